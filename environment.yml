@@ -1,0 +1,34 @@
+# R and every package that the tests, linters and benchmark use.
+name: smelt
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - r-base=4.5
+  - r-cli
+  - r-rlang
+  # Tests, linters and documentation
+  - pandoc
+  - r-knitr
+  - r-lintr
+  - r-pkgload
+  - r-rmarkdown
+  - r-roxygen2
+  - r-testthat
+  - r-withr
+  # Containers and data sets
+  - r-bit64
+  - r-data.table
+  - r-matrix
+  - r-mlbench
+  - r-modeldata
+  - r-tibble
+  # Oracles and peers
+  - r-caret
+  - r-e1071
+  - r-fastica
+  - r-ipred
+  - r-mass
+  - r-randomforest
+  - r-ranger
+  - r-rann

@@ -1,0 +1,11 @@
+//! Finding columns that add nothing.
+
+mod combos;
+mod conditional;
+mod correlated;
+mod pearson;
+
+pub use combos::linear_combinations;
+pub use conditional::constant_in_some_class;
+pub use correlated::{correlated_exact, correlated_fast};
+pub use pearson::correlations;

@@ -1,0 +1,19 @@
+//! Random forests: growing them, and everything that is read from their trees.
+
+mod fit;
+mod importance;
+mod leaves;
+mod neighbours;
+mod oob_impurity;
+mod permutation;
+mod sampling;
+mod tally;
+mod tiles;
+
+pub use fit::{fit, Extras, Forest, Response, Settings, SplitRule};
+pub use importance::Importance;
+pub use leaves::{leaf_numbers, leaf_values};
+pub use neighbours::{pool_proximity, LeafIndex, SparseRows};
+pub use sampling::{OutOfBag, Sampler};
+pub use tally::{tally_means, tally_votes, ClassErrors, Truth};
+pub use tiles::Pass;

@@ -1,0 +1,62 @@
+//! The decrease in impurity, checked on rows that the tree never saw.
+//!
+//! A split's decrease in squared error or Gini impurity is a weight times the
+//! squared difference between its children's means. Here one of those two
+//! factors comes from the out-of-bag rows (after Zhou and Hooker, 2021). For a
+//! column that holds no signal the factors are independent, so the product is 0
+//! on average however many ways the column can be split.
+
+use super::permutation::Scoring;
+use crate::control::ranges;
+use crate::tree::{Descender, Node, RowBlock, Tree};
+use crate::Result;
+
+const BATCH: usize = 256;
+
+/// The column and the decrease of every split that has out-of-bag rows on both sides.
+pub(super) fn oob_decreases(
+    tree: Tree,
+    block: &RowBlock,
+    scoring: &Scoring,
+    counts: &[u32],
+) -> Result<Vec<(u32, f64)>> {
+    let nodes = tree.nodes()?;
+    let mut leaves = vec![0; counts.len()];
+    let mut descender = Descender::default();
+    for batch in ranges(counts.len(), BATCH) {
+        let rows: Vec<u32> = batch.map(|row| row as u32).collect();
+        descender.descend(tree, block, &rows, &mut leaves)?;
+    }
+
+    // For each node, in bag and then out of bag: a weight, and a sum for each class.
+    let half = 1 + scoring.classes.max(1);
+    let mut sums = vec![0.0; nodes.len() * 2 * half];
+    for ((&leaf, &count), &target) in leaves.iter().zip(counts).zip(scoring.targets) {
+        let sums = &mut sums[(2 * leaf as usize + usize::from(count == 0)) * half..];
+        let weight = f64::from(count.max(1));
+        sums[0] += weight;
+        if scoring.classes > 0 {
+            sums[1 + target as usize] += weight;
+        } else {
+            sums[1] += weight * (target * scoring.per_unit - scoring.targets[0] * scoring.per_unit);
+        }
+    }
+
+    let mut decreases = Vec::new();
+    for (index, node) in nodes.iter().enumerate().rev() {
+        let Node::Split { column, left, .. } = *node else {
+            continue;
+        };
+        let (earlier, children) = sums.split_at_mut(left * 2 * half);
+        let (a, b) = children.split_at(2 * half);
+        for (parent, (a, b)) in earlier[index * 2 * half..].iter_mut().zip(a.iter().zip(b)) {
+            *parent = a + b;
+        }
+        if a[half] > 0.0 && b[half] > 0.0 {
+            let gap = |bag: usize, sum: usize| a[bag + sum] / a[bag] - b[bag + sum] / b[bag];
+            let agreement: f64 = (1..half).map(|sum| gap(0, sum) * gap(half, sum)).sum();
+            decreases.push((column as u32, agreement * a[0] * b[0] / (a[0] + b[0])));
+        }
+    }
+    Ok(decreases)
+}

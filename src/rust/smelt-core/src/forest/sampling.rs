@@ -1,0 +1,138 @@
+//! Which rows each tree is grown on.
+
+use crate::rng::{below, draw_to_front, uniform, Rng};
+use crate::{Error, Result};
+
+#[derive(Debug, Default)]
+struct Stratum {
+    units: Vec<u32>,
+    size: usize,
+    weights: Vec<f64>,
+    running_weights: Vec<f64>,
+}
+
+/// Draws units (rows, or whole groups of rows) from each stratum.
+#[derive(Debug)]
+pub struct Sampler {
+    strata: Vec<Stratum>,
+    units: usize,
+    unit_of_row: Option<Vec<usize>>,
+    replace: bool,
+}
+
+impl Sampler {
+    /// Draws `sizes[s]` of the units whose entry in `stratum_of_unit` is `s`, in
+    /// proportion to `weights`. Without `unit_of_row`, each row is a unit.
+    pub fn new(
+        stratum_of_unit: &[usize],
+        sizes: &[usize],
+        weights: Option<&[f64]>,
+        unit_of_row: Option<Vec<usize>>,
+        replace: bool,
+    ) -> Result<Self> {
+        let mut strata: Vec<Stratum> =
+            sizes.iter().map(|&size| Stratum { size, ..Stratum::default() }).collect();
+        for (unit, &stratum) in stratum_of_unit.iter().enumerate() {
+            let stratum = strata.get_mut(stratum).ok_or(Error::Damaged)?;
+            match weights.map(|weights| weights[unit]) {
+                Some(0.0) => continue,
+                Some(weight) => {
+                    stratum.weights.push(weight);
+                    stratum
+                        .running_weights
+                        .push(stratum.running_weights.last().unwrap_or(&0.0) + weight);
+                }
+                None => {}
+            }
+            stratum.units.push(unit as u32);
+        }
+        // Ordering by first member makes the draws independent of how strata are numbered.
+        strata.sort_by_key(|stratum| stratum.units.first().copied());
+        let needed = |stratum: &Stratum| if replace { stratum.size.min(1) } else { stratum.size };
+        if sizes.iter().all(|&size| size == 0)
+            || strata.iter().any(|stratum| stratum.units.len() < needed(stratum))
+        {
+            return Err(Error::TooFewRows);
+        }
+        Ok(Self { strata, units: stratum_of_unit.len(), unit_of_row, replace })
+    }
+
+    /// How often each row is drawn.
+    pub(crate) fn draw(&self, rng: &mut Rng) -> Vec<u32> {
+        let mut counts = vec![0; self.units];
+        for stratum in self.strata.iter().filter(|stratum| stratum.size > 0) {
+            if self.replace {
+                for _ in 0..stratum.size {
+                    counts[stratum.draw_one(rng) as usize] += 1;
+                }
+            } else {
+                for unit in stratum.draw_distinct(rng) {
+                    counts[unit as usize] = 1;
+                }
+            }
+        }
+        match &self.unit_of_row {
+            Some(units) => units.iter().map(|&unit| counts[unit]).collect(),
+            None => counts,
+        }
+    }
+}
+
+impl Stratum {
+    #[inline]
+    fn draw_one(&self, rng: &mut Rng) -> u32 {
+        let Some((total, bounds)) = self.running_weights.split_last() else {
+            return self.units[below(rng, self.units.len())];
+        };
+        let point = uniform(rng) * total;
+        self.units[bounds.partition_point(|&bound| bound <= point)]
+    }
+
+    fn draw_distinct(&self, rng: &mut Rng) -> Vec<u32> {
+        if self.weights.is_empty() {
+            let mut units = self.units.clone();
+            draw_to_front(rng, &mut units, self.size);
+            units.truncate(self.size);
+            return units;
+        }
+        // The first arrivals of exponential clocks (Efraimidis and Spirakis, 2006).
+        let arrival = |(weight, &unit): (&f64, &u32)| (-uniform(rng).ln() / weight, unit);
+        let mut arrivals: Vec<(f64, u32)> =
+            self.weights.iter().zip(&self.units).map(arrival).collect();
+        arrivals.select_nth_unstable_by(self.size - 1, |a, b| a.0.total_cmp(&b.0));
+        arrivals[..self.size].iter().map(|&(_, unit)| unit).collect()
+    }
+}
+
+/// The rows that each tree left out: one bit a row, padded to whole bytes a tree.
+#[derive(Debug, Clone, Copy)]
+pub struct OutOfBag<'a> {
+    bits: &'a [u8],
+    bytes_per_tree: usize,
+}
+
+impl<'a> OutOfBag<'a> {
+    /// Fails unless `bits` covers exactly `trees` trees of `rows` rows.
+    pub fn new(bits: &'a [u8], rows: usize, trees: usize) -> Result<Self> {
+        let bytes_per_tree = rows.div_ceil(8);
+        (bits.len() == bytes_per_tree * trees)
+            .then_some(Self { bits, bytes_per_tree })
+            .ok_or(Error::Damaged)
+    }
+
+    pub(crate) fn pack(counts: &[u32]) -> Vec<u8> {
+        let byte = |counts: &[u32]| {
+            counts.iter().rev().fold(0, |byte, &count| byte << 1 | u8::from(count == 0))
+        };
+        counts.chunks(8).map(byte).collect()
+    }
+
+    pub(crate) fn trees(self) -> usize {
+        self.bits.len() / self.bytes_per_tree.max(1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(self, tree: usize, row: usize) -> bool {
+        self.bits[tree * self.bytes_per_tree + row / 8] >> (row % 8) & 1 == 1
+    }
+}

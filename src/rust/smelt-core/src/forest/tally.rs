@@ -1,0 +1,177 @@
+//! Aggregating trees into votes or means, and their error tree by tree.
+//!
+//! Tallies add to what they are given, so a grown forest carries on its curve.
+
+use ndarray::{Array2, ArrayViewMut2, Axis};
+
+use super::tiles::{Pass, Tile};
+use crate::simd::{extremes, sum_pairs};
+use crate::{math::unit_of, Control, Error, Result};
+
+/// The classes that votes are judged against.
+#[derive(Debug, Clone, Copy)]
+pub struct Truth<'a> {
+    /// Each row's zero-based class.
+    pub labels: &'a [f64],
+    /// The class with the most votes per cutoff wins; the first of equals.
+    pub cutoff: &'a [f64],
+}
+
+/// Trees by true classes: the counts after each tree.
+#[derive(Debug)]
+pub struct ClassErrors {
+    /// Rows whose winner is wrong.
+    pub wrong: Array2<f64>,
+    /// Rows with at least one vote.
+    pub judged: Array2<f64>,
+}
+
+impl ClassErrors {
+    fn zeros(trees: usize, classes: usize) -> Self {
+        Self { wrong: Array2::zeros((trees, classes)), judged: Array2::zeros((trees, classes)) }
+    }
+}
+
+/// Adds each tree's vote to `votes`, rows by classes. Errors need a `truth`.
+pub fn tally_votes(
+    pass: Pass,
+    mut votes: ArrayViewMut2<f64>,
+    truth: Option<Truth>,
+    control: &Control,
+) -> Result<ClassErrors> {
+    let (size, classes) = (pass.tile_rows(), votes.ncols());
+    let curve_len = if truth.is_some() { pass.trees.len() } else { 0 };
+    let mut total = ClassErrors::zeros(curve_len, classes);
+    control.announce(pass.frame.rows());
+    control.fold(
+        votes.axis_chunks_iter_mut(Axis(0), size).enumerate(),
+        Tile::default,
+        |tile, (index, mut votes)| {
+            let rows = index * size..index * size + votes.nrows();
+            let mut counts: Vec<f64> = votes.iter().copied().collect();
+            let mut standing = truth.map(|truth| {
+                Standing::new(Truth { labels: &truth.labels[rows.clone()], ..truth }, &counts)
+            });
+            let mut errors = ClassErrors::zeros(curve_len, classes);
+            pass.visit(tile, rows, control, |tree, rows, leaves| {
+                for &row in rows {
+                    let class =
+                        pass.trees[tree].node(leaves[row as usize])?.value() as u32 as usize;
+                    let counts = &mut counts[row as usize * classes..][..classes];
+                    *counts.get_mut(class).ok_or(Error::Damaged)? += 1.0;
+                    if let Some(standing) = &mut standing {
+                        standing.challenge(row as usize, class, counts);
+                    }
+                }
+                if let Some(standing) = &standing {
+                    for class in 0..classes {
+                        errors.wrong[[tree, class]] =
+                            f64::from(standing.judged[class] - standing.right[class]);
+                        errors.judged[[tree, class]] = f64::from(standing.judged[class]);
+                    }
+                }
+                Ok(())
+            })?;
+            votes.iter_mut().zip(counts).for_each(|(vote, count)| *vote = count);
+            Ok(errors)
+        },
+        |errors| {
+            total.wrong += &errors.wrong;
+            total.judged += &errors.judged;
+        },
+    )?;
+    Ok(total)
+}
+
+/// Each row's current winner, and the counts by true class that follow.
+struct Standing<'a> {
+    truth: Truth<'a>,
+    /// The winning class and its score; a score of 0 means no vote yet.
+    winners: Vec<(usize, f64)>,
+    right: Vec<i32>,
+    judged: Vec<i32>,
+}
+
+impl<'a> Standing<'a> {
+    fn new(truth: Truth<'a>, counts: &[f64]) -> Self {
+        let classes = truth.cutoff.len();
+        let winners = vec![(usize::MAX, 0.0); truth.labels.len()];
+        let mut standing =
+            Self { truth, winners, right: vec![0; classes], judged: vec![0; classes] };
+        for (row, counts) in counts.chunks(classes).enumerate() {
+            for class in (0..classes).filter(|&class| counts[class] > 0.0) {
+                standing.challenge(row, class, counts);
+            }
+        }
+        standing
+    }
+
+    /// Takes note that `class` has gained votes in `row`.
+    #[inline(always)]
+    fn challenge(&mut self, row: usize, class: usize, counts: &[f64]) {
+        let (holder, held) = self.winners[row];
+        let score = counts[class] / self.truth.cutoff[class];
+        let wins = (score > held) | ((score == held) & (class < holder));
+        let winner = std::hint::select_unpredictable(wins, class, holder);
+        self.winners[row] = (winner, score.max(held));
+        let label = self.truth.labels[row] as u32 as usize;
+        self.judged[label] += i32::from(held == 0.0);
+        self.right[label] += i32::from(winner == label) - i32::from(holder == label);
+    }
+}
+
+/// Folds each tree into the running `means`, which rest on `times` trees a row.
+/// With a `truth`, returns the root mean squared error after each tree.
+pub fn tally_means(
+    pass: Pass,
+    means: &mut [f64],
+    times: &mut [f64],
+    truth: Option<&[f64]>,
+    control: &Control,
+) -> Result<Vec<f64>> {
+    let size = pass.tile_rows();
+    let (low, high) = extremes(truth.unwrap_or_default());
+    let unit = unit_of(high.max(-low));
+    let per_unit = unit.recip();
+    let mut total = vec![[0.0; 2]; if truth.is_some() { pass.trees.len() } else { 0 }];
+    control.announce(pass.frame.rows());
+    control.fold(
+        means.chunks_mut(size).zip(times.chunks_mut(size)).enumerate(),
+        Tile::default,
+        |tile, (index, (means, times))| {
+            let rows = index * size..index * size + means.len();
+            let truth = truth.map(|truth| &truth[rows.clone()]);
+            let mut errors = vec![0.0; means.len()];
+            let mut curve = Vec::new();
+            pass.visit(tile, rows, control, |tree, rows, leaves| {
+                for row in rows.iter().map(|&row| row as usize) {
+                    let value = pass.trees[tree].node(leaves[row])?.value();
+                    times[row] += 1.0;
+                    // A running mean cannot overflow, and is exact when trees agree.
+                    let share = times[row].recip();
+                    means[row] += value * share - means[row] * share;
+                }
+                if let Some(truth) = truth {
+                    for (error, (mean, truth)) in errors.iter_mut().zip(means.iter().zip(truth)) {
+                        *error = (mean * per_unit - truth * per_unit).powi(2);
+                    }
+                    let squares = sum_pairs(
+                        &errors,
+                        times,
+                        |error, times| if times > 0.0 { error } else { 0.0 },
+                    );
+                    curve
+                        .push([squares, times.iter().filter(|&&times| times > 0.0).count() as f64]);
+                }
+                Ok(())
+            })?;
+            Ok(curve)
+        },
+        |curve| {
+            for (total, part) in total.iter_mut().zip(curve) {
+                *total = [total[0] + part[0], total[1] + part[1]];
+            }
+        },
+    )?;
+    Ok(total.iter().map(|[squares, rows]| (squares / rows).sqrt() * unit).collect())
+}

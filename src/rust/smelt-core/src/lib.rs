@@ -1,0 +1,24 @@
+//! The numerical core of smelt: summaries, filters, preprocessing and forests.
+//!
+//! Nothing here knows about R. Tables arrive as a borrowed [`Frame`], work is
+//! spread and cancelled through a [`Control`], and no result depends on the
+//! number of threads.
+
+pub mod control;
+pub mod error;
+pub mod filter;
+pub mod forest;
+pub mod frame;
+mod linalg;
+mod math;
+mod optimize;
+pub mod preprocess;
+mod rng;
+mod simd;
+mod sort;
+pub mod summary;
+pub mod tree;
+
+pub use control::Control;
+pub use error::{Error, Result};
+pub use frame::{Column, Frame};

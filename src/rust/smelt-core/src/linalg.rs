@@ -1,0 +1,120 @@
+//! Products and decompositions of `ndarray` matrices, computed by `faer`.
+//!
+//! Every call is sequential. Callers split the work, so that its rounding does
+//! not depend on the number of threads.
+
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, MatMut, MatRef, Par, Side};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
+
+use crate::{Control, Error, Result};
+
+/// A decomposition of more cells than this runs long enough to need interrupting.
+const QUICK_CELLS: usize = 500 * 500;
+
+/// A column-major matrix of zeros.
+pub(crate) fn zeros(rows: usize, columns: usize) -> Array2<f64> {
+    Array2::zeros((rows, columns).f())
+}
+
+fn borrow(matrix: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
+    let (strides, (rows, columns)) = (matrix.strides(), matrix.dim());
+    // SAFETY: the view has the same pointer, shape, strides and lifetime.
+    unsafe { MatRef::from_raw_parts(matrix.as_ptr(), rows, columns, strides[0], strides[1]) }
+}
+
+fn borrow_mut(mut matrix: ArrayViewMut2<'_, f64>) -> MatMut<'_, f64> {
+    let (strides, (rows, columns)) = ([matrix.strides()[0], matrix.strides()[1]], matrix.dim());
+    // SAFETY: as in `borrow`, and the unique view is consumed.
+    unsafe {
+        MatMut::from_raw_parts_mut(matrix.as_mut_ptr(), rows, columns, strides[0], strides[1])
+    }
+}
+
+fn to_array(matrix: MatRef<f64>) -> Array2<f64> {
+    Array2::from_shape_fn((matrix.nrows(), matrix.ncols()).f(), |(row, column)| {
+        matrix[(row, column)]
+    })
+}
+
+/// Overwrites `out` with `a` times `b`.
+pub(crate) fn multiply_into(out: ArrayViewMut2<f64>, a: ArrayView2<f64>, b: ArrayView2<f64>) {
+    faer::linalg::matmul::matmul(
+        borrow_mut(out),
+        Accum::Replace,
+        borrow(a),
+        borrow(b),
+        1.0,
+        Par::Seq,
+    );
+}
+
+pub(crate) fn multiply(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
+    let mut out = zeros(a.nrows(), b.ncols());
+    multiply_into(out.view_mut(), a, b);
+    out
+}
+
+/// The lower triangle of the cross-products of the columns.
+pub(crate) fn lower_gram(matrix: ArrayView2<f64>) -> Array2<f64> {
+    let mut out = zeros(matrix.ncols(), matrix.ncols());
+    let (matrix, full) = (borrow(matrix), BlockStructure::Rectangular);
+    let lower = BlockStructure::TriangularLower;
+    triangular::matmul(
+        borrow_mut(out.view_mut()),
+        lower,
+        Accum::Replace,
+        matrix.transpose(),
+        full,
+        matrix,
+        full,
+        1.0,
+        Par::Seq,
+    );
+    out
+}
+
+/// The factor R of a QR decomposition, which has the same cross-products.
+pub(crate) fn triangle(matrix: ArrayView2<f64>) -> Array2<f64> {
+    to_array(borrow(matrix).qr().thin_R())
+}
+
+/// Eigenvalues in descending order, with their vectors as columns.
+#[derive(Debug)]
+pub(crate) struct Eigen {
+    pub(crate) values: Vec<f64>,
+    pub(crate) vectors: Array2<f64>,
+}
+
+/// Decomposes a symmetric matrix, given its lower triangle.
+pub(crate) fn eigen(lower: Array2<f64>, control: &Control) -> Result<Eigen> {
+    interruptible(lower, control, |lower| {
+        let found = lower.self_adjoint_eigen(Side::Lower).map_err(|_| Error::NoConvergence)?;
+        let values = found.S().column_vector().iter().rev().copied().collect();
+        Ok(Eigen { values, vectors: to_array(found.U().reverse_cols()) })
+    })
+}
+
+/// Decomposes the cross-products of the columns without forming them, which
+/// keeps small eigenvalues accurate.
+pub(crate) fn eigen_by_svd(matrix: Array2<f64>, control: &Control) -> Result<Eigen> {
+    interruptible(matrix, control, |matrix| {
+        let found = matrix.thin_svd().map_err(|_| Error::NoConvergence)?;
+        let values = found.S().column_vector().iter().map(|value| value * value).collect();
+        Ok(Eigen { values, vectors: to_array(found.V()) })
+    })
+}
+
+fn interruptible(
+    matrix: Array2<f64>,
+    control: &Control,
+    decompose: fn(MatRef<f64>) -> Result<Eigen>,
+) -> Result<Eigen> {
+    if !matrix.iter().all(|value| value.is_finite()) {
+        return Err(Error::NoConvergence);
+    }
+    if matrix.len() <= QUICK_CELLS {
+        return decompose(borrow(matrix.view()));
+    }
+    control.detached(move || decompose(borrow(matrix.view())))
+}

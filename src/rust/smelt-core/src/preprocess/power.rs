@@ -1,0 +1,102 @@
+//! What Box-Cox, Yeo-Johnson and the exponential transformation share.
+//!
+//! All three bend a variable (a logarithm, or the value itself) by
+//! (e^(lambda u) - 1) / lambda, and choose lambda by normal likelihood. With the
+//! variable centred, the best lambda is the one that leaves the least variance.
+
+use super::transform::Transform;
+use crate::math::exp_m1;
+use crate::simd::{sum_by, vectorized};
+use crate::summary::{quantiles, Moments};
+
+/// Values bent at a time; they stay in the first-level cache.
+pub(super) const BLOCK: usize = 1024;
+
+/// A result whose range is a smaller share of its size has about five digits left.
+const COLLAPSED: f64 = 1e-11;
+
+/// Why a column is left as it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Skip {
+    /// It has too few distinct values.
+    FewValues,
+    /// It has a value that is zero or negative.
+    NotPositive,
+    /// The best lambda lies at the end of the search interval.
+    AtLimit,
+    /// Distinct values would round to the same result.
+    Collapses,
+    /// Results would be infinite.
+    Overflows,
+}
+
+/// The input of a transformation, as its report shows it.
+#[derive(Debug, Clone, Copy)]
+pub struct Description {
+    /// The number of values.
+    pub count: usize,
+    /// Minimum, first quartile, median, mean, third quartile and maximum.
+    pub summary: [f64; 6],
+    /// The third central moment over the cubed standard deviation.
+    pub skewness: f64,
+}
+
+impl Description {
+    pub(super) fn of(values: &[f64], moments: &Moments) -> Self {
+        let [lower, median, upper] = quantiles(values, moments.count, [0.25, 0.5, 0.75]);
+        let (mean, per_sd) = (moments.mean(), moments.sd().recip());
+        let cubes = vectorized!(sum_by(values, |value| ((value - mean) * per_sd).powi(3)));
+        let summary = [moments.min, lower, median, mean, upper, moments.max];
+        Self { count: moments.count, summary, skewness: cubes / moments.count as f64 }
+    }
+}
+
+/// A fitted transformation of one column.
+#[derive(Debug, Clone, Copy)]
+pub struct PowerFit {
+    /// The estimate, or why there is none.
+    pub lambda: Result<f64, Skip>,
+    /// The input, where the method reports it.
+    pub input: Option<Description>,
+}
+
+pub(super) fn has_distinct(values: &[f64], wanted: usize) -> bool {
+    let mut seen = std::collections::HashSet::new();
+    values.iter().any(|value| seen.insert((value + 0.0).to_bits()) && seen.len() >= wanted.max(2))
+}
+
+/// Passes `lambda` on if the increasing `transform` keeps the training range usable.
+pub(super) fn if_usable(lambda: f64, transform: Transform, moments: &Moments) -> Result<f64, Skip> {
+    let mut ends = [moments.min, moments.max];
+    transform.apply(&mut ends);
+    match ends {
+        _ if transform == Transform::Identity => Ok(lambda),
+        [low, high] if !low.is_finite() || !high.is_finite() => Err(Skip::Overflows),
+        [low, high] if high - low <= COLLAPSED * high.max(-low) => Err(Skip::Collapses),
+        _ => Ok(lambda),
+    }
+}
+
+/// Subtracts the mean, and returns it.
+pub(super) fn center(values: &mut [f64]) -> f64 {
+    let mean = Moments::of(values).mean();
+    Transform::Center(mean).apply(values);
+    mean
+}
+
+/// The mean and the sum of squared deviations of the bent, centred `values`.
+pub(super) fn bent_moments(values: &[f64], lambda: f64) -> (f64, f64) {
+    let (mut sum, mut squares) = (0.0, 0.0);
+    let mut buffer = [0.0; BLOCK];
+    vectorized!(for block in values.chunks(BLOCK) {
+        let bent = &mut buffer[..block.len()];
+        for (bent, &value) in bent.iter_mut().zip(block) {
+            *bent = if lambda == 0.0 { value } else { exp_m1(lambda * value) };
+        }
+        sum += sum_by(bent, |value| value);
+        squares += sum_by(bent, |value| value * value);
+    });
+    let (mean, divisor) =
+        (sum / values.len().max(1) as f64, if lambda == 0.0 { 1.0 } else { lambda });
+    (mean / divisor, (squares - sum * mean) / divisor / divisor)
+}

@@ -1,0 +1,87 @@
+//! Vector instructions chosen at run time.
+//!
+//! Kernels are plain loops over fixed lanes, compiled once for each instruction
+//! set. The lane count and the order of operations never change, so neither do
+//! the results.
+
+/// Independent accumulators in a reduction.
+pub(crate) const LANES: usize = 8;
+
+/// Compiles the body for AVX-512, AVX2 or NEON and runs the best that the
+/// processor has. What the body calls must be `#[inline(always)]` to benefit.
+macro_rules! vectorized {
+    ($body:expr) => {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use vectorized;
+
+/// Sums `term` over `values` in independent lanes.
+#[inline(always)]
+pub(crate) fn sum_by(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    sum_pairs(values, values, |value, _| term(value))
+}
+
+/// Sums `term` over the pairs of two equally long slices, in independent lanes.
+#[inline(always)]
+pub(crate) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let (a_chunks, a_rest) = a.as_chunks::<{ 2 * LANES }>();
+    let (b_chunks, b_rest) = b.as_chunks::<{ 2 * LANES }>();
+    let mut sums = [0.0; 2 * LANES];
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        for lane in 0..2 * LANES {
+            sums[lane] += term(a[lane], b[lane]);
+        }
+    }
+    let mut total = 0.0;
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        total += term(a, b);
+    }
+    if a_chunks.is_empty() {
+        return total;
+    }
+    // Hiding the sums keeps the compiler from narrowing the loop to suit this fold.
+    std::hint::black_box(sums).iter().sum::<f64>() + total
+}
+
+/// The least and greatest values that are not NaN; (+inf, -inf) without any.
+#[inline(always)]
+pub(crate) fn extremes(values: &[f64]) -> (f64, f64) {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut low = [f64::INFINITY; LANES];
+    let mut high = [f64::NEG_INFINITY; LANES];
+    for chunk in chunks {
+        for lane in 0..LANES {
+            low[lane] = lesser(chunk[lane], low[lane]);
+            high[lane] = greater(chunk[lane], high[lane]);
+        }
+    }
+    let (low, high) = std::hint::black_box((low, high));
+    (
+        rest.iter().chain(&low).fold(f64::INFINITY, |a, &b| lesser(b, a)),
+        rest.iter().chain(&high).fold(f64::NEG_INFINITY, |a, &b| greater(b, a)),
+    )
+}
+
+/// `f64::min` in one instruction: `fallback` wins when either is NaN.
+#[inline(always)]
+pub(crate) fn lesser(value: f64, fallback: f64) -> f64 {
+    if value < fallback {
+        value
+    } else {
+        fallback
+    }
+}
+
+/// `f64::max` in one instruction: `fallback` wins when either is NaN.
+#[inline(always)]
+pub(crate) fn greater(value: f64, fallback: f64) -> f64 {
+    if value > fallback {
+        value
+    } else {
+        fallback
+    }
+}

@@ -1,0 +1,14 @@
+//! Summaries of columns. Moments, co-moments and triangles merge, so their rows
+//! may arrive in any number of chunks.
+
+mod comoments;
+mod frequency;
+mod moments;
+mod quantiles;
+mod triangle;
+
+pub(crate) use comoments::CoMoments;
+pub use frequency::{complete_rows, Frequencies};
+pub use moments::Moments;
+pub(crate) use quantiles::quantiles;
+pub(crate) use triangle::Triangle;

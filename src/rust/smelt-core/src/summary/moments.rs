@@ -1,0 +1,174 @@
+//! Count, extremes, mean and spread of one column.
+
+use crate::control::ranges;
+use crate::math::unit_of;
+use crate::simd::{extremes, sum_by, vectorized};
+use crate::Column;
+
+/// Values summarised at a time; they stay in the first-level cache.
+const BLOCK: usize = 2048;
+
+/// The moments of the values that are not missing.
+///
+/// The mean is an origin among the data plus an offset, and all sums are in a
+/// power-of-two unit, so no scale overflows and no offset cancels.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Moments {
+    /// How many values are not missing.
+    pub count: usize,
+    /// The least of them.
+    pub min: f64,
+    /// The greatest of them.
+    pub max: f64,
+    unit: f64,
+    origin: f64,
+    offset: f64,
+    squares: f64,
+}
+
+impl Moments {
+    const EMPTY: Self = Self {
+        count: 0,
+        min: f64::INFINITY,
+        max: f64::NEG_INFINITY,
+        unit: f64::MIN_POSITIVE,
+        origin: 0.0,
+        offset: 0.0,
+        squares: 0.0,
+    };
+
+    /// Summarises a slice.
+    pub fn of(values: &[f64]) -> Self {
+        let mut total = Self::EMPTY;
+        for block in values.chunks(BLOCK) {
+            total.merge(&vectorized!(Self::of_block(block)));
+        }
+        total
+    }
+
+    /// Summarises a column, without expanding or converting it whole.
+    pub fn of_column(column: &Column) -> Self {
+        match *column {
+            Column::Real(values) => Self::of(values),
+            Column::Sparse { values, len, .. } => {
+                let mut total = Self::of(values);
+                total.merge(&Self { count: len - values.len(), min: 0.0, max: 0.0, ..Self::EMPTY });
+                total
+            }
+            _ => {
+                let (mut total, mut block) = (Self::EMPTY, vec![0.0; BLOCK.min(column.len())]);
+                for rows in ranges(column.len(), BLOCK) {
+                    column.read(rows.start, &mut block[..rows.len()]);
+                    total.merge(&Self::of(&block[..rows.len()]));
+                }
+                total
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn of_block(block: &[f64]) -> Self {
+        let (min, max) = extremes(block);
+        let count = block.iter().filter(|value| !value.is_nan()).count();
+        let unit = unit_of(max.max(-min));
+        let per_unit = unit.recip();
+        let or_zero = |deviation: f64| if deviation.is_nan() { 0.0 } else { deviation };
+        // The first mean is only rounded; the second pass corrects it.
+        let origin = (sum_by(block, |value| or_zero(value * per_unit)) / count as f64)
+            .max(min * per_unit)
+            .min(max * per_unit);
+        let offset = sum_by(block, |value| or_zero(value * per_unit - origin)) / count as f64;
+        let squares = sum_by(block, |value| or_zero(value * per_unit - origin).powi(2));
+        Self {
+            count,
+            min,
+            max,
+            unit,
+            origin,
+            offset,
+            squares: (squares - offset * offset * count as f64).max(0.0),
+        }
+    }
+
+    /// Adds the values that `other` summarises (Chan, Golub and LeVeque, 1983).
+    pub fn merge(&mut self, other: &Self) {
+        if other.count == 0 {
+            return;
+        }
+        if self.count == 0 {
+            *self = *other;
+            return;
+        }
+        let unit = self.unit.max(other.unit);
+        let (a, b) = (self.in_unit(unit), other.in_unit(unit));
+        let count = a.count + b.count;
+        let (gap, share) =
+            ((b.origin - a.origin) + (b.offset - a.offset), b.count as f64 / count as f64);
+        *self = Self {
+            count,
+            min: a.min.min(b.min),
+            max: a.max.max(b.max),
+            offset: a.offset + gap * share,
+            squares: a.squares + b.squares + gap * gap * share * a.count as f64,
+            ..a
+        };
+    }
+
+    fn in_unit(&self, unit: f64) -> Self {
+        let ratio = self.unit / unit;
+        Self {
+            unit,
+            origin: self.origin * ratio,
+            offset: self.offset * ratio,
+            squares: self.squares * ratio * ratio,
+            ..*self
+        }
+    }
+
+    /// Whether no value is infinite. Otherwise the mean and spread mean nothing.
+    pub fn is_finite(&self) -> bool {
+        self.min > f64::NEG_INFINITY && self.max < f64::INFINITY
+    }
+
+    /// The mean; NaN without values.
+    pub fn mean(&self) -> f64 {
+        if self.count == 0 {
+            f64::NAN
+        } else {
+            (self.origin + self.offset) * self.unit
+        }
+    }
+
+    /// The standard deviation with divisor n - 1; NaN below two values.
+    pub fn sd(&self) -> f64 {
+        if self.count < 2 {
+            f64::NAN
+        } else {
+            (self.squares / (self.count - 1) as f64).sqrt() * self.unit
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merges_across_chunks_and_ignores_missing_values() {
+        let mut moments = Moments::of(&[2.0, f64::NAN]);
+        moments.merge(&Moments::of(&[f64::NAN]));
+        moments.merge(&Moments::of(&[4.0, 6.0]));
+        assert_eq!((moments.count, moments.mean(), moments.sd()), (3, 4.0, 2.0));
+    }
+
+    #[test]
+    fn survives_scale_and_offset() {
+        let n = 10_001;
+        let sd = (f64::from(n) * f64::from(n + 1) / 12.0).sqrt();
+        for (scale, offset) in [(1e300, 0.0), (1e-300, 0.0), (1.0, 1e15)] {
+            let values: Vec<f64> = (0..n).map(|i| offset + scale * f64::from(i)).collect();
+            assert!((Moments::of(&values).sd() / (scale * sd) - 1.0).abs() < 1e-14);
+        }
+        assert_eq!(Moments::of(&[0.1; 5000]).sd(), 0.0);
+    }
+}

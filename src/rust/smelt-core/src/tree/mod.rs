@@ -1,0 +1,27 @@
+//! One decision tree: its stored form, how it is grown, and how rows descend it.
+
+mod binned;
+mod classes;
+mod criterion;
+mod descend;
+mod draft;
+mod grow;
+mod network;
+mod node;
+mod ranks;
+mod recode;
+mod search;
+mod subsets;
+#[cfg(test)]
+mod tests;
+mod variance;
+
+pub(crate) use classes::{Classes, Entropy, Gini};
+pub(crate) use criterion::Criterion;
+pub(crate) use descend::{Descender, RowBlock};
+pub use grow::Limits;
+pub(crate) use grow::{Grower, GrownTree};
+pub use node::{node_means, Node, Rule, Tree};
+pub(crate) use ranks::RankedFrame;
+pub use recode::Recoding;
+pub(crate) use variance::Variance;

@@ -1,0 +1,246 @@
+//! The stored form of a tree.
+//!
+//! A tree is one run of bytes: its nodes in breadth-first order, then the level
+//! lists of its widest factor splits. A node is 16 little-endian bytes:
+//!
+//! | bytes  | leaf         | split                                             |
+//! |--------|--------------|---------------------------------------------------|
+//! | 0..8   | prediction   | threshold, level mask, or a list's place and size |
+//! | 8..12  | the leaf bit | column, and flags in the top four bits            |
+//! | 12..16 | in-bag draws | distance to the left child; the right one follows |
+//!
+//! Every read is checked and no path may outnumber the nodes, so damaged
+//! bytes can neither loop nor read out of bounds.
+
+use std::hint::select_unpredictable;
+
+use crate::{Error, Result};
+
+const NODE_BYTES: usize = 16;
+const LEAF: u32 = 1 << 31;
+const LEVEL_LIST: u32 = 1 << 30;
+const LEVEL_MASK: u32 = 1 << 29;
+const MISSING_RIGHT: u32 = 1 << 28;
+const COLUMN: u32 = MISSING_RIGHT - 1;
+
+/// Which rows a split sends left.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Rule {
+    /// Values up to the threshold.
+    Threshold {
+        /// The greatest value that goes left.
+        value: f64,
+        /// Whether missing values go right.
+        missing_right: bool,
+    },
+    /// These ascending level codes, where 0 is the missing value. The right
+    /// child is the larger, and takes every level that the node never saw.
+    Levels(Vec<u32>),
+}
+
+/// A node, unpacked.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Node {
+    /// The end of a path.
+    Leaf {
+        /// The mean, or the zero-based class.
+        value: f64,
+        /// In-bag rows, counting duplicates.
+        draws: u32,
+    },
+    /// A fork.
+    Split {
+        /// The zero-based column that is tested.
+        column: usize,
+        /// Which rows go left.
+        rule: Rule,
+        /// The index of the left child; the right one follows it.
+        left: usize,
+    },
+}
+
+/// A node as stored.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Packed {
+    payload: u64,
+    test: u32,
+    step: u32,
+}
+
+impl Packed {
+    #[inline(always)]
+    pub(crate) fn is_leaf(self) -> bool {
+        self.test & LEAF != 0
+    }
+
+    /// The tested column; 0 in a leaf.
+    #[inline(always)]
+    pub(crate) fn column(self) -> usize {
+        (self.test & COLUMN) as usize
+    }
+
+    /// A leaf's prediction.
+    #[inline(always)]
+    pub(crate) fn value(self) -> f64 {
+        f64::from_bits(self.payload)
+    }
+
+    /// How far ahead the chosen child lies. Meaningless in a leaf.
+    #[inline(always)]
+    pub(crate) fn step(self, right: bool) -> u32 {
+        self.step.wrapping_add(u32::from(right))
+    }
+}
+
+/// A borrowed tree.
+#[derive(Debug, Clone, Copy)]
+pub struct Tree<'a> {
+    bytes: &'a [u8],
+}
+
+impl<'a> Tree<'a> {
+    /// Reads a tree in place. Damage shows when a node is visited.
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes }
+    }
+
+    /// Stores breadth-first nodes.
+    pub(crate) fn encode(nodes: impl ExactSizeIterator<Item = Node>) -> Vec<u8> {
+        let node_bytes = nodes.len() * NODE_BYTES;
+        let mut bytes = Vec::with_capacity(node_bytes);
+        let mut lists: Vec<u8> = Vec::new();
+        for (index, node) in nodes.enumerate() {
+            let (payload, test, step) = match node {
+                Node::Leaf { value, draws } => (value.to_bits(), LEAF, draws),
+                Node::Split { column, rule, left } => {
+                    let (payload, flags) = pack_rule(&rule, node_bytes, &mut lists);
+                    (payload, column as u32 | flags, (left - index) as u32)
+                }
+            };
+            let packed = u128::from(payload) | u128::from(test) << 64 | u128::from(step) << 96;
+            bytes.extend_from_slice(&packed.to_le_bytes());
+        }
+        bytes.append(&mut lists);
+        bytes
+    }
+
+    /// Unpacks every node.
+    pub fn nodes(self) -> Result<Vec<Node>> {
+        let mut nodes = Vec::with_capacity(self.capacity());
+        let mut known = 1;
+        while nodes.len() < known {
+            let node = self.node(nodes.len() as u32)?;
+            if node.is_leaf() {
+                nodes.push(Node::Leaf { value: node.value(), draws: node.step });
+                continue;
+            }
+            if nodes.len() + node.step as usize != known {
+                return Err(Error::Damaged);
+            }
+            nodes.push(Node::Split { column: node.column(), rule: self.rule(node)?, left: known });
+            known += 2;
+        }
+        Ok(nodes)
+    }
+
+    /// An upper bound on the number of nodes.
+    pub(crate) fn capacity(self) -> usize {
+        self.bytes.len() / NODE_BYTES
+    }
+
+    #[inline(always)]
+    pub(crate) fn node(self, index: u32) -> Result<Packed> {
+        let (nodes, _) = self.bytes.as_chunks::<NODE_BYTES>();
+        let bytes = nodes.get(index as usize).ok_or(Error::Damaged)?;
+        let (halves, quarters) = (bytes.as_chunks::<8>().0, bytes.as_chunks::<4>().0);
+        Ok(Packed {
+            payload: u64::from_le_bytes(halves[0]),
+            test: u32::from_le_bytes(quarters[2]),
+            step: u32::from_le_bytes(quarters[3]),
+        })
+    }
+
+    /// Whether `value` goes right. `PLAIN` promises a number that is not missing.
+    #[inline(always)]
+    pub(crate) fn goes_right<const PLAIN: bool>(self, node: Packed, value: f64) -> bool {
+        let above = value > node.value();
+        if PLAIN {
+            return above;
+        }
+        // The cast turns a missing value into code 0.
+        let code = value as u32;
+        if node.test & LEVEL_LIST != 0 {
+            let list = self.list(node).unwrap_or_default();
+            return list.binary_search_by_key(&code, |&word| u32::from_le_bytes(word)).is_err();
+        }
+        select_unpredictable(
+            node.test & LEVEL_MASK != 0,
+            (code >= u64::BITS) | (node.payload.wrapping_shr(code) & 1 == 0),
+            above | (value.is_nan() & (node.test & MISSING_RIGHT != 0)),
+        )
+    }
+
+    /// The prediction for one row, whose values `value_of` gives by column.
+    pub(crate) fn predict(self, value_of: impl Fn(usize) -> Option<f64>) -> Result<f64> {
+        let mut index = 0;
+        for _ in 0..self.capacity() {
+            let node = self.node(index)?;
+            if node.is_leaf() {
+                return Ok(node.value());
+            }
+            let value = value_of(node.column()).ok_or(Error::Damaged)?;
+            index = index.wrapping_add(node.step(self.goes_right::<false>(node, value)));
+        }
+        Err(Error::Damaged)
+    }
+
+    fn list(self, node: Packed) -> Option<&'a [[u8; 4]]> {
+        let (start, len) = ((node.payload >> 32) as usize, node.payload as u32 as usize);
+        self.bytes.as_chunks::<4>().0.get(start..)?.get(..len)
+    }
+
+    fn rule(self, node: Packed) -> Result<Rule> {
+        Ok(if node.test & LEVEL_LIST != 0 {
+            let list = self.list(node).ok_or(Error::Damaged)?;
+            Rule::Levels(list.iter().map(|&word| u32::from_le_bytes(word)).collect())
+        } else if node.test & LEVEL_MASK != 0 {
+            Rule::Levels((0..u64::BITS).filter(|code| node.payload >> code & 1 == 1).collect())
+        } else {
+            Rule::Threshold { value: node.value(), missing_right: node.test & MISSING_RIGHT != 0 }
+        })
+    }
+}
+
+fn pack_rule(rule: &Rule, node_bytes: usize, lists: &mut Vec<u8>) -> (u64, u32) {
+    match rule {
+        Rule::Threshold { value, missing_right } => {
+            (value.to_bits(), u32::from(*missing_right) * MISSING_RIGHT)
+        }
+        Rule::Levels(codes) if codes.iter().all(|&code| code < u64::BITS) => {
+            (codes.iter().fold(0, |mask, code| mask | 1 << code), LEVEL_MASK)
+        }
+        Rule::Levels(codes) => {
+            let start = (node_bytes + lists.len()) as u64 / 4;
+            lists.extend(codes.iter().flat_map(|code| code.to_le_bytes()));
+            (start << 32 | codes.len() as u64, LEVEL_LIST)
+        }
+    }
+}
+
+/// Each leaf's value, and for each split the mean of the draws below it.
+pub fn node_means(nodes: &[Node]) -> Vec<f64> {
+    let (mut means, mut sizes) = (vec![0.0; nodes.len()], vec![0.0; nodes.len()]);
+    for (index, node) in nodes.iter().enumerate().rev() {
+        (means[index], sizes[index]) = match *node {
+            Node::Leaf { value, draws } => (value, f64::from(draws)),
+            Node::Split { left, .. } => {
+                let size = sizes[left] + sizes[left + 1];
+                (
+                    means[left] * (sizes[left] / size) + means[left + 1] * (sizes[left + 1] / size),
+                    size,
+                )
+            }
+        };
+    }
+    means
+}

@@ -1,0 +1,211 @@
+//! Entry points that grow forests and run rows through them.
+
+use extendr_api::prelude::*;
+use smelt_core::forest::{
+    self as core, Extras, OutOfBag, Pass, Response, Sampler, Settings, SplitRule, Truth,
+};
+use smelt_core::tree::{Limits, Tree};
+use smelt_core::{Control, Error, Frame};
+
+use crate::input::Input;
+use crate::job::run;
+use crate::output::{gather, matrix_of, raw_list, reply, vector_of, Outcome, Output};
+use crate::steps::trees;
+
+/// A typical path length, for sizing a job.
+const DEPTH: usize = 16;
+
+fn response(response: Input<'_>) -> Outcome<Response<'_>> {
+    let rule = if response.field("splitrule").text()? == "entropy" {
+        SplitRule::Entropy
+    } else {
+        SplitRule::Gini
+    };
+    Ok(match response.field("type").text()? {
+        "regression" => Response::Numbers(response.field("targets").slice()?),
+        "classification" => Response::Classes {
+            labels: response.field("targets").slice()?,
+            weights: response.field("class_weights").slice()?,
+            rule,
+        },
+        _ => Response::Synthetic { rule },
+    })
+}
+
+fn sampler(sampling: Input) -> Outcome<Sampler> {
+    Ok(Sampler::new(
+        &sampling.field("stratum").indices()?,
+        &gather(&sampling.field("sizes").numbers()?, |&size| size as usize),
+        sampling.field("weights").given().map(Input::slice).transpose()?,
+        sampling.field("unit").given().map(Input::indices).transpose()?,
+        sampling.field("replace").flag()?,
+    )?)
+}
+
+fn settings(settings: Input, sampler: Sampler) -> Outcome<Settings> {
+    let (count, flag) = (|name| settings.field(name).count(), |name| settings.field(name).flag());
+    Ok(Settings {
+        trees: count("ntree")?,
+        seed: settings.field("seed").number()? as u64,
+        sampler,
+        limits: Limits {
+            columns_tried: count("mtry")?,
+            leaf_rows: count("leaf_rows")?,
+            leaf_draws: count("leaf_draws")?,
+            min_leaf: count("minbucket")?,
+            max_leaves: settings.field("maxnodes").given().map(Input::count).transpose()?,
+            min_decrease_share: 0.0,
+        },
+        extras: Extras {
+            permutations: count("permutations")?,
+            local_importance: flag("localImp")?,
+            oob_impurity: flag("oob_impurity")?,
+            draw_counts: flag("keep.inbag")?,
+        },
+    })
+}
+
+#[extendr]
+fn rust_grow(frame: Robj, response: Robj, sampling: Robj, settings: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (frame, response) = (Input::of(&frame).frame()?, self::response(Input::of(&response))?);
+        let settings = self::settings(Input::of(&settings), sampler(Input::of(&sampling))?)?;
+        let forest = run(&job, &[frame.cells(), settings.trees, DEPTH], |control| {
+            core::fit(&frame, response, &settings, control)
+        })?;
+        Ok(list!(
+            trees = raw_list(forest.trees)?,
+            nodes = gather(&forest.nodes, |&nodes| nodes as i32),
+            out_of_bag = vector_of(&forest.out_of_bag)?,
+            inbag = vector_of(&forest.draw_counts)?,
+            impurity = forest.importance.impurity,
+            oob_impurity = forest.importance.oob_impurity,
+            permutation = forest.importance.permutation,
+            permutation_error = forest.importance.permutation_error,
+            local = vector_of(&forest.importance.local)?,
+            checksum = format!("{:016x}", forest.checksum)
+        ))
+    })
+}
+
+/// The parts of a [`Pass`], read from R's list of them.
+struct PassInput<'a> {
+    trees: Vec<Tree<'a>>,
+    frame: Frame<'a>,
+    out_of_bag: Option<OutOfBag<'a>>,
+}
+
+impl<'a> PassInput<'a> {
+    fn of(pass: &'a Robj) -> Outcome<Self> {
+        let pass = Input::of(pass);
+        let (trees, frame) = (trees(pass.field("trees"))?, pass.field("frame").frame()?);
+        if frame.width() == 0 {
+            return Err(Error::Damaged.into());
+        }
+        Ok(Self {
+            out_of_bag: out_of_bag(pass.field("out_of_bag"), frame.rows(), trees.len())?,
+            trees,
+            frame,
+        })
+    }
+
+    fn run<T: Send>(
+        &self,
+        job: &Robj,
+        work: impl FnOnce(Pass, &Control) -> smelt_core::Result<T> + Send,
+    ) -> Outcome<T> {
+        let pass = Pass { trees: &self.trees, frame: &self.frame, out_of_bag: self.out_of_bag };
+        run(job, &[self.frame.rows(), self.trees.len() * DEPTH + self.frame.width()], |control| {
+            work(pass, control)
+        })
+    }
+}
+
+pub(crate) fn out_of_bag(
+    bits: Input<'_>,
+    rows: usize,
+    trees: usize,
+) -> Outcome<Option<OutOfBag<'_>>> {
+    bits.given().map(|bits| Ok(OutOfBag::new(bits.slice()?, rows, trees)?)).transpose()
+}
+
+/// Copies an earlier tally into `output`, or starts it at zero.
+fn resume(output: &mut Output<f64>, earlier: Input) -> Outcome<()> {
+    match earlier.given().map(Input::slice).transpose()? {
+        Some(values) if values.len() == output.values().len() => {
+            output.values().copy_from_slice(values)
+        }
+        Some(_) => return Err(Error::Damaged.into()),
+        None => output.values().fill(0.0),
+    }
+    Ok(())
+}
+
+#[extendr]
+fn rust_tally_votes(pass: Robj, cutoff: Robj, truth: Robj, earlier: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (pass, cutoff) = (PassInput::of(&pass)?, Input::of(&cutoff).slice()?);
+        let truth = Input::of(&truth)
+            .given()
+            .map(Input::slice)
+            .transpose()?
+            .map(|labels| Truth { labels, cutoff });
+        let mut output = Output::matrix(pass.frame.rows(), cutoff.len())?;
+        resume(&mut output, Input::of(&earlier).field("votes"))?;
+        let votes = output.view();
+        let errors =
+            pass.run(&job, |pass, control| core::tally_votes(pass, votes, truth, control))?;
+        Ok(list!(
+            votes = output,
+            wrong = matrix_of(errors.wrong.view())?,
+            judged = matrix_of(errors.judged.view())?
+        ))
+    })
+}
+
+#[extendr]
+fn rust_tally_means(pass: Robj, truth: Robj, earlier: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (pass, truth) =
+            (PassInput::of(&pass)?, Input::of(&truth).given().map(Input::slice).transpose()?);
+        let (mut means, mut times) =
+            (Output::vector(pass.frame.rows())?, Output::vector(pass.frame.rows())?);
+        resume(&mut means, Input::of(&earlier).field("means"))?;
+        resume(&mut times, Input::of(&earlier).field("times"))?;
+        let state = (means.values(), times.values());
+        let rmse = pass
+            .run(&job, |pass, control| core::tally_means(pass, state.0, state.1, truth, control))?;
+        Ok(list!(means = means, times = times, rmse = rmse))
+    })
+}
+
+#[extendr]
+fn rust_leaf_numbers(pass: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let pass = PassInput::of(&pass)?;
+        let mut output = Output::matrix(pass.frame.rows(), pass.trees.len())?;
+        let leaves = output.view();
+        pass.run(&job, |pass, control| core::leaf_numbers(pass, leaves, control))?;
+        Ok(output)
+    })
+}
+
+#[extendr]
+fn rust_leaf_values(pass: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let pass = PassInput::of(&pass)?;
+        let mut output = Output::matrix(pass.frame.rows(), pass.trees.len())?;
+        let values = output.view();
+        pass.run(&job, |pass, control| core::leaf_values(pass, values, control))?;
+        Ok(output)
+    })
+}
+
+extendr_module! {
+    mod forest;
+    fn rust_grow;
+    fn rust_tally_votes;
+    fn rust_tally_means;
+    fn rust_leaf_numbers;
+    fn rust_leaf_values;
+}

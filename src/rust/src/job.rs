@@ -1,0 +1,85 @@
+//! Running the core on a private pool while R's thread listens for interrupts.
+
+use std::sync::mpsc::{channel, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use extendr_api::prelude::*;
+use extendr_ffi::SEXP;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use smelt_core::Control;
+
+use crate::input::Input;
+use crate::output::{Failure, Outcome};
+
+extern "C" {
+    fn smelt_poll(tick: SEXP, progress: f64) -> bool;
+}
+
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+/// A job of fewer steps than this is over before a pool could wake.
+const SMALL_JOB: usize = 50_000;
+
+/// Runs `work`, which takes roughly the product of `size` steps, as R's `job` says.
+pub(crate) fn run<T: Send>(
+    job: &Robj,
+    size: &[usize],
+    work: impl FnOnce(&Control) -> smelt_core::Result<T> + Send,
+) -> Outcome<T> {
+    if size.iter().fold(1_usize, |steps, &factor| steps.saturating_mul(factor)) < SMALL_JOB {
+        return Ok(work(&Control::new(1))?);
+    }
+    let (threads, tick) = (Input::of(job).field("threads").count()?, Input::of(job).field("tick"));
+    let control = &Control::new(threads);
+    let (sender, receiver) = channel();
+    // Leaving the scope waits for the job, and passes on any panic in it.
+    pool(threads)?.in_place_scope(|scope| {
+        scope.spawn(move |_| drop(sender.send(work(control))));
+        loop {
+            match receiver.recv_timeout(POLL_INTERVAL) {
+                Ok(result) => return Ok(result?),
+                Err(RecvTimeoutError::Disconnected) => return Err(Failure::Threads),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            // SAFETY: this is R's thread, and `smelt_poll` catches every jump.
+            if !unsafe { smelt_poll(tick.sexp(), control.progress()) } {
+                control.cancel();
+                return Err(Failure::Unwind);
+            }
+        }
+    })
+}
+
+/// The pool of this process. A forked child inherits its parent's pool without
+/// the threads, and would wait on them for ever.
+fn pool(threads: usize) -> Outcome<Arc<ThreadPool>> {
+    static CACHE: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let pool = match cache.take() {
+        Some((owner, inherited)) if owner != std::process::id() => {
+            std::mem::forget(inherited);
+            None
+        }
+        cached => cached.map(|(_, pool)| pool).filter(|pool| pool.current_num_threads() == threads),
+    };
+    let pool = match pool {
+        Some(pool) => pool,
+        None => Arc::new(
+            ThreadPoolBuilder::new().num_threads(threads).build().map_err(|_| Failure::Threads)?,
+        ),
+    };
+    *cache = Some((std::process::id(), Arc::clone(&pool)));
+    Ok(pool)
+}
+
+// The cores that this process may use, after affinity masks and quotas.
+#[extendr]
+fn rust_cores() -> i32 {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get() as i32)
+}
+
+extendr_module! {
+    mod job;
+    fn rust_cores;
+}

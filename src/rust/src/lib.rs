@@ -1,0 +1,27 @@
+//! The entry points that R calls. They convert arguments, run one routine of
+//! `smelt-core`, and convert its result; R has already checked the user's input.
+
+#![allow(missing_docs, reason = "extendr generates the only public items")]
+#![allow(improper_ctypes, reason = "R's values are opaque, and cross only as pointers")]
+
+mod filter;
+mod forest;
+mod input;
+mod job;
+mod neighbours;
+mod output;
+mod preprocess;
+mod steps;
+mod trees;
+
+use extendr_api::prelude::*;
+
+extendr_module! {
+    mod smelt;
+    use filter;
+    use forest;
+    use job;
+    use neighbours;
+    use preprocess;
+    use trees;
+}
