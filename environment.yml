@@ -11,6 +11,7 @@ dependencies:
   - pandoc
   - r-knitr
   - r-lintr
+  - r-pkgbuild
   - r-pkgload
   - r-rmarkdown
   - r-roxygen2

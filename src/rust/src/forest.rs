@@ -4,6 +4,7 @@ use extendr_api::prelude::*;
 use smelt_core::forest::{
     self as core, Extras, OutOfBag, Pass, Response, Sampler, Settings, SplitRule, Truth,
 };
+use smelt_core::summary::checksum;
 use smelt_core::tree::{Limits, Tree};
 use smelt_core::{Control, Error, Frame};
 
@@ -83,8 +84,16 @@ fn rust_grow(frame: Robj, response: Robj, sampling: Robj, settings: Robj, job: R
             permutation = forest.importance.permutation,
             permutation_error = forest.importance.permutation_error,
             local = vector_of(&forest.importance.local)?,
-            checksum = format!("{:016x}", forest.checksum)
+            has_missing = forest.has_missing
         ))
+    })
+}
+
+#[extendr]
+fn rust_checksum(frame: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        Ok(format!("{:016x}", run(&job, &[frame.cells()], |control| checksum(&frame, control))?))
     })
 }
 
@@ -204,6 +213,7 @@ fn rust_leaf_values(pass: Robj, job: Robj) -> Robj {
 extendr_module! {
     mod forest;
     fn rust_grow;
+    fn rust_checksum;
     fn rust_tally_votes;
     fn rust_tally_means;
     fn rust_leaf_numbers;

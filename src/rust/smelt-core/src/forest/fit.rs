@@ -86,8 +86,8 @@ pub struct Forest {
     pub draw_counts: Vec<i32>,
     /// The importance of each column.
     pub importance: Importance,
-    /// Recognises the training rows again.
-    pub checksum: u64,
+    /// Whether any predictor had a missing value.
+    pub has_missing: bool,
 }
 
 /// Grows a forest on a frame with at least one row and one column.
@@ -168,7 +168,7 @@ impl Job<'_> {
             out_of_bag: Vec::new(),
             draw_counts: Vec::new(),
             importance: Importance::new(self.frame, self.scoring.classes, extras),
-            checksum: prepared.ranked.checksum(),
+            has_missing: prepared.ranked.has_missing(),
         };
         self.control.fold(
             0..trees,

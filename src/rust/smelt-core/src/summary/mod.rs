@@ -1,12 +1,14 @@
 //! Summaries of columns. Moments, co-moments and triangles merge, so their rows
 //! may arrive in any number of chunks.
 
+mod checksum;
 mod comoments;
 mod frequency;
 mod moments;
 mod quantiles;
 mod triangle;
 
+pub use checksum::checksum;
 pub(crate) use comoments::CoMoments;
 pub use frequency::{complete_rows, Frequencies};
 pub use moments::Moments;

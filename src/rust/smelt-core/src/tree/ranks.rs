@@ -1,6 +1,5 @@
 //! Training columns as exact ranks, in the narrowest integer that holds them.
 
-use crate::rng::hash;
 use crate::simd::extremes;
 use crate::sort::{keyed, ordered_bits, unkeyed, RadixSorter};
 use crate::{Column, Control, Error, Frame, Result};
@@ -38,7 +37,6 @@ pub(super) struct RankedColumn {
     pub(super) has_missing: bool,
     pub(super) is_factor: bool,
     varies: bool,
-    checksum: u64,
 }
 
 /// A frame prepared for growing trees.
@@ -61,9 +59,8 @@ impl<'a> RankedFrame<'a> {
             .collect()
     }
 
-    /// Recognises the same rows again, whatever the order of the columns.
-    pub(crate) fn checksum(&self) -> u64 {
-        self.columns.iter().fold(0, |sum, column| sum.wrapping_add(column.checksum))
+    pub(crate) fn has_missing(&self) -> bool {
+        self.columns.iter().any(|column| column.has_missing)
     }
 }
 
@@ -102,7 +99,6 @@ impl Ranker {
             has_missing: ranks.contains(&0),
             is_factor: matches!(column, Column::Factor { .. }),
             varies: ranks.iter().any(|&rank| rank != ranks[0]),
-            checksum: checksum(&values),
         })
     }
 
@@ -140,17 +136,6 @@ impl Ranker {
         }
         rank
     }
-}
-
-/// Fletcher's two running sums, so that the order of the values counts.
-fn checksum(values: &[f64]) -> u64 {
-    let (mut sum, mut sum_of_sums) = (0_u64, 0_u64);
-    for value in values {
-        let bits = if value.is_nan() { u64::MAX } else { value.to_bits() };
-        sum = sum.wrapping_add(bits ^ bits >> 32);
-        sum_of_sums = sum_of_sums.wrapping_add(sum);
-    }
-    hash(hash(0, sum), sum_of_sums)
 }
 
 #[cfg(test)]

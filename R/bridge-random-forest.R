@@ -1,0 +1,77 @@
+#' Convert a forest to the randomForest package's class
+#'
+#' For tools that read a `randomForest` object's internals. That package's own
+#' `predict()` gives smelt's predictions from the result, except that it breaks
+#' tied votes at random, and needs text columns as factors.
+#'
+#' Its format can't hold a forest grown on missing predictor values, a split on a
+#' factor of more than 53 levels, an infinite split point or a matrix term such as
+#' `poly(x, 2)`. Each is an error. The result takes about twice the memory.
+#'
+#' @param x A forest from [randomForest()], with its trees.
+#' @returns An object of class `randomForest`.
+#' @examples
+#' set.seed(1)
+#' converted <- as_randomForest(randomForest(Species ~ ., iris, ntree = 20))
+#' class(converted)
+#' @export
+as_randomForest <- function(x) {
+  forest_trees(check_forest(x))
+  check_convertible(x)
+  trees <- lapply(seq_len(x$ntree), tree_nodes, forest = x)
+  if (!all(vapply(trees, function(tree) all(is.finite(tree$point)), TRUE))) {
+    stop_object("randomForest's format can't hold this forest's infinite split points.")
+  }
+  converted <- unclass(x)[!names(x) %in% c("smelt", "format_version")]
+  converted$forest <- padded_forest(x, trees)
+  if (!is.null(converted[["proximity"]])) {
+    converted$proximity <- as.matrix(converted$proximity)
+  }
+  structure(converted, class = c(if (!is.null(x[["terms"]])) "randomForest.formula", "randomForest"))
+}
+
+check_convertible <- function(forest) {
+  if (forest$smelt$has_missing) {
+    stop_object(c(
+      "randomForest's format can't hold the directions that the forest learned for missing values.",
+      i = "Impute them before growing it, for example with {.fn na.roughfix}."
+    ))
+  }
+  wide <- names(which(forest$forest$ncat > mask_levels))
+  if (length(wide) > 0) {
+    stop_object("randomForest's format can't hold over {mask_levels} levels, as in {.field {wide}}.")
+  }
+  spread <- setdiff(names(forest$smelt$recipe$expressions), forest$smelt$schema$names)
+  if (length(spread) > 0) {
+    stop_object("randomForest's format can't hold the matrix term{?s} {.field {spread}}.")
+  }
+}
+
+# Matrices of nodes by trees, padded with zeros.
+padded_forest <- function(forest, trees) {
+  size <- forest$forest$nrnodes
+  padded <- function(field, type) {
+    pad <- function(tree) as.vector(c(field(tree), numeric(size - length(tree$left))), type)
+    matrix(unlist(lapply(trees, pad)), size)
+  }
+  is_regression <- forest$type == "regression"
+  inner <- if (is_regression) -3 else 1
+  left <- padded(function(tree) tree$left, "integer")
+  right <- left + (left > 0)
+  common <- c(forest$forest[c("ndbigtree", "nrnodes", "ntree", "ncat", "xlevels")], list(
+    nodestatus = padded(function(tree) ifelse(tree$left == 0, -1, inner), "integer"),
+    bestvar = padded(function(tree) tree$column, "integer"),
+    xbestsplit = padded(function(tree) tree$point, "double"),
+    nodepred = padded(function(tree) tree$prediction, if (is_regression) "double" else "integer")
+  ))
+  if (is_regression) {
+    return(c(common, list(leftDaughter = left, rightDaughter = right)))
+  }
+  count <- length(forest$classes)
+  weights <- forest$smelt$outcome$class_weights
+  c(common, list(
+    treemap = array(rbind(left, right), c(size, 2, length(trees))), nclass = count,
+    pid = replace(rep(1, count), forest$smelt$outcome$order[seq_along(weights)], weights),
+    cutoff = forest$forest$cutoff, maxcat = max(forest$forest$ncat)
+  ))
+}

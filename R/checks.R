@@ -1,0 +1,133 @@
+# Argument checks. Each returns the value that it was given.
+
+format_version <- 1L
+
+check_that <- function(ok, x, expected, arg) {
+  if (!isTRUE(ok)) {
+    is_short <- is.atomic(x) && !is.object(x) && length(x) %in% 1:4
+    found <- if (is_short) "{.val {x}}" else "{.obj_type_friendly {x}}"
+    stop_argument(paste0("{.arg {arg}} must be {expected}, not ", found, "."), arg = arg)
+  }
+  x
+}
+
+check_flag <- function(x, arg = caller_arg(x)) {
+  is_flag <- (is.logical(x) || is.numeric(x)) && length(x) == 1 && x %in% 0:1
+  as.logical(check_that(is_flag, x, "TRUE or FALSE", arg))
+}
+
+describe_range <- function(min, max) {
+  if (is.finite(min) && is.finite(max)) {
+    paste(" from", min, "to", max)
+  } else if (is.finite(min)) {
+    paste(" of at least", min)
+  }
+}
+
+are_within <- function(x, min, max) {
+  is.numeric(x) && !anyNA(x) && all(x >= min & x <= max)
+}
+
+check_number <- function(x, min = -Inf, max = Inf, arg = caller_arg(x)) {
+  ok <- length(x) == 1 && are_within(x, min, max)
+  check_that(ok, x, paste0("a number", describe_range(min, max)), arg)
+}
+
+check_count <- function(x, min = 1, max = .Machine$integer.max, arg = caller_arg(x)) {
+  ok <- length(x) == 1 && are_within(x, min, max) && x == trunc(x)
+  check_that(ok, x, paste0("a whole number", describe_range(min, max)), arg)
+}
+
+check_interval <- function(x, arg = caller_arg(x)) {
+  ok <- is.numeric(x) && length(x) == 2 && all(is.finite(x)) && x[1] < x[2]
+  check_that(ok, x, "two increasing numbers", arg)
+}
+
+check_function <- function(x, arg = caller_arg(x)) {
+  check_that(is.function(x), x, "a function", arg)
+}
+
+# Like match.arg(), this accepts an unambiguous start of a choice.
+check_choice <- function(x, choices, arg = caller_arg(x)) {
+  found <- if (is_string(x)) pmatch(x, choices) else NA
+  check_that(!is.na(found), x, paste("one of", toString(dQuote(choices, FALSE))), arg)
+  choices[found]
+}
+
+check_length <- function(x, rows, arg = caller_arg(x)) {
+  if (!is.atomic(x) || length(x) != rows) {
+    stop_argument(
+      "{.arg {arg}} must be a vector with one value for each of the {rows} row{?s}.",
+      arg = arg
+    )
+  }
+  x
+}
+
+# The known name that `name` is probably a misspelling of, if any.
+nearest_name <- function(name, known) {
+  distances <- utils::adist(name, known, ignore.case = TRUE)
+  is_near <- distances <= (nchar(known) > 2) + (nchar(known) > 4 & nchar(name) > 4)
+  known[is_near][which.min(distances[is_near])]
+}
+
+# A misspelling changes the result silently, so it is an error. Scripts also
+# carry arguments that never did anything, and those should keep running.
+check_dots <- function(..., .known = names(formals(sys.function(-1)))) {
+  if (...length() == 0) {
+    return(invisible())
+  }
+  given <- ...names() %||% character(...length())
+  check_unknown(given, setdiff(.known, "..."))
+}
+
+check_unknown <- function(given, known) {
+  if (any(is.na(given) | !nzchar(given))) {
+    stop_argument("There are more unnamed arguments than the function takes.", arg = "...")
+  }
+  for (name in given) {
+    meant <- nearest_name(name, known)
+    if (length(meant) > 0) {
+      stop_argument(
+        c("There is no argument {.arg {name}}.", i = "Did you mean {.arg {meant}}?"),
+        arg = name
+      )
+    }
+  }
+  if (length(given) > 0) {
+    warn_smelt("Ignoring the unknown argument{?s} {.arg {given}}.")
+  }
+}
+
+check_size <- function(cells, what, advice = NULL, bytes_per_cell = 8) {
+  limit <- check_number(getOption("smelt.max_bytes", 8 * 2^30), 0, arg = "smelt.max_bytes")
+  bytes <- cells * bytes_per_cell
+  if (bytes > limit) {
+    stop_size(c(
+      "{what} would take {format_bytes(bytes)}, and the limit is {format_bytes(limit)}.",
+      i = advice,
+      i = "If there is enough memory, raise {.code options(smelt.max_bytes)}."
+    ))
+  }
+}
+
+format_bytes <- function(bytes) {
+  format(structure(bytes, class = "object_size"), units = "auto", standard = "IEC")
+}
+
+check_format <- function(object) {
+  version <- object[["format_version"]]
+  if (!is_scalar_integerish(version, finite = TRUE)) {
+    stop_damaged()
+  }
+  if (version > format_version) {
+    stop_object("This object was saved by a newer smelt. Update smelt to use it.")
+  }
+  object
+}
+
+check_package <- function(package, purpose) {
+  if (!requireNamespace(package, quietly = TRUE)) {
+    stop_argument("{purpose} needs the {.pkg {package}} package. Please install it.")
+  }
+}

@@ -1,0 +1,88 @@
+# Every error and warning passes through here. Messages are cli templates, and
+# users' text enters them only as substituted values, which cli never evaluates.
+
+stop_smelt <- function(kind, message, env, ...) {
+  cli::cli_abort(
+    message,
+    class = c(paste0("smelt_error_", kind), "smelt_error"),
+    ...,
+    call = user_call(),
+    .envir = env
+  )
+}
+
+stop_argument <- function(message, ..., env = parent.frame()) {
+  stop_smelt("argument", message, env, ...)
+}
+
+stop_data <- function(message, ..., env = parent.frame()) {
+  stop_smelt("data", message, env, ...)
+}
+
+stop_size <- function(message, env = parent.frame()) {
+  stop_smelt("size", message, env)
+}
+
+stop_object <- function(message, env = parent.frame()) {
+  stop_smelt("object", message, env)
+}
+
+warn_smelt <- function(message, env = parent.frame()) {
+  cli::cli_warn(message, class = "smelt_warning", .envir = env)
+}
+
+inform_smelt <- function(message, env = parent.frame()) {
+  cli::cli_inform(message, class = "smelt_message", .envir = env)
+}
+
+# The frame of the outermost smelt function, which is the one the user called.
+user_call <- function() {
+  namespace <- environment(user_call)
+  for (frame in seq_len(sys.nframe())) {
+    if (identical(environment(sys.function(frame)), namespace)) {
+      return(sys.frame(frame))
+    }
+  }
+}
+
+# Words a failure that the core returned. `columns` names the job's columns.
+stop_failure <- function(failure, columns, task) {
+  column <- columns[failure$number]
+  switch(failure$kind,
+    unwind = .External(smelt_resume_unwind),
+    infinite = stop_infinite(column),
+    missing = stop_data("Column {.field {column}} has missing values.", column = column),
+    asymmetric = stop_data(
+      "The matrix must be symmetric, but column {.field {column}} differs from its row.",
+      column = column
+    ),
+    separated = stop_data(
+      "Column {.field {column}} is constant within every class, so it has no discriminant.",
+      column = column
+    ),
+    too_few_rows = stop_data(c(
+      "{task} needs more rows that are complete in {.field {columns}}.",
+      i = "Add an imputation method, such as {.val medianImpute}."
+    )),
+    low_rank = stop_data(
+      "{task} needs more variation: {.field {columns}} have rank {failure$number}."
+    ),
+    no_convergence = stop_data("{task} did not converge on {.field {columns}}."),
+    threads = stop_size("The system refused to start threads. Lower {.code smelt.threads}."),
+    stop_damaged()
+  )
+}
+
+stop_infinite <- function(column) {
+  stop_data(
+    c(
+      "{cli::qty(length(column))}Column{?s} {.field {column}} {?has/have} infinite values.",
+      i = "Replace them with {.code NA} or with finite values."
+    ),
+    column = column
+  )
+}
+
+stop_damaged <- function() {
+  stop_object("The fitted object is damaged: its parts contradict each other.")
+}

@@ -1,0 +1,53 @@
+# Building a result in the container that the user's rows came in.
+
+# `x` with only its columns `kept`, of which those at `replaced` take the values
+# in `replacements`, and then the named list `added`.
+rebuild <- function(x, kept, replaced = integer(), replacements = list(), added = list()) {
+  if (!is.data.frame(x)) {
+    return(rebuild_matrix(x, kept, replaced, replacements, added))
+  }
+  if (inherits(x, c("grouped_df", "rowwise_df", "sf"))) {
+    # These keep records about their columns, which only their own methods update.
+    x[replaced] <- replacements
+    x <- x[kept]
+    x[names(added)] <- added
+    return(x)
+  }
+  columns <- unclass(x)
+  is_data_table <- inherits(x, "data.table") && requireNamespace("data.table", quietly = TRUE)
+  if (is_data_table) {
+    # A shared column would let `:=` on the result change the input.
+    shared <- setdiff(kept, replaced)
+    columns[shared] <- lapply(columns[shared], data.table::copy)
+  }
+  columns[replaced] <- replacements
+  columns <- c(columns[kept], added)
+  attributes <- attributes(x)
+  attributes[c("names", "row.names")] <- list(as.character(names(columns)), .row_names_info(x, 0L))
+  if (is_data_table) {
+    attributes[c("sorted", "index", ".internal.selfref")] <- NULL
+  }
+  attributes(columns) <- attributes
+  if (is_data_table) data.table::setalloccol(columns) else columns
+}
+
+rebuild_matrix <- function(x, kept, replaced, replacements, added) {
+  if (length(replaced) + length(added) == 0) {
+    return(x[, kept, drop = FALSE])
+  }
+  table <- as_table(x)
+  columns <- replace(table_columns(table), replaced, replacements)
+  values <- unlist(c(columns[kept], added), use.names = FALSE)
+  dimnames <- result_dimnames(table, x, kept, names(added))
+  matrix(values %||% numeric(), table$rows, length(kept) + length(added), dimnames = dimnames)
+}
+
+# The names of a matrix of the columns `kept` from `x`, followed by some `added`.
+result_dimnames <- function(table, x, kept, added) {
+  names <- if (length(added) > 0) c(table$names[kept], added) else colnames(x)[kept]
+  if (!is.null(names) || !is.null(rownames(x))) list(rownames(x), names)
+}
+
+as_plain_frame <- function(columns, rows) {
+  structure(columns, class = "data.frame", row.names = .set_row_names(rows))
+}

@@ -1,0 +1,117 @@
+#' Variable importance
+#'
+#' @section Measures:
+#' 1. **Permutation** (`MeanDecreaseAccuracy`, one column a class, or `%IncMSE`): the
+#'    rise in a tree's out-of-bag error when the variable is permuted, averaged over
+#'    trees. It needs `importance = TRUE`. With `localImp = TRUE`, the forest's
+#'    `localImportance` holds the rise for each variable and row. In classification
+#'    that counts -1 when a vote changes to the true class, and 1 for any other change.
+#' 2. **Impurity** (`MeanDecreaseGini`, `MeanDecreaseEntropy` or `IncNodePurity`):
+#'    the in-bag decrease in impurity over the variable's splits, a tree. It favours
+#'    variables with many values, even when they are noise.
+#' 3. **Debiased impurity** (`DebiasedImpurity`): a split's decrease in Gini impurity or
+#'    squared error is a weight times the squared difference between its children.
+#'    This measure takes one of those two factors from the out-of-bag rows, so noise
+#'    scores about zero however many values it has. It needs `debias = TRUE`, which
+#'    changes no tree.
+#'
+#' @param x A forest from [randomForest()].
+#' @param type `NULL` for the first two measures, or 1, 2 or 3 for one of them.
+#' @param class `NULL`, or a string: the class whose permutation importance is
+#'   wanted, with `type = 1`.
+#' @param scale `TRUE` or `FALSE`: divide permutation importance by its standard
+#'   error? Scaled values grow with the square root of the number of trees.
+#' @param ... Not used.
+#' @returns A matrix with a row for each predictor.
+#' @examples
+#' set.seed(1)
+#' forest <- randomForest(mpg ~ ., mtcars, importance = TRUE, debias = TRUE)
+#' importance(forest)
+#' importance(forest, type = 3)
+#' @export
+importance <- function(x, ...) {
+  if (is_forest(x)) UseMethod("importance") else hand_back("importance", x)
+}
+
+#' @rdname importance
+#' @export
+#' @rawNamespace S3method(randomForest::importance, smelt_forest)
+#' @rawNamespace S3method(ranger::importance, smelt_forest)
+importance.smelt_forest <- function(x, type = NULL, class = NULL, scale = TRUE, ...) {
+  check_dots(...)
+  values <- check_format(x)$importance
+  permuted <- seq_len(ncol(values) - 1)
+  if (check_flag(scale) && length(permuted) > 0) {
+    errors <- x$importanceSD
+    values[, permuted] <- values[, permuted] / replace(errors, errors == 0, 1)
+  }
+  if (!is.null(class)) {
+    check_that(is_string(class) && class %in% x[["classes"]], class, "one of the classes", "class")
+  }
+  if (is.null(type)) {
+    return(values)
+  }
+  switch(check_count(type, max = 3),
+    {
+      require_measure(length(permuted) > 0, "importance")
+      values[, if (is.null(class)) max(permuted) else match(class, x$classes), drop = FALSE]
+    },
+    values[, ncol(values), drop = FALSE],
+    {
+      require_measure(!is.null(x$smelt$debiased), "debias")
+      x$smelt$debiased
+    }
+  )
+}
+
+require_measure <- function(is_there, arg) {
+  if (!is_there) {
+    stop_object("This measure needs a forest grown with {.code {arg} = TRUE}.")
+  }
+}
+
+#' @exportS3Method caret::varImp
+varImp.smelt_forest <- function(object, ...) {
+  values <- importance(object, ...)
+  classes <- object[["classes"]]
+  if (is.null(classes) || ncol(values) <= length(classes)) {
+    return(data.frame(Overall = values[, 1], row.names = rownames(values)))
+  }
+  values <- values[, seq_along(classes), drop = FALSE]
+  if (length(classes) == 2) {
+    values[] <- rowMeans(values)
+  }
+  as.data.frame(values)
+}
+
+set_importance <- function(forest, grown, oob_times) {
+  names <- forest$smelt$schema$names
+  outcome <- forest$smelt$outcome
+  is_regression <- outcome$type == "regression"
+  by_rule <- c(gini = "MeanDecreaseGini", entropy = "MeanDecreaseEntropy")
+  title <- if (is_regression) "IncNodePurity" else by_rule[[forest$smelt$splitrule]]
+  forest$importance <- matrix(grown$impurity, dimnames = list(names, title))
+  if (length(grown$permutation) > 0) {
+    forest$importance <- cbind(by_class(grown$permutation, names, outcome), forest$importance)
+    errors <- by_class(grown$permutation_error, names, outcome)
+    forest$importanceSD <- if (is_regression) set_names(errors[, 1], names) else errors
+  }
+  if (length(grown$local) > 0) {
+    local <- grown$local / rep(oob_times, each = length(names))
+    forest$localImportance <- matrix(local, length(names), dimnames = list(names, forest$smelt$labels))
+  }
+  if (length(grown$oob_impurity) > 0) {
+    forest$smelt$debiased <- matrix(grown$oob_impurity, dimnames = list(names, "DebiasedImpurity"))
+  }
+  forest
+}
+
+# The core gives a column for each class that has rows, and then one for all.
+by_class <- function(values, names, outcome) {
+  values <- matrix(values, length(names))
+  overall <- if (outcome$type == "regression") "%IncMSE" else "MeanDecreaseAccuracy"
+  titles <- c(outcome$classes, overall)
+  result <- matrix(0, length(names), length(titles), dimnames = list(names, titles))
+  result[, c(outcome$order[seq_len(ncol(values) - 1)], length(titles))] <- values
+  result
+}

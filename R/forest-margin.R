@@ -1,0 +1,62 @@
+#' Margins of a classification forest
+#'
+#' A row's margin is its true class's share of the out-of-bag votes, less the
+#' greatest share of any other class. It is positive when the row is classified
+#' correctly by majority.
+#'
+#' @param x A classification forest; or a matrix of votes, with a column a class.
+#'   For `plot()`, the margins.
+#' @param observed `NULL` for the forest's response, or each row's true class.
+#' @param sort `TRUE` or `FALSE`: plot the margins in increasing order?
+#' @param ... For `plot()`, graphical parameters.
+#' @returns A numeric vector of class `smelt_margin`, named by the true classes.
+#' @examples
+#' set.seed(1)
+#' plot(margin(randomForest(Species ~ ., iris)))
+#' @export
+margin <- function(x, ...) {
+  if (!missing(x) && (is_forest(x) || is.matrix(x))) {
+    return(margin.smelt_forest(x, ...))
+  }
+  hand_back("margin", x)
+}
+
+#' @rdname margin
+#' @export
+#' @rawNamespace S3method(randomForest::margin, smelt_forest)
+margin.smelt_forest <- function(x, observed = NULL, ...) {
+  if (is_forest(x)) {
+    if (x$type != "classification" || is.null(x$votes)) {
+      stop_object("Margins need a classification forest with out-of-bag votes.")
+    }
+    observed <- observed %||% x$y
+    x <- x$votes
+  }
+  shares <- unclass(x) / rowSums(x)
+  observed <- as.character(check_length(observed, nrow(shares)))
+  own <- cbind(seq_along(observed), match(observed, colnames(shares)))
+  check_that(!anyNA(own), observed, "classes among the columns of the votes", "observed")
+  others <- replace(shares, own, -Inf)
+  best_other <- others[cbind(own[, 1], max.col(others, "first"))]
+  structure(shares[own] - best_other, names = observed, class = "smelt_margin")
+}
+
+#' @rdname margin
+#' @export
+plot.smelt_margin <- function(x, sort = TRUE, ...) {
+  values <- unclass(x)
+  if (check_flag(sort)) {
+    values <- sort(values)
+  }
+  classes <- factor(names(values))
+  colours <- class_colours(nlevels(classes))
+  draw(graphics::plot, list(values, col = colours[classes], pch = 20, xlab = "Row", ylab = "Margin"), ...)
+  graphics::legend("bottomright", levels(classes), col = colours, pch = 20, bty = "n")
+  invisible(x)
+}
+
+#' @export
+print.smelt_margin <- function(x, ...) {
+  print(unclass(x), ...)
+  invisible(x)
+}

@@ -1,0 +1,99 @@
+#' Partial dependence on one variable
+#'
+#' Sets the variable to each of a grid of values in every row, and averages the
+#' predictions. In classification the average is of the class's log vote share,
+#' less the mean log share of all classes; a share of zero counts as the machine epsilon.
+#'
+#' @param x A forest from [randomForest()].
+#' @param pred.data A data frame or a matrix of the rows to average over.
+#' @param x.var The variable's name, bare or as a string.
+#' @param which.class A class. The default is the first.
+#' @param w `NULL`, or a weight for each row.
+#' @param plot `TRUE` or `FALSE`: draw the result?
+#' @param add `TRUE` or `FALSE`: draw it on the current plot?
+#' @param n.pt `NULL`, or a whole number of grid points. The default is the number
+#'   of distinct values, up to 51. A factor, text or logical uses all its values.
+#' @param rug `TRUE` or `FALSE`: mark the deciles of the variable?
+#' @param xlab,ylab,main Strings: the labels and the title.
+#' @param ... Graphical parameters.
+#' @returns A list of the grid `x` and the averages `y`, invisibly.
+#' @examples
+#' set.seed(1)
+#' forest <- randomForest(mpg ~ ., mtcars)
+#' partialPlot(forest, mtcars, wt)
+#' @export
+partialPlot <- function(x, ...) {
+  if (is_forest(x)) UseMethod("partialPlot") else hand_back("partialPlot", x)
+}
+
+#' @rdname partialPlot
+#' @export
+#' @rawNamespace S3method(randomForest::partialPlot, smelt_forest)
+partialPlot.smelt_forest <- function(x, pred.data, x.var, which.class = NULL, w = NULL, plot = TRUE,
+                                     add = FALSE, n.pt = NULL, rug = TRUE, xlab = name, ylab = "",
+                                     main = paste("Partial Dependence on", name), ...) {
+  table <- as_table(pred.data)
+  check_has_rows(table)
+  data <- as_plain_frame(set_names(table_columns(table), table$names), table$rows)
+  written <- substitute(x.var)
+  name <- if (is.symbol(written) && as.character(written) %in% names(data)) {
+    as.character(written)
+  } else {
+    tryCatch(x.var, error = function(error) expression_label(written))
+  }
+  check_that(is_string(name) && name %in% names(data), name, "a column of pred.data", "x.var")
+  weights <- check_weights(w, table$rows) %||% rep(1, table$rows)
+  score <- partial_score(x, which.class)
+
+  values <- data[[name]]
+  grid <- partial_grid(values, n.pt)
+  averages <- vapply(seq_along(grid), function(point) {
+    data[[name]] <- rep(grid[point], table$rows)
+    stats::weighted.mean(score(data), weights)
+  }, 1)
+  if (check_flag(plot)) {
+    labels <- list(xlab = xlab, ylab = ylab, main = main)
+    draw_partial(grid, averages, values, check_flag(add), check_flag(rug), labels, ...)
+  }
+  invisible(list(x = grid, y = averages))
+}
+
+partial_score <- function(forest, class) {
+  if (forest$type == "regression") {
+    return(function(data) predict(forest, data))
+  }
+  column <- match(as.character(class %||% forest$classes[1]), forest$classes)
+  check_that(length(column) == 1 && !is.na(column), class, "one of the classes", "which.class")
+  function(data) {
+    logs <- log(pmax(unclass(predict(forest, data, type = "prob")), .Machine$double.eps))
+    logs[, column] - rowMeans(logs)
+  }
+}
+
+partial_grid <- function(values, points) {
+  if (is.factor(values) || is.character(values)) {
+    return(declared_levels(values))
+  }
+  if (is.logical(values)) {
+    return(c(FALSE, TRUE))
+  }
+  values <- values[is.finite(values)]
+  check_that(length(values) > 0, NA, "a column with finite values", "x.var")
+  points <- check_count(points %||% min(length(unique(values)), 51), arg = "n.pt")
+  seq(min(values), max(values), length.out = points)
+}
+
+draw_partial <- function(grid, averages, values, add, rug, labels, ...) {
+  if (is.character(grid) || is.logical(grid)) {
+    if (add) {
+      # The centres of barplot()'s bars.
+      return(draw(graphics::points, list(1.2 * seq_along(grid) - 0.5, averages, type = "h"), ...))
+    }
+    return(draw(graphics::barplot, c(list(averages, names.arg = grid), labels), ...))
+  }
+  line <- list(grid, averages, type = "l")
+  if (add) draw(graphics::lines, line, ...) else draw(graphics::plot, c(line, labels), ...)
+  if (rug) {
+    graphics::rug(stats::quantile(as.double(values[is.finite(values)]), 1:9 / 10), quiet = TRUE)
+  }
+}

@@ -1,0 +1,106 @@
+#' Plot a forest's error, importance or proximity
+#'
+#' `plot()` draws the error against the number of trees: out of bag, for each
+#' class, and on any test set. `varImpPlot()` draws dot charts of [importance()].
+#' `MDSplot()` places the rows by classical scaling of one minus their proximity.
+#'
+#' @param x,rf A forest from [randomForest()].
+#' @param type For `plot()`, a string: the type of line. For `varImpPlot()`, as in
+#'   [importance()].
+#' @param main A string: the title.
+#' @param ... Graphical parameters.
+#' @param sort `TRUE` or `FALSE`: order the variables by importance?
+#' @param n.var A whole number: how many variables to show.
+#' @inheritParams importance
+#' @param fac `NULL`, or a vector by which to colour the rows.
+#' @param k A whole number of dimensions.
+#' @param palette `NULL`, or a colour for each level of `fac`.
+#' @param pch The plotting symbols.
+#' @returns What was drawn, invisibly: a matrix of errors, a matrix of importance,
+#'   or the result of [cmdscale()].
+#' @examples
+#' set.seed(1)
+#' forest <- randomForest(Species ~ ., iris, importance = TRUE, proximity = TRUE)
+#' plot(forest)
+#' varImpPlot(forest)
+#' MDSplot(forest, iris$Species)
+#' @export
+plot.smelt_forest <- function(x, type = "l", main = deparse1(substitute(x)), ...) {
+  errors <- error_curves(x)
+  known <- which(!is.na(errors[, 1]))
+  defaults <- list(known, errors[known, , drop = FALSE], xlab = "trees", ylab = "Error")
+  draw(graphics::matplot, defaults, type = type, main = main, ...)
+  invisible(errors)
+}
+
+error_curves <- function(forest) {
+  curves <- if (forest$type == "regression") {
+    cbind(OOB = forest$mse, Test = forest$test$mse)
+  } else {
+    cbind(forest$err.rate, forest$test$err.rate)
+  }
+  curves %||% stop_object("The forest has no out-of-bag error.")
+}
+
+# Calls a plotting function with `defaults`, which the dots override.
+draw <- function(plotter, defaults, ...) {
+  overrides <- list(...)
+  is_kept <- !names2(defaults) %in% setdiff(names(overrides), "")
+  do.call(plotter, c(defaults[is_kept], overrides), quote = TRUE)
+}
+
+class_colours <- function(count) {
+  grDevices::hcl.colors(count, "Dark 3")
+}
+
+#' @rdname plot.smelt_forest
+#' @export
+varImpPlot <- function(x, sort = TRUE, n.var = min(30, nrow(x$importance)), type = NULL,
+                       class = NULL, scale = TRUE, main = deparse1(substitute(x)), ...) {
+  if (!is_forest(x)) {
+    return(invisible(hand_back("varImpPlot", x)))
+  }
+  values <- importance(x, type = type, class = class, scale = scale)
+  values <- values[, utils::tail(seq_len(ncol(values)), 2), drop = FALSE]
+  check_count(n.var)
+  if (ncol(values) > 1) {
+    old <- graphics::par(mfrow = c(1, 2), mar = c(4, 5, 1, 1), oma = c(0, 0, 3, 0))
+    on.exit(graphics::par(old))
+  }
+  for (measure in seq_len(ncol(values))) {
+    ranked <- if (check_flag(sort)) order(values[, measure], decreasing = TRUE) else seq_len(nrow(values))
+    shown <- rev(utils::head(ranked, n.var))
+    draw(graphics::dotchart, list(
+      values[shown, measure],
+      labels = rownames(values)[shown], xlab = colnames(values)[measure],
+      xlim = range(0, values[shown, measure], finite = TRUE), main = if (ncol(values) == 1) main
+    ), ...)
+  }
+  if (ncol(values) > 1) {
+    graphics::title(main, outer = TRUE)
+  }
+  invisible(values)
+}
+
+#' @rdname plot.smelt_forest
+#' @export
+MDSplot <- function(rf, fac = NULL, k = 2, palette = NULL, pch = 20, ...) {
+  if (!is_forest(rf)) {
+    return(hand_back("MDSplot", rf))
+  }
+  proximity <- forest_proximity(rf)
+  check_size(nrow(proximity)^2, "Scaling the proximities")
+  proximity <- as.matrix(proximity)
+  fac <- as.factor(check_length(fac %||% rep(1, nrow(proximity)), nrow(proximity), "fac"))
+  check_count(k, max = nrow(proximity) - 1)
+  scaling <- stats::cmdscale(1 - pmax(proximity, t(proximity)), k, eig = TRUE)
+  colnames(scaling$points) <- paste("Dim", seq_len(ncol(scaling$points)))
+  defaults <- list(scaling$points, col = (palette %||% class_colours(nlevels(fac)))[fac], pch = pch)
+  if (k > 2) {
+    draw(graphics::pairs, defaults, ...)
+  } else {
+    labels <- if (k == 2) list(xlab = "Dim 1", ylab = "Dim 2") else list(xlab = "Row", ylab = "Dim 1")
+    draw(graphics::plot, c(defaults, labels), ...)
+  }
+  invisible(scaling)
+}

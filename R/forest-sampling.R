@@ -1,0 +1,83 @@
+# How each tree's rows are drawn. The units drawn are rows, or whole groups.
+
+new_sampling <- function(outcome, rows, replace, sampsize, strata, weights, groups) {
+  if (outcome$type == "unsupervised") {
+    # Each synthetic row is drawn like the real row in the same position.
+    twice <- function(x, arg) if (!is.null(x)) rep(check_length(x, rows, arg), 2)
+    groups <- if (!is.null(groups)) paste(twice(groups, "groups"), rep(1:2, each = rows))
+    weights <- twice(weights, "weights")
+    strata <- twice(strata, "strata")
+    outcome$y <- gl(2, rows)
+    rows <- 2 * rows
+  }
+  unit <- if (!is.null(groups)) number_as_met(check_labels(groups, rows, "groups"))
+  by_unit <- function(values, arg) {
+    if (is.null(unit) || is.null(values)) values else constant_by_group(values, unit, arg)
+  }
+  units <- if (is.null(unit)) rows else max(unit)
+  weights <- by_unit(check_weights(weights, rows), "weights")
+  is_drawable <- if (is.null(weights)) rep(TRUE, units) else weights > 0
+  replace <- check_flag(replace)
+
+  if (length(sampsize) > 1) {
+    strata <- strata %||% if (is.factor(outcome$y)) outcome$y
+    check_that(!is.null(strata), sampsize, "one number, unless there are strata", "sampsize")
+    strata <- by_unit(as.factor(check_labels(strata, rows, "strata")), "strata")
+    if (length(sampsize) != nlevels(strata)) {
+      strata <- droplevels(strata)
+    }
+    sizes <- floor(by_label(sampsize, levels(strata), "sampsize", min = 0))
+  } else {
+    if (!is.null(strata)) {
+      warn_smelt("{.arg strata} has no effect unless {.arg sampsize} has a size for each stratum.")
+    }
+    strata <- structure(rep(1L, units), levels = "the data", class = "factor")
+    default <- if (replace) units else min(ceiling(0.632 * units), sum(is_drawable))
+    sizes <- whole_size(sampsize %||% default, "sampsize")
+  }
+  check_sizes(sizes, tabulate(strata[is_drawable], nlevels(strata)), levels(strata), replace)
+  most_draws <- sum(sizes) * if (is.null(unit)) 1 else max(tabulate(unit))
+  if (most_draws > .Machine$integer.max && sum(sizes) > units) {
+    stop_size("{.arg sampsize} asks for more than 2 billion rows a tree.")
+  }
+  list(stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace)
+}
+
+number_as_met <- function(x) {
+  match(x, unique(x))
+}
+
+check_labels <- function(x, rows, arg) {
+  check_that(!anyNA(check_length(x, rows, arg)), NA, "complete", arg)
+  x
+}
+
+check_weights <- function(weights, rows) {
+  if (is.null(weights)) {
+    return(NULL)
+  }
+  check_length(weights, rows)
+  ok <- are_within(weights, 0, .Machine$double.xmax) && any(weights > 0)
+  check_that(ok, weights, "finite numbers, none negative and not all zero", "weights")
+  as.double(weights) / max(weights)
+}
+
+constant_by_group <- function(values, unit, arg) {
+  firsts <- values[!duplicated(unit)]
+  if (any(values != firsts[unit])) {
+    stop_argument("{.arg {arg}} must be constant within each of the {.arg groups}.", arg = arg)
+  }
+  firsts
+}
+
+check_sizes <- function(sizes, available, labels, replace) {
+  check_that(sum(sizes) >= 1, sizes, "at least 1 in all", "sampsize")
+  short <- which(if (replace) sizes > 0 & available == 0 else sizes > available)[1]
+  if (!is.na(short)) {
+    stop_argument(
+      "{.arg sampsize} asks for {sizes[short]} from {.val {labels[short]}}, which has only
+      {available[short]} to draw.",
+      arg = "sampsize"
+    )
+  }
+}

@@ -1,0 +1,118 @@
+#' One tree of a forest, as a table
+#'
+#' Nodes are numbered breadth-first from the root, which is 1. A value up to the
+#' `split point` goes left. For a factor the split point is a bit mask, in which
+#' bit `l - 1` is set if level `l` goes left.
+#'
+#' A mask holds at most 53 levels. For a wider factor the split point is `NA`, and
+#' the attribute `"left_levels"` lists, for every node, the levels that go left. If
+#' the training data had missing values, the attribute `"missing_left"` says for
+#' every node whether they go left.
+#'
+#' @param rfobj A forest from [randomForest()].
+#' @param k A whole number: which tree.
+#' @param labelVar `TRUE` or `FALSE`: name the variables and classes?
+#' @returns A matrix, or with `labelVar` a data frame, with a row for each node:
+#'   `left daughter`, `right daughter`, `split var`, `split point`, `status` (-1 in a
+#'   leaf; otherwise 1 in classification and -3 in regression) and `prediction`.
+#' @examples
+#' set.seed(1)
+#' getTree(randomForest(Species ~ ., iris, maxnodes = 4), k = 1, labelVar = TRUE)
+#' @export
+getTree <- function(rfobj, k = 1, labelVar = FALSE) {
+  if (!is_forest(rfobj)) {
+    return(hand_back("getTree", rfobj))
+  }
+  nodes <- tree_nodes(rfobj, check_count(k, max = length(forest_trees(rfobj))))
+  tree <- cbind(
+    `left daughter` = nodes$left, `right daughter` = nodes$left + (nodes$left > 0),
+    `split var` = nodes$column, `split point` = nodes$point,
+    status = ifelse(nodes$left == 0, -1, if (rfobj$type == "regression") -3 else 1),
+    prediction = nodes$prediction
+  )
+  rownames(tree) <- seq_len(nrow(tree))
+  if (check_flag(labelVar)) {
+    label <- function(labels, positions) labels[replace(positions, positions == 0, NA)]
+    tree <- as.data.frame(tree)
+    tree$`split var` <- factor(label(rfobj$smelt$schema$names, nodes$column))
+    if (rfobj$type != "regression") {
+      tree$prediction <- label(rfobj$classes, nodes$prediction)
+    }
+  }
+  structure(
+    tree,
+    left_levels = if (anyNA(nodes$point)) nodes$left_levels,
+    missing_left = if (rfobj$smelt$has_missing) nodes$missing_left
+  )
+}
+
+mask_levels <- 53
+
+tree_table <- function(tree) {
+  stop_on_failure(rust_tree_table(tree))
+}
+
+# A tree's nodes, with levels and classes numbered as the user declared them.
+tree_nodes <- function(forest, k) {
+  nodes <- tree_table(forest$forest$trees[[k]])
+  is_leaf <- nodes$left == 0
+  by_levels <- which(!is_leaf & is.na(nodes$threshold))
+  columns <- nodes$column[by_levels]
+  left_levels <- Map(`[`, forest$smelt$schema$levels[columns], nodes$levels)
+  masks <- Map(function(left, declared) {
+    if (length(declared) > mask_levels) NA else sum(2^(match(left, declared) - 1))
+  }, left_levels, forest$forest$xlevels[columns])
+
+  missing_left <- replace(!nodes$missing_right, is_leaf, NA)
+  missing_left[by_levels] <- vapply(nodes$levels, function(codes) 0 %in% codes, TRUE)
+  prediction <- nodes$value
+  if (forest$type != "regression") {
+    prediction <- replace(numeric(length(is_leaf)), is_leaf, forest$smelt$outcome$order[prediction[is_leaf] + 1])
+  }
+  list(
+    left = nodes$left, column = nodes$column, prediction = prediction, missing_left = missing_left,
+    point = replace(replace(nodes$threshold, is_leaf, 0), by_levels, as.double(masks)),
+    left_levels = replace(vector("list", length(is_leaf)), by_levels, left_levels)
+  )
+}
+
+#' The sizes of a forest's trees, and the variables that they use
+#'
+#' @param x A forest from [randomForest()].
+#' @param terminal `TRUE` or `FALSE`: count only the leaves?
+#' @param by.tree `TRUE` or `FALSE`: answer for each tree apart?
+#' @param count `TRUE` or `FALSE`: count each variable's splits, rather than list
+#'   the positions of the variables that are used?
+#' @returns `treesize()` gives a number for each tree. `varUsed()` gives a vector;
+#'   with `by.tree`, a matrix of variables by trees, or a list of positions.
+#' @examples
+#' set.seed(1)
+#' forest <- randomForest(Species ~ ., iris, ntree = 10)
+#' treesize(forest)
+#' varUsed(forest)
+#' @export
+treesize <- function(x, terminal = TRUE) {
+  if (!is_forest(x)) {
+    return(hand_back("treesize", x))
+  }
+  forest_trees(x)
+  if (check_flag(terminal)) (x$forest$ndbigtree + 1) / 2 else x$forest$ndbigtree
+}
+
+#' @rdname treesize
+#' @export
+varUsed <- function(x, by.tree = FALSE, count = TRUE) {
+  if (!is_forest(x)) {
+    return(hand_back("varUsed", x))
+  }
+  width <- length(x$smelt$schema$names)
+  columns <- lapply(forest_trees(x), function(tree) tree_table(tree)$column)
+  describe <- function(columns) {
+    counts <- tabulate(columns, width)
+    if (check_flag(count)) as.double(counts) else which(counts > 0)
+  }
+  if (!check_flag(by.tree)) {
+    return(describe(unlist(columns)))
+  }
+  if (count) do.call(cbind, lapply(columns, describe)) else lapply(columns, describe)
+}

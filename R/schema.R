@@ -1,0 +1,160 @@
+# The training columns' names, kinds and levels, against which new data are
+# matched by name and by label.
+
+new_schema <- function(table, columns = seq_along(table$names), levels_of = declared_levels) {
+  kinds <- table$kinds[columns]
+  unusable <- table$names[columns][kinds == "other"]
+  if (length(unusable) > 0) {
+    stop_data(
+      "{.field {unusable}} must hold one number, label or date in each row.",
+      column = unusable
+    )
+  }
+  levels <- vector("list", length(columns))
+  is_labelled <- kinds %in% categorical_kinds
+  levels[is_labelled] <- lapply(table_columns(table, columns[is_labelled]), levels_of)
+  is_duration <- kinds == "duration"
+  levels[is_duration] <- lapply(table_columns(table, columns[is_duration]), units)
+  list(
+    names = table$names[columns], kinds = kinds, levels = levels,
+    positions = columns, width = length(table$names), is_named = table$is_named
+  )
+}
+
+schema_subset <- function(schema, kept) {
+  fields <- c("names", "kinds", "levels", "positions")
+  schema[fields] <- lapply(schema[fields], `[`, kept)
+  schema
+}
+
+# A factor's own levels, or a text column's values as factor() sorts them.
+declared_levels <- function(x) {
+  levels <- if (is.factor(x)) levels(x) else sort(unique(as.character(x)))
+  levels[!is.na(levels)]
+}
+
+# Levels in order of first appearance, which no renaming or reordering changes.
+levels_as_met <- function(x) {
+  if (is.ordered(x)) {
+    return(declared_levels(x))
+  }
+  levels <- if (is.factor(x)) union(levels(x)[unique(as.integer(x))], levels(x)) else unique(x)
+  as.character(levels[!is.na(levels)])
+}
+
+# Where the schema's columns lie in `table`: by name, or else by position.
+locate_columns <- function(table, schema) {
+  if (identical(table$names, schema$names)) {
+    return(seq_along(table$names))
+  }
+  found <- match(schema$names, table$names)
+  both_named <- table$is_named && schema$is_named
+  if (!anyNA(found) && (table$is_named || !schema$is_named)) {
+    check_unique_names(table, schema$names)
+    return(found)
+  }
+  if (both_named) {
+    stop_absent(schema$names[is.na(found)], table$arg)
+  }
+  check_same_width(table, schema)
+  schema$positions
+}
+
+check_same_width <- function(table, schema) {
+  if (length(table$names) != schema$width) {
+    stop_data(c(
+      "{.arg {table$arg}} has {length(table$names)} column{?s}, not {schema$width}.",
+      i = "Columns without names are matched by position."
+    ))
+  }
+}
+
+stop_absent <- function(column, arg) {
+  stop_data(
+    "{.arg {arg}} lacks the {cli::qty(length(column))}column{?s} {.field {column}}.",
+    column = column
+  )
+}
+
+# The frame of the schema's columns, coded as in training. A label that training
+# never saw gets the code after the last level, and is passed to `on_unseen`.
+conform <- function(table, schema, on_unseen, found = locate_columns(table, schema)) {
+  needs_work <- which(schema$kinds != "number" | table$kinds[found] != "number")
+  if (length(needs_work) == 0) {
+    return(as_frame(table, found))
+  }
+  columns <- table_columns(table, found)
+  columns[needs_work] <- lapply(needs_work, function(index) {
+    column <- list(
+      name = schema$names[index], kind = schema$kinds[index], levels = schema$levels[[index]]
+    )
+    conform_column(columns[[index]], table$kinds[found[index]], column, on_unseen)
+  })
+  frame_of_columns(columns, table$rows)
+}
+
+kind_labels <- c(
+  number = "numeric", logical = "logical", factor = "a factor", ordered = "a factor",
+  text = "text", date = "a date", time = "a date-time", duration = "a duration",
+  other = "a list or a matrix"
+)
+
+conform_column <- function(x, kind, column, on_unseen) {
+  if (kind != "other" && column$kind %in% categorical_kinds) {
+    codes <- level_codes(x, kind, column, on_unseen)
+    if (column$kind == "ordered") {
+      return(replace(codes, codes > length(column$levels), NA))
+    }
+    return(structure(codes, levels = c(column$levels, NA)))
+  }
+  plain <- c("number", "logical")
+  if (kind == column$kind || all(c(kind, column$kind) %in% plain)) {
+    return(if (kind == "duration") as.double(x, units = column$levels) else as.double(x))
+  }
+  # A column of nothing but NA takes whatever type its reader guessed.
+  if (kind != "other" && all(is.na(x))) {
+    return(rep(NA_real_, length(x)))
+  }
+  stop_kind(column, kind)
+}
+
+stop_kind <- function(column, kind) {
+  stop_data(
+    "Column {.field {column$name}} was {kind_labels[[column$kind]]} in training, but is now
+    {kind_labels[[kind]]}.",
+    column = column$name
+  )
+}
+
+level_codes <- function(x, kind, column, on_unseen) {
+  labels <- if (is.factor(x)) levels(x) else as.character(x)
+  codes <- match(labels, column$levels, nomatch = length(column$levels) + 1L)
+  codes[is.na(labels)] <- NA
+  if (is.factor(x)) {
+    codes <- codes[as.integer(x)]
+  }
+  is_unseen <- which(codes > length(column$levels))
+  if (length(is_unseen) > 0) {
+    # Numbers that are not labels may be level codes, which would be misread.
+    if (!kind %in% categorical_kinds) {
+      stop_kind(column, kind)
+    }
+    on_unseen(column$name, unique(as.character(x[is_unseen])))
+  }
+  codes
+}
+
+ignore_unseen <- function(column, labels) {
+  NULL
+}
+
+stop_unseen <- function(column, labels) {
+  stop_data(
+    c(
+      "Column {.field {column}} has {cli::qty(length(labels))}{?a level/levels} that training
+      never saw: {.val {labels}}.",
+      i = "Set {.arg unseen} to {.val zero} or {.val missing} to accept such rows."
+    ),
+    column = column
+  )
+}

@@ -1,0 +1,35 @@
+#' smelt: fast preprocessing and random forests
+#'
+#' smelt takes a raw table to a model. It offers caret's [preProcess()] family
+#' and the interface of [randomForest()] under their own names, and computes
+#' them on a threaded Rust core. [differences-caret] and
+#' [differences-randomForest] list where the results differ, and why.
+#'
+#' @section Options:
+#' * `smelt.threads`: how many threads a job uses. The default is every core
+#'   that the process may use. Jobs use at most 2 under `R CMD check`, and 1 in
+#'   a forked child such as a worker of [parallel::mclapply()]. Results obey
+#'   [set.seed()] and are identical at any number of threads.
+#' * `smelt.progress`: whether long jobs show a progress bar. The default is to
+#'   show one in interactive use, but not while knitting.
+#' * `smelt.max_bytes`: the largest result that may outgrow its input, such as a
+#'   dense proximity matrix, indicator columns or polynomial terms. A larger one
+#'   is refused before any work is done. The default is 8 GiB.
+#'
+#' @section Errors and warnings:
+#' Every error has the class `smelt_error`, and one of `smelt_error_argument`,
+#' `smelt_error_data`, `smelt_error_size` and `smelt_error_object`. Warnings have
+#' the class `smelt_warning`. An unknown argument that resembles a real one is an
+#' error; any other unknown argument draws a warning.
+#'
+#' @section Beside caret and randomForest:
+#' The package attached last supplies a shared name, so attach smelt last or
+#' write `smelt::`. Each package's objects keep their own methods in either
+#' order, and smelt's functions hand other packages' objects back to them.
+#' [caret::train()] always calls caret's own `preProcess()`.
+#'
+#' @keywords internal
+#' @import rlang
+#' @importFrom stats predict
+#' @useDynLib smelt, .registration = TRUE
+"_PACKAGE"

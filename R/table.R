@@ -1,0 +1,167 @@
+# One view of whatever holds the user's rows. A table has the `data` in its
+# `layout` (a list of columns, a numeric matrix, or a sparse matrix's slots), its
+# `rows`, and each column's name and kind.
+
+categorical_kinds <- c("factor", "ordered", "text")
+
+as_table <- function(x, arg = caller_arg(x)) {
+  force(arg)
+  if (is.data.frame(x)) {
+    return(new_table(unclass(x), "list", .row_names_info(x, 2L), names(x), length(x), arg))
+  }
+  if (isS4(x) && methods::is(x, "sparseMatrix")) {
+    x <- as_compressed(x)
+    return(new_table(list(x@p, x@i, x@x), "sparse", nrow(x), colnames(x), ncol(x), arg))
+  }
+  if (isS4(x) && methods::is(x, "Matrix")) {
+    x <- as.matrix(x)
+  }
+  check_that(is.matrix(x) && is.atomic(x), x, "a data frame or a matrix", arg)
+  if (is.numeric(x) && !inherits(x, "integer64")) {
+    return(new_table(x, "matrix", nrow(x), colnames(x), ncol(x), arg))
+  }
+  columns <- lapply(seq_len(ncol(x)), function(column) unname(x[, column]))
+  new_table(columns, "list", nrow(x), colnames(x), ncol(x), arg)
+}
+
+# A vector counts as one column.
+as_columns_table <- function(x, arg = caller_arg(x)) {
+  if (is.atomic(x) && !is.null(x) && length(dim(x)) < 2) {
+    return(new_table(list(x), "list", length(x), NULL, 1L, arg))
+  }
+  as_table(x, arg)
+}
+
+as_compressed <- function(x) {
+  for (class in c("dMatrix", "generalMatrix", "CsparseMatrix")) {
+    x <- methods::as(x, class)
+  }
+  x
+}
+
+new_table <- function(data, layout, rows, names, width, arg) {
+  is_blank <- if (is.null(names)) rep(TRUE, width) else is.na(names) | !nzchar(names)
+  if (any(is_blank)) {
+    names <- as.character(names)
+    names[is_blank] <- unique_beside(paste0("V", which(is_blank)), names[!is_blank])
+  }
+  kinds <- rep("number", width)
+  if (layout == "list") {
+    attributes(data) <- NULL
+    kinds <- column_kinds(data)
+    is_dressed <- kinds == "dressed"
+    data[is_dressed] <- lapply(data[is_dressed], plain_numbers)
+    kinds[is_dressed] <- "number"
+  }
+  list(
+    data = data, layout = layout, rows = rows, names = as.character(names), kinds = kinds,
+    is_named = !all(is_blank) || width == 0, arg = arg
+  )
+}
+
+# Makes `new` names differ from each other and from those `taken`.
+unique_beside <- function(new, taken) {
+  taken <- unique(taken)
+  make.unique(c(taken, new))[length(taken) + seq_along(new)]
+}
+
+plain_kinds <- c(numeric = "number", integer = "number", factor = "factor", character = "text")
+
+column_kinds <- function(columns) {
+  classes <- lapply(columns, class)
+  kinds <- rep(NA_character_, length(columns))
+  is_simple <- lengths(classes) == 1
+  kinds[is_simple] <- plain_kinds[unlist(classes[is_simple])]
+  kinds[is.na(kinds)] <- vapply(columns[is.na(kinds)], column_kind, "")
+  kinds
+}
+
+# "dressed" is a number under a class, such as integer64, I() or a one-column matrix.
+column_kind <- function(x) {
+  classed <- c(
+    ordered = "ordered", factor = "factor", Date = "date", POSIXt = "time", difftime = "duration"
+  )
+  kind <- classed[inherits(x, names(classed), which = TRUE) > 0]
+  if (length(kind) > 0) {
+    return(kind[[1]])
+  }
+  if (NROW(x) != length(x)) {
+    return("other")
+  }
+  by_type <- c(double = "dressed", integer = "dressed", logical = "logical", character = "text")
+  if (typeof(x) %in% names(by_type)) by_type[[typeof(x)]] else "other"
+}
+
+plain_numbers <- function(x) {
+  if (inherits(x, "integer64")) {
+    check_package("bit64", "Reading an integer64 column")
+    return(as.vector(as.double(x)))
+  }
+  as.vector(unclass(x))
+}
+
+table_column <- function(table, column) {
+  switch(table$layout,
+    list = table$data[[column]],
+    matrix = as.vector(table$data[, column]),
+    transform_frame(as_frame(table, column), list(), 1L)[[1]]
+  )
+}
+
+table_columns <- function(table, columns = seq_along(table$names)) {
+  if (table$layout == "list") table$data[columns] else lapply(columns, table_column, table = table)
+}
+
+# What the core reads: some numeric or factor columns, borrowed where they lie.
+as_frame <- function(table, columns = seq_along(table$names)) {
+  list(data = table$data, layout = table$layout, rows = table$rows, columns = columns)
+}
+
+frame_of_columns <- function(columns, rows) {
+  list(data = columns, layout = "list", rows = rows, columns = seq_along(columns))
+}
+
+frame_subset <- function(frame, columns) {
+  frame$columns <- frame$columns[columns]
+  frame
+}
+
+# Applies `steps`, and returns some `slots` as a list of columns or a matrix.
+transform_frame <- function(frame, steps, slots, as_matrix = FALSE) {
+  run_core(rust_transform, frame, steps, slots, as_matrix, task = "Transforming")
+}
+
+# The frame of a table whose every column must be a number.
+numeric_frame <- function(table) {
+  wrong <- table$names[!table$kinds %in% c("number", "logical")]
+  if (length(wrong) > 0) {
+    stop_data(
+      "{.arg {table$arg}} must be numeric, but {.field {wrong}} {?is/are} not.",
+      column = wrong
+    )
+  }
+  as_frame(table)
+}
+
+check_unique_names <- function(table, used = table$names) {
+  if (anyDuplicated(table$names) == 0) {
+    return(invisible())
+  }
+  repeated <- intersect(table$names[duplicated(table$names)], used)
+  if (length(repeated) > 0) {
+    stop_data(
+      "{.arg {table$arg}} has more than one column named {.field {repeated}}.",
+      column = repeated
+    )
+  }
+}
+
+check_has_rows <- function(table) {
+  if (table$rows == 0) {
+    stop_data("{.arg {table$arg}} has no rows.")
+  }
+}
+
+row_labels <- function(x) {
+  rownames(x) %||% as.character(seq_len(NROW(x)))
+}

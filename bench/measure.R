@@ -1,0 +1,38 @@
+# Measures one R tool on one job, in a process of its own.
+# Usage: Rscript bench/measure.R JOB TOOL INPUT.rds RESULT.rds
+
+arguments <- commandArgs(trailingOnly = TRUE)
+source("bench/jobs.R")
+options(smelt.threads = threads)
+tool <- jobs[[arguments[1]]]$tools[[arguments[2]]]
+invisible(suppressMessages(loadNamespace(tool$package)))
+set.seed(1)
+input <- tool$setup(readRDS(arguments[3]))
+
+megabytes <- function(field) {
+  line <- grep(field, readLines("/proc/self/status"), value = TRUE)
+  as.numeric(gsub("\\D", "", line)) / 1024
+}
+
+run_once <- function() {
+  set.seed(1)
+  started <- Sys.time()
+  result <- tool$run(input)
+  list(seconds = as.numeric(Sys.time() - started, units = "secs"), result = result)
+}
+
+invisible(gc())
+# Resets the process's peak resident size.
+writeLines("5", "/proc/self/clear_refs")
+resident <- megabytes("VmRSS")
+first <- run_once()
+peak <- megabytes("VmHWM") - resident
+answer <- tool$answer(first$result)
+seconds <- first$seconds
+rm(first)
+
+while (sum(seconds) < 3 && length(seconds) < if (median(seconds) < 0.01) 201 else 9) {
+  if (seconds[1] > 0.01) gc()
+  seconds <- c(seconds, run_once()$seconds)
+}
+saveRDS(list(seconds = median(seconds), peak = peak, answer = answer), arguments[4])

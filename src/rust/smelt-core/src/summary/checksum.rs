@@ -1,0 +1,19 @@
+//! Recognising the same rows again.
+
+use crate::rng::hash;
+use crate::{Control, Frame, Result};
+
+/// Depends on every value and on the order of the rows, but not of the columns.
+pub fn checksum(frame: &Frame, control: &Control) -> Result<u64> {
+    let by_column = control.map(frame.columns(), |column| {
+        // Fletcher's two running sums.
+        let (mut sum, mut sum_of_sums) = (0_u64, 0_u64);
+        for value in column.to_real().iter() {
+            let bits = if value.is_nan() { u64::MAX } else { value.to_bits() };
+            sum = sum.wrapping_add(bits ^ bits >> 32);
+            sum_of_sums = sum_of_sums.wrapping_add(sum);
+        }
+        Ok(hash(hash(0, sum), sum_of_sums))
+    })?;
+    Ok(by_column.into_iter().fold(0, u64::wrapping_add))
+}
