@@ -11,6 +11,7 @@ pub mod forest;
 pub mod frame;
 mod linalg;
 mod math;
+mod memory;
 mod optimize;
 pub mod preprocess;
 mod rng;

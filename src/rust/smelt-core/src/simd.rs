@@ -11,13 +11,20 @@ pub(crate) const LANES: usize = 8;
 /// processor has. What the body calls must be `#[inline(always)]` to benefit.
 macro_rules! vectorized {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::simd::dispatch(
             #[inline(always)]
             || $body,
         )
     };
 }
 pub(crate) use vectorized;
+
+/// The bound makes the closure `FnOnce` itself. Any other kind is reached through
+/// a shim, which is not inlined and so has no vector instructions.
+#[inline(always)]
+pub(crate) fn dispatch<T>(body: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(body)
+}
 
 /// Sums `term` over `values` in independent lanes.
 #[inline(always)]

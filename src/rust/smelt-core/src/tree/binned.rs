@@ -69,6 +69,10 @@ impl BinnedSearch {
             self.samples.clear();
             self.samples.extend(moments.iter().map(|&sample| Sums::of(sample, 1.0)));
             for (lane, (keys, histogram)) in lanes.iter().zip(&mut self.histograms).enumerate() {
+                if keys.low == keys.high {
+                    histogram.shift = 0;
+                    continue;
+                }
                 histogram.fill(keys, &self.samples, max_bins);
                 histogram.offer_edges(keys, totals, leader, lane);
             }

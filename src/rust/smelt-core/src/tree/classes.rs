@@ -278,7 +278,7 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
 
     fn cut_keys(&mut self, lanes: &[Keys], floor: f64) -> Option<Cut> {
         let mut leader = Leader::new(floor);
-        for (lane, keys) in lanes.iter().enumerate() {
+        for (lane, keys) in lanes.iter().enumerate().filter(|(_, keys)| keys.low < keys.high) {
             let span = keys.high - keys.low;
             if self.can_tabulate(span as usize) {
                 vectorized!(self.scan_table(keys, lane, &mut leader));

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Tree;
 use crate::control::ranges;
+use crate::memory::random_access_table;
 use crate::{Column, Control, Error, Frame, Result};
 
 /// Rows that are transposed together; their cache lines stay in the first level.
@@ -22,7 +23,7 @@ impl RowBlock {
     /// The whole of `frame`.
     pub(crate) fn of(frame: &Frame, control: &Control) -> Result<Self> {
         let width = frame.width();
-        let mut values = vec![0.0; frame.cells()];
+        let mut values = random_access_table(frame.cells());
         let strips = values.chunks_mut(STRIP_ROWS * width).enumerate();
         let plain =
             control.map(strips, |(strip, out)| Ok(transpose(frame, strip * STRIP_ROWS, out)))?;
@@ -113,6 +114,7 @@ fn advance<const PLAIN: bool>(
         let node = tree.node(at)?;
         let value = *values.get(row as usize * width + node.column()).ok_or(Error::Damaged)?;
         let step = node.step(tree.goes_right::<PLAIN>(node, value));
+        tree.prefetch(at.wrapping_add(step));
         leaves[row as usize] = at;
         cursors[kept] = Cursor { row, node: at.wrapping_add(step) };
         kept += usize::from(!node.is_leaf());

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::criterion::{Criterion, Sample};
 use super::draft::{finish, Draft};
-use super::ranks::{widen, with_codes, RankedFrame};
+use super::ranks::{with_codes, RankedFrame};
 use super::search::{Ordering, Searcher, Split};
 use crate::rng::{draw_to_front, Rng};
 use crate::sort::{keyed, unkeyed};
@@ -172,10 +172,8 @@ impl<C: Criterion> Grower<C> {
                 let marks = &mut self.is_left_level;
                 marks.resize(marks.len().max(ranked.max_code as usize + 1), false);
                 codes.iter().for_each(|&code| marks[code as usize] = true);
-                let sizes = with_codes!(&ranked.codes, |levels| {
-                    partition(samples, &mut self.spare, |row| {
-                        marks[widen(levels[row as usize]) as usize]
-                    })
+                let sizes = with_codes!(data.lookup(column, samples.len()), |code| {
+                    partition(samples, &mut self.spare, |row| marks[code(row) as usize])
                 });
                 codes.iter().for_each(|&code| marks[code as usize] = false);
                 (Draft::Levels { column, codes, left }, sizes)
@@ -207,15 +205,19 @@ fn divide_keys(
     let (column, ranked) = (ordering.column, &data.columns[ordering.column as usize]);
     let (mut below, mut above, mut any_missing) = (0, u64::MAX, false);
     let (left_len, left_draws) =
-        with_codes!(&ranked.codes, |ranks| partition(samples, spare, |row| {
-            let rank = widen(ranks[row as usize]);
-            let (is_left, entry) =
-                (ordering.key(rank) <= last_left_key, keyed(ordering.key(rank), row as usize));
-            below = below.max(select_unpredictable(is_left, entry, 0));
-            above = above.min(select_unpredictable(is_left, u64::MAX, entry));
-            any_missing |= rank == 0;
-            is_left
-        }));
+        with_codes!(data.lookup(column, samples.len()), |rank_of| partition(
+            samples,
+            spare,
+            |row| {
+                let rank = rank_of(row);
+                let (is_left, entry) =
+                    (ordering.key(rank) <= last_left_key, keyed(ordering.key(rank), row as usize));
+                below = below.max(select_unpredictable(is_left, entry, 0));
+                above = above.min(select_unpredictable(is_left, u64::MAX, entry));
+                any_missing |= rank == 0;
+                is_left
+            }
+        ));
     let ((below_key, below_row), (above_key, above_row)) = (unkeyed(below), unkeyed(above));
     if below_key == 0 {
         // Only missing values went left, and the stored rule has them on the right.

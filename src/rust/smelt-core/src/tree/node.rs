@@ -14,6 +14,7 @@
 
 use std::hint::select_unpredictable;
 
+use crate::memory::prefetch;
 use crate::{Error, Result};
 
 const NODE_BYTES: usize = 16;
@@ -158,6 +159,11 @@ impl<'a> Tree<'a> {
             test: u32::from_le_bytes(quarters[2]),
             step: u32::from_le_bytes(quarters[3]),
         })
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(self, index: u32) {
+        prefetch(self.bytes, index as usize * NODE_BYTES);
     }
 
     /// Whether `value` goes right. `PLAIN` promises a number that is not missing.

@@ -1,8 +1,14 @@
 //! Training columns as exact ranks, in the narrowest integer that holds them.
 
+use crate::memory::random_access_table;
 use crate::simd::extremes;
 use crate::sort::{keyed, ordered_bits, unkeyed, RadixSorter};
 use crate::{Column, Control, Error, Frame, Result};
+
+/// A copy by rows pays only for a frame that is tall, and a node that holds a small share of it.
+const BY_ROW_MIN_ROWS: usize = 8192;
+const BY_ROW_MAX_COLUMNS: usize = 512;
+const BY_ROW_SPARSITY: usize = 16;
 
 /// Each row's rank or level code, from 1. A missing value is 0.
 #[derive(Debug)]
@@ -12,27 +18,36 @@ pub(super) enum Codes {
     Word(Vec<u32>),
 }
 
-/// Runs `$body` with `$slice` bound to the codes, whatever their width.
+/// Runs `$body` with `$code` as a function from a row to its code, compiled for each width.
 macro_rules! with_codes {
-    ($codes:expr, |$slice:ident| $body:expr) => {
-        match $codes {
-            $crate::tree::ranks::Codes::Byte($slice) => $body,
-            $crate::tree::ranks::Codes::Short($slice) => $body,
-            $crate::tree::ranks::Codes::Word($slice) => $body,
+    ($lookup:expr, |$code:ident| $body:expr) => {{
+        let $crate::tree::ranks::Lookup { codes, stride, offset } = $lookup;
+        match codes {
+            $crate::tree::ranks::Codes::Byte(codes) => {
+                let $code = $crate::tree::ranks::reader(&codes[offset..], stride);
+                $body
+            }
+            $crate::tree::ranks::Codes::Short(codes) => {
+                let $code = $crate::tree::ranks::reader(&codes[offset..], stride);
+                $body
+            }
+            $crate::tree::ranks::Codes::Word(codes) => {
+                let $code = $crate::tree::ranks::reader(&codes[offset..], stride);
+                $body
+            }
         }
-    };
+    }};
 }
 pub(super) use with_codes;
 
-/// Widens a code of any width.
 #[inline(always)]
-pub(super) fn widen(code: impl Into<u32>) -> u32 {
-    code.into()
+pub(super) fn reader<T: Copy + Into<u32>>(codes: &[T], stride: usize) -> impl Fn(u32) -> u32 + '_ {
+    move |row| codes[row as usize * stride].into()
 }
 
 #[derive(Debug)]
 pub(super) struct RankedColumn {
-    pub(super) codes: Codes,
+    codes: Codes,
     pub(super) max_code: u32,
     pub(super) has_missing: bool,
     pub(super) is_factor: bool,
@@ -44,12 +59,47 @@ pub(super) struct RankedColumn {
 pub(crate) struct RankedFrame<'a> {
     pub(crate) frame: &'a Frame<'a>,
     pub(super) columns: Vec<RankedColumn>,
+    /// The codes again, row by row. A node that holds few of the rows would use a
+    /// cache line for each code of a column, but shares these among its descendants.
+    by_row: Option<Codes>,
+}
+
+/// Where one column's codes lie: at `row * stride + offset`.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Lookup<'a> {
+    pub(super) codes: &'a Codes,
+    pub(super) stride: usize,
+    pub(super) offset: usize,
 }
 
 impl<'a> RankedFrame<'a> {
     pub(crate) fn new(frame: &'a Frame<'a>, control: &Control) -> Result<Self> {
         let columns = control.map_with(frame.columns(), Ranker::default, Ranker::rank)?;
-        Ok(Self { frame, columns })
+        let is_tall = frame.rows() >= BY_ROW_MIN_ROWS && frame.width() <= BY_ROW_MAX_COLUMNS;
+        let by_row = match columns.iter().map(|column| column.max_code).max() {
+            Some(code) if is_tall && code <= u8::MAX.into() => {
+                Some(Codes::Byte(transpose(&columns, frame.rows(), |code| code as u8, control)?))
+            }
+            Some(code) if is_tall && code <= u16::MAX.into() => {
+                Some(Codes::Short(transpose(&columns, frame.rows(), |code| code as u16, control)?))
+            }
+            Some(_) if is_tall => {
+                Some(Codes::Word(transpose(&columns, frame.rows(), |code| code, control)?))
+            }
+            _ => None,
+        };
+        Ok(Self { frame, columns, by_row })
+    }
+
+    /// The copy of a column that a node of `samples` rows reads faster.
+    #[inline(always)]
+    pub(super) fn lookup(&self, column: u32, samples: usize) -> Lookup<'_> {
+        match &self.by_row {
+            Some(codes) if samples < self.frame.rows() / BY_ROW_SPARSITY => {
+                Lookup { codes, stride: self.columns.len(), offset: column as usize }
+            }
+            _ => self.columns[column as usize].lookup(),
+        }
     }
 
     /// The columns that can be split at all.
@@ -62,6 +112,31 @@ impl<'a> RankedFrame<'a> {
     pub(crate) fn has_missing(&self) -> bool {
         self.columns.iter().any(|column| column.has_missing)
     }
+}
+
+impl RankedColumn {
+    fn lookup(&self) -> Lookup<'_> {
+        Lookup { codes: &self.codes, stride: 1, offset: 0 }
+    }
+}
+
+fn transpose<T: Clone + Default + Send>(
+    columns: &[RankedColumn],
+    rows: usize,
+    narrow: impl Fn(u32) -> T + Sync,
+    control: &Control,
+) -> Result<Vec<T>> {
+    const STRIP: usize = 256;
+    let mut codes = random_access_table(rows * columns.len());
+    control.map(codes.chunks_mut(STRIP * columns.len()).enumerate(), |(strip, out)| {
+        for (index, column) in columns.iter().enumerate() {
+            let rows = out.chunks_exact_mut(columns.len()).zip((strip * STRIP) as u32..);
+            with_codes!(column.lookup(), |code| rows
+                .for_each(|(out, row)| out[index] = narrow(code(row))));
+        }
+        Ok(())
+    })?;
+    Ok(codes)
 }
 
 #[derive(Default)]
@@ -144,7 +219,7 @@ mod tests {
 
     fn ranks_of(values: &[f64]) -> Vec<u32> {
         let column = Ranker::default().rank(&Column::Real(values)).unwrap();
-        with_codes!(&column.codes, |codes| codes.iter().map(|&code| widen(code)).collect())
+        with_codes!(column.lookup(), |code| (0..values.len() as u32).map(code).collect())
     }
 
     #[test]

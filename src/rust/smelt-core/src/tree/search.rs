@@ -2,11 +2,12 @@
 
 use super::criterion::{Criterion, Groups, Keys, Sample};
 use super::network::{sort_lanes, Entries, MAX_ROWS, POSITION_BITS};
-use super::ranks::{widen, with_codes, RankedColumn, RankedFrame};
+use super::ranks::{with_codes, Lookup, RankedFrame};
 use crate::simd::{vectorized, LANES};
 
 /// Below any real gain, so that a split that gains nothing is still taken.
 const NO_GAIN: f64 = -1.0;
+const STRIP: usize = 256;
 const UNSEEN: u32 = u32::MAX;
 
 /// A numeric column with its missing values placed first or last.
@@ -82,9 +83,9 @@ impl Searcher {
             for &column in drawn {
                 let ranked = &data.columns[column as usize];
                 if ranked.is_factor && factors {
-                    self.search_levels(column, ranked, samples, criterion);
+                    self.search_levels(data, column, samples, criterion);
                 } else if !ranked.is_factor && !factors {
-                    self.queue(column, ranked, samples);
+                    self.queue(data, column, samples);
                 }
             }
             if !factors {
@@ -95,12 +96,13 @@ impl Searcher {
     }
 
     #[inline]
-    fn queue(&mut self, column: u32, ranked: &RankedColumn, samples: &[Sample]) {
+    fn queue(&mut self, data: &RankedFrame, column: u32, samples: &[Sample]) {
         self.orderings.push(Ordering { column, missing_key: 0 });
+        let ranked = &data.columns[column as usize];
         let any_missing = || {
-            with_codes!(&ranked.codes, |codes| samples
+            with_codes!(data.lookup(column, samples.len()), |code| samples
                 .iter()
-                .any(|sample| codes[sample.row as usize] == 0))
+                .any(|sample| code(sample.row) == 0))
         };
         if ranked.has_missing && any_missing() {
             self.orderings.push(Ordering { column, missing_key: ranked.max_code + 1 });
@@ -113,45 +115,42 @@ impl Searcher {
         samples: &[Sample],
         criterion: &mut impl Criterion,
     ) {
-        for lanes in self.orderings.chunks_mut(LANES) {
+        for lanes in self.orderings.chunks(LANES) {
             let ranked = |ordering: &Ordering| &data.columns[ordering.column as usize];
             let max_key = lanes.iter().map(|lane| ranked(lane).max_code + 1).max().unwrap_or(0);
             let fits_network =
                 samples.len() <= MAX_ROWS && max_key.leading_zeros() >= POSITION_BITS;
-            let (cut, searched) = if fits_network && criterion.prefers_sorting(max_key) {
+            let cut = if fits_network && criterion.prefers_sorting(max_key) {
                 for (lane, ordering) in lanes.iter().enumerate() {
-                    gather_lane(ranked(ordering), *ordering, samples, &mut self.entries, lane);
+                    gather_lane(
+                        data.lookup(ordering.column, samples.len()),
+                        *ordering,
+                        samples,
+                        &mut self.entries,
+                        lane,
+                    );
                 }
                 sort_lanes(&mut self.entries, samples.len());
-                (
-                    criterion.cut_sorted(&self.entries[..samples.len()], lanes.len(), self.gain),
-                    lanes,
-                )
+                criterion.cut_sorted(&self.entries[..samples.len()], lanes.len(), self.gain)
             } else {
-                let mut varying = 0;
-                for lane in 0..lanes.len() {
-                    let keys = &mut self.keys[varying];
-                    gather_keys(ranked(&lanes[lane]), lanes[lane], samples, keys);
-                    lanes[varying] = lanes[lane];
-                    varying += usize::from(keys.low < keys.high);
-                }
-                (criterion.cut_keys(&self.keys[..varying], self.gain), lanes)
+                gather_keys(data, lanes, samples, &mut self.keys);
+                criterion.cut_keys(&self.keys[..lanes.len()], self.gain)
             };
             if let Some(cut) = cut {
                 self.gain = cut.gain;
-                self.split = Some(Split::Keys { ordering: searched[cut.lane], key: cut.key });
+                self.split = Some(Split::Keys { ordering: lanes[cut.lane], key: cut.key });
             }
         }
     }
 
     fn search_levels(
         &mut self,
+        data: &RankedFrame,
         column: u32,
-        ranked: &RankedColumn,
         samples: &[Sample],
         criterion: &mut impl Criterion,
     ) {
-        self.group(ranked, samples);
+        self.group(data, column, samples);
         if self.code_of_group.len() < 2 {
             return;
         }
@@ -172,7 +171,8 @@ impl Searcher {
     }
 
     /// Numbers the levels as they appear, so that no split depends on their codes.
-    fn group(&mut self, ranked: &RankedColumn, samples: &[Sample]) {
+    fn group(&mut self, data: &RankedFrame, column: u32, samples: &[Sample]) {
+        let ranked = &data.columns[column as usize];
         let Groups { of_sample, sizes } = &mut self.groups;
         if self.group_of_code.len() <= ranked.max_code as usize {
             self.group_of_code.resize(ranked.max_code as usize + 1, UNSEEN);
@@ -180,8 +180,8 @@ impl Searcher {
         of_sample.clear();
         sizes.clear();
         self.code_of_group.clear();
-        with_codes!(&ranked.codes, |codes| of_sample
-            .extend(samples.iter().map(|sample| widen(codes[sample.row as usize]))));
+        with_codes!(data.lookup(column, samples.len()), |code| of_sample
+            .extend(samples.iter().map(|sample| code(sample.row))));
         for code_then_group in of_sample {
             let group = &mut self.group_of_code[*code_then_group as usize];
             if *group == UNSEEN {
@@ -200,33 +200,35 @@ impl Searcher {
 
 #[inline]
 fn gather_lane(
-    ranked: &RankedColumn,
+    lookup: Lookup,
     ordering: Ordering,
     samples: &[Sample],
     entries: &mut [Entries; MAX_ROWS],
     lane: usize,
 ) {
-    with_codes!(&ranked.codes, |codes| {
+    with_codes!(lookup, |code| {
         for (position, (entry, sample)) in entries.iter_mut().zip(samples).enumerate() {
-            let key = ordering.key(widen(codes[sample.row as usize]));
-            entry.0[lane] = key << POSITION_BITS | position as u32;
+            entry.0[lane] = ordering.key(code(sample.row)) << POSITION_BITS | position as u32;
         }
     });
 }
 
-fn gather_keys(ranked: &RankedColumn, ordering: Ordering, samples: &[Sample], keys: &mut Keys) {
-    keys.values.clear();
-    with_codes!(&ranked.codes, |codes| {
-        let codes = &codes[..];
-        keys.values.extend(samples.iter().map(|sample| widen(codes[sample.row as usize])));
-    });
-    let values = &mut keys.values[..];
-    (keys.low, keys.high) = vectorized!({
+fn gather_keys(data: &RankedFrame, lanes: &[Ordering], samples: &[Sample], keys: &mut [Keys]) {
+    keys.iter_mut().for_each(|keys| keys.values.clear());
+    // Lanes take turns on a few rows, so that they share those rows' cache lines.
+    for strip in samples.chunks(STRIP) {
+        for (ordering, keys) in lanes.iter().zip(&mut *keys) {
+            with_codes!(data.lookup(ordering.column, samples.len()), |code| {
+                keys.values.extend(strip.iter().map(move |sample| code(sample.row)));
+            });
+        }
+    }
+    vectorized!(for (&ordering, keys) in lanes.iter().zip(keys) {
         let (mut low, mut high) = (u32::MAX, 0);
-        for key in values {
+        for key in &mut keys.values {
             *key = ordering.key(*key);
             (low, high) = (low.min(*key), high.max(*key));
         }
-        (low, high)
+        (keys.low, keys.high) = (low, high);
     });
 }
