@@ -27,7 +27,9 @@ as_randomForest <- function(x) {
   if (!is.null(converted[["proximity"]])) {
     converted$proximity <- as.matrix(converted$proximity)
   }
-  structure(converted, class = c(if (!is.null(x[["terms"]])) "randomForest.formula", "randomForest"))
+  structure(
+    converted, class = c(if (!is.null(x[["terms"]])) "randomForest.formula", "randomForest")
+  )
 }
 
 check_convertible <- function(forest) {
@@ -39,7 +41,9 @@ check_convertible <- function(forest) {
   }
   wide <- names(which(forest$forest$ncat > mask_levels))
   if (length(wide) > 0) {
-    stop_object("randomForest's format can't hold over {mask_levels} levels, as in {.field {wide}}.")
+    stop_object(
+      "randomForest's format can't hold the over {mask_levels} levels of {.field {wide}}."
+    )
   }
   spread <- setdiff(names(forest$smelt$recipe$expressions), forest$smelt$schema$names)
   if (length(spread) > 0) {

@@ -32,7 +32,8 @@ plan_design <- function(object, model, sources, ordered) {
   names <- as.character(unlist(lapply(terms, term_labels)))
   if (object$levelsOnly && anyDuplicated(names) > 0) {
     stop_argument(
-      "{.arg levelsOnly} needs distinct levels, but {.val {unique(names[duplicated(names)])}} recur.",
+      "{.arg levelsOnly} needs distinct levels, but {.val {unique(names[duplicated(names)])}}
+      recur.",
       arg = "levelsOnly"
     )
   }
@@ -63,7 +64,7 @@ level_labels <- function(object, part, is_own_column, is_main_effect) {
   if (object$levelsOnly && is_own_column) {
     return(levels)
   }
-  paste0(name, if (is_own_column && is_main_effect) object$sep else "", levels, recycle0 = TRUE)
+  paste0(paste0(name, if (is_own_column && is_main_effect) object$sep), levels, recycle0 = TRUE)
 }
 
 term_labels <- function(term) {

@@ -110,7 +110,9 @@ pool_forests <- function(forests, passes = NULL) {
   }
   pooled <- set_tallies(pooled, list(
     oob = if (on_same_rows) pool_tallies(pooled, forests, "oob", pooled[["y"]], passes),
-    test = if (shares(same_test)) pool_tallies(pooled, forests, "test", pooled$smelt$test$truth, passes)
+    test = if (shares(same_test)) {
+      pool_tallies(pooled, forests, "test", pooled$smelt$test$truth, passes)
+    }
   ))
   if (on_same_rows) pool_by_row(pooled, forests) else pooled
 }

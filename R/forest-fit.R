@@ -70,7 +70,9 @@ fit_forest <- function(training, test, outcome, sampling, settings) {
   forest <- set_importance(forest, grown, tallies$oob$times)
   forest <- set_leaf_results(forest, passes, settings)
   if (settings$keep.inbag) {
-    forest$inbag <- matrix(grown$inbag, ncol = settings$ntree, dimnames = list(training$labels, NULL))
+    forest$inbag <- matrix(
+      grown$inbag, ncol = settings$ntree, dimnames = list(training$labels, NULL)
+    )
   }
   if (settings$keep.forest) {
     forest$forest <- new_trees(grown$trees, grown$nodes, training$declared, forest$smelt)

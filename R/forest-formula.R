@@ -30,7 +30,9 @@ forest_model <- function(formula, data, subset, na.action, by_row = list()) {
   values <- evaluate_variables(model$variables, columns, env)
   total <- NROW(values[[1]])
   response <- if (!is.null(model$response)) {
-    evaluate_variables(set_names(list(model$response), expression_label(model$response)), columns, env)
+    evaluate_variables(
+      set_names(list(model$response), expression_label(model$response)), columns, env
+    )
   }
   check_same_rows(c(response, values), total)
   recipe <- new_recipe(model$variables, values, columns, env, total)
@@ -44,7 +46,11 @@ forest_model <- function(formula, data, subset, na.action, by_row = list()) {
   }
   labels <- if (identical(nrow(data), total)) attr(data, "row.names") %||% rownames(data)
   labels <- (labels %||% seq_len(total))[chosen$rows]
-  attr(predictors, "row.names") <- if (anyDuplicated(labels) > 0) make.unique(paste(labels)) else labels
+  attr(predictors, "row.names") <- if (anyDuplicated(labels) > 0) {
+    make.unique(paste(labels))
+  } else {
+    labels
+  }
 
   by_row <- lapply(by_row, function(quosure) {
     values <- in_data(quosure, columns)
@@ -101,6 +107,6 @@ formula_predictors <- function(recipe, names, newdata, arg) {
   }
   table <- follow_recipe(recipe, newdata, arg)
   result <- as_plain_frame(set_names(table$data, table$names), table$rows)
-  attr(result, "row.names") <- attr(newdata, "row.names") %||% rownames(newdata) %||% seq_len(table$rows)
-  result
+  labels <- attr(newdata, "row.names") %||% rownames(newdata) %||% seq_len(table$rows)
+  structure(result, row.names = labels)
 }

@@ -98,7 +98,9 @@ set_importance <- function(forest, grown, oob_times) {
   }
   if (length(grown$local) > 0) {
     local <- grown$local / rep(oob_times, each = length(names))
-    forest$localImportance <- matrix(local, length(names), dimnames = list(names, forest$smelt$labels))
+    forest$localImportance <- matrix(
+      local, length(names), dimnames = list(names, forest$smelt$labels)
+    )
   }
   if (length(grown$oob_impurity) > 0) {
     forest$smelt$debiased <- matrix(grown$oob_impurity, dimnames = list(names, "DebiasedImpurity"))

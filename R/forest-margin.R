@@ -50,7 +50,10 @@ plot.smelt_margin <- function(x, sort = TRUE, ...) {
   }
   classes <- factor(names(values))
   colours <- class_colours(nlevels(classes))
-  draw(graphics::plot, list(values, col = colours[classes], pch = 20, xlab = "Row", ylab = "Margin"), ...)
+  draw(
+    graphics::plot, list(values, col = colours[classes], pch = 20, xlab = "Row", ylab = "Margin"),
+    ...
+  )
   graphics::legend("bottomright", levels(classes), col = colours, pch = 20, bty = "n")
   invisible(x)
 }

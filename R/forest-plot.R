@@ -68,7 +68,11 @@ varImpPlot <- function(x, sort = TRUE, n.var = min(30, nrow(x$importance)), type
     on.exit(graphics::par(old))
   }
   for (measure in seq_len(ncol(values))) {
-    ranked <- if (check_flag(sort)) order(values[, measure], decreasing = TRUE) else seq_len(nrow(values))
+    ranked <- if (check_flag(sort)) {
+      order(values[, measure], decreasing = TRUE)
+    } else {
+      seq_len(nrow(values))
+    }
     shown <- rev(utils::head(ranked, n.var))
     draw(graphics::dotchart, list(
       values[shown, measure],
@@ -99,7 +103,11 @@ MDSplot <- function(rf, fac = NULL, k = 2, palette = NULL, pch = 20, ...) {
   if (k > 2) {
     draw(graphics::pairs, defaults, ...)
   } else {
-    labels <- if (k == 2) list(xlab = "Dim 1", ylab = "Dim 2") else list(xlab = "Row", ylab = "Dim 1")
+    labels <- if (k == 2) {
+      list(xlab = "Dim 1", ylab = "Dim 2")
+    } else {
+      list(xlab = "Row", ylab = "Dim 1")
+    }
     draw(graphics::plot, c(defaults, labels), ...)
   }
   invisible(scaling)

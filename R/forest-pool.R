@@ -11,10 +11,14 @@ align_labels <- function(pooled, forests) {
     }
     theirs <- schema_subset(theirs, match(schema$names, theirs$names))
     is_factor <- schema$kinds %in% c("factor", "text") & theirs$kinds %in% c("factor", "text")
-    is_alike <- schema$kinds == theirs$kinds & as.logical(Map(identical, schema$levels, theirs$levels))
+    is_alike <- schema$kinds == theirs$kinds & as.logical(
+      Map(identical, schema$levels, theirs$levels)
+    )
     differing <- schema$names[!is_factor & !is_alike]
     if (length(differing) > 0) {
-      stop_data("The forests differ in the type or order of {.field {differing}}.", column = differing)
+      stop_data(
+        "The forests differ in the type or order of {.field {differing}}.", column = differing
+      )
     }
     schema$levels[is_factor] <- Map(union, schema$levels[is_factor], theirs$levels[is_factor])
     outcome$classes <- union(outcome$classes, forest[["classes"]])
@@ -45,14 +49,20 @@ pool_trees <- function(pooled, forests) {
     columns <- match(forest$smelt$schema$names, schema$names)
     recoding <- list(
       columns = columns,
-      levels = Map(function(old, new) c(0, match(old, new)), forest$smelt$schema$levels, schema$levels[columns]),
+      levels = Map(
+        function(old, new) c(0, match(old, new)), forest$smelt$schema$levels, schema$levels[columns]
+      ),
       classes = if (forest$type != "regression") {
         match(core_classes(forest$smelt$outcome), core_classes(pooled$smelt$outcome))
       }
     )
     is_same <- identical(forest$smelt$schema, schema) &&
       all(recoding$classes == seq_along(recoding$classes))
-    if (is_same) forest$forest$trees else run_core(rust_recode, forest$forest$trees, recoding, task = "Combining")
+    if (is_same) {
+      forest$forest$trees
+    } else {
+      run_core(rust_recode, forest$forest$trees, recoding, task = "Combining")
+    }
   })
   declared <- stored[[1]]$xlevels
   is_factor <- schema$kinds %in% c("factor", "text")
@@ -74,7 +84,7 @@ pool_importance <- function(pooled, forests) {
   if (any(titles != titles[1])) {
     stop_argument("Forests must have the same {.arg splitrule} to be combined.", arg = "...")
   }
-  by_name <- function(values) if (!is.null(values)) as.matrix(values)[match(names, rownames(as.matrix(values))), , drop = FALSE]
+  by_name <- function(values) if (!is.null(values)) as.matrix(values)[names, , drop = FALSE]
   impurity <- lapply(forests, function(forest) by_name(importance(forest, type = 2)))
   pooled$importance <- mean_by_trees(impurity, forests)
   debiased <- from_all(forests, function(forest) by_name(forest$smelt$debiased))
@@ -122,7 +132,9 @@ pool_tallies <- function(pooled, forests, part, truth, passes) {
     }
     if (!is.null(truth)) {
       unknown <- matrix(NA_real_, forests[[index]]$ntree - 1, ncol(total$curve))
-      total$curve <- rbind(total$curve, unknown, final_errors(total, outcome, truth), deparse.level = 0)
+      total$curve <- rbind(
+        total$curve, unknown, final_errors(total, outcome, truth), deparse.level = 0
+      )
     }
   }
   total
@@ -150,7 +162,7 @@ pool_by_row <- function(pooled, forests) {
   names <- pooled$smelt$schema$names
   local <- from_all(forests, function(forest) {
     if (!is.null(forest$localImportance)) {
-      means <- forest$localImportance[match(names, rownames(forest$localImportance)), , drop = FALSE]
+      means <- forest$localImportance[names, , drop = FALSE]
       replace(means, is.na(means), 0) * rep(forest$oob.times, each = length(names))
     }
   })
@@ -180,7 +192,9 @@ pool_proximity <- function(pooled, forests) {
   }
   dimnames(pooled$proximity) <- dimnames(parts[[1]])
   if (!is.null(pooled[["test"]])) {
-    pooled$test$proximity <- mean_by_trees(lapply(forests, function(forest) forest$test$proximity), forests)
+    pooled$test$proximity <- mean_by_trees(
+      lapply(forests, function(forest) forest$test$proximity), forests
+    )
   }
   pooled
 }

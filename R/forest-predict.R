@@ -47,7 +47,8 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
   }
   check_dots(...)
   request <- list(
-    type = prediction_type(type, outcome), norm.votes = check_flag(norm.votes), quantiles = quantiles
+    type = prediction_type(type, outcome), norm.votes = check_flag(norm.votes),
+    quantiles = quantiles
   )
   if (!is.null(cutoff) && outcome$type != "regression") {
     outcome$cutoff <- check_cutoff(cutoff, outcome$classes)
@@ -58,7 +59,9 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
       stop_argument("{.arg predict.all} and {.arg nodes} need {.arg newdata}.", arg = "newdata")
     }
     result <- predict_out_of_bag(object, outcome, request)
-    return(if (proximity) list(predicted = result, proximity = forest_proximity(object)) else result)
+    return(
+      if (proximity) list(predicted = result, proximity = forest_proximity(object)) else result
+    )
   }
 
   rows <- new_rows(object, newdata)
@@ -68,7 +71,11 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
   } else {
     read_tally(tally(pass, outcome), object, outcome, rows$labels, request)
   }
-  if (any(wants)) add_tree_results(result, pass, rows$labels, outcome, wants, proximity_top) else result
+  if (any(wants)) {
+    add_tree_results(result, pass, rows$labels, outcome, wants, proximity_top)
+  } else {
+    result
+  }
 }
 
 prediction_type <- function(type, outcome) {
@@ -85,7 +92,11 @@ new_rows <- function(forest, newdata, arg = "newdata") {
   schema <- forest$smelt$schema
   if (is.atomic(newdata) && is.null(dim(newdata))) {
     is_column <- schema$width == 1 && is.null(names(newdata))
-    newdata <- if (is_column) as_plain_frame(set_names(list(newdata), schema$names), length(newdata)) else t(newdata)
+    newdata <- if (is_column) {
+      as_plain_frame(set_names(list(newdata), schema$names), length(newdata))
+    } else {
+      t(newdata)
+    }
   } else if (is_bare_list(newdata)) {
     check_same_rows(newdata, max(lengths(newdata), 0))
     newdata <- as_plain_frame(newdata, max(lengths(newdata), 0L))
@@ -112,7 +123,9 @@ predict_out_of_bag <- function(forest, outcome, request) {
   }
   labels <- forest$smelt$labels
   result <- if (request$type == "quantile") {
-    predict_quantiles(forest, forest$smelt$leaves, labels, request$quantiles, forest$smelt$out_of_bag)
+    predict_quantiles(
+      forest, forest$smelt$leaves, labels, request$quantiles, forest$smelt$out_of_bag
+    )
   } else {
     read_tally(stored_tally(forest, "oob"), forest, outcome, labels, request)
   }
@@ -148,7 +161,9 @@ add_tree_results <- function(result, pass, labels, outcome, wants, proximity_top
   leaves <- if (wants[2] || wants[3]) leaf_numbers(pass)
   if (wants[2]) {
     top <- proximity_settings(outcome, TRUE, FALSE, proximity_top)$top
-    result <- list(predicted = result, proximity = leaf_proximity(leaves, nrow(leaves), labels, top))
+    result <- list(
+      predicted = result, proximity = leaf_proximity(leaves, nrow(leaves), labels, top)
+    )
   }
   if (wants[3]) {
     attr(result, "nodes") <- structure(leaves, dimnames = list(labels, seq_len(ncol(leaves))))

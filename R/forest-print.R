@@ -19,7 +19,9 @@ print.smelt_forest <- function(x, ...) {
     print_line("% Var explained", round(100 * last(x$test$rsq), 2))
   }
   if (!is.null(x[["coefs"]])) {
-    cat("  Bias correction applied:\n  Intercept: ", x$coefs[1], "\n      Slope: ", x$coefs[2], "\n")
+    cat(
+      "  Bias correction applied:\n  Intercept: ", x$coefs[1], "\n      Slope: ", x$coefs[2], "\n"
+    )
   }
   invisible(x)
 }
@@ -42,14 +44,20 @@ print_trace <- function(forest, every) {
   }
   columns <- function(fields, title) {
     if (!is.null(fields$err.rate)) {
-      return(array(sprintf("%.2f%%", 100 * fields$err.rate), dim(fields$err.rate), dimnames(fields$err.rate)))
+      return(
+        array(
+          sprintf("%.2f%%", 100 * fields$err.rate), dim(fields$err.rate), dimnames(fields$err.rate)
+        )
+      )
     }
     if (!is.null(fields$mse)) {
       values <- cbind(sprintf("%.4g", fields$mse), sprintf("%.2f", 100 * (1 - fields$rsq)))
       structure(values, dimnames = list(NULL, paste(title, c("MSE", "%Var(y)"))))
     }
   }
-  trace <- cbind(ntree = seq_len(forest$ntree), columns(forest, "OOB"), columns(forest$test, "Test"))
+  trace <- cbind(
+    ntree = seq_len(forest$ntree), columns(forest, "OOB"), columns(forest$test, "Test")
+  )
   trace <- trace[seq_len(forest$ntree) %% every == 0, , drop = FALSE]
   rownames(trace) <- character(nrow(trace))
   print(trace, quote = FALSE, right = TRUE)

@@ -19,7 +19,9 @@ leaf_proximity <- function(leaves, rows, labels, top = NULL, out_of_bag = NULL) 
     return(proximity)
   }
   found <- run_core(rust_top_proximity, leaves, rows, top, out_of_bag, task = task)
-  Matrix::sparseMatrix(found$rows, found$columns, x = found$values, dims = lengths(dimnames), dimnames = dimnames)
+  Matrix::sparseMatrix(
+    found$rows, found$columns, x = found$values, dims = lengths(dimnames), dimnames = dimnames
+  )
 }
 
 set_leaf_results <- function(forest, passes, settings) {
@@ -80,7 +82,8 @@ outlier.smelt_forest <- function(x, cls = NULL, ...) {
   }
   check_proximity(x, nrow(x), "x")
   result <- set_names(numeric(nrow(x)), rownames(x))
-  for (rows in split(seq_len(nrow(x)), check_labels(cls %||% rep(1, nrow(x)), nrow(x), "cls"), drop = TRUE)) {
+  cls <- check_labels(cls %||% rep(1, nrow(x)), nrow(x), "cls")
+  for (rows in split(seq_len(nrow(x)), cls, drop = TRUE)) {
     closeness <- as.vector(x[rows, rows, drop = FALSE]^2 %*% rep(1, length(rows)))
     raw <- nrow(x) / replace(closeness, closeness == 0, 1)
     result[rows] <- (raw - stats::median(raw)) / stats::mad(raw)
@@ -121,7 +124,9 @@ classCenter <- function(x, label, prox, nNbr = min(table(as.character(label))) -
   centers <- lapply(table_columns(table), function(column) {
     do.call(c, unname(lapply(members, function(rows) typical_value(column[rows]))))
   })
-  centers <- structure(centers, names = table$names, class = "data.frame", row.names = names(members))
+  centers <- structure(
+    centers, names = table$names, class = "data.frame", row.names = names(members)
+  )
   if (all(table$kinds == "number")) as.matrix(centers) else centers
 }
 

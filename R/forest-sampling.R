@@ -40,7 +40,9 @@ new_sampling <- function(outcome, rows, replace, sampsize, strata, weights, grou
   if (most_draws > .Machine$integer.max && sum(sizes) > units) {
     stop_size("{.arg sampsize} asks for more than 2 billion rows a tree.")
   }
-  list(stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace)
+  list(
+    stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace
+  )
 }
 
 number_as_met <- function(x) {

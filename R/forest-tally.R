@@ -96,7 +96,9 @@ regression_fields <- function(tally, truth, labels, coefs) {
   if (!is.null(coefs)) {
     rmse[length(rmse)] <- root_mean_square(predicted - truth)
   }
-  list(predicted = predicted, mse = rmse^2, rsq = 1 - (rmse / root_mean_square(truth - mean(truth)))^2)
+  list(
+    predicted = predicted, mse = rmse^2, rsq = 1 - (rmse / root_mean_square(truth - mean(truth)))^2
+  )
 }
 
 root_mean_square <- function(x) {
@@ -115,7 +117,9 @@ confusion_matrix <- function(truth, predicted) {
 # The tally behind a forest's "oob" or "test" fields, under the class order of `outcome`.
 stored_tally <- function(forest, part, outcome = forest$smelt$outcome) {
   fields <- if (part == "oob") forest else forest$test
-  times <- as.double(if (part == "oob") forest$oob.times else rep(forest$ntree, length(fields$predicted)))
+  times <- as.double(
+    if (part == "oob") forest$oob.times else rep(forest$ntree, length(fields$predicted))
+  )
   if (forest$type == "regression") {
     kept <- forest$smelt$tallies[[part]]
     means <- kept[["means"]] %||% replace(unname(fields$predicted), times == 0, 0)

@@ -67,7 +67,9 @@ tree_nodes <- function(forest, k) {
   missing_left[by_levels] <- vapply(nodes$levels, function(codes) 0 %in% codes, TRUE)
   prediction <- nodes$value
   if (forest$type != "regression") {
-    prediction <- replace(numeric(length(is_leaf)), is_leaf, forest$smelt$outcome$order[prediction[is_leaf] + 1])
+    prediction <- replace(
+      numeric(length(is_leaf)), is_leaf, forest$smelt$outcome$order[prediction[is_leaf] + 1]
+    )
   }
   list(
     left = nodes$left, column = nodes$column, prediction = prediction, missing_left = missing_left,

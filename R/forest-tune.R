@@ -51,7 +51,11 @@ tuneRF <- function(x, y, mtryStart = NULL, ntreeTry = 50, stepFactor = 2, improv
     graphics::plot(trials, type = "o", log = "x", xaxt = "n", xlab = "mtry", ylab = "OOB Error")
     graphics::axis(1, at = trials[, 1])
   }
-  if (check_flag(doBest)) randomForest(x, y, mtry = trials[which.min(trials[, 2]), 1], ...) else trials
+  if (check_flag(doBest)) {
+    randomForest(x, y, mtry = trials[which.min(trials[, 2]), 1], ...)
+  } else {
+    trials
+  }
 }
 
 #' Cross-validate forests on ever fewer predictors
@@ -117,7 +121,11 @@ predictor_counts <- function(width, scale, step) {
 }
 
 stratified_folds <- function(y, count) {
-  strata <- if (is.factor(y)) match(y, y) else ceiling(5 * rank(y, ties.method = "first") / length(y))
+  strata <- if (is.factor(y)) {
+    match(y, y)
+  } else {
+    ceiling(5 * rank(y, ties.method = "first") / length(y))
+  }
   folds <- integer(length(y))
   folds[order(strata, stats::runif(length(y)))] <- rep_len(seq_len(count), length(y))
   folds

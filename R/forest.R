@@ -131,7 +131,9 @@ randomForest.default <- function(x, y = NULL, xtest = NULL, ytest = NULL, ntree 
       corr.bias = check_flag(corr.bias), keep_quantiles = check_flag(keep_quantiles)
     )
   )
-  check_count(do.trace + 0, 0, arg = "do.trace")
+  if (!is_bool(do.trace)) {
+    check_count(do.trace, 0)
+  }
 
   training <- training_rows(table, x, outcome)
   test <- if (!is.null(xtest)) test_rows(xtest, ytest, training$schema, outcome)

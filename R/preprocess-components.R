@@ -19,7 +19,9 @@ fit_extractors <- function(object, frame, options) {
 }
 
 consumed_columns <- function(plan) {
-  setdiff(worked_columns(plan, extracting_methods), c(plan[["keep"]], worked_columns(plan, row_methods)))
+  setdiff(
+    worked_columns(plan, extracting_methods), c(plan[["keep"]], worked_columns(plan, row_methods))
+  )
 }
 
 generated_names <- function(object, method) {
@@ -78,7 +80,9 @@ fit_pca <- function(object, source, pca_scale) {
   object$numComp <- as.double(ncol(fit$rotation))
   object$rotation <- fit$rotation
   dimnames(object$rotation) <- list(columns, paste0("PC", seq_len(object$numComp)))
-  object$pca <- list(center = fit$center * unit, scale = fit$scale, variances = fit$variances * unit^2)
+  object$pca <- list(
+    center = fit$center * unit, scale = fit$scale, variances = fit$variances * unit^2
+  )
   object$trace <- cumsum(fit$variances) / sum(fit$variances)
   object
 }

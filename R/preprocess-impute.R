@@ -101,7 +101,8 @@ fit_bagging <- function(object, frame, table) {
   columns[!is_factor] <- before_imputation(object, frame, predictors[!is_factor])
   targets <- object$method$bagImpute
   models <- run_core(
-    rust_fit_bagging, frame_of_columns(columns, frame$rows), match(targets, predictors), draw_seed(),
+    rust_fit_bagging, frame_of_columns(columns, frame$rows), match(targets, predictors),
+    draw_seed(),
     task = "Growing imputation trees"
   )
   object$bagImp <- Map(function(var, model) list(var = var, model = model), targets, models)

@@ -87,7 +87,9 @@ restore_inputs <- function(object, method, frame) {
     oneHot = {
       levels <- one_hot_levels(object)
       indicators <- split(frame$data, factor(rep(columns, lengths(levels)), columns))
-      Map(decode_one_hot, indicators, levels, object$schema$kinds[match(columns, object$schema$names)])
+      Map(
+        decode_one_hot, indicators, levels, object$schema$kinds[match(columns, object$schema$names)]
+      )
     }
   )
   set_names(restored, columns)

@@ -78,7 +78,9 @@ method_table <- list(
   binarize = new_method("binarized", lossy = TRUE, column_step("binarize", function(object) {
     rep(object$threshold, length(object$method$binarize))
   })),
-  oneHot = new_method("one-hot encoded", role = "extractor", takes = c("factor", "ordered", "text")),
+  oneHot = new_method(
+    "one-hot encoded", role = "extractor", takes = c("factor", "ordered", "text")
+  ),
   poly = new_method("polynomial terms", role = "extractor", function(object, slots) {
     list(kind = "products", slots = slots, factors = polynomial_terms(length(slots), object$degree))
   }),

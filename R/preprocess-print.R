@@ -1,9 +1,11 @@
 #' @export
 print.smelt_preprocess <- function(x, ...) {
   complete <- if (x$dim[1] < x$n_rows) paste0(" (", x$dim[1], " complete)")
-  cat("Created from ", x$n_rows, " samples", complete, " and ", x$dim[2], " variables\n\n", sep = "")
+  cat(
+    "Created from ", x$n_rows, " samples", complete, " and ", x$dim[2], " variables\n\n", sep = ""
+  )
   cat("Pre-processing:\n")
-  for (name in names(x$method)[order(tolower(names(x$method)), method = "radix")]) {
+  for (name in sort(names(x$method))) {
     count <- length(x$method[[name]]) + wildcard_count(x, name)
     cat("  - ", method_label(x, name), " (", count, ")\n", sep = "")
   }
@@ -44,7 +46,9 @@ print_components <- function(object) {
     writeLines(switch(component_rule(object$pcaComp, object$thresh)$rule,
       share = paste("PCA needed", count, "components to capture", share(object$thresh)),
       count = paste("PCA used", count, "components as specified"),
-      kaiser = paste("PCA kept", count, "components by the Kaiser rule:", share(object$trace[count]))
+      kaiser = paste(
+        "PCA kept", count, "components by the Kaiser rule:", share(object$trace[count])
+      )
     ))
   }
   if (!is.null(object$ica)) {

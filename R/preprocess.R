@@ -28,7 +28,7 @@
 #' | `"modeImpute"` | Fills gaps in factors, text and logicals with the commonest value |
 #' | `"binarize"` | Gives 1 above `threshold`, otherwise 0 |
 #' | `"oneHot"` | Replaces a factor or text column with an indicator for each level |
-#' | `"poly"` | Replaces columns with their products up to `degree`: `1`, `a`, `b`, `a^2`, `a b`, `b^2` |
+#' | `"poly"` | Replaces columns with products up to `degree`: `1`, `a`, `b`, `a^2`, `a b`, `b^2` |
 #' | `"pca"` | Replaces columns with principal components `PC1`, `PC2`, ... |
 #' | `"ica"` | Replaces columns with independent components `ICA1`, `ICA2`, ... |
 #' | `"lda"` | Replaces columns with the linear discriminants of `outcome`: `LD1`, ... |
@@ -167,6 +167,8 @@ fit_preprocess <- function(object, table, options) {
 }
 
 input_columns <- function(plan, table) {
-  needed <- c(worked_columns(plan), if (length(plan[["bagImpute"]]) > 0) bag_predictors(plan, table))
+  needed <- c(
+    worked_columns(plan), if (length(plan[["bagImpute"]]) > 0) bag_predictors(plan, table)
+  )
   which(table$names %in% needed)
 }

@@ -135,7 +135,11 @@ preprocessing_jobs <- list(
 # Forests ----
 
 final_error <- function(forest) {
-  if (forest$type == "regression") 1 - forest$rsq[forest$ntree] else forest$err.rate[[forest$ntree, 1]]
+  if (forest$type == "regression") {
+    1 - forest$rsq[forest$ntree]
+  } else {
+    forest$err.rate[[forest$ntree, 1]]
+  }
 }
 
 grow_with <- list(
@@ -148,7 +152,9 @@ grow_with <- list(
       respect.unordered.factors = "order", ...
     )
   },
-  randomForest = function(data, trees = 100) randomForest::randomForest(data$x, data$y, ntree = trees)
+  randomForest = function(data, trees = 100) {
+    randomForest::randomForest(data$x, data$y, ntree = trees)
+  }
 )
 
 ranger_error <- function(forest) {
@@ -157,7 +163,8 @@ ranger_error <- function(forest) {
 
 # oneDAL's forests take neither factors nor missing values, and randomForest is
 # left out where it refuses the data or would take many minutes.
-training <- function(input, target = NA, trees = 100, original = FALSE, intel = TRUE, sklearn = TRUE) {
+training <- function(input, target = NA, trees = 100, original = FALSE, intel = TRUE,
+                     sklearn = TRUE) {
   in_python <- if (sklearn) python(paste0("forest:", trees), intel)
   if (intel) {
     in_python[["oneDAL, binned"]] <- paste0("intel_binned_forest:", trees)
@@ -174,7 +181,9 @@ training <- function(input, target = NA, trees = 100, original = FALSE, intel = 
 
 predicting <- function(input, target, rows, in_python) {
   with_package <- function(package, run) {
-    setup <- function(data) list(forest = grow_with[[package]](data), x = data$x[rows, ], y = data$y[rows])
+    setup <- function(data) {
+      list(forest = grow_with[[package]](data), x = data$x[rows, ], y = data$y[rows])
+    }
     tool(package, setup = setup, function(fit) list(run(fit), fit$y), function(result) {
       mean(result[[1]] != result[[2]])
     })
@@ -239,11 +248,14 @@ shape_jobs <- list(
     "wide_latent", NA,
     collapse = tool("collapse", function(x) collapse::fscale(x), first_rows)
   ),
-  pca_row = job("small", NA, within_tolerance(1e-8), smelt = one_row("smelt"), caret = one_row("caret"))
+  pca_row = job(
+    "small", NA, within_tolerance(1e-8), smelt = one_row("smelt"), caret = one_row("caret")
+  )
 )
 
 jobs <- c(preprocessing_jobs, forest_jobs, shape_jobs)
 
 job_groups <- list(
-  main = c(names(preprocessing_jobs), names(forest_jobs)), shapes = names(shape_jobs), all = names(jobs)
+  main = c(names(preprocessing_jobs), names(forest_jobs)), shapes = names(shape_jobs),
+  all = names(jobs)
 )

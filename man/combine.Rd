@@ -13,11 +13,11 @@ grow(x, ...)
 \method{grow}{smelt_forest}(x, how.many, ...)
 }
 \arguments{
-\item{...}{For \code{combine()}, forests from \code{\link[randomForest:randomForest]{randomForest()}}. For \code{grow()}, named
+\item{...}{For \code{combine()}, forests from \code{\link[=randomForest]{randomForest()}}. For \code{grow()}, named
 arguments that replace those of the call, such as \code{data} when the original
 is out of reach. The rows must be the same.}
 
-\item{x}{A forest from \code{\link[randomForest:randomForest]{randomForest()}}.}
+\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}.}
 
 \item{how.many}{A whole number of trees to add.}
 }

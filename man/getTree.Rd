@@ -7,7 +7,7 @@
 getTree(rfobj, k = 1, labelVar = FALSE)
 }
 \arguments{
-\item{rfobj}{A forest from \code{\link[randomForest:randomForest]{randomForest()}}.}
+\item{rfobj}{A forest from \code{\link[=randomForest]{randomForest()}}.}
 
 \item{k}{A whole number: which tree.}
 

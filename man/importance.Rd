@@ -10,7 +10,7 @@ importance(x, ...)
 \method{importance}{smelt_forest}(x, type = NULL, class = NULL, scale = TRUE, ...)
 }
 \arguments{
-\item{x}{A forest from \code{\link[randomForest:randomForest]{randomForest()}}.}
+\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}.}
 
 \item{...}{Not used.}
 

@@ -7,7 +7,7 @@
 inverse_transform(object, newdata)
 }
 \arguments{
-\item{object}{The result of \code{\link[caret:preProcess]{preProcess()}}.}
+\item{object}{The result of \code{\link[=preProcess]{preProcess()}}.}
 
 \item{newdata}{A data frame or a matrix, as
 \link[=predict.smelt_preprocess]{predict()} returns it.}
@@ -17,7 +17,7 @@ inverse_transform(object, newdata)
 training order and any others after them.
 }
 \description{
-Undoes the steps of \code{\link[caret:preProcess]{preProcess()}}, last first.
+Undoes the steps of \code{\link[=preProcess]{preProcess()}}, last first.
 }
 \details{
 Transformations, scaling, indicators and polynomial terms are undone exactly.

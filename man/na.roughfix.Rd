@@ -17,7 +17,7 @@ na.roughfix(object, ...)
 \description{
 Numbers and dates take their column's median. Factors, text and logicals take
 its commonest value: of equally common ones, the one met first. To learn the
-values from training data and apply them to other data, use \code{\link[caret:preProcess]{preProcess()}}.
+values from training data and apply them to other data, use \code{\link[=preProcess]{preProcess()}}.
 }
 \examples{
 head(na.roughfix(airquality))

@@ -60,9 +60,9 @@ distinct values.}
 
 \item{verbose}{\code{TRUE} or \code{FALSE}: print what was learned?}
 
-\item{freqCut, uniqueCut}{Numbers, for \code{\link[caret:nearZeroVar]{nearZeroVar()}}.}
+\item{freqCut, uniqueCut}{Numbers, for \code{\link[=nearZeroVar]{nearZeroVar()}}.}
 
-\item{cutoff}{A number, for \code{\link[caret:findCorrelation]{findCorrelation()}}.}
+\item{cutoff}{A number, for \code{\link[=findCorrelation]{findCorrelation()}}.}
 
 \item{rangeBounds}{Two increasing numbers, for \code{"range"}.}
 
@@ -107,14 +107,14 @@ learned on the output of those before it. All work on numeric columns, except
 where the table says otherwise.\tabular{ll}{
    Method \tab What it does \cr
    \code{"zv"} \tab Removes columns with one distinct value or none \cr
-   \code{"nzv"} \tab Removes the columns that \code{\link[caret:nearZeroVar]{nearZeroVar()}} flags \cr
+   \code{"nzv"} \tab Removes the columns that \code{\link[=nearZeroVar]{nearZeroVar()}} flags \cr
    \code{"conditionalX"} \tab Removes columns that are constant within a class of \code{outcome} \cr
-   \code{"corr"} \tab Removes constants, then what \code{\link[caret:findCorrelation]{findCorrelation()}} flags among pairwise correlations \cr
+   \code{"corr"} \tab Removes constants, then what \code{\link[=findCorrelation]{findCorrelation()}} flags among pairwise correlations \cr
    \code{"function"} \tab Applies \code{func} to each column \cr
    \code{"invHyperbolicSine"} \tab Applies \code{\link[=asinh]{asinh()}} \cr
-   \code{"BoxCox"} \tab See \code{\link[caret:BoxCoxTrans]{BoxCoxTrans()}}. Skips columns that are not positive \cr
+   \code{"BoxCox"} \tab See \code{\link[=BoxCoxTrans]{BoxCoxTrans()}}. Skips columns that are not positive \cr
    \code{"YeoJohnson"} \tab Like Box-Cox, for any sign. Lambda is sought from -3 to 3 \cr
-   \code{"expoTrans"} \tab See \code{\link[caret:expoTrans]{expoTrans()}} \cr
+   \code{"expoTrans"} \tab See \code{\link[=expoTrans]{expoTrans()}} \cr
    \code{"center"}, \code{"scale"} \tab Subtract the mean; divide by the standard deviation \cr
    \code{"range"} \tab Maps the training extremes onto \code{rangeBounds}, without clipping \cr
    \code{"knnImpute"} \tab Fills gaps from the \code{k} nearest complete training rows \cr
@@ -123,7 +123,7 @@ where the table says otherwise.\tabular{ll}{
    \code{"modeImpute"} \tab Fills gaps in factors, text and logicals with the commonest value \cr
    \code{"binarize"} \tab Gives 1 above \code{threshold}, otherwise 0 \cr
    \code{"oneHot"} \tab Replaces a factor or text column with an indicator for each level \cr
-   \code{"poly"} \tab Replaces columns with their products up to \code{degree}: \code{1}, \code{a}, \code{b}, \code{a^2}, \verb{a b}, \code{b^2} \cr
+   \code{"poly"} \tab Replaces columns with products up to \code{degree}: \code{1}, \code{a}, \code{b}, \code{a^2}, \verb{a b}, \code{b^2} \cr
    \code{"pca"} \tab Replaces columns with principal components \code{PC1}, \code{PC2}, ... \cr
    \code{"ica"} \tab Replaces columns with independent components \code{ICA1}, \code{ICA2}, ... \cr
    \code{"lda"} \tab Replaces columns with the linear discriminants of \code{outcome}: \code{LD1}, ... \cr

@@ -19,7 +19,7 @@
 )
 }
 \arguments{
-\item{object}{A forest from \code{\link[randomForest:randomForest]{randomForest()}}.}
+\item{object}{A forest from \code{\link[=randomForest]{randomForest()}}.}
 
 \item{newdata}{A data frame or a matrix, or a vector for one row. Without it,
 the results are those of the training rows, out of bag.}
@@ -41,13 +41,13 @@ the results are those of the training rows, out of bag.}
 
 \item{quantiles}{Probabilities from 0 to 1, for \code{type = "quantile"}.}
 
-\item{proximity_top}{\code{NULL}, or a whole number, as in \code{\link[randomForest:randomForest]{randomForest()}}.}
+\item{proximity_top}{\code{NULL}, or a whole number, as in \code{\link[=randomForest]{randomForest()}}.}
 }
 \value{
 A factor or numeric vector, or a matrix with a column for each class or
 quantile. With \code{predict.all}, a list of that as \code{aggregate}, and \code{individual}.
 With \code{proximity}, a list of \code{predicted} and \code{proximity}. With \code{nodes}, the
-result has an attribute \code{"nodes"} of row numbers in \code{\link[randomForest:getTree]{getTree()}}.
+result has an attribute \code{"nodes"} of row numbers in \code{\link[=getTree]{getTree()}}.
 }
 \description{
 Columns are matched by name and levels by label. A row's prediction never

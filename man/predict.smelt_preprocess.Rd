@@ -7,7 +7,7 @@
 \method{predict}{smelt_preprocess}(object, newdata, ...)
 }
 \arguments{
-\item{object}{The result of \code{\link[caret:preProcess]{preProcess()}}.}
+\item{object}{The result of \code{\link[=preProcess]{preProcess()}}.}
 
 \item{newdata}{A data frame, a matrix or a sparse \code{Matrix}, with the columns
 that the methods work on.}

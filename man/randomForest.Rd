@@ -65,7 +65,7 @@ their variables. Without a response, the forest is unsupervised.}
 
 \item{subset}{An index vector of the rows to use, evaluated in \code{data}.}
 
-\item{na.action}{A function, such as \code{\link[=na.omit]{na.omit()}} or \code{\link[randomForest:na.roughfix]{na.roughfix()}}, that
+\item{na.action}{A function, such as \code{\link[=na.omit]{na.omit()}} or \code{\link[=na.roughfix]{na.roughfix()}}, that
 handles incomplete rows. By default missing predictors are kept.}
 
 \item{xtest, ytest}{\code{NULL}, or a test set, like \code{x} and \code{y}.}
@@ -153,7 +153,7 @@ of trees behind it.
 tree. In regression, \code{mse} and \code{rsq} after each tree, and the \code{coefs} of \code{corr.bias}.
 \item \code{importance}, \code{importanceSD} and \code{localImportance}: see \code{\link[=importance]{importance()}}.
 \item \code{proximity}, \code{inbag}, and \code{test}, which holds the like fields for \code{xtest}.
-\item \code{forest}: the trees, at 16 bytes a node. Read them with \code{\link[randomForest:getTree]{getTree()}}.
+\item \code{forest}: the trees, at 16 bytes a node. Read them with \code{\link[=getTree]{getTree()}}.
 }
 }
 \description{
@@ -194,5 +194,5 @@ ozone <- randomForest(Ozone ~ ., airquality, subset = !is.na(Ozone), importance 
 importance(ozone)
 }
 \seealso{
-\code{\link[=predict.smelt_forest]{predict.smelt_forest()}}, \code{\link[=importance]{importance()}}, \code{\link[randomForest:combine]{combine()}}, \code{\link[=as_randomForest]{as_randomForest()}}.
+\code{\link[=predict.smelt_forest]{predict.smelt_forest()}}, \code{\link[=importance]{importance()}}, \code{\link[=combine]{combine()}}, \code{\link[=as_randomForest]{as_randomForest()}}.
 }

@@ -15,7 +15,7 @@ rfImpute(x, ...)
 \arguments{
 \item{x}{A data frame or a matrix of predictors, or a formula.}
 
-\item{...}{Arguments of \code{\link[randomForest:randomForest]{randomForest()}}. \code{proximity_top} suits many rows, and
+\item{...}{Arguments of \code{\link[=randomForest]{randomForest()}}. \code{proximity_top} suits many rows, and
 \code{do.trace = FALSE} silences the error that each round prints.}
 
 \item{data}{A data frame that holds the formula's variables.}
@@ -32,10 +32,10 @@ rfImpute(x, ...)
 The response, followed by the imputed predictors.
 }
 \description{
-Starts from \code{\link[randomForest:na.roughfix]{na.roughfix()}}. Each round then grows a forest, and replaces a gap
+Starts from \code{\link[=na.roughfix]{na.roughfix()}}. Each round then grows a forest, and replaces a gap
 with the proximity-weighted mean of its column's observed values, or with the
 level whose rows have the greatest mean proximity. The response is used, so
-out-of-bag error on the result is optimistic. \code{\link[randomForest:randomForest]{randomForest()}} itself needs no
+out-of-bag error on the result is optimistic. \code{\link[=randomForest]{randomForest()}} itself needs no
 imputation.
 }
 \examples{

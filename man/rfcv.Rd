@@ -31,7 +31,7 @@ other string to remove \code{abs(step)} of them.}
 
 \item{recursive}{\code{TRUE} or \code{FALSE}: rank again after each removal?}
 
-\item{...}{Arguments of \code{\link[randomForest:randomForest]{randomForest()}}.}
+\item{...}{Arguments of \code{\link[=randomForest]{randomForest()}}.}
 }
 \value{
 A list of \code{n.var} (the numbers of predictors), \code{error.cv} (the error

@@ -6,8 +6,8 @@
 \alias{smelt-package}
 \title{smelt: fast preprocessing and random forests}
 \description{
-smelt takes a raw table to a model. It offers caret's \code{\link[caret:preProcess]{preProcess()}} family
-and the interface of \code{\link[randomForest:randomForest]{randomForest()}} under their own names, and computes
+smelt takes a raw table to a model. It offers caret's \code{\link[=preProcess]{preProcess()}} family
+and the interface of \code{\link[=randomForest]{randomForest()}} under their own names, and computes
 them on a threaded Rust core. \link{differences-caret} and
 \link{differences-randomForest} list where the results differ, and why.
 }

@@ -20,7 +20,7 @@ A matrix, sparse if \code{x} is and \code{na.rm} is on; for a vector, a vector.
 }
 \description{
 Divides each row by its Euclidean norm, which blunts outliers. Centre and scale
-the columns first, as the \code{"spatialSign"} method of \code{\link[caret:preProcess]{preProcess()}} does. A row
+the columns first, as the \code{"spatialSign"} method of \code{\link[=preProcess]{preProcess()}} does. A row
 whose norm is at most the machine epsilon becomes zero.
 }
 \examples{

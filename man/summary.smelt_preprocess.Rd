@@ -7,7 +7,7 @@
 \method{summary}{smelt_preprocess}(object, ...)
 }
 \arguments{
-\item{object}{The result of \code{\link[caret:preProcess]{preProcess()}}.}
+\item{object}{The result of \code{\link[=preProcess]{preProcess()}}.}
 
 \item{...}{Not used.}
 }

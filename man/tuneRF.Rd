@@ -22,7 +22,7 @@ tuneRF(
 
 \item{y}{The response: a factor, text or numbers.}
 
-\item{mtryStart}{\code{NULL} for the default of \code{\link[randomForest:randomForest]{randomForest()}}, or a number.}
+\item{mtryStart}{\code{NULL} for the default of \code{\link[=randomForest]{randomForest()}}, or a number.}
 
 \item{ntreeTry}{A whole number of trees for each trial.}
 
@@ -34,7 +34,7 @@ tuneRF(
 
 \item{doBest}{\code{TRUE} or \code{FALSE}: return a forest grown with the best \code{mtry}?}
 
-\item{...}{Arguments of \code{\link[randomForest:randomForest]{randomForest()}}.}
+\item{...}{Arguments of \code{\link[=randomForest]{randomForest()}}.}
 }
 \value{
 A matrix of \code{mtry} and \code{OOBError}; with \code{doBest}, a forest.

@@ -1,0 +1,57 @@
+#' Where smelt differs from randomForest
+#'
+#' smelt grows the estimator of randomForest 4.7-1.2 except as listed here. It has
+#' its own random streams, so a seed gives another forest of the same quality, the
+#' same on any number of threads. Forests have the class `smelt_forest`; tools that
+#' read a forest's internals need [as_randomForest()]. There is no `rfNews()`.
+#'
+#' @section Data:
+#' | Input | randomForest | smelt, and why |
+#' |---|---|---|
+#' | Missing predictors | Error, or `NA` predicted | Each split learns their direction |
+#' | Over 53 levels | Error | Subset splits at any number |
+#' | Text, or levels in a new order | Miscoded | Matched by label |
+#' | A new level | Error | The larger child, with a warning |
+#' | `Inf` in predictors | Error | An ordinary extreme |
+#' | A class without rows | Error | Kept, with no votes |
+#' | A text response | Error | Classification |
+#' | Odd names, or very many, in a formula | Error | Work, as names are never parsed |
+#' | A misspelt argument | Ignored | Error, as it would change the result |
+#'
+#' @section Growing:
+#' * Constant columns are never drawn, and a root that can't split draws other
+#'   columns. randomForest wastes such trees, or redraws rows without end.
+#' * A level that a node never saw goes to its larger child, not to a side that
+#'   depends on the order of levels.
+#' * With over 10 levels and over 2 classes, levels are ordered by a principal
+#'   component rather than tried in 512 random subsets, which finds better splits.
+#' * A regression node with a constant response is a leaf. No prediction changes.
+#' * Split points always separate their two values, even where a midpoint would round
+#'   or overflow.
+#' * `weights` may be zero, follow `subset`, and draw a warning when they keep rows
+#'   out of the out-of-bag error.
+#' * `sampsize` may exceed a stratum when drawing with replacement, and `strata`
+#'   works in regression.
+#'
+#' @section Results:
+#' * A tied vote goes to the class that was commoner in training. randomForest draws
+#'   lots, so its predictions change from call to call.
+#' * Asking for importance changes no tree.
+#' * `corr.bias` gives predictions on the scale of the response. randomForest fits
+#'   its line to a centred response, and applies it to an uncentred one.
+#' * In regression, a test set's `rsq` and `proximity` are scaled by the test set and
+#'   the trees. randomForest uses the training rows, and divides by the trees twice.
+#' * [combine()] and [grow()] keep the out-of-bag results and standard errors of one
+#'   large forest, and match levels by label. randomForest drops or misstates them.
+#' * [na.roughfix()] and [classCenter()] break ties by row order, not at random.
+#' * `do.trace` prints its table when the forest is grown. A progress bar covers the wait.
+#' * Asking for a measure that was not computed is an error, not an empty matrix.
+#'
+#' @section Surprises that are kept:
+#' Scripts rely on these, so smelt follows randomForest.
+#' * `nodesize` is not a least leaf size. `minbucket` is.
+#' * `classwt` does little for a rare class. `cutoff` and `sampsize` do more.
+#' * Impurity importance favours columns with many values. See `debias`.
+#' * `%IncMSE` is not a percentage.
+#' @name differences-randomForest
+NULL

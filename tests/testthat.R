@@ -1,0 +1,4 @@
+library(testthat)
+library(smelt)
+
+test_check("smelt")

@@ -1,0 +1,62 @@
+test_that("tied votes break the same way in every call and batch", {
+  withr::local_seed(1)
+  y <- factor(rep(c("few", "many"), c(90, 110)))
+  forest <- smelt::randomForest(noise(200), y, ntree = 2)
+  x <- noise(3000)
+  state <- .Random.seed
+  classes <- predict(forest, x)
+  is_tied <- predict(forest, x, type = "prob")[, 1] == 0.5
+  expect_gt(sum(is_tied), 500)
+  expect_true(all(classes[is_tied] == "many"))
+  expect_identical(predict(forest, x[7:1, ]), classes[7:1])
+  expect_identical(.Random.seed, state)
+})
+
+test_that("types, cutoffs and out-of-bag results are as in randomForest", {
+  forest <- seeded_forest(Species ~ ., iris, ntree = 40)
+  counts <- predict(forest, iris, type = "vote", norm.votes = FALSE)
+  expect_true(all(rowSums(counts) == 40))
+  expect_identical(predict(forest, iris, type = "prob", norm.votes = FALSE), counts / 40)
+  expect_identical(predict(forest, iris, type = "class"), predict(forest, iris))
+  cutoff <- c(0.31, 0.67, 0.02)
+  expect_identical(
+    as.integer(predict(forest, iris, cutoff = cutoff)), max.col(t(t(counts) / cutoff), "first")
+  )
+  expect_identical(predict(forest), forest$predicted)
+  expect_identical(predict(forest, type = "prob"), forest$votes)
+
+  expect_smelt_error(predict(forest, data = iris), "newdata")
+  expect_smelt_error(predict(seeded_forest(mpg ~ ., mtcars), mtcars, type = "prob"), "type")
+  expect_smelt_error(
+    predict(seeded_forest(mpg ~ ., mtcars, keep.forest = FALSE), mtcars), "keep.forest"
+  )
+})
+
+test_that("quantiles follow Meinshausen's weights", {
+  forest <- seeded_forest(mpg ~ ., mtcars, ntree = 30, keep_quantiles = TRUE, keep.inbag = TRUE)
+  leaves <- attr(predict(forest, mtcars, nodes = TRUE), "nodes")
+  probabilities <- c(0, 0.13, 0.52, 0.87, 1)
+  expected <- function(row, trees, others) {
+    shared <- t(leaves[others, trees]) == leaves[row, trees]
+    weights <- colSums(shared / pmax(rowSums(shared), 1))
+    y <- mtcars$mpg[others][weights > 0]
+    reached <- cumsum(weights[weights > 0][order(y)]) / sum(weights)
+    vapply(probabilities, function(p) sort(y)[which(reached >= p - 1e-12)[1]], 1)
+  }
+  new <- predict(forest, mtcars, type = "quantile", quantiles = probabilities)
+  expect_close(t(new), lapply(1:32, expected, 1:30, 1:32))
+  own <- predict(forest, type = "quantile", quantiles = probabilities)
+  expect_close(t(own), lapply(1:32, function(row) expected(row, forest$inbag[row, ] == 0, -row)))
+  expect_smelt_error(predict(seeded_forest(mpg ~ ., mtcars), mtcars, "quantile"), "keep_quantiles")
+})
+
+test_that("quantile intervals cover new responses", {
+  withr::local_seed(1)
+  x <- noise(4000)
+  y <- 5 * x$a + rnorm(4000, sd = 0.2 + x$b)
+  forest <- smelt::randomForest(
+    x[1:2000, ], y[1:2000], ntree = 100, minbucket = 10, keep_quantiles = TRUE
+  )
+  bounds <- predict(forest, x[-(1:2000), ], type = "quantile", quantiles = c(0.1, 0.9))
+  expect_close(mean(y[-(1:2000)] >= bounds[, 1] & y[-(1:2000)] <= bounds[, 2]), 0.8, 0.04)
+})

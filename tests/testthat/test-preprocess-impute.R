@@ -1,0 +1,75 @@
+test_that("neighbours ignore columns that they do not use", {
+  expected <- processed(tiny_gappy, "knnImpute")$a
+  expect_equal(round(expected[1:2], 4), c(-0.7508, 0.2260))
+  others <- cbind(tiny_gappy, f = gl(2, 4), note = c("x", "x", rep(NA, 6)))
+  expect_identical(processed(others, "knnImpute")$a, expected)
+})
+
+test_that("kNN imputation can keep the original units", {
+  fit <- smelt::preProcess(airquality, "knnImpute")
+  original <- processed(airquality, "knnImpute", knn_scale = FALSE)
+  expect_close(original, smelt::inverse_transform(fit, predict(fit, airquality)))
+  expect_identical(original$Temp, airquality$Temp)
+})
+
+test_that("a row without values takes the training means, with a warning", {
+  fit <- smelt::preProcess(tiny, "knnImpute", knn_scale = FALSE)
+  expect_smelt_warning(filled <- predict(fit, tiny[1, ] * NA), "1 row")
+  expect_equal(unlist(filled), colMeans(tiny))
+})
+
+test_that("with fewer than k complete rows, any row that holds the column lends", {
+  x <- data.frame(a = c(NA, 2:6), b = c(2, NA, 1, 7, 3, 4), c = c(5, 1, NA, 2, 9, 4))
+  filled <- processed(x, "knnImpute", knn_scale = FALSE)
+  expect_equal(diag(as.matrix(filled)), unname(colMeans(x, na.rm = TRUE)))
+
+  standard <- scale(x)
+  distances <- colMeans((t(standard[-1, ]) - standard[1, ])^2, na.rm = TRUE)
+  nearest <- processed(x, "knnImpute", k = 4, knn_scale = FALSE)
+  expect_equal(nearest$a[1], mean(x$a[-1][order(distances)[1:4]]))
+})
+
+test_that("neighbours are exact among many donors", {
+  withr::local_seed(1)
+  x <- as.data.frame(matrix(rnorm(6000), ncol = 3) %*% matrix(runif(18), 3) + rnorm(12000, 0, 0.1))
+  x[cbind(sample(2000, 150), sample(6, 150, replace = TRUE))] <- NA
+  expect_like_caret(x, "knnImpute", k = 7)
+})
+
+test_that("bagged trees impute as well as caret's", {
+  needs("caret", "ipred")
+  withr::local_seed(1)
+  boston <- data_from("mlbench", "BostonHousing")
+  columns <- c("nox", "rm", "dis", "lstat", "tax")
+  gappy <- boston
+  gappy[columns] <- lapply(boston[columns], function(x) replace(x, sample(506, 60), NA))
+  error <- function(fit) mean((scale(boston[columns]) - scale(predict(fit, gappy)[columns]))^2)
+  ours <- error(smelt::preProcess(gappy, "bagImpute"))
+  expect_lt(ours, 1.1 * error(caret::preProcess(gappy, "bagImpute")))
+})
+
+test_that("bagged trees use factors, and accept any names and gaps", {
+  withr::local_seed(1)
+  x <- data.frame(`the value` = grouped$y, `a-b` = grouped$g, check.names = FALSE)
+  x[1:3, 1] <- NA
+  x[10, 2] <- NA
+  filled <- processed(x, "bagImpute")
+  expect_equal(filled[1:3, 1], c(0, 10, 20), tolerance = 0.05)
+  expect_identical(filled[-(1:3), ], x[-(1:3), ])
+  expect_false(anyNA(processed(tiny_gappy["a"], "bagImpute")))
+})
+
+test_that("means and modes fill gaps and keep types", {
+  x <- data.frame(
+    n = c(1, NA, 8, 3), f = factor(c("v", "u", NA, "u"), c("v", "u")),
+    s = c("q", "p", NA, NA), l = c(NA, TRUE, TRUE, FALSE), i = 1:4
+  )
+  fit <- smelt::preProcess(x, c("meanImpute", "modeImpute"))
+  expected <- data.frame(
+    n = c(1, 4, 8, 3), f = factor(c("v", "u", "u", "u"), c("v", "u")),
+    s = c("q", "p", "q", "q"), l = c(TRUE, TRUE, TRUE, FALSE), i = 1:4
+  )
+  expect_identical(predict(fit, x), expected)
+  blank <- predict(fit, data.frame(n = NA, f = factor(NA), s = NA, l = NA, i = NA))
+  expect_identical(blank, data.frame(n = 4, f = factor("u"), s = "q", l = TRUE, i = 2.5))
+})

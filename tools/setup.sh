@@ -1,0 +1,44 @@
+# Puts R and the packages that smelt needs on the PATH, installing what is missing.
+# Source it from the root. It uses conda-forge's R 4.5 if there is a conda client, and
+# otherwise Debian's packages; SMELT_SETUP=conda or SMELT_SETUP=debian decides instead.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/smelt
+conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+setup=${SMELT_SETUP:-$([ -n "$conda" ] && echo conda || echo debian)}
+
+# Installs an environment file, unless it is the one that was installed last.
+conda_install() {
+  local stamp=$cache/env/${1//\//-}
+  if ! cmp -s "$1" "$stamp"; then
+    local verb=$([ -d "$cache/env/conda-meta" ] && echo update || echo create)
+    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$conda" env "$verb" -q -p "$cache/env" -f "$1"
+    cp "$1" "$stamp"
+  fi
+}
+
+debian_install() {
+  local installed=$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed)
+  if [ "$installed" != $# ]; then
+    local sudo=$([ "$(id -u)" = 0 ] || echo sudo)
+    $sudo apt-get update -qq
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"
+  fi
+}
+
+if [ "$setup" = conda ]; then
+  conda_install environment.yml
+  export CONDA_PREFIX=$cache/env PATH=$cache/env/bin:$PATH
+else
+  # Debian names R's packages as conda-forge does, but for their prefix.
+  debian_install r-base-dev pandoc $(sed -n '/r-base/d; s/^  - r-/r-cran-/p' environment.yml)
+fi
+
+export PATH=$PATH:$HOME/.cargo/bin
+export R_LIBS=$cache/library-$setup
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target-$setup}
+export LANG=C.UTF-8
+mkdir -p "$R_LIBS"
+
+install_smelt() {
+  R CMD INSTALL --preclean --clean .
+}

@@ -1,0 +1,18 @@
+# Lints all R code, and tests the installed package.
+
+# The linter looks up what a file uses from its neighbours on the search path.
+bench <- c("workloads", "shapes", "jobs")
+helpers <- c(Sys.glob("tests/testthat/helper-*.R"), paste0("bench/", bench, ".R"))
+neighbours <- attach(NULL, name = "neighbours")
+invisible(lapply(helpers, sys.source, neighbours))
+lints <- lintr::lint_dir()
+detach("neighbours")
+print(lints)
+
+results <- as.data.frame(testthat::test_dir(
+  "tests/testthat",
+  package = "smelt", load_package = "installed", reporter = "summary", stop_on_failure = FALSE
+))
+failed <- results$failed > 0 | results$error | results$skipped | results$warning > 0
+cat(sum(!failed), " passed, ", sum(failed), " failed\n", sep = "")
+quit(status = any(failed) || length(lints) > 0)

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Installs what is missing, and runs every linter and test.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+root=$PWD
+
+(
+  cd src/rust
+  cargo fmt --all --check
+  cargo check --locked --workspace
+  cargo clippy --locked --workspace --all-targets -- -D warnings
+  cargo test --locked -p smelt-core
+)
+
+# The check builds the vignettes, runs the examples, and leaves an installed package.
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+(
+  cd "$scratch"
+  R CMD build "$root"
+  _R_CHECK_PKG_SIZES_=false R CMD check --no-manual --no-tests --no-vignettes smelt_*.tar.gz
+  grep -qx "Status: OK" smelt.Rcheck/00check.log
+)
+R_LIBS=$scratch/smelt.Rcheck:$R_LIBS CI=true NOT_CRAN=true Rscript tools/test.R
