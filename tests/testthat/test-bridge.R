@@ -33,19 +33,20 @@ test_that("what randomForest's format can't hold is refused", {
 test_that("smelt works with caret and randomForest attached before or after it", {
   needs("caret", "randomForest", "ggplot2")
   checks <- c(
-    "flowers <- iris[1:4]; kind <- iris$Species; pdf(NULL)",
-    "for (fit in list(smelt::preProcess(flowers), caret::preProcess(flowers), preProcess(flowers))) {",
-    "  stopifnot(abs(colMeans(predict(fit, flowers))) < 1e-12)",
+    "sizes <- iris[1:4]; kind <- iris$Species; pdf(NULL)",
+    "for (fit in list(smelt::preProcess(sizes), caret::preProcess(sizes), preProcess(sizes))) {",
+    "  stopifnot(abs(colMeans(predict(fit, sizes))) < 1e-12)",
     "}",
-    "for (forest in list(smelt::randomForest(flowers, kind), randomForest::randomForest(flowers, kind))) {",
-    "  stopifnot(predict(forest, flowers) == kind, nrow(importance(forest)) == 4)",
+    "forests <- list(smelt::randomForest(sizes, kind), randomForest::randomForest(sizes, kind))",
+    "for (forest in forests) {",
+    "  stopifnot(predict(forest, sizes) == kind, nrow(importance(forest)) == 4)",
     "  stopifnot(length(margin(forest)) == 150, grow(forest, 1)$ntree == 501)",
-    "  stopifnot(length(partialPlot(forest, flowers, Petal.Width)$y) == 22)",
+    "  stopifnot(length(partialPlot(forest, sizes, Petal.Width)$y) == 22)",
     "}",
     "own <- randomForest(Species ~ ., iris, proximity = TRUE)",
     "stopifnot(ncol(getTree(own, k = 2)) == 6, combine(own, own)$ntree == 1000)",
     "stopifnot(nrow(varImpPlot(own)) == 4, length(outlier(own)) == 150)",
-    "stopifnot(length(smelt::treesize(randomForest::randomForest(flowers, kind))) == 500)",
+    "stopifnot(length(smelt::treesize(randomForest::randomForest(sizes, kind))) == 500)",
     "stopifnot(identical(smelt::margin(1, 2, unit = 'cm'), ggplot2::margin(1, 2, unit = 'cm')))",
     "stopifnot(identical(smelt::margin(b = 2), ggplot2::margin(b = 2)))",
     "cat('done')"
