@@ -9,8 +9,8 @@ use crate::math::unit_of;
 use crate::rng::{below, stream, Purpose};
 use crate::simd::extremes;
 use crate::tree::{
-    Classes, Criterion, Entropy, Gini, Grower, GrownTree, Limits, RankedFrame, RowBlock, Tree,
-    Variance,
+    Classes, Course, Criterion, Entropy, Gini, Grower, GrownTree, Limits, RankedFrame, RowBlock,
+    Tree, Variance,
 };
 use crate::{Column, Control, Frame, Result};
 
@@ -138,14 +138,14 @@ struct Job<'a> {
 struct Prepared<'a> {
     ranked: RankedFrame<'a>,
     columns: Vec<u32>,
-    by_row: RowBlock,
+    by_row: Option<RowBlock<'a>>,
 }
 
 impl<'a> Prepared<'a> {
     fn new(frame: &'a Frame<'a>, extras: Extras, control: &Control) -> Result<Self> {
         let ranked = RankedFrame::new(frame, control)?;
         let descends = extras.permutations > 0 || extras.oob_impurity;
-        let by_row = if descends { RowBlock::of(frame, control)? } else { RowBlock::default() };
+        let by_row = descends.then(|| RowBlock::of(frame, control)).transpose()?;
         Ok(Self { columns: ranked.varying_columns(), ranked, by_row })
     }
 }
@@ -213,18 +213,20 @@ impl Job<'_> {
             self.control,
         )?;
 
-        let stored = Tree::new(&tree.bytes);
         let mut importance = TreeImportance {
             decreases: std::mem::take(&mut tree.decreases),
             ..TreeImportance::default()
         };
-        if extras.permutations > 0 {
-            let mut rng = stream(seed, Purpose::Permute, index);
-            importance.permuted =
-                permuter.measure(stored, &data.by_row, &self.scoring, &counts, extras, &mut rng)?;
-        }
-        if extras.oob_impurity {
-            importance.oob_decreases = oob_decreases(stored, &data.by_row, &self.scoring, &counts)?;
+        if let Some(block) = &data.by_row {
+            let course = Course::new(Tree::new(&tree.bytes), block.form);
+            if extras.permutations > 0 {
+                let mut rng = stream(seed, Purpose::Permute, index);
+                importance.permuted =
+                    permuter.measure(&course, block, &self.scoring, &counts, extras, &mut rng)?;
+            }
+            if extras.oob_impurity {
+                importance.oob_decreases = oob_decreases(&course, block, &self.scoring, &counts)?;
+            }
         }
         let real = &counts[..self.frame.rows()];
         let draw_counts = if extras.draw_counts {

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayViewMut2, Axis};
 
-use super::tiles::{Pass, Tile};
+use super::tiles::{Pass, Tiling};
 use crate::tree::Tree;
 use crate::{Control, Result};
 
@@ -22,14 +22,14 @@ fn fill<T: Send>(
     control: &Control,
     describe: impl Fn(Tree, u32) -> Result<T> + Sync,
 ) -> Result<()> {
-    let size = pass.tile_rows();
-    control.announce(pass.frame.rows());
+    let tiling = Tiling::new(pass, control)?;
+    let size = tiling.tile_rows();
     let tiles = out.axis_chunks_iter_mut(Axis(0), size).enumerate();
     control.fold(
         tiles,
-        Tile::default,
+        || tiling.tile(),
         |tile, (index, mut out)| {
-            pass.visit(
+            tiling.visit(
                 tile,
                 index * size..index * size + out.nrows(),
                 control,

@@ -7,26 +7,19 @@
 //! on average however many ways the column can be split.
 
 use super::permutation::Scoring;
-use crate::control::ranges;
-use crate::tree::{Descender, Node, RowBlock, Tree};
+use crate::tree::{descend, Course, Node, RowBlock};
 use crate::Result;
-
-const BATCH: usize = 256;
 
 /// The column and the decrease of every split that has out-of-bag rows on both sides.
 pub(super) fn oob_decreases(
-    tree: Tree,
+    course: &Course,
     block: &RowBlock,
     scoring: &Scoring,
     counts: &[u32],
 ) -> Result<Vec<(u32, f64)>> {
-    let nodes = tree.nodes()?;
+    let nodes = course.tree.nodes()?;
     let mut leaves = vec![0; counts.len()];
-    let mut descender = Descender::default();
-    for batch in ranges(counts.len(), BATCH) {
-        let rows: Vec<u32> = batch.map(|row| row as u32).collect();
-        descender.descend(tree, block, &rows, &mut leaves)?;
-    }
+    descend(course, block, &Vec::from_iter(0..counts.len() as u32), &mut leaves)?;
 
     // For each node, in bag and then out of bag: a weight, and a sum for each class.
     let half = 1 + scoring.classes.max(1);

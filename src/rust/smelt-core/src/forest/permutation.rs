@@ -8,11 +8,11 @@ use std::hint::select_unpredictable;
 
 use super::fit::Extras;
 use crate::rng::{below, draw_to_front, Rng};
-use crate::tree::{RowBlock, Tree};
+use crate::tree::{walk, with_route, Course, Route, RowBlock, Tree, Walker};
 use crate::Result;
 
 /// Rows that descend together.
-const BATCH: usize = 128;
+const BATCH: usize = 64;
 
 /// How predictions are judged.
 #[derive(Debug, Clone, Copy)]
@@ -46,23 +46,47 @@ pub(super) struct Permuted {
 
 /// A row of the batch on its way down, with one column taken from its donor.
 #[derive(Debug, Clone, Copy, Default)]
-struct Walker {
-    slot: u32,
+struct Detour {
+    /// Where the row and its donor start.
+    starts: [usize; 2],
     node: u32,
     column: u32,
     id: u32,
+}
+
+impl Walker for Detour {
+    #[inline(always)]
+    fn node(self) -> u32 {
+        self.node
+    }
+
+    #[inline(always)]
+    fn advance<R: Route>(&mut self, route: R) -> Result<()> {
+        let (fork, [own, donor]) = (route.fork(self.node)?, self.starts);
+        let start = select_unpredictable(R::column(fork) == self.column as usize, donor, own);
+        self.node = route.next(self.node, fork, start)?;
+        Ok(())
+    }
+}
+
+/// A place where a donor's value leads elsewhere.
+#[derive(Debug, Clone, Copy, Default)]
+struct Turn {
+    slot: u32,
+    column: u32,
+    /// The other child at first, and in the end the leaf below it.
+    node: u32,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Permuter {
     /// Each out-of-bag row and its donor.
     pairs: Vec<[u32; 2]>,
-    walkers: Vec<Walker>,
-    detours: Vec<Walker>,
+    turns: Vec<Turn>,
+    detours: Vec<Detour>,
     /// For each row of the batch, a bit for each column that has left its path.
     diverted: Vec<u64>,
     leaves: Vec<u32>,
-    detour_leaves: Vec<u32>,
     /// Column by class; all zero between trees.
     sums: Vec<f64>,
 }
@@ -70,7 +94,7 @@ pub(super) struct Permuter {
 impl Permuter {
     pub(super) fn measure(
         &mut self,
-        tree: Tree,
+        course: &Course,
         block: &RowBlock,
         scoring: &Scoring,
         counts: &[u32],
@@ -80,18 +104,19 @@ impl Permuter {
         let mut rows: Vec<u32> =
             (0..counts.len() as u32).filter(|&row| counts[row as usize] == 0).collect();
         let groups = scoring.classes.max(1);
-        self.sums.resize(block.width * groups, 0.0);
+        self.sums.resize(block.frame.width() * groups, 0.0);
         let mut result = Permuted::default();
         let mut pairs = std::mem::take(&mut self.pairs);
         for _ in 0..extras.permutations {
             pair_up(&mut rows, rng, &mut pairs);
             for batch in pairs.chunks(BATCH) {
-                if block.plain {
-                    self.walk::<true>(tree, block, batch)?;
-                } else {
-                    self.walk::<false>(tree, block, batch)?;
-                }
-                self.score(tree, scoring, batch, extras, &mut result)?;
+                with_route!(course, block, |route| {
+                    self.find_turns(route, block.frame.width(), batch)?;
+                    walk(route, course.tree.capacity(), &mut self.detours, |detour| {
+                        self.turns[detour.id as usize].node = detour.node
+                    })?;
+                });
+                self.score(course.tree, scoring, batch, extras, &mut result)?;
             }
         }
         self.pairs = pairs;
@@ -117,75 +142,57 @@ impl Permuter {
         Ok(result)
     }
 
-    /// Finds the leaf of every row of the batch, and of every detour.
-    fn walk<const PLAIN: bool>(
-        &mut self,
-        tree: Tree,
-        block: &RowBlock,
-        batch: &[[u32; 2]],
-    ) -> Result<()> {
-        let (values, width) = (&block.values[..], block.width);
+    /// Finds the leaf of every row of the batch, and starts a detour at the first turn
+    /// of each column on its way.
+    #[inline(never)]
+    fn find_turns<R: Route>(&mut self, route: R, width: usize, batch: &[[u32; 2]]) -> Result<()> {
         let mut starts = [[0; 2]; BATCH];
         for (start, pair) in starts.iter_mut().zip(batch) {
-            *start = pair.map(|row| row as usize * width);
+            *start = pair.map(|row| route.start(row));
         }
-        let words = width.div_ceil(64);
-        self.diverted.clear();
-        self.diverted.resize(batch.len() * words, 0);
+        self.turns.clear();
+        let mut places: [[u32; 2]; BATCH] = std::array::from_fn(|slot| [slot as u32, 0]);
         self.leaves.resize(BATCH, 0);
-        self.walkers.clear();
-        self.walkers
-            .extend((0..batch.len() as u32).map(|slot| Walker { slot, ..Walker::default() }));
-
         let (mut active, mut found) = (batch.len(), 0);
         while active > 0 {
-            self.detours.resize(found + active, Walker::default());
-            let (walkers, detours) = (&mut self.walkers[..active], &mut self.detours[..]);
-            let (diverted, leaves) = (&mut self.diverted[..], &mut self.leaves[..BATCH]);
-            active = 0;
-            for index in 0..walkers.len() {
-                let Walker { slot, node: at, .. } = walkers[index];
-                let (node, [own, donor]) = (tree.node(at)?, starts[slot as usize % BATCH]);
-                let column = node.column();
-                let right = tree.goes_right::<PLAIN>(node, values[own + column]);
-                let turns = (right != tree.goes_right::<PLAIN>(node, values[donor + column]))
-                    & !node.is_leaf();
-                let seen = &mut diverted[slot as usize * words + column / 64];
-                let first_turn = (u64::from(turns) << (column % 64)) & !*seen;
-                *seen |= first_turn;
-                detours[found] = Walker {
-                    slot,
-                    node: at.wrapping_add(node.step(!right)),
-                    column: column as u32,
-                    id: found as u32,
-                };
-                found += usize::from(first_turn != 0);
+            self.turns.resize(self.turns.len().max(found + BATCH), Turn::default());
+            let (turns, leaves) = (&mut self.turns[found..][..BATCH], &mut self.leaves[..BATCH]);
+            let mut added = 0;
+            for index in 0..std::mem::take(&mut active).min(BATCH) {
+                let [slot, at] = places[index];
+                let (fork, [own, donor]) = (route.fork(at)?, starts[slot as usize % BATCH]);
+                let (next, other) = (route.next(at, fork, own)?, route.next(at, fork, donor)?);
+                turns[added % BATCH] = Turn { slot, column: R::column(fork) as u32, node: other };
+                added += usize::from(next != other);
                 leaves[slot as usize % BATCH] = at;
-                walkers[active] =
-                    Walker { slot, node: at.wrapping_add(node.step(right)), column: 0, id: 0 };
-                active += usize::from(!node.is_leaf());
+                places[active % BATCH] = [slot, next];
+                active += usize::from(next != at);
             }
+            found += added;
         }
-        self.detours.truncate(found);
 
-        self.detour_leaves.resize(found, 0);
-        self.walkers.clone_from(&self.detours);
-        let (mut walkers, leaves) = (&mut self.walkers[..], &mut self.detour_leaves[..]);
-        while !walkers.is_empty() {
-            let mut kept = 0;
-            for index in 0..walkers.len() {
-                let walker = walkers[index];
-                let (node, [own, donor]) =
-                    (tree.node(walker.node)?, starts[walker.slot as usize % BATCH]);
-                let start =
-                    select_unpredictable(node.column() == walker.column as usize, donor, own);
-                let step = node.step(tree.goes_right::<PLAIN>(node, values[start + node.column()]));
-                leaves[walker.id as usize] = walker.node;
-                walkers[kept] = Walker { node: walker.node.wrapping_add(step), ..walker };
-                kept += usize::from(!node.is_leaf());
-            }
-            walkers = &mut walkers[..kept];
+        let words = width.div_ceil(64);
+        self.diverted.resize(BATCH * words, 0);
+        let mut firsts = 0;
+        for index in 0..found {
+            let turn = self.turns[index];
+            let seen = &mut self.diverted[turn.slot as usize * words + turn.column as usize / 64];
+            let bit = 1 << (turn.column % 64);
+            self.turns[firsts] = turn;
+            firsts += usize::from(*seen & bit == 0);
+            *seen |= bit;
         }
+        self.turns.truncate(firsts);
+        self.diverted.fill(0);
+        self.detours.clear();
+        self.detours.extend(self.turns.iter().zip(0..).map(
+            |(&Turn { slot, column, node }, id)| Detour {
+                starts: starts[slot as usize % BATCH],
+                node,
+                column,
+                id,
+            },
+        ));
         Ok(())
     }
 
@@ -198,18 +205,20 @@ impl Permuter {
         result: &mut Permuted,
     ) -> Result<()> {
         let groups = scoring.classes.max(1);
-        for (detour, &leaf) in self.detours.iter().zip(&self.detour_leaves) {
-            let row = batch[detour.slot as usize][0];
+        for turn in &self.turns {
+            let row = batch[turn.slot as usize][0];
             let target = scoring.targets[row as usize];
-            let (before, after) =
-                (tree.node(self.leaves[detour.slot as usize])?.value(), tree.node(leaf)?.value());
+            let (before, after) = (
+                tree.node(self.leaves[turn.slot as usize])?.value(),
+                tree.node(turn.node)?.value(),
+            );
             let rise = scoring.loss(target, after) - scoring.loss(target, before);
             let group = if groups > 1 { target as usize } else { 0 };
-            self.sums[detour.column as usize * groups + group] += rise;
+            self.sums[turn.column as usize * groups + group] += rise;
             if extras.local_importance && before != after {
                 // By randomForest's definition, a change between two wrong votes counts too.
                 let local = if scoring.classes > 0 && rise == 0.0 { 1.0 } else { rise };
-                result.by_row.push((row, detour.column, local / extras.permutations as f64));
+                result.by_row.push((row, turn.column, local / extras.permutations as f64));
             }
         }
         Ok(())
@@ -240,8 +249,15 @@ mod tests {
 
     #[test]
     fn detours_equal_predicting_each_permuted_column_afresh() {
+        check_detours(|u| if u > 0.05 { u } else { f64::NAN });
+        check_detours(|u| u);
+        // Rough keys cannot tell these values apart.
+        check_detours(|u| 0.5 + u * 1e-7);
+    }
+
+    fn check_detours(shape: fn(f64) -> f64) {
         let mut rng = stream(1, Purpose::Start, 0);
-        let mut draw = || Some(uniform(&mut rng)).filter(|&u| u > 0.05).unwrap_or(f64::NAN);
+        let mut draw = || shape(uniform(&mut rng));
         let columns: Vec<Vec<f64>> = (0..4).map(|_| (0..600).map(|_| draw()).collect()).collect();
         let targets: Vec<f64> =
             (0..600).map(|row| columns[0][row].max(0.3) * columns[1][row].min(0.9)).collect();
@@ -264,7 +280,9 @@ mod tests {
         let scoring = Scoring { targets: &targets, classes: 0, per_unit: 1.0 };
         let extras = Extras { permutations: 1, ..Extras::default() };
         let mut permuter = Permuter::default();
-        let measured = permuter.measure(tree, &block, &scoring, &counts, extras, &mut rng).unwrap();
+        let measured = permuter
+            .measure(&Course::new(tree, block.form), &block, &scoring, &counts, extras, &mut rng)
+            .unwrap();
 
         let error = |permuted: Option<usize>| {
             let squared = |&[row, donor]: &[u32; 2]| {
@@ -277,7 +295,7 @@ mod tests {
         };
         assert_eq!(measured.columns, [0, 1, 2, 3]);
         for (column, rise) in measured.rises.iter().enumerate() {
-            assert!((rise - (error(Some(column)) - error(None))).abs() < 1e-14);
+            assert!((rise - (error(Some(column)) - error(None))).abs() < 1e-7 * error(None));
         }
     }
 

@@ -4,7 +4,7 @@
 
 use ndarray::{Array2, ArrayViewMut2, Axis};
 
-use super::tiles::{Pass, Tile};
+use super::tiles::{Pass, Tiling};
 use crate::simd::{extremes, sum_pairs};
 use crate::{math::unit_of, Control, Error, Result};
 
@@ -39,13 +39,13 @@ pub fn tally_votes(
     truth: Option<Truth>,
     control: &Control,
 ) -> Result<ClassErrors> {
-    let (size, classes) = (pass.tile_rows(), votes.ncols());
+    let tiling = Tiling::new(pass, control)?;
+    let (size, classes) = (tiling.tile_rows(), votes.ncols());
     let curve_len = if truth.is_some() { pass.trees.len() } else { 0 };
     let mut total = ClassErrors::zeros(curve_len, classes);
-    control.announce(pass.frame.rows());
     control.fold(
         votes.axis_chunks_iter_mut(Axis(0), size).enumerate(),
-        Tile::default,
+        || tiling.tile(),
         |tile, (index, mut votes)| {
             let rows = index * size..index * size + votes.nrows();
             let mut counts: Vec<f64> = votes.iter().copied().collect();
@@ -53,7 +53,7 @@ pub fn tally_votes(
                 Standing::new(Truth { labels: &truth.labels[rows.clone()], ..truth }, &counts)
             });
             let mut errors = ClassErrors::zeros(curve_len, classes);
-            pass.visit(tile, rows, control, |tree, rows, leaves| {
+            tiling.visit(tile, rows, control, |tree, rows, leaves| {
                 for &row in rows {
                     let class =
                         pass.trees[tree].node(leaves[row as usize])?.value() as u32 as usize;
@@ -129,21 +129,21 @@ pub fn tally_means(
     truth: Option<&[f64]>,
     control: &Control,
 ) -> Result<Vec<f64>> {
-    let size = pass.tile_rows();
+    let tiling = Tiling::new(pass, control)?;
+    let size = tiling.tile_rows();
     let (low, high) = extremes(truth.unwrap_or_default());
     let unit = unit_of(high.max(-low));
     let per_unit = unit.recip();
     let mut total = vec![[0.0; 2]; if truth.is_some() { pass.trees.len() } else { 0 }];
-    control.announce(pass.frame.rows());
     control.fold(
         means.chunks_mut(size).zip(times.chunks_mut(size)).enumerate(),
-        Tile::default,
+        || tiling.tile(),
         |tile, (index, (means, times))| {
             let rows = index * size..index * size + means.len();
             let truth = truth.map(|truth| &truth[rows.clone()]);
             let mut errors = vec![0.0; means.len()];
             let mut curve = Vec::new();
-            pass.visit(tile, rows, control, |tree, rows, leaves| {
+            tiling.visit(tile, rows, control, |tree, rows, leaves| {
                 for row in rows.iter().map(|&row| row as usize) {
                     let value = pass.trees[tree].node(leaves[row])?.value();
                     times[row] += 1.0;

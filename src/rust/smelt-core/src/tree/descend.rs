@@ -1,123 +1,95 @@
 //! Sending many rows down a tree at once.
 
-use std::ops::Range;
+use super::route::{with_route, Course, Route};
+use super::rows::RowBlock;
+use crate::{Error, Result};
 
-use super::Tree;
-use crate::control::ranges;
-use crate::memory::random_access_table;
-use crate::{Column, Control, Error, Frame, Result};
+/// Rows that descend together. Their values stay in the first-level cache.
+const BATCH: usize = 64;
 
-/// Rows that are transposed together; their cache lines stay in the first level.
-const STRIP_ROWS: usize = 128;
+/// Steps between one weeding out of finished walkers and the next.
+const STRIDE: usize = 4;
 
-/// Rows of a frame, each stored contiguously.
-#[derive(Debug, Default)]
-pub(crate) struct RowBlock {
-    pub(crate) values: Vec<f64>,
-    pub(crate) width: usize,
-    /// No factor and no missing value: every split is one comparison.
-    pub(crate) plain: bool,
+/// Something on its way down a tree.
+pub(crate) trait Walker: Copy {
+    fn node(self) -> u32;
+
+    /// Takes one step.
+    fn advance<R: Route>(&mut self, route: R) -> Result<()>;
 }
 
-impl RowBlock {
-    /// The whole of `frame`.
-    pub(crate) fn of(frame: &Frame, control: &Control) -> Result<Self> {
-        let width = frame.width();
-        let mut values = random_access_table(frame.cells());
-        let strips = values.chunks_mut(STRIP_ROWS * width).enumerate();
-        let plain =
-            control.map(strips, |(strip, out)| Ok(transpose(frame, strip * STRIP_ROWS, out)))?;
-        Ok(Self { values, width, plain: !plain.contains(&false) })
-    }
-
-    /// Replaces the contents with `rows` of `frame`.
-    pub(crate) fn load(&mut self, frame: &Frame, rows: Range<usize>) {
-        self.width = frame.width();
-        self.values.resize(rows.len() * self.width, 0.0);
-        self.plain = true;
-        for strip in ranges(rows.len(), STRIP_ROWS) {
-            let out = &mut self.values[strip.start * self.width..strip.end * self.width];
-            self.plain &= transpose(frame, rows.start + strip.start, out);
+/// Takes every walker to its leaf in a tree of at most `nodes`, and tells `arrive`
+/// of each place where it halts, the leaf last.
+///
+/// All move one level a pass. The steps of a pass are independent and free of
+/// branches, so the processor overlaps their loads.
+#[inline(never)]
+pub(crate) fn walk<R: Route, W: Walker>(
+    route: R,
+    nodes: usize,
+    mut walkers: &mut [W],
+    mut arrive: impl FnMut(W),
+) -> Result<()> {
+    for _ in 0..=nodes {
+        for _ in 1..STRIDE {
+            for walker in walkers.iter_mut() {
+                walker.advance(route)?;
+            }
         }
-    }
-}
-
-/// Returns whether the strip is plain.
-fn transpose(frame: &Frame, start: usize, out: &mut [f64]) -> bool {
-    let width = frame.width();
-    let mut strip = [0.0; STRIP_ROWS];
-    let strip = &mut strip[..out.len() / width];
-    let mut plain = true;
-    for (index, column) in frame.columns().iter().enumerate() {
-        column.read(start, strip);
-        plain &= !matches!(column, Column::Factor { .. });
-        for (row, &value) in out.chunks_exact_mut(width).zip(&*strip) {
-            row[index] = value;
-            plain &= !value.is_nan();
+        let mut kept = 0;
+        for index in 0..walkers.len() {
+            let mut walker = walkers[index];
+            let is_done = R::is_leaf(route.fork(walker.node())?);
+            arrive(walker);
+            walker.advance(route)?;
+            walkers[kept] = walker;
+            kept += usize::from(!is_done);
         }
+        if kept == 0 {
+            return Ok(());
+        }
+        walkers = &mut walkers[..kept];
     }
-    plain
+    Err(Error::Damaged)
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Cursor {
+    start: usize,
     row: u32,
     node: u32,
 }
 
-/// Moves every unfinished row one level a pass. The steps of a pass are
-/// independent and free of branches, so the processor overlaps their loads.
-#[derive(Debug, Default)]
-pub(crate) struct Descender {
-    cursors: Vec<Cursor>,
-}
+impl Walker for Cursor {
+    #[inline(always)]
+    fn node(self) -> u32 {
+        self.node
+    }
 
-impl Descender {
-    /// Writes the leaf of each of `rows` to its place in `leaves`.
-    pub(crate) fn descend(
-        &mut self,
-        tree: Tree,
-        block: &RowBlock,
-        rows: &[u32],
-        leaves: &mut [u32],
-    ) -> Result<()> {
-        self.cursors.clear();
-        self.cursors.extend(rows.iter().map(|&row| Cursor { row, node: 0 }));
-        let mut active = &mut self.cursors[..];
-        for _ in 0..=tree.capacity() {
-            if active.is_empty() {
-                return Ok(());
-            }
-            let kept = if block.plain {
-                advance::<true>(tree, block, active, leaves)?
-            } else {
-                advance::<false>(tree, block, active, leaves)?
-            };
-            active = &mut active[..kept];
-        }
-        Err(Error::Damaged)
+    #[inline(always)]
+    fn advance<R: Route>(&mut self, route: R) -> Result<()> {
+        self.node = route.next(self.node, route.fork(self.node)?, self.start)?;
+        Ok(())
     }
 }
 
-/// Takes one step, and moves the cursors that go on to the front.
-#[inline(never)]
-fn advance<const PLAIN: bool>(
-    tree: Tree,
+/// Writes the leaf of each of `rows` to its place in `leaves`.
+pub(crate) fn descend(
+    course: &Course,
     block: &RowBlock,
-    cursors: &mut [Cursor],
+    rows: &[u32],
     leaves: &mut [u32],
-) -> Result<usize> {
-    let (values, width) = (&block.values[..], block.width);
-    let mut kept = 0;
-    for index in 0..cursors.len() {
-        let Cursor { row, node: at } = cursors[index];
-        let node = tree.node(at)?;
-        let value = *values.get(row as usize * width + node.column()).ok_or(Error::Damaged)?;
-        let step = node.step(tree.goes_right::<PLAIN>(node, value));
-        tree.prefetch(at.wrapping_add(step));
-        leaves[row as usize] = at;
-        cursors[kept] = Cursor { row, node: at.wrapping_add(step) };
-        kept += usize::from(!node.is_leaf());
-    }
-    Ok(kept)
+) -> Result<()> {
+    let mut cursors = [Cursor::default(); BATCH];
+    with_route!(course, block, |route| {
+        for batch in rows.chunks(BATCH) {
+            for (cursor, &row) in cursors.iter_mut().zip(batch) {
+                *cursor = Cursor { start: route.start(row), row, node: 0 };
+            }
+            walk(route, course.tree.capacity(), &mut cursors[..batch.len()], |cursor| {
+                leaves[cursor.row as usize] = cursor.node;
+            })?;
+        }
+    });
+    Ok(())
 }

@@ -10,6 +10,8 @@ mod network;
 mod node;
 mod ranks;
 mod recode;
+mod route;
+mod rows;
 mod search;
 mod subsets;
 #[cfg(test)]
@@ -18,10 +20,12 @@ mod variance;
 
 pub(crate) use classes::{Classes, Entropy, Gini};
 pub(crate) use criterion::Criterion;
-pub(crate) use descend::{Descender, RowBlock};
+pub(crate) use descend::{descend, walk, Walker};
 pub use grow::Limits;
 pub(crate) use grow::{Grower, GrownTree};
 pub use node::{node_means, Node, Rule, Tree};
 pub(crate) use ranks::RankedFrame;
 pub use recode::Recoding;
+pub(crate) use route::{with_route, Course, Route};
+pub(crate) use rows::{Form, RowBlock};
 pub(crate) use variance::Variance;

@@ -166,13 +166,10 @@ impl<'a> Tree<'a> {
         prefetch(self.bytes, index as usize * NODE_BYTES);
     }
 
-    /// Whether `value` goes right. `PLAIN` promises a number that is not missing.
+    /// Whether `value` goes right.
     #[inline(always)]
-    pub(crate) fn goes_right<const PLAIN: bool>(self, node: Packed, value: f64) -> bool {
+    pub(crate) fn goes_right(self, node: Packed, value: f64) -> bool {
         let above = value > node.value();
-        if PLAIN {
-            return above;
-        }
         // The cast turns a missing value into code 0.
         let code = value as u32;
         if node.test & LEVEL_LIST != 0 {
@@ -195,7 +192,7 @@ impl<'a> Tree<'a> {
                 return Ok(node.value());
             }
             let value = value_of(node.column()).ok_or(Error::Damaged)?;
-            index = index.wrapping_add(node.step(self.goes_right::<false>(node, value)));
+            index = index.wrapping_add(node.step(self.goes_right(node, value)));
         }
         Err(Error::Damaged)
     }

@@ -206,20 +206,57 @@ fn entropy_splits_are_exact() {
 }
 
 #[test]
+fn tall_frames_split_exactly_from_their_copy_by_rows() {
+    let mut rng = stream(1, Purpose::Start, 0);
+    let mut case = Case::random(&mut rng, 9000, 0, Measure::Squares);
+    case.counts = (0..9000).map(|row| u32::from(row % 30 == 0)).collect();
+    assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
+}
+
+fn leaves_of(bytes: &[u8], frame: &Frame, form: Form) -> crate::Result<Vec<u32>> {
+    let mut block = RowBlock::empty(frame, form);
+    block.load(10..frame.rows(), &Control::new(1))?;
+    let rows = Vec::from_iter(0..frame.rows() as u32 - 10);
+    let mut leaves = vec![0; rows.len()];
+    descend(&Course::new(Tree::new(bytes), form), &block, &rows, &mut leaves)?;
+    Ok(leaves)
+}
+
+#[test]
+fn rough_keys_lead_to_the_same_leaves_at_every_scale() {
+    let shapes: [fn(f64) -> f64; 5] = [
+        |u| u - 0.5,
+        |u| 1.7e9 + 500.0 * u,
+        |u| (u - 0.5) * 1e-300,
+        |u| (1500.0 * u).exp() * (u * 1e4).sin(),
+        |u| (9.0 * u).floor() - 4.0,
+    ];
+    let mut rng = stream(2, Purpose::Start, 0);
+    for shape in shapes {
+        let mut case = Case::random(&mut rng, 400, 0, Measure::Squares);
+        case.min_leaf = 2;
+        case.numbers.iter_mut().flatten().for_each(|value| *value = shape(uniform(&mut rng)));
+        let (bytes, frame) = (case.grow(Variance::regression(1.0), &mut rng).bytes, case.frame());
+        assert_eq!(Form::best_for(&frame, &Control::new(1)), Ok(Form::Rough));
+        let exact = leaves_of(&bytes, &frame, Form::Exact).unwrap();
+        assert_eq!(leaves_of(&bytes, &frame, Form::Rough), Ok(exact));
+    }
+}
+
+#[test]
 fn damaged_trees_never_loop_or_panic() {
     let mut rng = stream(1, Purpose::Start, 0);
     let case = Case::random(&mut rng, 60, 0, Measure::Squares);
     let bytes = case.grow(Variance::regression(1.0), &mut rng).bytes;
-    let block = RowBlock::of(&case.frame(), &Control::new(1)).unwrap();
-    let rows: Vec<u32> = (0..60).collect();
-    let descend =
-        |bytes: &[u8]| Descender::default().descend(Tree::new(bytes), &block, &rows, &mut [0; 60]);
-    assert_eq!(descend(&bytes), Ok(()));
-    assert_eq!(descend(&bytes[..bytes.len() / 2]), Err(Error::Damaged));
-    assert_eq!(descend(&[0; 64]), Err(Error::Damaged));
-    for _ in 0..2000 {
-        let mut edited = bytes.clone();
-        edited[below(&mut rng, bytes.len())] = below(&mut rng, 256) as u8;
-        assert!(matches!(descend(&edited), Ok(()) | Err(Error::Damaged)));
+    for form in [Form::Exact, Form::Rough] {
+        let descend = |bytes: &[u8]| leaves_of(bytes, &case.frame(), form).map(drop);
+        assert_eq!(descend(&bytes), Ok(()));
+        assert_eq!(descend(&bytes[..bytes.len() / 2]), Err(Error::Damaged));
+        assert_eq!(descend(&[0; 64]), Err(Error::Damaged));
+        for _ in 0..2000 {
+            let mut edited = bytes.clone();
+            edited[below(&mut rng, bytes.len())] = below(&mut rng, 256) as u8;
+            assert!(matches!(descend(&edited), Ok(()) | Err(Error::Damaged)));
+        }
     }
 }

@@ -1,0 +1,111 @@
+//! Rows of a frame, each stored contiguously for its way down the trees.
+
+use std::ops::Range;
+
+use crate::control::ranges;
+use crate::memory::{prefetch, random_access_table};
+use crate::{Column, Control, Frame, Result};
+
+/// Rows that are transposed together; their cache lines stay in the first level.
+const STRIP_ROWS: usize = 128;
+
+/// A path uses little of a row that is longer than this many bytes.
+const PREFETCHED_BYTES: usize = 1024;
+
+/// How a row holds its values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// As they are.
+    Exact,
+    /// As [`rough`] keys, in half the space.
+    Rough,
+}
+
+impl Form {
+    /// Rough keys serve a frame in which every split is one comparison.
+    pub(crate) fn best_for(frame: &Frame, control: &Control) -> Result<Self> {
+        let is_plain = |column: &Column| match column {
+            Column::Factor { .. } => Ok(false),
+            _ => Ok(!column.stored().0.iter().fold(false, |any, value| any | value.is_nan())),
+        };
+        let all_plain = !control.map(frame.columns(), is_plain)?.contains(&false);
+        Ok(if all_plain { Self::Rough } else { Self::Exact })
+    }
+}
+
+/// A key that never falls as `value` rises. Unequal keys settle a comparison.
+#[inline(always)]
+pub(super) fn rough(value: f64) -> u32 {
+    let bits = (value as f32 + 0.0).to_bits();
+    bits ^ (((bits as i32 >> 31) as u32) | 1 << 31)
+}
+
+/// Consecutive rows of a frame, in one [`Form`].
+#[derive(Debug)]
+pub(crate) struct RowBlock<'a> {
+    pub(crate) frame: &'a Frame<'a>,
+    pub(crate) form: Form,
+    /// The frame's row that comes first here.
+    pub(super) first: usize,
+    pub(super) values: Vec<f64>,
+    pub(super) keys: Vec<u32>,
+}
+
+impl<'a> RowBlock<'a> {
+    pub(crate) fn empty(frame: &'a Frame<'a>, form: Form) -> Self {
+        Self { frame, form, first: 0, values: Vec::new(), keys: Vec::new() }
+    }
+
+    /// The whole of `frame`.
+    pub(crate) fn of(frame: &'a Frame<'a>, control: &Control) -> Result<Self> {
+        let mut block = Self::empty(frame, Form::best_for(frame, control)?);
+        block.load(0..frame.rows(), control)?;
+        Ok(block)
+    }
+
+    /// Replaces the contents with other `rows`.
+    pub(crate) fn load(&mut self, rows: Range<usize>, control: &Control) -> Result<()> {
+        self.first = rows.start;
+        match self.form {
+            Form::Exact => transpose(self.frame, rows, &mut self.values, |value| value, control),
+            Form::Rough => transpose(self.frame, rows, &mut self.keys, rough, control),
+        }
+    }
+}
+
+fn transpose<T: Clone + Default + Send>(
+    frame: &Frame,
+    rows: Range<usize>,
+    cells: &mut Vec<T>,
+    convert: impl Fn(f64) -> T + Sync,
+    control: &Control,
+) -> Result<()> {
+    let width = frame.width();
+    if cells.len() < rows.len() * width {
+        *cells = random_access_table(rows.len() * width);
+    }
+    let strips = ranges(rows.len(), STRIP_ROWS).zip(cells.chunks_mut(STRIP_ROWS * width));
+    let fill = |values: &mut [f64; STRIP_ROWS], (strip, out): (Range<usize>, &mut [T])| {
+        let values = &mut values[..strip.len()];
+        for (index, column) in frame.columns().iter().enumerate() {
+            column.read(rows.start + strip.start, values);
+            for (row, &value) in out.chunks_exact_mut(width).zip(&*values) {
+                row[index] = convert(value);
+            }
+        }
+        Ok(())
+    };
+    control.fold(strips, || [0.0; STRIP_ROWS], fill, drop)
+}
+
+/// Starts loading the row of `width` cells that begins at `start`.
+#[inline(always)]
+pub(super) fn prefetch_row<T>(cells: &[T], start: usize, width: usize) {
+    if width * size_of::<T>() <= PREFETCHED_BYTES {
+        let per_line = 64 / size_of::<T>();
+        for line in 0..width.div_ceil(per_line) {
+            prefetch(cells, start + line * per_line);
+        }
+        prefetch(cells, start + width - 1);
+    }
+}
