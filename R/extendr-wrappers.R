@@ -8,7 +8,7 @@ rust_correlated <- function(frame, cutoff, exact, job) .Call(wrap__rust_correlat
 rust_linear_combinations <- function(frame, tolerance, job) .Call(wrap__rust_linear_combinations, frame, tolerance, job)
 rust_grow <- function(frame, response, sampling, settings, job) .Call(wrap__rust_grow, frame, response, sampling, settings, job)
 rust_checksum <- function(frame, job) .Call(wrap__rust_checksum, frame, job)
-rust_tally_votes <- function(pass, cutoff, truth, earlier, job) .Call(wrap__rust_tally_votes, pass, cutoff, truth, earlier, job)
+rust_tally_votes <- function(pass, cutoff, truth, winner_only, earlier, job) .Call(wrap__rust_tally_votes, pass, cutoff, truth, winner_only, earlier, job)
 rust_tally_means <- function(pass, truth, earlier, job) .Call(wrap__rust_tally_means, pass, truth, earlier, job)
 rust_leaf_numbers <- function(pass, job) .Call(wrap__rust_leaf_numbers, pass, job)
 rust_leaf_values <- function(pass, job) .Call(wrap__rust_leaf_values, pass, job)

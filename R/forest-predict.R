@@ -69,7 +69,8 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
   result <- if (request$type == "quantile") {
     predict_quantiles(object, leaf_numbers(pass), rows$labels, quantiles)
   } else {
-    read_tally(tally(pass, outcome), object, outcome, rows$labels, request)
+    found <- tally(pass, outcome, winner_only = request$type == "response")
+    read_tally(found, object, outcome, rows$labels, request)
   }
   if (any(wants)) {
     add_tree_results(result, pass, rows$labels, outcome, wants, proximity_top)

@@ -2,14 +2,17 @@
 # seen, with its `votes` (in the core's class order) or its `means`. Given the
 # truth, it also has a `curve` of the error after each tree.
 
-tally <- function(pass, outcome, truth = NULL, earlier = NULL) {
+tally <- function(pass, outcome, truth = NULL, earlier = NULL, winner_only = FALSE) {
   targets <- core_targets(truth, outcome)
   if (outcome$type == "regression") {
     found <- run_core(rust_tally_means, pass, targets, earlier, task = "Predicting")
     return(list(means = found$means, times = found$times, curve = cbind(found$rmse)))
   }
   cutoff <- outcome$cutoff[outcome$order]
-  found <- run_core(rust_tally_votes, pass, cutoff, targets, earlier, task = "Predicting")
+  found <- run_core(
+    rust_tally_votes, pass, cutoff, targets, winner_only, earlier,
+    task = "Predicting"
+  )
   rates <- (found$wrong / found$judged)[, order(outcome$order), drop = FALSE]
   list(
     votes = found$votes, times = rowSums(found$votes),

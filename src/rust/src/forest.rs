@@ -2,7 +2,7 @@
 
 use extendr_api::prelude::*;
 use smelt_core::forest::{
-    self as core, Extras, OutOfBag, Pass, Response, Sampler, Settings, SplitRule, Truth,
+    self as core, Count, Extras, OutOfBag, Pass, Response, Sampler, Settings, SplitRule, Truth,
 };
 use smelt_core::summary::checksum;
 use smelt_core::tree::{Limits, Tree};
@@ -151,19 +151,26 @@ fn resume(output: &mut Output<f64>, earlier: Input) -> Outcome<()> {
 }
 
 #[extendr]
-fn rust_tally_votes(pass: Robj, cutoff: Robj, truth: Robj, earlier: Robj, job: Robj) -> Robj {
+fn rust_tally_votes(
+    pass: Robj,
+    cutoff: Robj,
+    truth: Robj,
+    winner_only: bool,
+    earlier: Robj,
+    job: Robj,
+) -> Robj {
     reply(|| {
         let (pass, cutoff) = (PassInput::of(&pass)?, Input::of(&cutoff).slice()?);
-        let truth = Input::of(&truth)
-            .given()
-            .map(Input::slice)
-            .transpose()?
-            .map(|labels| Truth { labels, cutoff });
+        let count = match Input::of(&truth).given() {
+            Some(labels) => Count::Errors(Truth { labels: labels.slice()?, cutoff }),
+            None if winner_only => Count::Winner(cutoff),
+            None => Count::Votes,
+        };
         let mut output = Output::matrix(pass.frame.rows(), cutoff.len())?;
         resume(&mut output, Input::of(&earlier).field("votes"))?;
         let votes = output.view();
         let errors =
-            pass.run(&job, |pass, control| core::tally_votes(pass, votes, truth, control))?;
+            pass.run(&job, |pass, control| core::tally_votes(pass, votes, count, control))?;
         Ok(list!(
             votes = output,
             wrong = matrix_of(errors.wrong.view())?,

@@ -218,7 +218,7 @@ impl Job<'_> {
             ..TreeImportance::default()
         };
         if let Some(block) = &data.by_row {
-            let course = Course::new(Tree::new(&tree.bytes), block.form);
+            let course = Course::new(Tree::new(&tree.bytes), block.form, self.frame.width());
             if extras.permutations > 0 {
                 let mut rng = stream(seed, Purpose::Permute, index);
                 importance.permuted =

@@ -23,7 +23,7 @@ fn fill<T: Send>(
     describe: impl Fn(Tree, u32) -> Result<T> + Sync,
 ) -> Result<()> {
     let tiling = Tiling::new(pass, control)?;
-    let size = tiling.tile_rows();
+    let size = tiling.tile_rows(control.threads());
     let tiles = out.axis_chunks_iter_mut(Axis(0), size).enumerate();
     control.fold(
         tiles,
@@ -34,7 +34,7 @@ fn fill<T: Send>(
                 index * size..index * size + out.nrows(),
                 control,
                 |tree, rows, leaves| {
-                    for &row in rows {
+                    for &row in &*rows {
                         out[[row as usize, tree]] =
                             describe(pass.trees[tree], leaves[row as usize])?;
                     }

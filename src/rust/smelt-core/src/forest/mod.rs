@@ -15,5 +15,5 @@ pub use importance::Importance;
 pub use leaves::{leaf_numbers, leaf_values};
 pub use neighbours::{pool_proximity, LeafIndex, SparseRows};
 pub use sampling::{OutOfBag, Sampler};
-pub use tally::{tally_means, tally_votes, ClassErrors, Truth};
+pub use tally::{tally_means, tally_votes, ClassErrors, Count, Truth};
 pub use tiles::Pass;

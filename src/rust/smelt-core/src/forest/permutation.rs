@@ -61,11 +61,10 @@ impl Walker for Detour {
     }
 
     #[inline(always)]
-    fn advance<R: Route>(&mut self, route: R) -> Result<()> {
-        let (fork, [own, donor]) = (route.fork(self.node)?, self.starts);
+    fn advance<R: Route>(&mut self, route: R) {
+        let (fork, [own, donor]) = (route.fork(self.node), self.starts);
         let start = select_unpredictable(R::column(fork) == self.column as usize, donor, own);
-        self.node = route.next(self.node, fork, start)?;
-        Ok(())
+        self.node = route.next(self.node, fork, start);
     }
 }
 
@@ -111,7 +110,7 @@ impl Permuter {
             pair_up(&mut rows, rng, &mut pairs);
             for batch in pairs.chunks(BATCH) {
                 with_route!(course, block, |route| {
-                    self.find_turns(route, block.frame.width(), batch)?;
+                    self.find_turns(route, block.frame.width(), batch);
                     walk(route, course.tree.capacity(), &mut self.detours, |detour| {
                         self.turns[detour.id as usize].node = detour.node
                     })?;
@@ -145,7 +144,7 @@ impl Permuter {
     /// Finds the leaf of every row of the batch, and starts a detour at the first turn
     /// of each column on its way.
     #[inline(never)]
-    fn find_turns<R: Route>(&mut self, route: R, width: usize, batch: &[[u32; 2]]) -> Result<()> {
+    fn find_turns<R: Route>(&mut self, route: R, width: usize, batch: &[[u32; 2]]) {
         let mut starts = [[0; 2]; BATCH];
         for (start, pair) in starts.iter_mut().zip(batch) {
             *start = pair.map(|row| route.start(row));
@@ -160,8 +159,8 @@ impl Permuter {
             let mut added = 0;
             for index in 0..std::mem::take(&mut active).min(BATCH) {
                 let [slot, at] = places[index];
-                let (fork, [own, donor]) = (route.fork(at)?, starts[slot as usize % BATCH]);
-                let (next, other) = (route.next(at, fork, own)?, route.next(at, fork, donor)?);
+                let (fork, [own, donor]) = (route.fork(at), starts[slot as usize % BATCH]);
+                let (next, other) = (route.next(at, fork, own), route.next(at, fork, donor));
                 turns[added % BATCH] = Turn { slot, column: R::column(fork) as u32, node: other };
                 added += usize::from(next != other);
                 leaves[slot as usize % BATCH] = at;
@@ -193,7 +192,6 @@ impl Permuter {
                 id,
             },
         ));
-        Ok(())
     }
 
     fn score(
@@ -281,7 +279,7 @@ mod tests {
         let extras = Extras { permutations: 1, ..Extras::default() };
         let mut permuter = Permuter::default();
         let measured = permuter
-            .measure(&Course::new(tree, block.form), &block, &scoring, &counts, extras, &mut rng)
+            .measure(&Course::new(tree, block.form, 4), &block, &scoring, &counts, extras, &mut rng)
             .unwrap();
 
         let error = |permuted: Option<usize>| {

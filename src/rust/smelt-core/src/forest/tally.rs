@@ -5,7 +5,7 @@
 use ndarray::{Array2, ArrayViewMut2, Axis};
 
 use super::tiles::{Pass, Tiling};
-use crate::simd::{extremes, sum_pairs};
+use crate::simd::{extremes, greater, sum_pairs};
 use crate::{math::unit_of, Control, Error, Result};
 
 /// The classes that votes are judged against.
@@ -32,15 +32,37 @@ impl ClassErrors {
     }
 }
 
-/// Adds each tree's vote to `votes`, rows by classes. Errors need a `truth`.
+/// What votes are counted for.
+#[derive(Debug, Clone, Copy)]
+pub enum Count<'a> {
+    /// The votes themselves.
+    Votes,
+    /// The votes, and the errors after each tree.
+    Errors(Truth<'a>),
+    /// Only the winner under these cutoffs. A row's count stops once that is certain.
+    Winner(&'a [f64]),
+}
+
+/// Trees between one search for decided rows and the next.
+const DECISION_INTERVAL: usize = 4;
+
+/// Whether no other class could draw level with the leader, given `remaining` votes.
+fn is_decided(counts: &[f64], cutoff: &[f64], remaining: f64) -> bool {
+    let classes = || counts.iter().zip(cutoff);
+    let lead = classes().fold(0.0, |lead, (count, cutoff)| greater(count / cutoff, lead));
+    classes().filter(|&(count, cutoff)| (count + remaining) / cutoff >= lead).count() == 1
+}
+
+/// Adds each tree's vote to `votes`, rows by classes.
 pub fn tally_votes(
     pass: Pass,
     mut votes: ArrayViewMut2<f64>,
-    truth: Option<Truth>,
+    count: Count,
     control: &Control,
 ) -> Result<ClassErrors> {
+    let truth = if let Count::Errors(truth) = count { Some(truth) } else { None };
     let tiling = Tiling::new(pass, control)?;
-    let (size, classes) = (tiling.tile_rows(), votes.ncols());
+    let (size, classes) = (tiling.tile_rows(control.threads()), votes.ncols());
     let curve_len = if truth.is_some() { pass.trees.len() } else { 0 };
     let mut total = ClassErrors::zeros(curve_len, classes);
     control.fold(
@@ -54,7 +76,7 @@ pub fn tally_votes(
             });
             let mut errors = ClassErrors::zeros(curve_len, classes);
             tiling.visit(tile, rows, control, |tree, rows, leaves| {
-                for &row in rows {
+                for &row in &*rows {
                     let class =
                         pass.trees[tree].node(leaves[row as usize])?.value() as u32 as usize;
                     let counts = &mut counts[row as usize * classes..][..classes];
@@ -62,6 +84,18 @@ pub fn tally_votes(
                     if let Some(standing) = &mut standing {
                         standing.challenge(row as usize, class, counts);
                     }
+                }
+                let remaining = pass.trees.len() - 1 - tree;
+                if let (Count::Winner(cutoff), true) =
+                    (count, remaining <= tree && remaining % DECISION_INTERVAL == 0)
+                {
+                    rows.retain(|&row| {
+                        !is_decided(
+                            &counts[row as usize * classes..][..classes],
+                            cutoff,
+                            remaining as f64,
+                        )
+                    });
                 }
                 if let Some(standing) = &standing {
                     for class in 0..classes {
@@ -130,7 +164,8 @@ pub fn tally_means(
     control: &Control,
 ) -> Result<Vec<f64>> {
     let tiling = Tiling::new(pass, control)?;
-    let size = tiling.tile_rows();
+    // Errors are summed by tile, so tiles must not follow the actual number of threads.
+    let size = tiling.tile_rows(if truth.is_some() { 8 } else { control.threads() });
     let (low, high) = extremes(truth.unwrap_or_default());
     let unit = unit_of(high.max(-low));
     let per_unit = unit.recip();

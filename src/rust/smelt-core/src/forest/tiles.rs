@@ -36,19 +36,18 @@ impl<'a> Tiling<'a> {
         control.announce(pass.frame.rows());
         // Converting a tree pays once the rows take a few steps for each of its nodes.
         let pays = pass.trees.first().is_some_and(|tree| 4 * pass.frame.rows() >= tree.capacity());
-        if !pays {
-            let courses = pass.trees.iter().map(|&tree| Course::new(tree, Form::Exact)).collect();
-            return Ok(Self { pass, form: Form::Exact, courses });
-        }
-        let form = Form::best_for(pass.frame, control)?;
-        let courses = control.map(pass.trees, |&tree| Ok(Course::new(tree, form)))?;
+        let form = if pays { Form::best_for(pass.frame, control)? } else { Form::Exact };
+        let courses =
+            control.map(pass.trees, |&tree| Ok(Course::new(tree, form, pass.frame.width())))?;
         Ok(Self { pass, form, courses })
     }
 
-    /// The rows of a tile. It depends on the frame alone, as sums by tile must.
-    pub(super) fn tile_rows(&self) -> usize {
+    /// The rows of a tile, if the work is to be shared among `threads`. Long tiles
+    /// make the most of a tree while it is in cache.
+    pub(super) fn tile_rows(&self, threads: usize) -> usize {
         let frame = self.pass.frame;
-        ((1 << 19) / frame.width()).min(frame.rows().div_ceil(16)).clamp(64, 8192)
+        let tiles = frame.rows().div_ceil(((1 << 20) / frame.width()).clamp(64, 1 << 14));
+        frame.rows().div_ceil(tiles.max(1).next_multiple_of(2 * threads)).max(64)
     }
 
     pub(super) fn tile(&self) -> Tile<'a> {
@@ -57,13 +56,14 @@ impl<'a> Tiling<'a> {
     }
 
     /// Calls `visit` for each tree, with the tile's rows that it sees and, indexed
-    /// by those rows, their leaves.
+    /// by those rows, their leaves. A row that it removes sees no further tree,
+    /// unless the pass is out of bag.
     pub(super) fn visit(
         &self,
         tile: &mut Tile,
         rows: Range<usize>,
         control: &Control,
-        mut visit: impl FnMut(usize, &[u32], &[u32]) -> Result<()>,
+        mut visit: impl FnMut(usize, &mut Vec<u32>, &[u32]) -> Result<()>,
     ) -> Result<()> {
         tile.block.load(rows.clone(), &Control::new(1))?;
         tile.leaves.resize(rows.len(), 0);
@@ -71,16 +71,17 @@ impl<'a> Tiling<'a> {
         tile.rows.extend(0..rows.len() as u32);
         for (index, course) in self.courses.iter().enumerate() {
             control.check()?;
-            let mut seen = rows.len();
             if let Some(out_of_bag) = self.pass.out_of_bag {
-                seen = 0;
+                tile.rows.resize(rows.len(), 0);
+                let mut seen = 0;
                 for offset in 0..rows.len() {
                     tile.rows[seen] = offset as u32;
                     seen += usize::from(out_of_bag.contains(index, rows.start + offset));
                 }
+                tile.rows.truncate(seen);
             }
-            descend(course, &tile.block, &tile.rows[..seen], &mut tile.leaves)?;
-            visit(index, &tile.rows[..seen], &tile.leaves)?;
+            descend(course, &tile.block, &tile.rows, &mut tile.leaves)?;
+            visit(index, &mut tile.rows, &tile.leaves)?;
         }
         control.advance(rows.len());
         Ok(())

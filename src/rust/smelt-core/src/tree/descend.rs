@@ -5,17 +5,17 @@ use super::rows::RowBlock;
 use crate::{Error, Result};
 
 /// Rows that descend together. Their values stay in the first-level cache.
-const BATCH: usize = 64;
+const BATCH: usize = 128;
 
 /// Steps between one weeding out of finished walkers and the next.
-const STRIDE: usize = 4;
+const STRIDE: usize = 5;
 
 /// Something on its way down a tree.
 pub(crate) trait Walker: Copy {
     fn node(self) -> u32;
 
     /// Takes one step.
-    fn advance<R: Route>(&mut self, route: R) -> Result<()>;
+    fn advance<R: Route>(&mut self, route: R);
 }
 
 /// Takes every walker to its leaf in a tree of at most `nodes`, and tells `arrive`
@@ -33,15 +33,15 @@ pub(crate) fn walk<R: Route, W: Walker>(
     for _ in 0..=nodes {
         for _ in 1..STRIDE {
             for walker in walkers.iter_mut() {
-                walker.advance(route)?;
+                walker.advance(route);
             }
         }
         let mut kept = 0;
         for index in 0..walkers.len() {
             let mut walker = walkers[index];
-            let is_done = R::is_leaf(route.fork(walker.node())?);
+            let is_done = R::is_leaf(route.fork(walker.node()));
             arrive(walker);
-            walker.advance(route)?;
+            walker.advance(route);
             walkers[kept] = walker;
             kept += usize::from(!is_done);
         }
@@ -67,9 +67,8 @@ impl Walker for Cursor {
     }
 
     #[inline(always)]
-    fn advance<R: Route>(&mut self, route: R) -> Result<()> {
-        self.node = route.next(self.node, route.fork(self.node)?, self.start)?;
-        Ok(())
+    fn advance<R: Route>(&mut self, route: R) {
+        self.node = route.next(self.node, route.fork(self.node), self.start);
     }
 }
 
@@ -89,6 +88,8 @@ pub(crate) fn descend(
             walk(route, course.tree.capacity(), &mut cursors[..batch.len()], |cursor| {
                 leaves[cursor.row as usize] = cursor.node;
             })?;
+            // The caller reads the leaves next.
+            batch.iter().for_each(|&row| course.tree.prefetch(leaves[row as usize]));
         }
     });
     Ok(())

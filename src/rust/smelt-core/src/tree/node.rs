@@ -69,6 +69,8 @@ pub(crate) struct Packed {
 }
 
 impl Packed {
+    /// A split that sends every row back to itself.
+    pub(crate) const TRAP: Self = Self { payload: f64::INFINITY.to_bits(), test: 0, step: 0 };
     #[inline(always)]
     pub(crate) fn is_leaf(self) -> bool {
         self.test & LEAF != 0

@@ -4,16 +4,18 @@ use std::hint::select_unpredictable;
 
 use super::node::{Packed, Tree};
 use super::rows::{prefetch_row, rough, Form, RowBlock};
-use crate::{Error, Result};
+use crate::memory::prefetch;
 
 /// A tree and a block of rows. A row is named by its `start` among the block's cells.
+///
+/// Steps cannot fail, which keeps them short. Damage traps a row at a node that is no leaf.
 pub(crate) trait Route: Copy {
     type Fork: Copy;
 
     /// Where a row starts. Also begins to load it.
     fn start(self, row: u32) -> usize;
 
-    fn fork(self, index: u32) -> Result<Self::Fork>;
+    fn fork(self, index: u32) -> Self::Fork;
 
     fn is_leaf(fork: Self::Fork) -> bool;
 
@@ -21,7 +23,7 @@ pub(crate) trait Route: Copy {
     fn column(fork: Self::Fork) -> usize;
 
     /// Where a row goes from the node at `index`. A leaf leads to itself.
-    fn next(self, index: u32, fork: Self::Fork, start: usize) -> Result<u32>;
+    fn next(self, index: u32, fork: Self::Fork, start: usize) -> u32;
 }
 
 /// Reads the stored nodes, and exact values.
@@ -42,8 +44,8 @@ impl Route for Exact<'_> {
     }
 
     #[inline(always)]
-    fn fork(self, index: u32) -> Result<Packed> {
-        self.tree.node(index)
+    fn fork(self, index: u32) -> Packed {
+        self.tree.node(index).unwrap_or(Packed::TRAP)
     }
 
     #[inline(always)]
@@ -57,11 +59,13 @@ impl Route for Exact<'_> {
     }
 
     #[inline(always)]
-    fn next(self, index: u32, fork: Packed, start: usize) -> Result<u32> {
-        let value = *self.values.get(start + fork.column()).ok_or(Error::Damaged)?;
+    fn next(self, index: u32, fork: Packed, start: usize) -> u32 {
+        let Some(&value) = self.values.get(start + fork.column()) else {
+            return index;
+        };
         let child = index.wrapping_add(fork.step(self.tree.goes_right(fork, value)));
         self.tree.prefetch(child);
-        Ok(select_unpredictable(fork.is_leaf(), index, child))
+        select_unpredictable(fork.is_leaf(), index, child)
     }
 }
 
@@ -103,8 +107,8 @@ impl Route for Rough<'_> {
     }
 
     #[inline(always)]
-    fn fork(self, index: u32) -> Result<RoughFork> {
-        self.forks.get(index as usize).copied().ok_or(Error::Damaged)
+    fn fork(self, index: u32) -> RoughFork {
+        self.forks[index as usize]
     }
 
     #[inline(always)]
@@ -118,13 +122,13 @@ impl Route for Rough<'_> {
     }
 
     #[inline(always)]
-    fn next(self, index: u32, fork: RoughFork, start: usize) -> Result<u32> {
-        let key = *self.keys.get(start + fork.column as usize).ok_or(Error::Damaged)?;
+    fn next(self, index: u32, fork: RoughFork, start: usize) -> u32 {
+        prefetch(self.forks, fork.left as usize + 1);
+        let key = self.keys[start + fork.column as usize];
         if key == fork.key {
-            let right = settle_tie(self.tree, self.block, index, start);
-            return Ok(fork.left.wrapping_add(u32::from(right)));
+            return fork.left + u32::from(settle_tie(self.tree, self.block, index, start));
         }
-        Ok(fork.left.wrapping_add(u32::from(key > fork.key)))
+        fork.left + u32::from(key > fork.key)
     }
 }
 
@@ -136,17 +140,18 @@ pub(crate) struct Course<'a> {
 }
 
 impl<'a> Course<'a> {
-    pub(crate) fn new(tree: Tree<'a>, form: Form) -> Self {
-        let nodes = if form == Form::Rough { tree.capacity() as u32 } else { 0 };
-        let fork = |index| {
-            let node = tree.node(index).expect("the index is within the capacity");
-            RoughFork {
-                key: select_unpredictable(node.is_leaf(), u32::MAX, rough(node.value())),
-                column: node.column() as u32,
-                left: index.wrapping_add(node.step(false) * u32::from(!node.is_leaf())),
-            }
+    pub(crate) fn new(tree: Tree<'a>, form: Form, width: usize) -> Self {
+        let nodes = if form == Form::Rough { tree.capacity().max(1) } else { 0 };
+        let fork = |index: u32| {
+            let node = tree.node(index).unwrap_or(Packed::TRAP);
+            let left = index.wrapping_add(node.step(false));
+            let is_fork = !node.is_leaf() & (node.column() < width) & ((left as usize) < nodes - 1);
+            let split = RoughFork { key: rough(node.value()), column: node.column() as u32, left };
+            let end =
+                RoughFork { key: u32::MAX - u32::from(!node.is_leaf()), column: 0, left: index };
+            select_unpredictable(is_fork, split, end)
         };
-        Self { tree, forks: (0..nodes).map(fork).collect() }
+        Self { tree, forks: (0..nodes as u32).map(fork).collect() }
     }
 
     pub(crate) fn exact(&'a self, block: &'a RowBlock) -> Exact<'a> {

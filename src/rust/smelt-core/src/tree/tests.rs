@@ -218,7 +218,7 @@ fn leaves_of(bytes: &[u8], frame: &Frame, form: Form) -> crate::Result<Vec<u32>>
     block.load(10..frame.rows(), &Control::new(1))?;
     let rows = Vec::from_iter(0..frame.rows() as u32 - 10);
     let mut leaves = vec![0; rows.len()];
-    descend(&Course::new(Tree::new(bytes), form), &block, &rows, &mut leaves)?;
+    descend(&Course::new(Tree::new(bytes), form, frame.width()), &block, &rows, &mut leaves)?;
     Ok(leaves)
 }
 
