@@ -100,9 +100,17 @@ impl Permuter {
         extras: Extras,
         rng: &mut Rng,
     ) -> Result<Permuted> {
-        let mut rows: Vec<u32> =
-            (0..counts.len() as u32).filter(|&row| counts[row as usize] == 0).collect();
+        let (mut rows, mut kept) = (vec![0; counts.len()], 0);
+        for (row, &count) in counts.iter().enumerate() {
+            rows[kept] = row as u32;
+            kept += usize::from(count == 0);
+        }
+        rows.truncate(kept);
         let groups = scoring.classes.max(1);
+        let mut sizes = vec![0.0_f64; groups];
+        for &row in &rows {
+            sizes[if groups > 1 { scoring.targets[row as usize] as usize } else { 0 }] += 1.0;
+        }
         self.sums.resize(block.frame.width() * groups, 0.0);
         let mut result = Permuted::default();
         let mut pairs = std::mem::take(&mut self.pairs);
@@ -119,11 +127,6 @@ impl Permuter {
             }
         }
         self.pairs = pairs;
-
-        let mut sizes = vec![0.0_f64; groups];
-        for &row in &rows {
-            sizes[if groups > 1 { scoring.targets[row as usize] as usize } else { 0 }] += 1.0;
-        }
         let mean = |sum: f64, size: f64| sum / size.max(1.0) / extras.permutations as f64;
         for (column, sums) in self.sums.chunks_mut(groups).enumerate() {
             if sums.iter().any(|&sum| sum != 0.0) {
@@ -203,20 +206,24 @@ impl Permuter {
         result: &mut Permuted,
     ) -> Result<()> {
         let groups = scoring.classes.max(1);
+        let mut own = [[0.0; 2]; BATCH];
+        for ((own, &[row, _]), &leaf) in own.iter_mut().zip(batch).zip(&self.leaves) {
+            *own = [scoring.targets[row as usize], tree.node(leaf)?.value()];
+        }
         for turn in &self.turns {
-            let row = batch[turn.slot as usize][0];
-            let target = scoring.targets[row as usize];
-            let (before, after) = (
-                tree.node(self.leaves[turn.slot as usize])?.value(),
-                tree.node(turn.node)?.value(),
-            );
+            let ([target, before], after) =
+                (own[turn.slot as usize], tree.node(turn.node)?.value());
             let rise = scoring.loss(target, after) - scoring.loss(target, before);
-            let group = if groups > 1 { target as usize } else { 0 };
+            let group = if groups > 1 { target as u32 as usize } else { 0 };
             self.sums[turn.column as usize * groups + group] += rise;
             if extras.local_importance && before != after {
                 // By randomForest's definition, a change between two wrong votes counts too.
                 let local = if scoring.classes > 0 && rise == 0.0 { 1.0 } else { rise };
-                result.by_row.push((row, turn.column, local / extras.permutations as f64));
+                result.by_row.push((
+                    batch[turn.slot as usize][0],
+                    turn.column,
+                    local / extras.permutations as f64,
+                ));
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::node::{Packed, Tree};
-use super::rows::{prefetch_row, rough, Form, RowBlock};
+use super::rows::{rough, warm_row, Form, RowBlock};
 use crate::memory::prefetch;
 
 /// A tree and a block of rows. A row is named by its `start` among the block's cells.
@@ -39,7 +39,7 @@ impl Route for Exact<'_> {
 
     #[inline(always)]
     fn start(self, row: u32) -> usize {
-        prefetch_row(self.values, row as usize * self.width, self.width);
+        warm_row(self.values, row as usize * self.width, self.width);
         row as usize * self.width
     }
 
@@ -102,7 +102,7 @@ impl Route for Rough<'_> {
     #[inline(always)]
     fn start(self, row: u32) -> usize {
         let width = self.block.frame.width();
-        prefetch_row(self.keys, row as usize * width, width);
+        warm_row(self.keys, row as usize * width, width);
         row as usize * width
     }
 

@@ -1,16 +1,17 @@
 //! Rows of a frame, each stored contiguously for its way down the trees.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use crate::control::ranges;
-use crate::memory::{prefetch, random_access_table};
+use crate::memory::random_access_table;
 use crate::{Column, Control, Frame, Result};
 
 /// Rows that are transposed together; their cache lines stay in the first level.
 const STRIP_ROWS: usize = 128;
 
 /// A path uses little of a row that is longer than this many bytes.
-const PREFETCHED_BYTES: usize = 1024;
+const WARMED_BYTES: usize = 1024;
 
 /// How a row holds its values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,14 +99,15 @@ fn transpose<T: Clone + Default + Send>(
     control.fold(strips, || [0.0; STRIP_ROWS], fill, drop)
 }
 
-/// Starts loading the row of `width` cells that begins at `start`.
+/// Brings the row of `width` cells that begins at `start` into cache. Processors drop
+/// prefetches that come in bursts, so these are real reads that nothing waits for.
 #[inline(always)]
-pub(super) fn prefetch_row<T>(cells: &[T], start: usize, width: usize) {
-    if width * size_of::<T>() <= PREFETCHED_BYTES {
-        let per_line = 64 / size_of::<T>();
-        for line in 0..width.div_ceil(per_line) {
-            prefetch(cells, start + line * per_line);
+pub(super) fn warm_row<T: Copy>(cells: &[T], start: usize, width: usize) {
+    if width * size_of::<T>() <= WARMED_BYTES {
+        let row = &cells[start..][..width];
+        for line in row.chunks(64 / size_of::<T>()) {
+            black_box(line[0]);
         }
-        prefetch(cells, start + width - 1);
+        black_box(row[width - 1]);
     }
 }
