@@ -24,12 +24,28 @@ dependencies:
   - r-mlbench
   - r-modeldata
   - r-tibble
+  # Frameworks that smelt plugs into
+  - r-dials
+  - r-doparallel
+  - r-generics
+  - r-ggplot2
+  - r-kernlab
+  - r-parsnip
+  - r-recipes
+  - r-rpart
+  - r-rsample
+  - r-tune
+  - r-workflows
   # Oracles and peers
+  - r-car
   - r-caret
   - r-e1071
   - r-fastica
+  - r-glmnet
+  - r-infotheo
   - r-ipred
   - r-mass
+  - r-psych
   - r-randomforest
   - r-ranger
   - r-rann

@@ -31,6 +31,10 @@ warn_smelt <- function(message, env = parent.frame()) {
   cli::cli_warn(message, class = "smelt_warning", .envir = env)
 }
 
+without_warnings <- function(code) {
+  suppressWarnings(code, classes = "smelt_warning")
+}
+
 inform_smelt <- function(message, env = parent.frame()) {
   cli::cli_inform(message, class = "smelt_message", .envir = env)
 }

@@ -7,6 +7,10 @@ process <- new.env(parent = emptyenv())
   is_child <- isNamespaceLoaded("parallel") && .Platform$OS.type == "unix" &&
     utils::getFromNamespace("isChild", "parallel")()
   process$id <- if (is_child) -1L else Sys.getpid()
+  setHook(packageEvent("parsnip", "onLoad"), function(...) register_parsnip_engine())
+  if (isNamespaceLoaded("parsnip")) {
+    register_parsnip_engine()
+  }
 }
 
 thread_count <- function() {
@@ -31,6 +35,16 @@ is_checking <- function() {
 # One draw from R's stream seeds all of a job's own.
 draw_seed <- function() {
   sum(floor(stats::runif(2) * 2^26) * c(2^26, 1))
+}
+
+# Runs `code`, and then puts R's stream back where it was.
+keeping_stream <- function(code) {
+  if (is.null(globalenv()$.Random.seed)) {
+    stats::runif(1)
+  }
+  state <- globalenv()$.Random.seed
+  on.exit(assign(".Random.seed", state, globalenv()))
+  code
 }
 
 # Calls an entry point of the core. `task` labels its progress bar and its

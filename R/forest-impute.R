@@ -60,7 +60,7 @@ rfImpute <- function(x, ...) {
 #' @rdname rfImpute
 #' @export
 rfImpute.formula <- function(x, data, ..., subset) {
-  model <- forest_model(x, data, enquo(subset), na.action = NULL)
+  model <- formula_model(x, data, enquo(subset), na.action = NULL)
   check_that(!is.null(model$response), x, "a formula with a response", "x")
   result <- rfImpute.default(model$predictors, model$response, ...)
   names(result)[1] <- expression_label(x[[2]])

@@ -26,7 +26,7 @@
 #' The package attached last supplies a shared name, so attach smelt last or
 #' write `smelt::`. Each package's objects keep their own methods in either
 #' order, and smelt's functions hand other packages' objects back to them.
-#' [caret::train()] always calls caret's own `preProcess()`.
+#' [caret::train()] always calls caret's own `preProcess()`; smelt's [train()] does not.
 #'
 #' @keywords internal
 #' @import rlang

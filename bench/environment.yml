@@ -4,5 +4,3 @@ channels:
   - nodefaults
 dependencies:
   - r-collapse
-  - r-ggplot2
-  - r-recipes

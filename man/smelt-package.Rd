@@ -39,7 +39,7 @@ error; any other unknown argument draws a warning.
 The package attached last supplies a shared name, so attach smelt last or
 write \verb{smelt::}. Each package's objects keep their own methods in either
 order, and smelt's functions hand other packages' objects back to them.
-\code{\link[caret:train]{caret::train()}} always calls caret's own \code{preProcess()}.
+\code{\link[caret:train]{caret::train()}} always calls caret's own \code{preProcess()}; smelt's \code{\link[=train]{train()}} does not.
 }
 
 \author{

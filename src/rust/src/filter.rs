@@ -18,7 +18,8 @@ fn rust_frequencies(frame: Robj, job: Robj) -> Robj {
         Ok(list!(
             distinct = gather(&found, |counts| counts.distinct as f64),
             first = gather(&found, |counts| counts.first as f64),
-            second = gather(&found, |counts| counts.second as f64)
+            second = gather(&found, |counts| counts.second as f64),
+            singletons = gather(&found, |counts| counts.singletons as f64)
         ))
     })
 }

@@ -55,6 +55,7 @@ fn settings(settings: Input, sampler: Sampler) -> Outcome<Settings> {
             leaf_draws: count("leaf_draws")?,
             min_leaf: count("minbucket")?,
             max_leaves: settings.field("maxnodes").given().map(Input::count).transpose()?,
+            max_depth: None,
             min_decrease_share: 0.0,
         },
         extras: Extras {

@@ -11,6 +11,8 @@ mod job;
 mod neighbours;
 mod output;
 mod preprocess;
+mod score;
+mod select;
 mod steps;
 mod trees;
 
@@ -23,5 +25,7 @@ extendr_module! {
     use job;
     use neighbours;
     use preprocess;
+    use score;
+    use select;
     use trees;
 }

@@ -1,4 +1,4 @@
-//! The numerical core of smelt: summaries, filters, preprocessing and forests.
+//! The numerical core of smelt: summaries, filters, preprocessing, selection and forests.
 //!
 //! Nothing here knows about R. Tables arrive as a borrowed [`Frame`], work is
 //! spread and cancelled through a [`Control`], and no result depends on the
@@ -10,11 +10,15 @@ pub mod filter;
 pub mod forest;
 pub mod frame;
 mod linalg;
+pub mod linear;
 mod math;
 mod memory;
 mod optimize;
 pub mod preprocess;
+mod rank;
 mod rng;
+pub mod score;
+pub mod select;
 mod simd;
 mod sort;
 pub mod summary;

@@ -79,6 +79,22 @@ pub(crate) fn triangle(matrix: ArrayView2<f64>) -> Array2<f64> {
     to_array(borrow(matrix).qr().thin_R())
 }
 
+/// The lower Cholesky factor of a positive definite matrix, given its lower triangle.
+pub(crate) fn cholesky(lower: ArrayView2<f64>) -> Result<Array2<f64>> {
+    let factors = borrow(lower).llt(Side::Lower).map_err(|_| Error::NoConvergence)?;
+    Ok(to_array(factors.L()))
+}
+
+/// Overwrites `right` with the solution of `lower` times x = `right`.
+pub(crate) fn solve_lower(lower: ArrayView2<f64>, right: ArrayViewMut2<f64>) {
+    borrow(lower).solve_lower_triangular_in_place(borrow_mut(right));
+}
+
+/// As [`solve_lower`], with the transpose of `lower`.
+pub(crate) fn solve_transposed(lower: ArrayView2<f64>, right: ArrayViewMut2<f64>) {
+    borrow(lower).transpose().solve_upper_triangular_in_place(borrow_mut(right));
+}
+
 /// Eigenvalues in descending order, with their vectors as columns.
 #[derive(Debug)]
 pub(crate) struct Eigen {

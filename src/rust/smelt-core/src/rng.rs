@@ -14,6 +14,7 @@ pub(crate) enum Purpose {
     Permute,
     Synthesize,
     Start,
+    Jitter,
 }
 
 /// The stream of the `index`-th user of `purpose`.

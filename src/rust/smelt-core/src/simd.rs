@@ -54,6 +54,20 @@ pub(crate) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) ->
     std::hint::black_box(sums).iter().sum::<f64>() + total
 }
 
+/// The inner product of two equally long slices.
+#[inline]
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    vectorized!(sum_pairs(a, b, |a, b| a * b))
+}
+
+/// Adds `factor` times `values` to `sums`.
+#[inline]
+pub(crate) fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
+    vectorized!(for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += factor * value;
+    });
+}
+
 /// The least and greatest values that are not NaN; (+inf, -inf) without any.
 #[inline(always)]
 pub(crate) fn extremes(values: &[f64]) -> (f64, f64) {

@@ -4,8 +4,10 @@ mod combos;
 mod conditional;
 mod correlated;
 mod pearson;
+mod tiles;
 
 pub use combos::linear_combinations;
 pub use conditional::constant_in_some_class;
 pub use correlated::{correlated_exact, correlated_fast};
 pub use pearson::correlations;
+pub(crate) use tiles::Correlator;

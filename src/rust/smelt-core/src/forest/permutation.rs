@@ -274,6 +274,7 @@ mod tests {
             leaf_draws: 3,
             min_leaf: 1,
             max_leaves: None,
+            max_depth: None,
             min_decrease_share: 0.0,
         };
         let data = RankedFrame::new(&frame, &control).unwrap();

@@ -87,7 +87,7 @@ pub fn tally_votes(
                 }
                 let remaining = pass.trees.len() - 1 - tree;
                 if let (Count::Winner(cutoff), true) =
-                    (count, remaining <= tree && remaining % DECISION_INTERVAL == 0)
+                    (count, remaining <= tree && remaining.is_multiple_of(DECISION_INTERVAL))
                 {
                     rows.retain(|&row| {
                         !is_decided(

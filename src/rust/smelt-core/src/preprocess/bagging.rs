@@ -16,6 +16,7 @@ const LIMITS: Limits = Limits {
     leaf_draws: 19,
     min_leaf: 4,
     max_leaves: None,
+    max_depth: None,
     min_decrease_share: 0.01,
 };
 

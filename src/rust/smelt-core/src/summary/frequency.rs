@@ -19,6 +19,8 @@ pub struct Frequencies {
     pub first: usize,
     /// The count of the next; 0 without one.
     pub second: usize,
+    /// The number of values that occur once.
+    pub singletons: usize,
 }
 
 impl Frequencies {
@@ -83,6 +85,7 @@ impl Frequencies {
 
     fn record(&mut self, count: usize) {
         self.distinct += usize::from(count > 0);
+        self.singletons += usize::from(count == 1);
         self.second = self.second.max(count.min(self.first));
         self.first = self.first.max(count);
     }
@@ -115,7 +118,7 @@ mod tests {
 
     #[test]
     fn storage_does_not_change_the_counts() {
-        let expected = Frequencies { distinct: 3, first: 3, second: 2 };
+        let expected = Frequencies { distinct: 3, first: 3, second: 2, singletons: 1 };
         let columns = [
             Column::Integer(&[0, 2, MISSING_INTEGER, 0, -1, 2, 0]),
             Column::Integer(&[0, i32::MAX, MISSING_INTEGER, 0, -i32::MAX, i32::MAX, 0]),

@@ -139,6 +139,19 @@ impl Moments {
         }
     }
 
+    /// Maps a value to its distance from the mean, in deviations with divisor n.
+    #[inline(always)]
+    pub(crate) fn standardizer(&self) -> impl Fn(f64) -> f64 + Copy {
+        let (per_unit, origin, offset) = (self.unit.recip(), self.origin, self.offset);
+        let per_deviation = (self.count as f64 / self.squares).sqrt();
+        move |value| (value * per_unit - origin - offset) * per_deviation
+    }
+
+    /// The sum of squared distances from the mean.
+    pub(crate) fn sum_of_squares(&self) -> f64 {
+        self.squares * self.unit * self.unit
+    }
+
     /// The standard deviation with divisor n - 1; NaN below two values.
     pub fn sd(&self) -> f64 {
         if self.count < 2 {

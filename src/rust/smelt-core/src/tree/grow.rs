@@ -7,10 +7,13 @@ use std::ops::Range;
 use super::criterion::{Criterion, Sample};
 use super::draft::{finish, Draft};
 use super::ranks::{with_codes, RankedFrame};
-use super::search::{Ordering, Searcher, Split};
+use super::search::{best_in_parallel, Ordering, Searcher, Split};
 use crate::rng::{draw_to_front, Rng};
 use crate::sort::{keyed, unkeyed};
 use crate::{Control, Result};
+
+/// A search of fewer cells than this is not worth sharing among threads.
+const SHARED_CELLS: usize = 100_000;
 
 /// When a tree stops growing. The root is split whatever its size.
 #[derive(Debug, Clone, Copy)]
@@ -25,6 +28,8 @@ pub struct Limits {
     pub min_leaf: usize,
     /// The most leaves, reached breadth-first.
     pub max_leaves: Option<usize>,
+    /// The most splits on a path.
+    pub max_depth: Option<usize>,
     /// A split must remove at least this share of the root's impurity.
     pub min_decrease_share: f64,
 }
@@ -40,6 +45,7 @@ struct Task {
     node: usize,
     samples: Range<usize>,
     draws: u32,
+    depth: usize,
 }
 
 /// Grows trees one after another, reusing its buffers.
@@ -47,6 +53,7 @@ pub(crate) struct Grower<C> {
     criterion: C,
     limits: Limits,
     searcher: Searcher,
+    helper_criterion: Option<fn() -> C>,
     samples: Vec<Sample>,
     spare: Vec<Sample>,
     columns: Vec<u32>,
@@ -60,12 +67,18 @@ impl<C: Criterion> Grower<C> {
             criterion,
             limits,
             searcher: Searcher::new(),
+            helper_criterion: None,
             samples: Vec::new(),
             spare: Vec::new(),
             columns: Vec::new(),
             is_left_level: Vec::new(),
             drafts: Vec::new(),
         }
+    }
+
+    /// Shares each large node's columns among the threads, for trees that must grow in turn.
+    pub(crate) fn in_parallel(criterion: fn() -> C, limits: Limits) -> Self {
+        Self { helper_criterion: Some(criterion), ..Self::new(criterion(), limits) }
     }
 
     /// Grows a tree on `columns`, from the rows that `counts` draws; at least one must be.
@@ -83,6 +96,7 @@ impl<C: Criterion> Grower<C> {
             node: 0,
             samples: 0..self.samples.len(),
             draws: counts.iter().sum(),
+            depth: 0,
         }]);
         let mut decreases = Vec::new();
         let mut min_decrease = 0.0;
@@ -90,8 +104,9 @@ impl<C: Criterion> Grower<C> {
         let breadth_first = self.limits.max_leaves.is_some();
         while let Some(task) = if breadth_first { tasks.pop_front() } else { tasks.pop_back() } {
             control.check()?;
-            let has_room = self.limits.max_leaves.is_none_or(|most| decreases.len() + 1 < most);
-            let found = if has_room { self.search(data, &task, rng) } else { None };
+            let has_room = self.limits.max_leaves.is_none_or(|most| decreases.len() + 1 < most)
+                && self.limits.max_depth != Some(task.depth);
+            let found = if has_room { self.search(data, &task, rng, control)? } else { None };
             if found.is_some() && task.node == 0 && self.limits.min_decrease_share > 0.0 {
                 min_decrease = self.limits.min_decrease_share
                     * self.criterion.decrease(self.criterion.impurity());
@@ -131,7 +146,13 @@ impl<C: Criterion> Grower<C> {
     }
 
     /// The node's best split and its decrease in impurity, unless it is a leaf.
-    fn search(&mut self, data: &RankedFrame, task: &Task, rng: &mut Rng) -> Option<(Split, f64)> {
+    fn search(
+        &mut self,
+        data: &RankedFrame,
+        task: &Task,
+        rng: &mut Rng,
+        control: &Control,
+    ) -> Result<Option<(Split, f64)>> {
         let (limits, samples) = (&self.limits, &self.samples[task.samples.clone()]);
         let is_root = task.node == 0;
         let is_small =
@@ -140,21 +161,26 @@ impl<C: Criterion> Grower<C> {
             || samples.len() / 2 < limits.min_leaf
             || !self.criterion.enter(samples, limits.min_leaf)
         {
-            return None;
+            return Ok(None);
         }
         let mut untried = &mut self.columns[..];
         loop {
             let tried = limits.columns_tried.min(untried.len());
             draw_to_front(rng, untried, tried);
-            if let Some((split, gain)) =
-                self.searcher.best(data, &untried[..tried], samples, &mut self.criterion)
-            {
-                return Some((split, self.criterion.decrease(gain)));
+            let drawn = &untried[..tried];
+            let best = match self.helper_criterion {
+                Some(criterion) if tried * samples.len() >= SHARED_CELLS => {
+                    best_in_parallel(data, drawn, samples, limits.min_leaf, criterion, control)?
+                }
+                _ => self.searcher.best(data, drawn, samples, &mut self.criterion),
+            };
+            if let Some((split, gain)) = best {
+                return Ok(Some((split, self.criterion.decrease(gain))));
             }
             untried = &mut untried[tried..];
             // Only the root draws again: an unlucky draw there would waste the whole tree.
             if !is_root || untried.is_empty() {
-                return None;
+                return Ok(None);
             }
         }
     }
@@ -181,13 +207,19 @@ impl<C: Criterion> Grower<C> {
         };
         self.drafts[task.node] = draft;
         self.drafts.extend([Draft::PENDING, Draft::PENDING]);
-        let middle = task.samples.start + left_len;
+        let (middle, depth) = (task.samples.start + left_len, task.depth + 1);
         [
-            Task { node: left as usize, samples: task.samples.start..middle, draws: left_draws },
+            Task {
+                node: left as usize,
+                samples: task.samples.start..middle,
+                draws: left_draws,
+                depth,
+            },
             Task {
                 node: left as usize + 1,
                 samples: middle..task.samples.end,
                 draws: task.draws - left_draws,
+                depth,
             },
         ]
     }

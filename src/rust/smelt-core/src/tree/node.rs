@@ -187,11 +187,16 @@ impl<'a> Tree<'a> {
 
     /// The prediction for one row, whose values `value_of` gives by column.
     pub(crate) fn predict(self, value_of: impl Fn(usize) -> Option<f64>) -> Result<f64> {
+        Ok(self.node(self.leaf(value_of)?)?.value())
+    }
+
+    /// The index of one row's leaf.
+    pub(crate) fn leaf(self, value_of: impl Fn(usize) -> Option<f64>) -> Result<u32> {
         let mut index = 0;
         for _ in 0..self.capacity() {
             let node = self.node(index)?;
             if node.is_leaf() {
-                return Ok(node.value());
+                return Ok(index);
             }
             let value = value_of(node.column()).ok_or(Error::Damaged)?;
             index = index.wrapping_add(node.step(self.goes_right(node, value)));

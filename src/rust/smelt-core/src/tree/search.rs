@@ -4,6 +4,7 @@ use super::criterion::{Criterion, Groups, Keys, Sample};
 use super::network::{sort_lanes, Entries, MAX_ROWS, POSITION_BITS};
 use super::ranks::{with_codes, Lookup, RankedFrame};
 use crate::simd::{vectorized, LANES};
+use crate::{Control, Result};
 
 /// Below any real gain, so that a split that gains nothing is still taken.
 const NO_GAIN: f64 = -1.0;
@@ -196,6 +197,27 @@ impl Searcher {
             self.group_of_code[code as usize] = UNSEEN;
         }
     }
+}
+
+/// As [`Searcher::best`], with the columns in parts that do not depend on the threads.
+pub(super) fn best_in_parallel<C: Criterion>(
+    data: &RankedFrame,
+    drawn: &[u32],
+    samples: &[Sample],
+    min_leaf: usize,
+    criterion: fn() -> C,
+    control: &Control,
+) -> Result<Option<(Split, f64)>> {
+    let helper = || {
+        let mut criterion = criterion();
+        criterion.enter(samples, min_leaf);
+        (Searcher::new(), criterion)
+    };
+    let parts = drawn.chunks(drawn.len().div_ceil(32).next_multiple_of(LANES));
+    let found = control.map_with(parts, helper, |(searcher, criterion), part| {
+        Ok(searcher.best(data, part, samples, criterion))
+    })?;
+    Ok(found.into_iter().flatten().reduce(|best, next| if next.1 > best.1 { next } else { best }))
 }
 
 #[inline]

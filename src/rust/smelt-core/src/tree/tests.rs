@@ -127,6 +127,7 @@ impl Case {
             leaf_draws: 0,
             min_leaf: self.min_leaf,
             max_leaves: Some(60),
+            max_depth: None,
             min_decrease_share: 0.0,
         };
         let mut grower = Grower::new(criterion, limits);

@@ -1,0 +1,116 @@
+#' smelt's forest as a caret model
+#'
+#' Stands in for caret's `"rf"`, with the same default grid of `mtry`. It gives probabilities
+#' and [caret::varImp()], and supports out-of-bag resampling. Case weights decide how often rows
+#' are drawn. Further arguments of `train()` go to [randomForest()].
+#'
+#' @returns A caret model list, for the `method` of [caret::train()].
+#' @examplesIf requireNamespace("caret", quietly = TRUE)
+#' set.seed(1)
+#' caret::train(Species ~ ., iris, caret_forest(), trControl = caret::trainControl("oob"))
+#' @export
+caret_forest <- function() {
+  list(
+    label = "Random Forest", library = NULL, loop = NULL, type = c("Classification", "Regression"),
+    parameters = data.frame(
+      parameter = "mtry", class = "numeric", label = "#Randomly Selected Predictors"
+    ),
+    grid = function(x, y, len = NULL, search = "grid") {
+      data.frame(mtry = if (search == "grid") {
+        caret::var_seq(ncol(x), is.factor(y), len)
+      } else {
+        unique(sample.int(ncol(x), len, replace = TRUE))
+      })
+    },
+    fit = function(x, y, wts, param, lev, last, classProbs, ...) {
+      # The grid is made before preprocessing, which may leave fewer columns.
+      randomForest.default(x, y, mtry = min(param$mtry, ncol(x)), weights = wts, ...)
+    },
+    predict = function(modelFit, newdata, submodels = NULL) {
+      if (is.null(newdata)) predict(modelFit) else predict(modelFit, newdata)
+    },
+    prob = function(modelFit, newdata, submodels = NULL) {
+      if (is.null(newdata)) {
+        class_probabilities(modelFit)
+      } else {
+        class_probabilities(modelFit, newdata)
+      }
+    },
+    oob = function(x) caret::postResample(x$predicted, x$y)[1:2],
+    varImp = function(object, ...) varImp.smelt_forest(object, ...),
+    predictors = function(x, ...) x$smelt$schema$names[varUsed(x, count = FALSE)],
+    levels = function(x) x[["classes"]],
+    sort = function(x) x[order(x$mtry), , drop = FALSE]
+  )
+}
+
+class_probabilities <- function(forest, ...) {
+  as.data.frame(unclass(predict(forest, ..., type = "prob")))
+}
+
+#' Function sets for caret's `rfe()` and `sbf()`
+#'
+#' Both fit smelt's forest, and keep factors whole. `rfe_functions()` ranks by permutation
+#' importance. `sbf_functions()` filters by a score of each column on its own.
+#'
+#' @param method A string or a function: the `method` of [score_features()].
+#' @param p_value A number that a kept column's p-value must be below.
+#' @param threshold `NULL`, or a number that its score must exceed instead.
+#' @returns A list for the `functions` of [caret::rfeControl()] or [caret::sbfControl()]. With
+#'   `multivariate = TRUE` there, all columns are scored in one call, which is faster.
+#' @examplesIf requireNamespace("caret", quietly = TRUE)
+#' set.seed(1)
+#' control <- caret::rfeControl(rfe_functions(), method = "cv", number = 3)
+#' caret::rfe(iris[1:4], iris$Species, sizes = 1:3, rfeControl = control)
+#'
+#' control <- caret::sbfControl(sbf_functions("spearman"), method = "cv", number = 3)
+#' caret::sbf(mtcars[-1], mtcars$mpg, sbfControl = control)
+#' @export
+rfe_functions <- function() {
+  check_package("caret", "Elimination by caret")
+  list(
+    summary = caret::defaultSummary,
+    fit = function(x, y, first, last, ...) randomForest.default(x, y, importance = TRUE, ...),
+    pred = caret_predictions,
+    rank = function(object, x, y) {
+      values <- importance(object, type = 1, scale = FALSE)
+      data.frame(Overall = values[, 1], var = rownames(values))[order(-values), ]
+    },
+    selectSize = caret::pickSizeBest, selectVar = caret::pickVars
+  )
+}
+
+#' @rdname rfe_functions
+#' @export
+sbf_functions <- function(method = "auto", p_value = 0.05, threshold = NULL) {
+  check_package("caret", "Filtering by caret")
+  check_that(length(as_score_methods(method)) == 1, method, "one method", "method")
+  check_number(p_value, 0, 1)
+  field <- if (is.null(threshold)) "p_value" else "score"
+  check_number(threshold %||% 0, arg = "threshold")
+  list(
+    summary = caret::defaultSummary,
+    fit = function(x, y, ...) {
+      if (ncol(x) > 0) randomForest.default(x, y, ...) else caret::nullModel(y = y)
+    },
+    pred = caret_predictions,
+    score = function(x, y) {
+      scores <- score_features(x, y, method)
+      if (field == "p_value" && all(is.na(scores$p_value)) && !all(is.na(scores$rank))) {
+        stop_argument("A method that is not a test needs a {.arg threshold}.", arg = "threshold")
+      }
+      set_names(replace(scores[[field]], is.na(scores$rank), NA), colnames(x))
+    },
+    filter = function(score, x, y) {
+      !is.na(score) & if (is.null(threshold)) score < p_value else score > threshold
+    }
+  )
+}
+
+caret_predictions <- function(object, x) {
+  predicted <- predict(object, x)
+  if (!is.factor(predicted)) {
+    return(predicted)
+  }
+  cbind(pred = predicted, class_probabilities(object, x))
+}

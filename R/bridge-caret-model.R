@@ -1,0 +1,166 @@
+#' Preprocess and select inside caret's resampling
+#'
+#' Wraps a caret model so that [preProcess()] and then [select_features()] are learned on the
+#' training rows of each resample, once, and applied to its held-out rows. Pass the result as
+#' the `method` of [caret::train()] or of smelt's [train()].
+#'
+#' New data are matched to the training columns by name. Random steps take their seed from the
+#' state of R's stream when the model is wrapped, and leave the stream as it is.
+#'
+#' @param method A string, the name of a caret model, where `"rf"` is [caret_forest()]. Or a
+#'   model list.
+#' @param preProcess `NULL`, or the `method` of [preProcess()].
+#' @param select `NULL`; a string, the `method` of [select_features()]; a list of its
+#'   arguments; or a function of `x` and `y` that returns a selection or column names.
+#' @param ... Further arguments of [preProcess()]. caret does not pass `preProcOptions` to a
+#'   model, so give them here.
+#' @returns A caret model list. The attribute `smelt` of the fitted `finalModel` holds the
+#'   `preprocess` and the `selection` that were learned on all rows.
+#' @examplesIf requireNamespace("caret", quietly = TRUE)
+#' model <- caret_model("lm", "YeoJohnson", select = list(method = "mrmr", k = 3))
+#' set.seed(1)
+#' fit <- caret::train(mpg ~ ., mtcars, model, trControl = caret::trainControl("cv", 4))
+#' attr(fit$finalModel, "smelt")$selection
+#' @export
+caret_model <- function(method, preProcess = NULL, select = NULL, ...) {
+  check_package("caret", "A caret model")
+  if (!is.null(preProcess)) {
+    check_method_names(if (is.list(preProcess)) names(preProcess) else preProcess)
+  }
+  is_selector <- is.null(select) || is_string(select) || is.list(select) || is.function(select)
+  check_that(is_selector, select, "a method's name, a list of arguments or a function", "select")
+  wrap_model(list(
+    model = as_caret_model(method), preProcess = preProcess, select = select, options = list(...),
+    seed = keeping_stream(sample.int(.Machine$integer.max, 1))
+  ))
+}
+
+as_caret_model <- function(method) {
+  if (is.list(method)) {
+    return(check_that(is.function(method$fit), method, "a caret model", "method"))
+  }
+  if (identical(method, "rf")) {
+    return(caret_forest())
+  }
+  models <- caret::getModelInfo()
+  check_that(is_string(method, names(models)), method, "the name of a caret model", "method")
+  models[[method]]
+}
+
+# The functions close over `spec` alone, so they reach parallel workers and hold no data.
+wrap_model <- function(spec) {
+  model <- spec$model
+  wrappers <- list(
+    grid = function(x, y, ...) {
+      # caret prepares the data for the default grid only if there are several parameters.
+      if (!is.null(spec$select) || nrow(spec$model$parameters) > 1) {
+        x <- learn_steps(grid_spec(spec), x, y)$x
+      }
+      spec$model$grid(x = x, y = y, ...)
+    },
+    fit = function(x, y, wts, param, lev, last, classProbs, ...) {
+      learned <- learn_once(spec, x, y, last)
+      data <- if (is.null(spec$sampling)) list(
+        x = learned$x, y = y
+      ) else spec$sampling(learned$x, y)
+      fit <- spec$model$fit(
+        x = data$x, y = data$y, wts = wts, param = param, lev = lev, last = last,
+        classProbs = classProbs, ...
+      )
+      `attr<-`(fit, "smelt", learned$record)
+    },
+    predict = function(modelFit, newdata, ...) {
+      spec$model$predict(inner_fit(modelFit), apply_steps(modelFit, newdata), ...)
+    },
+    prob = function(modelFit, newdata, ...) {
+      spec$model$prob(inner_fit(modelFit), apply_steps(modelFit, newdata), ...)
+    },
+    varImp = function(object, ...) spec$model$varImp(inner_fit(object), ...),
+    predictors = function(x, ...) spec$model$predictors(inner_fit(x), ...),
+    trim = function(x) `attr<-`(spec$model$trim(x), "smelt", attr(x, "smelt"))
+  )
+  present <- Filter(function(name) !is.null(model[[name]]), names(wrappers))
+  model[present] <- wrappers[present]
+  model$smelt <- spec
+  model
+}
+
+# For the grid, caret passes on only a few of the options.
+grid_spec <- function(spec) {
+  if (is.null(spec$select)) {
+    spec$options[c("pcaComp", "freqCut", "uniqueCut", "cutoff")] <- NULL
+  }
+  spec
+}
+
+# caret fits every candidate to one resample before the next, so the latest is enough to keep.
+learn_once <- function(spec, x, y, last) {
+  key <- list(spec[c("preProcess", "select", "options", "seed")], x, y)
+  learned <- if (identical(key, process$resample$key)) {
+    process$resample$learned
+  } else {
+    learn_steps(spec, x, y)
+  }
+  process$resample <- if (!last) list(key = key, learned = learned)
+  learned
+}
+
+learn_steps <- function(spec, x, y) {
+  record <- list()
+  keeping_stream({
+    set.seed(spec$seed)
+    if (!is.null(spec$preProcess)) {
+      learn <- function(...) preProcess(x, spec$preProcess, outcome = y, ...)
+      record$preprocess <- do.call(learn, spec$options)
+      x <- predict(record$preprocess, x)
+    }
+    if (!is.null(spec$select)) {
+      record$selection <- run_selector(spec$select, x, y)
+    }
+  })
+  selection <- record$selection
+  record$names <- if (is_selection(selection)) selection$selected else selection %||% colnames(x)
+  if (length(record$names) == 0) {
+    stop_data("No feature is left for the model.")
+  }
+  list(record = record, x = columns_named(x, record$names))
+}
+
+run_selector <- function(select, x, y) {
+  if (!is.function(select)) {
+    return(do.call(function(...) select_features(x, y, ...), as.list(select)))
+  }
+  selection <- select(x, y)
+  ok <- is_selection(selection) || is.character(selection)
+  check_that(ok, selection, "a selection or column names", "select()")
+}
+
+columns_named <- function(x, names) {
+  if (identical(colnames(x), names)) {
+    return(x)
+  }
+  found <- match(names, colnames(x))
+  if (anyNA(found)) {
+    stop_absent(names[is.na(found)], "newdata")
+  }
+  rebuild(x, found)
+}
+
+apply_steps <- function(fit, newdata) {
+  record <- attr(fit, "smelt")
+  if (is.null(newdata)) {
+    return(NULL)
+  }
+  if (!is.null(record$preprocess) && !isTRUE(record$is_applied)) {
+    newdata <- predict(record$preprocess, newdata)
+  }
+  columns_named(newdata, record$names)
+}
+
+# caret records the raw columns in a fit, but the model's own code expects those it saw.
+inner_fit <- function(fit) {
+  if (is.list(fit) && !isS4(fit)) {
+    fit$xNames <- attr(fit, "smelt")$names
+  }
+  fit
+}

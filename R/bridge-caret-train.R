@@ -1,0 +1,113 @@
+#' caret's `train()`, with smelt inside
+#'
+#' Attach smelt after caret, and a script's calls to `train()` use smelt's [preProcess()] for
+#' the argument `preProcess`, and [caret_forest()] for `method = "rf"`. Everything else,
+#' resampling included, is [caret::train()]'s, and the same seed gives the same folds.
+#'
+#' Preprocessing is learned once a resample, by [caret_model()], with the `preProcOptions` of
+#' `trControl`. With a formula, rows with missing values need `na.action = na.pass`, in
+#' `predict()` too. caret's `update()` refits with caret's own preprocessing, so it knows only
+#' caret's methods.
+#'
+#' @param x A data frame, a matrix, a formula or a recipe.
+#' @param ... The other arguments of [caret::train()].
+#' @returns An ordinary `train` object, whose `preProcess` is smelt's.
+#' @seealso [caret_model()], to select features inside the resampling too.
+#' @examplesIf requireNamespace("caret", quietly = TRUE)
+#' set.seed(1)
+#' train(
+#'   Temp ~ ., airquality,
+#'   method = "rf", preProcess = c("YeoJohnson", "knnImpute"), na.action = na.pass,
+#'   trControl = caret::trainControl("cv", 5)
+#' )
+#' @export
+train <- function(x, ...) {
+  check_package("caret", "Training")
+  check_that(!missing(x) || ...length() > 0, NULL, "given", "x")
+  env <- new.env(parent = parent.frame())
+  written <- match.call()
+  args <- as.list(written)[-1]
+  first <- if (missing(x)) ...elt(1) else x
+  if (missing(x) || inherits(x, "formula")) {
+    names(args)[names(args) == "x"] <- ""
+  }
+  # The first argument has been evaluated, and must not be again.
+  env$.first <- first
+  args[[1]] <- quote(.first)
+  args <- name_train_arguments(args, first)
+
+  given <- lapply(args[intersect(c("method", "preProcess", "trControl"), names(args))], eval, env)
+  plan <- plan_training(given, inherits(first, "recipe"))
+  args[names(plan$args)] <- lapply(paste0(".", names(plan$args)), as.name)
+  list2env(set_names(plan$args, paste0(".", names(plan$args))), env)
+  fit <- eval(as.call(c(quote(caret::train), args)), env)
+  fit$call <- written
+  as_native_train(fit, given, plan)
+}
+
+# Gives each argument its full name in the method of caret's that takes it.
+name_train_arguments <- function(args, first) {
+  named <- function(class, args, ...) {
+    definition <- utils::getS3method("train", class, envir = asNamespace("caret"))
+    as.list(match.call(definition, as.call(c(quote(train), args)), ...))[-1]
+  }
+  if (!inherits(first, "formula")) {
+    return(named(if (inherits(first, "recipe")) "recipe" else "default", args))
+  }
+  # Arguments that only stand for the caller's dots stay as they are.
+  own <- named("formula", args, expand.dots = FALSE)
+  passed_on <- named("default", c(list(x = 0, y = 0), own$...))
+  c(own[names(own) != "..."], passed_on[!names2(passed_on) %in% c("x", "y")])
+}
+
+# The `args` that caret gets in place of those `given`, and the `spec` of the wrapped model.
+plan_training <- function(given, is_recipe) {
+  method <- given$method %||% "rf"
+  if (is.null(given$preProcess) || is_recipe) {
+    return(
+      list(
+        args = replace(
+          given, "method", list(if (identical(method, "rf")) caret_forest() else method)
+        )
+      )
+    )
+  }
+  control <- given$trControl %||% caret::trainControl()
+  wrapped <- if (is.list(method)) method$smelt
+  if (!is.null(wrapped$preProcess)) {
+    stop_argument("Give {.arg preProcess} to {.fn train} or to {.fn caret_model}, not to both.",
+      arg = "preProcess"
+    )
+  }
+  spec <- caret_model(wrapped$model %||% method, given$preProcess, wrapped$select)$smelt
+  spec$options <- as.list(control$preProcOptions)
+  names(spec$options)[names(spec$options) == "ICAcomp"] <- "n.comp"
+  # caret would sample before it calls the model, and so before the preprocessing.
+  if (is.list(control$sampling) && isFALSE(control$sampling$first)) {
+    spec$sampling <- control$sampling$func
+    control$sampling <- NULL
+  }
+  list(args = list(method = wrap_model(spec), preProcess = NULL, trControl = control), spec = spec)
+}
+
+# Moves the final preprocessing to where caret keeps its own, and applies it from.
+as_native_train <- function(fit, given, plan) {
+  method <- given$method %||% "rf"
+  if (is_string(method)) {
+    fit$method <- method
+  }
+  spec <- plan$spec
+  if (is.null(spec)) {
+    return(fit)
+  }
+  record <- attr(fit$finalModel, "smelt")
+  fit$preProcess <- record$preprocess
+  attr(fit$finalModel, "smelt")$is_applied <- TRUE
+  fit$finalModel <- inner_fit(fit$finalModel)
+  if (!is.null(spec$sampling)) {
+    fit$control$sampling <- given$trControl$sampling
+  }
+  spec[c("preProcess", "sampling")] <- NULL
+  fit$modelInfo <- wrap_model(spec)
+  fit
+}

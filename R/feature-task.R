@@ -1,0 +1,113 @@
+# What screening, scoring and selection work on: a `table`, its `schema`, the `frame` and
+# `scales` that the core reads, and a target `y` without missing values.
+
+interval_scale <- 1L
+ordinal_scale <- 2L
+nominal_scale <- 3L
+
+new_features <- function(x, arg = "x") {
+  table <- as_columns_table(x, arg)
+  check_has_rows(table)
+  check_unique_names(table)
+  if (length(table$names) == 0) {
+    stop_data("There are no features.")
+  }
+  schema <- new_schema(table)
+  scales <- interval_scale + (table$kinds %in% categorical_kinds) +
+    (table$kinds %in% c("factor", "text"))
+  list(
+    table = table, schema = schema, frame = conform(table, schema, ignore_unseen), scales = scales
+  )
+}
+
+new_task <- function(x, y) {
+  task <- new_features(x)
+  if (missing(y) || is.null(y)) {
+    stop_argument("A target {.arg y} is needed.", arg = "y")
+  }
+  y <- check_length(if (is.data.frame(y) && length(y) == 1) y[[1]] else y, task$table$rows, "y")
+  is_known <- !is.na(if (is.factor(y)) levels(y)[y] else y)
+  task$y <- y
+  if (all(is_known)) with_target(task, y) else task_rows(task, which(is_known))
+}
+
+with_target <- function(task, y) {
+  y <- unname(as_response(y, task$table$rows, "y"))
+  # The first rows usually show that there are many values.
+  distinct <- length(unique(utils::head(y, 100)))
+  distinct <- if (distinct > 2) distinct else length(unique(y))
+  if (distinct < 2) {
+    stop_data("The target needs at least two different values.", column = "y")
+  }
+  task$y <- if (is.factor(y)) {
+    droplevels(y)
+  } else if (distinct == 2) {
+    factor(y == max(y), labels = make.unique(as.character(range(y))))
+  } else {
+    y
+  }
+  task
+}
+
+# A plain data frame of some of the task's columns, as the user gave them.
+task_data <- function(task, columns = seq_along(task$scales), rows = NULL) {
+  values <- table_columns(task$table, columns)
+  if (!is.null(rows)) {
+    values <- lapply(values, `[`, rows)
+  }
+  as_plain_frame(set_names(values, task$schema$names[columns]), length(rows %||% task$y))
+}
+
+task_rows <- function(task, rows, columns = seq_along(task$scales)) {
+  if (length(rows) == 0) {
+    stop_data("Every value of the target is missing.", column = "y")
+  }
+  subset <- with_target(new_features(task_data(task, columns, rows)), task$y[rows])
+  if (length(columns) == length(task$scales)) {
+    subset$schema$is_named <- task$schema$is_named
+  }
+  subset
+}
+
+core_task <- function(task, columns = seq_along(task$scales), y = task$y) {
+  scale <- if (is.ordered(y)) ordinal_scale else if (is.factor(y)) nominal_scale else interval_scale
+  list(
+    frame = frame_subset(task$frame, columns), scales = task$scales[columns],
+    target = as.double(y) - is.factor(y), scale = scale
+  )
+}
+
+# Calls an entry point whose first argument is some of the task's columns and its target.
+run_task <- function(entry, task, columns, ..., title) {
+  run_core(entry, core_task(task, columns), ..., task = title, columns = task$schema$names[columns])
+}
+
+# Why each column can't be used at all, or NA.
+unusable_reasons <- function(moments) {
+  reasons <- rep(NA_character_, length(moments$count))
+  reasons[moments$min == moments$max] <- score_notes[["constant"]]
+  replace(reasons, moments$count == 0, score_notes[["empty"]])
+}
+
+# The number of standardised columns that a linear model makes of `columns`.
+design_width <- function(task, columns) {
+  is_nominal <- task$scales[columns] == nominal_scale
+  sum(!is_nominal) + sum(lengths(task$schema$levels[columns[is_nominal]]))
+}
+
+check_design_size <- function(task, columns) {
+  check_size(
+    as.double(task$table$rows) * design_width(task, columns), "The indicators of the levels",
+    advice = "Drop factors with very many levels first, with screen_features()."
+  )
+}
+
+# Calls `method` on the predictors and the response of a formula. Missing values stay.
+on_formula <- function(method, formula, data, ...) {
+  model <- formula_model(formula, data, quo(), na.action = NULL, needs_complete = FALSE)
+  result <- method(model$predictors, model$response, ...)
+  if (is_selection(result) && !all(vapply(model$recipe$expressions, is.symbol, TRUE))) {
+    result$recipe <- model$recipe
+  }
+  result
+}

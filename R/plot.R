@@ -1,0 +1,137 @@
+#' Plot fitted objects with ggplot2
+#'
+#' Methods for [ggplot2::autoplot()]. With many features, a plot shows the `top` ones and says
+#' so. Long names are shortened in the middle.
+#'
+#' @section Plots:
+#' * `"distributions"`: histograms of numeric columns of `data` before and after preprocessing,
+#'   by `class` if that is given. Columns that become components are shown just before that.
+#' * `"scree"`: the variance of each principal component, with the Kaiser line at their mean.
+#' * `"correlation"`: a clustered heat map of `data`, on which dropped columns are marked. It
+#'   shows an even sample of at most 300 columns, and names them if there are up to 50.
+#' * `"scores"`: scores or importances. Bars are 95% intervals, for correlations and for
+#'   permutation importance, where they cover only the randomness of the trees. Tests show
+#'   which features pass at an adjusted 5%.
+#' * `"frequency"`: how often each feature was chosen in the folds.
+#' * `"performance"`: held-out performance against `k`, within one standard error.
+#'
+#' @param object The result of [preProcess()], [screen_features()], [score_features()],
+#'   [select_features()] or [randomForest()].
+#' @param data A data frame or a matrix, such as the training data.
+#' @param type A string: one of the plots below. The default is the first that applies.
+#' @param class `NULL`, or a vector with each row's class.
+#' @param features `NULL`, or a character vector: the columns to show.
+#' @param top A whole number: the most features or components to show.
+#' @param ... Not used.
+#' @returns A ggplot.
+#' @examplesIf requireNamespace("ggplot2", quietly = TRUE)
+#' steps <- preProcess(iris, c("BoxCox", "pca"))
+#' ggplot2::autoplot(steps, iris, class = iris$Species)
+#' ggplot2::autoplot(steps)
+#' ggplot2::autoplot(screen_features(mtcars), mtcars)
+#' ggplot2::autoplot(score_features(mpg ~ ., mtcars))
+#' @exportS3Method ggplot2::autoplot
+autoplot.smelt_preprocess <- function(object, data = NULL, type = NULL, class = NULL,
+                                      features = NULL, top = NULL, ...) {
+  check_dots(...)
+  check_format(object)
+  type <- type %||% if (is.null(data) && !is.null(object$rotation)) "scree" else "distributions"
+  switch(check_choice(type, c("distributions", "scree", "correlation")),
+    distributions = plot_distributions(object, data, class, features, check_count(top %||% 6)),
+    scree = plot_scree(object, check_count(top %||% 50)),
+    correlation = plot_correlations(data, features %||% object$columns, object$method[["remove"]])
+  )
+}
+
+#' @rdname autoplot.smelt_preprocess
+#' @exportS3Method ggplot2::autoplot
+autoplot.smelt_selection <- function(object, data = NULL, type = NULL, features = NULL, top = 25,
+                                     ...) {
+  check_dots(...)
+  table <- check_format(object)$features
+  applies <- c(
+    correlation = !is.null(data) || object$method == "screen",
+    performance = NROW(object$performance) > 1, frequency = !is.null(table$frequency),
+    scores = !is.null(table$score)
+  )
+  type <- check_choice(type %||% names(which(applies))[1], names(applies), "type")
+  if (type != "correlation" && is.null(if (type == "scores") table$score else table$frequency)) {
+    needed <- if (type == "scores") "select_features()" else "select_features(folds = )"
+    stop_object("This plot needs the result of {.code {needed}}.")
+  }
+  status <- factor(table$kept, c(TRUE, FALSE), c("kept", "dropped"))
+  switch(type,
+    correlation = plot_correlations(data, features %||% table$feature, table$feature[!table$kept]),
+    performance = plot_performance(object$performance, length(object$selected)),
+    frequency = plot_ranking(
+      table$feature, table$frequency, order(-table$frequency, table$rank), top,
+      paste("Share of", object$folds, "folds that chose it"), status
+    ),
+    scores = plot_ranking(
+      table$feature, table$score, order(table$rank, na.last = NA), top, object$method, status
+    )
+  )
+}
+
+#' @rdname autoplot.smelt_preprocess
+#' @exportS3Method ggplot2::autoplot
+autoplot.smelt_scores <- function(object, top = 25, ...) {
+  check_dots(...)
+  is_correlation <- object$method %in% c("pearson", "spearman", "correlation")
+  # Fieller, Hartley and Pearson's (1957) variance of Spearman's correlation.
+  variance <- ifelse(object$method == "spearman" | object$note %in% "spearman", 1.06, 1)
+  margin <- normal_95 * sqrt(variance / pmax(object$n - 3, 0))
+  z <- atanh(replace(object$score, !is_correlation, NA))
+  interval <- cbind(pmax(tanh(z - margin), 0), tanh(z + margin))
+  is_permuted <- object$method == "forest_permutation"
+  errors <- attr(object, "std_error")[object$feature[is_permuted]] %||% NA
+  interval[is_permuted, ] <- normal_interval(object$score[is_permuted], errors)
+  status <- factor(object$p_adjusted < significance, c(TRUE, FALSE), significance_labels)
+  plot_ranking(
+    object$feature, object$score, order(object$rank, na.last = NA), top, "Score",
+    status, interval, object$method
+  )
+}
+
+#' @rdname autoplot.smelt_preprocess
+#' @exportS3Method ggplot2::autoplot
+autoplot.smelt_forest <- function(object, top = 25, ...) {
+  check_dots(...)
+  table <- importance_table(object)
+  values <- table$permutation %||% table$impurity
+  title <- if (is.null(table$permutation)) "Impurity importance" else "Permutation importance"
+  interval <- normal_interval(values, table$std_error %||% NA)
+  plot_ranking(table$term, values, order(-values), top, title, interval = interval)
+}
+
+normal_95 <- stats::qnorm(0.975)
+significance_labels <- c("adjusted p < 0.05", "not significant")
+
+# Okabe and Ito's colours, which most colour-blind readers can tell apart.
+plot_colours <- c(blue = "#0072B2", grey = "grey60", red = "#D55E00")
+
+normal_interval <- function(values, errors) {
+  cbind(values - normal_95 * errors, values + normal_95 * errors)
+}
+
+short_labels <- function(names, width = 28) {
+  is_long <- nchar(names, "width") > width
+  reverse <- function(text) vapply(lapply(strsplit(text, ""), rev), paste, "", collapse = "")
+  ends <- reverse(strtrim(reverse(names[is_long]), width %/% 2 - 2))
+  names[is_long] <- paste0(strtrim(names[is_long], width %/% 2 - 1), "...", ends)
+  make.unique(names, " ")
+}
+
+showing <- function(shown, total, what) {
+  if (shown < total) paste(shown, "of", format(total, big.mark = ","), what)
+}
+
+new_plot <- function(data, ...) {
+  ggplot2::ggplot(data, ggplot2::aes(...)) +
+    ggplot2::theme_bw() +
+    ggplot2::theme(legend.position = "bottom", panel.grid.minor = ggplot2::element_blank())
+}
+
+whole_breaks <- function(limits) {
+  unique(round(pretty(limits)))
+}

@@ -1,0 +1,132 @@
+#' Drop features that can't be useful
+#'
+#' Screens the features without looking at a target. The screens run in the order of their
+#' arguments, each on what the earlier ones left, and `NULL` turns one off. A constant or
+#' all-missing column is always dropped. Definitions marked \[C\] are smelt's own choice.
+#'
+#' @section Redundancy:
+#' \[C\] Take the pair of numeric columns with the largest \eqn{|r|} of at least
+#' `max_correlation`. Drop the member whose mean \eqn{|r|} with the survivors is larger, or
+#' else the later one, and repeat. Then restore, in order, any column that has no such partner
+#' left. So no such pair survives, and no dropped column could return; [findCorrelation()]
+#' can drop more. Each correlation uses the rows that hold both columns, if there are at
+#' least three. The matrix of them is never held whole.
+#'
+#' @inheritParams score_features
+#' @param y Not used. It is accepted so that screening can be called as selection is.
+#' @param max_missing A number from 0 to 1: drop a column with a larger share of missing values.
+#' @param min_variance A number: keep a numeric column only if its variance, with divisor
+#'   \eqn{n}, is larger.
+#' @param min_cv A number: drop a numeric column whose standard deviation is less than this
+#'   times the size of its mean.
+#' @param max_dominant A number from 0 to 1: drop a factor, text or logical column in which
+#'   one level holds a larger share of the rows.
+#' @param max_singletons A number from 0 to 1: drop a factor or text column, as an identifier,
+#'   if a larger share of its levels occur only once.
+#' @param max_correlation A number from 0 to 1: the least correlation that makes a numeric
+#'   column redundant.
+#' @param max_vif A number, such as 10: \[C\] drop the column with the largest
+#'   [variance_inflation()] while that is at least this. Of equals, the last goes.
+#' @returns A [selection][predict.smelt_selection], whose `features` hold the `value` that each
+#'   dropped column failed on.
+#' @examples
+#' cars <- cbind(mtcars, model = rownames(mtcars), wheels = 4)
+#' screened <- screen_features(cars)
+#' screened
+#' head(predict(screened, cars))
+#' @export
+screen_features <- function(x, ...) {
+  UseMethod("screen_features")
+}
+
+#' @rdname screen_features
+#' @export
+screen_features.default <- function(x, y = NULL, ..., max_missing = 0.7, min_variance = 0,
+                                    min_cv = NULL, max_dominant = 0.95, max_singletons = 0.9,
+                                    max_correlation = 0.8, max_vif = NULL) {
+  check_dots(...)
+  limits <- list(
+    max_missing = max_missing, min_variance = min_variance, min_cv = min_cv,
+    max_dominant = max_dominant, max_singletons = max_singletons,
+    max_correlation = max_correlation, max_vif = max_vif
+  )
+  for (name in names(Filter(Negate(is.null), limits))) {
+    is_share <- startsWith(name, "max") && name != "max_vif"
+    check_number(limits[[name]], 0, if (is_share) 1 else Inf, arg = name)
+  }
+  features <- new_features(x)
+  verdicts <- screen_singly(features, limits)
+  verdicts <- screen_redundant(features, verdicts, max_correlation)
+  verdicts <- screen_inflated(features, verdicts, max_vif)
+  kept <- which(is.na(verdicts$reason))
+  verdicts$reason[kept] <- "passed"
+  new_selection(features$schema, "screen", kept, verdicts)
+}
+
+#' @rdname screen_features
+#' @export
+screen_features.formula <- function(formula, data = NULL, ...) {
+  on_formula(screen_features.default, formula, data, ...)
+}
+
+# Verdicts are each column's `reason` for being dropped, or NA, and the `value` behind it.
+drop_columns <- function(verdicts, columns, reason, value) {
+  verdicts$reason[columns] <- reason
+  verdicts$value[columns] <- value
+  verdicts
+}
+
+screen_singly <- function(features, limits) {
+  moments <- column_statistics(features$frame)
+  rows <- features$table$rows
+  verdicts <- list(reason = unusable_reasons(moments), value = rep(NA_real_, length(moments$count)))
+  screen <- function(values, fails, reason) {
+    columns <- which(fails & is.na(verdicts$reason))
+    verdicts <<- drop_columns(verdicts, columns, reason, values[columns])
+  }
+  missing <- (rows - moments$count) / rows
+  screen(missing, missing > (limits$max_missing %||% 1), "too many missing values")
+
+  is_numeric <- features$scales == interval_scale
+  is_infinite <- is.na(verdicts$reason) & (is.infinite(moments$min) | is.infinite(moments$max))
+  if (any(is_infinite)) {
+    stop_infinite(features$schema$names[is_infinite])
+  }
+  variance <- moments$sd^2 * (moments$count - 1) / moments$count
+  # A variance can round to zero although the column varies.
+  is_low <- variance <= (limits$min_variance %||% 0) & (limits$min_variance %||% 0) > 0
+  screen(variance, is_numeric & is_low, "low variance")
+  variation <- moments$sd / abs(moments$mean)
+  screen(variation, is_numeric & variation < (limits$min_cv %||% 0), "low coefficient of variation")
+
+  labelled <- which(!is_numeric | features$table$kinds == "logical")
+  counts <- run_core(rust_frequencies, frame_subset(features$frame, labelled), task = "Counting")
+  dominant <- replace(numeric(length(missing)), labelled, counts$first / rows)
+  screen(dominant, dominant > (limits$max_dominant %||% 1), "one dominant level")
+  singletons <- replace(numeric(length(missing)), labelled, counts$singletons / counts$distinct)
+  screen(singletons, singletons > (limits$max_singletons %||% 1), "identifier")
+  verdicts
+}
+
+screen_redundant <- function(features, verdicts, cutoff) {
+  columns <- which(is.na(verdicts$reason) & features$scales == interval_scale)
+  if (is.null(cutoff) || length(columns) < 2) {
+    return(verdicts)
+  }
+  names <- features$schema$names[columns]
+  found <- run_core(
+    rust_redundant, frame_subset(features$frame, columns), as.double(cutoff),
+    task = "Comparing columns", columns = names
+  )
+  reasons <- paste("correlated with", names[found$partner], recycle0 = TRUE)
+  drop_columns(verdicts, columns[found$column], reasons, found$correlation)
+}
+
+screen_inflated <- function(features, verdicts, limit) {
+  columns <- which(is.na(verdicts$reason))
+  if (is.null(limit) || length(columns) < 2) {
+    return(verdicts)
+  }
+  found <- run_on_complete_rows(rust_inflated, features, columns, as.double(limit))
+  drop_columns(verdicts, columns[found$column], "inflated variance", found$value)
+}

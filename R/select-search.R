@@ -1,0 +1,75 @@
+# The searches that run whole in the core. `count` is how many features are wanted, or NULL.
+
+search_forward <- function(task, columns, count, method, bins = NULL) {
+  bins <- bins %||% max(min(ceiling(length(task$y)^(1 / 3)), 10), 2)
+  found <- run_task(
+    rust_forward, task, columns, method, as.integer(count %||% default_count(length(columns))),
+    as.integer(check_count(bins, 2)),
+    title = "Searching features"
+  )
+  score <- replace(rep(NA_real_, length(columns)), found$column, found$value)
+  list(score = score, order = found$column)
+}
+
+search_mrmr <- function(task, columns, count, bins = NULL) {
+  search_forward(task, columns, count, "mrmr", bins)
+}
+
+search_jmi <- function(task, columns, count, bins = NULL) {
+  search_forward(task, columns, count, "jmi", bins)
+}
+
+search_fisher <- function(task, columns, count) {
+  check_linear_size(task, columns)
+  search_forward(task, columns, count, "fisher_subset")
+}
+
+search_lasso <- function(task, columns, count, lambda = NULL) {
+  run_lasso(task, columns, count, lambda, delta = NULL)
+}
+
+search_lasso_shared <- function(task, columns, count, lambda = NULL, delta = 0.01) {
+  run_lasso(task, columns, count, lambda, check_number(delta, 0))
+}
+
+run_lasso <- function(task, columns, count, lambda, delta) {
+  check_linear_size(task, columns)
+  settings <- list(count = count, delta = delta)
+  if (!is.null(lambda)) {
+    check_that(check_number(lambda, 0) > 0, lambda, "above 0", "lambda")
+    settings$lambda <- min(lambda, .Machine$double.xmax)
+  } else if (is.null(count)) {
+    settings$folds <- stratified_folds(task$y, min(5, length(task$y)))
+  }
+  fit <- run_task(rust_lasso, task, columns, settings, title = "Fitting the lasso")
+  score <- sum_by_feature(abs(fit$coefficients), fit$terms, columns)
+  dimnames(fit$coefficients) <- list(
+    term_names(task, columns, fit$terms),
+    if (is.factor(task$y)) utils::tail(levels(task$y), ncol(fit$coefficients))
+  )
+  list(
+    score = score, barred = ifelse(score > 0, NA, "zero coefficient"), default = list(),
+    extra = fit[c("lambda", "coefficients")]
+  )
+}
+
+term_names <- function(task, columns, terms) {
+  columns <- columns[terms$column]
+  names <- task$schema$names[columns]
+  is_level <- terms$level > 0
+  levels <- Map(`[`, task$schema$levels[columns[is_level]], terms$level[is_level])
+  replace(names, is_level, paste0(names[is_level], unlist(levels)))
+}
+
+search_boosting <- function(task, columns, count, rounds = 100, depth = 3, rate = 0.1) {
+  check_class_size(task)
+  settings <- list(
+    rounds = check_count(rounds, max = 1e6), depth = check_count(depth),
+    rate = check_number(rate, 0, 1), seed = draw_seed()
+  )
+  score <- run_task(rust_boosting, task, columns, settings, title = "Boosting trees")
+  list(
+    score = score, barred = ifelse(score > 0, NA, "never split on"),
+    default = list(least = (1 - 1e-12) / length(columns))
+  )
+}

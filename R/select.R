@@ -1,0 +1,120 @@
+#' Select features
+#'
+#' Keeps the features that score best, or searches for a set that works well together. Factors
+#' are kept or dropped whole, and a constant or all-missing column is never selected.
+#' Definitions marked \[C\] are smelt's own choice.
+#'
+#' @section Which are kept:
+#' A feature must meet every one of `k`, `fraction`, `threshold`, `p_value` and `p_adjusted`
+#' that is given. Given none, tests keep \eqn{p < 0.05}; the lasso, Boruta and boosting follow
+#' their own rules; and the rest keep the best half, but at most 10.
+#'
+#' @section Searches against redundancy:
+#' Each adds the best feature in turn. `selected` is in that order, and a feature's `score` is
+#' the criterion when it was added, which need not fall.
+#' * `"mrmr"` maximises \eqn{I(X; Y)} less the mean \eqn{I(X; S)} over the chosen \eqn{S}.
+#' * `"jmi"` maximises \eqn{\sum_S I(X, S; Y)}. \[C\] Both cut quantities into at most `bins`
+#'   of equal size (by default the cube root of the rows, up to 10), and count missing values
+#'   as a category.
+#' * `"fisher_subset"` maximises \eqn{\mathrm{tr}(S_b (S_t + \gamma I)^{-1})}, with the
+#'   between-class and total scatter of the set. \[C\] The search is greedy, with
+#'   \eqn{\gamma = 10^{-6}}. For a numeric target the criterion is \eqn{R^2}.
+#'
+#' @section Wrappers:
+#' * `"rfe"` refits `model` and drops the least important feature, until one is left. In a
+#'   linear model that is the least sum of squared coefficients, and in a forest the least
+#'   permutation importance. `step` is how many to drop at a time, or below 1 what share;
+#'   \[C\] the default is a fifth while over 100 remain, and then one.
+#' * `"boruta"` (Kursa and Rudnicki, 2010) grows forests of `ntree = 500` trees on the features
+#'   and on shuffled copies. A hit is a scaled permutation importance above every copy's. A
+#'   binomial test at `alpha = 0.01`, with Bonferroni's correction, confirms or rejects a
+#'   feature. One still tentative after `max_runs = 100` is not kept. The score is the median
+#'   importance.
+#'
+#' @section Embedded methods:
+#' * `"lasso"` minimises the mean loss plus \eqn{\lambda \|w\|_1}, with a free intercept. The
+#'   loss is half the squared error, or the logistic or multinomial log-loss; scikit-learn's
+#'   \eqn{C} is \eqn{1/(n\lambda)}. The score is \eqn{\sum |w|}, and must exceed \eqn{10^{-5}}
+#'   (of the target's deviation, for numbers). \[C\] Without `lambda`, it is the largest on a
+#'   path that leaves `k` features, or else the largest within a standard error of the best
+#'   in 5-fold cross-validation.
+#' * `"lasso_shared"` \[C\] also fits the penalty \eqn{\lambda \|w\|^2/2}. In each class, each
+#'   feature with a lasso weight splits it equally, in column order, with the features still
+#'   at zero whose second coefficient is within `delta = 0.01` of its own. Like coefficients
+#'   do not imply correlation, so a large `delta` lets noise in.
+#' * `"boosting"` grows `rounds = 100` gradient-boosted trees of `depth = 3` at `rate = 0.1`,
+#'   under squared loss or log-loss. The score is a feature's share of the reduction in squared
+#'   error, and must reach the mean share.
+#'
+#' Linear models, and `"fisher_subset"`, standardise the features with divisor \eqn{n}.
+#' \[C\] They give a factor an indicator for each level, and a missing value the mean.
+#'
+#' @section Honest performance:
+#' Selecting on all rows and then cross-validating a model looks accurate even on pure noise.
+#' With `folds`, the selection is repeated without each fold in turn, and `model` is fitted to
+#' its features and judged on that fold. The features are ranked once a fold, however many
+#' values `k` has. The final selection uses all rows, and the `k` that did best; being the best
+#' of several, its figure is slightly optimistic.
+#'
+#' @inheritParams score_features
+#' @param method A string: a search described below, or any [score][feature-scores]. Or a
+#'   function, as in [score_features()].
+#' @param k A whole number: the most features to keep. With `folds`, a vector of them to try.
+#' @param ... The method's own settings, named below or in [score_features()]. For a formula,
+#'   also the arguments of the default method.
+#' @param fraction A number from 0 to 1: the share of features to keep, rounded up.
+#' @param threshold A number that a kept feature's score must exceed.
+#' @param p_value,p_adjusted A number that a kept feature's p-value must be below.
+#' @param folds `NULL`; a whole number of folds, stratified by the target; or a list of each
+#'   fold's held-out rows, as from `caret::createFolds()`.
+#' @param model The model that `"rfe"` refits and that `folds` judge by: `"linear"` (least
+#'   squares, or for classes the next), `"logistic"` (with penalty \eqn{\|w\|^2/(2n)}) or
+#'   `"forest"`. The default is linear for `"rfe"`, the lasso and `"fisher_subset"`, and
+#'   otherwise a forest.
+#'
+#'   Your own is a list of functions: `fit(x, y)`; for `"rfe"`, `importance(fit)`, which returns
+#'   a number for each column; and for `folds`, `predict(fit, x)`. A lone function of `x` and
+#'   `y` that returns the importances also serves `"rfe"`.
+#' @returns A [selection][predict.smelt_selection].
+#' @examples
+#' select_features(Species ~ ., iris, "gain_ratio", k = 2)
+#' select_features(mpg ~ ., mtcars, "lasso", lambda = 1)$coefficients
+#'
+#' set.seed(1)
+#' select_features(mpg ~ ., mtcars, "rfe", k = c(1, 3, 10), folds = 4)
+#' @export
+select_features <- function(x, ...) {
+  UseMethod("select_features")
+}
+
+#' @rdname select_features
+#' @export
+select_features.default <- function(x, y, method = "auto", k = NULL, ..., fraction = NULL,
+                                    threshold = NULL, p_value = NULL, p_adjusted = NULL,
+                                    folds = NULL, model = NULL) {
+  methods <- as_score_methods(method, c(score_methods, names(searches())))
+  check_that(length(methods) == 1, method, "one method", "method")
+  task <- new_task(x, y)
+  model <- as_model(model, methods[[1]], task$y)
+  rank <- new_ranker(methods, list(...), model)
+  rule <- new_rule(length(task$scales), k, fraction, threshold, p_value, p_adjusted)
+  if (is.null(folds)) {
+    check_that(length(k) <= 1, k, "one number, unless there are folds", "k")
+    validation <- NULL
+  } else {
+    validation <- validate(task, rank, rule, as_folds(folds, task$y, y), model)
+    rule$count <- validation$count
+  }
+  ranking <- rank(task, rule)
+  verdicts <- apply_rule(ranking, rule)
+  details <- c(list(reason = verdicts$reason), ranking$details)
+  details$frequency <- validation$frequency
+  extra <- c(ranking$extra, validation[c("performance", "folds")])
+  new_selection(task$schema, names(methods), verdicts$kept, details, extra)
+}
+
+#' @rdname select_features
+#' @export
+select_features.formula <- function(formula, data = NULL, ...) {
+  on_formula(select_features.default, formula, data, ...)
+}

@@ -1,0 +1,77 @@
+#' A fitted selection of features
+#'
+#' [screen_features()] and [select_features()] return a `smelt_selection`, made of plain R
+#' data. `predict()` cuts new data down to the selected features, which are matched by name.
+#'
+#' @section Fields:
+#' * `selected`: the names of the kept features. A screen keeps the columns' order, and a
+#'   selection has the best, or the first chosen, first.
+#' * `features`: a data frame with a row for each feature: its name, whether it was `kept`, the
+#'   `reason`, and the figures behind that.
+#' * `method`: the method's name.
+#' * After the lasso, `lambda` and the `coefficients` of the standardised features.
+#' * With `folds`, the `performance` for each `k`, and in `features` the `frequency` with
+#'   which each was chosen.
+#'
+#' @param object,x A selection.
+#' @param newdata A data frame or a matrix that holds the selected features.
+#' @param ... Not used.
+#' @returns `predict()` returns the selected columns in the order of `selected`, unchanged
+#'   and in the same kind of container. Terms such as `log(x)` are computed, in a data frame.
+#' @aliases smelt_selection
+#' @examples
+#' selection <- select_features(Species ~ ., iris, "anova", k = 2)
+#' selection$features
+#' head(predict(selection, iris))
+#' @export
+predict.smelt_selection <- function(object, newdata, ...) {
+  check_dots(...)
+  schema <- check_format(object)$schema
+  check_that(!missing(newdata), NULL, "a data frame or a matrix", "newdata")
+  if (!is.null(object$recipe)) {
+    newdata <- formula_predictors(object$recipe, schema$names, newdata, "newdata")
+  }
+  table <- as_table(newdata)
+  found <- locate_columns(table, schema)
+  if (isS4(newdata)) newdata[, found, drop = FALSE] else rebuild(newdata, found)
+}
+
+# `kept` holds positions in order, and `details` starts with each feature's reason.
+new_selection <- function(schema, method, kept, details, extra = list()) {
+  columns <- c(list(feature = schema$names, kept = seq_along(schema$names) %in% kept), details)
+  fields <- list(
+    selected = schema$names[kept], features = as_plain_frame(columns, length(schema$names)),
+    method = method
+  )
+  hidden <- list(schema = schema_subset(schema, kept), format_version = format_version)
+  structure(c(fields, extra, hidden), class = "smelt_selection")
+}
+
+is_selection <- function(x) {
+  inherits(x, "smelt_selection")
+}
+
+#' @rdname predict.smelt_selection
+#' @export
+print.smelt_selection <- function(x, ...) {
+  features <- x$features
+  title <- if (x$method == "screen") "Screening" else paste("Selection by", x$method)
+  cat(title, " kept ", length(x$selected), " of ", nrow(features), " features\n", sep = "")
+  print_names("Kept", x$selected)
+  dropped <- features[!features$kept, ]
+  reasons <- sub("^correlated with .*", "redundant", dropped$reason)
+  for (reason in unique(reasons)) {
+    print_names(paste0("Dropped (", reason, ")"), dropped$feature[reasons == reason])
+  }
+  if (!is.null(x$performance)) {
+    cat("\nOn held-out rows, selecting again in each of", x$folds, "folds:\n")
+    print(x$performance, digits = 3, row.names = FALSE)
+  }
+  invisible(x)
+}
+
+print_names <- function(title, names, most = 12) {
+  rest <- if (length(names) > most) paste("and", length(names) - most, "more")
+  listed <- if (length(names) == 0) "none" else toString(c(utils::head(names, most), rest))
+  writeLines(strwrap(paste0(title, ": ", listed), indent = 2, exdent = 4))
+}

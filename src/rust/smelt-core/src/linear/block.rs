@@ -1,0 +1,221 @@
+//! One linear predictor, improved by proximal Newton steps on a working set of columns.
+
+use super::curvature::Curvature;
+use super::design::Design;
+use super::solver::Penalty;
+use crate::control::ranges;
+use crate::math::{exp_m1, ln_1p};
+use crate::simd::{add_scaled, dot, greater, lesser, sum_by, sum_pairs, vectorized};
+use crate::{Control, Result};
+
+/// The curvature is kept until the rows' weights have drifted by this share, or for so many steps.
+const MAX_DRIFT: f64 = 0.1;
+const MAX_AGE: usize = 20;
+
+/// Work is handed out in parts of about this many cells.
+const PART_CELLS: usize = 1 << 18;
+
+/// The loss of one row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Loss {
+    Squared,
+    Logistic,
+}
+
+impl Loss {
+    /// Fills in each row's loss and prediction.
+    pub(super) fn evaluate(
+        self,
+        scores: &[f64],
+        targets: &[f64],
+        losses: &mut [f64],
+        means: &mut [f64],
+    ) {
+        let rows = scores.iter().zip(targets).zip(losses.iter_mut().zip(means));
+        match self {
+            Self::Squared => rows.for_each(|((score, target), (loss, mean))| {
+                (*loss, *mean) = ((score - target).powi(2) / 2.0, *score);
+            }),
+            Self::Logistic => vectorized!(for ((&score, target), (loss, mean)) in rows {
+                let odds = (exp_m1(lesser(score.abs(), 700.0)) + 1.0).recip();
+                *loss = ln_1p(odds) + (greater(score, 0.0) - target * score);
+                *mean = if score > 0.0 { 1.0 } else { odds } / (1.0 + odds);
+            }),
+        }
+    }
+}
+
+/// What a block is fitted to.
+#[derive(Clone, Copy)]
+pub(super) struct Problem<'a> {
+    pub(super) design: &'a Design,
+    /// Each row's share of the loss. They sum to 1.
+    pub(super) shares: &'a [f64],
+    pub(super) targets: &'a [f64],
+    /// Subtracted from the scores.
+    pub(super) offsets: &'a [f64],
+    pub(super) loss: Loss,
+    pub(super) penalty: Penalty,
+    pub(super) control: &'a Control,
+}
+
+/// The mean loss at some scores, and each row's prediction.
+struct Standing {
+    loss: f64,
+    means: Vec<f64>,
+}
+
+impl Problem<'_> {
+    fn standing(&self, scores: &[f64]) -> Standing {
+        let net =
+            Vec::from_iter(scores.iter().zip(self.offsets).map(|(score, offset)| score - offset));
+        let (mut losses, mut means) = (vec![0.0; net.len()], vec![0.0; net.len()]);
+        self.loss.evaluate(&net, self.targets, &mut losses, &mut means);
+        Standing { loss: dot(&losses, self.shares), means }
+    }
+
+    fn residuals(&self, means: &[f64]) -> Vec<f64> {
+        let rows = means.iter().zip(self.targets).zip(self.shares);
+        rows.map(|((mean, target), share)| (mean - target) * share).collect()
+    }
+
+    fn weights(&self, means: &[f64]) -> Vec<f64> {
+        match self.loss {
+            Loss::Squared => self.shares.to_vec(),
+            Loss::Logistic => {
+                means.iter().zip(self.shares).map(|(p, share)| p * (1.0 - p) * share).collect()
+            }
+        }
+    }
+
+    fn slopes(&self, columns: &[usize], residuals: &[f64]) -> Result<Vec<f64>> {
+        let parts = columns.chunks(PART_CELLS.div_ceil(self.design.rows));
+        let slope = |&column: &usize| dot(self.design.column(column), residuals);
+        Ok(self.control.map(parts, |part| Ok(Vec::from_iter(part.iter().map(slope))))?.concat())
+    }
+
+    /// The change in the scores for a change in the intercept and in `columns`.
+    fn shift(&self, columns: &[usize], changes: &[f64]) -> Result<Vec<f64>> {
+        let mut shift = vec![changes[0]; self.design.rows];
+        let size = (PART_CELLS / changes.len()).clamp(2048, 1 << 14);
+        self.control.map(
+            shift.chunks_mut(size).zip(ranges(self.design.rows, size)),
+            |(out, rows)| {
+                for (&column, &change) in columns.iter().zip(&changes[1..]) {
+                    if change != 0.0 {
+                        add_scaled(out, change, &self.design.column(column)[rows.clone()]);
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        Ok(shift)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Block {
+    /// The working set. All other coefficients are zero.
+    pub(super) columns: Vec<usize>,
+    /// The intercept, and then one for each of `columns`.
+    pub(super) coefficients: Vec<f64>,
+    pub(super) scores: Vec<f64>,
+    /// The size of the loss's slope in each column outside the working set, when last surveyed.
+    pub(super) outside: Vec<(usize, f64)>,
+    curvature: Option<Curvature>,
+    age: usize,
+}
+
+impl Block {
+    pub(super) fn new(design: &Design, intercept: f64, penalty: Penalty) -> Self {
+        let all = 0..design.width();
+        let (columns, outside) = match penalty {
+            Penalty::Lasso(_) => (Vec::new(), all.map(|column| (column, 0.0)).collect()),
+            Penalty::Ridge(_) => (all.collect(), Vec::new()),
+        };
+        let mut coefficients = vec![0.0; columns.len() + 1];
+        coefficients[0] = intercept;
+        let scores = vec![intercept; design.rows];
+        Self { columns, coefficients, scores, outside, curvature: None, age: 0 }
+    }
+
+    /// Measures the slopes outside the working set.
+    pub(super) fn survey(&mut self, problem: &Problem) -> Result<()> {
+        if self.outside.is_empty() {
+            return Ok(());
+        }
+        let residuals = problem.residuals(&problem.standing(&self.scores).means);
+        let columns = Vec::from_iter(self.outside.iter().map(|&(column, _)| column));
+        let slopes = problem.slopes(&columns, &residuals)?;
+        self.outside.iter_mut().zip(slopes).for_each(|((_, size), slope)| *size = slope.abs());
+        Ok(())
+    }
+
+    /// Takes in the steepest columns whose slope exceeds `limit`; returns whether any does.
+    pub(super) fn admit(&mut self, limit: f64) -> bool {
+        let mut steep =
+            Vec::from_iter(self.outside.iter().copied().filter(|&(_, size)| size > limit));
+        steep.sort_by(|a, b| b.1.total_cmp(&a.1));
+        steep.truncate(self.columns.len().max(16));
+        let mut admitted = Vec::from_iter(steep.iter().map(|&(column, _)| column));
+        admitted.sort_unstable();
+        self.outside.retain(|(column, _)| admitted.binary_search(column).is_err());
+        self.columns.extend(&admitted);
+        self.coefficients.resize(self.columns.len() + 1, 0.0);
+        !admitted.is_empty()
+    }
+
+    /// Steps toward the minimum unless it is within `tolerance`. Returns how far from
+    /// optimal the slopes were beforehand.
+    pub(super) fn step(&mut self, problem: &Problem, tolerance: f64) -> Result<f64> {
+        let standing = problem.standing(&self.scores);
+        let residuals = problem.residuals(&standing.means);
+        let mut slopes = vec![sum_by(&residuals, |residual| residual)];
+        slopes.extend(problem.slopes(&self.columns, &residuals)?);
+        let violation = problem.penalty.violation(&self.coefficients, &slopes);
+        if violation <= tolerance {
+            return Ok(violation);
+        }
+
+        let weights = problem.weights(&standing.means);
+        let is_current = |curvature: &Curvature| {
+            let drift = vectorized!(sum_pairs(&weights, &curvature.weights, |a, b| (a - b).abs()));
+            drift == 0.0 || (self.age < MAX_AGE && drift <= MAX_DRIFT * sum_by(&weights, |a| a))
+        };
+        self.curvature = self.curvature.take().filter(is_current);
+        self.age = if self.curvature.is_some() { self.age + 1 } else { 0 };
+        let curvature = self.curvature.get_or_insert_with(|| Curvature::new(weights));
+        curvature.cover(problem.design, &self.columns, problem.control)?;
+        let inner = (0.003 * violation).max(0.1 * tolerance);
+        let goal = curvature.minimize(
+            &self.coefficients,
+            slopes,
+            problem.penalty,
+            inner,
+            problem.control,
+        )?;
+        self.move_toward(problem, &goal, standing.loss)?;
+        Ok(violation)
+    }
+
+    /// Halves the step until the objective does not rise.
+    fn move_toward(&mut self, problem: &Problem, goal: &[f64], loss: f64) -> Result<()> {
+        let changes =
+            Vec::from_iter(goal.iter().zip(&self.coefficients).map(|(to, from)| to - from));
+        let shift = problem.shift(&self.columns, &changes)?;
+        let before = (loss + problem.penalty.of(&self.coefficients)) * (1.0 + 1e-12);
+        for length in (0..30).map(|halvings| 0.5_f64.powi(halvings)) {
+            let (mut scores, mut coefficients) = (self.scores.clone(), self.coefficients.clone());
+            add_scaled(&mut scores, length, &shift);
+            add_scaled(&mut coefficients, length, &changes);
+            if problem.loss == Loss::Squared
+                || problem.standing(&scores).loss + problem.penalty.of(&coefficients) <= before
+            {
+                (self.scores, self.coefficients) = (scores, coefficients);
+                break;
+            }
+            self.age = MAX_AGE;
+        }
+        Ok(())
+    }
+}

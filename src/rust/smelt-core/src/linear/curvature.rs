@@ -1,0 +1,130 @@
+//! The second derivatives of a loss in some of its coefficients, and the steps they give.
+
+use ndarray::{s, Array2, ArrayViewMut2};
+
+use super::design::Design;
+use super::solver::Penalty;
+use crate::control::ranges;
+use crate::linalg::{cholesky, multiply, solve_lower, solve_transposed, zeros};
+use crate::simd::add_scaled;
+use crate::{Control, Result};
+
+/// Rows whose products are formed at a time.
+const CHUNK_ROWS: usize = 2048;
+
+const MAX_SWEEPS: usize = 2000;
+
+/// Keeps a step finite where the rows that bear on a coefficient are all certain.
+const FLOOR: f64 = 1e-12;
+
+/// Weighted cross-products of an intercept, which comes first, and some columns.
+#[derive(Debug)]
+pub(super) struct Curvature {
+    /// The weight of each row.
+    pub(super) weights: Vec<f64>,
+    products: Array2<f64>,
+    /// The Cholesky factor under a ridge.
+    factor: Option<Array2<f64>>,
+}
+
+impl Curvature {
+    pub(super) fn new(weights: Vec<f64>) -> Self {
+        Self { weights, products: zeros(0, 0), factor: None }
+    }
+
+    /// Takes in the `columns` that are new; the earlier ones must still lead.
+    pub(super) fn cover(
+        &mut self,
+        design: &Design,
+        columns: &[usize],
+        control: &Control,
+    ) -> Result<()> {
+        let (known, size) = (self.products.nrows(), columns.len() + 1);
+        if known == size {
+            return Ok(());
+        }
+        let mut products = zeros(size, size);
+        products.slice_mut(s![..known, ..known]).assign(&self.products);
+        let chunk = |buffer: &mut Vec<f64>, rows: std::ops::Range<usize>| {
+            let roots =
+                Vec::from_iter(self.weights[rows.clone()].iter().map(|weight| weight.sqrt()));
+            buffer.clone_from(&roots);
+            for &column in columns {
+                let values = &design.column(column)[rows.clone()];
+                buffer.extend(values.iter().zip(&roots).map(|(value, root)| value * root));
+            }
+            let all =
+                ndarray::ArrayView2::from_shape((size, rows.len()), buffer).expect("filled so");
+            Ok(multiply(all, all.slice(s![known.., ..]).t()))
+        };
+        let mut added = products.slice_mut(s![.., known..]);
+        control.fold(ranges(design.rows, CHUNK_ROWS), Vec::new, chunk, |part| added += &part)?;
+        for new in known..size {
+            products[[new, new]] += FLOOR;
+            (0..known).for_each(|old| products[[new, old]] = products[[old, new]]);
+        }
+        (self.products, self.factor) = (products, None);
+        Ok(())
+    }
+
+    /// The coefficients that minimise the penalty plus the loss's quadratic model about `from`.
+    pub(super) fn minimize(
+        &mut self,
+        from: &[f64],
+        slopes: Vec<f64>,
+        penalty: Penalty,
+        tolerance: f64,
+        control: &Control,
+    ) -> Result<Vec<f64>> {
+        match penalty {
+            Penalty::Lasso(lambda) => self.by_coordinates(from, slopes, lambda, tolerance, control),
+            Penalty::Ridge(lambda) => self.by_solving(from, slopes, lambda),
+        }
+    }
+
+    fn by_coordinates(
+        &self,
+        from: &[f64],
+        mut slopes: Vec<f64>,
+        lambda: f64,
+        tolerance: f64,
+        control: &Control,
+    ) -> Result<Vec<f64>> {
+        let products = self.products.as_slice_memory_order().expect("built whole");
+        let mut to = from.to_vec();
+        for _ in 0..MAX_SWEEPS {
+            control.check()?;
+            let mut largest = 0.0_f64;
+            for (index, products) in products.chunks(from.len()).enumerate() {
+                let pull = products[index] * to[index] - slopes[index];
+                let shrunk = (pull.abs() - if index == 0 { 0.0 } else { lambda }).max(0.0);
+                let next = if shrunk > 0.0 { shrunk.copysign(pull) / products[index] } else { 0.0 };
+                if next != to[index] {
+                    add_scaled(&mut slopes, next - to[index], products);
+                    largest = largest.max((next - to[index]).abs() * products[index]);
+                    to[index] = next;
+                }
+            }
+            if largest <= tolerance {
+                break;
+            }
+        }
+        Ok(to)
+    }
+
+    fn by_solving(&mut self, from: &[f64], mut slopes: Vec<f64>, lambda: f64) -> Result<Vec<f64>> {
+        let factor = match &mut self.factor {
+            Some(factor) => factor,
+            empty => {
+                let mut ridged = self.products.clone();
+                ridged.diag_mut().slice_mut(s![1..]).mapv_inplace(|product| product + lambda);
+                empty.insert(cholesky(ridged.view())?)
+            }
+        };
+        add_scaled(&mut slopes[1..], lambda, &from[1..]);
+        let mut step = ArrayViewMut2::from_shape((from.len(), 1), &mut slopes).expect("one column");
+        solve_lower(factor.view(), step.view_mut());
+        solve_transposed(factor.view(), step);
+        Ok(from.iter().zip(slopes).map(|(from, step)| from - step).collect())
+    }
+}

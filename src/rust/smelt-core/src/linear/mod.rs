@@ -1,0 +1,12 @@
+//! Penalised linear, logistic and multinomial models on standardised columns.
+
+mod block;
+mod curvature;
+mod design;
+mod lasso;
+mod ridge;
+mod solver;
+
+pub use design::{Coding, Design};
+pub use lasso::{lasso, share_weights, Lasso, Shrinkage};
+pub use ridge::{ridge, Ridge};

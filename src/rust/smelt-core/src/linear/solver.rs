@@ -1,0 +1,310 @@
+//! Minimising a mean loss plus a penalty.
+//!
+//! Numbers and two classes need one linear predictor. More classes have one each, and
+//! take turns: given the others, each is a logistic model with an offset.
+
+use ndarray::Array2;
+
+use super::block::{Block, Loss, Problem};
+use super::design::Design;
+use crate::linalg::zeros;
+use crate::math::{exp_m1, ln};
+use crate::score::Target;
+use crate::simd::{add_scaled, dot, greater, lesser, vectorized};
+use crate::summary::Moments;
+use crate::{Control, Error, Result};
+
+const MAX_ROUNDS: usize = 20_000;
+
+/// What large coefficients cost. The intercept is free.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Penalty {
+    /// Lambda times the sum of their sizes.
+    Lasso(f64),
+    /// Lambda times half the sum of their squares.
+    Ridge(f64),
+}
+
+impl Penalty {
+    pub(super) fn of(self, coefficients: &[f64]) -> f64 {
+        let penalized = coefficients[1..].iter();
+        match self {
+            Self::Lasso(lambda) => lambda * penalized.map(|w| w.abs()).sum::<f64>(),
+            Self::Ridge(lambda) => lambda * penalized.map(|w| w * w).sum::<f64>() / 2.0,
+        }
+    }
+
+    /// The steepest slope of the objective, given the loss's `slopes`.
+    pub(super) fn violation(self, coefficients: &[f64], slopes: &[f64]) -> f64 {
+        let steepness = |(&coefficient, slope): (&f64, &f64)| match self {
+            Self::Ridge(lambda) => (slope + lambda * coefficient).abs(),
+            Self::Lasso(lambda) if coefficient == 0.0 => slope.abs() - lambda,
+            Self::Lasso(lambda) => (slope + lambda.copysign(coefficient)).abs(),
+        };
+        coefficients.iter().zip(slopes).skip(1).map(steepness).fold(slopes[0].abs(), f64::max)
+    }
+}
+
+/// A target as each linear predictor sees it. Numbers are standardised.
+#[derive(Debug)]
+pub(super) struct Response {
+    targets: Vec<Vec<f64>>,
+    loss: Loss,
+    /// A prediction is this mean plus this unit times the score.
+    pub(super) mean: f64,
+    pub(super) unit: f64,
+}
+
+impl Response {
+    /// Rows past the target's, up to `rows`, are padding.
+    pub(super) fn new(target: Target, rows: usize) -> Self {
+        let coded = |code: &dyn Fn(f64) -> f64| {
+            let mut values = Vec::from_iter(target.values.iter().map(|&value| code(value)));
+            values.resize(rows, 0.0);
+            values
+        };
+        let classes = target.classes();
+        if classes > 0 {
+            let indicator = |class: usize| coded(&|value| f64::from(value == class as f64));
+            let targets = (usize::from(classes == 2)..classes).map(indicator).collect();
+            return Self { targets, loss: Loss::Logistic, mean: 0.0, unit: 1.0 };
+        }
+        let (moments, n) = (Moments::of(target.values), target.values.len() as f64);
+        let (mean, unit) = (moments.mean(), moments.sd() * ((n - 1.0) / n).sqrt());
+        Self { targets: vec![coded(&moments.standardizer())], loss: Loss::Squared, mean, unit }
+    }
+}
+
+/// A fit that carries on from one penalty to the next.
+pub(super) struct Solver<'a> {
+    design: &'a Design,
+    response: &'a Response,
+    shares: Vec<f64>,
+    pub(super) blocks: Vec<Block>,
+    /// With several blocks, e to the power of each one's scores.
+    powers: Vec<Vec<f64>>,
+    control: &'a Control,
+}
+
+fn powers_of(scores: &[f64]) -> Vec<f64> {
+    let mut powers = scores.to_vec();
+    vectorized!(for value in &mut powers {
+        let power = exp_m1(lesser(value.abs(), 600.0)) + 1.0;
+        *value = if *value > 0.0 { power } else { power.recip() };
+    });
+    powers
+}
+
+impl<'a> Solver<'a> {
+    /// Starts from the intercepts alone, fitted to the rows that `is_used` accepts.
+    pub(super) fn new(
+        design: &'a Design,
+        response: &'a Response,
+        is_used: impl Fn(usize) -> bool,
+        penalty: Penalty,
+        control: &'a Control,
+    ) -> Result<Self> {
+        let used = (0..design.rows).filter(|&row| is_used(row)).count() as f64;
+        let shares = Vec::from_iter((0..design.rows).map(|row| f64::from(is_used(row)) / used));
+        let block = |targets: &Vec<f64>| {
+            let mean = dot(targets, &shares);
+            let log = |share: f64| greater(share, 1e-12).ln();
+            let intercept = match (response.loss, response.targets.len()) {
+                (Loss::Squared, _) => mean,
+                (Loss::Logistic, 1) => log(mean) - log(1.0 - mean),
+                (Loss::Logistic, _) => log(mean),
+            };
+            Block::new(design, intercept, penalty)
+        };
+        let blocks = response.targets.iter().map(block).collect();
+        let mut solver = Self { design, response, shares, blocks, powers: Vec::new(), control };
+        solver.take_turns(penalty, |block, problem| block.survey(problem).map(|()| 0.0))?;
+        Ok(solver)
+    }
+
+    fn offsets(&self, index: usize) -> Vec<f64> {
+        let mut sums = vec![0.0; self.design.rows];
+        if self.blocks.len() > 1 {
+            for (_, powers) in self.powers.iter().enumerate().filter(|&(other, _)| other != index) {
+                add_scaled(&mut sums, 1.0, powers);
+            }
+            vectorized!(sums.iter_mut().for_each(|sum| *sum = ln(*sum)));
+        }
+        sums
+    }
+
+    fn refresh_powers(&mut self) {
+        if self.blocks.len() > 1 {
+            self.powers = self.blocks.iter().map(|block| powers_of(&block.scores)).collect();
+        }
+    }
+
+    /// Runs `turn` on each block, and returns the greatest result.
+    fn take_turns(
+        &mut self,
+        penalty: Penalty,
+        turn: impl Fn(&mut Block, &Problem) -> Result<f64>,
+    ) -> Result<f64> {
+        self.refresh_powers();
+        let mut greatest = 0.0_f64;
+        for (index, targets) in self.response.targets.iter().enumerate() {
+            self.control.check()?;
+            let problem = Problem {
+                design: self.design,
+                shares: &self.shares,
+                targets,
+                offsets: &self.offsets(index),
+                loss: self.response.loss,
+                penalty,
+                control: self.control,
+            };
+            greatest = greatest.max(turn(&mut self.blocks[index], &problem)?);
+            if let Some(powers) = self.powers.get_mut(index) {
+                *powers = powers_of(&self.blocks[index].scores);
+            }
+        }
+        Ok(greatest)
+    }
+
+    /// Minimises until no slope of the objective exceeds `tolerance`.
+    pub(super) fn solve(&mut self, penalty: Penalty, tolerance: f64) -> Result<()> {
+        let (Penalty::Lasso(lambda) | Penalty::Ridge(lambda)) = penalty;
+        let admit = |blocks: &mut [Block]| {
+            blocks
+                .iter_mut()
+                .map(|block| block.admit(lambda + tolerance))
+                .filter(|&any| any)
+                .count()
+        };
+        admit(&mut self.blocks);
+        loop {
+            self.converge(penalty, tolerance)?;
+            self.take_turns(penalty, |block, problem| block.survey(problem).map(|()| 0.0))?;
+            if admit(&mut self.blocks) == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    fn converge(&mut self, penalty: Penalty, tolerance: f64) -> Result<()> {
+        let (mut momentum, mut violation) = (Momentum::default(), 0.0);
+        for _ in 0..MAX_ROUNDS {
+            violation =
+                self.take_turns(penalty, |block, problem| block.step(problem, tolerance))?;
+            if violation <= tolerance {
+                return Ok(());
+            }
+            if self.blocks.len() > 1 {
+                self.center(penalty);
+                momentum.push(&mut self.blocks);
+            }
+        }
+        // Nearly identical columns can trade weight for ever, to no effect on the fit.
+        if violation < 1e-5 {
+            Ok(())
+        } else {
+            Err(Error::NoConvergence)
+        }
+    }
+
+    /// Adding the same to every class changes no prediction, so the penalty decides how much.
+    fn center(&mut self, penalty: Penalty) {
+        let classes = self.blocks.len();
+        let mut places = vec![Vec::new(); self.design.width()];
+        for block in &self.blocks {
+            block.columns.iter().zip(1..).for_each(|(&column, place)| places[column].push(place));
+        }
+        for (column, places) in places.iter().enumerate().filter(|(_, all)| all.len() == classes) {
+            let held = self
+                .blocks
+                .iter()
+                .zip(places)
+                .map(|(block, &place): (_, &usize)| block.coefficients[place]);
+            let mut values = Vec::from_iter(held);
+            values.sort_by(f64::total_cmp);
+            let common = match penalty {
+                Penalty::Ridge(_) => values.iter().sum::<f64>() / classes as f64,
+                Penalty::Lasso(_) => 0.0_f64.clamp(values[(classes - 1) / 2], values[classes / 2]),
+            };
+            for (block, &place) in self.blocks.iter_mut().zip(places).filter(|_| common != 0.0) {
+                block.coefficients[place] -= common;
+                add_scaled(&mut block.scores, -common, self.design.column(column));
+            }
+        }
+    }
+
+    /// The least lasso penalty under which the start is already optimal.
+    pub(super) fn steepest(&self) -> f64 {
+        self.blocks
+            .iter()
+            .flat_map(|block| &block.outside)
+            .fold(0.0, |most, &(_, size)| size.max(most))
+    }
+
+    /// The design's columns by the blocks, for the standardised response.
+    pub(super) fn coefficients(&self) -> Array2<f64> {
+        let mut all = zeros(self.design.width(), self.blocks.len());
+        for (index, block) in self.blocks.iter().enumerate() {
+            for (&column, &coefficient) in block.columns.iter().zip(&block.coefficients[1..]) {
+                all[[column, index]] = coefficient;
+            }
+        }
+        all
+    }
+
+    /// The mean loss of the rows that were used, and of the others.
+    pub(super) fn losses(&mut self) -> [f64; 2] {
+        self.refresh_powers();
+        let (mut totals, rows) = (vec![0.0; self.design.rows], self.design.rows);
+        let (mut losses, mut means) = (vec![0.0; rows], vec![0.0; rows]);
+        for (index, targets) in self.response.targets.iter().enumerate() {
+            let mut scores = self.blocks[index].scores.clone();
+            add_scaled(&mut scores, -1.0, &self.offsets(index));
+            self.response.loss.evaluate(&scores, targets, &mut losses, &mut means);
+            for row in (0..rows).filter(|&row| self.blocks.len() == 1 || targets[row] == 1.0) {
+                totals[row] = losses[row];
+            }
+        }
+        let others = totals.iter().zip(&self.shares).filter(|&(_, &share)| share == 0.0);
+        let (sum, count) =
+            others.fold((0.0, 0.0), |(sum, count), (loss, _)| (sum + loss, count + 1.0));
+        [dot(&totals, &self.shares), sum / count]
+    }
+}
+
+/// Nesterov's extrapolation over rounds of turns, restarted when it leads uphill
+/// (O'Donoghue and Candès, 2015). Classes that take turns converge slowly without it.
+#[derive(Default)]
+struct Momentum {
+    /// The coefficients and the scores of each block after the last round.
+    reached: Vec<[Vec<f64>; 2]>,
+    /// The coefficients that the latest round started from.
+    started: Vec<Vec<f64>>,
+    run: f64,
+}
+
+impl Momentum {
+    fn push(&mut self, blocks: &mut [Block]) {
+        let mut agreement = 0.0;
+        for ((block, [before, _]), started) in blocks.iter().zip(&self.reached).zip(&self.started) {
+            for ((now, before), started) in block.coefficients.iter().zip(before).zip(started) {
+                agreement += (now - started) * (now - before);
+            }
+        }
+        self.run = if agreement > 0.0 { self.run + 1.0 } else { 0.0 };
+        let factor = self.run / (self.run + 3.0);
+        let now =
+            blocks.iter().map(|block| [block.coefficients.clone(), block.scores.clone()]).collect();
+        for (block, before) in blocks.iter_mut().zip(std::mem::replace(&mut self.reached, now)) {
+            for (values, before) in
+                [&mut block.coefficients, &mut block.scores].into_iter().zip(before)
+            {
+                values
+                    .iter_mut()
+                    .zip(before)
+                    .for_each(|(value, before)| *value += factor * (*value - before));
+            }
+        }
+        self.started = blocks.iter().map(|block| block.coefficients.clone()).collect();
+    }
+}

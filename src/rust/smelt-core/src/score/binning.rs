@@ -1,0 +1,131 @@
+//! Cutting quantities into categories.
+
+use std::f64::consts::LN_2;
+use std::ops::Range;
+
+use super::contingency::Coded;
+use super::variable::Groups;
+use crate::math::ln;
+use crate::simd::vectorized;
+
+/// Codes each row by how many of the ascending `cuts` its group has reached.
+pub(super) fn cut(groups: &Groups, cuts: &[usize]) -> Coded {
+    let mut bin_of_group = vec![0; groups.len()];
+    cuts.iter().for_each(|&group| bin_of_group[group] = 1);
+    for group in 1..groups.len() {
+        bin_of_group[group] += bin_of_group[group - 1];
+    }
+    let codes = groups.coded.codes.iter().map(|&group| bin_of_group[group as usize]).collect();
+    Coded { codes, levels: cuts.len() + 1 }
+}
+
+/// Divides runs, which begin at `starts`, into at most `parts` of about equal size
+/// (Reshef et al., 2011). Returns the first run of each part after the first.
+pub(super) fn equal_parts(starts: &[u32], parts: usize) -> Vec<usize> {
+    let total = f64::from(starts[starts.len() - 1]);
+    let (mut cuts, mut held, mut wanted) = (Vec::new(), 0.0, total / parts as f64);
+    for (run, ends) in starts.windows(2).enumerate() {
+        let size = f64::from(ends[1] - ends[0]);
+        if held > 0.0 && (held + size - wanted).abs() >= (held - wanted).abs() {
+            cuts.push(run);
+            (held, wanted) = (0.0, (total - f64::from(ends[0])) / (parts - cuts.len()) as f64);
+        }
+        held += size;
+    }
+    cuts
+}
+
+/// At most `bins` categories of about equal size. Equal values share one.
+pub(crate) fn quantile_bins(groups: &Groups, bins: usize) -> Coded {
+    if groups.len() <= bins {
+        return groups.coded.clone();
+    }
+    cut(groups, &equal_parts(&groups.starts, bins))
+}
+
+/// c ln c for each count c up to `most`.
+pub(super) fn count_logs(most: usize) -> Vec<f64> {
+    let mut logs = Vec::from_iter((0..=most as u32).map(f64::from));
+    vectorized!(logs[1..].iter_mut().for_each(|count| *count *= ln(*count)));
+    logs
+}
+
+/// The class counts of some rows.
+#[derive(Clone)]
+struct Tally<'a> {
+    logs: &'a [f64],
+    counts: Vec<usize>,
+    size: usize,
+    /// The sum of c ln c over the counts.
+    sum: f64,
+}
+
+impl Tally<'_> {
+    #[inline(always)]
+    fn change(&mut self, class: u32, by: isize) {
+        let count = &mut self.counts[class as usize];
+        self.sum += self.logs[count.wrapping_add_signed(by)] - self.logs[*count];
+        *count = count.wrapping_add_signed(by);
+        self.size = self.size.wrapping_add_signed(by);
+    }
+
+    /// The entropy times the size, in nats.
+    #[inline(always)]
+    fn disorder(&self) -> f64 {
+        self.logs[self.size] - self.sum
+    }
+
+    fn classes(&self) -> f64 {
+        self.counts.iter().filter(|&&count| count > 0).count() as f64
+    }
+
+    /// The classes present times the entropy, in bits.
+    fn code_length(&self) -> f64 {
+        self.classes() * self.disorder() / self.size as f64 / LN_2
+    }
+}
+
+/// Fayyad and Irani's (1993) bins: cuts that lower the entropy of `classes` by more than
+/// it costs to describe them.
+pub(super) fn supervised_bins(groups: &Groups, classes: &Coded) -> Coded {
+    let labels = Vec::from_iter(groups.order.iter().map(|&row| classes.codes[row as usize]));
+    let logs = count_logs(labels.len());
+    let labels_of = |span: Range<usize>| {
+        &labels[groups.starts[span.start] as usize..groups.starts[span.end] as usize]
+    };
+    let tally = |span: Range<usize>| {
+        let mut counts = vec![0; classes.levels];
+        labels_of(span).iter().for_each(|&class| counts[class as usize] += 1);
+        let (size, sum) = (counts.iter().sum(), counts.iter().map(|&count| logs[count]).sum());
+        Tally { logs: &logs, counts, size, sum }
+    };
+    let (mut cuts, mut pending) = (Vec::new(), Vec::new());
+    pending.push(0..groups.len());
+    while let Some(span) = pending.pop() {
+        let whole = tally(span.clone());
+        let (mut left, mut right) = (tally(0..0), whole.clone());
+        // Within rounding, the first of equal cuts wins.
+        let (mut best, mut least, tolerance) = (None, whole.disorder(), 1e-11 * whole.size as f64);
+        for group in span.start + 1..span.end {
+            for &class in labels_of(group - 1..group) {
+                left.change(class, 1);
+                right.change(class, -1);
+            }
+            if left.disorder() + right.disorder() < least - tolerance {
+                (best, least) = (Some(group), left.disorder() + right.disorder());
+            }
+        }
+        let Some(group) = best else { continue };
+        let halves = [span.start..group, group..span.end];
+        let choices =
+            whole.classes() * 3_f64.log2() + (1.0 - 2.0 * 3_f64.powf(-whole.classes())).log2();
+        let cost = ((whole.size - 1) as f64).log2() + choices - whole.code_length()
+            + halves.iter().map(|half| tally(half.clone()).code_length()).sum::<f64>();
+        if (whole.disorder() - least) / LN_2 > cost {
+            cuts.push(group);
+            pending.extend(halves);
+        }
+    }
+    cuts.sort_unstable();
+    cut(groups, &cuts)
+}

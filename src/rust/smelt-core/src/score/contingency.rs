@@ -1,0 +1,168 @@
+//! Measures on the table of counts of two categorical variables.
+
+use std::f64::consts::LN_2;
+
+use statrs::function::factorial::{ln_binomial, ln_factorial};
+
+use super::finding::{Evidence, Finding, Note};
+
+/// Each row's category, from 0.
+#[derive(Debug, Clone)]
+pub(crate) struct Coded {
+    pub(crate) codes: Vec<u32>,
+    pub(crate) levels: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Cell {
+    row: usize,
+    column: usize,
+    count: u64,
+}
+
+/// Only the cells that have a count, so that its size never exceeds the data's.
+#[derive(Debug)]
+pub(crate) struct Table {
+    cells: Vec<Cell>,
+    rows: Vec<u64>,
+    columns: Vec<u64>,
+    total: u64,
+}
+
+fn entropy(counts: impl Iterator<Item = u64>, total: u64) -> f64 {
+    let share = |count| count as f64 / total as f64;
+    counts.filter(|&count| count > 0).map(|count| -share(count) * share(count).ln()).sum()
+}
+
+impl Table {
+    pub(crate) fn new(x: &Coded, y: &Coded) -> Self {
+        let pairs = x.codes.iter().zip(&y.codes);
+        let places = pairs.map(|(&row, &column)| row as usize * y.levels + column as usize);
+        let cell =
+            |place: usize, count| Cell { row: place / y.levels, column: place % y.levels, count };
+        let cells: Vec<Cell> = if x.levels * y.levels <= 4 * x.codes.len() {
+            let mut counts = vec![0; x.levels * y.levels];
+            places.for_each(|place| counts[place] += 1);
+            let filled = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
+            filled.map(|(place, count)| cell(place, count)).collect()
+        } else {
+            let mut places: Vec<usize> = places.collect();
+            places.sort_unstable();
+            places.chunk_by(usize::eq).map(|run| cell(run[0], run.len() as u64)).collect()
+        };
+        let (mut rows, mut columns) = (vec![0; x.levels], vec![0; y.levels]);
+        for cell in &cells {
+            rows[cell.row] += cell.count;
+            columns[cell.column] += cell.count;
+        }
+        Self { cells, rows, columns, total: x.codes.len() as u64 }
+    }
+
+    pub(crate) fn joint_entropy(&self) -> f64 {
+        entropy(self.cells.iter().map(|cell| cell.count), self.total)
+    }
+
+    fn expected(&self, row: usize, column: usize) -> f64 {
+        self.rows[row] as f64 * self.columns[column] as f64 / self.total as f64
+    }
+
+    /// Mutual information, in nats.
+    pub(crate) fn information(&self) -> f64 {
+        let term = |cell: &Cell| {
+            cell.count as f64 * (cell.count as f64 / self.expected(cell.row, cell.column)).ln()
+        };
+        (self.cells.iter().map(term).sum::<f64>() / self.total as f64).max(0.0)
+    }
+
+    pub(super) fn gain_ratio(&self) -> f64 {
+        let spread = entropy(self.rows.iter().copied(), self.total);
+        if spread > 0.0 {
+            self.information() / spread
+        } else {
+            0.0
+        }
+    }
+
+    /// The bits a row saved in coding the columns, given the rows (Kononenko, 1995).
+    pub(super) fn compression(&self) -> f64 {
+        let spare = self.columns.len() as u64 - 1;
+        let arrangements = |&size: &u64| ln_factorial(size) + ln_binomial(size + spare, spare);
+        let before = arrangements(&self.total)
+            - self.columns.iter().map(|&size| ln_factorial(size)).sum::<f64>();
+        let after = self.rows.iter().map(arrangements).sum::<f64>()
+            - self.cells.iter().map(|cell| ln_factorial(cell.count)).sum::<f64>();
+        (before - after) / LN_2 / self.total as f64
+    }
+
+    fn pearson(&self) -> f64 {
+        let term = |cell: &Cell| {
+            let expected = self.expected(cell.row, cell.column);
+            (cell.count as f64 - expected).powi(2) / expected
+        };
+        // An empty cell adds its expected count; their sum is exact in integers.
+        let filled: u64 =
+            self.cells.iter().map(|cell| self.rows[cell.row] * self.columns[cell.column]).sum();
+        let empty = (self.total * self.total - filled) as f64 / self.total as f64;
+        self.cells.iter().map(term).sum::<f64>() + empty
+    }
+
+    fn least_expected(&self) -> f64 {
+        let least = |totals: &[u64]| totals.iter().copied().min().unwrap_or(0) as f64;
+        least(&self.rows) * least(&self.columns) / self.total as f64
+    }
+
+    /// Cochran's rule: an expected count below 1, or over a fifth of them below 5.
+    fn is_sparse(&self) -> bool {
+        let mut columns = self.columns.clone();
+        columns.sort_unstable();
+        let small_in = |row: &u64| columns.partition_point(|column| row * column < 5 * self.total);
+        let small: usize = self.rows.iter().map(small_in).sum();
+        self.least_expected() < 1.0 || 5 * small > self.rows.len() * columns.len()
+    }
+
+    pub(super) fn chi_squared(&self) -> Finding {
+        let freedom = (self.rows.len() - 1) * (self.columns.len() - 1);
+        let found = Finding::chi_squared(self.pearson(), freedom);
+        Finding { note: self.is_sparse().then_some(Note::SparseTable), ..found }
+    }
+
+    /// Cramér's V, with the test that the table's size and counts call for.
+    pub(super) fn association(&self) -> Finding {
+        let plain = self.chi_squared();
+        let (n, sides) = (self.total as f64, [self.rows.len(), self.columns.len()]);
+        let strength = (plain.score / (n * (sides[0].min(sides[1]) - 1) as f64)).sqrt();
+        let found = if sides != [2, 2] || (n >= 40.0 && self.least_expected() >= 5.0) {
+            plain.noted(plain.note.unwrap_or(Note::ChiSquared))
+        } else if n >= 40.0 && self.least_expected() >= 1.0 {
+            let gap = (self.first_count() as f64 - self.expected(0, 0)).abs();
+            let shrink = if gap > 0.5 { 1.0 - 0.5 / gap } else { 0.0 };
+            Finding::chi_squared(plain.score * shrink * shrink, 1).noted(Note::Yates)
+        } else {
+            Finding { evidence: Evidence::Exact(self.fisher_log_p()), ..plain }
+                .noted(Note::ExactFisher)
+        };
+        found.scored(strength)
+    }
+
+    fn first_count(&self) -> u64 {
+        self.cells.iter().find(|cell| cell.row + cell.column == 0).map_or(0, |cell| cell.count)
+    }
+
+    /// Sums the 2 by 2 tables with these margins that are no likelier than this one.
+    fn fisher_log_p(&self) -> f64 {
+        let (upper, lower, left) = (self.rows[0], self.rows[1], self.columns[0]);
+        let least = left.saturating_sub(lower);
+        let mut logs = vec![0.0];
+        for count in least..left.min(upper) {
+            let gained = ((upper - count) * (left - count)) as f64;
+            let lost = ((count + 1) * (lower + count + 1 - left)) as f64;
+            logs.push(logs[logs.len() - 1] + (gained / lost).ln());
+        }
+        let log_sum = |top: f64| {
+            let within = logs.iter().filter(|&&log| log <= top + 1e-7);
+            top + within.map(|log| (log - top).exp()).sum::<f64>().ln()
+        };
+        let mode = logs.iter().copied().fold(0.0, f64::max);
+        (log_sum(logs[(self.first_count() - least) as usize]) - log_sum(mode)).min(0.0)
+    }
+}

@@ -1,0 +1,85 @@
+//! What a measure finds in one column.
+
+/// The evidence against independence. Callers turn it into a p-value.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Evidence {
+    /// The measure is not a test.
+    None,
+    /// A chi-squared statistic, and its degrees of freedom.
+    ChiSquared(f64, f64),
+    /// An F statistic, and its two degrees of freedom.
+    Ratio(f64, f64, f64),
+    /// The logarithm of an exact p-value.
+    Exact(f64),
+}
+
+/// Why a score is undefined, or which branch of a measure gave it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Note {
+    /// The measure does not apply to this kind of column and target.
+    Unfit,
+    /// Every value is missing.
+    Empty,
+    /// The column has one value.
+    Constant,
+    /// The target has one value on the column's rows.
+    ConstantTarget,
+    /// No degree of freedom is left.
+    TooFewRows,
+    /// There are too many groups to compare in pairs.
+    TooManyGroups,
+    /// The measure needs finite values.
+    Infinite,
+    /// The measure needs values that are not negative.
+    Negative,
+    /// Pearson's correlation.
+    Pearson,
+    /// Spearman's correlation.
+    Spearman,
+    /// Wilcoxon's test, by the normal approximation.
+    Wilcoxon,
+    /// Wilcoxon's exact test.
+    ExactWilcoxon,
+    /// The Kruskal-Wallis test.
+    Kruskal,
+    /// Pearson's chi-squared test.
+    ChiSquared,
+    /// The same, on a table whose expected counts are too small to trust it.
+    SparseTable,
+    /// The same, with Yates's correction.
+    Yates,
+    /// Fisher's exact test.
+    ExactFisher,
+}
+
+/// A score, where larger is better.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Finding {
+    /// NaN where it is undefined.
+    pub score: f64,
+    /// The test behind the score, if any.
+    pub evidence: Evidence,
+    /// What else there is to say.
+    pub note: Option<Note>,
+}
+
+impl Finding {
+    pub(super) fn of(score: f64) -> Self {
+        Self { score, evidence: Evidence::None, note: None }
+    }
+
+    pub(super) fn chi_squared(statistic: f64, freedom: usize) -> Self {
+        Self { evidence: Evidence::ChiSquared(statistic, freedom as f64), ..Self::of(statistic) }
+    }
+
+    pub(super) fn noted(self, note: Note) -> Self {
+        Self { note: Some(note), ..self }
+    }
+
+    pub(super) fn scored(self, score: f64) -> Self {
+        Self { score, ..self }
+    }
+}
+
+/// A value, or the reason why there is none.
+pub(super) type Defined<T> = std::result::Result<T, Note>;

@@ -1,0 +1,232 @@
+//! The measures, and how each reads a column and its target.
+
+use std::borrow::Cow;
+
+use super::binning::{quantile_bins, supervised_bins};
+use super::contingency::Table;
+use super::finding::{Defined, Finding, Note};
+use super::variable::{Groups, Scale, Target, Variable};
+use super::{correlation, means, mic, neighbours, rank_tests};
+use crate::simd::vectorized;
+use crate::{Control, Frame, Result};
+
+/// A quantity that serves as the classes is cut into this many.
+const TARGET_BINS: usize = 5;
+
+/// Columns are handed out in batches of about this many cells.
+const BATCH_CELLS: usize = 1 << 13;
+
+/// How far apart the classes of a quantity lie.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Strength {
+    /// The revised feature score criterion.
+    Rfsc,
+    /// The symmetric divergence of normal curves.
+    RelativeEntropy,
+    /// The number of pairs of classes that differ.
+    Pairs,
+}
+
+/// A way to score a column.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Measure {
+    /// The size of Pearson's correlation.
+    Pearson,
+    /// The size of Spearman's correlation.
+    Spearman,
+    /// Pearson's if the pair looks normal, and otherwise Spearman's.
+    Correlation,
+    /// The F statistic.
+    Anova,
+    /// The sum of squares between groups over that within.
+    Fisher,
+    /// The area under the ROC curve.
+    Auc,
+    /// Pearson's statistic of a contingency table.
+    ChiSquared,
+    /// Pearson's statistic of a column's totals by class.
+    CountChiSquared,
+    /// The size of Wilcoxon's z.
+    Wilcoxon,
+    /// The Kruskal-Wallis statistic.
+    Kruskal,
+    /// A rank or table test, with a strength as the score.
+    Srcf(Strength),
+    /// A strength alone.
+    Distance(Strength),
+    /// Mutual information after supervised binning.
+    InformationGain,
+    /// That, over the column's entropy.
+    GainRatio,
+    /// The saving in description length.
+    DescriptionLength,
+    /// Mutual information by nearest neighbours.
+    MutualInformation,
+    /// The maximal information coefficient.
+    Mic,
+}
+
+/// Scores each column of `frame`, and counts the rows that it was scored on.
+pub fn score(
+    frame: &Frame,
+    scales: &[Scale],
+    target: Target,
+    measure: Measure,
+    control: &Control,
+) -> Result<Vec<(Finding, usize)>> {
+    let y = Variable::new(target.values, target.scale);
+    let score_column = |values: Cow<[f64]>, scale: Scale| {
+        let is_complete =
+            vectorized!(!values.iter().fold(false, |any, value| any | value.is_nan()));
+        let x = Variable::new(values, scale);
+        control.advance(1);
+        if is_complete {
+            return Ok((measure.apply(&x, &y, control)?, x.len()));
+        }
+        let rows =
+            Vec::from_iter((0..x.len() as u32).filter(|&row| !x.values[row as usize].is_nan()));
+        Ok((measure.apply(&x.select(&rows), &y.select(&rows), control)?, rows.len()))
+    };
+    control.announce(frame.width());
+    let size = if measure == Measure::Mic { 1 } else { BATCH_CELLS.div_ceil(frame.rows().max(1)) };
+    let batches = control.map(frame.columns().chunks(size).zip(scales.chunks(size)), |batch| {
+        let columns = batch.0.iter().zip(batch.1);
+        columns.map(|(column, &scale)| score_column(column.to_real(), scale)).collect()
+    });
+    batches.map(|batches: Vec<Vec<_>>| batches.concat())
+}
+
+impl Measure {
+    fn apply(self, x: &Variable, y: &Variable, control: &Control) -> Result<Finding> {
+        let is_information = matches!(
+            self,
+            Self::InformationGain
+                | Self::GainRatio
+                | Self::DescriptionLength
+                | Self::MutualInformation
+                | Self::Mic
+        );
+        let found = if x.len() == 0 {
+            Err(Note::Empty)
+        } else if x.is_constant() {
+            Ok(Finding::of(if is_information { 0.0 } else { f64::NAN }).noted(Note::Constant))
+        } else if y.is_constant() {
+            Err(Note::ConstantTarget)
+        } else if self == Self::Mic && (x.has_order() || y.has_order()) {
+            let (across, up) = (ordered_by(x, y), ordered_by(y, x));
+            let (x, y) = (across.as_ref().unwrap_or(x), up.as_ref().unwrap_or(y));
+            Ok(Finding::of(mic::mic(x.groups(), y.groups(), control)?))
+        } else {
+            self.find(x, y)
+        };
+        Ok(found.unwrap_or_else(|note| Finding::of(f64::NAN).noted(note)))
+    }
+
+    fn find(self, x: &Variable, y: &Variable) -> Defined<Finding> {
+        let are_ordered = || x.has_order() && y.has_order();
+        let are_grouped = || x.has_groups() && y.has_groups();
+        let compare = |measure: &dyn Fn(&Variable, &Groups) -> Defined<Finding>| {
+            let (values, grouping) = values_and_grouping(x, y)?;
+            measure(values, grouping.groups())
+        };
+        match self {
+            Self::Pearson if are_ordered() => correlation::pearson(x, y),
+            Self::Spearman if are_ordered() => correlation::spearman(x, y),
+            Self::Correlation if are_ordered() => correlation::by_normality(x, y),
+            Self::Anova => compare(&means::anova),
+            Self::Fisher => compare(&means::fisher_score),
+            Self::Auc => {
+                compare(&|values, groups| rank_tests::auc(values, groups).map(Finding::of))
+            }
+            Self::Kruskal => compare(&|values, groups| Ok(rank_tests::kruskal(values, groups))),
+            Self::Wilcoxon => compare(&|values, groups| {
+                let found = (groups.len() == 2).then(|| rank_tests::wilcoxon(values, groups));
+                found.map(|found| found.scored(found.score.sqrt())).ok_or(Note::Unfit)
+            }),
+            Self::Distance(strength) => {
+                compare(&|values, groups| strength.of(values, groups).map(Finding::of))
+            }
+            Self::ChiSquared if are_grouped() => Ok(table(x, y).chi_squared()),
+            Self::CountChiSquared if x.scale == Scale::Interval && y.has_groups() => {
+                means::count_chi_squared(x, y.groups())
+            }
+            Self::Srcf(strength) if y.has_groups() => srcf(x, y, strength),
+            Self::InformationGain => Ok(Finding::of(binned_table(x, y).information())),
+            Self::GainRatio => Ok(Finding::of(binned_table(x, y).gain_ratio())),
+            Self::DescriptionLength => Ok(Finding::of(binned_table(x, y).compression())),
+            Self::MutualInformation => Ok(Finding::of(match (x.has_groups(), y.has_groups()) {
+                (false, false) => neighbours::between_quantities(x, y)?,
+                (false, true) => neighbours::with_groups(x, y)?,
+                (true, false) => neighbours::with_groups(y, x)?,
+                (true, true) => table(x, y).information(),
+            })),
+            _ => Err(Note::Unfit),
+        }
+    }
+}
+
+impl Strength {
+    fn of(self, values: &Variable, groups: &Groups) -> Defined<f64> {
+        match self {
+            Self::Rfsc => means::rfsc(values, groups),
+            Self::RelativeEntropy => means::relative_entropy(values, groups),
+            Self::Pairs => rank_tests::differing_pairs(values, groups),
+        }
+    }
+}
+
+/// The column's values by the target's classes, or else the target's by the column's levels.
+fn values_and_grouping<'a, 'b>(
+    x: &'a Variable<'b>,
+    y: &'a Variable<'b>,
+) -> Defined<(&'a Variable<'b>, &'a Variable<'b>)> {
+    if y.has_groups() && x.has_order() {
+        Ok((x, y))
+    } else if x.has_groups() && y.scale != Scale::Nominal {
+        Ok((y, x))
+    } else {
+        Err(Note::Unfit)
+    }
+}
+
+fn table(x: &Variable, y: &Variable) -> Table {
+    Table::new(&x.groups().coded, &y.groups().coded)
+}
+
+fn binned_table(x: &Variable, y: &Variable) -> Table {
+    let classes = match y.scale {
+        Scale::Interval => Cow::Owned(quantile_bins(y.groups(), TARGET_BINS)),
+        _ => Cow::Borrowed(&y.groups().coded),
+    };
+    match x.scale {
+        Scale::Interval => Table::new(&supervised_bins(x.groups(), &classes), &classes),
+        _ => Table::new(&x.groups().coded, &classes),
+    }
+}
+
+fn srcf(x: &Variable, y: &Variable, strength: Strength) -> Defined<Finding> {
+    if x.scale == Scale::Nominal {
+        return Ok(table(x, y).association());
+    }
+    let found = match y.groups().len() {
+        2 => rank_tests::wilcoxon(x, y.groups()),
+        _ => rank_tests::kruskal(x, y.groups()).noted(Note::Kruskal),
+    };
+    Ok(found.scored(match x.scale {
+        Scale::Ordinal => found.score / (x.len() - 1) as f64,
+        _ => strength.of(x, y.groups())?,
+    }))
+}
+
+/// Replaces unordered levels by their mean rank in `other`, which no relabelling changes.
+fn ordered_by(levels: &Variable, other: &Variable) -> Option<Variable<'static>> {
+    if levels.has_order() {
+        return None;
+    }
+    let mut values = vec![0.0; levels.len()];
+    for rows in levels.groups().iter() {
+        let sum: f64 = rows.iter().map(|&row| other.mid_ranks()[row as usize]).sum();
+        rows.iter().for_each(|&row| values[row as usize] = sum / rows.len() as f64);
+    }
+    Some(Variable::new(values, Scale::Interval))
+}

@@ -1,0 +1,19 @@
+//! Scores of one column against a target, each on the rows that hold that column.
+
+mod binning;
+mod contingency;
+mod correlation;
+mod finding;
+mod means;
+mod measure;
+mod mic;
+mod neighbours;
+mod rank_tests;
+mod variable;
+
+pub(crate) use binning::quantile_bins;
+pub(crate) use contingency::{Coded, Table};
+pub use finding::{Evidence, Finding, Note};
+pub use measure::{score, Measure, Strength};
+pub(crate) use variable::Variable;
+pub use variable::{Scale, Target};

@@ -1,0 +1,148 @@
+//! A column without missing values, with the views of it that measures share.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use super::contingency::Coded;
+use super::finding::{Defined, Note};
+use crate::rank::Ranker;
+use crate::simd::vectorized;
+use crate::summary::Moments;
+
+/// What a column's values mean.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scale {
+    /// Quantities.
+    Interval,
+    /// Codes of ordered levels.
+    Ordinal,
+    /// Codes of unordered levels.
+    Nominal,
+}
+
+/// What columns are judged against.
+#[derive(Debug, Clone, Copy)]
+pub struct Target<'a> {
+    /// A finite number, or a class from 0, for each row. Every class has a row.
+    pub values: &'a [f64],
+    /// What the values mean.
+    pub scale: Scale,
+}
+
+impl Target<'_> {
+    /// The number of classes; 0 for quantities.
+    pub fn classes(&self) -> usize {
+        match self.scale {
+            Scale::Interval => 0,
+            _ => self.values.iter().fold(0, |most, &class| most.max(class as usize + 1)),
+        }
+    }
+}
+
+/// Rows grouped by value. Groups are numbered in ascending order.
+#[derive(Debug)]
+pub(crate) struct Groups {
+    pub(crate) coded: Coded,
+    /// The rows, by group.
+    pub(super) order: Vec<u32>,
+    /// Where each group starts in `order`, and then its length.
+    pub(super) starts: Vec<u32>,
+}
+
+impl Groups {
+    fn of(values: &[f64]) -> Self {
+        let mut ranker = Ranker::default();
+        let levels = ranker.rank(values) as usize;
+        let (order, mut codes) = (ranker.order().collect(), ranker.ranks);
+        let mut starts = vec![0; levels + 1];
+        for code in &mut codes {
+            starts[*code as usize] += 1;
+            *code -= 1;
+        }
+        for group in 0..levels {
+            starts[group + 1] += starts[group];
+        }
+        Self { coded: Coded { codes, levels }, order, starts }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.coded.levels
+    }
+
+    /// The rows of each group.
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> + Clone {
+        self.starts.windows(2).map(|ends| &self.order[ends[0] as usize..ends[1] as usize])
+    }
+}
+
+/// Views are made when first asked for, so a target's serve every complete column.
+#[derive(Debug)]
+pub(crate) struct Variable<'a> {
+    pub(super) values: Cow<'a, [f64]>,
+    pub(super) scale: Scale,
+    groups: OnceLock<Groups>,
+    standard: OnceLock<Defined<Vec<f64>>>,
+    mid_ranks: OnceLock<Vec<f64>>,
+}
+
+impl<'a> Variable<'a> {
+    pub(crate) fn new(values: impl Into<Cow<'a, [f64]>>, scale: Scale) -> Self {
+        let (groups, standard, mid_ranks) = Default::default();
+        Self { values: values.into(), scale, groups, standard, mid_ranks }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The same variable on some of its rows.
+    pub(super) fn select(&self, rows: &[u32]) -> Variable<'static> {
+        Variable::new(Vec::from_iter(rows.iter().map(|&row| self.values[row as usize])), self.scale)
+    }
+
+    pub(super) fn is_constant(&self) -> bool {
+        self.values.iter().all(|&value| value == self.values[0])
+    }
+
+    pub(super) fn is_binary(&self) -> bool {
+        let mut others = self.values.iter().filter(|&&value| value != self.values[0]);
+        others.next().is_none_or(|second| others.all(|value| value == second))
+    }
+
+    /// Two levels have an order whichever comes first.
+    pub(super) fn has_order(&self) -> bool {
+        self.scale != Scale::Nominal || self.is_binary()
+    }
+
+    pub(super) fn has_groups(&self) -> bool {
+        self.scale != Scale::Interval || self.is_binary()
+    }
+
+    pub(crate) fn groups(&self) -> &Groups {
+        self.groups.get_or_init(|| Groups::of(&self.values))
+    }
+
+    /// The values with mean 0 and mean square 1.
+    pub(super) fn standard(&self) -> Defined<&[f64]> {
+        let standard = self.standard.get_or_init(|| {
+            let moments = Some(Moments::of(&self.values)).filter(Moments::is_finite);
+            let standardize = moments.ok_or(Note::Infinite)?.standardizer();
+            let mut values = self.values.to_vec();
+            vectorized!(values.iter_mut().for_each(|value| *value = standardize(*value)));
+            Ok(values)
+        });
+        standard.as_deref().map_err(|&note| note)
+    }
+
+    /// Ranks less their mean; ties share the mean of theirs.
+    pub(super) fn mid_ranks(&self) -> &[f64] {
+        self.mid_ranks.get_or_init(|| {
+            let Groups { coded, starts, .. } = self.groups();
+            let mid_rank = |&code: &u32| {
+                let (start, end) = (starts[code as usize], starts[code as usize + 1]);
+                (f64::from(start) + f64::from(end) - self.len() as f64) / 2.0
+            };
+            coded.codes.iter().map(mid_rank).collect()
+        })
+    }
+}

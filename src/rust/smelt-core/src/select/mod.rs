@@ -1,0 +1,23 @@
+//! Searches that weigh columns against each other.
+
+mod boosting;
+mod discriminant;
+mod inflation;
+mod information;
+mod redundancy;
+
+pub use boosting::{boosting_importance, Boosting};
+pub use discriminant::forward_fisher;
+pub use inflation::{drop_inflated, inflation_factors};
+pub use information::{forward_information, Criterion};
+pub use redundancy::{drop_redundant, Redundant};
+
+/// A column that a search has taken, and the value of its criterion at that step.
+pub type Pick = (usize, f64);
+
+/// The greatest of some picks. Of those within rounding of each other, the first wins.
+fn best(picks: impl Iterator<Item = Pick>) -> Option<Pick> {
+    picks.reduce(
+        |best, next| if next.1 > best.1 + 1e-12 * best.1.abs().max(1.0) { next } else { best },
+    )
+}

@@ -1,0 +1,125 @@
+//! Entry points that score columns one by one.
+
+use extendr_api::prelude::*;
+use smelt_core::score::{self as core, Evidence, Measure, Note, Scale, Strength, Target};
+use smelt_core::{Error, Frame};
+
+use crate::input::Input;
+use crate::job::run;
+use crate::output::{gather, reply, Outcome};
+
+/// R numbers the scales in this order, from 1.
+const SCALES: [Scale; 3] = [Scale::Interval, Scale::Ordinal, Scale::Nominal];
+
+/// Columns and a target, as R's `core_task()` lays them out.
+pub(crate) struct Task<'a> {
+    pub(crate) frame: Frame<'a>,
+    pub(crate) scales: Vec<Scale>,
+    pub(crate) target: Target<'a>,
+}
+
+impl<'a> Task<'a> {
+    pub(crate) fn of(task: &'a Robj) -> Outcome<Self> {
+        let task = Input::of(task);
+        let scales = |name| Outcome::Ok(gather(&task.field(name).indices()?, |&at| SCALES[at]));
+        let target = Target { values: task.field("target").slice()?, scale: scales("scale")?[0] };
+        Ok(Self { frame: task.field("frame").frame()?, scales: scales("scales")?, target })
+    }
+}
+
+fn measure(method: &str, strength: &str) -> Outcome<Measure> {
+    Ok(match method {
+        "pearson" => Measure::Pearson,
+        "spearman" => Measure::Spearman,
+        "correlation" => Measure::Correlation,
+        "anova" => Measure::Anova,
+        "fisher" => Measure::Fisher,
+        "auc" => Measure::Auc,
+        "chisq" => Measure::ChiSquared,
+        "chisq_counts" => Measure::CountChiSquared,
+        "wilcoxon" => Measure::Wilcoxon,
+        "kruskal" => Measure::Kruskal,
+        "srcf" => Measure::Srcf(match strength {
+            "relative_entropy" => Strength::RelativeEntropy,
+            "pairs" => Strength::Pairs,
+            _ => Strength::Rfsc,
+        }),
+        "relative_entropy" => Measure::Distance(Strength::RelativeEntropy),
+        "rfsc" => Measure::Distance(Strength::Rfsc),
+        "info_gain" => Measure::InformationGain,
+        "gain_ratio" => Measure::GainRatio,
+        "mdl" => Measure::DescriptionLength,
+        "mutual_info" => Measure::MutualInformation,
+        "mic" => Measure::Mic,
+        _ => return Err(Error::Damaged.into()),
+    })
+}
+
+fn note_key(note: Note) -> &'static str {
+    match note {
+        Note::Unfit => "unfit",
+        Note::Empty => "empty",
+        Note::Constant => "constant",
+        Note::ConstantTarget => "constant_target",
+        Note::TooFewRows => "too_few_rows",
+        Note::TooManyGroups => "too_many_groups",
+        Note::Infinite => "infinite",
+        Note::Negative => "negative",
+        Note::Pearson => "pearson",
+        Note::Spearman => "spearman",
+        Note::Wilcoxon => "wilcoxon",
+        Note::ExactWilcoxon => "exact_wilcoxon",
+        Note::Kruskal => "kruskal",
+        Note::ChiSquared => "chisq",
+        Note::SparseTable => "sparse_table",
+        Note::Yates => "yates",
+        Note::ExactFisher => "exact_fisher",
+    }
+}
+
+/// A statistic, its two degrees of freedom, and an exact log p-value; NaN where there is none.
+fn spread(evidence: Evidence) -> [f64; 4] {
+    let none = f64::NAN;
+    match evidence {
+        Evidence::None => [none; 4],
+        Evidence::ChiSquared(statistic, freedom) => [statistic, freedom, none, none],
+        Evidence::Ratio(statistic, upper, lower) => [statistic, upper, lower, none],
+        Evidence::Exact(log_p) => [none, none, none, log_p],
+    }
+}
+
+#[extendr]
+fn rust_scores(task: Robj, method: &str, strength: &str, job: Robj) -> Robj {
+    reply(|| {
+        let (Task { frame, scales, target }, measure) =
+            (Task::of(&task)?, measure(method, strength)?);
+        let weight = if measure == Measure::Mic { frame.rows() } else { 4 };
+        let found = run(&job, &[frame.cells(), weight], |control| {
+            core::score(&frame, &scales, target, measure, control)
+        })?;
+        let evidence = |part: usize| gather(&found, |(finding, _)| spread(finding.evidence)[part]);
+        let mut notes = vec![None];
+        let note_number = |(finding, _): &(core::Finding, usize)| {
+            let known = notes.iter().position(|&note| note == finding.note);
+            1 + known.unwrap_or_else(|| {
+                notes.push(finding.note);
+                notes.len() - 1
+            }) as i32
+        };
+        Ok(list!(
+            score = gather(&found, |(finding, _)| finding.score),
+            statistic = evidence(0),
+            df1 = evidence(1),
+            df2 = evidence(2),
+            log_p = evidence(3),
+            n = gather(&found, |&(_, rows)| rows as i32),
+            note = Vec::from_iter(found.iter().map(note_number)),
+            notes = gather(&notes, |note| note.map_or("", note_key))
+        ))
+    })
+}
+
+extendr_module! {
+    mod score;
+    fn rust_scores;
+}

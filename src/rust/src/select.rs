@@ -1,0 +1,162 @@
+//! Entry points that weigh columns against each other.
+
+use extendr_api::prelude::*;
+use smelt_core::linear::{self, Coding, Design, Shrinkage};
+use smelt_core::select::{self as core, Boosting, Criterion, Pick};
+use smelt_core::{Control, Frame};
+
+use crate::input::Input;
+use crate::job::run;
+use crate::output::{gather, matrix_of, reply, Outcome};
+use crate::score::Task;
+
+/// A typical number of passes over the data in an iterative fit, for sizing a job.
+const PASSES: usize = 100;
+
+fn picks(picks: &[Pick]) -> List {
+    list!(column = gather(picks, |pick| pick.0 as i32 + 1), value = gather(picks, |pick| pick.1))
+}
+
+fn design(frame: &Frame, coding: Coding, control: &Control) -> smelt_core::Result<Design> {
+    Design::new(frame, frame.rows(), coding, control)
+}
+
+/// The frame's column behind each of a design's, and its level or 0.
+fn sources(sources: &[(usize, Option<usize>)]) -> List {
+    list!(
+        column = gather(sources, |source| source.0 as i32 + 1),
+        level = gather(sources, |source| source.1.unwrap_or(0) as i32)
+    )
+}
+
+#[extendr]
+fn rust_redundant(frame: Robj, cutoff: f64, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        let found = run(&job, &[frame.cells(), frame.width()], |control| {
+            core::drop_redundant(&frame, cutoff, control)
+        })?;
+        Ok(list!(
+            column = gather(&found, |dropped| dropped.column as i32 + 1),
+            partner = gather(&found, |dropped| dropped.partner as i32 + 1),
+            correlation = gather(&found, |dropped| dropped.correlation)
+        ))
+    })
+}
+
+#[extendr]
+fn rust_inflation(frame: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        run(&job, &[frame.cells(), frame.width(), PASSES], |control| {
+            core::inflation_factors(&design(&frame, Coding::Reference, control)?, control)
+        })
+    })
+}
+
+#[extendr]
+fn rust_inflated(frame: Robj, limit: f64, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        Ok(picks(&run(&job, &[frame.cells(), frame.width(), PASSES], |control| {
+            core::drop_inflated(&design(&frame, Coding::Reference, control)?, limit, control)
+        })?))
+    })
+}
+
+#[extendr]
+fn rust_forward(task: Robj, method: &str, count: i32, bins: i32, job: Robj) -> Robj {
+    reply(|| {
+        let (Task { frame, scales, target }, count) = (Task::of(&task)?, count as usize);
+        Ok(picks(&run(&job, &[frame.cells(), PASSES], |control| {
+            let criterion = match method {
+                "mrmr" => Criterion::Mrmr,
+                "jmi" => Criterion::Jmi,
+                _ => {
+                    let design = design(&frame, Coding::EveryLevel, control)?;
+                    return core::forward_fisher(&design, target, count, control);
+                }
+            };
+            let sizes = (bins as usize, count);
+            core::forward_information(&frame, &scales, target, criterion, sizes, control)
+        })?))
+    })
+}
+
+#[extendr]
+fn rust_ridge(task: Robj, lambda: f64, job: Robj) -> Robj {
+    reply(|| {
+        let Task { frame, target, .. } = Task::of(&task)?;
+        let (fit, terms) = run(&job, &[frame.cells(), PASSES], |control| {
+            let design = Design::new(&frame, target.values.len(), Coding::EveryLevel, control)?;
+            Ok((linear::ridge(&design, target, lambda, control)?, design.sources))
+        })?;
+        Ok(list!(
+            coefficients = matrix_of(fit.coefficients.view())?,
+            scores = matrix_of(fit.scores.view())?,
+            terms = sources(&terms)
+        ))
+    })
+}
+
+#[extendr]
+fn rust_lasso(task: Robj, settings: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (Task { frame, target, .. }, settings) = (Task::of(&task)?, Input::of(&settings));
+        let number = |name| settings.field(name).given().map(Input::number).transpose();
+        let folds = settings.field("folds").given().map(Input::indices).transpose()?;
+        let shrinkage = match (number("lambda")?, &folds) {
+            (Some(lambda), _) => Shrinkage::Given(lambda),
+            (None, Some(folds)) => Shrinkage::Validated(folds),
+            (None, None) => Shrinkage::Keeping(settings.field("count").count()?),
+        };
+        let delta = number("delta")?;
+        let (fit, terms) = run(&job, &[frame.cells(), PASSES], |control| {
+            let design = design(&frame, Coding::EveryLevel, control)?;
+            let mut fit = linear::lasso(&design, target, shrinkage, control)?;
+            if let Some(delta) = delta {
+                let ridge =
+                    linear::ridge(&design, target, (fit.lambda / fit.unit).max(1e-9), control)?;
+                fit.coefficients = linear::share_weights(
+                    fit.coefficients.view(),
+                    ridge.coefficients.view(),
+                    delta,
+                );
+            }
+            Ok((fit, design.sources))
+        })?;
+        let coefficients = matrix_of((fit.coefficients * fit.unit).view())?;
+        Ok(list!(coefficients = coefficients, lambda = fit.lambda, terms = sources(&terms)))
+    })
+}
+
+fn boosting(settings: Input) -> Outcome<Boosting> {
+    Ok(Boosting {
+        rounds: settings.field("rounds").count()?,
+        depth: settings.field("depth").count()?,
+        rate: settings.field("rate").number()?,
+        seed: settings.field("seed").number()? as u64,
+    })
+}
+
+#[extendr]
+fn rust_boosting(task: Robj, settings: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (Task { frame, target, .. }, boosting) =
+            (Task::of(&task)?, boosting(Input::of(&settings))?);
+        run(&job, &[frame.cells(), boosting.rounds, boosting.depth], |control| {
+            core::boosting_importance(&frame, target, boosting, control)
+        })
+    })
+}
+
+extendr_module! {
+    mod select;
+    fn rust_redundant;
+    fn rust_inflation;
+    fn rust_inflated;
+    fn rust_forward;
+    fn rust_ridge;
+    fn rust_lasso;
+    fn rust_boosting;
+}

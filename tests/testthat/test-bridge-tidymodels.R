@@ -1,0 +1,86 @@
+test_that("the steps equal the functions that they call", {
+  needs("recipes")
+  train <- cbind(airquality[1:100, ], constant = 1)
+  new <- cbind(airquality[101:153, ], constant = 1)
+  prepared <- recipes::recipe(Temp ~ ., train) |>
+    smelt::step_smelt_screen(recipes::all_predictors()) |>
+    smelt::step_smelt_preprocess(
+      recipes::all_predictors(), method = c("knnImpute", "pca"), num_comp = 3
+    ) |>
+    smelt::step_smelt_select(recipes::all_predictors(), num_terms = 1) |>
+    recipes::prep()
+  steps <- smelt::preProcess(train[c(1:3, 5:6)], c("knnImpute", "pca"), pcaComp = 3)
+  selection <- smelt::select_features(predict(steps, train[c(1:3, 5:6)]), train$Temp, k = 1)
+  expected <- predict(steps, new)[c("Temp", selection$selected)]
+  expect_equal(as.data.frame(recipes::bake(prepared, new)), expected, ignore_attr = TRUE)
+  expect_identical(recipes::tidy(prepared, 1)$kept, c(rep(TRUE, 5), FALSE))
+  expect_identical(recipes::tidy(prepared, 3)$score, selection$features$score)
+  expect_match(capture_messages(print(prepared)), "Selection by smelt", all = FALSE)
+})
+
+test_that("a step may be untrained, or choose no column", {
+  needs("recipes")
+  steps <- smelt::step_smelt_preprocess(recipes::recipe(mpg ~ ., mtcars), recipes::all_nominal())
+  expect_match(recipes::tidy(steps, 1)$terms, "all_nominal")
+  expect_equal(recipes::bake(recipes::prep(steps), mtcars)$wt, mtcars$wt)
+  expect_identical(nrow(recipes::tidy(recipes::prep(steps), 1)), 0L)
+})
+
+test_that("the engine gives the forest's own predictions", {
+  needs("parsnip")
+  fitted <- function(mode, formula, data, ...) {
+    withr::with_seed(
+      1, parsnip::fit(parsnip::rand_forest(mode, "smelt", 2, 30, 4), formula, data, ...)
+    )
+  }
+  forest <- seeded_forest(Species ~ ., iris, mtry = 2, ntree = 30, nodesize = 4)
+  fit <- fitted("classification", Species ~ ., iris)
+  expect_identical(predict(fit, iris)$.pred_class, unname(predict(forest, iris)))
+  expect_close(predict(fit, iris[1, ], type = "prob"), predict(forest, iris[1, ], "prob"))
+
+  forest <- seeded_forest(Temp ~ ., airquality, mtry = 2, ntree = 30, nodesize = 4, weights = Month)
+  fit <- fitted(
+    "regression", Temp ~ ., airquality,
+    case_weights = parsnip::importance_weights(airquality$Month)
+  )
+  expect_close(predict(fit, airquality), predict(forest, airquality))
+})
+
+test_that("steps and engine tune together in a workflow", {
+  needs("recipes", "parsnip", "workflows", "tune", "rsample", "dials")
+  withr::local_seed(1)
+  steps <- recipes::recipe(Species ~ ., iris) |>
+    smelt::step_smelt_preprocess(
+      recipes::all_predictors(), method = "pca", num_comp = tune::tune()
+    ) |>
+    smelt::step_smelt_select(recipes::all_predictors(), method = "anova", num_terms = tune::tune())
+  model <- parsnip::rand_forest("classification", "smelt", trees = 20, min_n = tune::tune())
+  flow <- workflows::workflow(steps, model)
+  tuned <- tune::tune_grid(flow, rsample::vfold_cv(iris, 3), grid = 3)
+  metrics <- tune::collect_metrics(tuned)
+  expect_contains(names(metrics), c("num_comp", "num_terms", "min_n"))
+  expect_identical(unique(metrics$n), 3L)
+  expect_gt(min(metrics$mean[metrics$.metric == "accuracy"]), 0.8)
+  final <- parsnip::fit(
+    tune::finalize_workflow(flow, tune::select_best(tuned, metric = "accuracy")), iris
+  )
+  expect_gt(mean(predict(final, iris)$.pred_class == iris$Species), 0.85)
+})
+
+test_that("tidy() lays out each kind of fitted object", {
+  needs("generics")
+  forest <- seeded_forest(Species ~ ., iris, ntree = 20, importance = TRUE, debias = TRUE)
+  table <- generics::tidy(forest)
+  expect_named(table, c("term", "impurity", "permutation", "std_error", "debiased"))
+  expect_close(table$permutation / table$std_error, smelt::importance(forest, 1))
+  expect_named(generics::tidy(seeded_forest(mpg ~ ., mtcars, ntree = 5)), c("term", "impurity"))
+  expect_identical(generics::tidy(smelt::preProcess(iris))$term, names(iris))
+  expect_identical(generics::tidy(smelt::dummyVars(~., iris))$level, levels(iris$Species))
+  for (fit in list(smelt::BoxCoxTrans(mtcars$hp), smelt::expoTrans(mtcars$wt))) {
+    expect_identical(generics::tidy(fit)$estimate, fit$lambda)
+  }
+})
+
+test_that("a missing framework is named", {
+  expect_smelt_error(smelt:::check_package("absent", "A step"), "needs the absent package")
+})

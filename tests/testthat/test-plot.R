@@ -1,0 +1,55 @@
+# The data of each layer, as drawn.
+drawn <- function(object, ...) {
+  needs("ggplot2")
+  withr::local_pdf(NULL)
+  plot <- ggplot2::autoplot(object, ...)
+  print(plot)
+  ggplot2::ggplot_build(plot)$data
+}
+
+test_that("distributions show every row of each class, before and after", {
+  steps <- smelt::preProcess(iris, c("BoxCox", "pca"))
+  bars <- drawn(steps, iris, class = iris$Species, features = "Petal.Width")[[1]]
+  expect_close(tapply(bars$ymax, list(bars$PANEL, bars$fill), sum), rep(1, 6))
+  after <- processed(iris[4], c("BoxCox", "center", "scale"))
+  expect_close(tapply(bars$xmax, bars$PANEL, max), c(2.5, max(after)))
+  expect_smelt_error(drawn(steps, iris, features = "Species"), "Species", "argument")
+})
+
+test_that("the scree plot has the variances and the Kaiser line", {
+  layers <- drawn(smelt::preProcess(transform(mtcars, sum = wt + hp), "pca"))
+  expect_equal(layers[[1]]$yintercept, 12 / 11)
+  expect_close(layers[[3]]$y, eigen(cor(transform(mtcars, sum = wt + hp)))$values)
+})
+
+test_that("the heat map marks each dropped column on both axes", {
+  screened <- smelt::screen_features(mtcars)
+  layers <- drawn(screened, mtcars)
+  expect_identical(
+    c(nrow(layers[[1]]), nrow(layers[[2]])), c(121L, 2L * sum(!screened$features$kept))
+  )
+  expect_identical(nrow(drawn(smelt::preProcess(mtcars, "corr"), mtcars, "correlation")[[2]]), 2L)
+})
+
+test_that("scores and importances carry their intervals", {
+  interval <- drawn(smelt::score_features(mpg ~ wt, mtcars))[[2]]
+  expect_close(interval[c("xend", "x")], -cor.test(mtcars$mpg, mtcars$wt)$conf.int)
+  forest <- seeded_forest(mpg ~ ., mtcars, importance = TRUE)
+  bars <- drawn(forest)[[2]]
+  expect_close(bars$xend - bars$x, 2 * qnorm(0.975) * forest$importanceSD)
+  scores <- withr::with_seed(1, smelt::score_features(mpg ~ ., mtcars, "forest_permutation"))
+  expect_close(drawn(scores)[[2]]$x, bars$x)
+})
+
+test_that("many features with long names are cut down to the best", {
+  withr::local_seed(1)
+  x <- matrix(
+    rnorm(30 * 500), 30, dimnames = list(NULL, paste(strrep("a", 20), 1:500, strrep("z", 20)))
+  )
+  selection <- smelt::select_features(x, x[, 1], k = c(1, 5), folds = 3, model = "linear")
+  expect_close(drawn(selection)[[3]]$y, selection$performance$mean)
+  expect_identical(max(drawn(selection, type = "frequency")[[3]]$x), 1)
+  expect_setequal(drawn(selection, type = "scores", top = 10)[[3]]$y, 1:10)
+  expect_identical(nrow(drawn(selection, x)[[1]]), 90000L)
+  expect_smelt_error(drawn(smelt::screen_features(x), type = "frequency"), "folds", "object")
+})
