@@ -36,6 +36,17 @@ dependencies:
   - r-rsample
   - r-tune
   - r-workflows
+  # Engines for large data. sparklyr 1.9 does not work with a later dbplyr.
+  - openjdk=17
+  - r-arrow
+  - r-dbplyr<2.6
+  - r-dplyr
+  - r-mirai
+  - r-sparklyr
+  # Readers of files
+  - r-haven
+  - r-readr
+  - r-readxl
   # Oracles and peers
   - r-car
   - r-caret

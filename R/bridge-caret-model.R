@@ -60,9 +60,7 @@ wrap_model <- function(spec) {
     },
     fit = function(x, y, wts, param, lev, last, classProbs, ...) {
       learned <- learn_once(spec, x, y, last)
-      data <- if (is.null(spec$sampling)) list(
-        x = learned$x, y = y
-      ) else spec$sampling(learned$x, y)
+      data <- (spec$sampling %||% list)(x = learned$x, y = y)
       fit <- spec$model$fit(
         x = data$x, y = data$y, wts = wts, param = param, lev = lev, last = last,
         classProbs = classProbs, ...

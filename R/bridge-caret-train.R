@@ -64,13 +64,8 @@ name_train_arguments <- function(args, first) {
 plan_training <- function(given, is_recipe) {
   method <- given$method %||% "rf"
   if (is.null(given$preProcess) || is_recipe) {
-    return(
-      list(
-        args = replace(
-          given, "method", list(if (identical(method, "rf")) caret_forest() else method)
-        )
-      )
-    )
+    given$method <- if (identical(method, "rf")) caret_forest() else method
+    return(list(args = given))
   }
   control <- given$trControl %||% caret::trainControl()
   wrapped <- if (is.list(method)) method$smelt

@@ -3,7 +3,8 @@
 #' Once smelt is loaded, `parsnip::rand_forest()` has the engine `"smelt"`, for classification
 #' and regression. `mtry`, `trees` and `min_n` are the `mtry`, `ntree` and `nodesize` of
 #' [randomForest()], whose other arguments go in `set_engine()`. Factors and missing values
-#' need no preparation, and case weights decide how often rows are drawn.
+#' need no preparation, and case weights decide how often rows are drawn. parsnip's own `fit()`
+#' by formula drops incomplete rows before the engine sees them; `fit_xy()` and workflows do not.
 #'
 #' @name parsnip-engine
 #' @examplesIf requireNamespace("parsnip", quietly = TRUE)

@@ -124,6 +124,14 @@ print.step_smelt <- function(x, width = max(20, getOption("width") - 30), ...) {
   invisible(x)
 }
 
+# recipes rebuilds an updated step from a single class name.
+#' @exportS3Method stats::update
+update.step_smelt <- function(object, ...) {
+  classes <- class(object)
+  class(object) <- setdiff(classes, "step_smelt")
+  `class<-`(stats::update(object, ...), classes)
+}
+
 #' @exportS3Method generics::tidy
 tidy.step_smelt <- function(x, ...) {
   table <- if (is.null(x$result)) {

@@ -18,7 +18,7 @@
 #' @returns The positions or names of the columns to drop.
 #'
 #'   When nothing needs dropping the result is empty, and `x[, -integer(0)]` keeps
-#'   no columns. Use [setdiff()] on the names, or the `"corr"` method of [preProcess()].
+#'   no columns. Use `setdiff()` on the names, or the `"corr"` method of [preProcess()].
 #' @examples
 #' drop <- findCorrelation(cor(mtcars), cutoff = 0.8, names = TRUE)
 #' head(mtcars[setdiff(names(mtcars), drop)])

@@ -17,7 +17,7 @@
 #'   data frame with `freqRatio`, `percentUnique`, `zeroVar` and `nzv`.
 #'
 #'   When nothing is flagged the result is empty, and `x[, -integer(0)]` keeps no
-#'   columns. Use [setdiff()] on the names, or the `"nzv"` method of [preProcess()].
+#'   columns. Use `setdiff()` on the names, or the `"nzv"` method of [preProcess()].
 #' @examples
 #' x <- data.frame(rare = c(rep(0, 39), 1), constant = 7, varied = 1:40)
 #' nearZeroVar(x, names = TRUE)

@@ -19,8 +19,11 @@ name = name.removeprefix("intel_").removeprefix("binned_")
 
 try:
     import numpy as np
-    from sklearn import decomposition, ensemble, impute, preprocessing
 
+    if name == "mic":
+        from minepy import MINE
+    else:
+        from sklearn import decomposition, ensemble, feature_selection, impute, preprocessing
     if is_intel:
         from sklearnex import decomposition, ensemble
 except ImportError:
@@ -51,6 +54,12 @@ def grow(count):
     return ensemble.RandomForestRegressor(**options).fit(x, y)
 
 
+def mic(column):
+    mine = MINE()
+    mine.compute_score(column, y)
+    return mine.mic()
+
+
 forest = grow(100) if name.startswith("predict") else None
 run = {
     "standardize": standardize,
@@ -63,6 +72,11 @@ run = {
     "forest": lambda: grow(int(trees)),
     "predict_all": lambda: forest.predict(x),
     "predict_one": lambda: forest.predict(x[:1]),
+    "f_classif": lambda: feature_selection.f_classif(x, y),
+    "f_regression": lambda: feature_selection.f_regression(x, y),
+    "mutual_info": lambda: feature_selection.mutual_info_classif(x, y, n_jobs=threads),
+    "mic": lambda: [mic(column) for column in x.T],
+    "boosting": lambda: ensemble.GradientBoostingClassifier(n_estimators=int(trees)).fit(x, y),
 }[name]
 
 

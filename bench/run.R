@@ -1,7 +1,7 @@
 # Runs jobs beside their peers, checks that the answers agree, and prints time,
 # peak memory and ratio. It needs Linux, and smelt installed.
 #
-# Usage: Rscript bench/run.R [JOB | main | shapes | all]... [OPTION]...
+# Usage: Rscript bench/run.R [JOB | main | shapes | selection | all]... [OPTION]...
 #   --peers=first  only each job's first peer; --peers=none for smelt alone
 #   --scale=10     multiply the rows
 #   --save=FILE    also write the results as CSV
@@ -41,7 +41,8 @@ save_input <- function(name, for_python) {
 measure <- function(job_name, tool_name) {
   tool <- jobs[[job_name]]$tools[[tool_name]]
   if (is.character(tool)) {
-    interpreter <- Sys.getenv("SMELT_BENCH_PYTHON", "python3")
+    variable <- if (tool == "mic") "SMELT_BENCH_MINEPY" else "SMELT_BENCH_PYTHON"
+    interpreter <- Sys.getenv(variable, "python3")
     command <- c("bench/peers.py", tool, files[2], threads)
     output <- suppressWarnings(system2(interpreter, command, stdout = TRUE))
     figures <- scan(text = utils::tail(output, 1), quiet = TRUE)

@@ -12,7 +12,31 @@ uniform <- function(n, p) {
   matrix(runif(n * p), ncol = p)
 }
 
+normal_numbers <- function(seed, n, p) {
+  with_seed(seed, {
+    m <- matrix(rnorm(n * p), ncol = p)
+    labelled(m, rowSums(m[, 1:10]) + rnorm(n))
+  })
+}
+
+in_levels <- function(data) {
+  data$x[] <- lapply(data$x, function(x) factor(findInterval(x, c(-1, 0, 1))))
+  list(x = data$x, y = above_median(data$y))
+}
+
 shapes <- list(
+  wide_numbers = function(scale = 1) normal_numbers(32, 500 * scale, 20000),
+  tall_numbers = function(scale = 1) normal_numbers(33, 1e5 * scale, 50),
+  wide_levels = function(scale = 1) in_levels(shapes$wide_numbers(scale)),
+  tall_levels = function(scale = 1) in_levels(shapes$tall_numbers(scale)),
+  mic_wide = function(scale = 1) normal_numbers(34, 500 * scale, 500),
+  mic_tall = function(scale = 1) normal_numbers(35, 5000 * scale, 10),
+  script = function(scale = 1) {
+    with_seed(36, {
+      m <- correlated(3000 * scale, 20)
+      labelled(with_missing(exp(m / 5), 0.02), above_median(m[, 1] + m[, 2] + rnorm(nrow(m))))
+    })
+  },
   many_levels = function(scale = 1) {
     with_seed(21, {
       n <- 5e4 * scale

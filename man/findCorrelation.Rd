@@ -28,7 +28,7 @@ missing values. The exact search needs it to be symmetric.}
 The positions or names of the columns to drop.
 
 When nothing needs dropping the result is empty, and \code{x[, -integer(0)]} keeps
-no columns. Use \code{\link[=setdiff]{setdiff()}} on the names, or the \code{"corr"} method of \code{\link[=preProcess]{preProcess()}}.
+no columns. Use \code{setdiff()} on the names, or the \code{"corr"} method of \code{\link[=preProcess]{preProcess()}}.
 }
 \description{
 Chooses columns to remove so that no remaining pair has an absolute

@@ -38,7 +38,7 @@ The positions or names of the flagged columns. With \code{saveMetrics}, a
 data frame with \code{freqRatio}, \code{percentUnique}, \code{zeroVar} and \code{nzv}.
 
 When nothing is flagged the result is empty, and \code{x[, -integer(0)]} keeps no
-columns. Use \code{\link[=setdiff]{setdiff()}} on the names, or the \code{"nzv"} method of \code{\link[=preProcess]{preProcess()}}.
+columns. Use \code{setdiff()} on the names, or the \code{"nzv"} method of \code{\link[=preProcess]{preProcess()}}.
 }
 \description{
 A column has near-zero variance when it has one distinct value or none, or

@@ -7,7 +7,8 @@
 Once smelt is loaded, \code{parsnip::rand_forest()} has the engine \code{"smelt"}, for classification
 and regression. \code{mtry}, \code{trees} and \code{min_n} are the \code{mtry}, \code{ntree} and \code{nodesize} of
 \code{\link[=randomForest]{randomForest()}}, whose other arguments go in \code{set_engine()}. Factors and missing values
-need no preparation, and case weights decide how often rows are drawn.
+need no preparation, and case weights decide how often rows are drawn. parsnip's own \code{fit()}
+by formula drops incomplete rows before the engine sees them; \code{fit_xy()} and workflows do not.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) withAutoprint(\{ # examplesIf}

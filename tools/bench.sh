@@ -5,6 +5,10 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 if [ "$setup" = conda ]; then
   conda_install bench/environment.yml
+  # These are built for an older Python and an older R, so each needs a folder of its own.
+  [ -d "$cache/minepy" ] || "$conda" create -qy -p "$cache/minepy" -c conda-forge minepy
+  [ -d "$cache/boruta" ] || "$conda" create -qy -p "$cache/boruta" -c conda-forge --no-deps r-boruta
+  export SMELT_BENCH_MINEPY=$cache/minepy/bin/python R_LIBS=$R_LIBS:$cache/boruta/lib/R/library
 fi
 python3 -m venv "$cache/python"
 "$cache/python/bin/pip" install -q -r bench/requirements.txt

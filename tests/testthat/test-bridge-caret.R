@@ -23,7 +23,8 @@ expect_same_training <- function(fits, newdata, ...) {
   for (field in c("method", "results", "bestTune", "pred", "resample")) {
     expect_equal(fits$ours[[field]], fits$theirs[[field]], tolerance = 1e-7, info = field)
   }
-  predictions <- lapply(fits, predict, newdata, ...)
+  # knn breaks tied votes at random.
+  predictions <- lapply(fits, function(fit) withr::with_seed(1, predict(fit, newdata, ...)))
   expect_equal(predictions$ours, predictions$theirs, tolerance = 1e-7)
 }
 
@@ -76,7 +77,9 @@ test_that("the result prints, plots, updates, compares and reloads as usual", {
   compared <- caret::resamples(fits)$values
   expect_equal(compared$`ours~RMSE`, compared$`theirs~RMSE`)
   expect_equal(predict(fits$ours), predict(fits$theirs))
-  expect_equal(predict(update(fits$ours, list(k = 2))), predict(update(fits$theirs, list(k = 2))))
+  # caret warns about the empty "ignore" entry of its own objects too.
+  updated <- suppressWarnings(lapply(fits, update, list(k = 2)))
+  expect_equal(predict(updated$ours), predict(updated$theirs))
   file <- withr::local_tempfile()
   saveRDS(fits$ours, file)
   output <- in_new_process(c(
@@ -97,7 +100,7 @@ test_that("train() can be called through dots, and evaluates its data once", {
   fit <- through(x(), mtcars$mpg, method = "lm", preProcess = "center")
   expect_identical(calls, 1)
   named <- smelt::train(
-    data = mtcars, form = mpg ~ cyl + disp + hp, method = "lm", trControl = none
+    form = mpg ~ cyl + disp + hp, data = mtcars, method = "lm", trControl = none
   )
   expect_equal(predict(fit, mtcars), predict(named, mtcars))
   expect_equal(predict(through(mpg ~ cyl + disp + hp, mtcars, "lm", "scale")), predict(named))
@@ -111,7 +114,7 @@ test_that("rf is smelt's forest, with probabilities, importance, weights and out
   expect_equal(fits$ours$results, fits$theirs$results, tolerance = 0.03)
   probabilities <- lapply(fits, predict, iris, type = "prob")
   expect_equal(probabilities$ours, probabilities$theirs, tolerance = 0.05)
-  expect_identical(which.min(caret::varImp(fits$ours)$importance$Overall), 2L)
+  expect_setequal(order(-caret::varImp(fits$ours)$importance$Overall)[1:2], 3:4)
   expect_setequal(caret::predictors(fits$ours), names(iris)[1:4])
 
   weights <- ifelse(mtcars$mpg > 20, 1, 1e-9)

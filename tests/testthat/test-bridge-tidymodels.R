@@ -28,21 +28,17 @@ test_that("a step may be untrained, or choose no column", {
 
 test_that("the engine gives the forest's own predictions", {
   needs("parsnip")
-  fitted <- function(mode, formula, data, ...) {
-    withr::with_seed(
-      1, parsnip::fit(parsnip::rand_forest(mode, "smelt", 2, 30, 4), formula, data, ...)
-    )
-  }
+  model <- function(mode) parsnip::rand_forest(mode, "smelt", 2, 30, 4)
   forest <- seeded_forest(Species ~ ., iris, mtry = 2, ntree = 30, nodesize = 4)
-  fit <- fitted("classification", Species ~ ., iris)
+  fit <- withr::with_seed(1, parsnip::fit(model("classification"), Species ~ ., iris))
   expect_identical(predict(fit, iris)$.pred_class, unname(predict(forest, iris)))
   expect_close(predict(fit, iris[1, ], type = "prob"), predict(forest, iris[1, ], "prob"))
 
   forest <- seeded_forest(Temp ~ ., airquality, mtry = 2, ntree = 30, nodesize = 4, weights = Month)
-  fit <- fitted(
-    "regression", Temp ~ ., airquality,
+  fit <- withr::with_seed(1, parsnip::fit_xy(
+    model("regression"), airquality[-4], airquality$Temp,
     case_weights = parsnip::importance_weights(airquality$Month)
-  )
+  ))
   expect_close(predict(fit, airquality), predict(forest, airquality))
 })
 
@@ -58,7 +54,7 @@ test_that("steps and engine tune together in a workflow", {
   flow <- workflows::workflow(steps, model)
   tuned <- tune::tune_grid(flow, rsample::vfold_cv(iris, 3), grid = 3)
   metrics <- tune::collect_metrics(tuned)
-  expect_contains(names(metrics), c("num_comp", "num_terms", "min_n"))
+  expect_true(all(c("num_comp", "num_terms", "min_n") %in% names(metrics)))
   expect_identical(unique(metrics$n), 3L)
   expect_gt(min(metrics$mean[metrics$.metric == "accuracy"]), 0.8)
   final <- parsnip::fit(
