@@ -88,20 +88,25 @@ sbf_functions <- function(method = "auto", p_value = 0.05, threshold = NULL) {
   check_number(p_value, 0, 1)
   field <- if (is.null(threshold)) "p_value" else "score"
   check_number(threshold %||% 0, arg = "threshold")
+  score_columns <- function(x, y) {
+    scores <- score_features(x, y, method)
+    if (field == "p_value" && all(is.na(scores$p_value)) && !all(is.na(scores$rank))) {
+      stop_argument("A method that is not a test needs a {.arg threshold}.", arg = "threshold")
+    }
+    set_names(replace(scores[[field]], is.na(scores$rank), NA), colnames(x))
+  }
   list(
     summary = caret::defaultSummary,
     fit = function(x, y, ...) {
       if (ncol(x) > 0) randomForest.default(x, y, ...) else caret::nullModel(y = y)
     },
     pred = caret_predictions,
-    score = function(x, y) {
-      scores <- score_features(x, y, method)
-      if (field == "p_value" && all(is.na(scores$p_value)) && !all(is.na(scores$rank))) {
-        stop_argument("A method that is not a test needs a {.arg threshold}.", arg = "threshold")
-      }
-      set_names(replace(scores[[field]], is.na(scores$rank), NA), colnames(x))
-    },
+    # For its final model, caret turns every column into text if any is a factor.
+    score = function(x, y) if (is.character(x)) NA_real_ else score_columns(x, y),
     filter = function(score, x, y) {
+      if (!all(as_table(x)$kinds == "number")) {
+        score <- score_columns(x, y)
+      }
       !is.na(score) & if (is.null(threshold)) score < p_value else score > threshold
     }
   )

@@ -27,12 +27,27 @@ stop_object <- function(message, env = parent.frame()) {
   stop_smelt("object", message, env)
 }
 
+stop_engine <- function(message, ..., env = parent.frame()) {
+  stop_smelt("engine", message, env, ...)
+}
+
 warn_smelt <- function(message, env = parent.frame()) {
   cli::cli_warn(message, class = "smelt_warning", .envir = env)
 }
 
 without_warnings <- function(code) {
   suppressWarnings(code, classes = "smelt_warning")
+}
+
+# Batches would each repeat a warning.
+once_each_warning <- function(code) {
+  seen <- character()
+  withCallingHandlers(code, smelt_warning = function(warning) {
+    if (conditionMessage(warning) %in% seen) {
+      invokeRestart("muffleWarning")
+    }
+    seen <<- c(seen, conditionMessage(warning))
+  })
 }
 
 inform_smelt <- function(message, env = parent.frame()) {

@@ -47,13 +47,23 @@ keeping_stream <- function(code) {
   code
 }
 
+shows_progress <- function() {
+  isTRUE(getOption("smelt.progress", is_interactive()))
+}
+
+# A function that adds to a count on show, until the caller returns.
+progress_counter <- function(task, frame = parent.frame()) {
+  bar <- if (shows_progress()) cli::cli_progress_bar(task, .envir = frame)
+  function(count) if (!is.null(bar)) cli::cli_progress_update(count, id = bar, .envir = frame)
+}
+
 # Calls an entry point of the core. `task` labels its progress bar and its
 # failures, which may name one of `columns`.
 run_core <- function(entry, ..., task, columns = NULL) {
   frame <- environment()
   bar <- NULL
   tick <- function(share) {
-    if (isTRUE(getOption("smelt.progress", is_interactive()))) {
+    if (shows_progress()) {
       bar <<- bar %||% cli::cli_progress_bar(task, total = 1000, .envir = frame)
       # Reaching the total would close the bar while a later stage still needs it.
       cli::cli_progress_update(set = floor(999 * share), id = bar, .envir = frame)

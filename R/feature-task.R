@@ -6,7 +6,10 @@ ordinal_scale <- 2L
 nominal_scale <- 3L
 
 new_features <- function(x, arg = "x") {
-  table <- as_columns_table(x, arg)
+  features_of(as_columns_table(x, arg))
+}
+
+features_of <- function(table) {
   check_has_rows(table)
   check_unique_names(table)
   if (length(table$names) == 0) {
@@ -15,9 +18,16 @@ new_features <- function(x, arg = "x") {
   schema <- new_schema(table)
   scales <- interval_scale + (table$kinds %in% categorical_kinds) +
     (table$kinds %in% c("factor", "text"))
-  list(
-    table = table, schema = schema, frame = conform(table, schema, ignore_unseen), scales = scales
-  )
+  list(table = table, schema = schema, frame = own_frame(table, schema), scales = scales)
+}
+
+# A factor is already coded by the schema that was made from it, unless NA is a level.
+own_frame <- function(table, schema) {
+  factors <- which(table$kinds == "factor")
+  declared <- lengths(lapply(table$data[factors], attr, "levels"))
+  is_coded <- factors[declared == lengths(schema$levels[factors])]
+  table$kinds[is_coded] <- schema$kinds[is_coded] <- "number"
+  conform(table, schema, ignore_unseen)
 }
 
 new_task <- function(x, y) {

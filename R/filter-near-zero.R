@@ -4,7 +4,8 @@
 #' when one value dominates it and it has few others. Missing values are not
 #' counted. Columns of any type are judged on their own values.
 #'
-#' @param x A data frame, a dense or sparse matrix, or a vector.
+#' @param x A data frame, a dense or sparse matrix, a vector, an Arrow Dataset
+#'   or a Spark table.
 #' @param freqCut A number. A value dominates when it is more than this many
 #'   times as common as the next.
 #' @param uniqueCut A number. A column has few values when its distinct values
@@ -27,9 +28,14 @@ nearZeroVar <- function(x, freqCut = 95 / 5, uniqueCut = 10, saveMetrics = FALSE
                         foreach = FALSE, allowParallel = TRUE) {
   check_flag(foreach)
   check_flag(allowParallel)
-  table <- as_columns_table(x)
-  metrics <- frequency_metrics(countable_frame(table), freqCut, uniqueCut)
-  if (check_flag(saveMetrics)) {
+  table <- as_any_table(x, in_memory = as_columns_table)
+  frame <- if (is_streamed(table)) {
+    as_frame(survey_table(table, counted = seq_along(table$names)))
+  } else {
+    countable_frame(table)
+  }
+  metrics <- frequency_metrics(frame, freqCut, uniqueCut, check_flag(saveMetrics))
+  if (saveMetrics) {
     metrics <- as_plain_frame(metrics, length(table$names))
     if (table$is_named) {
       row.names(metrics) <- make.unique(table$names)
@@ -59,11 +65,20 @@ countable_frame <- function(table) {
   as_frame(table)
 }
 
-frequency_metrics <- function(frame, freqCut, uniqueCut) {
+# How many values of each column are `distinct` and are `singletons`, and the counts of the
+# `first` and `second` commonest. Past `enough` distinct values, the rest may be left out.
+value_frequencies <- function(frame, enough = Inf) {
+  if (is_streamed(frame)) {
+    return(streamed_frequencies(frame, enough))
+  }
+  run_core(rust_frequencies, frame, task = "Counting values")
+}
+
+frequency_metrics <- function(frame, freqCut, uniqueCut, is_exact = FALSE) {
   check_number(freqCut, 0)
   check_number(uniqueCut, 0)
-  counts <- run_core(rust_frequencies, frame, task = "Counting values")
-  ratio <- replace(counts$first / counts$second, counts$second == 0, 0)
+  counts <- value_frequencies(frame, if (is_exact) Inf else frame$rows * uniqueCut / 100)
+  ratio <- replace(counts$first / counts$second, counts$second %in% 0, 0)
   percent <- 100 * counts$distinct / max(frame$rows, 1)
   is_constant <- counts$distinct <= 1
   list(

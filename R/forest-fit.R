@@ -47,7 +47,8 @@ fit_forest <- function(training, test, outcome, sampling, settings) {
     type = outcome$type, targets = core_targets(outcome$y, outcome),
     class_weights = outcome$class_weights, splitrule = settings$splitrule
   )
-  grown <- run_core(rust_grow, training$frame, response, sampling, settings, task = "Growing trees")
+  grow <- if (is.null(settings$daemons)) grow_trees else grow_on_daemons
+  grown <- grow(training$frame, response, sampling, settings)
   passes <- list(
     oob = list(trees = grown$trees, frame = training$frame, out_of_bag = grown$out_of_bag),
     test = if (!is.null(test)) list(trees = grown$trees, frame = test$frame)
@@ -67,7 +68,7 @@ fit_forest <- function(training, test, outcome, sampling, settings) {
     test = if (!is.null(test)) list(labels = test$labels, truth = test$truth, key = rows_key(test))
   )
   forest <- set_tallies(forest, tallies)
-  forest <- set_importance(forest, grown, tallies$oob$times)
+  forest <- set_importance(forest, grown$importance, tallies$oob$times)
   forest <- set_leaf_results(forest, passes, settings)
   if (settings$keep.inbag) {
     forest$inbag <- matrix(

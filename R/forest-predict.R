@@ -13,8 +13,9 @@
 #' regression forest).
 #'
 #' @param object A forest from [randomForest()].
-#' @param newdata A data frame or a matrix, or a vector for one row. Without it,
-#'   the results are those of the training rows, out of bag.
+#' @inheritParams predict.smelt_preprocess
+#' @param newdata A data frame or a matrix, a vector for one row, an Arrow Dataset
+#'   or a Spark table. Without it, the results are those of the training rows, out of bag.
 #' @param type `"response"` (or `"class"`); in classification, `"prob"` or
 #'   `"vote"`; or in regression, `"quantile"`, which needs `keep_quantiles = TRUE`.
 #' @param norm.votes `TRUE` or `FALSE`: give votes as shares rather than counts?
@@ -29,6 +30,9 @@
 #'   quantile. With `predict.all`, a list of that as `aggregate`, and `individual`.
 #'   With `proximity`, a list of `predicted` and `proximity`. With `nodes`, the
 #'   result has an attribute `"nodes"` of row numbers in [getTree()].
+#'
+#'   From Arrow or Spark, a table of `newdata`'s columns followed by `.pred`,
+#'   `.pred_class`, or `.pred_` and each class or quantile.
 #' @examples
 #' set.seed(1)
 #' forest <- randomForest(Species ~ ., iris)
@@ -40,7 +44,7 @@
 predict.smelt_forest <- function(object, newdata, type = "response", norm.votes = TRUE,
                                  predict.all = FALSE, proximity = !is.null(proximity_top),
                                  nodes = FALSE, cutoff = NULL, ..., quantiles = c(0.1, 0.5, 0.9),
-                                 proximity_top = NULL) {
+                                 proximity_top = NULL, path = NULL, overwrite = FALSE) {
   outcome <- check_format(object)$smelt$outcome
   if (missing(newdata) && "data" %in% ...names()) {
     stop_argument(c("There is no argument {.arg data}.", i = "Did you mean {.arg newdata}?"))
@@ -64,10 +68,25 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
     )
   }
 
-  rows <- new_rows(object, newdata)
+  if (is_source(newdata)) {
+    if (any(wants)) {
+      stop_needs_rows(cli::format_inline("{.arg predict.all}, {.arg proximity} or {.arg nodes}"))
+    }
+    return(predict_source(
+      object, newdata, inputs_of(object$smelt$schema, object$smelt$recipe), function(table) NULL,
+      path, overwrite,
+      type = type, norm.votes = norm.votes, cutoff = cutoff, quantiles = quantiles,
+      apply = with_predictions
+    ))
+  }
+  check_no_path(path)
+  predict_rows(object, new_rows(object, newdata), outcome, request, wants, proximity_top)
+}
+
+predict_rows <- function(object, rows, outcome, request, wants, proximity_top) {
   pass <- list(trees = forest_trees(object), frame = rows$frame)
   result <- if (request$type == "quantile") {
-    predict_quantiles(object, leaf_numbers(pass), rows$labels, quantiles)
+    predict_quantiles(object, leaf_numbers(pass), rows$labels, request$quantiles)
   } else {
     found <- tally(pass, outcome, winner_only = request$type == "response")
     read_tally(found, object, outcome, rows$labels, request)

@@ -76,6 +76,9 @@
 #'   bytes for each row and tree)?
 #' @param proximity_top `NULL`, or a whole number: keep only so many of each row's
 #'   greatest proximities, in a sparse matrix. Implies `proximity`.
+#' @param daemons `TRUE`, `FALSE` or the name of a compute profile: spread the trees over
+#'   the daemons of [mirai::daemons()], which need this version of smelt? The forest is
+#'   identical to the one that a single process grows. If a daemon dies, that is an error.
 #' @returns An object of class `smelt_forest`, made of plain R data:
 #' * `call`, `type`, `ntree`, `mtry`, `y`, and for a formula `terms`.
 #' * `predicted` and `oob.times`: each row's out-of-bag prediction, and the number
@@ -108,7 +111,7 @@ randomForest.default <- function(x, y = NULL, xtest = NULL, ytest = NULL, ntree 
                                  keep.forest = !is.null(y) && is.null(xtest), corr.bias = FALSE,
                                  keep.inbag = FALSE, ..., splitrule = "gini", minbucket = 1,
                                  groups = NULL, debias = FALSE, keep_quantiles = FALSE,
-                                 proximity_top = NULL) {
+                                 proximity_top = NULL, daemons = FALSE) {
   if (missing(x) || inherits(y, "formula") || "formula" %in% ...names()) {
     stop_argument("The formula must be the first argument.", arg = "formula")
   }
@@ -125,6 +128,7 @@ randomForest.default <- function(x, y = NULL, xtest = NULL, ytest = NULL, ntree 
     tree_settings(outcome, length(table$names), ntree, mtry, nodesize, maxnodes, minbucket),
     importance_settings(outcome, importance, localImp, nPerm, debias),
     proximity_settings(outcome, proximity, oob.prox, proximity_top),
+    daemon_settings(daemons),
     list(
       splitrule = check_choice(splitrule, c("gini", "entropy")),
       keep.forest = check_flag(keep.forest), keep.inbag = check_flag(keep.inbag),

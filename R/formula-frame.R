@@ -2,6 +2,7 @@
 
 # The named columns of whatever was given as a formula's data.
 formula_columns <- function(data, arg) {
+  check_in_memory(data, arg)
   if (is.null(data) || is.environment(data) || (is.list(data) && !is.data.frame(data))) {
     return(as.list(data))
   }

@@ -6,6 +6,9 @@ planned_in_core <- c("invHyperbolicSine", "BoxCox", "YeoJohnson", "expoTrans", "
 # logical matrix `plan` (columns by `planned_in_core`) asks for.
 column_statistics <- function(frame, plan = NULL, settings = power_settings()) {
   plan <- plan %||% matrix(FALSE, length(frame$columns), length(planned_in_core))
+  if (is_streamed(frame)) {
+    return(streamed_statistics(frame, plan, settings))
+  }
   run_core(rust_fit_columns, frame, plan, settings, task = "Fitting columns")
 }
 
@@ -26,11 +29,7 @@ fit_column_methods <- function(object, frame, options) {
   check_learnable(object$method, columns, found, frame$rows, options$na.remove)
 
   gappy <- frame_subset(frame, found$count < frame$rows)
-  object$dim <- if (length(gappy$columns) == 0) {
-    frame$rows
-  } else {
-    run_core(rust_complete_rows, gappy, task = "Counting rows")
-  }
+  object$dim <- if (length(gappy$columns) == 0) frame$rows else complete_rows(gappy)
   object["invHyperbolicSine"] <- list(object$method[["invHyperbolicSine"]])
   object <- store_powers(object, columns, found, options$fudge)
   found <- lapply(found[c("count", "min", "max", "mean", "sd", "median")], set_names, columns)

@@ -12,7 +12,9 @@ fit_extractors <- function(object, frame, options) {
       lda = fit_lda(object, source, options$outcome),
       object
     )
-    object$generated[[name]] <- unique_beside(generated_names(object, name), taken)
+    # A source is only ever transformed a batch at a time.
+    names <- generated_names(object, name, rows = if (is_streamed(frame)) 1 else frame$rows)
+    object$generated[[name]] <- unique_beside(names, taken)
     taken <- c(taken, object$generated[[name]])
   }
   object
@@ -24,10 +26,10 @@ consumed_columns <- function(plan) {
   )
 }
 
-generated_names <- function(object, method) {
+generated_names <- function(object, method, rows) {
   switch(method,
     oneHot = one_hot_names(object),
-    poly = polynomial_names(object$method$poly, object$degree, object$n_rows),
+    poly = polynomial_names(object$method$poly, object$degree, rows),
     pca = colnames(object$rotation),
     ica = paste0("ICA", seq_len(ncol(object$ica$W))),
     lda = colnames(object$lda$scaling)
@@ -76,7 +78,11 @@ fit_pca <- function(object, source, pca_scale) {
     source$steps <- c(source$steps, list(rescaling))
   }
   settings <- c(component_rule(object$pcaComp, object$thresh), standardize = pca_scale)
-  fit <- learn_components(rust_fit_pca, source, columns, settings, task = "PCA")
+  fit <- if (is_streamed(source$frame)) {
+    streamed_pca(source, columns, settings)
+  } else {
+    learn_components(rust_fit_pca, source, columns, settings, task = "PCA")
+  }
   object$numComp <- as.double(ncol(fit$rotation))
   object$rotation <- fit$rotation
   dimnames(object$rotation) <- list(columns, paste0("PC", seq_len(object$numComp)))

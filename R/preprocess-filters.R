@@ -47,6 +47,9 @@ is_constant <- function(frame, na.remove) {
 }
 
 conditionally_constant <- function(frame, outcome) {
+  if (is_streamed(frame)) {
+    return(streamed_constant_in_class(frame, outcome))
+  }
   if (!is.factor(outcome) && !is.character(outcome)) {
     warn_smelt("{.val conditionalX} does nothing unless {.arg outcome} holds classes.")
     return(logical())
@@ -56,6 +59,10 @@ conditionally_constant <- function(frame, outcome) {
 
 too_correlated <- function(frame, columns, cutoff) {
   check_size(length(columns)^2, "The correlation matrix")
-  correlations <- run_core(rust_correlations, frame, task = "Correlating", columns = columns)
+  correlations <- if (is_streamed(frame) && length(columns) > 0) {
+    streamed_correlations(frame, min_shared = 2)
+  } else {
+    run_core(rust_correlations, frame, task = "Correlating", columns = columns)
+  }
   correlated_columns(as_table(correlations), cutoff, exact = length(columns) < 100)
 }

@@ -4,9 +4,13 @@
 #' differently and hold others. Each row's result is independent of the rest.
 #'
 #' @param object The result of [preProcess()].
-#' @param newdata A data frame, a matrix or a sparse `Matrix`, with the columns
-#'   that the methods work on.
+#' @param newdata A data frame, a matrix, a sparse `Matrix`, an Arrow Dataset or a
+#'   Spark table, with the columns that the methods work on.
 #' @param ... Not used.
+#' @param path For an Arrow `newdata`, a string: the folder that the result is written
+#'   to as Parquet files. It appears only when it is complete, and is returned as a Dataset.
+#' @param overwrite `TRUE` or `FALSE`: replace the Parquet files that `path` already holds?
+#'   A folder with anything else in it is never replaced.
 #' @returns `newdata` in the same kind of container, with its row names, column
 #'   order and untouched columns as they were. Removed and replaced columns are
 #'   gone, and new ones are appended.
@@ -18,7 +22,7 @@
 #' steps <- preProcess(mtcars[1:24, ], c("center", "scale"))
 #' predict(steps, mtcars[25:27, ])
 #' @export
-predict.smelt_preprocess <- function(object, newdata, ...) {
+predict.smelt_preprocess <- function(object, newdata, ..., path = NULL, overwrite = FALSE) {
   check_format(object)
   if ("inverse" %in% ...names()) {
     stop_argument("To undo preprocessing, call {.fn inverse_transform}.", arg = "inverse")
@@ -27,6 +31,10 @@ predict.smelt_preprocess <- function(object, newdata, ...) {
   if (missing(newdata)) {
     stop_argument("{.arg newdata} is missing: the object keeps no training data.", arg = "newdata")
   }
+  if (is_source(newdata)) {
+    return(preprocess_source(object, newdata, path, overwrite))
+  }
+  check_no_path(path)
   table <- as_table(newdata)
   found <- locate_columns(table, object$schema)
   inputs <- read_inputs(object, table, found)

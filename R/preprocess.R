@@ -58,7 +58,8 @@
 #' explain, and each raises the column that it moves most.
 #'
 #' @param x A data frame (tibbles and data.tables too), a matrix, or a sparse
-#'   `Matrix`. Columns without names are matched by position.
+#'   `Matrix`. Columns without names are matched by position. Or an Arrow Dataset
+#'   or a Spark table, which is never loaded whole: see `vignette("large-data")`.
 #' @param method A character vector of methods, or a named list of column names.
 #' @param thresh A number from 0 to 1: the share of the variance that principal
 #'   components must hold. At least two are kept.
@@ -71,6 +72,7 @@
 #' @param k A whole number: how many neighbours fill a gap.
 #' @param knnSummary A function that turns the neighbours' values into one number.
 #' @param outcome `NULL`, or the class of each row, for `"conditionalX"` and `"lda"`.
+#'   In Arrow or Spark, the name of the column that holds it.
 #' @param fudge A number: a Box-Cox lambda this close to 0 or 1 counts as that.
 #' @param numUnique A whole number: power transformations skip columns with fewer
 #'   distinct values.
@@ -115,7 +117,7 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
                        cutoff = 0.9, rangeBounds = c(0, 1), ..., pca_scale = TRUE,
                        knn_scale = TRUE, threshold = 0, degree = 2, func = NULL,
                        inverse_func = NULL, unseen = "error") {
-  table <- as_table(x)
+  table <- as_any_table(x)
   check_has_rows(table)
   check_unique_names(table)
   options <- list(
@@ -148,6 +150,10 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
 }
 
 fit_preprocess <- function(object, table, options) {
+  if (is_streamed(table)) {
+    table <- survey_for_methods(table, object$method, options)
+    object$n_rows <- table$rows
+  }
   object <- fit_filters(object, table, options)
   object$method <- drop_lone_methods(object$method, object$wildcards)
   object$columns <- table$names

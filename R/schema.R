@@ -3,13 +3,7 @@
 
 new_schema <- function(table, columns = seq_along(table$names), levels_of = declared_levels) {
   kinds <- table$kinds[columns]
-  unusable <- table$names[columns][kinds == "other"]
-  if (length(unusable) > 0) {
-    stop_data(
-      "{.field {unusable}} must hold one number, label or date in each row.",
-      column = unusable
-    )
-  }
+  check_scalar_columns(table$names[columns], kinds)
   levels <- vector("list", length(columns))
   is_labelled <- kinds %in% categorical_kinds
   levels[is_labelled] <- lapply(table_columns(table, columns[is_labelled]), levels_of)
@@ -19,6 +13,16 @@ new_schema <- function(table, columns = seq_along(table$names), levels_of = decl
     names = table$names[columns], kinds = kinds, levels = levels,
     positions = columns, width = length(table$names), is_named = table$is_named
   )
+}
+
+check_scalar_columns <- function(names, kinds) {
+  unusable <- names[kinds == "other"]
+  if (length(unusable) > 0) {
+    stop_data(
+      "{.field {unusable}} must hold one number, label or date in each row.",
+      column = unusable
+    )
+  }
 }
 
 schema_subset <- function(schema, kept) {
@@ -80,7 +84,7 @@ stop_absent <- function(column, arg) {
 # never saw gets the code after the last level, and is passed to `on_unseen`.
 conform <- function(table, schema, on_unseen, found = locate_columns(table, schema)) {
   needs_work <- which(schema$kinds != "number" | table$kinds[found] != "number")
-  if (length(needs_work) == 0) {
+  if (length(needs_work) == 0 || is_streamed(table)) {
     return(as_frame(table, found))
   }
   columns <- table_columns(table, found)

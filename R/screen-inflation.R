@@ -52,7 +52,7 @@ run_on_complete_rows <- function(entry, features, columns, ...) {
   schema <- schema_subset(features$schema, columns)
   schema$kinds[schema$kinds == "ordered"] <- "factor"
   frame <- conform(features$table, schema, ignore_unseen, columns)
-  complete <- run_core(rust_complete_rows, frame, task = "Counting complete rows")
+  complete <- complete_rows(frame)
   if (complete < frame$rows) {
     frame <- complete_frame(frame, schema$names, complete, width)
   }

@@ -10,9 +10,10 @@
 #' else the later one, and repeat. Then restore, in order, any column that has no such partner
 #' left. So no such pair survives, and no dropped column could return; [findCorrelation()]
 #' can drop more. Each correlation uses the rows that hold both columns, if there are at
-#' least three. The matrix of them is never held whole.
+#' least three. For data in memory, the matrix of them is never held whole.
 #'
 #' @inheritParams score_features
+#' @param x A data frame, a matrix, an Arrow Dataset or a Spark table of features.
 #' @param y Not used. It is accepted so that screening can be called as selection is.
 #' @param max_missing A number from 0 to 1: drop a column with a larger share of missing values.
 #' @param min_variance A number: keep a numeric column only if its variance, with divisor
@@ -54,7 +55,7 @@ screen_features.default <- function(x, y = NULL, ..., max_missing = 0.7, min_var
     is_share <- startsWith(name, "max") && name != "max_vif"
     check_number(limits[[name]], 0, if (is_share) 1 else Inf, arg = name)
   }
-  features <- new_features(x)
+  features <- if (is_source(x)) survey_features(x, max_vif) else new_features(x)
   verdicts <- screen_singly(features, limits)
   verdicts <- screen_redundant(features, verdicts, max_correlation)
   verdicts <- screen_inflated(features, verdicts, max_vif)
@@ -67,6 +68,15 @@ screen_features.default <- function(x, y = NULL, ..., max_missing = 0.7, min_var
 #' @export
 screen_features.formula <- function(formula, data = NULL, ...) {
   on_formula(screen_features.default, formula, data, ...)
+}
+
+survey_features <- function(x, max_vif) {
+  if (!is.null(max_vif)) {
+    stop_needs_rows(cli::format_inline("{.arg max_vif}"))
+  }
+  table <- as_any_table(x)
+  counted <- which(table$kinds %in% c("logical", categorical_kinds))
+  features_of(survey_table(table, seq_along(table$names), counted))
 }
 
 # Verdicts are each column's `reason` for being dropped, or NA, and the `value` behind it.
@@ -100,7 +110,7 @@ screen_singly <- function(features, limits) {
   screen(variation, is_numeric & variation < (limits$min_cv %||% 0), "low coefficient of variation")
 
   labelled <- which(!is_numeric | features$table$kinds == "logical")
-  counts <- run_core(rust_frequencies, frame_subset(features$frame, labelled), task = "Counting")
+  counts <- value_frequencies(frame_subset(features$frame, labelled))
   dominant <- replace(numeric(length(missing)), labelled, counts$first / rows)
   screen(dominant, dominant > (limits$max_dominant %||% 1), "one dominant level")
   singletons <- replace(numeric(length(missing)), labelled, counts$singletons / counts$distinct)
@@ -114,10 +124,15 @@ screen_redundant <- function(features, verdicts, cutoff) {
     return(verdicts)
   }
   names <- features$schema$names[columns]
-  found <- run_core(
-    rust_redundant, frame_subset(features$frame, columns), as.double(cutoff),
-    task = "Comparing columns", columns = names
-  )
+  frame <- frame_subset(features$frame, columns)
+  search <- function(entry, data) {
+    run_core(entry, data, as.double(cutoff), task = "Comparing columns", columns = names)
+  }
+  found <- if (is_streamed(frame)) {
+    search(rust_redundant_known, streamed_correlations(frame, min_shared = 3))
+  } else {
+    search(rust_redundant, frame)
+  }
   reasons <- paste("correlated with", names[found$partner], recycle0 = TRUE)
   drop_columns(verdicts, columns[found$column], reasons, found$correlation)
 }

@@ -14,7 +14,9 @@
 #'   which each was chosen.
 #'
 #' @param object,x A selection.
-#' @param newdata A data frame or a matrix that holds the selected features.
+#' @param newdata A data frame, a matrix, an Arrow Dataset or a Spark table that holds the
+#'   selected features.
+#' @inheritParams predict.smelt_preprocess
 #' @param ... Not used.
 #' @returns `predict()` returns the selected columns in the order of `selected`, unchanged
 #'   and in the same kind of container. Terms such as `log(x)` are computed, in a data frame.
@@ -24,10 +26,15 @@
 #' selection$features
 #' head(predict(selection, iris))
 #' @export
-predict.smelt_selection <- function(object, newdata, ...) {
+predict.smelt_selection <- function(object, newdata, ..., path = NULL, overwrite = FALSE) {
   check_dots(...)
   schema <- check_format(object)$schema
   check_that(!missing(newdata), NULL, "a data frame or a matrix", "newdata")
+  if (is_source(newdata)) {
+    inputs <- inputs_of(schema, object$recipe)
+    return(predict_source(object, newdata, inputs, function(table) NULL, path, overwrite))
+  }
+  check_no_path(path)
   if (!is.null(object$recipe)) {
     newdata <- formula_predictors(object$recipe, schema$names, newdata, "newdata")
   }
@@ -43,6 +50,8 @@ new_selection <- function(schema, method, kept, details, extra = list()) {
     selected = schema$names[kept], features = as_plain_frame(columns, length(schema$names)),
     method = method
   )
+  # Columns pass through unchanged, so their levels do not matter.
+  schema$levels[] <- list(NULL)
   hidden <- list(schema = schema_subset(schema, kept), format_version = format_version)
   structure(c(fields, extra, hidden), class = "smelt_selection")
 }

@@ -18,7 +18,8 @@
 #'
 #' @section Errors and warnings:
 #' Every error has the class `smelt_error`, and one of `smelt_error_argument`,
-#' `smelt_error_data`, `smelt_error_size` and `smelt_error_object`. Warnings have
+#' `smelt_error_data`, `smelt_error_size`, `smelt_error_object` and, when Arrow,
+#' Spark or a daemon fails, `smelt_error_engine`. Warnings have
 #' the class `smelt_warning`. An unknown argument that resembles a real one is an
 #' error; any other unknown argument draws a warning.
 #'

@@ -16,6 +16,7 @@ as_table <- function(x, arg = caller_arg(x)) {
   if (isS4(x) && methods::is(x, "Matrix")) {
     x <- as.matrix(x)
   }
+  check_in_memory(x, arg)
   check_that(is.matrix(x) && is.atomic(x), x, "a data frame or a matrix", arg)
   if (is.numeric(x) && !inherits(x, "integer64")) {
     return(new_table(x, "matrix", nrow(x), colnames(x), ncol(x), arg))
@@ -95,7 +96,8 @@ column_kind <- function(x) {
 plain_numbers <- function(x) {
   if (inherits(x, "integer64")) {
     check_package("bit64", "Reading an integer64 column")
-    return(as.vector(as.double(x)))
+    # bit64 warns of rounding past 2^53, even in a key that no method reads.
+    return(as.vector(suppressWarnings(as.double(x))))
   }
   as.vector(unclass(x))
 }
@@ -114,7 +116,10 @@ table_columns <- function(table, columns = seq_along(table$names)) {
 
 # What the core reads: some numeric or factor columns, borrowed where they lie.
 as_frame <- function(table, columns = seq_along(table$names)) {
-  list(data = table$data, layout = table$layout, rows = table$rows, columns = columns)
+  list(
+    data = table$data, layout = table$layout, rows = table$rows, columns = columns,
+    stream = table$stream
+  )
 }
 
 frame_of_columns <- function(columns, rows) {
@@ -143,6 +148,13 @@ numeric_frame <- function(table) {
   as_frame(table)
 }
 
+complete_rows <- function(frame) {
+  if (is_streamed(frame)) {
+    return(streamed_complete_rows(frame))
+  }
+  run_core(rust_complete_rows, frame, task = "Counting complete rows")
+}
+
 check_unique_names <- function(table, used = table$names) {
   if (anyDuplicated(table$names) == 0) {
     return(invisible())
@@ -157,7 +169,7 @@ check_unique_names <- function(table, used = table$names) {
 }
 
 check_has_rows <- function(table) {
-  if (table$rows == 0) {
+  if (table$rows == 0 && !is_streamed(table)) {
     stop_data("{.arg {table$arg}} has no rows.")
   }
 }

@@ -18,7 +18,8 @@ nearZeroVar(
 nzv(x, freqCut = 95/5, uniqueCut = 10, saveMetrics = FALSE, names = FALSE)
 }
 \arguments{
-\item{x}{A data frame, a dense or sparse matrix, or a vector.}
+\item{x}{A data frame, a dense or sparse matrix, a vector, an Arrow Dataset
+or a Spark table.}
 
 \item{freqCut}{A number. A value dominates when it is more than this many
 times as common as the next.}

@@ -32,7 +32,8 @@ preProcess(
 }
 \arguments{
 \item{x}{A data frame (tibbles and data.tables too), a matrix, or a sparse
-\code{Matrix}. Columns without names are matched by position.}
+\code{Matrix}. Columns without names are matched by position. Or an Arrow Dataset
+or a Spark table, which is never loaded whole: see \code{vignette("large-data")}.}
 
 \item{method}{A character vector of methods, or a named list of column names.}
 
@@ -51,7 +52,8 @@ not, they count as a value under \code{"zv"}, and are an error under \code{"BoxC
 
 \item{knnSummary}{A function that turns the neighbours' values into one number.}
 
-\item{outcome}{\code{NULL}, or the class of each row, for \code{"conditionalX"} and \code{"lda"}.}
+\item{outcome}{\code{NULL}, or the class of each row, for \code{"conditionalX"} and \code{"lda"}.
+In Arrow or Spark, the name of the column that holds it.}
 
 \item{fudge}{A number: a Box-Cox lambda this close to 0 or 1 counts as that.}
 

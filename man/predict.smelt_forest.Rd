@@ -15,14 +15,16 @@
   cutoff = NULL,
   ...,
   quantiles = c(0.1, 0.5, 0.9),
-  proximity_top = NULL
+  proximity_top = NULL,
+  path = NULL,
+  overwrite = FALSE
 )
 }
 \arguments{
 \item{object}{A forest from \code{\link[=randomForest]{randomForest()}}.}
 
-\item{newdata}{A data frame or a matrix, or a vector for one row. Without it,
-the results are those of the training rows, out of bag.}
+\item{newdata}{A data frame or a matrix, a vector for one row, an Arrow Dataset
+or a Spark table. Without it, the results are those of the training rows, out of bag.}
 
 \item{type}{\code{"response"} (or \code{"class"}); in classification, \code{"prob"} or
 \code{"vote"}; or in regression, \code{"quantile"}, which needs \code{keep_quantiles = TRUE}.}
@@ -42,12 +44,21 @@ the results are those of the training rows, out of bag.}
 \item{quantiles}{Probabilities from 0 to 1, for \code{type = "quantile"}.}
 
 \item{proximity_top}{\code{NULL}, or a whole number, as in \code{\link[=randomForest]{randomForest()}}.}
+
+\item{path}{For an Arrow \code{newdata}, a string: the folder that the result is written
+to as Parquet files. It appears only when it is complete, and is returned as a Dataset.}
+
+\item{overwrite}{\code{TRUE} or \code{FALSE}: replace the Parquet files that \code{path} already holds?
+A folder with anything else in it is never replaced.}
 }
 \value{
 A factor or numeric vector, or a matrix with a column for each class or
 quantile. With \code{predict.all}, a list of that as \code{aggregate}, and \code{individual}.
 With \code{proximity}, a list of \code{predicted} and \code{proximity}. With \code{nodes}, the
 result has an attribute \code{"nodes"} of row numbers in \code{\link[=getTree]{getTree()}}.
+
+From Arrow or Spark, a table of \code{newdata}'s columns followed by \code{.pred},
+\code{.pred_class}, or \code{.pred_} and each class or quantile.
 }
 \description{
 Columns are matched by name and levels by label. A row's prediction never

@@ -4,15 +4,21 @@
 \alias{predict.smelt_preprocess}
 \title{Apply learned preprocessing}
 \usage{
-\method{predict}{smelt_preprocess}(object, newdata, ...)
+\method{predict}{smelt_preprocess}(object, newdata, ..., path = NULL, overwrite = FALSE)
 }
 \arguments{
 \item{object}{The result of \code{\link[=preProcess]{preProcess()}}.}
 
-\item{newdata}{A data frame, a matrix or a sparse \code{Matrix}, with the columns
-that the methods work on.}
+\item{newdata}{A data frame, a matrix, a sparse \code{Matrix}, an Arrow Dataset or a
+Spark table, with the columns that the methods work on.}
 
 \item{...}{Not used.}
+
+\item{path}{For an Arrow \code{newdata}, a string: the folder that the result is written
+to as Parquet files. It appears only when it is complete, and is returned as a Dataset.}
+
+\item{overwrite}{\code{TRUE} or \code{FALSE}: replace the Parquet files that \code{path} already holds?
+A folder with anything else in it is never replaced.}
 }
 \value{
 \code{newdata} in the same kind of container, with its row names, column

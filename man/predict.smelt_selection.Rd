@@ -6,16 +6,23 @@
 \alias{print.smelt_selection}
 \title{A fitted selection of features}
 \usage{
-\method{predict}{smelt_selection}(object, newdata, ...)
+\method{predict}{smelt_selection}(object, newdata, ..., path = NULL, overwrite = FALSE)
 
 \method{print}{smelt_selection}(x, ...)
 }
 \arguments{
 \item{object, x}{A selection.}
 
-\item{newdata}{A data frame or a matrix that holds the selected features.}
+\item{newdata}{A data frame, a matrix, an Arrow Dataset or a Spark table that holds the
+selected features.}
 
 \item{...}{Not used.}
+
+\item{path}{For an Arrow \code{newdata}, a string: the folder that the result is written
+to as Parquet files. It appears only when it is complete, and is returned as a Dataset.}
+
+\item{overwrite}{\code{TRUE} or \code{FALSE}: replace the Parquet files that \code{path} already holds?
+A folder with anything else in it is never replaced.}
 }
 \value{
 \code{predict()} returns the selected columns in the order of \code{selected}, unchanged

@@ -51,7 +51,8 @@ randomForest(x, ...)
   groups = NULL,
   debias = FALSE,
   keep_quantiles = FALSE,
-  proximity_top = NULL
+  proximity_top = NULL,
+  daemons = FALSE
 )
 }
 \arguments{
@@ -142,6 +143,10 @@ bytes for each row and tree)?}
 
 \item{proximity_top}{\code{NULL}, or a whole number: keep only so many of each row's
 greatest proximities, in a sparse matrix. Implies \code{proximity}.}
+
+\item{daemons}{\code{TRUE}, \code{FALSE} or the name of a compute profile: spread the trees over
+the daemons of \code{\link[mirai:daemons]{mirai::daemons()}}, which need this version of smelt? The forest is
+identical to the one that a single process grows. If a daemon dies, that is an error.}
 }
 \value{
 An object of class \code{smelt_forest}, made of plain R data:

@@ -24,7 +24,7 @@ screen_features(x, ...)
 \method{screen_features}{formula}(formula, data = NULL, ...)
 }
 \arguments{
-\item{x}{A data frame or a matrix of features.}
+\item{x}{A data frame, a matrix, an Arrow Dataset or a Spark table of features.}
 
 \item{...}{For a formula, the arguments of the default method.}
 
@@ -70,7 +70,7 @@ all-missing column is always dropped. Definitions marked [C] are smelt's own cho
 else the later one, and repeat. Then restore, in order, any column that has no such partner
 left. So no such pair survives, and no dropped column could return; \code{\link[=findCorrelation]{findCorrelation()}}
 can drop more. Each correlation uses the rows that hold both columns, if there are at
-least three. The matrix of them is never held whole.
+least three. For data in memory, the matrix of them is never held whole.
 }
 
 \examples{

@@ -29,7 +29,8 @@ is refused before any work is done. The default is 8 GiB.
 \section{Errors and warnings}{
 
 Every error has the class \code{smelt_error}, and one of \code{smelt_error_argument},
-\code{smelt_error_data}, \code{smelt_error_size} and \code{smelt_error_object}. Warnings have
+\code{smelt_error_data}, \code{smelt_error_size}, \code{smelt_error_object} and, when Arrow,
+Spark or a daemon fails, \code{smelt_error_engine}. Warnings have
 the class \code{smelt_warning}. An unknown argument that resembles a real one is an
 error; any other unknown argument draws a warning.
 }

@@ -15,13 +15,17 @@ fn rust_frequencies(frame: Robj, job: Robj) -> Robj {
         let found = run(&job, &[frame.cells()], |control| {
             control.map(frame.columns(), |column| Ok(Frequencies::of(column)))
         })?;
-        Ok(list!(
-            distinct = gather(&found, |counts| counts.distinct as f64),
-            first = gather(&found, |counts| counts.first as f64),
-            second = gather(&found, |counts| counts.second as f64),
-            singletons = gather(&found, |counts| counts.singletons as f64)
-        ))
+        Ok(frequencies(&found))
     })
+}
+
+pub(crate) fn frequencies(found: &[Frequencies]) -> List {
+    list!(
+        distinct = gather(found, |counts| counts.distinct as f64),
+        first = gather(found, |counts| counts.first as f64),
+        second = gather(found, |counts| counts.second as f64),
+        singletons = gather(found, |counts| counts.singletons as f64)
+    )
 }
 
 #[extendr]

@@ -2,7 +2,8 @@
 
 use extendr_api::prelude::*;
 use smelt_core::forest::{
-    self as core, Count, Extras, OutOfBag, Pass, Response, Sampler, Settings, SplitRule, Truth,
+    self as core, Count, Extras, Importance, OutOfBag, Pass, Response, Sampler, Settings,
+    SplitRule, Truth,
 };
 use smelt_core::summary::checksum;
 use smelt_core::tree::{Limits, Tree};
@@ -45,8 +46,10 @@ fn sampler(sampling: Input) -> Outcome<Sampler> {
 
 fn settings(settings: Input, sampler: Sampler) -> Outcome<Settings> {
     let (count, flag) = (|name| settings.field(name).count(), |name| settings.field(name).flag());
+    let first = settings.field("first_tree").given().map(Input::count).transpose()?;
     Ok(Settings {
-        trees: count("ntree")?,
+        trees: first.unwrap_or(0)..first.unwrap_or(0) + count("ntree")?,
+        is_part: first.is_some(),
         seed: settings.field("seed").number()? as u64,
         sampler,
         limits: Limits {
@@ -72,7 +75,7 @@ fn rust_grow(frame: Robj, response: Robj, sampling: Robj, settings: Robj, job: R
     reply(|| {
         let (frame, response) = (Input::of(&frame).frame()?, self::response(Input::of(&response))?);
         let settings = self::settings(Input::of(&settings), sampler(Input::of(&sampling))?)?;
-        let forest = run(&job, &[frame.cells(), settings.trees, DEPTH], |control| {
+        let forest = run(&job, &[frame.cells(), settings.trees.len(), DEPTH], |control| {
             core::fit(&frame, response, &settings, control)
         })?;
         Ok(list!(
@@ -80,13 +83,36 @@ fn rust_grow(frame: Robj, response: Robj, sampling: Robj, settings: Robj, job: R
             nodes = gather(&forest.nodes, |&nodes| nodes as i32),
             out_of_bag = vector_of(&forest.out_of_bag)?,
             inbag = vector_of(&forest.draw_counts)?,
-            impurity = forest.importance.impurity,
-            oob_impurity = forest.importance.oob_impurity,
-            permutation = forest.importance.permutation,
-            permutation_error = forest.importance.permutation_error,
-            local = vector_of(&forest.importance.local)?,
+            importance = importance(forest.importance)?,
+            terms = vector_of(forest.terms.as_flattened())?,
             has_missing = forest.has_missing
         ))
+    })
+}
+
+fn importance(importance: Importance) -> Outcome<List> {
+    Ok(list!(
+        impurity = importance.impurity,
+        oob_impurity = importance.oob_impurity,
+        permutation = importance.permutation,
+        permutation_error = importance.permutation_error,
+        local = vector_of(&importance.local)?
+    ))
+}
+
+#[extendr]
+fn rust_pool_importance(
+    frame: Robj,
+    response: Robj,
+    sampling: Robj,
+    settings: Robj,
+    terms: Robj,
+) -> Robj {
+    reply(|| {
+        let (frame, response) = (Input::of(&frame).frame()?, self::response(Input::of(&response))?);
+        let settings = self::settings(Input::of(&settings), sampler(Input::of(&sampling))?)?;
+        let parts = Input::of(&terms).each(|terms| Ok(terms.slice::<f64>()?.as_chunks().0))?;
+        importance(core::pool_importance(&frame, response, &settings, &parts))
     })
 }
 
@@ -221,6 +247,7 @@ fn rust_leaf_values(pass: Robj, job: Robj) -> Robj {
 extendr_module! {
     mod forest;
     fn rust_grow;
+    fn rust_pool_importance;
     fn rust_checksum;
     fn rust_tally_votes;
     fn rust_tally_means;

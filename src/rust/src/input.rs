@@ -111,7 +111,7 @@ impl<'a> Input<'a> {
         (0..self.len()).map(|index| convert(self.item(index)?)).collect()
     }
 
-    fn text_at(self, index: usize) -> Outcome<&'a [u8]> {
+    pub(crate) fn text_at(self, index: usize) -> Outcome<&'a [u8]> {
         if self.kind() != SEXPTYPE::STRSXP || index >= self.len() {
             return Err(DAMAGED);
         }

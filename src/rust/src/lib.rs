@@ -14,6 +14,7 @@ mod preprocess;
 mod score;
 mod select;
 mod steps;
+mod summary;
 mod trees;
 
 use extendr_api::prelude::*;
@@ -27,5 +28,6 @@ extendr_module! {
     use preprocess;
     use score;
     use select;
+    use summary;
     use trees;
 }

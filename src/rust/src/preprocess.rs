@@ -3,7 +3,7 @@
 use extendr_api::prelude::*;
 use smelt_core::frame::MISSING;
 use smelt_core::preprocess::{
-    self as core, box_cox, ColumnPlan, Contrast, IcaSettings, Keep, Pipeline, PowerFit,
+    self as core, box_cox, ColumnPlan, Contrast, IcaSettings, Keep, Pca, Pipeline, PowerFit,
     PowerSettings, Scaling, Scheme, Skip, Source, Term,
 };
 use smelt_core::{Control, Frame};
@@ -15,12 +15,12 @@ use crate::output::{
 };
 use crate::steps;
 
-fn pipeline<'a>(frame: &'a Frame<'a>, steps: &'a Robj) -> Outcome<Pipeline<'a>> {
+pub(crate) fn pipeline<'a>(frame: &'a Frame<'a>, steps: &'a Robj) -> Outcome<Pipeline<'a>> {
     Ok(Pipeline::new(frame, Input::of(steps).each(steps::step)?)?)
 }
 
 /// Runs `learn` on some slots of a pipeline.
-fn learn_from<T: Send>(
+pub(crate) fn learn_from<T: Send>(
     frame: &Robj,
     steps: &Robj,
     slots: &Robj,
@@ -34,7 +34,7 @@ fn learn_from<T: Send>(
     })
 }
 
-fn power_settings(settings: Input) -> Outcome<PowerSettings> {
+pub(crate) fn power_settings(settings: Input) -> Outcome<PowerSettings> {
     Ok(PowerSettings {
         min_distinct: settings.field("min_distinct").count()?,
         fudge: settings.field("fudge").number()?,
@@ -42,19 +42,22 @@ fn power_settings(settings: Input) -> Outcome<PowerSettings> {
     })
 }
 
-fn power_fits(fits: &[PowerFit]) -> List {
-    let skip = |fit: &PowerFit| match fit.lambda {
+pub(crate) fn skip_reason(lambda: std::result::Result<f64, Skip>) -> &'static str {
+    match lambda {
         Ok(_) => "",
         Err(Skip::FewValues) => "few_values",
         Err(Skip::NotPositive) => "not_positive",
         Err(Skip::AtLimit) => "at_limit",
         Err(Skip::Collapses) => "collapses",
         Err(Skip::Overflows) => "overflows",
-    };
+    }
+}
+
+fn power_fits(fits: &[PowerFit]) -> List {
     let inputs: Vec<_> = fits.iter().filter_map(|fit| fit.input).collect();
     list!(
         lambda = gather(fits, |fit| fit.lambda.unwrap_or(MISSING)),
-        skip = gather(fits, skip),
+        skip = gather(fits, |fit| skip_reason(fit.lambda)),
         n = gather(&inputs, |input| input.count as i32),
         summary = gather(&inputs, |input| input.summary).concat(),
         skewness = gather(&inputs, |input| input.skewness)
@@ -155,7 +158,7 @@ fn rust_fit_bagging(frame: Robj, targets: Robj, seed: f64, job: Robj) -> Robj {
     })
 }
 
-fn keep(settings: Input) -> Outcome<Keep> {
+pub(crate) fn keep(settings: Input) -> Outcome<Keep> {
     Ok(match settings.field("rule").text()? {
         "count" => Keep::Count(settings.field("amount").count()?),
         "share" => Keep::Share(settings.field("amount").number()?),
@@ -163,7 +166,7 @@ fn keep(settings: Input) -> Outcome<Keep> {
     })
 }
 
-fn scaling(settings: Input) -> Outcome<Scaling> {
+pub(crate) fn scaling(settings: Input) -> Outcome<Scaling> {
     Ok(if settings.field("standardize").flag()? { Scaling::Standard } else { Scaling::Raw })
 }
 
@@ -174,13 +177,18 @@ fn rust_fit_pca(frame: Robj, steps: Robj, slots: Robj, settings: Robj, job: Robj
         let pca = learn_from(&frame, &steps, &slots, &job, |source, control| {
             core::fit_pca(source, scaling, keep, control)
         })?;
-        Ok(list!(
-            center = pca.center,
-            scale = pca.scale,
-            variances = pca.variances,
-            rotation = matrix_of(pca.rotation.view())?
-        ))
+        components(pca, &[])
     })
+}
+
+pub(crate) fn components(pca: Pca, tied: &[usize]) -> Outcome<List> {
+    Ok(list!(
+        center = pca.center,
+        scale = pca.scale,
+        variances = pca.variances,
+        rotation = matrix_of(pca.rotation.view())?,
+        tied = positions(tied)
+    ))
 }
 
 #[extendr]

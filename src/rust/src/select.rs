@@ -29,18 +29,31 @@ fn sources(sources: &[(usize, Option<usize>)]) -> List {
     )
 }
 
+fn redundant(found: &[core::Redundant]) -> List {
+    list!(
+        column = gather(found, |dropped| dropped.column as i32 + 1),
+        partner = gather(found, |dropped| dropped.partner as i32 + 1),
+        correlation = gather(found, |dropped| dropped.correlation)
+    )
+}
+
 #[extendr]
 fn rust_redundant(frame: Robj, cutoff: f64, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
-        let found = run(&job, &[frame.cells(), frame.width()], |control| {
+        Ok(redundant(&run(&job, &[frame.cells(), frame.width()], |control| {
             core::drop_redundant(&frame, cutoff, control)
-        })?;
-        Ok(list!(
-            column = gather(&found, |dropped| dropped.column as i32 + 1),
-            partner = gather(&found, |dropped| dropped.partner as i32 + 1),
-            correlation = gather(&found, |dropped| dropped.correlation)
-        ))
+        })?))
+    })
+}
+
+#[extendr]
+fn rust_redundant_known(sizes: Robj, cutoff: f64, job: Robj) -> Robj {
+    reply(|| {
+        let sizes = Input::of(&sizes).matrix()?;
+        Ok(redundant(&run(&job, &[sizes.len()], |control| {
+            core::drop_redundant_known(sizes, cutoff, control)
+        })?))
     })
 }
 
@@ -153,6 +166,7 @@ fn rust_boosting(task: Robj, settings: Robj, job: Robj) -> Robj {
 extendr_module! {
     mod select;
     fn rust_redundant;
+    fn rust_redundant_known;
     fn rust_inflation;
     fn rust_inflated;
     fn rust_forward;

@@ -14,9 +14,12 @@ const CHUNK_ROWS: usize = 1024;
 const MIN_SHARED_ROWS: f64 = 3.0;
 
 /// Computes any tile of a frame's correlation matrix, without holding the rest.
-pub(crate) struct Correlator<'a> {
+#[derive(Debug)]
+pub struct Correlator<'a> {
     frame: &'a Frame<'a>,
     moments: Vec<Moments>,
+    /// The rows behind `moments`.
+    rows: usize,
 }
 
 impl<'a> Correlator<'a> {
@@ -26,7 +29,12 @@ impl<'a> Correlator<'a> {
                 .filter(Moments::is_finite)
                 .ok_or(Error::Infinite(index))
         })?;
-        Ok(Self { frame, moments })
+        Ok(Self::of_chunk(frame, moments, frame.rows()))
+    }
+
+    /// For a `frame` that holds some of the `rows` that have these finite `moments`.
+    pub fn of_chunk(frame: &'a Frame<'a>, moments: Vec<Moments>, rows: usize) -> Self {
+        Self { frame, moments, rows }
     }
 
     /// Standardised rows of `columns`, one column after another.
@@ -42,10 +50,14 @@ impl<'a> Correlator<'a> {
 
     /// The sizes of the correlations of `a` by `b`; 0 where there is none.
     pub(crate) fn tile(&self, a: &[usize], b: &[usize], control: &Control) -> Result<Array2<f64>> {
-        let rows = self.frame.rows();
+        Ok(correlation_sizes(self.sums(a, b, control)?, self.rows, MIN_SHARED_ROWS))
+    }
+
+    /// What [`correlation_sizes`] needs of `a` by `b`. The sums of chunks add up.
+    pub fn sums(&self, a: &[usize], b: &[usize], control: &Control) -> Result<Vec<Array2<f64>>> {
         let is_plain = |&column: &usize| {
             let moments = &self.moments[column];
-            moments.count == rows && moments.min < moments.max
+            moments.count == self.rows && moments.min < moments.max
         };
         // With gaps, each sum pairs a power of one column with a power of the other.
         let powers: &[(i32, i32)] = match a.iter().chain(b).all(is_plain) {
@@ -68,26 +80,31 @@ impl<'a> Correlator<'a> {
         };
         let mut sums = vec![zeros(a.len(), b.len()); powers.len()];
         control.fold(
-            ranges(rows, CHUNK_ROWS),
+            ranges(self.frame.rows(), CHUNK_ROWS),
             || (),
             chunk,
             |parts| {
                 sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += &part);
             },
         )?;
-        let mut tile = sums.remove(0);
-        let [shared, a, b, aa, bb] = &sums[..] else {
-            let scale = f64::from(rows as f64 >= MIN_SHARED_ROWS) / rows as f64;
-            return Ok(tile.mapv_into(|sum| (sum * scale).abs().min(1.0)));
-        };
-        Zip::from(&mut tile).and(shared).and(a).and(b).and(aa).and(bb).for_each(
-            |ab, &n, a, b, aa, bb| {
-                let (a_spread, b_spread) = (aa - a * a / n, bb - b * b / n);
-                let varies = n >= MIN_SHARED_ROWS && a_spread > 1e-10 * aa && b_spread > 1e-10 * bb;
-                let size = ((*ab - a * b / n) / (a_spread * b_spread).sqrt()).abs().min(1.0);
-                *ab = if varies { size } else { 0.0 };
-            },
-        );
-        Ok(tile)
+        Ok(sums)
     }
+}
+
+/// The sizes of the correlations behind `sums`; 0 for pairs on fewer than `min_shared` rows.
+pub fn correlation_sizes(mut sums: Vec<Array2<f64>>, rows: usize, min_shared: f64) -> Array2<f64> {
+    let mut tile = sums.remove(0);
+    let [shared, a, b, aa, bb] = &sums[..] else {
+        let scale = f64::from(rows as f64 >= min_shared) / rows as f64;
+        return tile.mapv_into(|sum| (sum * scale).abs().min(1.0));
+    };
+    Zip::from(&mut tile).and(shared).and(a).and(b).and(aa).and(bb).for_each(
+        |ab, &n, a, b, aa, bb| {
+            let (a_spread, b_spread) = (aa - a * a / n, bb - b * b / n);
+            let varies = n >= min_shared && a_spread > 1e-10 * aa && b_spread > 1e-10 * bb;
+            let size = ((*ab - a * b / n) / (a_spread * b_spread).sqrt()).abs().min(1.0);
+            *ab = if varies { size } else { 0.0 };
+        },
+    );
+    tile
 }

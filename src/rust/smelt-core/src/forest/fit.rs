@@ -1,6 +1,8 @@
 //! Growing the trees of a forest.
 
-use super::importance::{Importance, TreeImportance};
+use std::ops::Range;
+
+use super::importance::{Importance, Term, TreeImportance};
 use super::oob_impurity::oob_decreases;
 use super::permutation::{Permuter, Scoring};
 use super::sampling::{OutOfBag, Sampler};
@@ -45,6 +47,25 @@ pub enum Response<'a> {
     },
 }
 
+impl Response<'_> {
+    /// A power of two that keeps squared errors in range.
+    fn unit(self) -> f64 {
+        let Self::Numbers(targets) = self else {
+            return 1.0;
+        };
+        let (low, high) = extremes(targets);
+        unit_of(high.max(-low))
+    }
+
+    fn classes(self) -> usize {
+        match self {
+            Self::Numbers(_) => 0,
+            Self::Classes { weights, .. } => weights.len(),
+            Self::Synthetic { .. } => 2,
+        }
+    }
+}
+
 /// Results that cost extra.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Extras {
@@ -61,8 +82,10 @@ pub struct Extras {
 /// How to grow a forest.
 #[derive(Debug)]
 pub struct Settings {
-    /// The number of trees.
-    pub trees: usize,
+    /// The indices of the trees to grow.
+    pub trees: Range<usize>,
+    /// Whether they are only a part of the forest, whose importance [`pool_importance`] sums up.
+    pub is_part: bool,
     /// Each tree's streams derive from this and its index alone.
     pub seed: u64,
     /// Draws each tree's rows.
@@ -86,6 +109,8 @@ pub struct Forest {
     pub draw_counts: Vec<i32>,
     /// The importance of each column.
     pub importance: Importance,
+    /// Its terms instead, for a part of a forest.
+    pub terms: Vec<Term>,
     /// Whether any predictor had a missing value.
     pub has_missing: bool,
 }
@@ -107,8 +132,7 @@ pub fn fit(
             (&synthetic_labels[..], &[1.0, 1.0][..], Some(rule))
         }
     };
-    let (low, high) = extremes(targets);
-    let unit = if rule.is_none() { unit_of(high.max(-low)) } else { 1.0 };
+    let unit = response.unit();
     let job = Job {
         frame,
         scoring: Scoring { targets, classes: weights.len(), per_unit: unit.recip() },
@@ -124,6 +148,19 @@ pub fn fit(
         (Some(SplitRule::Gini), _) => job.run(|| Classes::<Gini>::new(weights)),
         (Some(SplitRule::Entropy), _) => job.run(|| Classes::<Entropy>::new(weights)),
     }
+}
+
+/// The importance that [`fit`] would give, from the terms of the forest's parts in order.
+pub fn pool_importance(
+    frame: &Frame,
+    response: Response,
+    settings: &Settings,
+    parts: &[&[Term]],
+) -> Importance {
+    let mut importance = Importance::new(frame, response.classes(), settings.extras);
+    parts.iter().for_each(|terms| importance.add(terms.iter().copied()));
+    importance.finish(settings.trees.len(), response.unit());
+    importance
 }
 
 struct Job<'a> {
@@ -159,8 +196,8 @@ struct Member {
 
 impl Job<'_> {
     fn run<C: Criterion>(&self, criterion: impl Fn() -> C + Sync) -> Result<Forest> {
-        let Settings { trees, limits, extras, .. } = *self.settings;
-        self.control.announce(trees);
+        let Settings { ref trees, is_part, limits, extras, .. } = *self.settings;
+        self.control.announce(trees.len());
         let prepared = Prepared::new(self.frame, extras, self.control)?;
         let mut forest = Forest {
             trees: Vec::new(),
@@ -168,10 +205,11 @@ impl Job<'_> {
             out_of_bag: Vec::new(),
             draw_counts: Vec::new(),
             importance: Importance::new(self.frame, self.scoring.classes, extras),
+            terms: Vec::new(),
             has_missing: prepared.ranked.has_missing(),
         };
         self.control.fold(
-            0..trees,
+            trees.clone(),
             || (Grower::new(criterion(), limits), Permuter::default()),
             |(grower, permuter), index| {
                 if !self.synthetic {
@@ -182,7 +220,12 @@ impl Job<'_> {
                 self.grow(index, &Prepared::new(&frame, extras, self.control)?, grower, permuter)
             },
             |member| {
-                forest.importance.add(&member.importance);
+                let terms = member.importance.terms(self.scoring.classes + 1);
+                if is_part {
+                    forest.terms.extend(terms)
+                } else {
+                    forest.importance.add(terms)
+                }
                 forest.nodes.push(member.tree.nodes);
                 forest.trees.push(member.tree.bytes);
                 forest.out_of_bag.extend(member.out_of_bag);
@@ -190,7 +233,7 @@ impl Job<'_> {
                 self.control.advance(1);
             },
         )?;
-        forest.importance.finish(trees, self.scoring.per_unit.recip());
+        forest.importance.finish(trees.len(), self.scoring.per_unit.recip());
         Ok(forest)
     }
 

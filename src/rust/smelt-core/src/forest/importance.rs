@@ -12,6 +12,39 @@ pub(super) struct TreeImportance {
     pub(super) permuted: Permuted,
 }
 
+/// One term of a forest's importance: its kind, a row or measure, a column and a value.
+pub type Term = [f64; 4];
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Impurity,
+    OobImpurity,
+    Permutation,
+    Local,
+}
+
+impl TreeImportance {
+    /// As plain numbers, so that another process can add them up in the same order.
+    pub(super) fn terms(&self, measures: usize) -> impl Iterator<Item = Term> + '_ {
+        let term = |kind: Kind, place: usize, column: u32, value: f64| {
+            [kind as u8 as f64, place as f64, column.into(), value]
+        };
+        let of_kind = |kind| move |&(column, value): &(u32, f64)| term(kind, 0, column, value);
+        let Permuted { columns, rises, by_row } = &self.permuted;
+        let rises = rises.iter().enumerate().map(move |(index, &rise)| {
+            term(Kind::Permutation, index % measures, columns[index / measures], rise)
+        });
+        let local = by_row
+            .iter()
+            .map(move |&(row, column, rise)| term(Kind::Local, row as usize, column, rise));
+        let decreases = self.decreases.iter().map(of_kind(Kind::Impurity));
+        decreases
+            .chain(self.oob_decreases.iter().map(of_kind(Kind::OobImpurity)))
+            .chain(rises)
+            .chain(local)
+    }
+}
+
 /// Importance by column. What was not asked for is empty.
 #[derive(Debug)]
 pub struct Importance {
@@ -26,7 +59,6 @@ pub struct Importance {
     pub permutation_error: Vec<f64>,
     /// The rises summed over trees. Column-major: the frame's columns by its rows.
     pub local: Vec<f64>,
-    measures: usize,
 }
 
 impl Importance {
@@ -39,30 +71,24 @@ impl Importance {
             permutation: zeros(extras.permutations > 0, frame.width() * measures),
             permutation_error: zeros(extras.permutations > 0, frame.width() * measures),
             local: zeros(extras.local_importance, frame.cells()),
-            measures,
         }
     }
 
-    pub(super) fn add(&mut self, tree: &TreeImportance) {
+    pub(super) fn add(&mut self, terms: impl Iterator<Item = Term>) {
         let width = self.impurity.len();
-        for &(column, decrease) in &tree.decreases {
-            self.impurity[column as usize] += decrease;
-        }
-        for &(column, decrease) in &tree.oob_decreases {
-            self.oob_impurity[column as usize] += decrease;
-        }
-        for (&column, rises) in
-            tree.permuted.columns.iter().zip(tree.permuted.rises.chunks(self.measures))
-        {
-            for (measure, rise) in rises.iter().enumerate() {
-                self.permutation[measure * width + column as usize] += rise;
-                self.permutation_error[measure * width + column as usize] += rise * rise;
-            }
-        }
-        for &(row, column, rise) in &tree.permuted.by_row {
-            // Synthetic rows lie past the end.
-            if let Some(sum) = self.local.get_mut(row as usize * width + column as usize) {
-                *sum += rise;
+        for [kind, place, column, value] in terms {
+            let cell = place as usize * width + column as usize;
+            match [Kind::Impurity, Kind::OobImpurity, Kind::Permutation, Kind::Local][kind as usize]
+            {
+                Kind::Impurity => self.impurity[cell] += value,
+                Kind::OobImpurity => self.oob_impurity[cell] += value,
+                Kind::Permutation => {
+                    self.permutation[cell] += value;
+                    self.permutation_error[cell] += value * value;
+                }
+                // Synthetic rows lie past the end.
+                Kind::Local if cell >= self.local.len() => {}
+                Kind::Local => self.local[cell] += value,
             }
         }
     }

@@ -10,8 +10,8 @@ mod sampling;
 mod tally;
 mod tiles;
 
-pub use fit::{fit, Extras, Forest, Response, Settings, SplitRule};
-pub use importance::Importance;
+pub use fit::{fit, pool_importance, Extras, Forest, Response, Settings, SplitRule};
+pub use importance::{Importance, Term};
 pub use leaves::{leaf_numbers, leaf_values};
 pub use neighbours::{pool_proximity, LeafIndex, SparseRows};
 pub use sampling::{OutOfBag, Sampler};

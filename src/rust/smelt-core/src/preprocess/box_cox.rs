@@ -1,7 +1,7 @@
 //! Estimating the Box-Cox transformation, on the grid -2, -1.9, ... 2.
 
 use super::column_fit::PowerSettings;
-use super::power::{center, has_distinct, if_usable, Description, PowerFit, Skip, BLOCK};
+use super::power::{center, has_distinct, if_usable, Description, Logs, PowerFit, Skip, BLOCK};
 use super::transform::Transform;
 use crate::math::exp_m1;
 use crate::simd::{sum_by, sum_pairs, vectorized, LANES};
@@ -49,13 +49,26 @@ pub fn fit(
             Some(basis) => residual_squares(&logs, basis, control)?,
             None => grid_squares(&logs, control)?,
         };
-        let best = (0..GRID)
-            .filter(|&index| squares[index].is_finite())
-            .min_by(|&a, &b| squares[a].total_cmp(&squares[b]));
-        let lambda = grid_point(best.unwrap_or(STEPS_A_SIDE));
-        if_usable(lambda, transform(lambda, settings.fudge), &moments)
+        best_on_grid(&squares, &moments, settings)
     };
     Ok(PowerFit { lambda, input: Some(Description::of(values, &moments)) })
+}
+
+pub(super) fn estimate_from_logs(
+    logs: &Logs,
+    moments: &Moments,
+    settings: &PowerSettings,
+) -> Result<f64, Skip> {
+    let squares = Vec::from_iter((0..GRID).map(|index| logs.bent_moments(grid_point(index)).1));
+    best_on_grid(&squares, moments, settings)
+}
+
+fn best_on_grid(squares: &[f64], moments: &Moments, settings: &PowerSettings) -> Result<f64, Skip> {
+    let best = (0..GRID)
+        .filter(|&index| squares[index].is_finite())
+        .min_by(|&a, &b| squares[a].total_cmp(&squares[b]));
+    let lambda = grid_point(best.unwrap_or(STEPS_A_SIDE));
+    if_usable(lambda, transform(lambda, settings.fudge), moments)
 }
 
 /// The sum of squared deviations at every grid point, in one pass. On an even

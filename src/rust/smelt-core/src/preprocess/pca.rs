@@ -79,7 +79,7 @@ pub struct Pca {
 }
 
 impl Pca {
-    fn new(
+    pub(super) fn new(
         rows: usize,
         center: Vec<f64>,
         sds: impl Iterator<Item = f64>,
@@ -88,6 +88,32 @@ impl Pca {
         let scale =
             sds.map(|sd| if scaling == Scaling::Standard && sd > 0.0 { sd } else { 1.0 }).collect();
         Self { rows, center, scale, variances: Vec::new(), rotation: zeros(0, 0) }
+    }
+
+    /// Keeps some components, each with its largest loading positive. Returns those in which
+    /// two of opposite sign tie for that, as they do for any two columns.
+    pub(super) fn keep(&mut self, mut found: Eigen, keep: Keep) -> Vec<usize> {
+        found.values.truncate(self.rows);
+        self.rotation = found.vectors.slice(s![.., ..keep.count(&found.values)]).to_owned();
+        self.variances =
+            found.values.iter().map(|value| value.max(0.0) / (self.rows - 1) as f64).collect();
+        for mut loadings in self.rotation.columns_mut() {
+            loadings *= leading_sign(loadings.view());
+        }
+        let is_tied = |&component: &usize| {
+            leading_signs(self.rotation.column(component)).any(|sign| sign < 0.0)
+        };
+        (0..self.rotation.ncols().min(rank(&self.variances))).filter(is_tied).collect()
+    }
+
+    /// Makes the scores of the `tied` components skew right, given the sums of their cubes, so
+    /// that the order of the columns does not decide.
+    pub fn skew_right(&mut self, tied: &[usize], cubes: &[f64]) {
+        for (&component, cubes) in tied.iter().zip(cubes) {
+            if cubes / self.rows as f64 / self.variances[component].powf(1.5) < -1e-8 {
+                self.rotation.column_mut(component).mapv_inplace(|loading| -loading);
+            }
+        }
     }
 
     pub(super) fn standardize(&self, mut block: ArrayViewMut2<f64>) {
@@ -103,16 +129,16 @@ impl Pca {
 /// Fits the components of the complete rows of `source`.
 pub fn fit_pca(source: Source, scaling: Scaling, keep: Keep, control: &Control) -> Result<Pca> {
     let is_wide = source.width() > source.pipeline.frame.rows();
-    let (mut pca, mut found) = if is_wide {
+    let (mut pca, found) = if is_wide {
         decompose_wide(source, scaling, keep, control)?
     } else {
         decompose_tall(source, scaling, keep, control)?
     };
-    found.values.truncate(pca.rows);
-    pca.rotation = found.vectors.slice(s![.., ..keep.count(&found.values)]).to_owned();
-    pca.variances =
-        found.values.iter().map(|value| value.max(0.0) / (pca.rows - 1) as f64).collect();
-    orient(&mut pca, source, control)?;
+    let tied = pca.keep(found, keep);
+    if !tied.is_empty() {
+        let cubes = score_cubes(&pca, &tied, source, control)?;
+        pca.skew_right(&tied, &cubes);
+    }
     Ok(pca)
 }
 
@@ -195,34 +221,18 @@ pub(super) fn leading_sign(loadings: ArrayView1<f64>) -> f64 {
     leading_signs(loadings).next().unwrap_or(1.0)
 }
 
-/// Makes each component's largest loading positive. Where two of opposite sign
-/// tie, as they do for any two columns, the scores are made to skew right
-/// instead, so that the order of the columns does not decide.
-fn orient(pca: &mut Pca, source: Source, control: &Control) -> Result<()> {
-    let mut signs: Vec<f64> = pca.rotation.columns().into_iter().map(leading_sign).collect();
-    let is_tied = |&component: &usize| {
-        leading_signs(pca.rotation.column(component)).any(|sign| sign != signs[component])
+fn score_cubes(
+    pca: &Pca,
+    components: &[usize],
+    source: Source,
+    control: &Control,
+) -> Result<Vec<f64>> {
+    let loadings = pca.rotation.select(Axis(1), components);
+    let cubed = |mut chunk: Chunk| {
+        pca.standardize(chunk.values.view_mut());
+        multiply(chunk.values.view(), loadings.view()).mapv(|score| score.powi(3)).sum_axis(Axis(0))
     };
-    let tied: Vec<usize> = (0..signs.len().min(rank(&pca.variances))).filter(is_tied).collect();
-    if !tied.is_empty() {
-        let loadings = pca.rotation.select(Axis(1), &tied);
-        let cubed = |mut chunk: Chunk| {
-            pca.standardize(chunk.values.view_mut());
-            multiply(chunk.values.view(), loadings.view())
-                .mapv(|score| score.powi(3))
-                .sum_axis(Axis(0))
-        };
-        let mut cubes = ndarray::Array1::zeros(tied.len());
-        source.fold(source.chunk_rows(), cubed, |part| cubes += &part, control)?;
-        for (&component, &cubes) in tied.iter().zip(&cubes) {
-            let skewness: f64 = cubes / pca.rows as f64 / pca.variances[component].powf(1.5);
-            if skewness.abs() > 1e-8 {
-                signs[component] = skewness.signum();
-            }
-        }
-    }
-    for (mut loadings, sign) in pca.rotation.columns_mut().into_iter().zip(signs) {
-        loadings *= sign;
-    }
-    Ok(())
+    let mut cubes = ndarray::Array1::zeros(components.len());
+    source.fold(source.chunk_rows(), cubed, |part| cubes += &part, control)?;
+    Ok(cubes.to_vec())
 }

@@ -106,7 +106,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// A whole column of the frame, after its own transforms.
-    pub(crate) fn column(&self, index: usize) -> Vec<f64> {
+    pub fn column(&self, index: usize) -> Vec<f64> {
         let mut values = vec![0.0; self.frame.rows()];
         self.read(index, 0, &mut values);
         values

@@ -4,9 +4,9 @@
 //! (e^(lambda u) - 1) / lambda, and choose lambda by normal likelihood. With the
 //! variable centred, the best lambda is the one that leaves the least variance.
 
-use super::transform::Transform;
+use super::transform::{bend, Transform};
 use crate::math::exp_m1;
-use crate::simd::{sum_by, vectorized};
+use crate::simd::{dot, sum_by, sum_pairs, vectorized};
 use crate::summary::{quantiles, Moments};
 
 /// Values bent at a time; they stay in the first-level cache.
@@ -82,6 +82,56 @@ pub(super) fn center(values: &mut [f64]) -> f64 {
     let mean = Moments::of(values).mean();
     Transform::Center(mean).apply(values);
     mean
+}
+
+/// Centred logarithms: those of a column's values, or weighted points that stand in for them.
+pub(super) struct Logs {
+    points: Vec<f64>,
+    weights: Option<Vec<f64>>,
+    pub(super) count: f64,
+    /// What was subtracted.
+    pub(super) mean: f64,
+}
+
+impl Logs {
+    pub(super) fn of(mut logs: Vec<f64>) -> Self {
+        let mean = if logs.is_empty() { 0.0 } else { center(&mut logs) };
+        Self { count: logs.len() as f64, points: logs, weights: None, mean }
+    }
+
+    /// Points at `offsets` from `origin`, whose weights add up to `count`.
+    pub(super) fn weighted(
+        origin: f64,
+        mut offsets: Vec<f64>,
+        weights: Vec<f64>,
+        count: f64,
+    ) -> Self {
+        let mean = dot(&offsets, &weights) / count.max(1.0);
+        Transform::Center(mean).apply(&mut offsets);
+        Self { points: offsets, weights: Some(weights), count, mean: origin + mean }
+    }
+
+    fn sum(&self, term: impl Fn(f64) -> f64) -> f64 {
+        match &self.weights {
+            Some(weights) => sum_pairs(&self.points, weights, |point, weight| term(point) * weight),
+            None => sum_by(&self.points, term),
+        }
+    }
+
+    /// As [`bent_moments`].
+    pub(super) fn bent_moments(&self, lambda: f64) -> (f64, f64) {
+        if self.weights.is_none() {
+            return bent_moments(&self.points, lambda);
+        }
+        let mean = self.sum(|log| bend(log, lambda)) / self.count.max(1.0);
+        (mean, self.sum(|log| (bend(log, lambda) - mean).powi(2)))
+    }
+
+    pub(super) fn skewness_of_exponentials(&self) -> f64 {
+        let (mean, squares) = self.bent_moments(1.0);
+        let sd = (squares / (self.count - 1.0)).sqrt();
+        self.sum(|log| ((exp_m1(log) - mean) / sd).powi(3)) / self.count
+    }
 }
 
 /// The mean and the sum of squared deviations of the bent, centred `values`.

@@ -2,7 +2,7 @@
 
 use super::finding::{Defined, Evidence, Finding, Note};
 use super::variable::Variable;
-use crate::simd::dot;
+use crate::simd::{dot, sum_by, sum_pairs, vectorized};
 
 /// The 95th percentiles of chi-squared with 4 degrees of freedom, and with 1.
 const SKEWNESS_LIMIT: f64 = 9.487_729_036_781_154;
@@ -13,21 +13,34 @@ fn cosine(a: &[f64], b: &[f64]) -> f64 {
     (dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()).clamp(-1.0, 1.0)
 }
 
-fn test(a: &[f64], b: &[f64]) -> Defined<Finding> {
-    if a.len() < 3 {
+fn test(correlation: f64, rows: usize) -> Defined<Finding> {
+    if rows < 3 {
         return Err(Note::TooFewRows);
     }
-    let (size, freedom) = (cosine(a, b).abs(), a.len() as f64 - 2.0);
+    let (size, freedom) = (correlation.abs().min(1.0), rows as f64 - 2.0);
     let ratio = size * size * freedom / ((1.0 - size) * (1.0 + size));
     Ok(Finding { evidence: Evidence::Ratio(ratio, 1.0, freedom), ..Finding::of(size) })
 }
 
 pub(super) fn pearson(x: &Variable, y: &Variable) -> Defined<Finding> {
-    test(x.standard()?, y.standard()?)
+    let (values, standard, rows) = (&x.values[..], y.standard()?, x.len() as f64);
+    // Measured from one of the values, sums rarely cancel or overflow, and take one reading.
+    let origin = values[0];
+    let (sum, squares, products) = vectorized!((
+        sum_by(values, |value| value - origin),
+        sum_by(values, |value| (value - origin) * (value - origin)),
+        sum_pairs(values, standard, |value, other| (value - origin) * other),
+    ));
+    let spread = squares - sum * sum / rows;
+    let quick = products / (spread * rows).sqrt();
+    let is_safe = (1e-200..1e200).contains(&squares) && spread > squares / 30.0;
+    // Near 1, the p-value magnifies every rounding.
+    let is_plain = is_safe && quick.abs() < 0.99;
+    test(if is_plain { quick } else { cosine(x.standard()?, standard) }, x.len())
 }
 
 pub(super) fn spearman(x: &Variable, y: &Variable) -> Defined<Finding> {
-    test(x.mid_ranks(), y.mid_ranks())
+    test(cosine(x.mid_ranks(), y.mid_ranks()), x.len())
 }
 
 pub(super) fn by_normality(x: &Variable, y: &Variable) -> Defined<Finding> {

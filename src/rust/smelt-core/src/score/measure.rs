@@ -190,7 +190,7 @@ fn values_and_grouping<'a, 'b>(
 }
 
 fn table(x: &Variable, y: &Variable) -> Table {
-    Table::new(&x.groups().coded, &y.groups().coded)
+    Table::new(&x.coded(), &y.groups().coded)
 }
 
 fn binned_table(x: &Variable, y: &Variable) -> Table {
@@ -200,7 +200,7 @@ fn binned_table(x: &Variable, y: &Variable) -> Table {
     };
     match x.scale {
         Scale::Interval => Table::new(&supervised_bins(x.groups(), &classes), &classes),
-        _ => Table::new(&x.groups().coded, &classes),
+        _ => Table::new(&x.coded(), &classes),
     }
 }
 

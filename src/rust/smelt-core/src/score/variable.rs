@@ -122,6 +122,23 @@ impl<'a> Variable<'a> {
         self.groups.get_or_init(|| Groups::of(&self.values))
     }
 
+    /// The groups' numbers alone, which for levels take no sorting.
+    pub(super) fn coded(&self) -> Cow<'_, Coded> {
+        if self.scale == Scale::Interval || self.groups.get().is_some() {
+            return Cow::Borrowed(&self.groups().coded);
+        }
+        let mut codes: Vec<u32> =
+            vectorized!(self.values.iter().map(|&value| value as u32).collect());
+        let top = vectorized!(codes.iter().fold(0, |top, &code| top.max(code)));
+        let (mut numbers, mut levels) = (vec![0; top as usize + 1], 0);
+        codes.iter().for_each(|&code| numbers[code as usize] = 1);
+        for number in &mut numbers {
+            (*number, levels) = (levels, levels + *number);
+        }
+        codes.iter_mut().for_each(|code| *code = numbers[*code as usize]);
+        Cow::Owned(Coded { codes, levels: levels as usize })
+    }
+
     /// The values with mean 0 and mean square 1.
     pub(super) fn standard(&self) -> Defined<&[f64]> {
         let standard = self.standard.get_or_init(|| {

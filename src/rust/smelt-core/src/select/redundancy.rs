@@ -1,6 +1,6 @@
 //! Dropping correlated columns, in memory that grows with their number and not its square.
 
-use ndarray::Axis;
+use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::filter::Correlator;
 use crate::{Control, Frame, Result};
@@ -35,8 +35,11 @@ struct Pair {
     columns: [u32; 2],
 }
 
+/// Gives the sizes of the correlations of some columns by some others.
+type Tiles<'a> = dyn Fn(&[usize], &[usize]) -> Result<Array2<f64>> + Sync + 'a;
+
 struct Search<'a> {
-    correlator: Correlator<'a>,
+    tile: &'a Tiles<'a>,
     cutoff: f64,
     is_kept: Vec<bool>,
     /// Each column's sum of correlations with the kept columns and the pending ones.
@@ -49,20 +52,34 @@ struct Search<'a> {
 /// is on average more correlated with the survivors, and repeats. Then restores, in order,
 /// each column that has no partner left.
 pub fn drop_redundant(frame: &Frame, cutoff: f64, control: &Control) -> Result<Vec<Redundant>> {
-    drop_holding(frame, cutoff, MAX_PAIRS, control)
+    let correlator = Correlator::new(frame, control)?;
+    drop_holding(&|a, b| correlator.tile(a, b, control), frame.width(), cutoff, MAX_PAIRS, control)
+}
+
+/// As [`drop_redundant`], from the sizes of all the correlations.
+pub fn drop_redundant_known(
+    sizes: ArrayView2<f64>,
+    cutoff: f64,
+    control: &Control,
+) -> Result<Vec<Redundant>> {
+    let tile = |a: &[usize], b: &[usize]| {
+        Ok(Array2::from_shape_fn((a.len(), b.len()), |(row, column)| sizes[[a[row], b[column]]]))
+    };
+    drop_holding(&tile, sizes.ncols(), cutoff, MAX_PAIRS, control)
 }
 
 fn drop_holding(
-    frame: &Frame,
+    tile: &Tiles,
+    width: usize,
     cutoff: f64,
     most: usize,
     control: &Control,
 ) -> Result<Vec<Redundant>> {
     let mut search = Search {
-        correlator: Correlator::new(frame, control)?,
+        tile,
         cutoff: cutoff - ROUNDING,
-        is_kept: vec![true; frame.width()],
-        sums: vec![0.0; frame.width()],
+        is_kept: vec![true; width],
+        sums: vec![0.0; width],
         pending: Vec::new(),
         control,
     };
@@ -93,7 +110,7 @@ impl Search<'_> {
         let mut pairs: Vec<Pair> = Vec::new();
         let examine = |(): &mut (), (a, b): (usize, usize)| {
             let (a, b) = (sides[a], sides[b]);
-            let mut tile = self.correlator.tile(a, b, self.control)?;
+            let mut tile = (self.tile)(a, b)?;
             let mut found = Vec::new();
             for (mut sizes, &second) in tile.columns_mut().into_iter().zip(b) {
                 for (size, &first) in sizes.iter_mut().zip(a) {
@@ -133,7 +150,7 @@ impl Search<'_> {
         if pair.iter().any(|&column| !self.is_kept[column]) {
             return Ok(());
         }
-        let lost = self.correlator.tile(&pair, &self.pending, self.control)?.sum_axis(Axis(1));
+        let lost = (self.tile)(&pair, &self.pending)?.sum_axis(Axis(1));
         let [first, second] = [0, 1].map(|member| self.sums[pair[member]] - lost[member]);
         let loser = pair[usize::from(first <= second + ROUNDING * self.sums.len() as f64)];
         self.is_kept[loser] = false;
@@ -141,7 +158,7 @@ impl Search<'_> {
         if self.pending.len() == MAX_PENDING {
             let kept = self.columns(true);
             let lost = self.control.map(kept.chunks(TILE), |side| {
-                Ok(self.correlator.tile(side, &self.pending, self.control)?.sum_axis(Axis(1)))
+                Ok((self.tile)(side, &self.pending)?.sum_axis(Axis(1)))
             })?;
             kept.iter()
                 .zip(lost.iter().flatten())
@@ -155,10 +172,8 @@ impl Search<'_> {
         let (mut kept, mut redundant) = (self.columns(true), Vec::new());
         for dropped in self.columns(false).chunks(TILE) {
             let sides = kept.chunks(TILE).collect::<Vec<_>>();
-            let tiles = self
-                .control
-                .map(&sides, |side| self.correlator.tile(side, dropped, self.control))?;
-            let among = self.correlator.tile(dropped, dropped, self.control)?;
+            let tiles = self.control.map(&sides, |side| (self.tile)(side, dropped))?;
+            let among = (self.tile)(dropped, dropped)?;
             let mut restored: Vec<usize> = Vec::new();
             for (index, &column) in dropped.iter().enumerate() {
                 let with_kept =
@@ -194,8 +209,10 @@ mod tests {
         let noisy =
             |index: usize| bases[index % 7].iter().zip(draw()).map(|(a, b)| a + b / 2.0).collect();
         let columns: Vec<Vec<f64>> = (0..300).map(noisy).collect();
-        let dropped =
-            |most| drop_holding(&Frame::of(&columns), 0.8, most, &Control::new(1)).unwrap();
+        let (frame, control) = (Frame::of(&columns), &Control::new(1));
+        let correlator = Correlator::new(&frame, control).unwrap();
+        let tile = |a: &[usize], b: &[usize]| correlator.tile(a, b, control);
+        let dropped = |most| drop_holding(&tile, 300, 0.8, most, control).unwrap();
         assert!(dropped(MAX_PAIRS).len() > 200);
         assert_eq!(dropped(100), dropped(MAX_PAIRS));
     }

@@ -83,6 +83,16 @@ impl Frequencies {
         found
     }
 
+    /// As [`of`](Self::of), from the `counts` of ascending, distinct `values`.
+    pub fn of_counts(values: &[f64], counts: &[f64]) -> Self {
+        let (mut found, mut counts) = (Self::default(), counts.iter());
+        for run in values.chunk_by(|&a, &b| differ_by_rounding(a, b)) {
+            found.record(counts.by_ref().take(run.len()).sum::<f64>() as usize);
+            found.distinct += run.len() - 1;
+        }
+        found
+    }
+
     fn record(&mut self, count: usize) {
         self.distinct += usize::from(count > 0);
         self.singletons += usize::from(count == 1);

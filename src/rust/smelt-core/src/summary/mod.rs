@@ -1,5 +1,5 @@
-//! Summaries of columns. Moments, co-moments and triangles merge, so their rows
-//! may arrive in any number of chunks.
+//! Summaries of columns. Moments, co-moments, value counts and triangles merge, so
+//! their rows may arrive in any number of chunks.
 
 mod checksum;
 mod comoments;
@@ -7,6 +7,7 @@ mod frequency;
 mod moments;
 mod quantiles;
 mod triangle;
+mod value_counts;
 
 pub use checksum::checksum;
 pub(crate) use comoments::CoMoments;
@@ -14,3 +15,4 @@ pub use frequency::{complete_rows, Frequencies};
 pub use moments::Moments;
 pub(crate) use quantiles::quantiles;
 pub(crate) use triangle::Triangle;
+pub use value_counts::{mark_values, Bucket, Overflow, ValueCounts, Window};

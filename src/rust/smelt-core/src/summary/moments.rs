@@ -37,6 +37,23 @@ impl Moments {
         squares: 0.0,
     };
 
+    /// The moments of `count` values between `ends`, with a `deviation` of divisor n.
+    pub(crate) fn new(count: usize, [min, max]: [f64; 2], mean: f64, deviation: f64) -> Self {
+        let unit = unit_of(max.max(-min));
+        let squares = count as f64 * (deviation / unit).powi(2);
+        Self { count, min, max, unit, origin: mean / unit, offset: 0.0, squares }
+    }
+
+    /// The whole state as plain numbers, to carry between processes.
+    pub fn pack(&self) -> [f64; 7] {
+        [self.count as f64, self.min, self.max, self.unit, self.origin, self.offset, self.squares]
+    }
+
+    /// Undoes [`pack`](Self::pack).
+    pub fn unpack(&[count, min, max, unit, origin, offset, squares]: &[f64; 7]) -> Self {
+        Self { count: count as usize, min, max, unit, origin, offset, squares }
+    }
+
     /// Summarises a slice.
     pub fn of(values: &[f64]) -> Self {
         let mut total = Self::EMPTY;

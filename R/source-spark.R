@@ -1,0 +1,136 @@
+# The Spark engine. Columns are renamed c1, c2, ... through Spark's API before any expression
+# mentions them, so users' names never enter SQL.
+
+spark_types <- list(
+  Boolean = logical(), String = character(), Date = .Date(numeric()),
+  Timestamp = .POSIXct(numeric(), "UTC"), Byte = numeric(), Short = numeric(),
+  Integer = numeric(), Long = numeric(), Float = numeric(), Double = numeric(), Decimal = numeric()
+)
+
+spark_prototype <- function(x) {
+  check_package("sparklyr", "A Spark table")
+  fields <- sparklyr::sdf_schema(x)
+  types <- sub("Type.*", "", vapply(fields, `[[`, "", "type"))
+  columns <- lapply(unname(types), function(type) spark_types[[type]] %||% list())
+  as_plain_frame(set_names(columns, vapply(unname(fields), `[[`, "", "name")), 0L)
+}
+
+spark_renamed <- function(x) {
+  frame <- sparklyr::spark_dataframe(x)
+  sparklyr::invoke(frame, "toDF", as.list(spark_names(seq_along(sparklyr::invoke(frame, "columns")))))
+}
+
+spark_names <- function(columns) {
+  paste0("c", columns, recycle0 = TRUE)
+}
+
+spark_select <- function(frame, expressions) {
+  sparklyr::invoke(frame, "selectExpr", as.list(expressions))
+}
+
+# Expressions that hand the `columns` to R as doubles, text or flags.
+spark_readers <- function(prototype, columns) {
+  formats <- c(
+    date = "CAST(unix_date(%s) AS DOUBLE)", number = "CAST(%s AS DOUBLE)",
+    time = "CAST(%s AS DOUBLE)", text = "%s", logical = "%s"
+  )
+  names <- spark_names(columns)
+  paste(sprintf(formats[column_kinds(prototype[columns])], names), "AS", names, recycle0 = TRUE)
+}
+
+# Runs `work(data, context)` on the executors, a partition at a time.
+spark_map <- function(frame, work, context, types) {
+  sparklyr::spark_apply(
+    sparklyr::sdf_register(frame), on_executor,
+    columns = as.list(types), context = list(work = work, context = context), memory = FALSE
+  )
+}
+
+on_executor <- function(data, task) {
+  # Spark already runs a task on each core.
+  local_options(smelt.threads = getOption("smelt.threads", 1))
+  task$work(data, task$context)
+}
+
+like_prototype <- function(data, prototype) {
+  restored <- Map(function(x, like) `attributes<-`(x, attributes(like)), data[seq_along(prototype)], prototype)
+  as_plain_frame(restored, nrow(data))
+}
+
+spark_scan <- function(x, columns, requests) {
+  check_package("jsonlite", "A Spark table")
+  prototype <- spark_prototype(x)
+  frame <- spark_select(spark_renamed(x), spark_readers(prototype, columns))
+  context <- list(prototype = prototype[columns], requests = requests)
+  parts <- spark_map(frame, summarise_partition, context, c(summary = "character"))
+  total <- NULL
+  for (text in sparklyr::sdf_collect(parts)$summary) {
+    part <- unserialize(memDecompress(jsonlite::base64_dec(text), "gzip"))
+    if (inherits(part, "error")) {
+      stop(part)
+    }
+    total <- merge_batches(total, part, requests)
+  }
+  total
+}
+
+summarise_partition <- function(data, context) {
+  found <- tryCatch(
+    if (NROW(data) > 0) summarise_batch(like_prototype(data, context$prototype), context$requests),
+    error = identity
+  )
+  data.frame(summary = jsonlite::base64_enc(memCompress(serialize(found, NULL), "gzip")))
+}
+
+# The columns that are only copied travel through R as one text, which keeps every digit.
+spark_write <- function(x, job, path, overwrite) {
+  check_no_path(path)
+  refused <- grep("[`'\"?]", job$outputs, value = TRUE)
+  if (length(refused) > 0) {
+    stop_data(
+      "A sparklyr table can't hold the quotes or question marks in {.field {refused}}.",
+      column = refused
+    )
+  }
+  is_computed <- is.na(job$sources)
+  copied <- spark_names(job$sources[!is_computed])
+  outputs <- paste0("r", cumsum(is_computed))
+  frame <- spark_renamed(x)
+  if (any(is_computed)) {
+    outputs[!is_computed] <- paste0("copied.", copied)
+    frame <- spark_compute(frame, c("0 AS none", copied), spark_prototype(x), job)
+  } else {
+    outputs <- copied
+  }
+  sparklyr::sdf_register(sparklyr::invoke(spark_select(frame, outputs), "toDF", as.list(job$outputs)))
+}
+
+spark_compute <- function(frame, copied, prototype, job) {
+  time <- "yyyy-MM-dd\\'T\\'HH:mm:ss.SSSSSS"
+  packing <- sprintf(
+    "to_json(struct(%s), map('timestampFormat', '%sXXX', 'timestampNTZFormat', '%s')) AS copied",
+    toString(copied), time, time
+  )
+  types <- replace(job$types, job$types %in% c("factor", "ordered"), "character")
+  types <- set_names(c(types, "character"), c(paste0("r", seq_along(types)), "copied"))
+  result <- spark_map(
+    spark_select(frame, c(spark_readers(prototype, job$inputs), packing)), predict_partition,
+    list(prototype = prototype[job$inputs], job = job), types
+  )
+  call <- function(...) {
+    sparklyr::invoke_static(sparklyr::spark_connection(frame), "org.apache.spark.sql.functions", ...)
+  }
+  schema <- sparklyr::invoke(spark_select(frame, copied), "schema")
+  unpacked <- call("from_json", call("col", "copied"), schema)
+  sparklyr::invoke(sparklyr::spark_dataframe(result), "withColumn", "copied", unpacked)
+}
+
+predict_partition <- function(data, context) {
+  if (NROW(data) == 0) {
+    return(data.frame())
+  }
+  columns <- run_job(like_prototype(data, context$prototype), context$job)
+  columns <- lapply(columns, function(x) if (is.factor(x)) as.character(x) else x)
+  names(columns) <- paste0("r", seq_along(columns))
+  as_plain_frame(c(columns, list(copied = data$copied)), nrow(data))
+}

@@ -1,0 +1,104 @@
+# The first pass over a source, and what can be learned from its moments.
+
+# Buckets of value counts that are held for all columns together.
+survey_buckets <- 2^19
+
+# Finds the rows; the moments of the columns `measured`; the value counts of those `counted`;
+# and the levels of those `labelled`, which then stand in the table as their distinct values.
+survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL, room = 0) {
+  found <- scan_stream(
+    table$stream,
+    moments = list(kind = "moments", columns = measured),
+    complete = list(kind = "complete", columns = measured),
+    counts = counts_request(counted, -Inf, Inf, max(survey_buckets / length(counted), 256, room)),
+    labels = list(kind = "labels", columns = labelled)
+  )
+  table$rows <- found$rows
+  table$data[labelled] <- Map(distinct_labels, found$labels, table$kinds[labelled])
+  stream <- table$stream
+  stream$moments <- matrix(NA_real_, packed_moments, length(table$names))
+  stream$moments[, measured] <- found$moments %||% numeric()
+  stream$counts <- replace(vector("list", length(table$names)), counted, found$counts)
+  stream$complete <- list(rows = found$complete, gappy = measured[stream$moments[1, measured] < found$rows])
+  table$stream <- stream
+  table
+}
+
+# The numbers in which the core packs one column's moments. The first is its count.
+packed_moments <- 7
+
+# Commonest first, so that the mode is found as it would be among all the rows.
+distinct_labels <- function(found, kind) {
+  values <- found$values[order(-found$counts)]
+  if (kind %in% c("factor", "ordered")) {
+    values <- factor(values, found$levels, ordered = kind == "ordered")
+  }
+  values
+}
+
+streamed_moments <- function(frame) {
+  frame$stream$moments[, frame$columns, drop = FALSE]
+}
+
+streamed_complete_rows <- function(frame) {
+  surveyed <- frame$stream$complete
+  as_count(if (length(frame$columns) == 1) {
+    streamed_moments(frame)[1]
+  } else if (setequal(frame$columns, surveyed$gappy)) {
+    surveyed$rows
+  } else {
+    scan_stream(frame$stream, complete = list(kind = "complete", columns = frame$columns))$complete
+  })
+}
+
+# The sizes of the correlations, of pairs that share at least `min_shared` rows.
+streamed_correlations <- function(frame, min_shared) {
+  moments <- streamed_moments(frame)
+  found <- rust_read_moments(moments)
+  is_infinite <- found$min == -Inf | found$max == Inf
+  if (any(is_infinite)) {
+    stop_infinite(frame$stream$names[frame$columns[is_infinite]])
+  }
+  # With gaps there are six sums a pair, and three copies of them while batches merge.
+  check_size(18 * length(frame$columns)^2, "The sums for the correlations")
+  request <- list(kind = "pairs", columns = frame$columns, moments = moments, rows = frame$rows)
+  sums <- scan_stream(frame$stream, pairs = request)$pairs
+  `diag<-`(rust_correlation_sizes(sums, as.double(frame$rows), min_shared), 1)
+}
+
+streamed_constant_in_class <- function(frame, outcome) {
+  stream <- frame$stream
+  labelled <- stream$names[stream$kinds %in% categorical_kinds]
+  check_that(is_string(outcome, labelled), outcome, "the name of a column of classes", "outcome")
+  request <- list(kind = "by_class", columns = c(frame$columns, match(outcome, stream$names)))
+  is_constant <- lapply(scan_stream(stream, found = request)$found$moments, function(moments) {
+    found <- rust_read_moments(moments)
+    found$min >= found$max
+  })
+  Reduce(`|`, is_constant, logical(length(frame$columns)))
+}
+
+streamed_pca <- function(source, columns, settings) {
+  frame <- source$frame
+  slots <- match(columns, source$names)
+  check_size(8 * length(slots)^2, "The factors for PCA")
+  # Only numeric columns have steps, so any of them can stand in for the others.
+  is_number <- frame$stream$kinds[frame$columns] == "number"
+  read <- replace(frame$columns, !is_number, frame$columns[slots[1]])
+  request <- list(kind = "triangle", columns = read, steps = source$steps, slots = slots)
+  triangle <- scan_stream(frame$stream, triangle = request)$triangle
+  decompose <- function(cubes) {
+    run_core(rust_pca_of_triangle, triangle, settings, cubes, task = "PCA", columns = columns)
+  }
+  fit <- decompose(numeric())
+  if (length(fit$tied) == 0) {
+    return(fit)
+  }
+  loadings <- fit$rotation[, fit$tied, drop = FALSE] / fit$scale
+  scoring <- list(kind = "project", slots = slots, center = fit$center, loadings = loadings)
+  request <- list(
+    kind = "cubes", columns = read, steps = c(source$steps, list(scoring)),
+    slots = length(read) + seq_along(fit$tied)
+  )
+  decompose(scan_stream(frame$stream, cubes = request)$cubes)
+}
