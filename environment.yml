@@ -38,9 +38,11 @@ dependencies:
   - r-workflows
   # Engines for large data. sparklyr 1.9 does not work with a later dbplyr.
   - openjdk=17
+  - pip
   - r-arrow
   - r-dbplyr<2.6
   - r-dplyr
+  - r-jsonlite
   - r-mirai
   - r-sparklyr
   # Readers of files

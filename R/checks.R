@@ -1,7 +1,5 @@
 # Argument checks. Each returns the value that it was given.
 
-format_version <- 1L
-
 check_that <- function(ok, x, expected, arg) {
   if (!isTRUE(ok)) {
     is_short <- is.atomic(x) && !is.object(x) && length(x) %in% 1:4
@@ -113,17 +111,6 @@ check_size <- function(cells, what, advice = NULL, bytes_per_cell = 8) {
 
 format_bytes <- function(bytes) {
   format(structure(bytes, class = "object_size"), units = "auto", standard = "IEC")
-}
-
-check_format <- function(object) {
-  version <- object[["format_version"]]
-  if (!is_scalar_integerish(version, finite = TRUE)) {
-    stop_damaged()
-  }
-  if (version > format_version) {
-    stop_object("This object was saved by a newer smelt. Update smelt to use it.")
-  }
-  object
 }
 
 check_package <- function(package, purpose) {

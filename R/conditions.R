@@ -103,5 +103,5 @@ stop_infinite <- function(column) {
 }
 
 stop_damaged <- function() {
-  stop_object("The fitted object is damaged: its parts contradict each other.")
+  stop_object("The fitted object is damaged: a part of it was cut, removed or edited.")
 }

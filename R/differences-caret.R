@@ -14,6 +14,7 @@
 #' | Duplicate names | The second is left raw | Error: the match would be ambiguous |
 #' | A kept column named `PC1` | Duplicate names | The new column becomes `PC1.1` |
 #' | Gaps in an ignored column | Cost PCA and kNN rows | No effect, as no method uses it |
+#' | Numbers that were read as text | Passed over | Error that shows a value: see [limits] |
 #' | A sparse matrix | Error | Accepted, and kept sparse where possible |
 #' | A misspelt argument | Ignored | Error, as it would change the result |
 #'

@@ -44,7 +44,9 @@ dummyVars <- function(formula, data, sep = ".", levelsOnly = FALSE, fullRank = F
   check_same_rows(values, rows)
   recipe <- new_recipe(model$variables, values, columns, environment(formula), rows)
   spread <- spread_matrices(values, rows)
-  schema <- new_schema(as_table(spread, "data"))
+  table <- as_table(spread, "data")
+  check_misread(table)
+  schema <- new_schema(table)
   is_labelled <- schema$kinds %in% categorical_kinds
   environment(formula) <- recipe$env
 
@@ -58,14 +60,14 @@ dummyVars <- function(formula, data, sep = ".", levelsOnly = FALSE, fullRank = F
   )
   ordered <- check_choice(ordered, c("polynomial", "one_hot"))
   object$design <- plan_design(object, model, attr(spread, "source"), ordered)
-  structure(object, class = "smelt_dummy_vars")
+  seal(structure(object, class = "smelt_dummy_vars"))
 }
 
 #' @rdname dummyVars
 #' @export
 predict.smelt_dummy_vars <- function(object, newdata, na.action = stats::na.pass, ...,
                                      unseen = object$unseen, sparse = object$sparse) {
-  check_format(object)
+  check_intact(object)
   check_dots(...)
   if (missing(newdata)) {
     stop_argument("{.arg newdata} is missing: the object keeps no training data.", arg = "newdata")

@@ -15,6 +15,7 @@ features_of <- function(table) {
   if (length(table$names) == 0) {
     stop_data("There are no features.")
   }
+  check_misread(table)
   schema <- new_schema(table)
   scales <- interval_scale + (table$kinds %in% categorical_kinds) +
     (table$kinds %in% c("factor", "text"))
@@ -118,6 +119,7 @@ on_formula <- function(method, formula, data, ...) {
   result <- method(model$predictors, model$response, ...)
   if (is_selection(result) && !all(vapply(model$recipe$expressions, is.symbol, TRUE))) {
     result$recipe <- model$recipe
+    result <- seal(result)
   }
   result
 }

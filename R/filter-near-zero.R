@@ -28,13 +28,14 @@ nearZeroVar <- function(x, freqCut = 95 / 5, uniqueCut = 10, saveMetrics = FALSE
                         foreach = FALSE, allowParallel = TRUE) {
   check_flag(foreach)
   check_flag(allowParallel)
+  saveMetrics <- check_flag(saveMetrics)
   table <- as_any_table(x, in_memory = as_columns_table)
   frame <- if (is_streamed(table)) {
     as_frame(survey_table(table, counted = seq_along(table$names)))
   } else {
     countable_frame(table)
   }
-  metrics <- frequency_metrics(frame, freqCut, uniqueCut, check_flag(saveMetrics))
+  metrics <- frequency_metrics(frame, freqCut, uniqueCut, is_exact = saveMetrics)
   if (saveMetrics) {
     metrics <- as_plain_frame(metrics, length(table$names))
     if (table$is_named) {

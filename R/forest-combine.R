@@ -114,5 +114,5 @@ pool_forests <- function(forests, passes = NULL) {
       pool_tallies(pooled, forests, "test", pooled$smelt$test$truth, passes)
     }
   ))
-  if (on_same_rows) pool_by_row(pooled, forests) else pooled
+  seal(if (on_same_rows) pool_by_row(pooled, forests) else pooled)
 }

@@ -3,6 +3,7 @@
 
 # A set of rows is their `frame`, their `labels` and their `truth`, if known.
 training_rows <- function(table, x, outcome) {
+  check_misread(table)
   schema <- new_schema(table, levels_of = levels_as_met)
   is_labelled <- table$kinds %in% categorical_kinds
   declared <- set_names(rep(list(0), length(table$names)), table$names)
@@ -80,18 +81,24 @@ fit_forest <- function(training, test, outcome, sampling, settings) {
   }
   # grow() listens for this, to carry on an earlier forest's error curves.
   signal("", "smelt_passes", passes = passes)
-  forest
+  seal(forest)
 }
 
 rows_key <- function(rows) {
   run_core(rust_checksum, rows$frame, task = "Reading rows")
 }
 
+# Fully grown trees take about 10 bytes for each.
+max_rows_by_trees <- 2e10
+
 check_result_sizes <- function(rows, test_rows, outcome, settings) {
   if (settings$keep_quantiles && outcome$type != "regression") {
     stop_argument("{.arg keep_quantiles} is for regression.", arg = "keep_quantiles")
   }
   rows <- as.double(rows)
+  if (rows * settings$ntree > max_rows_by_trees) {
+    stop_size("{.arg ntree} times the rows must be at most 20 billion.")
+  }
   if (settings$proximity && is.null(settings$top)) {
     check_dense_proximity(rows^2 + test_rows * (rows + test_rows))
   }
@@ -140,8 +147,8 @@ check_forest <- function(x, arg = caller_arg(x)) {
 }
 
 forest_trees <- function(forest) {
-  check_format(forest)[["forest"]]$trees %||% stop_object(c(
-    "The forest has kept no trees.",
-    i = "Grow it with {.code keep.forest = TRUE}."
-  ))
+  if (is.null(check_format(forest)[["forest"]])) {
+    stop_object(c("The forest has kept no trees.", i = "Grow it with {.code keep.forest = TRUE}."))
+  }
+  check_intact(forest)$forest$trees
 }

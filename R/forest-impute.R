@@ -15,7 +15,8 @@ na.roughfix <- function(object, ...) {
   table <- as_columns_table(object)
   columns <- if (is.data.frame(object)) c(unclass(object)) else table_columns(table)
   gappy <- which(vapply(columns, anyNA, TRUE))
-  new_schema(table, gappy)
+  check_scalar_columns(table$names[gappy], table$kinds[gappy])
+  check_misread(table, gappy)
   filled <- lapply(table_columns(table, gappy), function(x) replace(x, is.na(x), typical_value(x)))
   if (length(dim(object)) < 2) {
     return(if (length(gappy) > 0) set_names(filled[[1]], names(object)) else object)

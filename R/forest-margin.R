@@ -32,6 +32,7 @@ margin.smelt_forest <- function(x, observed = NULL, ...) {
     observed <- observed %||% x$y
     x <- x$votes
   }
+  check_that(is.matrix(x) && is.numeric(x), x, "a forest or a matrix of votes", "x")
   shares <- unclass(x) / rowSums(x)
   observed <- as.character(check_length(observed, nrow(shares)))
   own <- cbind(seq_along(observed), match(observed, colnames(shares)))

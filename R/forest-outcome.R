@@ -36,6 +36,7 @@ as_response <- function(y, rows, arg) {
   }
   check_response_complete(check_length(y, rows, arg), arg)
   if (is.factor(y) || is.character(y)) {
+    check_misread(new_table(list(y), "list", rows, arg, 1L, arg))
     return(as.factor(y))
   }
   check_that(is.numeric(y) || is.logical(y), y, "a factor, text or numbers", arg)

@@ -32,6 +32,7 @@ partialPlot <- function(x, ...) {
 partialPlot.smelt_forest <- function(x, pred.data, x.var, which.class = NULL, w = NULL, plot = TRUE,
                                      add = FALSE, n.pt = NULL, rug = TRUE, xlab = name, ylab = "",
                                      main = paste("Partial Dependence on", name), ...) {
+  check_forest(x)
   table <- as_table(pred.data)
   check_has_rows(table)
   data <- as_plain_frame(set_names(table_columns(table), table$names), table$rows)

@@ -27,7 +27,10 @@
 #' @export
 plot.smelt_forest <- function(x, type = "l", main = deparse1(substitute(x)), ...) {
   errors <- error_curves(x)
-  known <- which(!is.na(errors[, 1]))
+  known <- which(is.finite(errors[, 1]))
+  if (length(known) == 0) {
+    stop_object("The forest has no finite error to plot.")
+  }
   defaults <- list(known, errors[known, , drop = FALSE], xlab = "trees", ylab = "Error")
   draw(graphics::matplot, defaults, type = type, main = main, ...)
   invisible(errors)
@@ -97,7 +100,11 @@ MDSplot <- function(rf, fac = NULL, k = 2, palette = NULL, pch = 20, ...) {
   proximity <- as.matrix(proximity)
   fac <- as.factor(check_length(fac %||% rep(1, nrow(proximity)), nrow(proximity), "fac"))
   check_count(k, max = nrow(proximity) - 1)
-  scaling <- stats::cmdscale(1 - pmax(proximity, t(proximity)), k, eig = TRUE)
+  # cmdscale() warns when it finds fewer dimensions, which is refused below.
+  scaling <- suppressWarnings(stats::cmdscale(1 - pmax(proximity, t(proximity)), k, eig = TRUE))
+  if (ncol(scaling$points) < k) {
+    stop_data("The proximities span fewer than {k} dimension{?s}.")
+  }
   colnames(scaling$points) <- paste("Dim", seq_len(ncol(scaling$points)))
   defaults <- list(scaling$points, col = (palette %||% class_colours(nlevels(fac)))[fac], pch = pch)
   if (k > 2) {

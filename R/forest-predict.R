@@ -45,7 +45,10 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
                                  predict.all = FALSE, proximity = !is.null(proximity_top),
                                  nodes = FALSE, cutoff = NULL, ..., quantiles = c(0.1, 0.5, 0.9),
                                  proximity_top = NULL, path = NULL, overwrite = FALSE) {
-  outcome <- check_format(object)$smelt$outcome
+  if (!is.null(check_format(object)[["forest"]])) {
+    check_intact(object)
+  }
+  outcome <- object$smelt$outcome
   if (missing(newdata) && "data" %in% ...names()) {
     stop_argument(c("There is no argument {.arg data}.", i = "Did you mean {.arg newdata}?"))
   }
@@ -68,6 +71,11 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
     )
   }
 
+  # randomForest's users move the cutoff by editing this field.
+  edited <- object[["forest"]]$cutoff
+  if (is.null(cutoff) && !is.null(edited) && !identical(edited, outcome$cutoff)) {
+    outcome$cutoff <- check_cutoff(edited, outcome$classes)
+  }
   if (is_source(newdata)) {
     if (any(wants)) {
       stop_needs_rows(cli::format_inline("{.arg predict.all}, {.arg proximity} or {.arg nodes}"))

@@ -80,7 +80,7 @@ outlier.smelt_forest <- function(x, cls = NULL, ...) {
     cls <- cls %||% if (is.factor(x[["y"]])) x$y
     x <- forest_proximity(x)
   }
-  check_proximity(x, nrow(x), "x")
+  check_proximity(x, NROW(x), "x")
   result <- set_names(numeric(nrow(x)), rownames(x))
   cls <- check_labels(cls %||% rep(1, nrow(x)), nrow(x), "cls")
   for (rows in split(seq_len(nrow(x)), cls, drop = TRUE)) {
@@ -116,6 +116,7 @@ classCenter <- function(x, label, prox, nNbr = min(table(as.character(label))) -
   table <- as_table(x)
   check_proximity(prox, table$rows, "prox")
   label <- as.character(check_labels(label, table$rows, "label"))
+  check_that(!anyNA(label), label, "free of missing values", "label")
   nearest <- nearest_rows(prox, check_count(nNbr, max = table$rows))
   members <- lapply(set_names(unique(label)), function(class) {
     rows <- nearest[[which.max(vapply(nearest, function(rows) sum(label[rows] == class), 1))]]

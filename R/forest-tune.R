@@ -47,7 +47,7 @@ tuneRF <- function(x, y, mtryStart = NULL, ntreeTry = 50, stepFactor = 2, improv
   }
   trials <- trials[order(trials[, 1]), , drop = FALSE]
   rownames(trials) <- paste0(trials[, 1], if (!is.numeric(y)) ".OOB")
-  if (check_flag(plot)) {
+  if (check_flag(plot) && any(is.finite(trials[, 2]))) {
     graphics::plot(trials, type = "o", log = "x", xaxt = "n", xlab = "mtry", ylab = "OOB Error")
     graphics::axis(1, at = trials[, 1])
   }

@@ -48,8 +48,9 @@ one_hot_columns <- function(object, columns, rows) {
 }
 
 # The level of each row of some indicators: the largest, if it is positive.
-decode_one_hot <- function(indicators, levels, kind) {
-  values <- do.call(cbind, indicators)
+decode_one_hot <- function(indicators, levels, kind, rows) {
+  # The zeros stand for no level, and serve a column that has none.
+  values <- do.call(cbind, c(indicators, list(numeric(rows))))
   codes <- max.col(values, "first")
   codes[values[cbind(seq_along(codes), codes)] <= 0] <- NA
   if (kind == "text") levels[codes] else factor(levels[codes], levels, ordered = kind == "ordered")

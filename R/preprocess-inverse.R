@@ -21,7 +21,7 @@
 #' @export
 inverse_transform <- function(object, newdata) {
   check_that(inherits(object, "smelt_preprocess"), object, "the result of preProcess()", "object")
-  check_invertible(check_format(object))
+  check_invertible(check_intact(object))
   table <- as_table(newdata)
   if (!table$is_named) {
     table$names <- output_names(object, table)
@@ -87,9 +87,8 @@ restore_inputs <- function(object, method, frame) {
     oneHot = {
       levels <- one_hot_levels(object)
       indicators <- split(frame$data, factor(rep(columns, lengths(levels)), columns))
-      Map(
-        decode_one_hot, indicators, levels, object$schema$kinds[match(columns, object$schema$names)]
-      )
+      kinds <- object$schema$kinds[match(columns, object$schema$names)]
+      Map(decode_one_hot, indicators, levels, kinds, frame$rows)
     }
   )
   set_names(restored, columns)

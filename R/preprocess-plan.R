@@ -11,6 +11,8 @@ plan_methods <- function(method, table, options) {
   names(wildcards) <- c("PCA", "ICA")
 
   excluded <- c(plan[["ignore"]], plan[["remove"]])
+  offered <- which(table$kinds %in% c("text", "factor") & !table$names %in% excluded)
+  offered <- offered[!is.list(method) | table$names[offered] %in% unlist(plan, FALSE, FALSE)]
   for (name in intersect(names(plan), names(method_table))) {
     usable <- table$names[table$kinds %in% method_table[[name]]$takes]
     plan[[name]] <- plan[[name]][plan[[name]] %in% usable & !plan[[name]] %in% excluded]
@@ -20,7 +22,7 @@ plan_methods <- function(method, table, options) {
 
   check_imputers(plan)
   plan <- drop_lone_methods(prefer_ica(plan), wildcards)
-  list(method = imply_scaling(plan, options), wildcards = wildcards)
+  list(method = imply_scaling(plan, options), wildcards = wildcards, offered_labels = offered)
 }
 
 check_method_names <- function(names) {

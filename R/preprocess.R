@@ -127,6 +127,7 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     ica = ica_options(list(...), names(formals()))
   )
   plan <- plan_methods(method, table, options)
+  options$offered_labels <- plan$offered_labels
 
   object <- list(
     dim = NULL, bc = NULL, yj = NULL, et = NULL, invHyperbolicSine = NULL, mean = NULL,
@@ -142,7 +143,7 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     notes = list(column = character(), method = character(), reason = character()),
     format_version = format_version
   )
-  object <- structure(fit_preprocess(object, table, options), class = "smelt_preprocess")
+  object <- seal(structure(fit_preprocess(object, table, options), class = "smelt_preprocess"))
   if (check_flag(verbose)) {
     print(object)
   }
@@ -154,6 +155,7 @@ fit_preprocess <- function(object, table, options) {
     table <- survey_for_methods(table, object$method, options)
     object$n_rows <- table$rows
   }
+  check_misread(table, options$offered_labels)
   object <- fit_filters(object, table, options)
   object$method <- drop_lone_methods(object$method, object$wildcards)
   object$columns <- table$names

@@ -119,13 +119,16 @@ conform_column <- function(x, kind, column, on_unseen) {
   if (kind != "other" && all(is.na(x))) {
     return(rep(NA_real_, length(x)))
   }
-  stop_kind(column, kind)
+  stop_kind(column, kind, x)
 }
 
-stop_kind <- function(column, kind) {
+stop_kind <- function(column, kind, x) {
   stop_data(
-    "Column {.field {column$name}} was {kind_labels[[column$kind]]} in training, but is now
-    {kind_labels[[kind]]}.",
+    c(
+      "Column {.field {column$name}} was {kind_labels[[column$kind]]} in training, but is now
+      {kind_labels[[kind]]}.",
+      i = if (kind %in% categorical_kinds) "It holds {.val {telling_value(x)}}."
+    ),
     column = column$name
   )
 }
@@ -141,7 +144,7 @@ level_codes <- function(x, kind, column, on_unseen) {
   if (length(is_unseen) > 0) {
     # Numbers that are not labels may be level codes, which would be misread.
     if (!kind %in% categorical_kinds) {
-      stop_kind(column, kind)
+      stop_kind(column, kind, x)
     }
     on_unseen(column$name, unique(as.character(x[is_unseen])))
   }

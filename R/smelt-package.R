@@ -1,9 +1,10 @@
-#' smelt: fast preprocessing and random forests
+#' smelt: fast preprocessing, feature selection and random forests
 #'
 #' smelt takes a raw table to a model. It offers caret's [preProcess()] family
 #' and the interface of [randomForest()] under their own names, and computes
 #' them on a threaded Rust core. [differences-caret] and
-#' [differences-randomForest] list where the results differ, and why.
+#' [differences-randomForest] list where the results differ, and why, and [limits]
+#' how large a job may be.
 #'
 #' @section Options:
 #' * `smelt.threads`: how many threads a job uses. The default is every core

@@ -37,30 +37,29 @@ each_file_piece <- function(dataset, file, visit, bytes = csv_piece_bytes) {
   if (!is_plain_text || filesystem$GetFileInfo(file)[[1]]$size <= bytes) {
     return(visit(open_like(dataset, file), 0))
   }
-  input <- filesystem$OpenInputStream(file)
+  input <- filesystem$OpenInputFile(file)
   scratch <- tempfile(fileext = ".csv")
   on.exit({
     input$close()
     unlink(scratch)
   })
-  rest <- raw()
+  position <- 0
   next_lines <- function(size) {
-    block <- input$Read(size)$data()
-    text <- c(rest, block)
-    end <- if (length(block) == 0) length(text) else last_line_end(text)
-    rest <<- text[seq2(end + 1, length(text))]
-    length(text) <- end
-    if (length(block) > 0 && end == 0) next_lines(size) else text
+    text <- input$ReadAt(position, size)$data()
+    length(text) <- if (length(text) < size) length(text) else last_line_end(text)
+    position <<- position + length(text)
+    if (length(text) == 0 && position < input$GetSize()) next_lines(2 * size) else text
   }
-  opened <- function(text) {
-    writeBin(text, scratch)
+  opened <- function(...) {
+    output <- file(scratch, "wb")
+    tryCatch(lapply(list(...), writeBin, output), finally = close(output))
     open_like(dataset, scratch, filesystem = NULL)
   }
   start <- next_lines(bytes %/% 32)
   skipped <- nrow(opened(start))
   visit(opened(start), 0)
   while (length(text <- next_lines(bytes)) > 0) {
-    visit(opened(c(start, text)), skipped)
+    visit(opened(start, text), skipped)
   }
 }
 

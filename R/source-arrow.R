@@ -68,7 +68,7 @@ arrow_collector <- function() {
   function() {
     calls <<- calls + 1
     least <<- min(least, held())
-    if (held() > least + 2^27 || (calls >= 8 && held() > 2^26)) {
+    if (held() > least + 1e8 || (calls >= 8 && held() > 2^26)) {
       gc()
       least <<- held()
       calls <<- 0

@@ -11,7 +11,8 @@ survey_for_methods <- function(table, plan, options) {
   survey_table(
     table,
     measured = of(numeric_methods), counted = of(c("nzv", "BoxCox", "YeoJohnson", "medianImpute")),
-    labelled = of(c("modeImpute", "oneHot")), room = 2 * options$numUnique
+    labelled = of(c("modeImpute", "oneHot")), glimpsed = options$offered_labels,
+    room = 2 * options$numUnique
   )
 }
 

@@ -40,6 +40,10 @@ summary_kinds <- function() {
     labels = list(of = batch_labels, merge = function(first, second, request) {
       Map(merge_labels, first, second, request$names)
     }),
+    glimpse = list(
+      of = function(table, request) lapply(table$data[request$columns], glimpse),
+      merge = each(glimpse)
+    ),
     by_class = list(of = batch_moments_by_class, merge = merge_by_class),
     sample = list(of = batch_sample, merge = merge_samples)
   )
@@ -116,6 +120,12 @@ merge_labels <- function(first, second, name) {
     values = values, counts = counts(first) + counts(second),
     levels = union(first$levels, second$levels)
   )
+}
+
+glimpse <- function(...) {
+  values <- unique(c(...))
+  is_number <- matches(number_pattern, values)
+  c(utils::head(values[is_number], 1000), utils::head(values[!is_number], 1000))
 }
 
 # The last column holds the classes.

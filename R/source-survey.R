@@ -5,15 +5,20 @@ survey_buckets <- 2^19
 
 # Finds the rows; the moments of the columns `measured`; the value counts of those `counted`;
 # and the levels of those `labelled`, which then stand in the table as their distinct values.
-survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL, room = 0) {
+# Text columns that are only `glimpsed` stand there as enough values to tell misread numbers by.
+survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL, glimpsed = NULL,
+                         room = 0) {
+  glimpsed <- intersect(glimpsed, which(table$kinds == "text"))
   found <- scan_stream(
     table$stream,
     moments = list(kind = "moments", columns = measured),
     complete = list(kind = "complete", columns = measured),
     counts = counts_request(counted, -Inf, Inf, max(survey_buckets / length(counted), 256, room)),
-    labels = list(kind = "labels", columns = labelled)
+    labels = list(kind = "labels", columns = labelled),
+    glimpse = list(kind = "glimpse", columns = glimpsed)
   )
   table$rows <- found$rows
+  table$data[glimpsed] <- found$glimpse %||% list()
   table$data[labelled] <- Map(distinct_labels, found$labels, table$kinds[labelled])
   stream <- table$stream
   stream$moments <- matrix(NA_real_, packed_moments, length(table$names))

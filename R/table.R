@@ -140,8 +140,12 @@ transform_frame <- function(frame, steps, slots, as_matrix = FALSE) {
 numeric_frame <- function(table) {
   wrong <- table$names[!table$kinds %in% c("number", "logical")]
   if (length(wrong) > 0) {
+    first <- table$data[[match(wrong[1], table$names)]]
     stop_data(
-      "{.arg {table$arg}} must be numeric, but {.field {wrong}} {?is/are} not.",
+      c(
+        "{.arg {table$arg}} must be numeric, but {.field {wrong}} {?is/are} not.",
+        i = if (is.atomic(first)) "{.field {wrong[1]}} holds {.val {telling_value(first)}}."
+      ),
       column = wrong
     )
   }

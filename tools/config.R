@@ -1,24 +1,44 @@
-# Writes src/Makevars. The environment chooses the kind of build:
+# Writes src/Makevars. A release builds offline, from the crates that it carries. Otherwise
+# the environment chooses the kind of build:
 #   DEBUG=true        unoptimised, as pkgload::load_all() asks for
 #   CARGO_TARGET_DIR  a build folder that is kept, so that rebuilds are quick
 
 source("tools/msrv.R")
 
+is_release <- file.exists("src/rust/vendor.tar.xz")
 is_debug <- tolower(Sys.getenv("DEBUG")) == "true"
-kept_target <- Sys.getenv("CARGO_TARGET_DIR")
 is_check <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))
+is_windows <- .Platform$OS.type == "windows"
+kept_target <- if (is_release) "" else Sys.getenv("CARGO_TARGET_DIR")
+triple <- if (is_windows) "x86_64-pc-windows-gnu"
 
-settings <- c(
+settings <- list(
   TARGET_DIR = if (nzchar(kept_target)) kept_target else "rust/target",
-  PROFILE_DIR = if (is_debug) "debug" else "release",
-  CARGO_FLAGS = paste(if (!is_debug) "--release", if (is_check) "-j 2", ""),
-  LINK_FLAGS = if (is_debug) "" else "-Wl,-S",
+  PROFILE_DIR = paste(c(triple, if (is_debug) "debug" else "release"), collapse = "/"),
+  UNPACK = c(
+    if (is_release) "tar -xJf rust/vendor.tar.xz -C rust &&",
+    # Rtools lacks this library, which Rust asks for but does not need.
+    if (is_windows) "mkdir -p rust/mock && touch rust/mock/libgcc_eh.a &&",
+    "true"
+  ),
+  CARGO_ENV = c(
+    if (is_release) 'CARGO_HOME="$$PWD/rust/home"',
+    if (is_windows) 'LIBRARY_PATH="$$LIBRARY_PATH;$(CURDIR)/rust/mock"'
+  ),
+  CARGO_FLAGS = c(
+    if (!is_debug) "--release", if (is_check || is_release) "-j 2",
+    if (is_release) "--offline --config rust/offline.toml", if (is_windows) c("--target", triple)
+  ),
+  LINK_FLAGS = c(
+    if (!is_debug) "-Wl,-S", if (is_windows) "-lws2_32 -ladvapi32 -luserenv -lbcrypt -lntdll"
+  ),
   # R CMD check would scan the static library, had it been left behind.
-  CLEAN = if (is_debug || nzchar(kept_target)) "@true" else "rm -rf rust/target"
+  CLEAN = c("rust/vendor rust/home rust/mock", if (!is_debug && !nzchar(kept_target)) "rust/target")
 )
 
 makevars <- readLines("src/Makevars.in")
 for (name in names(settings)) {
-  makevars <- gsub(paste0("@", name, "@"), settings[[name]], makevars, fixed = TRUE)
+  value <- paste(settings[[name]], collapse = " ")
+  makevars <- gsub(paste0("@", name, "@"), value, makevars, fixed = TRUE)
 }
-writeLines(makevars, "src/Makevars")
+writeLines(makevars, if (is_windows) "src/Makevars.win" else "src/Makevars")

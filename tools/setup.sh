@@ -30,7 +30,10 @@ if [ "$setup" = conda ]; then
   export CONDA_PREFIX=$cache/env PATH=$cache/env/bin:$PATH
 else
   # Debian names R's packages as conda-forge does, but for their prefix.
-  debian_install r-base-dev pandoc $(sed -n '/r-base/d; s/^  - r-/r-cran-/p' environment.yml)
+  # It lacks some of the frameworks and engines, whose tests are then skipped.
+  wanted=$(sed -nE '/r-base/d; s/^  - r-([a-z0-9.]+).*/r-cran-\1/p' environment.yml)
+  debian_install r-base-dev pandoc
+  debian_install $(apt-cache pkgnames r-cran- | grep -Fx "$wanted")
 fi
 
 export PATH=$PATH:$HOME/.cargo/bin
@@ -38,6 +41,13 @@ export R_LIBS=$cache/library-$setup
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target-$setup}
 export LANG=C.UTF-8
 mkdir -p "$R_LIBS"
+
+# Spark itself is the folder of its Python package.
+install_spark() {
+  export SPARK_HOME=$cache/spark/pyspark JAVA_HOME=$cache/env/lib/jvm
+  [ -x "$SPARK_HOME/bin/spark-submit" ] ||
+    python3 -m pip install -q --no-deps --target "$cache/spark" 'pyspark==3.5.*'
+}
 
 install_smelt() {
   R CMD INSTALL --preclean --clean .

@@ -13,6 +13,7 @@ results <- as.data.frame(testthat::test_dir(
   "tests/testthat",
   package = "smelt", load_package = "installed", reporter = "summary", stop_on_failure = FALSE
 ))
-failed <- results$failed > 0 | results$error | results$skipped | results$warning > 0
-cat(sum(!failed), " passed, ", sum(failed), " failed\n", sep = "")
+skipped <- results$skipped & !nzchar(Sys.getenv("CI"))
+failed <- results$failed > 0 | results$error | results$warning > 0 | (results$skipped & !skipped)
+cat(sum(!failed & !skipped), "passed,", sum(failed), "failed,", sum(skipped), "skipped\n")
 quit(status = any(failed) || length(lints) > 0)

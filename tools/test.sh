@@ -4,6 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 root=$PWD
+# With CI set, a missing oracle or engine fails its test instead of skipping it.
+if [ "$setup" = conda ]; then
+  install_spark
+  export CI=true
+fi
 
 (
   cd src/rust
@@ -19,7 +24,8 @@ trap 'rm -rf "$scratch"' EXIT
 (
   cd "$scratch"
   R CMD build "$root"
-  _R_CHECK_PKG_SIZES_=false R CMD check --no-manual --no-tests --no-vignettes smelt_*.tar.gz
-  grep -qx "Status: OK" smelt.Rcheck/00check.log
+  export _R_CHECK_PKG_SIZES_=false _R_CHECK_FORCE_SUGGESTS_=${CI:-false}
+  R CMD check --no-manual --no-tests --no-vignettes smelt_*.tar.gz
+  [ -z "${CI:-}" ] || grep -qx "Status: OK" smelt.Rcheck/00check.log
 )
-R_LIBS=$scratch/smelt.Rcheck:$R_LIBS CI=true NOT_CRAN=true Rscript tools/test.R
+R_LIBS=$scratch/smelt.Rcheck:$R_LIBS NOT_CRAN=true Rscript tools/test.R

@@ -59,29 +59,57 @@ test_that("long jobs show progress only when interactive", {
   rlang::with_interactive(expect_silent(grow()), value = FALSE)
 })
 
-test_that("saved objects predict the same in a new process", {
-  objects <- list(
-    seeded_forest(Species ~ ., iris, ntree = 10), smelt::dummyVars(~., iris),
-    smelt::preProcess(iris, c("BoxCox", "bagImpute", "pca"))
-  )
+test_that("PSOCK workers fit and predict as the parent does", {
+  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = "")
+  cluster <- parallel::makePSOCKcluster(1)
+  withr::defer(parallel::stopCluster(cluster))
+  work <- function(steps) {
+    set.seed(1)
+    x <- predict(steps, datasets::airquality[-4])
+    smelt::randomForest(x, datasets::airquality$Temp, ntree = 50)$mse
+  }
+  environment(work) <- globalenv()
+  steps <- smelt::preProcess(airquality[-4], "knnImpute")
+  expected <- withr::with_preserve_seed(work(steps))
+  expect_identical(parallel::clusterCall(cluster, work, steps)[[1]], expected)
+})
+
+test_that("results survive garbage collection at any moment", {
+  x <- data.frame(a = 1:12, b = sqrt(c(NA, 2:12)), f = gl(3, 4))
+  run <- function() {
+    withr::local_seed(1)
+    forest <- smelt::randomForest(x, gl(2, 6), ntree = 2, importance = TRUE, proximity = TRUE)
+    steps <- smelt::preProcess(x, c("BoxCox", "knnImpute", "pca", "oneHot"))
+    list(forest, predict(steps, x), smelt::score_features(x, x$a), smelt::screen_features(x))
+  }
+  expected <- run()
+  # Collecting is slow in a process that has loaded the oracles.
   file <- withr::local_tempfile()
-  saveRDS(list(objects, lapply(objects, predict, iris)), file)
+  environment(run) <- list2env(list(x = x), parent = globalenv())
+  saveRDS(list(run, expected), file)
   output <- in_new_process(c(
-    "library(smelt)", paste0("saved <- readRDS(", deparse(file), ")"),
-    "cat(identical(lapply(saved[[1]], predict, iris), saved[[2]]))"
+    "invisible(compiler::enableJIT(0))", paste0("saved <- readRDS(", deparse(file), ")"),
+    "invisible(saved[[1]]())", "invisible(gctorture2(40))", "found <- saved[[1]]()",
+    "invisible(gctorture2(0))", "cat(identical(found, saved[[2]]))"
   ))
   expect_identical(output, "TRUE")
 })
 
-test_that("newer and damaged objects are refused", {
-  forest <- seeded_forest(Species ~ ., iris, ntree = 3)
-  newer <- forest
-  newer$format_version <- 99L
-  expect_smelt_error(predict(newer, iris), "newer", "object")
-  forest$forest$trees[[2]] <- forest$forest$trees[[2]][1:32]
-  expect_smelt_error(predict(forest, iris), "damaged", "object")
-  expect_smelt_error(smelt::getTree(forest, 2), "damaged")
-  steps <- smelt::preProcess(iris)
-  steps$mean <- steps$mean[-1]
-  expect_smelt_error(predict(steps, iris), "damaged")
+test_that("a thousand fits leave no memory or threads behind", {
+  skip_if_not(file.exists("/proc/self/status"))
+  output <- in_new_process(c(
+    "status <- function(field) {",
+    "  gc()",
+    "  as.numeric(gsub('[^0-9]', '', grep(field, readLines('/proc/self/status'), value = TRUE)))",
+    "}",
+    "fit <- function(times) for (i in 1:times) {",
+    "  smelt::randomForest(iris[1:4], iris$Species, ntree = 30, importance = TRUE)",
+    "  smelt::preProcess(iris, c('YeoJohnson', 'pca'))",
+    "}",
+    "fit(200)", "before <- c(status('^VmRSS'), status('^Threads'))", "fit(1000)",
+    "cat(c(status('^VmRSS'), status('^Threads')) - before)"
+  ))
+  growth <- scan(text = output, quiet = TRUE)
+  expect_lt(growth[1], 5000)
+  expect_identical(growth[2], 0)
 })

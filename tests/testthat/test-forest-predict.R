@@ -60,3 +60,11 @@ test_that("quantile intervals cover new responses", {
   bounds <- predict(forest, x[-(1:2000), ], type = "quantile", quantiles = c(0.1, 0.9))
   expect_close(mean(y[-(1:2000)] >= bounds[, 1] & y[-(1:2000)] <= bounds[, 2]), 0.8, 0.04)
 })
+
+test_that("an edited cutoff applies to new data, as in randomForest", {
+  forest <- seeded_forest(Species ~ ., iris, ntree = 20)
+  expected <- predict(forest, iris, cutoff = c(0.3, 0.01, 0.6))
+  expect_false(identical(predict(forest, iris), expected))
+  forest$forest$cutoff <- c(0.3, 0.01, 0.6)
+  expect_identical(predict(forest, iris), expected)
+})

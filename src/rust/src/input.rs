@@ -51,7 +51,7 @@ impl<'a> Input<'a> {
         self.0
     }
 
-    fn kind(self) -> SEXPTYPE {
+    pub(crate) fn kind(self) -> SEXPTYPE {
         // SAFETY: any live value has a type.
         unsafe { r::TYPEOF(self.0) }
     }
@@ -98,7 +98,7 @@ impl<'a> Input<'a> {
             .map_err(|_| DAMAGED)
     }
 
-    fn item(self, index: usize) -> Outcome<Self> {
+    pub(crate) fn item(self, index: usize) -> Outcome<Self> {
         if self.kind() != SEXPTYPE::VECSXP || index >= self.len() {
             return Err(DAMAGED);
         }

@@ -11,6 +11,7 @@ mod job;
 mod neighbours;
 mod output;
 mod preprocess;
+mod saved;
 mod score;
 mod select;
 mod steps;
@@ -26,6 +27,7 @@ extendr_module! {
     use job;
     use neighbours;
     use preprocess;
+    use saved;
     use score;
     use select;
     use summary;

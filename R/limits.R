@@ -1,0 +1,36 @@
+#' Size limits, and saved objects
+#'
+#' A job past one of these limits is refused before it starts, with an error of class
+#' `smelt_error_size` (or `smelt_error_argument`, for an argument out of its range).
+#'
+#' | What | Limit |
+#' |---|---|
+#' | Rows in memory | 2,147,483,647, as in R. Arrow and Spark tables have none |
+#' | A result that outgrows its input | `options(smelt.max_bytes)`, by default 8 GiB |
+#' | So, by default: dense proximity | 32,768 rows. `proximity_top` has no such limit |
+#' | One-hot columns or polynomial terms | Times the rows, 1 billion. Sparse [dummyVars()] has none |
+#' | Columns under `"corr"` | 32,768, and 7,700 in Arrow or Spark |
+#' | Polynomial terms | 1 million |
+#' | Trees | 1 million, and 20 billion times the rows |
+#' | Variance inflation | 5,000 columns and levels |
+#' | The score `"mic"` | 100,000 rows |
+#' | Levels to encode or impute in Arrow or Spark | 100,000 a column |
+#' | Distinct values to count exactly in Arrow or Spark | 67 million in all |
+#'
+#' The last two show only while the table is read. A fully grown tree takes up to 11 bytes a
+#' row, and growing needs about as much memory again as the predictors. If the machine runs out
+#' of memory below these limits, R may be ended rather than given an error.
+#'
+#' @section Saved objects:
+#' Fitted objects are plain R data with a `format_version`. After [saveRDS()] they open in any
+#' later smelt, and an object from a newer one is refused. So is one in which a part that
+#' prediction needs was removed, cut short or given another type. Fields that only report, such
+#' as a forest's `votes` or `proximity`, may be removed to save space.
+#'
+#' @section Numbers that were read as text:
+#' A text column whose values are numbers, but for decimal commas or stray entries such as
+#' `"n/a"`, is an error that names the column and a value. Convert it, or make it a factor if
+#' it does hold labels. A factor of 30 or more such levels draws a warning. Whole numbers alone,
+#' and codes with leading zeros, pass as labels.
+#' @name limits
+NULL

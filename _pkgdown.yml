@@ -1,0 +1,57 @@
+destination: site
+template:
+  bootstrap: 5
+articles:
+  - title: Guides
+    navbar: ~
+    contents: [smelt, moving, feature-selection, forests, large-data]
+reference:
+  - title: Overview
+    contents: [smelt-package, differences-caret, differences-randomForest, limits]
+  - title: Preprocessing
+    contents:
+      - preProcess
+      - predict.smelt_preprocess
+      - summary.smelt_preprocess
+      - inverse_transform
+      - BoxCoxTrans
+      - expoTrans
+      - spatialSign
+      - dummyVars
+  - title: Filters
+    contents: [nearZeroVar, findCorrelation, findLinearCombos, checkConditionalX]
+  - title: Feature selection
+    contents:
+      - screen_features
+      - variance_inflation
+      - score_features
+      - feature-scores
+      - select_features
+      - predict.smelt_selection
+  - title: Forests
+    contents:
+      - randomForest
+      - predict.smelt_forest
+      - importance
+      - getTree
+      - combine
+      - tuneRF
+      - rfcv
+      - rfImpute
+      - na.roughfix
+      - outlier
+      - classCenter
+      - margin
+      - as_randomForest
+  - title: Plots
+    contents: [autoplot.smelt_preprocess, plot.smelt_forest, varImpPlot, partialPlot, MDSplot]
+  - title: caret, tidymodels and large data
+    contents:
+      - train
+      - caret_model
+      - caret_forest
+      - rfe_functions
+      - step_smelt_preprocess
+      - parsnip-engine
+      - tidy.smelt_preprocess
+      - sample_rows

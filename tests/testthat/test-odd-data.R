@@ -1,0 +1,88 @@
+steps_on <- function(x, y) {
+  method <- sample(setdiff(names(method_table), "function"), sample(3, 1))
+  steps <- smelt::preProcess(x, method, outcome = y)
+  print(steps)
+  summary(steps)
+  result <- predict(steps, x)
+  stopifnot(nrow(result) == nrow(x), nrow(predict(steps, x[0, , drop = FALSE])) == 0)
+  smelt::inverse_transform(steps, result)
+}
+
+forest_on <- function(x, y) {
+  forest <- smelt::randomForest(x, y, ntree = 3, importance = TRUE, proximity = TRUE)
+  print(forest)
+  stopifnot(length(predict(forest, x)) == nrow(x))
+  uses <- list(
+    smelt::importance, smelt::getTree, smelt::treesize, smelt::varUsed, smelt::varImpPlot, plot,
+    smelt::margin, smelt::outlier, smelt::as_randomForest, function(f) smelt::combine(f, f),
+    function(f) smelt::MDSplot(f, y), function(f) smelt::partialPlot(f, x, 1),
+    function(f) smelt::classCenter(x, y, f$proximity), function(f) smelt::grow(f, 2)
+  )
+  for (use in sample(uses, 5)) {
+    tryCatch(use(forest), smelt_error = identity)
+  }
+}
+
+select_on <- function(x, y) {
+  method <- sample(c("auto", names(searches())), 1)
+  settings <- if (method == "boruta") list(ntree = 3, max_runs = 3)
+  arguments <- c(list(x, y, method, folds = if (runif(1) < 0.2) 2), settings)
+  selection <- do.call(smelt::select_features, arguments)
+  print(selection)
+  stopifnot(ncol(predict(selection, x)) == length(selection$selected))
+}
+
+first_column <- function(x) if (length(x) > 0) x[[1]]
+
+odd_calls <- list(
+  preProcess = steps_on, again = steps_on, randomForest = forest_on, select_features = select_on,
+  formula = function(x, y) predict(smelt::randomForest(y ~ ., x, ntree = 2), x),
+  unsupervised = function(x, y) print(smelt::randomForest(x, ntree = 2)),
+  nearZeroVar = function(x, y) smelt::nearZeroVar(x, saveMetrics = TRUE),
+  findCorrelation = function(x, y) smelt::findCorrelation(x),
+  findLinearCombos = function(x, y) smelt::findLinearCombos(x),
+  checkConditionalX = smelt::checkConditionalX,
+  spatialSign = function(x, y) smelt::spatialSign(x),
+  dummyVars = function(x, y) predict(smelt::dummyVars(~ .^2, x), x),
+  BoxCoxTrans = function(x, y) print(smelt::BoxCoxTrans(first_column(x), na.rm = TRUE)),
+  expoTrans = function(x, y) print(smelt::expoTrans(first_column(x))),
+  na.roughfix = function(x, y) smelt::na.roughfix(x),
+  rfImpute = function(x, y) smelt::rfImpute(x, y, iter = 1, ntree = 3),
+  rfcv = function(x, y) smelt::rfcv(x, y, cv.fold = 2, ntree = 2),
+  tuneRF = function(x, y) smelt::tuneRF(x, y, ntreeTry = 3),
+  screen_features = function(x, y) predict(smelt::screen_features(x, max_vif = 5), x),
+  variance_inflation = function(x, y) smelt::variance_inflation(x),
+  score_features = function(x, y) smelt::score_features(x, y, sample(score_methods, 1), ntree = 3)
+)
+
+test_that("odd frames give a result or a smelt_error, and are left as they were", {
+  withr::local_pdf(NULL)
+  faults <- lapply(seeds(25), function(seed) {
+    withr::local_seed(seed)
+    x <- odd_frame()
+    y <- odd_target(nrow(x))
+    before <- serialize(list(x, y), NULL, version = 2)
+    faults <- unlist(lapply(odd_calls, function(call) misbehaviour(call(x, y))))
+    stopifnot(identical(serialize(list(x, y), NULL, version = 2), before))
+    paste(names(faults), "at seed", seed, ":", faults, recycle0 = TRUE)
+  })
+  expect_identical(unlist(faults), character())
+})
+
+test_that("names and encodings change no number", {
+  withr::local_seed(1)
+  plain <- data.frame(a = rexp(40), b = rnorm(40), c = sample(c("\u00e9t\u00e9", "x"), 40, TRUE))
+  y <- plain$a + (plain$c == "x")
+  numbers <- function(x) {
+    unname(unlist(list(
+      processed(x, c("YeoJohnson", "pca", "oneHot")), predict(seeded_forest(y ~ ., x, ntree = 5), x),
+      smelt::score_features(x, y)$score, c(encoded(~., x)), smelt::variance_inflation(x)
+    )))
+  }
+  names <- setdiff(odd_names, c("", NA, "y"))
+  for (first in seq(1, length(names) - 2, 2)) {
+    odd <- stats::setNames(plain, names[first + 0:2])
+    odd[[3]][1:20] <- iconv(odd[[3]][1:20], "UTF-8", "latin1")
+    expect_identical(numbers(odd), numbers(plain))
+  }
+})

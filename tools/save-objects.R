@@ -1,0 +1,31 @@
+# Saves an object of each class, with its predictions, for the tests of later releases.
+# Run it once for each new format version, from the root. Never replace an earlier file.
+
+library(smelt)
+set.seed(1)
+data <- transform(airquality[seq(1, 153, 3), ], Month = factor(month.abb[Month]))
+hot <- factor(data$Temp > 80)
+numbers <- c("Ozone", "Solar.R", "Wind")
+
+fit <- list(
+  columns = preProcess(data, c("nzv", "BoxCox", "center", "scale", "medianImpute", "oneHot")),
+  neighbours = preProcess(data, c("YeoJohnson", "knnImpute", "pca"), pcaComp = 2),
+  bagged = preProcess(data, list(bagImpute = "Ozone", expoTrans = "Wind", range = "Day")),
+  mixtures = preProcess(data, list(meanImpute = numbers, ica = numbers, poly = "Day"), n.comp = 2),
+  discriminants = preProcess(data, list(lda = c("Wind", "Day"), modeImpute = "Month"), outcome = hot),
+  classes = randomForest(data[-4], hot, ntree = 3, importance = TRUE),
+  numbers = randomForest(Temp ~ log(Wind) + Month + Ozone, data, ntree = 3, keep_quantiles = TRUE),
+  indicators = dummyVars(~ Month * Wind, data, fullRank = TRUE),
+  screen = screen_features(data, max_correlation = 0.6),
+  selection = select_features(Temp ~ sqrt(Wind) + Month + Day, data, "lasso", k = 2),
+  box_cox = BoxCoxTrans(data$Wind),
+  exponential = expoTrans(data$Wind)
+)
+
+saved <- lapply(fit, function(object) {
+  newdata <- if (inherits(object, c("smelt_box_cox", "smelt_expo"))) data$Wind else data
+  list(object = object, newdata = newdata, expected = predict(object, newdata))
+})
+file <- sprintf("tests/testthat/fixtures/saved-%d.rds", fit$columns$format_version)
+stopifnot(!file.exists(file))
+saveRDS(saved, file, compress = "xz")
