@@ -24,6 +24,7 @@
 train <- function(x, ...) {
   check_package("caret", "Training")
   check_that(!missing(x) || ...length() > 0, NULL, "given", "x")
+  attach_caret_behind()
   env <- new.env(parent = parent.frame())
   written <- match.call()
   args <- as.list(written)[-1]
@@ -43,6 +44,16 @@ train <- function(x, ...) {
   fit <- eval(as.call(c(quote(caret::train), args)), env)
   fit$call <- written
   as_native_train(fit, given, plan)
+}
+
+# caret attaches itself while it trains, which would put its functions in front of smelt's.
+attach_caret_behind <- function() {
+  position <- match("package:smelt", search())
+  for (package in if (!is.na(position)) c("ggplot2", "lattice", "caret")) {
+    if (!paste0("package:", package) %in% search()) {
+      attachNamespace(package, position + 1)
+    }
+  }
 }
 
 # Gives each argument its full name in the method of caret's that takes it.

@@ -43,7 +43,7 @@ keeping_stream <- function(code) {
     stats::runif(1)
   }
   state <- globalenv()$.Random.seed
-  on.exit(assign(".Random.seed", state, globalenv()))
+  on.exit(env_poke(globalenv(), ".Random.seed", state))
   code
 }
 

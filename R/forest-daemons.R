@@ -25,21 +25,19 @@ grow_on_daemons <- function(frame, response, sampling, settings) {
   on.exit(lapply(tasks, mirai::stop_mirai))
   for (index in seq_len(count)) {
     part <- replace(settings, c("first_tree", "ntree"), list(ends[index], diff(ends)[index]))
+    inputs <- list(frame, response, sampling, part)
     tasks[[index]] <- mirai::mirai(
       utils::getFromNamespace("grow_part", "smelt")(version, inputs),
-      .args = list(version = getNamespaceVersion("smelt"), inputs = list(frame, response, sampling, part)),
-      .compute = profile
+      .args = list(version = getNamespaceVersion("smelt"), inputs = inputs), .compute = profile
     )
   }
   parts <- await_parts(tasks, connected)
   gather <- function(field) do.call(c, lapply(parts, `[[`, field))
   terms <- lapply(parts, `[[`, "terms")
+  importance <- stop_on_failure(rust_pool_importance(frame, response, sampling, settings, terms))
   c(
     lapply(set_names(c("trees", "nodes", "out_of_bag", "inbag")), gather),
-    list(
-      importance = stop_on_failure(rust_pool_importance(frame, response, sampling, settings, terms)),
-      has_missing = parts[[1]]$has_missing
-    )
+    list(importance = importance, has_missing = parts[[1]]$has_missing)
   )
 }
 
@@ -56,8 +54,10 @@ await_parts <- function(tasks, connected) {
     parts <- lapply(tasks[!is_waiting], `[[`, "data")
     failure <- Find(mirai::is_error_value, parts)
     if (!is.null(failure) || (any(is_waiting) && connected() == 0)) {
-      cause <- if (mirai::is_mirai_error(failure)) conditionMessage(failure) else "It died."
-      stop_engine(c("A daemon did not grow its trees, so there is no forest.", x = "{cause}"))
+      stop_engine(c(
+        "A daemon did not grow its trees, so there is no forest.",
+        x = if (mirai::is_mirai_error(failure)) "{conditionMessage(failure)}" else "It died."
+      ))
     }
     if (!any(is_waiting)) {
       return(parts)

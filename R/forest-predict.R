@@ -88,7 +88,8 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
     ))
   }
   check_no_path(path)
-  predict_rows(object, new_rows(object, newdata), outcome, request, wants, proximity_top)
+  rows <- new_rows(object, newdata)
+  predict_rows(object, rows, outcome, request, wants, proximity_top)
 }
 
 predict_rows <- function(object, rows, outcome, request, wants, proximity_top) {

@@ -8,7 +8,7 @@
 #' | Rows in memory | 2,147,483,647, as in R. Arrow and Spark tables have none |
 #' | A result that outgrows its input | `options(smelt.max_bytes)`, by default 8 GiB |
 #' | So, by default: dense proximity | 32,768 rows. `proximity_top` has no such limit |
-#' | One-hot columns or polynomial terms | Times the rows, 1 billion. Sparse [dummyVars()] has none |
+#' | One-hot columns or polynomial terms | 1 billion cells. Sparse [dummyVars()] has none |
 #' | Columns under `"corr"` | 32,768, and 7,700 in Arrow or Spark |
 #' | Polynomial terms | 1 million |
 #' | Trees | 1 million, and 20 billion times the rows |

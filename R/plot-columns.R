@@ -22,7 +22,7 @@ plot_distributions <- function(object, data, class, features, top) {
   steps <- pipeline_steps(object, names, methods_before("oneHot"))
   after <- run_pipeline(read_inputs(object, table, found)$frame, steps, match(shown, names))
   before <- table_columns(table, found[match(shown, names)])
-  panels <- paste0(rep(short_labels(shown), each = 2), c(": before", ": after"))
+  panels <- paste0(rep(short_labels(shown, 20), each = 2), c("\nbefore", "\nafter"))
   bars <- Map(histogram, c(rbind(before, after)), list(class), factor(panels, panels))
   plot <- new_plot(
     do.call(rbind, bars),
@@ -31,9 +31,8 @@ plot_distributions <- function(object, data, class, features, top) {
     ggplot2::facet_wrap("panel", ncol = if (length(shown) > 3) 4 else 2, scales = "free") +
     ggplot2::scale_x_continuous(n.breaks = 4) +
     ggplot2::labs(
-      y = "Share of rows", fill = NULL, subtitle = showing(
-        length(shown), length(changed), "columns"
-      )
+      y = "Share of rows", fill = NULL,
+      subtitle = showing(length(shown), length(changed), "columns")
     ) +
     ggplot2::theme(strip.text = ggplot2::element_text(size = 7.5))
   plot + if (nlevels(class) > 1) {
@@ -52,9 +51,8 @@ histogram <- function(x, class, panel) {
   bins <- factor(findInterval(x[is_shown], breaks, all.inside = TRUE), seq_len(histogram_bins))
   counts <- table(bins, class[is_shown])
   data.frame(
-    from = breaks[-length(breaks)], to = breaks[-1], class = factor(
-      levels(class)[col(counts)], levels(class)
-    ),
+    from = breaks[-length(breaks)], to = breaks[-1],
+    class = factor(levels(class)[col(counts)], levels(class)),
     share = c(counts) / pmax(colSums(counts), 1)[col(counts)], panel
   )
 }

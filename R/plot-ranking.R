@@ -24,7 +24,7 @@ plot_ranking <- function(names, values, order, top, title, status = NA, interval
     ggplot2::geom_point(size = 2) +
     ggplot2::scale_colour_manual(
       NULL,
-      values = colours, breaks = names(colours), limits = names(colours), na.value = "grey15",
+      values = colours, breaks = names(colours), na.value = "grey15",
       guide = if (all(is.na(data$status))) "none" else "legend"
     ) +
     ggplot2::labs(

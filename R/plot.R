@@ -56,8 +56,10 @@ autoplot.smelt_selection <- function(object, data = NULL, type = NULL, features 
   )
   type <- check_choice(type %||% names(which(applies))[1], names(applies), "type")
   if (type != "correlation" && is.null(if (type == "scores") table$score else table$frequency)) {
-    needed <- if (type == "scores") "select_features()" else "select_features(folds = )"
-    stop_object("This plot needs the result of {.code {needed}}.")
+    stop_object(c(
+      "This plot needs the result of {.fn select_features}.",
+      i = if (type != "scores") "Give it {.arg folds}."
+    ))
   }
   status <- factor(table$kept, c(TRUE, FALSE), c("kept", "dropped"))
   switch(type,
@@ -68,7 +70,8 @@ autoplot.smelt_selection <- function(object, data = NULL, type = NULL, features 
       paste("Share of", object$folds, "folds that chose it"), status
     ),
     scores = plot_ranking(
-      table$feature, table$score, order(table$rank, na.last = NA), top, object$method, status
+      table$feature, table$score, order(table$rank, na.last = NA), top,
+      paste0("Score (", object$method, ")"), status
     )
   )
 }

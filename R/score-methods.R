@@ -89,15 +89,20 @@ report_unfit <- function(task, method, notes) {
   if (length(unfit) == 0) {
     return(invisible())
   }
-  column <- task$schema$names[unfit]
-  fitting <- fitting_methods(task, unfit[1])
-  target <- if (is.factor(task$y)) paste(nlevels(task$y), "classes") else "numbers"
+  word_unfit(
+    method, task$schema$names[unfit], kind_labels[[task$table$kinds[unfit[1]]]],
+    target = if (is.factor(task$y)) paste(nlevels(task$y), "classes") else "numbers",
+    fitting = cli::cli_vec(fitting_methods(task, unfit[1]), list("vec-trunc" = Inf)),
+    fits_none = all(notes %in% c("unfit", "constant", "empty"))
+  )
+}
+
+word_unfit <- function(method, column, kind, target, fitting, fits_none) {
   message <- c(
     "{.val {method}} does not fit {.field {column}}, with a target of {target}.",
-    i = "{.field {column[1]}} is {kind_labels[[task$table$kinds[unfit[1]]]]}, and can be scored
-    by {.or {.val {cli::cli_vec(fitting, list('vec-trunc' = Inf))}}}."
+    i = "{.field {column[1]}} is {kind}, and can be scored by {.or {.val {fitting}}}."
   )
-  if (all(notes %in% c("unfit", "constant", "empty"))) {
+  if (fits_none) {
     stop_data(message, column = column)
   }
   warn_smelt(message)

@@ -50,7 +50,7 @@ each_arrow_batch <- function(x, columns, visit) {
   each_arrow_reader(x, names, min(max(size %/% 4, 1024), 2^15), function(reader) {
     while (!is.null(batch <- reader$read_next_batch())) {
       if (batch$num_rows > 0) {
-        waiting[[length(waiting) + 1]] <<- if (identical(names(batch), names)) batch else batch[columns]
+        waiting <<- c(waiting, list(if (identical(names(batch), names)) batch else batch[columns]))
         rows <<- rows + batch$num_rows
       }
       if (rows >= size) flush()

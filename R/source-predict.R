@@ -40,7 +40,10 @@ check_no_path <- function(path) {
 # The names that a table has for a model's inputs.
 inputs_of <- function(schema, recipe = NULL) {
   function(table) {
-    if (is.null(recipe)) table$names[locate_columns(table, schema)] else c(recipe$inputs, schema$names)
+    if (is.null(recipe)) {
+      return(table$names[locate_columns(table, schema)])
+    }
+    c(recipe$inputs, schema$names)
   }
 }
 

@@ -57,10 +57,11 @@ streamed_statistics <- function(frame, plan, settings) {
   }
 
   if (!is.null(fits$BoxCox)) {
-    input <- lapply(rust_read_moments(before_powers$moments), `[`, plan[, "BoxCox"])
-    found <- read_quantiles(search, wanted, before_powers$lambdas, settings)[plan[, "BoxCox"], , drop = FALSE]
-    fits$BoxCox$n <- as_count(input$count)
-    fits$BoxCox$summary <- c(rbind(input$min, found[, 1], found[, 2], input$mean, found[, 3], input$max))
+    input <- rust_read_moments(before_powers$moments)
+    found <- read_quantiles(search, wanted, before_powers$lambdas, settings)
+    summary <- rbind(input$min, found[, 1], found[, 2], input$mean, found[, 3], input$max)
+    fits$BoxCox$summary <- c(summary[, plan[, "BoxCox"]])
+    fits$BoxCox$n <- as_count(input$count[plan[, "BoxCox"]])
   }
   median <- read_quantiles(search, wanted, lambdas, settings)[, 2]
   c(rust_read_moments(moments), list(median = replace(median, !plan[, "medianImpute"], NA)), fits)

@@ -17,7 +17,8 @@ spark_prototype <- function(x) {
 
 spark_renamed <- function(x) {
   frame <- sparklyr::spark_dataframe(x)
-  sparklyr::invoke(frame, "toDF", as.list(spark_names(seq_along(sparklyr::invoke(frame, "columns")))))
+  columns <- seq_along(sparklyr::invoke(frame, "columns"))
+  sparklyr::invoke(frame, "toDF", as.list(spark_names(columns)))
 }
 
 spark_names <- function(columns) {
@@ -53,7 +54,7 @@ on_executor <- function(data, task) {
 }
 
 like_prototype <- function(data, prototype) {
-  restored <- Map(function(x, like) `attributes<-`(x, attributes(like)), data[seq_along(prototype)], prototype)
+  restored <- Map(`attributes<-`, data[seq_along(prototype)], lapply(prototype, attributes))
   as_plain_frame(restored, nrow(data))
 }
 
@@ -102,7 +103,8 @@ spark_write <- function(x, job, path, overwrite) {
   } else {
     outputs <- copied
   }
-  sparklyr::sdf_register(sparklyr::invoke(spark_select(frame, outputs), "toDF", as.list(job$outputs)))
+  result <- sparklyr::invoke(spark_select(frame, outputs), "toDF", as.list(job$outputs))
+  sparklyr::sdf_register(result)
 }
 
 spark_compute <- function(frame, copied, prototype, job) {
@@ -117,9 +119,8 @@ spark_compute <- function(frame, copied, prototype, job) {
     spark_select(frame, c(spark_readers(prototype, job$inputs), packing)), predict_partition,
     list(prototype = prototype[job$inputs], job = job), types
   )
-  call <- function(...) {
-    sparklyr::invoke_static(sparklyr::spark_connection(frame), "org.apache.spark.sql.functions", ...)
-  }
+  connection <- sparklyr::spark_connection(frame)
+  call <- function(...) sparklyr::invoke_static(connection, "org.apache.spark.sql.functions", ...)
   schema <- sparklyr::invoke(spark_select(frame, copied), "schema")
   unpacked <- call("from_json", call("col", "copied"), schema)
   sparklyr::invoke(sparklyr::spark_dataframe(result), "withColumn", "copied", unpacked)

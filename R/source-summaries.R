@@ -15,7 +15,8 @@ merge_batches <- function(first, second, requests) {
     return(first %||% second)
   }
   merge <- function(a, b, request) summary_kinds()[[request$kind]]$merge(a, b, request)
-  list(rows = first$rows + second$rows, answers = Map(merge, first$answers, second$answers, requests))
+  answers <- Map(merge, first$answers, second$answers, requests)
+  list(rows = first$rows + second$rows, answers = answers)
 }
 
 summary_kinds <- function() {

@@ -24,7 +24,7 @@ survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL
   stream$moments <- matrix(NA_real_, packed_moments, length(table$names))
   stream$moments[, measured] <- found$moments %||% numeric()
   stream$counts <- replace(vector("list", length(table$names)), counted, found$counts)
-  stream$complete <- list(rows = found$complete, gappy = measured[stream$moments[1, measured] < found$rows])
+  stream$complete <- list(rows = found$complete, gappy = which(stream$moments[1, ] < found$rows))
   table$stream <- stream
   table
 }

@@ -48,7 +48,7 @@ is_streamed <- function(x) {
 # Answers a list of requests in one pass, and adds the number of `rows`.
 scan_stream <- function(stream, ...) {
   requests <- Filter(function(request) length(request$columns) > 0, list(...))
-  columns <- sort(unique(c(unlist(lapply(requests, `[[`, "columns")), if (length(requests) == 0) 1)))
+  columns <- sort(unique(unlist(lapply(requests, `[[`, "columns")) %||% 1))
   check_scalar_columns(stream$names[columns], stream$kinds[columns])
   for (name in names(requests)) {
     requests[[name]]$names <- stream$names[requests[[name]]$columns]

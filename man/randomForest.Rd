@@ -176,6 +176,9 @@ is found exactly in regression, for two classes, and for up to 10 levels in a
 node. Otherwise levels are ordered by the first principal component of their
 class shares, and single levels move across while that helps. With
 \code{minbucket} above 1, an ordered search may miss the best subset.
+\item With hundreds of levels, the best subset of a small node is mostly noise, and
+crowds out other predictors. Such a factor predicts better as an ordered one,
+with its levels sorted by their mean response in the training data.
 \item Missing values need no preparation. Each split learns which way they go, and
 may split on missingness itself.
 \item A level or a missing value that a node never saw goes to its larger child.

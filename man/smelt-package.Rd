@@ -9,7 +9,7 @@
 smelt takes a raw table to a model. It offers caret's \code{\link[=preProcess]{preProcess()}} family
 and the interface of \code{\link[=randomForest]{randomForest()}} under their own names, and computes
 them on a threaded Rust core. \link{differences-caret} and
-\link{differences-randomForest} list where the results differ, and why, and \link[ggplot2:limits]{limits}
+\link{differences-randomForest} list where the results differ, and why, and \link{limits}
 how large a job may be.
 }
 \section{Options}{

@@ -12,7 +12,7 @@ fit <- list(
   neighbours = preProcess(data, c("YeoJohnson", "knnImpute", "pca"), pcaComp = 2),
   bagged = preProcess(data, list(bagImpute = "Ozone", expoTrans = "Wind", range = "Day")),
   mixtures = preProcess(data, list(meanImpute = numbers, ica = numbers, poly = "Day"), n.comp = 2),
-  discriminants = preProcess(data, list(lda = c("Wind", "Day"), modeImpute = "Month"), outcome = hot),
+  lda = preProcess(data, list(lda = c("Wind", "Day"), modeImpute = "Month"), outcome = hot),
   classes = randomForest(data[-4], hot, ntree = 3, importance = TRUE),
   numbers = randomForest(Temp ~ log(Wind) + Month + Ozone, data, ntree = 3, keep_quantiles = TRUE),
   indicators = dummyVars(~ Month * Wind, data, fullRank = TRUE),

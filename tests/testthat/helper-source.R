@@ -58,8 +58,6 @@ expect_same_fit <- function(source, whole, method, ..., passes = NULL) {
   fit <- function(x) suppressWarnings(smelt::preProcess(x, method, ...))
   made <- count_passes(streamed <- fit(source))
   testthat::expect_equal(streamed, fit(whole), tolerance = 1e-8, info = info)
-  testthat::expect_identical(made, passes %||% made, info = info)
+  testthat::expect_identical(made, c(passes, made)[1], info = info)
   invisible(streamed)
 }
-
-`%||%` <- rlang::`%||%`

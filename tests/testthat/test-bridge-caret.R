@@ -18,14 +18,14 @@ both_trains <- function(call, env = parent.frame()) {
 }
 
 expect_same_training <- function(fits, newdata, ...) {
-  expect_identical(class(fits$ours), class(fits$theirs))
-  expect_s3_class(fits$ours$preProcess, "smelt_preprocess")
+  testthat::expect_identical(class(fits$ours), class(fits$theirs))
+  testthat::expect_s3_class(fits$ours$preProcess, "smelt_preprocess")
   for (field in c("method", "results", "bestTune", "pred", "resample")) {
-    expect_equal(fits$ours[[field]], fits$theirs[[field]], tolerance = 1e-7, info = field)
+    testthat::expect_equal(fits$ours[field], fits$theirs[field], tolerance = 1e-7)
   }
   # knn breaks tied votes at random.
   predictions <- lapply(fits, function(fit) withr::with_seed(1, predict(fit, newdata, ...)))
-  expect_equal(predictions$ours, predictions$theirs, tolerance = 1e-7)
+  testthat::expect_equal(predictions$ours, predictions$theirs, tolerance = 1e-7)
 }
 
 test_that("train() equals caret's for glm and glmnet, by formula and by x and y", {
@@ -187,4 +187,13 @@ test_that("rfe() and sbf() run on the function sets, and keep factors whole", {
   filtered <- caret::sbf(iris[1:4], iris$Species, sbfControl = control)
   expect_identical(filtered$optVariables, c("Petal.Length", "Petal.Width"))
   expect_named(predict(filtered, iris[1:2, ]), c("pred", levels(iris$Species)))
+})
+
+test_that("training does not put caret in front of smelt", {
+  needs("caret")
+  output <- in_new_process(c(
+    "library(smelt)", "fit <- train(mpg ~ wt, mtcars, 'lm')",
+    "cat(class(preProcess(mtcars)), environmentName(environment(train)))"
+  ))
+  expect_identical(output, "smelt_preprocess smelt")
 })

@@ -64,6 +64,7 @@ test_that("PSOCK workers fit and predict as the parent does", {
   cluster <- parallel::makePSOCKcluster(1)
   withr::defer(parallel::stopCluster(cluster))
   work <- function(steps) {
+    loadNamespace("smelt")
     set.seed(1)
     x <- predict(steps, datasets::airquality[-4])
     smelt::randomForest(x, datasets::airquality$Temp, ntree = 50)$mse
@@ -102,14 +103,16 @@ test_that("a thousand fits leave no memory or threads behind", {
     "  gc()",
     "  as.numeric(gsub('[^0-9]', '', grep(field, readLines('/proc/self/status'), value = TRUE)))",
     "}",
+    "x <- as.data.frame(matrix(rexp(24000), 3000))",
     "fit <- function(times) for (i in 1:times) {",
-    "  smelt::randomForest(iris[1:4], iris$Species, ntree = 30, importance = TRUE)",
-    "  smelt::preProcess(iris, c('YeoJohnson', 'pca'))",
+    "  smelt::randomForest(x[-1], x[[1]], ntree = 2, importance = TRUE)",
+    "  predict(smelt::preProcess(x, c('YeoJohnson', 'pca')), x)",
     "}",
     "fit(200)", "before <- c(status('^VmRSS'), status('^Threads'))", "fit(1000)",
     "cat(c(status('^VmRSS'), status('^Threads')) - before)"
   ))
   growth <- scan(text = output, quiet = TRUE)
-  expect_lt(growth[1], 5000)
+  # One kept buffer a fit would be over 100 MB. The table of extendr grows in steps of 16.
+  expect_lt(growth[1], 50000)
   expect_identical(growth[2], 0)
 })

@@ -68,3 +68,15 @@ test_that("an edited cutoff applies to new data, as in randomForest", {
   forest$forest$cutoff <- c(0.3, 0.01, 0.6)
   expect_identical(predict(forest, iris), expected)
 })
+
+test_that("a vote that is cut short has the winner of the full count", {
+  withr::local_seed(1)
+  x <- noise(3000)
+  forest <- smelt::randomForest(x[1:300, ], gl(3, 100), ntree = 120)
+  votes <- predict(forest, x, "vote", norm.votes = FALSE)
+  for (cutoff in list(rep(1, 3) / 3, c(0.1, 0.3, 0.6))) {
+    scores <- votes / rep(cutoff, each = nrow(x))
+    winners <- as.integer(predict(forest, x, cutoff = cutoff))
+    expect_equal(scores[cbind(seq_along(winners), winners)], unname(apply(scores, 1, max)))
+  }
+})

@@ -75,7 +75,7 @@ test_that("names and encodings change no number", {
   y <- plain$a + (plain$c == "x")
   numbers <- function(x) {
     unname(unlist(list(
-      processed(x, c("YeoJohnson", "pca", "oneHot")), predict(seeded_forest(y ~ ., x, ntree = 5), x),
+      processed(x, c("YeoJohnson", "pca", "oneHot")), predict(seeded_forest(y ~ ., x), x),
       smelt::score_features(x, y)$score, c(encoded(~., x)), smelt::variance_inflation(x)
     )))
   }

@@ -1,5 +1,5 @@
 saved_files <- function() {
-  Sys.glob(test_path("fixtures", "saved-*.rds"))
+  Sys.glob(testthat::test_path("fixtures", "saved-*.rds"))
 }
 
 test_that("objects of every released format print and predict as they did", {
@@ -47,10 +47,7 @@ test_that("a damaged object predicts as before, or is refused", {
           is_same <- all.equal(predict(object, saved$newdata), saved$expected)
           if (!isTRUE(is_same)) stop("changed")
         })
-        labels <- vapply(seq_along(path), function(i) {
-          names(if (i == 1) saved$object else saved$object[[path[seq_len(i - 1)]]])[path[i]] %||% "#"
-        }, "")
-        paste(name, paste(labels, collapse = "$"), damage, ":", fault, recycle0 = TRUE)
+        paste(name, toString(path), damage, ":", fault, recycle0 = TRUE)
       })
     })
   })

@@ -3,9 +3,9 @@ test_that("on pure noise, honest performance is at chance", {
   y <- gl(2, 25)
   accuracy <- replicate(8, {
     x <- matrix(rnorm(50 * 2000), 50)
-    judge <- function(x) smelt::select_features(
-      x, y, "anova", k = 20, folds = 5, model = "logistic"
-    )
+    judge <- function(x) {
+      smelt::select_features(x, y, "anova", k = 20, folds = 5, model = "logistic")
+    }
     honest <- judge(x)
     c(honest$performance$mean, judge(predict(honest, x))$performance$mean)
   })

@@ -104,9 +104,9 @@ test_that("elimination keeps a factor whole, by any model", {
 })
 
 test_that("the lasso matches scikit-learn", {
-  lasso <- function(case) smelt::select_features(
-    case$x, case$y, "lasso", lambda = 10 / length(case$y)
-  )
+  lasso <- function(case) {
+    smelt::select_features(case$x, case$y, "lasso", lambda = 10 / length(case$y))
+  }
   for (case in references("l1_coef")) {
     expect_close(lasso(case)$coefficients, case$values, 1e-7)
   }

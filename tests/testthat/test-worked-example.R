@@ -15,3 +15,19 @@ test_that("GermanCredit goes from 61 columns to 43, and then to 19 components", 
   expect_equal(pca$numComp, 19)
   expect_equal(round(pca$trace[19], 7), 0.7272241)
 })
+
+test_that("logistic regression is as accurate on 19 components as on the 43 columns", {
+  credit <- data_from("caret", "GermanCredit")
+  x <- credit[names(credit) != "Class"]
+  x <- x[-smelt::nearZeroVar(x)]
+  x <- x[-smelt::findCorrelation(cor(x), 0.75)]
+  x <- x[-smelt::findLinearCombos(x)$remove]
+  withr::local_seed(1)
+  splits <- caret::createDataPartition(credit$Class, 100, p = 0.8)
+  accuracy <- function(x) {
+    control <- caret::trainControl("LGOCV", index = splits)
+    suppressWarnings(smelt::train(x, credit$Class, "glm", trControl = control))$results$Accuracy
+  }
+  found <- c(accuracy(x), accuracy(processed(x, "pca", pcaComp = "kaiser")))
+  expect_close(found, c(0.752, 0.755), tolerance = 0.006)
+})
