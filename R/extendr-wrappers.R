@@ -52,7 +52,7 @@ rust_fit_power_sums <- function(sums, method, whole, distinct, settings, job) .C
 rust_pair_sums <- function(frame, whole, rows, job) .Call(wrap__rust_pair_sums, frame, whole, rows, job)
 rust_correlation_sizes <- function(sums, rows, min_shared) .Call(wrap__rust_correlation_sizes, sums, rows, min_shared)
 rust_triangle <- function(frame, steps, slots, job) .Call(wrap__rust_triangle, frame, steps, slots, job)
-rust_merge_triangles <- function(first, second) .Call(wrap__rust_merge_triangles, first, second)
+rust_merge_triangles <- function(first, second, job) .Call(wrap__rust_merge_triangles, first, second, job)
 rust_pca_of_triangle <- function(triangle, settings, cubes, job) .Call(wrap__rust_pca_of_triangle, triangle, settings, cubes, job)
 rust_tree_table <- function(tree) .Call(wrap__rust_tree_table, tree)
 rust_recode <- function(stored, recoding, job) .Call(wrap__rust_recode, stored, recoding, job)

@@ -35,7 +35,9 @@ summary_kinds <- function() {
     pairs = list(of = batch_pair_sums, merge = each(`+`)),
     triangle = list(
       of = in_core(rust_triangle, function(request) request$slots),
-      merge = function(first, second, request) rust_merge_triangles(first, second)
+      merge = function(first, second, request) {
+        run_core(rust_merge_triangles, first, second, task = "PCA")
+      }
     ),
     cubes = list(of = batch_cubes, merge = add),
     labels = list(of = batch_labels, merge = function(first, second, request) {

@@ -236,10 +236,13 @@ fn rust_triangle(frame: Robj, steps: Robj, slots: Robj, job: Robj) -> Robj {
 }
 
 #[extendr]
-fn rust_merge_triangles(first: Robj, second: Robj) -> Robj {
+fn rust_merge_triangles(first: Robj, second: Robj, job: Robj) -> Robj {
     reply(|| {
         let (first, second) = (Input::of(&first).matrix()?, Input::of(&second).matrix()?);
-        matrix_of(core::merge_triangles(first, second).view())
+        let merged = run(&job, &[first.len(), first.ncols()], |control| {
+            core::merge_triangles(first, second, control)
+        })?;
+        matrix_of(merged.view())
     })
 }
 

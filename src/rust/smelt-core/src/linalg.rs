@@ -75,8 +75,13 @@ pub(crate) fn lower_gram(matrix: ArrayView2<f64>) -> Array2<f64> {
 }
 
 /// The factor R of a QR decomposition, which has the same cross-products.
-pub(crate) fn triangle(matrix: ArrayView2<f64>) -> Array2<f64> {
-    to_array(borrow(matrix).qr().thin_R())
+pub(crate) fn triangle(matrix: ArrayView2<f64>, control: &Control) -> Result<Array2<f64>> {
+    let factor = |matrix: ArrayView2<f64>| Ok(to_array(borrow(matrix).qr().thin_R()));
+    if matrix.ncols().pow(2) <= QUICK_CELLS {
+        return factor(matrix);
+    }
+    let matrix = matrix.to_owned();
+    control.detached(move || factor(matrix.view()))
 }
 
 /// The lower Cholesky factor of a positive definite matrix, given its lower triangle.

@@ -21,18 +21,18 @@ pub fn centring_triangle(source: Source, control: &Control) -> Result<Array2<f64
         let mut rows = zeros(chunk.values.nrows(), width);
         rows.column_mut(0).fill(1.0);
         rows.slice_mut(s![.., 1..]).assign(&chunk.values);
-        Triangle::of(rows.view())
+        Triangle::of(rows.view(), control)
     };
-    let mut total = Triangle::empty(width);
-    source.fold(Triangle::chunk_rows(width), summarise, |part| total.merge(part), control)?;
-    Ok(total.0)
+    Ok(source.fold_triangles(width, summarise, control)?.0)
 }
 
 /// The summary of the rows behind both.
-pub fn merge_triangles(first: ArrayView2<f64>, second: ArrayView2<f64>) -> Array2<f64> {
-    let mut total = Triangle(first.to_owned());
-    total.merge(Triangle(second.to_owned()));
-    total.0
+pub fn merge_triangles(
+    first: ArrayView2<f64>,
+    second: ArrayView2<f64>,
+    control: &Control,
+) -> Result<Array2<f64>> {
+    Ok(Triangle(first.to_owned()).merged(Triangle(second.to_owned()), control)?.0)
 }
 
 /// The components, and those of them whose sign is left for their scores' skewness to decide.

@@ -118,18 +118,27 @@ impl Source<'_> {
         adjust: impl Fn(ArrayViewMut2<f64>) + Sync,
         control: &Control,
     ) -> Result<Triangle> {
-        let mut total = Triangle::empty(self.width());
         let summarise = |mut chunk: Chunk| {
             adjust(chunk.values.view_mut());
-            Triangle::of(chunk.values.view())
+            Triangle::of(chunk.values.view(), control)
         };
-        self.fold(
-            Triangle::chunk_rows(self.width()),
-            summarise,
-            |part| total.merge(part),
-            control,
-        )?;
-        Ok(total)
+        self.fold_triangles(self.width(), summarise, control)
+    }
+
+    /// Merges a factor of `width` columns from each chunk.
+    pub(crate) fn fold_triangles(
+        self,
+        width: usize,
+        summarise: impl Fn(Chunk) -> Result<Triangle> + Sync,
+        control: &Control,
+    ) -> Result<Triangle> {
+        let mut total = Ok(Triangle::empty(width));
+        let merge = |part: Result<Triangle>| {
+            let earlier = std::mem::replace(&mut total, Err(Error::Cancelled));
+            total = earlier.and_then(|earlier| earlier.merged(part?, control));
+        };
+        self.fold(Triangle::chunk_rows(width), summarise, merge, control)?;
+        total
     }
 
     /// All the complete rows, column-major.

@@ -117,12 +117,13 @@ impl Measure {
             let (x, y) = (across.as_ref().unwrap_or(x), up.as_ref().unwrap_or(y));
             Ok(Finding::of(mic::mic(x.groups(), y.groups(), control)?))
         } else {
-            self.find(x, y)
+            self.find(x, y, control)
         };
+        control.check()?;
         Ok(found.unwrap_or_else(|note| Finding::of(f64::NAN).noted(note)))
     }
 
-    fn find(self, x: &Variable, y: &Variable) -> Defined<Finding> {
+    fn find(self, x: &Variable, y: &Variable, control: &Control) -> Defined<Finding> {
         let are_ordered = || x.has_order() && y.has_order();
         let are_grouped = || x.has_groups() && y.has_groups();
         let compare = |measure: &dyn Fn(&Variable, &Groups) -> Defined<Finding>| {
@@ -155,7 +156,7 @@ impl Measure {
             Self::GainRatio => Ok(Finding::of(binned_table(x, y).gain_ratio())),
             Self::DescriptionLength => Ok(Finding::of(binned_table(x, y).compression())),
             Self::MutualInformation => Ok(Finding::of(match (x.has_groups(), y.has_groups()) {
-                (false, false) => neighbours::between_quantities(x, y)?,
+                (false, false) => neighbours::between_quantities(x, y, control)?,
                 (false, true) => neighbours::with_groups(x, y)?,
                 (true, false) => neighbours::with_groups(y, x)?,
                 (true, true) => table(x, y).information(),

@@ -4,6 +4,7 @@ use super::finding::{Defined, Note};
 use super::variable::{Groups, Scale, Variable};
 use crate::rng::{stream, uniform, Purpose};
 use crate::simd::{greater, lesser};
+use crate::Control;
 
 const NEIGHBOURS: usize = 3;
 
@@ -94,7 +95,8 @@ struct Point {
 ///
 /// Points lie in strips of x, each sorted by y. A search runs up and down its own strip,
 /// and then those beside it while they are within reach.
-pub(super) fn between_quantities(a: &Variable, b: &Variable) -> Defined<f64> {
+/// A cancelled search ends early, with a result that is then discarded.
+pub(super) fn between_quantities(a: &Variable, b: &Variable, control: &Control) -> Defined<f64> {
     let n = a.len();
     if n <= NEIGHBOURS {
         return Err(Note::TooFewRows);
@@ -118,7 +120,7 @@ pub(super) fn between_quantities(a: &Variable, b: &Variable) -> Defined<f64> {
         closest.scan(centre, above.iter());
     };
     let (digamma, mut sum, mut radii) = (digammas(n), 0.0, Vec::new());
-    for (home, strip) in strips.iter().enumerate() {
+    for (home, strip) in strips.iter().enumerate().take_while(|_| control.check().is_ok()) {
         radii.clear();
         for (index, centre) in strip.iter().enumerate() {
             let mut closest = Closest::NONE;
@@ -208,7 +210,9 @@ mod tests {
                 digamma[near(&x)] + digamma[near(&y)]
             };
             let expected = digamma[700] + digamma[3] - (0..700).map(term).sum::<f64>() / 700.0;
-            assert!((between_quantities(&a, &b).unwrap() - expected).abs() < 1e-12);
+            assert!(
+                (between_quantities(&a, &b, &Control::new(1)).unwrap() - expected).abs() < 1e-12
+            );
         }
     }
 }

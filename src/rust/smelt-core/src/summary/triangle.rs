@@ -3,6 +3,7 @@
 use ndarray::{s, Array2, ArrayView2};
 
 use crate::linalg::{triangle, zeros};
+use crate::{Control, Result};
 
 /// A matrix with the same cross-products as all the rows seen, and no more rows
 /// than columns. Unlike the cross-products, it keeps small residuals accurate.
@@ -14,20 +15,19 @@ impl Triangle {
         Self(zeros(0, width))
     }
 
-    pub(crate) fn of(block: ArrayView2<f64>) -> Self {
-        Self(triangle(block))
+    pub(crate) fn of(block: ArrayView2<f64>, control: &Control) -> Result<Self> {
+        triangle(block, control).map(Self)
     }
 
-    pub(crate) fn merge(&mut self, other: Self) {
+    pub(crate) fn merged(self, other: Self, control: &Control) -> Result<Self> {
         let rows = self.0.nrows();
         if rows == 0 {
-            *self = other;
-            return;
+            return Ok(other);
         }
         let mut stacked = zeros(rows + other.0.nrows(), other.0.ncols());
         stacked.slice_mut(s![..rows, ..]).assign(&self.0);
         stacked.slice_mut(s![rows.., ..]).assign(&other.0);
-        *self = Self::of(stacked.view());
+        Self::of(stacked.view(), control)
     }
 
     /// Rows a chunk should have, for the merges to cost little beside the chunks.
