@@ -9,6 +9,7 @@ dependencies:
   - r-rlang
   # Tests, linters and documentation
   - pandoc
+  - r-callr
   - r-knitr
   - r-lintr
   - r-pkgbuild

@@ -41,14 +41,25 @@ test_that("the thread count obeys the option, R CMD check and forks", {
 
 test_that("an interrupt stops a long job, and leaves R usable", {
   skip_on_os("windows")
-  data <- busy_data()
-  system(paste("(sleep 1; kill -INT", Sys.getpid(), ")"), wait = FALSE)
-  result <- tryCatch(
-    smelt::randomForest(data$x, data$y, ntree = 1e6, maxnodes = 50),
-    interrupt = function(condition) "interrupted"
-  )
-  expect_identical(result, "interrupted")
-  expect_length(smelt::randomForest(data$x, data$y, ntree = 2)$mse, 2)
+  needs("callr")
+  # A process of its own, since one that was started in the background ignores interrupts.
+  child <- callr::r_bg(args = busy_data(), function(x, y) {
+    stopped <- tryCatch(
+      {
+        loadNamespace("smelt")
+        writeLines("started")
+        smelt::randomForest(x, y, ntree = 1e6, maxnodes = 50)
+      },
+      interrupt = function(condition) "interrupted"
+    )
+    list(stopped, length(smelt::randomForest(x, y, ntree = 2)$mse))
+  })
+  withr::defer(child$kill())
+  child$poll_io(60000)
+  Sys.sleep(1)
+  child$interrupt()
+  child$wait(60000)
+  expect_identical(child$get_result(), list("interrupted", 2L))
 })
 
 test_that("long jobs show progress only when interactive", {
