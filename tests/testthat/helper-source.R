@@ -25,7 +25,7 @@ local_parquet <- function(parts, env = parent.frame()) {
   folder
 }
 
-# Batches this small make every file one of its own, or several.
+# Changes one of the package's own sizes, so that small data reach the code for large data.
 local_setting <- function(name, value, env = parent.frame()) {
   old <- utils::getFromNamespace(name, "smelt")
   set <- function(value) {
@@ -39,8 +39,10 @@ local_setting <- function(name, value, env = parent.frame()) {
 }
 
 local_dataset <- function(parts, env = parent.frame()) {
+  folder <- local_parquet(parts, env)
+  # So that each file is a batch of its own, or several.
   local_setting("batch_rows", function(width) 1, env)
-  arrow::open_dataset(local_parquet(parts, env))
+  arrow::open_dataset(folder)
 }
 
 read_back <- function(dataset) {

@@ -49,9 +49,10 @@ test_that("numbers read as text are refused by name and value", {
     expect_smelt_error(smelt::randomForest(x[1], x$odd), value, "data")
     expect_identical(processed(x, list(center = "disp"))$odd, x$odd)
   }
-  expect_smelt_error(smelt::preProcess(local_dataset(split(x, 1:2))), "odd", "data")
   many <- data.frame(odd = factor(c(1:40 / 8, "n/a")))
   expect_smelt_warning(smelt::dummyVars(~., many), "n/a")
+  dataset <- local_dataset(split(x, 1:2))
+  expect_smelt_error(smelt::preProcess(dataset), "odd", "data")
 })
 
 test_that("labels that only resemble numbers pass", {

@@ -54,6 +54,7 @@ test_that("medians and counts are exact when the values far outnumber the bucket
 })
 
 test_that("screening equals that in memory", {
+  needs("arrow")
   parts <- lapply(awkward_parts(), function(part) {
     cbind(part, id = rownames(part), day = as.Date("2020-01-01") + part$count)
   })
@@ -154,6 +155,7 @@ test_that("what needs all rows says so before reading any, and learns from a sam
 })
 
 test_that("an empty or broken Dataset gives a clear error", {
+  needs("arrow")
   expect_smelt_error(smelt::preProcess(local_dataset(list(iris[0, ]))), "no rows", "data")
   dataset <- local_dataset(list(iris, iris))
   writeLines("not Parquet", dataset$files[2])
