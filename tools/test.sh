@@ -28,4 +28,4 @@ trap 'rm -rf "$scratch"' EXIT
   R CMD check --no-manual --no-tests --no-vignettes smelt_*.tar.gz
   [ -z "${CI:-}" ] || grep -qx "Status: OK" smelt.Rcheck/00check.log
 )
-R_LIBS=$scratch/smelt.Rcheck:$R_LIBS NOT_CRAN=true Rscript tools/test.R
+R_LIBS=$scratch/smelt.Rcheck:$R_LIBS NOT_CRAN=true env --default-signal=INT Rscript tools/test.R

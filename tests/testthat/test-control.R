@@ -41,8 +41,9 @@ test_that("the thread count obeys the option, R CMD check and forks", {
 
 test_that("an interrupt stops a long job, and leaves R usable", {
   skip_on_os("windows")
+  # R ignores interrupts if it was started in the background, which tools/test.sh undoes.
+  skip_on_cran()
   needs("callr")
-  # A process of its own, since one that was started in the background ignores interrupts.
   child <- callr::r_bg(args = busy_data(), function(x, y) {
     stopped <- tryCatch(
       {

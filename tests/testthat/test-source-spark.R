@@ -9,8 +9,14 @@ local_spark <- function(env = parent.frame()) {
   config <- sparklyr::spark_config()
   config[c("spark.driver.bindAddress", "spark.driver.host")] <- "127.0.0.1"
   config[c("spark.ui.enabled", "sparklyr.connect.enablehivesupport")] <- FALSE
-  # Without its web page, sparklyr warns that it can't find it.
-  connection <- suppressWarnings(sparklyr::spark_connect("local[2]", config = config))
+  config$sparklyr.gateway.wait <- 0.5
+  connect <- function(port) {
+    config$sparklyr.gateway.port <- port
+    # Without its web page, sparklyr warns that it can't find it.
+    suppressWarnings(sparklyr::spark_connect("local[2]", config = config))
+  }
+  # sparklyr fails if it calls just as Spark tries out the port.
+  connection <- tryCatch(connect(28880L), error = function(error) connect(28890L))
   withr::defer(sparklyr::spark_disconnect(connection), env)
   connection
 }
