@@ -65,7 +65,7 @@ boruta <- function(input) {
 
 selection_jobs <- c(
   testing("wilcoxon", two_classes, function(x, y) {
-    stats::wilcox.test(x[y == levels(y)[1]], x[y == levels(y)[2]])
+    stats::wilcox.test(x[y == levels(y)[1]], x[y == levels(y)[2]], correct = FALSE)
   }),
   testing("kruskal", two_classes, stats::kruskal.test),
   testing("anova", two_classes, in_python = "f_classif", function(x, y) {
