@@ -10,7 +10,10 @@ check_that <- function(ok, x, expected, arg) {
 }
 
 check_flag <- function(x, arg = caller_arg(x)) {
-  is_flag <- (is.logical(x) || is.numeric(x)) && length(x) == 1 && x %in% 0:1
+  if (is.logical(x) && length(x) == 1 && !is.na(x)) {
+    return(x[[1]])
+  }
+  is_flag <- is.numeric(x) && length(x) == 1 && x %in% 0:1
   as.logical(check_that(is_flag, x, "TRUE or FALSE", arg))
 }
 
@@ -33,7 +36,7 @@ check_number <- function(x, min = -Inf, max = Inf, arg = caller_arg(x)) {
 
 check_count <- function(x, min = 1, max = .Machine$integer.max, arg = caller_arg(x)) {
   ok <- length(x) == 1 && are_within(x, min, max) && x == trunc(x)
-  check_that(ok, x, paste0("a whole number", describe_range(min, max)), arg)
+  if (ok) x else check_that(ok, x, paste0("a whole number", describe_range(min, max)), arg)
 }
 
 check_interval <- function(x, arg = caller_arg(x)) {

@@ -147,8 +147,13 @@ check_forest <- function(x, arg = caller_arg(x)) {
 }
 
 forest_trees <- function(forest) {
-  if (is.null(check_format(forest)[["forest"]])) {
+  kept_trees(check_format(forest))
+  check_intact(forest)$forest$trees
+}
+
+kept_trees <- function(forest) {
+  if (is.null(forest[["forest"]])) {
     stop_object(c("The forest has kept no trees.", i = "Grow it with {.code keep.forest = TRUE}."))
   }
-  check_intact(forest)$forest$trees
+  forest$forest$trees
 }

@@ -94,8 +94,3 @@ check_cutoff <- function(cutoff, classes) {
 core_targets <- function(y, outcome) {
   if (is.factor(y)) match(as.integer(y), outcome$order) - 1 else if (!is.null(y)) as.vector(y)
 }
-
-# The classes behind the core's numbers, which count from 1 here.
-class_factor <- function(numbers, outcome) {
-  structure(outcome$order[numbers], levels = outcome$classes, class = "factor")
-}

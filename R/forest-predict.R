@@ -45,10 +45,12 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
                                  predict.all = FALSE, proximity = !is.null(proximity_top),
                                  nodes = FALSE, cutoff = NULL, ..., quantiles = c(0.1, 0.5, 0.9),
                                  proximity_top = NULL, path = NULL, overwrite = FALSE) {
-  if (!is.null(check_format(object)[["forest"]])) {
+  # Under a class, every `$` would first look for a method.
+  fields <- unclass(check_format(object))
+  if (!is.null(fields[["forest"]])) {
     check_intact(object)
   }
-  outcome <- object$smelt$outcome
+  outcome <- fields$smelt$outcome
   if (missing(newdata) && "data" %in% ...names()) {
     stop_argument(c("There is no argument {.arg data}.", i = "Did you mean {.arg newdata}?"))
   }
@@ -62,6 +64,7 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
   }
   wants <- c(check_flag(predict.all), check_flag(proximity), check_flag(nodes))
   if (missing(newdata) || is.null(newdata)) {
+    check_no_path(path)
     if (predict.all || nodes) {
       stop_argument("{.arg predict.all} and {.arg nodes} need {.arg newdata}.", arg = "newdata")
     }
@@ -72,7 +75,7 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
   }
 
   # randomForest's users move the cutoff by editing this field.
-  edited <- object[["forest"]]$cutoff
+  edited <- fields[["forest"]]$cutoff
   if (is.null(cutoff) && !is.null(edited) && !identical(edited, outcome$cutoff)) {
     outcome$cutoff <- check_cutoff(edited, outcome$classes)
   }
@@ -81,19 +84,17 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
       stop_needs_rows(cli::format_inline("{.arg predict.all}, {.arg proximity} or {.arg nodes}"))
     }
     return(predict_source(
-      object, newdata, inputs_of(object$smelt$schema, object$smelt$recipe), function(table) NULL,
-      path, overwrite,
+      object, newdata, inputs_of(fields$smelt$schema, fields$smelt$recipe), path, overwrite,
       type = type, norm.votes = norm.votes, cutoff = cutoff, quantiles = quantiles,
       apply = with_predictions
     ))
   }
   check_no_path(path)
-  rows <- new_rows(object, newdata)
-  predict_rows(object, rows, outcome, request, wants, proximity_top)
+  predict_rows(fields, new_rows(fields, newdata), outcome, request, wants, proximity_top)
 }
 
 predict_rows <- function(object, rows, outcome, request, wants, proximity_top) {
-  pass <- list(trees = forest_trees(object), frame = rows$frame)
+  pass <- list(trees = kept_trees(object), frame = rows$frame)
   result <- if (request$type == "quantile") {
     predict_quantiles(object, leaf_numbers(pass), rows$labels, request$quantiles)
   } else {
@@ -108,6 +109,9 @@ predict_rows <- function(object, rows, outcome, request, wants, proximity_top) {
 }
 
 prediction_type <- function(type, outcome) {
+  if (identical(type, "response")) {
+    return(type)
+  }
   types <- if (outcome$type == "regression") "quantile" else c("prob", "votes")
   type <- if (is_string(type)) tolower(type) else type
   type <- check_choice(type, c("response", "class", types), "type")

@@ -1,6 +1,6 @@
 # A tally sums up what trees say of some rows: the `times` that each row was
 # seen, with its `votes` (in the core's class order) or its `means`. Given the
-# truth, it also has a `curve` of the error after each tree.
+# truth, it also has a `curve` of the error after each tree. Fresh votes come with their `winners`.
 
 tally <- function(pass, outcome, truth = NULL, earlier = NULL, winner_only = FALSE) {
   targets <- core_targets(truth, outcome)
@@ -13,25 +13,28 @@ tally <- function(pass, outcome, truth = NULL, earlier = NULL, winner_only = FAL
     rust_tally_votes, pass, cutoff, targets, winner_only, earlier,
     task = "Predicting"
   )
-  rates <- (found$wrong / found$judged)[, order(outcome$order), drop = FALSE]
-  list(
-    votes = found$votes, times = rowSums(found$votes),
-    curve = cbind(rowSums(found$wrong) / rowSums(found$judged), rates)
-  )
+  if (!is.null(truth)) {
+    rates <- (found$wrong / found$judged)[, order(outcome$order), drop = FALSE]
+    found$curve <- cbind(rowSums(found$wrong) / rowSums(found$judged), rates)
+  }
+  found
 }
 
 tally_winners <- function(tally, outcome, labels) {
-  scores <- tally$votes / rep(outcome$cutoff[outcome$order], each = nrow(tally$votes))
-  winners <- replace(max.col(scores, "first"), tally$times == 0, NA)
-  stats::setNames(class_factor(winners, outcome), labels)
+  winners <- tally[["winners"]]
+  if (is.null(winners)) {
+    winners <- stop_on_failure(rust_winners(tally$votes, outcome$cutoff[outcome$order]))
+  }
+  `attributes<-`(
+    outcome$order[winners], list(levels = outcome$classes, class = "factor", names = labels)
+  )
 }
 
 tally_votes <- function(tally, outcome, labels, as_shares) {
-  votes <- tally$votes[, order(outcome$order), drop = FALSE]
-  structure(
-    if (as_shares) votes / tally$times else votes,
-    dimnames = list(labels, outcome$classes), class = c("matrix", "array", "votes")
-  )
+  votes <- tally$votes[, order(outcome$order), drop = FALSE] / if (as_shares) tally$times else 1
+  dimnames(votes) <- list(labels, outcome$classes)
+  class(votes) <- c("matrix", "array", "votes")
+  votes
 }
 
 corrected <- function(means, coefs) {
@@ -112,7 +115,7 @@ root_mean_square <- function(x) {
 confusion_matrix <- function(truth, predicted) {
   classes <- levels(truth)
   count <- length(classes)
-  cells <- tabulate(as.integer(truth) + count * (as.integer(predicted) - 1L), count^2)
+  cells <- tabulate(as.integer(truth) + count * (unname(unclass(predicted)) - 1L), count^2)
   counts <- matrix(cells, count, dimnames = list(classes, classes))
   cbind(counts, class.error = 1 - diag(counts) / rowSums(counts))
 }

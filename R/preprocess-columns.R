@@ -39,11 +39,7 @@ fit_column_methods <- function(object, frame, options) {
 check_learnable <- function(plan, columns, found, rows, na.remove) {
   insensitive <- c("function", "invHyperbolicSine", "medianImpute", "binarize", "poly", "normalize")
   sensitive <- worked_columns(plan, setdiff(names(method_table), insensitive))
-  is_infinite <- found$min == -Inf | found$max == Inf
-  is_infinite <- is_infinite & (columns %in% sensitive | is.infinite(found$median))
-  if (any(is_infinite)) {
-    stop_infinite(columns[is_infinite])
-  }
+  check_finite(found, columns, columns %in% sensitive | is.infinite(found$median))
   if (!na.remove) {
     strict <- worked_columns(plan, c("BoxCox", "center", "scale", "range"))
     gappy <- intersect(columns[found$count < rows], strict)
@@ -144,4 +140,12 @@ store_fills <- function(object, found) {
     )
   }
   object
+}
+
+# Refuses infinite values, as a column's `statistics` show them, where that `matters`.
+check_finite <- function(statistics, columns, matters = TRUE) {
+  is_infinite <- matters & (statistics$min == -Inf | statistics$max == Inf)
+  if (any(is_infinite)) {
+    stop_infinite(columns[is_infinite])
+  }
 }

@@ -3,7 +3,7 @@
 format_version <- 1L
 
 check_format <- function(object) {
-  version <- if (is.list(object)) object[["format_version"]]
+  version <- if (is.list(object)) .subset2(object, "format_version")
   if (!is_scalar_integerish(version, finite = TRUE)) {
     stop_damaged()
   }
@@ -16,11 +16,11 @@ check_format <- function(object) {
 # The parts that prediction reads. Others may be stripped to save space. Saved objects hold a
 # hash of these, so changing the lists takes a new format version.
 sealed_parts <- function(object) {
-  fields <- function(x, ...) if (is.list(x)) unclass(x)[c(...)]
+  fields <- function(x, ...) if (is.list(x)) .subset(x, c(...))
   if (inherits(object, "smelt_forest")) {
     list(
-      fields(object, "type", "coefs"), fields(object[["forest"]], "trees"),
-      fields(object[["smelt"]], "schema", "outcome", "recipe", "leaves")
+      fields(object, "type", "coefs"), fields(.subset2(object, "forest"), "trees"),
+      fields(.subset2(object, "smelt"), "schema", "outcome", "recipe", "leaves")
     )
   } else if (inherits(object, "smelt_preprocess")) {
     fields(

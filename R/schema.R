@@ -83,10 +83,11 @@ stop_absent <- function(column, arg) {
 # The frame of the schema's columns, coded as in training. A label that training
 # never saw gets the code after the last level, and is passed to `on_unseen`.
 conform <- function(table, schema, on_unseen, found = locate_columns(table, schema)) {
-  needs_work <- which(schema$kinds != "number" | table$kinds[found] != "number")
-  if (length(needs_work) == 0 || is_streamed(table)) {
+  is_plain <- schema$kinds == "number" & table$kinds[found] == "number"
+  if (all(is_plain) || is_streamed(table)) {
     return(as_frame(table, found))
   }
+  needs_work <- which(!is_plain)
   columns <- table_columns(table, found)
   columns[needs_work] <- lapply(needs_work, function(index) {
     column <- list(

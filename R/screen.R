@@ -98,10 +98,7 @@ screen_singly <- function(features, limits) {
   screen(missing, missing > (limits$max_missing %||% 1), "too many missing values")
 
   is_numeric <- features$scales == interval_scale
-  is_infinite <- is.na(verdicts$reason) & (is.infinite(moments$min) | is.infinite(moments$max))
-  if (any(is_infinite)) {
-    stop_infinite(features$schema$names[is_infinite])
-  }
+  check_finite(moments, features$schema$names, is.na(verdicts$reason))
   variance <- moments$sd^2 * (moments$count - 1) / moments$count
   # A variance can round to zero although the column varies.
   is_low <- variance <= (limits$min_variance %||% 0) & (limits$min_variance %||% 0) > 0
@@ -129,7 +126,7 @@ screen_redundant <- function(features, verdicts, cutoff) {
     run_core(entry, data, as.double(cutoff), task = "Comparing columns", columns = names)
   }
   found <- if (is_streamed(frame)) {
-    search(rust_redundant_known, streamed_correlations(frame, min_shared = 3))
+    search(rust_redundant_known, streamed_correlations(frame))
   } else {
     search(rust_redundant, frame)
   }

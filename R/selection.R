@@ -32,7 +32,7 @@ predict.smelt_selection <- function(object, newdata, ..., path = NULL, overwrite
   check_that(!missing(newdata), NULL, "a data frame or a matrix", "newdata")
   if (is_source(newdata)) {
     inputs <- inputs_of(schema, object$recipe)
-    return(predict_source(object, newdata, inputs, function(table) NULL, path, overwrite))
+    return(predict_source(object, newdata, inputs, path, overwrite))
   }
   check_no_path(path)
   if (!is.null(object$recipe)) {

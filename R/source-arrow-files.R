@@ -6,7 +6,7 @@ open_like <- function(dataset, file, schema = dataset$schema, filesystem = datas
 
 # For each file, expressions for those of the columns `names` that only its path holds.
 # NULL if columns that the first file lacks vary within another.
-partition_values <- function(dataset, names) {
+partition_values <- function(dataset, names, memo) {
   files <- dataset$files
   outside <- if (length(files) > 0) setdiff(names, names(open_like(dataset, files[1], NULL)))
   if (length(outside) == 0) {
@@ -14,7 +14,9 @@ partition_values <- function(dataset, names) {
   }
   check_package("dplyr", "A partitioned Dataset")
   terms <- set_names(c(quote(add_filename()), syms(outside)), paste0("c", 0:length(outside)))
-  found <- dplyr::compute(dplyr::distinct(dplyr::transmute(dataset, !!!terms)))
+  found <- env_cache(
+    memo, hash(outside), dplyr::compute(dplyr::distinct(dplyr::transmute(dataset, !!!terms)))
+  )
   paths <- found$c0$as_vector()
   if (anyDuplicated(paths) > 0) {
     return(NULL)

@@ -23,9 +23,9 @@ arrow_columns <- function(arrays, names, rows) {
   as_plain_frame(set_names(lapply(arrays, function(array) array$as_vector()), names), rows)
 }
 
-arrow_scan <- function(x, columns, requests) {
+arrow_scan <- function(stream, columns, requests) {
   total <- NULL
-  each_arrow_batch(x, columns, function(batch) {
+  each_arrow_batch(stream$source, columns, memo = stream$memo, function(batch) {
     data <- arrow_columns(batch$columns, names(batch), batch$num_rows)
     total <<- merge_batches(total, summarise_batch(data, requests), requests)
   })
@@ -33,7 +33,7 @@ arrow_scan <- function(x, columns, requests) {
 }
 
 # Calls `visit` on Tables of some `columns`, in order.
-each_arrow_batch <- function(x, columns, visit) {
+each_arrow_batch <- function(x, columns, visit, memo = new.env()) {
   names <- names(x)[columns]
   size <- batch_rows(length(names))
   tick <- progress_counter("Reading rows")
@@ -47,7 +47,7 @@ each_arrow_batch <- function(x, columns, visit) {
     rows <<- 0
     release()
   }
-  each_arrow_reader(x, names, min(max(size %/% 4, 1024), 2^15), function(reader) {
+  each_arrow_reader(x, names, min(max(size %/% 4, 1024), 2^15), memo, function(reader) {
     while (!is.null(batch <- reader$read_next_batch())) {
       if (batch$num_rows > 0) {
         waiting <<- c(waiting, list(if (identical(names(batch), names)) batch else batch[columns]))
@@ -78,7 +78,7 @@ arrow_collector <- function() {
 
 # Arrow reads ahead without limit across files and within a CSV file, so a Dataset is opened
 # one piece at a time.
-each_arrow_reader <- function(x, names, size, visit) {
+each_arrow_reader <- function(x, names, size, memo, visit) {
   if (inherits(x, "arrow_dplyr_query")) {
     return(visit(arrow::as_record_batch_reader(x)))
   }
@@ -93,7 +93,7 @@ each_arrow_reader <- function(x, names, size, visit) {
       use_threads = FALSE, batch_size = size, fragment_scan_options = options
     )
   }
-  constants <- if (is_files) partition_values(x, names)
+  constants <- if (is_files) partition_values(x, names, memo)
   if (is.null(constants)) {
     return(visit(scan(x)$ToRecordBatchReader()))
   }

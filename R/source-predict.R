@@ -1,20 +1,19 @@
 # Predicting from a source into a new table of its engine's.
 
-# Writes `apply(object, batch, ...)` of every batch. Only the columns named in `inputs` are read
-# into R. Of the result, those `changed` and the new ones are kept; the engine copies the rest,
-# so types that R lacks lose nothing.
-predict_source <- function(object, newdata, inputs, changed, path, overwrite, ...,
-                           apply = predict) {
-  prototype <- with_engine_errors(source_engine(newdata)$prototype(newdata))
-  table <- as_table(prototype, "newdata")
-  check_unique_names(table)
+# Writes `apply(object, batch, ...)` of every batch. Only the columns named by `inputs(table)` are
+# read into R. Of the result, those named by `changed(inputs)` and the new ones are kept; the
+# engine copies the rest, so types that R lacks lose nothing.
+predict_source <- function(object, newdata, inputs, path, overwrite, ..., apply = predict,
+                           changed = function(inputs) NULL) {
+  table <- as_any_table(newdata, "newdata")
+  inputs <- inputs(table)
   job <- list(
     object = object, apply = apply, options = list(...), names = table$names,
-    inputs = which(table$names %in% inputs(table))
+    inputs = which(table$names %in% inputs)
   )
-  result <- apply(object, prototype, ...)
+  result <- apply(object, table$stream$prototype, ...)
   job$outputs <- names(result)
-  job$sources <- replace(match(job$outputs, table$names), job$outputs %in% changed(table), NA)
+  job$sources <- replace(match(job$outputs, table$names), job$outputs %in% changed(inputs), NA)
   job$types <- vapply(result[is.na(job$sources)], stored_type, "")
   with_engine_errors(source_engine(newdata)$write(newdata, job, path, check_flag(overwrite)))
 }
@@ -48,10 +47,9 @@ inputs_of <- function(schema, recipe = NULL) {
 }
 
 preprocess_source <- function(object, newdata, path, overwrite) {
-  inputs <- inputs_of(object$schema)
   worked <- object$schema$names %in% worked_columns(object$method)
-  changed <- function(table) c(inputs(table)[worked], unlist(object$generated))
-  predict_source(object, newdata, inputs, changed, path, overwrite)
+  changed <- function(inputs) c(inputs[worked], unlist(object$generated))
+  predict_source(object, newdata, inputs_of(object$schema), path, overwrite, changed = changed)
 }
 
 # `data`, followed by a forest's predictions under tidymodels' names.

@@ -58,7 +58,8 @@ like_prototype <- function(data, prototype) {
   as_plain_frame(restored, nrow(data))
 }
 
-spark_scan <- function(x, columns, requests) {
+spark_scan <- function(stream, columns, requests) {
+  x <- stream$source
   check_package("jsonlite", "A Spark table")
   prototype <- spark_prototype(x)
   frame <- spark_select(spark_renamed(x), spark_readers(prototype, columns))

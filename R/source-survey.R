@@ -56,14 +56,11 @@ streamed_complete_rows <- function(frame) {
   })
 }
 
-# The sizes of the correlations, of pairs that share at least `min_shared` rows.
-streamed_correlations <- function(frame, min_shared) {
+# The sizes of the correlations, of pairs that share at least `min_shared` rows. The default is
+# that of the search for redundant columns.
+streamed_correlations <- function(frame, min_shared = NULL) {
   moments <- streamed_moments(frame)
-  found <- rust_read_moments(moments)
-  is_infinite <- found$min == -Inf | found$max == Inf
-  if (any(is_infinite)) {
-    stop_infinite(frame$stream$names[frame$columns[is_infinite]])
-  }
+  check_finite(rust_read_moments(moments), frame$stream$names[frame$columns])
   # With gaps there are six sums a pair, and three copies of them while batches merge.
   check_size(18 * length(frame$columns)^2, "The sums for the correlations")
   request <- list(kind = "pairs", columns = frame$columns, moments = moments, rows = frame$rows)

@@ -1,8 +1,8 @@
 # A source is a table that stays in an engine, and is seen one batch of rows at a time.
 # An engine has three functions:
-#   prototype(x)                 a data frame with the columns and no rows
-#   scan(x, columns, requests)   the merged result of summarise_batch() over all batches
-#   write(x, job, ...)           a new table of the engine's, from run_job() on each batch
+#   prototype(x)                     a data frame with the columns and no rows
+#   scan(stream, columns, requests)  the merged result of summarise_batch() over all batches
+#   write(x, job, ...)               a new table of the engine's, from run_job() on each batch
 
 source_engine <- function(x) {
   if (inherits(x, "tbl_spark")) {
@@ -30,13 +30,18 @@ stop_needs_rows <- function(subject) {
 }
 
 # Like as_table(), but a source gives a table without rows that has a `stream`.
+# Its `memo` keeps what an engine need not find again in a later pass.
 as_any_table <- function(x, arg = caller_arg(x), in_memory = as_table) {
   if (!is_source(x)) {
     return(in_memory(x, arg))
   }
-  table <- as_table(with_engine_errors(source_engine(x)$prototype(x)), arg)
+  prototype <- with_engine_errors(source_engine(x)$prototype(x))
+  table <- as_table(prototype, arg)
   check_unique_names(table)
-  table$stream <- list(source = x, names = table$names, kinds = table$kinds)
+  table$stream <- list(
+    source = x, prototype = prototype, names = table$names, kinds = table$kinds,
+    memo = new.env(parent = emptyenv())
+  )
   table
 }
 
@@ -56,7 +61,7 @@ scan_stream <- function(stream, ...) {
   }
   # Tests count the passes by this.
   signal("", "smelt_scan")
-  found <- with_engine_errors(source_engine(stream$source)$scan(stream$source, columns, requests))
+  found <- with_engine_errors(source_engine(stream$source)$scan(stream, columns, requests))
   if (is.null(found)) {
     stop_data("The table has no rows.")
   }

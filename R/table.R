@@ -49,10 +49,13 @@ new_table <- function(data, layout, rows, names, width, arg) {
   kinds <- rep("number", width)
   if (layout == "list") {
     attributes(data) <- NULL
-    kinds <- column_kinds(data)
-    is_dressed <- kinds == "dressed"
-    data[is_dressed] <- lapply(data[is_dressed], plain_numbers)
-    kinds[is_dressed] <- "number"
+    special <- rust_special_columns(data)
+    if (length(special) > 0) {
+      kinds[special] <- column_kinds(data[special])
+      is_dressed <- kinds == "dressed"
+      data[is_dressed] <- lapply(data[is_dressed], plain_numbers)
+      kinds[is_dressed] <- "number"
+    }
   }
   list(
     data = data, layout = layout, rows = rows, names = as.character(names), kinds = kinds,
@@ -179,5 +182,5 @@ check_has_rows <- function(table) {
 }
 
 row_labels <- function(x) {
-  rownames(x) %||% as.character(seq_len(NROW(x)))
+  as.character((if (is.data.frame(x)) attr(x, "row.names") else rownames(x)) %||% seq_len(NROW(x)))
 }

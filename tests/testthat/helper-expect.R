@@ -37,6 +37,12 @@ expect_like_caret <- function(train, method, ..., new = train, tolerance = 1e-10
 # Runs `lines` in a new R process that sees the same libraries, and returns its output.
 in_new_process <- function(lines) {
   script <- withr::local_tempfile(lines = lines)
-  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = "")
+  local_child_library()
   system2(file.path(R.home("bin"), "Rscript"), script, stdout = TRUE, stderr = TRUE, timeout = 120)
+}
+
+# Lets a new R process find this smelt, and keeps R CMD check's start-up file from it.
+local_child_library <- function(env = parent.frame()) {
+  libraries <- paste(.libPaths(), collapse = .Platform$path.sep)
+  withr::local_envvar(R_LIBS = libraries, R_TESTS = "", .local_envir = env)
 }

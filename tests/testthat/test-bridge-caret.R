@@ -156,7 +156,7 @@ test_that("parallel workers give the same results", {
     )
   }
   alone <- run()
-  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = "")
+  local_child_library()
   cluster <- parallel::makePSOCKcluster(2)
   withr::defer({
     getExportedValue("foreach", "registerDoSEQ")()

@@ -72,7 +72,7 @@ test_that("long jobs show progress only when interactive", {
 })
 
 test_that("PSOCK workers fit and predict as the parent does", {
-  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = "")
+  local_child_library()
   cluster <- parallel::makePSOCKcluster(1)
   withr::defer(parallel::stopCluster(cluster))
   work <- function(steps) {

@@ -1,6 +1,6 @@
 local_daemons <- function(count, env = parent.frame()) {
   needs("mirai")
-  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = "")
+  local_child_library()
   mirai::daemons(count, .compute = "trees")
   withr::defer(mirai::daemons(0, .compute = "trees"), env)
 }

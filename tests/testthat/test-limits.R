@@ -12,10 +12,8 @@ test_that("jobs past a limit are refused before their memory is asked for", {
     "  outcome(randomForest(x, x$a, ntree = 1e6)), outcome(randomForest(x, x$a, ntree = 1e7))",
     "))"
   ))
-  withr::local_envvar(
-    R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = "",
-    OPENBLAS_NUM_THREADS = 1
-  )
+  local_child_library()
+  withr::local_envvar(OPENBLAS_NUM_THREADS = 1)
   command <- paste("ulimit -v 2000000;", shQuote(file.path(R.home("bin"), "Rscript")), script)
   output <- system(command, intern = TRUE, timeout = 120)
   expect_identical(output, rep(c("smelt_error_size", "smelt_error_argument"), c(7, 1)))

@@ -3,8 +3,8 @@ local_spark <- function(env = parent.frame()) {
   if (!nzchar(Sys.getenv("CI"))) {
     testthat::skip_if_not(nzchar(Sys.getenv("SPARK_HOME")), "SPARK_HOME is not set")
   }
-  libraries <- paste(.libPaths(), collapse = .Platform$path.sep)
-  withr::local_envvar(SPARK_LOCAL_IP = "127.0.0.1", R_LIBS = libraries, .local_envir = env)
+  local_child_library(env)
+  withr::local_envvar(SPARK_LOCAL_IP = "127.0.0.1", .local_envir = env)
   withr::local_dir(withr::local_tempdir(.local_envir = env), .local_envir = env)
   config <- sparklyr::spark_config()
   config[c("spark.driver.bindAddress", "spark.driver.host")] <- "127.0.0.1"

@@ -1,10 +1,12 @@
 //! Entry points that grow forests and run rows through them.
 
 use extendr_api::prelude::*;
+use ndarray::{Array2, ArrayView2};
 use smelt_core::forest::{
     self as core, Count, Extras, Importance, OutOfBag, Pass, Response, Sampler, Settings,
     SplitRule, Truth,
 };
+use smelt_core::frame::MISSING_INTEGER;
 use smelt_core::summary::checksum;
 use smelt_core::tree::{Limits, Tree};
 use smelt_core::{Control, Error, Frame};
@@ -198,12 +200,34 @@ fn rust_tally_votes(
         let votes = output.view();
         let errors =
             pass.run(&job, |pass, control| core::tally_votes(pass, votes, count, control))?;
+        let (times, winners) = election(output.view().view(), cutoff)?;
+        let counts = |counts: Array2<f64>| {
+            if counts.is_empty() {
+                Ok(().into())
+            } else {
+                matrix_of(counts.view())
+            }
+        };
         Ok(list!(
             votes = output,
-            wrong = matrix_of(errors.wrong.view())?,
-            judged = matrix_of(errors.judged.view())?
+            times = times,
+            winners = winners,
+            wrong = counts(errors.wrong)?,
+            judged = counts(errors.judged)?
         ))
     })
+}
+
+/// Each row's number of votes, and the position of its winner.
+fn election(votes: ArrayView2<f64>, cutoff: &[f64]) -> Outcome<(Robj, Robj)> {
+    let (times, winners) = core::elect(votes, cutoff);
+    let position = |winner: &Option<u32>| winner.map_or(MISSING_INTEGER, |class| class as i32 + 1);
+    Ok((vector_of(&times)?, vector_of(&gather(&winners, position))?))
+}
+
+#[extendr]
+fn rust_winners(votes: Robj, cutoff: Robj) -> Robj {
+    reply(|| Ok(election(Input::of(&votes).matrix()?, Input::of(&cutoff).slice()?)?.1))
 }
 
 #[extendr]
@@ -250,6 +274,7 @@ extendr_module! {
     fn rust_pool_importance;
     fn rust_checksum;
     fn rust_tally_votes;
+    fn rust_winners;
     fn rust_tally_means;
     fn rust_leaf_numbers;
     fn rust_leaf_values;

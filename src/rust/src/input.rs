@@ -71,6 +71,14 @@ impl<'a> Input<'a> {
         Self(unsafe { r::Rf_getAttrib(self.0, symbol) }, PhantomData)
     }
 
+    /// Whether this is a vector of numbers without a class or dimensions.
+    pub(crate) fn is_plain_numbers(self) -> bool {
+        // SAFETY: R's symbols are constant.
+        let symbols = unsafe { [r::R_ClassSymbol, r::R_DimSymbol] };
+        matches!(self.kind(), SEXPTYPE::REALSXP | SEXPTYPE::INTSXP)
+            && symbols.iter().all(|&symbol| self.attribute(symbol).given().is_none())
+    }
+
     pub(crate) fn slice<T: Element>(self) -> Outcome<&'a [T]> {
         let logical_as_integer = self.kind() == SEXPTYPE::LGLSXP && T::TYPE == SEXPTYPE::INTSXP;
         if self.kind() != T::TYPE && !logical_as_integer {

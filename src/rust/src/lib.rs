@@ -16,6 +16,7 @@ mod score;
 mod select;
 mod steps;
 mod summary;
+mod table;
 mod trees;
 
 use extendr_api::prelude::*;
@@ -31,5 +32,6 @@ extendr_module! {
     use score;
     use select;
     use summary;
+    use table;
     use trees;
 }

@@ -4,7 +4,7 @@
 use std::hash::{DefaultHasher, Hasher};
 
 use extendr_api::prelude::*;
-use smelt_core::filter::{correlation_sizes, Correlator};
+use smelt_core::filter::{correlation_sizes, Correlator, MIN_SHARED_ROWS};
 use smelt_core::frame::MISSING;
 use smelt_core::preprocess::{self as core, Power};
 use smelt_core::summary::{
@@ -223,8 +223,10 @@ fn rust_pair_sums(frame: Robj, whole: Robj, rows: f64, job: Robj) -> Robj {
 }
 
 #[extendr]
-fn rust_correlation_sizes(sums: Robj, rows: f64, min_shared: f64) -> Robj {
+fn rust_correlation_sizes(sums: Robj, rows: f64, min_shared: Robj) -> Robj {
     reply(|| {
+        let min_shared =
+            Input::of(&min_shared).given().map_or(Ok(MIN_SHARED_ROWS), Input::number)?;
         let sums = Input::of(&sums).each(|sum| Ok(sum.matrix::<f64>()?.to_owned()))?;
         matrix_of(correlation_sizes(sums, rows as usize, min_shared).view())
     })

@@ -44,10 +44,15 @@ impl<'a> Column<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn get(&self, row: usize) -> f64 {
-        let mut value = [0.0];
-        self.read(row, &mut value);
-        value[0]
+        match *self {
+            Self::Real(values) => values[row],
+            Self::Integer(codes) | Self::Factor { codes, .. } => widened(codes[row]),
+            Self::Sparse { rows, values, .. } => {
+                rows.binary_search(&(row as i32)).map_or(0.0, |index| values[index])
+            }
+        }
     }
 
     /// Fills `out` with the rows from `start` on.
@@ -58,7 +63,7 @@ impl<'a> Column<'a> {
             Self::Real(values) => out.copy_from_slice(&values[start..end]),
             Self::Integer(codes) | Self::Factor { codes, .. } => {
                 for (out, &code) in out.iter_mut().zip(&codes[start..end]) {
-                    *out = if code == MISSING_INTEGER { MISSING } else { f64::from(code) };
+                    *out = widened(code);
                 }
             }
             Self::Sparse { rows, values, .. } => {
@@ -88,6 +93,15 @@ impl<'a> Column<'a> {
             Self::Sparse { values, len, .. } => (Cow::Borrowed(values), len - values.len()),
             _ => (self.to_real(), 0),
         }
+    }
+}
+
+#[inline(always)]
+fn widened(code: i32) -> f64 {
+    if code == MISSING_INTEGER {
+        MISSING
+    } else {
+        f64::from(code)
     }
 }
 

@@ -26,6 +26,33 @@ pub(crate) fn dispatch<T>(body: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(body)
 }
 
+/// Ends the body of a loop whose every turn handles all lanes. The compiler would
+/// otherwise vectorise across the turns, with a shuffle or a gather for each lane.
+#[inline(always)]
+pub(crate) fn across_lanes() {
+    // SAFETY: there is no instruction.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags));
+    }
+}
+
+/// Runs `body` on the first `used` lanes, of which there is at least one. It is unrolled,
+/// so that each lane keeps its values in registers.
+#[inline(always)]
+pub(crate) fn each_lane(used: usize, mut body: impl FnMut(usize)) {
+    macro_rules! unrolled {
+        ($($lane:literal)*) => {$(
+            if used <= $lane {
+                return;
+            }
+            body($lane);
+        )*};
+    }
+    body(0);
+    unrolled!(1 2 3 4 5 6 7);
+}
+
 /// Sums `term` over `values` in independent lanes.
 #[inline(always)]
 pub(crate) fn sum_by(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {

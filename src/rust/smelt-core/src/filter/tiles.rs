@@ -11,7 +11,7 @@ use crate::{Control, Error, Frame, Result};
 const CHUNK_ROWS: usize = 1024;
 
 /// Two points always lie on a line, so a correlation needs more.
-const MIN_SHARED_ROWS: f64 = 3.0;
+pub const MIN_SHARED_ROWS: f64 = 3.0;
 
 /// Computes any tile of a frame's correlation matrix, without holding the rest.
 #[derive(Debug)]

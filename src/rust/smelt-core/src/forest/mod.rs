@@ -15,5 +15,5 @@ pub use importance::{Importance, Term};
 pub use leaves::{leaf_numbers, leaf_values};
 pub use neighbours::{pool_proximity, LeafIndex, SparseRows};
 pub use sampling::{OutOfBag, Sampler};
-pub use tally::{tally_means, tally_votes, ClassErrors, Count, Truth};
+pub use tally::{elect, tally_means, tally_votes, ClassErrors, Count, Truth};
 pub use tiles::Pass;

@@ -7,12 +7,16 @@
 use std::hint::select_unpredictable;
 
 use super::fit::Extras;
+use crate::memory::prefetch;
 use crate::rng::{below, draw_to_front, Rng};
-use crate::tree::{walk, with_route, Course, Route, RowBlock, Tree, Walker};
+use crate::tree::{walk, with_route, Course, Route, RowBlock, Tree, Urgency, Walker};
 use crate::Result;
 
 /// Rows that descend together.
 const BATCH: usize = 64;
+
+/// Rows of the next batch that are loaded while this one descends two levels.
+const ROWS_A_PASS: usize = 6;
 
 /// How predictions are judged.
 #[derive(Debug, Clone, Copy)]
@@ -46,12 +50,14 @@ pub(super) struct Permuted {
 
 /// A row of the batch on its way down, with one column taken from its donor.
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(C, align(32))]
 struct Detour {
     /// Where the row and its donor start.
     starts: [usize; 2],
     node: u32,
     column: u32,
-    id: u32,
+    /// Its [`Turn`].
+    id: usize,
 }
 
 impl Walker for Detour {
@@ -75,6 +81,15 @@ struct Turn {
     column: u32,
     /// The other child at first, and in the end the leaf below it.
     node: u32,
+}
+
+/// What the tree says of a row as it is.
+#[derive(Debug, Clone, Copy, Default)]
+struct Outcome {
+    target: f64,
+    value: f64,
+    loss: f64,
+    group: usize,
 }
 
 #[derive(Debug, Default)]
@@ -116,11 +131,15 @@ impl Permuter {
         let mut pairs = std::mem::take(&mut self.pairs);
         for _ in 0..extras.permutations {
             pair_up(&mut rows, rng, &mut pairs);
-            for batch in pairs.chunks(BATCH) {
+            for (index, batch) in pairs.chunks(BATCH).enumerate() {
+                let upcoming =
+                    pairs.iter().skip((index + 1) * BATCH).take(BATCH).map(|pair| pair[1]);
                 with_route!(course, block, |route| {
-                    self.find_turns(route, block.frame.width(), batch);
+                    batch.iter().for_each(|&[row, _]| prefetch(scoring.targets, row as usize));
+                    self.find_turns(route, block.frame.width(), batch, upcoming);
+                    self.leaves.iter().for_each(|&leaf| course.tree.prefetch(leaf));
                     walk(route, course.tree.capacity(), &mut self.detours, |detour| {
-                        self.turns[detour.id as usize].node = detour.node
+                        self.turns[detour.id].node = detour.node
                     })?;
                 });
                 self.score(course.tree, scoring, batch, extras, &mut result)?;
@@ -145,32 +164,35 @@ impl Permuter {
     }
 
     /// Finds the leaf of every row of the batch, and starts a detour at the first turn
-    /// of each column on its way.
+    /// of each column on its way. Meanwhile it loads the `upcoming` rows, a few at a time.
     #[inline(never)]
-    fn find_turns<R: Route>(&mut self, route: R, width: usize, batch: &[[u32; 2]]) {
+    fn find_turns<R: Route>(
+        &mut self,
+        route: R,
+        width: usize,
+        batch: &[[u32; 2]],
+        mut upcoming: impl Iterator<Item = u32>,
+    ) {
         let mut starts = [[0; 2]; BATCH];
         for (start, pair) in starts.iter_mut().zip(batch) {
-            *start = pair.map(|row| route.start(row));
+            *start = [pair[0] as usize * width, pair[1] as usize * width];
         }
-        self.turns.clear();
         let mut places: [[u32; 2]; BATCH] = std::array::from_fn(|slot| [slot as u32, 0]);
         self.leaves.resize(BATCH, 0);
         let (mut active, mut found) = (batch.len(), 0);
         while active > 0 {
-            self.turns.resize(self.turns.len().max(found + BATCH), Turn::default());
-            let (turns, leaves) = (&mut self.turns[found..][..BATCH], &mut self.leaves[..BATCH]);
-            let mut added = 0;
-            for index in 0..std::mem::take(&mut active).min(BATCH) {
-                let [slot, at] = places[index];
-                let (fork, [own, donor]) = (route.fork(at), starts[slot as usize % BATCH]);
-                let (next, other) = (route.next(at, fork, own), route.next(at, fork, donor));
-                turns[added % BATCH] = Turn { slot, column: R::column(fork) as u32, node: other };
-                added += usize::from(next != other);
-                leaves[slot as usize % BATCH] = at;
-                places[active % BATCH] = [slot, next];
-                active += usize::from(next != at);
+            for row in upcoming.by_ref().take(ROWS_A_PASS) {
+                route.load_row(row as usize * width, Urgency::Soon);
             }
-            found += added;
+            self.turns.resize(self.turns.len().max(found + 2 * BATCH), Turn::default());
+            let turns = self.turns[found..].first_chunk_mut().expect("there is room");
+            found += descend_two_levels(route, &starts, &mut places[..active], turns);
+            for index in 0..std::mem::take(&mut active) {
+                let [slot, at] = places[index];
+                self.leaves[slot as usize] = at;
+                places[active % BATCH] = [slot, at];
+                active += usize::from(!R::is_leaf(route.fork(at)));
+            }
         }
 
         let words = width.div_ceil(64);
@@ -184,11 +206,10 @@ impl Permuter {
             firsts += usize::from(*seen & bit == 0);
             *seen |= bit;
         }
-        self.turns.truncate(firsts);
         self.diverted.fill(0);
         self.detours.clear();
-        self.detours.extend(self.turns.iter().zip(0..).map(
-            |(&Turn { slot, column, node }, id)| Detour {
+        self.detours.extend(self.turns[..firsts].iter().enumerate().map(
+            |(id, &Turn { slot, column, node })| Detour {
                 starts: starts[slot as usize % BATCH],
                 node,
                 column,
@@ -206,28 +227,53 @@ impl Permuter {
         result: &mut Permuted,
     ) -> Result<()> {
         let groups = scoring.classes.max(1);
-        let mut own = [[0.0; 2]; BATCH];
+        let mut own = [Outcome::default(); BATCH];
         for ((own, &[row, _]), &leaf) in own.iter_mut().zip(batch).zip(&self.leaves) {
-            *own = [scoring.targets[row as usize], tree.node(leaf)?.value()];
+            let (target, value) = (scoring.targets[row as usize], tree.node(leaf)?.value());
+            let group = if groups > 1 { target as usize } else { 0 };
+            *own = Outcome { target, value, loss: scoring.loss(target, value), group };
         }
-        for turn in &self.turns {
-            let ([target, before], after) =
-                (own[turn.slot as usize], tree.node(turn.node)?.value());
-            let rise = scoring.loss(target, after) - scoring.loss(target, before);
-            let group = if groups > 1 { target as u32 as usize } else { 0 };
-            self.sums[turn.column as usize * groups + group] += rise;
-            if extras.local_importance && before != after {
+        let turns = &self.turns[..self.detours.len()];
+        for turn in turns {
+            let own = &own[turn.slot as usize % BATCH];
+            let rise = scoring.loss(own.target, tree.node(turn.node)?.value()) - own.loss;
+            self.sums[turn.column as usize * groups + own.group] += rise;
+        }
+        for turn in if extras.local_importance { turns } else { &[] } {
+            let (own, after) = (&own[turn.slot as usize], tree.node(turn.node)?.value());
+            if after != own.value {
+                let rise = scoring.loss(own.target, after) - own.loss;
                 // By randomForest's definition, a change between two wrong votes counts too.
                 let local = if scoring.classes > 0 && rise == 0.0 { 1.0 } else { rise };
-                result.by_row.push((
-                    batch[turn.slot as usize][0],
-                    turn.column,
-                    local / extras.permutations as f64,
-                ));
+                let row = batch[turn.slot as usize][0];
+                result.by_row.push((row, turn.column, local / extras.permutations as f64));
             }
         }
         Ok(())
     }
+}
+
+/// Moves each row down from its slot and node in `places`, and returns how many turns it met.
+#[inline(never)]
+fn descend_two_levels<R: Route>(
+    route: R,
+    starts: &[[usize; 2]; BATCH],
+    places: &mut [[u32; 2]],
+    turns: &mut [Turn; 2 * BATCH],
+) -> usize {
+    let mut found = 0;
+    for [slot, at] in places {
+        let [own, donor] = starts[*slot as usize % BATCH];
+        for _ in 0..2 {
+            let fork = route.fork(*at);
+            let (next, other) = (route.next(*at, fork, own), route.next(*at, fork, donor));
+            turns[found % (2 * BATCH)] =
+                Turn { slot: *slot, column: R::column(fork) as u32, node: other };
+            found += usize::from(next != other);
+            *at = next;
+        }
+    }
+    found
 }
 
 /// Pairs the rows by a uniform permutation, listed cycle by cycle so that each

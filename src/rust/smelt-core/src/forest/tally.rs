@@ -2,7 +2,7 @@
 //!
 //! Tallies add to what they are given, so a grown forest carries on its curve.
 
-use ndarray::{Array2, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
 
 use super::tiles::{Pass, Tiling};
 use crate::simd::{extremes, greater, sum_pairs};
@@ -47,8 +47,8 @@ pub enum Count<'a> {
 const DECISION_INTERVAL: usize = 4;
 
 /// Whether no other class could draw level with the leader, given `remaining` votes.
-fn is_decided(counts: &[f64], cutoff: &[f64], remaining: f64) -> bool {
-    let classes = || counts.iter().zip(cutoff);
+fn is_decided(counts: &[u32], cutoff: &[f64], remaining: f64) -> bool {
+    let classes = || counts.iter().map(|&count| f64::from(count)).zip(cutoff);
     let lead = classes().fold(0.0, |lead, (count, cutoff)| greater(count / cutoff, lead));
     classes().filter(|&(count, cutoff)| (count + remaining) / cutoff >= lead).count() == 1
 }
@@ -70,9 +70,14 @@ pub fn tally_votes(
         || tiling.tile(),
         |tile, (index, mut votes)| {
             let rows = index * size..index * size + votes.nrows();
-            let mut counts: Vec<f64> = votes.iter().copied().collect();
+            // A row's counts lie together here, and apart in R's matrix.
+            let mut by_row = Array2::<u32>::zeros(votes.dim());
+            for (mut counts, votes) in by_row.columns_mut().into_iter().zip(votes.columns()) {
+                counts.zip_mut_with(&votes, |count, &vote| *count = vote as u32);
+            }
+            let counts = by_row.as_slice_mut().expect("a new array is contiguous");
             let mut standing = truth.map(|truth| {
-                Standing::new(Truth { labels: &truth.labels[rows.clone()], ..truth }, &counts)
+                Standing::new(Truth { labels: &truth.labels[rows.clone()], ..truth }, counts)
             });
             let mut errors = ClassErrors::zeros(curve_len, classes);
             tiling.visit(tile, rows, control, |tree, rows, leaves| {
@@ -80,7 +85,7 @@ pub fn tally_votes(
                     let class =
                         pass.trees[tree].node(leaves[row as usize])?.value() as u32 as usize;
                     let counts = &mut counts[row as usize * classes..][..classes];
-                    *counts.get_mut(class).ok_or(Error::Damaged)? += 1.0;
+                    *counts.get_mut(class).ok_or(Error::Damaged)? += 1;
                     if let Some(standing) = &mut standing {
                         standing.challenge(row as usize, class, counts);
                     }
@@ -106,7 +111,9 @@ pub fn tally_votes(
                 }
                 Ok(())
             })?;
-            votes.iter_mut().zip(counts).for_each(|(vote, count)| *vote = count);
+            for (mut votes, counts) in votes.columns_mut().into_iter().zip(by_row.columns()) {
+                votes.zip_mut_with(&counts, |vote, &count| *vote = count.into());
+            }
             Ok(errors)
         },
         |errors| {
@@ -115,6 +122,27 @@ pub fn tally_votes(
         },
     )?;
     Ok(total)
+}
+
+/// Each row's number of votes, and its winner as [`Truth`] defines it, if it has a vote.
+pub fn elect(votes: ArrayView2<f64>, cutoff: &[f64]) -> (Vec<f64>, Vec<Option<u32>>) {
+    let [mut times, mut leads, mut winners] = [(); 3].map(|()| vec![0.0; votes.nrows()]);
+    for (class, (votes, cutoff)) in votes.columns().into_iter().zip(cutoff).enumerate() {
+        Zip::from(&votes).and(&mut times).and(&mut leads).and(&mut winners).for_each(
+            |vote, times, lead, winner| {
+                let score = vote / cutoff;
+                *times += vote;
+                *winner = if score > *lead { class as f64 } else { *winner };
+                *lead = greater(score, *lead);
+            },
+        );
+    }
+    let winners = winners
+        .iter()
+        .zip(&times)
+        .map(|(&class, &times)| (times > 0.0).then_some(class as u32))
+        .collect();
+    (times, winners)
 }
 
 /// Each row's current winner, and the counts by true class that follow.
@@ -127,13 +155,13 @@ struct Standing<'a> {
 }
 
 impl<'a> Standing<'a> {
-    fn new(truth: Truth<'a>, counts: &[f64]) -> Self {
+    fn new(truth: Truth<'a>, counts: &[u32]) -> Self {
         let classes = truth.cutoff.len();
         let winners = vec![(usize::MAX, 0.0); truth.labels.len()];
         let mut standing =
             Self { truth, winners, right: vec![0; classes], judged: vec![0; classes] };
         for (row, counts) in counts.chunks(classes).enumerate() {
-            for class in (0..classes).filter(|&class| counts[class] > 0.0) {
+            for class in (0..classes).filter(|&class| counts[class] > 0) {
                 standing.challenge(row, class, counts);
             }
         }
@@ -142,9 +170,9 @@ impl<'a> Standing<'a> {
 
     /// Takes note that `class` has gained votes in `row`.
     #[inline(always)]
-    fn challenge(&mut self, row: usize, class: usize, counts: &[f64]) {
+    fn challenge(&mut self, row: usize, class: usize, counts: &[u32]) {
         let (holder, held) = self.winners[row];
-        let score = counts[class] / self.truth.cutoff[class];
+        let score = f64::from(counts[class]) / self.truth.cutoff[class];
         let wins = (score > held) | ((score == held) & (class < holder));
         let winner = std::hint::select_unpredictable(wins, class, holder);
         self.winners[row] = (winner, score.max(held));
@@ -165,7 +193,7 @@ pub fn tally_means(
 ) -> Result<Vec<f64>> {
     let tiling = Tiling::new(pass, control)?;
     // Errors are summed by tile, so tiles must not follow the actual number of threads.
-    let size = tiling.tile_rows(if truth.is_some() { 8 } else { control.threads() });
+    let size = tiling.tile_rows(if truth.is_some() { 16 } else { control.threads() });
     let (low, high) = extremes(truth.unwrap_or_default());
     let unit = unit_of(high.max(-low));
     let per_unit = unit.recip();

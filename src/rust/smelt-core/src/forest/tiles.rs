@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::sampling::OutOfBag;
-use crate::tree::{descend, Course, Form, RowBlock, Tree};
+use crate::tree::{descend, descend_together, Course, Form, RowBlock, Tree};
 use crate::{Control, Frame, Result};
 
 /// Trees applied to the rows of a frame.
@@ -47,7 +47,7 @@ impl<'a> Tiling<'a> {
     pub(super) fn tile_rows(&self, threads: usize) -> usize {
         let frame = self.pass.frame;
         let tiles = frame.rows().div_ceil(((1 << 20) / frame.width()).clamp(64, 1 << 14));
-        frame.rows().div_ceil(tiles.max(1).next_multiple_of(2 * threads)).max(64)
+        frame.rows().div_ceil(tiles.max(1).next_multiple_of(threads)).max(64)
     }
 
     pub(super) fn tile(&self) -> Tile<'a> {
@@ -65,7 +65,15 @@ impl<'a> Tiling<'a> {
         control: &Control,
         mut visit: impl FnMut(usize, &mut Vec<u32>, &[u32]) -> Result<()>,
     ) -> Result<()> {
-        tile.block.load(rows.clone(), &Control::new(1))?;
+        let together = if rows.len() == 1 {
+            let values = Vec::from_iter(
+                self.pass.frame.columns().iter().map(|column| column.get(rows.start)),
+            );
+            Some(descend_together(self.pass.trees, &values)?)
+        } else {
+            tile.block.load(rows.clone(), &Control::new(1))?;
+            None
+        };
         tile.leaves.resize(rows.len(), 0);
         tile.rows.clear();
         tile.rows.extend(0..rows.len() as u32);
@@ -80,7 +88,10 @@ impl<'a> Tiling<'a> {
                 }
                 tile.rows.truncate(seen);
             }
-            descend(course, &tile.block, &tile.rows, &mut tile.leaves)?;
+            match &together {
+                Some(leaves) => tile.leaves[0] = leaves[index],
+                None => descend(course, &tile.block, &tile.rows, &mut tile.leaves)?,
+            }
             visit(index, &mut tile.rows, &tile.leaves)?;
         }
         control.advance(rows.len());

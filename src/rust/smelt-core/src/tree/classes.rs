@@ -2,21 +2,23 @@
 
 use std::marker::PhantomData;
 
-use super::criterion::{Criterion, Cut, Groups, Keys, Leader, Sample};
+use super::class_table::ClassTable;
+use super::criterion::{Criterion, Cut, Groups, Leader, Sample};
+use super::keys::{Keys, RowLanes};
 use super::network::{Entries, POSITION_BITS};
 use super::subsets::GroupTable;
 use crate::rng::{below, Rng};
-use crate::simd::{greater, vectorized};
+use crate::simd::greater;
 use crate::sort::{keyed, unkeyed, RadixSorter};
 
 /// Class weights are padded to a whole number of vectors of this length.
 const STRIDE: usize = 4;
 
-/// A table of keys by classes pays while it has at most this many cells a sample.
-const CELLS_PER_SAMPLE: usize = 8;
-
 /// An impurity, written so that moving one sample changes one term.
 pub(crate) trait Impurity {
+    /// A [`ClassTable`] pays while it has at most this many cells a sample.
+    const CELLS_PER_SAMPLE: usize;
+
     /// The term of one class's weight.
     fn term(weight: f64) -> f64;
 
@@ -27,6 +29,8 @@ pub(crate) trait Impurity {
 pub(crate) struct Gini;
 
 impl Impurity for Gini {
+    const CELLS_PER_SAMPLE: usize = 20;
+
     #[inline(always)]
     fn term(weight: f64) -> f64 {
         weight * weight
@@ -42,6 +46,8 @@ impl Impurity for Gini {
 pub(crate) struct Entropy;
 
 impl Impurity for Entropy {
+    const CELLS_PER_SAMPLE: usize = 2;
+
     #[inline(always)]
     fn term(weight: f64) -> f64 {
         if weight > 0.0 {
@@ -62,7 +68,12 @@ impl Impurity for Entropy {
 pub(super) struct ClassTotals {
     /// Padded with zeros to a multiple of [`STRIDE`].
     pub(super) weights: Vec<f64>,
+    /// The weight of one draw of each class.
+    pub(super) per_draw: Vec<f64>,
+    /// Each class's place in those two, if the node holds it.
+    pub(super) slot_of_class: Vec<u32>,
     pub(super) samples: usize,
+    pub(super) draws: u32,
     pub(super) min_leaf: usize,
     pub(super) weight: f64,
     terms: f64,
@@ -70,6 +81,11 @@ pub(super) struct ClassTotals {
 }
 
 impl ClassTotals {
+    #[inline(always)]
+    pub(super) fn classes(&self) -> usize {
+        self.per_draw.len()
+    }
+
     /// The gain of the split that has the class weights `left` on one side.
     #[inline(always)]
     pub(super) fn gain<I: Impurity>(&self, left: &[f64]) -> f64 {
@@ -87,7 +103,7 @@ impl ClassTotals {
     }
 
     #[inline(always)]
-    fn gain_from_terms<I: Impurity>(
+    pub(super) fn gain_from_terms<I: Impurity>(
         &self,
         left_weight: f64,
         left_terms: f64,
@@ -111,11 +127,12 @@ pub(crate) struct Classes<'a, I> {
     draws: Vec<u32>,
     /// The classes that the current node holds, and their weights.
     present: Vec<(usize, f64)>,
-    slot_of_class: Vec<usize>,
+    /// Empty until a search of the current node needs them.
     members: Vec<Member>,
     totals: ClassTotals,
     left: Vec<f64>,
-    table: Vec<f64>,
+    table: ClassTable,
+    group_weights: Vec<f64>,
     entries: Vec<u64>,
     sorter: RadixSorter,
     impurity: PhantomData<I>,
@@ -127,11 +144,14 @@ impl<'a, I: Impurity> Classes<'a, I> {
             class_weights,
             draws: vec![0; class_weights.len()],
             present: Vec::new(),
-            slot_of_class: vec![0; class_weights.len()],
             members: Vec::new(),
-            totals: ClassTotals::default(),
+            totals: ClassTotals {
+                slot_of_class: vec![0; class_weights.len()],
+                ..ClassTotals::default()
+            },
             left: Vec::new(),
-            table: Vec::new(),
+            table: ClassTable::default(),
+            group_weights: Vec::new(),
             entries: Vec::new(),
             sorter: RadixSorter::default(),
             impurity: PhantomData,
@@ -139,48 +159,31 @@ impl<'a, I: Impurity> Classes<'a, I> {
     }
 
     fn count_classes(&mut self, samples: &[Sample]) {
-        self.present.resize(self.draws.len().min(samples.len()) + 1, (0, 0.0));
-        let mut found = 0;
+        let draws = &mut self.draws[..];
         for sample in samples {
-            let class = sample.target as u32 as usize;
-            self.present[found].0 = class;
-            found += usize::from(self.draws[class] == 0);
-            self.draws[class] += sample.count;
+            draws[sample.class()] += sample.count;
         }
+        // Whichever is shorter is gone through: the classes, or the samples.
+        let (candidates, mut found, mut total) = (draws.len().min(samples.len()), 0, 0);
+        self.present.resize(candidates, (0, 0.0));
+        for (index, sample) in samples[..candidates].iter().enumerate() {
+            let class = if candidates == draws.len() { index } else { sample.class() };
+            let count = std::mem::take(&mut draws[class]);
+            self.present[found] = (class, f64::from(count) * self.class_weights[class]);
+            found += usize::from(count > 0);
+            total += count;
+        }
+        self.totals.draws = total;
         self.present.truncate(found);
-        for (class, weight) in &mut self.present {
-            *weight =
-                f64::from(std::mem::take(&mut self.draws[*class])) * self.class_weights[*class];
-        }
     }
 
-    fn can_tabulate(&self, keys: usize) -> bool {
-        self.totals.min_leaf == 1
-            && keys * self.totals.weights.len() <= CELLS_PER_SAMPLE * self.totals.samples
-    }
-
-    /// Fills the table of class weights, with a row for each of `rows` keys.
-    #[inline(always)]
-    fn tabulate(&mut self, keys: &[u32], low: u32, rows: usize) {
-        let width = self.totals.weights.len();
-        self.table.clear();
-        self.table.resize(rows * width, 0.0);
-        let table = &mut self.table[..];
-        for (&key, member) in keys.iter().zip(&self.members) {
-            table[(key - low) as usize * width + member.slot] += member.weight;
-        }
-    }
-
-    #[inline(always)]
-    fn scan_table(&mut self, keys: &Keys, lane: usize, leader: &mut Leader) {
-        self.tabulate(&keys.values, keys.low, (keys.high - keys.low) as usize + 1);
-        self.left.fill(0.0);
-        for (key, row) in (keys.low..keys.high).zip(self.table.chunks_exact(self.left.len())) {
-            let lefts = self.left.as_chunks_mut::<STRIDE>().0;
-            for (left, row) in lefts.iter_mut().zip(row.as_chunks::<STRIDE>().0) {
-                *left = [left[0] + row[0], left[1] + row[1], left[2] + row[2], left[3] + row[3]];
-            }
-            leader.offer(self.totals.gain::<I>(&self.left), lane, key);
+    fn list_members(&mut self, samples: &[Sample]) {
+        if self.members.is_empty() {
+            self.members.extend(samples.iter().map(|sample| Member {
+                weight: f64::from(sample.count) * self.class_weights[sample.class()],
+                slot: self.totals.slot_of_class[sample.class()] as usize,
+            }));
+            self.left.resize(self.totals.classes(), 0.0);
         }
     }
 
@@ -215,36 +218,35 @@ impl<'a, I: Impurity> Classes<'a, I> {
 }
 
 impl<I: Impurity> Criterion for Classes<'_, I> {
+    #[inline]
+    fn sample(&self, row: u32, count: u32, target: f64) -> Sample {
+        Sample::of_class(row, count, target)
+    }
+
     fn enter(&mut self, samples: &[Sample], min_leaf: usize) -> bool {
-        self.count_classes(samples);
-        if self.present.len() < 2 {
+        if is_pure(samples) {
             return false;
         }
-        let totals = &mut self.totals;
+        self.count_classes(samples);
+        let (totals, classes) = (&mut self.totals, self.present.len());
         totals.weights.clear();
+        totals.weights.resize(classes.next_multiple_of(STRIDE), 0.0);
+        totals.per_draw.resize(classes, 0.0);
+        let (mut total, mut terms) = (0.0, 0.0);
         for (slot, &(class, weight)) in self.present.iter().enumerate() {
-            self.slot_of_class[class] = slot;
-            totals.weights.push(weight);
+            totals.slot_of_class[class] = slot as u32;
+            (totals.weights[slot], totals.per_draw[slot]) = (weight, self.class_weights[class]);
+            (total, terms) = (total + weight, terms + I::term(weight));
         }
         (totals.samples, totals.min_leaf) = (samples.len(), min_leaf);
-        totals.weight = totals.weights.iter().sum();
-        totals.terms = totals.weights.iter().map(|&weight| I::term(weight)).sum();
-        totals.impurity = I::total(totals.weight, totals.terms);
-        totals.weights.resize(self.present.len().next_multiple_of(STRIDE), 0.0);
-        self.left.resize(totals.weights.len(), 0.0);
-
+        (totals.weight, totals.terms, totals.impurity) = (total, terms, I::total(total, terms));
         self.members.clear();
-        self.members.extend(samples.iter().map(|sample| {
-            let class = sample.target as u32 as usize;
-            let weight = f64::from(sample.count) * self.class_weights[class];
-            Member { weight, slot: self.slot_of_class[class] }
-        }));
         true
     }
 
     fn predict(&mut self, samples: &[Sample], rng: &mut Rng) -> f64 {
-        if samples.iter().all(|sample| sample.target == samples[0].target) {
-            return samples[0].target;
+        if is_pure(samples) {
+            return samples[0].class() as f64;
         }
         self.count_classes(samples);
         let most = self.present.iter().fold(0.0, |most, &(_, weight)| greater(weight, most));
@@ -261,10 +263,31 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
     }
 
     fn prefers_sorting(&self, max_key: u32) -> bool {
-        !self.can_tabulate(max_key as usize)
+        !ClassTable::pays::<I>(max_key, &self.totals)
     }
 
-    fn cut_sorted(&mut self, sorted: &[Entries], lanes: usize, floor: f64) -> Option<Cut> {
+    fn cut_rows(
+        &mut self,
+        samples: &[Sample],
+        rows: RowLanes<u8>,
+        max_key: u32,
+        floor: f64,
+    ) -> Option<Option<Cut>> {
+        let mut leader = Leader::new(floor);
+        ClassTable::pays::<I>(max_key, &self.totals).then(|| {
+            self.table.search_rows::<I>(rows, max_key, samples, &self.totals, &mut leader);
+            leader.cut
+        })
+    }
+
+    fn cut_sorted(
+        &mut self,
+        samples: &[Sample],
+        sorted: &[Entries],
+        lanes: usize,
+        floor: f64,
+    ) -> Option<Cut> {
+        self.list_members(samples);
         let mut leader = Leader::new(floor);
         for lane in 0..lanes {
             let entry = |index: usize| {
@@ -276,37 +299,42 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         leader.cut
     }
 
-    fn cut_keys(&mut self, lanes: &[Keys], floor: f64) -> Option<Cut> {
+    fn cut_keys(&mut self, samples: &[Sample], keys: &Keys, floor: f64) -> Option<Cut> {
         let mut leader = Leader::new(floor);
-        for (lane, keys) in lanes.iter().enumerate().filter(|(_, keys)| keys.low < keys.high) {
-            let span = keys.high - keys.low;
-            if self.can_tabulate(span as usize) {
-                vectorized!(self.scan_table(keys, lane, &mut leader));
-                continue;
-            }
-            let mut entries = std::mem::take(&mut self.entries);
+        let is_searched = self.table.search_keys::<I>(keys, samples, &self.totals, &mut leader);
+        for lane in (0..keys.lanes).filter(|&lane| !is_searched[lane]) {
+            self.list_members(samples);
+            let (low, mut entries) = (keys.low[lane], std::mem::take(&mut self.entries));
+            let positioned = keys.entries.iter().enumerate();
             entries.clear();
-            entries.extend(
-                keys.values
-                    .iter()
-                    .enumerate()
-                    .map(|(position, key)| keyed(key - keys.low, position)),
-            );
-            self.sorter.sort(&mut entries, span);
-            self.scan_sorted(
-                |index| unkeyed(entries[index] + keyed(keys.low, 0)),
-                lane,
-                &mut leader,
-            );
+            entries.extend(positioned.map(|(position, keys)| keyed(keys.0[lane] - low, position)));
+            self.sorter.sort(&mut entries, keys.high[lane] - low);
+            self.scan_sorted(|index| unkeyed(entries[index] + keyed(low, 0)), lane, &mut leader);
             self.entries = entries;
         }
         leader.cut
     }
 
-    fn cut_groups(&mut self, groups: &Groups, floor: f64, side: &mut Vec<bool>) -> Option<f64> {
-        self.tabulate(&groups.of_sample, 0, groups.sizes.len());
-        let table = GroupTable { weights: &self.table, sizes: &groups.sizes, totals: &self.totals };
-        let gain = table.best_subset::<I>(self.present.len(), side);
+    fn cut_groups(
+        &mut self,
+        samples: &[Sample],
+        groups: &Groups,
+        floor: f64,
+        side: &mut Vec<bool>,
+    ) -> Option<f64> {
+        self.list_members(samples);
+        let (weights, totals) = (&mut self.group_weights, &self.totals);
+        weights.clear();
+        weights.resize(groups.sizes.len() * totals.weights.len(), 0.0);
+        for (&group, member) in groups.of_sample.iter().zip(&self.members) {
+            weights[group as usize * totals.weights.len() + member.slot] += member.weight;
+        }
+        let table = GroupTable { weights, sizes: &groups.sizes, totals };
+        let gain = table.best_subset::<I>(side);
         (gain > floor).then_some(gain)
     }
+}
+
+fn is_pure(samples: &[Sample]) -> bool {
+    samples.iter().all(|sample| sample.class() == samples[0].class())
 }

@@ -1,24 +1,43 @@
 //! What the grower needs from a measure of impurity.
 
+use std::hint::select_unpredictable;
+
+use super::keys::{Keys, RowLanes};
 use super::network::Entries;
 use crate::rng::Rng;
+use crate::simd::{greater, LANES};
 
 /// A distinct in-bag row.
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(C, align(16))]
 pub(crate) struct Sample {
-    pub(crate) row: u32,
+    pub(super) row: u32,
     /// How often the row was drawn.
-    pub(crate) count: u32,
-    /// The response, or the zero-based class.
-    pub(crate) target: f64,
+    pub(super) count: u32,
+    /// The bits of a number, or a zero-based class.
+    target: u64,
 }
 
-/// A node's keys in one column, in the order of its samples.
-#[derive(Debug, Default)]
-pub(crate) struct Keys {
-    pub(super) values: Vec<u32>,
-    pub(super) low: u32,
-    pub(super) high: u32,
+impl Sample {
+    #[inline(always)]
+    pub(super) fn of_number(row: u32, count: u32, number: f64) -> Self {
+        Self { row, count, target: number.to_bits() }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_class(row: u32, count: u32, class: f64) -> Self {
+        Self { row, count, target: (class as u32).into() }
+    }
+
+    #[inline(always)]
+    pub(super) fn number(self) -> f64 {
+        f64::from_bits(self.target)
+    }
+
+    #[inline(always)]
+    pub(super) fn class(self) -> usize {
+        self.target as usize
+    }
 }
 
 /// A split that sends the keys up to `key` in one lane to the left.
@@ -43,6 +62,9 @@ pub(crate) struct Groups {
 /// Each search reports only a split whose gain exceeds `floor`, and that leaves
 /// at least `min_leaf` samples on both sides.
 pub(crate) trait Criterion {
+    /// A row that was drawn `count` times, with its response or zero-based class.
+    fn sample(&self, row: u32, count: u32, target: f64) -> Sample;
+
     /// Takes up a node, and returns whether its targets differ.
     fn enter(&mut self, samples: &[Sample], min_leaf: usize) -> bool;
 
@@ -58,14 +80,37 @@ pub(crate) trait Criterion {
     /// Whether the current node is better sorted than counted, given its greatest key.
     fn prefers_sorting(&self, max_key: u32) -> bool;
 
-    /// Searches the first `lanes` lanes of sorted entries.
-    fn cut_sorted(&mut self, sorted: &[Entries], lanes: usize, floor: f64) -> Option<Cut>;
+    /// Searches straight from rows of small codes, without their keys. `None` declines.
+    fn cut_rows(
+        &mut self,
+        _: &[Sample],
+        _: RowLanes<u8>,
+        _max_key: u32,
+        _floor: f64,
+    ) -> Option<Option<Cut>> {
+        None
+    }
 
-    /// Searches unsorted keys, one set a lane.
-    fn cut_keys(&mut self, lanes: &[Keys], floor: f64) -> Option<Cut>;
+    /// Searches the first `lanes` lanes of the samples' sorted entries.
+    fn cut_sorted(
+        &mut self,
+        samples: &[Sample],
+        sorted: &[Entries],
+        lanes: usize,
+        floor: f64,
+    ) -> Option<Cut>;
+
+    /// Searches the samples' unsorted keys.
+    fn cut_keys(&mut self, samples: &[Sample], keys: &Keys, floor: f64) -> Option<Cut>;
 
     /// Searches subsets of groups. Returns the gain, and marks one side in `side`.
-    fn cut_groups(&mut self, groups: &Groups, floor: f64, side: &mut Vec<bool>) -> Option<f64>;
+    fn cut_groups(
+        &mut self,
+        samples: &[Sample],
+        groups: &Groups,
+        floor: f64,
+        side: &mut Vec<bool>,
+    ) -> Option<f64>;
 }
 
 /// The best cut so far.
@@ -85,5 +130,37 @@ impl Leader {
         if gain > self.gain {
             *self = Self { gain, cut: Some(Cut { gain, lane, key }) };
         }
+    }
+}
+
+/// The best gain so far in each lane, and the place where it was first met.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct LaneLeaders {
+    gains: [f64; LANES],
+    places: [f64; LANES],
+}
+
+impl LaneLeaders {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        Self { gains: [f64::NEG_INFINITY; LANES], places: [0.0; LANES] }
+    }
+
+    #[inline(always)]
+    pub(super) fn offer(&mut self, lane: usize, gain: f64, is_allowed: bool, place: usize) {
+        let better = is_allowed & (gain > self.gains[lane]);
+        self.gains[lane] = if better { gain } else { self.gains[lane] };
+        self.places[lane] = if better { place as f64 } else { self.places[lane] };
+    }
+
+    /// The gain, lane and place of the best above `floor` in the first `lanes`.
+    #[inline]
+    pub(super) fn best(&self, lanes: usize, floor: f64) -> Option<(f64, usize, u32)> {
+        let (mut best, mut best_gain) = (LANES, floor);
+        for (lane, &gain) in self.gains[..lanes].iter().enumerate() {
+            best = select_unpredictable(gain > best_gain, lane, best);
+            best_gain = greater(gain, best_gain);
+        }
+        Some((best_gain, best, *self.places.get(best)? as u32))
     }
 }

@@ -1,7 +1,10 @@
 //! Sending many rows down a tree at once.
 
+use std::hint::select_unpredictable;
+
+use super::node::Tree;
 use super::route::{with_route, Course, Route};
-use super::rows::RowBlock;
+use super::rows::{RowBlock, Urgency};
 use crate::{Error, Result};
 
 /// Rows that descend together. Their values stay in the first-level cache.
@@ -83,7 +86,8 @@ pub(crate) fn descend(
     with_route!(course, block, |route| {
         for batch in rows.chunks(BATCH) {
             for (cursor, &row) in cursors.iter_mut().zip(batch) {
-                *cursor = Cursor { start: route.start(row), row, node: 0 };
+                *cursor = Cursor { start: row as usize * block.frame.width(), row, node: 0 };
+                route.load_row(cursor.start, Urgency::Now);
             }
             walk(route, course.tree.capacity(), &mut cursors[..batch.len()], |cursor| {
                 leaves[cursor.row as usize] = cursor.node;
@@ -93,4 +97,30 @@ pub(crate) fn descend(
         }
     });
     Ok(())
+}
+
+/// The leaf of one row in each tree. A lone row would wait for every node in turn,
+/// so here the trees move together.
+pub(crate) fn descend_together(trees: &[Tree], row: &[f64]) -> Result<Vec<u32>> {
+    let mut leaves = vec![0_u32; trees.len()];
+    let (mut active, mut depth) = (Vec::from_iter(0..trees.len()), 0);
+    while !active.is_empty() {
+        let mut kept = 0;
+        for place in 0..active.len() {
+            let (which, tree) = (active[place], trees[active[place]]);
+            let node = tree.node(leaves[which])?;
+            let value = *row
+                .get(node.column())
+                .filter(|_| depth < tree.capacity())
+                .ok_or(Error::Damaged)?;
+            let step = node.step(tree.goes_right(node, value));
+            leaves[which] =
+                leaves[which].wrapping_add(select_unpredictable(node.is_leaf(), 0, step));
+            active[kept] = which;
+            kept += usize::from(!node.is_leaf());
+        }
+        active.truncate(kept);
+        depth += 1;
+    }
+    Ok(leaves)
 }

@@ -1,74 +1,81 @@
 //! A tree while it grows, and its conversion to the stored form.
 
-use super::{Node, Rule, Tree};
+use super::node::{Packed, NODE_BYTES};
+use super::Rule;
 use crate::Frame;
 
-/// A node whose threshold is still a pair of rows. Looking the values up
-/// afterwards keeps their cache misses out of the search.
-#[derive(Debug, Clone)]
-pub(super) enum Draft {
-    Leaf {
-        value: f64,
-        draws: u32,
-    },
-    /// The threshold lies between the values in two rows.
-    Between {
-        column: u32,
-        rows: [u32; 2],
-        missing_right: bool,
-        left: u32,
-    },
-    /// Missing values go right, and all others left.
-    Missingness {
-        column: u32,
-        left: u32,
-    },
-    Levels {
-        column: u32,
-        codes: Vec<u32>,
-        left: u32,
-    },
+/// Nodes in the order of their making. A split holds the index of its left child.
+#[derive(Debug, Default)]
+pub(super) struct Draft {
+    nodes: Vec<Packed>,
+    /// Splits whose threshold lies between the values in two rows. Looking those up
+    /// afterwards, all together, lets their cache misses overlap.
+    pending: Vec<(u32, [u32; 2])>,
+    lists: Vec<u8>,
 }
 
 impl Draft {
-    pub(super) const PENDING: Self = Self::Leaf { value: 0.0, draws: 0 };
+    /// Starts again from a root.
+    pub(super) fn restart(&mut self) {
+        self.nodes.clear();
+        self.nodes.push(Packed::TRAP);
+        self.pending.clear();
+        self.lists.clear();
+    }
 
-    fn left(&self) -> Option<u32> {
-        match *self {
-            Self::Leaf { .. } => None,
-            Self::Between { left, .. }
-            | Self::Missingness { left, .. }
-            | Self::Levels { left, .. } => Some(left),
+    pub(super) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    #[inline]
+    pub(super) fn set_leaf(&mut self, node: u32, value: f64, draws: u32) {
+        self.nodes[node as usize] = Packed::leaf(value, draws);
+    }
+
+    /// Also adds the two children.
+    #[inline]
+    pub(super) fn set_split(&mut self, node: u32, column: u32, rule: &Rule) {
+        let left = self.nodes.len() as u32;
+        self.nodes[node as usize] = Packed::split(column, rule, left, &mut self.lists);
+        self.nodes.extend([Packed::TRAP; 2]);
+    }
+
+    /// As [`Self::set_split`], with a threshold between the values in two `rows`.
+    #[inline]
+    pub(super) fn set_between(
+        &mut self,
+        node: u32,
+        column: u32,
+        rows: [u32; 2],
+        missing_right: bool,
+    ) {
+        self.set_split(node, column, &Rule::Threshold { value: 0.0, missing_right });
+        self.pending.push((node, rows));
+    }
+
+    pub(super) fn look_up_thresholds(&mut self, frame: &Frame) {
+        for &(node, [below, above]) in &self.pending {
+            let node = &mut self.nodes[node as usize];
+            let column = &frame.columns()[node.column()];
+            node.set_threshold(midpoint(column.get(below as usize), column.get(above as usize)));
         }
     }
-}
 
-/// Stores the nodes breadth-first.
-pub(super) fn finish(drafts: &mut [Draft], frame: &Frame) -> Vec<u8> {
-    let mut order = Vec::with_capacity(drafts.len());
-    order.push(0);
-    for visited in 0..drafts.len() {
-        if let Some(left) = drafts[order[visited] as usize].left() {
-            order.extend([left, left + 1]);
+    /// The stored form, which is breadth-first.
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let count = self.nodes.len();
+        let mut bytes = vec![0; count * NODE_BYTES + self.lists.len()];
+        let (nodes, lists) = bytes.split_at_mut(count * NODE_BYTES);
+        let (mut order, mut known) = (vec![0; count + 2], 1);
+        for (index, out) in nodes.as_chunks_mut().0.iter_mut().enumerate() {
+            let node = self.nodes[order[index] as usize];
+            order[known..known + 2].copy_from_slice(&[node.step(false), node.step(true)]);
+            *out = node.stored((known - index) as u32, count);
+            known += 2 * usize::from(!node.is_leaf());
         }
+        lists.copy_from_slice(&self.lists);
+        bytes
     }
-    let mut next_left = 1;
-    Tree::encode(order.iter().map(|&index| {
-        let (column, rule) = match std::mem::replace(&mut drafts[index as usize], Draft::PENDING) {
-            Draft::Leaf { value, draws } => return Node::Leaf { value, draws },
-            Draft::Between { column, rows, missing_right, .. } => {
-                let [below, above] =
-                    rows.map(|row| frame.columns()[column as usize].get(row as usize));
-                (column, Rule::Threshold { value: midpoint(below, above), missing_right })
-            }
-            Draft::Missingness { column, .. } => {
-                (column, Rule::Threshold { value: f64::INFINITY, missing_right: true })
-            }
-            Draft::Levels { column, codes, .. } => (column, Rule::Levels(codes)),
-        };
-        next_left += 2;
-        Node::Split { column: column as usize, rule, left: next_left - 2 }
-    }))
 }
 
 /// A threshold that `below` meets and `above` exceeds, halfway where one exists.

@@ -1,15 +1,15 @@
 //! Growing one tree.
 
 use std::collections::VecDeque;
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::criterion::{Criterion, Sample};
-use super::draft::{finish, Draft};
-use super::ranks::{with_codes, RankedFrame};
-use super::search::{best_in_parallel, Ordering, Searcher, Split};
+use super::draft::Draft;
+use super::keys::Ordering;
+use super::partition::Division;
+use super::ranks::RankedFrame;
+use super::search::{best_in_parallel, Searcher, Split};
 use crate::rng::{draw_to_front, Rng};
-use crate::sort::{keyed, unkeyed};
 use crate::{Control, Result};
 
 /// A search of fewer cells than this is not worth sharing among threads.
@@ -42,7 +42,7 @@ pub(crate) struct GrownTree {
 }
 
 struct Task {
-    node: usize,
+    node: u32,
     samples: Range<usize>,
     draws: u32,
     depth: usize,
@@ -54,11 +54,11 @@ pub(crate) struct Grower<C> {
     limits: Limits,
     searcher: Searcher,
     helper_criterion: Option<fn() -> C>,
-    samples: Vec<Sample>,
-    spare: Vec<Sample>,
+    /// The samples of the nodes at even depths, and at odd ones.
+    samples: [Vec<Sample>; 2],
     columns: Vec<u32>,
     is_left_level: Vec<bool>,
-    drafts: Vec<Draft>,
+    draft: Draft,
 }
 
 impl<C: Criterion> Grower<C> {
@@ -68,11 +68,10 @@ impl<C: Criterion> Grower<C> {
             limits,
             searcher: Searcher::new(),
             helper_criterion: None,
-            samples: Vec::new(),
-            spare: Vec::new(),
+            samples: Default::default(),
             columns: Vec::new(),
             is_left_level: Vec::new(),
-            drafts: Vec::new(),
+            draft: Draft::default(),
         }
     }
 
@@ -94,7 +93,7 @@ impl<C: Criterion> Grower<C> {
         self.start(columns, targets, counts);
         let mut tasks = VecDeque::from([Task {
             node: 0,
-            samples: 0..self.samples.len(),
+            samples: 0..self.samples[0].len(),
             draws: counts.iter().sum(),
             depth: 0,
         }]);
@@ -116,33 +115,33 @@ impl<C: Criterion> Grower<C> {
                     let (Split::Keys { ordering: Ordering { column, .. }, .. }
                     | Split::Levels { column, .. }) = split;
                     decreases.push((column, decrease));
-                    tasks.extend(self.divide(data, &task, split));
+                    let [left, right] = self.divide(data, &task, split);
+                    tasks.push_back(left);
+                    tasks.push_back(right);
                 }
                 None => {
-                    let value = self.criterion.predict(&self.samples[task.samples], rng);
-                    self.drafts[task.node] = Draft::Leaf { value, draws: task.draws };
+                    let samples = &self.samples[task.depth % 2][task.samples];
+                    let value = self.criterion.predict(samples, rng);
+                    self.draft.set_leaf(task.node, value, task.draws);
                 }
             }
         }
-        Ok(GrownTree {
-            bytes: finish(&mut self.drafts, data.frame),
-            nodes: self.drafts.len(),
-            decreases,
-        })
+        self.draft.look_up_thresholds(data.frame);
+        Ok(GrownTree { bytes: self.draft.encode(), nodes: self.draft.len(), decreases })
     }
 
     fn start(&mut self, columns: &[u32], targets: &[f64], counts: &[u32]) {
-        self.samples.resize(counts.len(), Sample::default());
+        let [samples, spare] = &mut self.samples;
+        samples.resize(counts.len(), Sample::default());
         let mut kept = 0;
         for (row, (&count, &target)) in counts.iter().zip(targets).enumerate() {
-            self.samples[kept] = Sample { row: row as u32, count, target };
+            samples[kept] = self.criterion.sample(row as u32, count, target);
             kept += usize::from(count > 0);
         }
-        self.samples.truncate(kept);
-        self.spare.resize(kept, Sample::default());
+        samples.truncate(kept);
+        spare.resize(kept, Sample::default());
         columns.clone_into(&mut self.columns);
-        self.drafts.clear();
-        self.drafts.push(Draft::PENDING);
+        self.draft.restart();
     }
 
     /// The node's best split and its decrease in impurity, unless it is a leaf.
@@ -153,7 +152,7 @@ impl<C: Criterion> Grower<C> {
         rng: &mut Rng,
         control: &Control,
     ) -> Result<Option<(Split, f64)>> {
-        let (limits, samples) = (&self.limits, &self.samples[task.samples.clone()]);
+        let (limits, samples) = (&self.limits, &self.samples[task.depth % 2][task.samples.clone()]);
         let is_root = task.node == 0;
         let is_small =
             samples.len() <= limits.leaf_rows || task.draws as usize <= limits.leaf_draws;
@@ -187,105 +186,33 @@ impl<C: Criterion> Grower<C> {
 
     /// Records the split, and partitions the node's samples between two new nodes.
     fn divide(&mut self, data: &RankedFrame, task: &Task, split: Split) -> [Task; 2] {
-        let left = self.drafts.len() as u32;
-        let samples = &mut self.samples[task.samples.clone()];
-        let (draft, (left_len, left_draws)) = match split {
-            Split::Keys { ordering, key } => {
-                divide_keys(data, ordering, key, samples, &mut self.spare, task.draws, left)
-            }
+        let left = self.draft.len() as u32;
+        let [even, odd] = self.samples.each_mut().map(|all| &mut all[task.samples.clone()]);
+        let (samples, out) = if task.depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
+        let division = Division {
+            data,
+            samples,
+            out,
+            draws: task.draws,
+            draft: &mut self.draft,
+            node: task.node,
+        };
+        let share = match split {
+            Split::Keys { ordering, key } => division.by_key(ordering, key),
             Split::Levels { column, codes } => {
-                let ranked = &data.columns[column as usize];
-                let marks = &mut self.is_left_level;
-                marks.resize(marks.len().max(ranked.max_code as usize + 1), false);
-                codes.iter().for_each(|&code| marks[code as usize] = true);
-                let sizes = with_codes!(data.lookup(column, samples.len()), |code| {
-                    partition(samples, &mut self.spare, |row| marks[code(row) as usize])
-                });
-                codes.iter().for_each(|&code| marks[code as usize] = false);
-                (Draft::Levels { column, codes, left }, sizes)
+                division.by_levels(column, codes, &mut self.is_left_level)
             }
         };
-        self.drafts[task.node] = draft;
-        self.drafts.extend([Draft::PENDING, Draft::PENDING]);
-        let (middle, depth) = (task.samples.start + left_len, task.depth + 1);
+
+        let (middle, depth) = (task.samples.start + share.samples, task.depth + 1);
         [
+            Task { node: left, samples: task.samples.start..middle, draws: share.draws, depth },
             Task {
-                node: left as usize,
-                samples: task.samples.start..middle,
-                draws: left_draws,
-                depth,
-            },
-            Task {
-                node: left as usize + 1,
+                node: left + 1,
                 samples: middle..task.samples.end,
-                draws: task.draws - left_draws,
+                draws: task.draws - share.draws,
                 depth,
             },
         ]
     }
-}
-
-fn divide_keys(
-    data: &RankedFrame,
-    ordering: Ordering,
-    last_left_key: u32,
-    samples: &mut [Sample],
-    spare: &mut [Sample],
-    draws: u32,
-    left: u32,
-) -> (Draft, (usize, u32)) {
-    let (column, ranked) = (ordering.column, &data.columns[ordering.column as usize]);
-    let (mut below, mut above, mut any_missing) = (0, u64::MAX, false);
-    let (left_len, left_draws) =
-        with_codes!(data.lookup(column, samples.len()), |rank_of| partition(
-            samples,
-            spare,
-            |row| {
-                let rank = rank_of(row);
-                let (is_left, entry) =
-                    (ordering.key(rank) <= last_left_key, keyed(ordering.key(rank), row as usize));
-                below = below.max(select_unpredictable(is_left, entry, 0));
-                above = above.min(select_unpredictable(is_left, u64::MAX, entry));
-                any_missing |= rank == 0;
-                is_left
-            }
-        ));
-    let ((below_key, below_row), (above_key, above_row)) = (unkeyed(below), unkeyed(above));
-    if below_key == 0 {
-        // Only missing values went left, and the stored rule has them on the right.
-        samples.rotate_left(left_len);
-        return (
-            Draft::Missingness { column, left },
-            (samples.len() - left_len, draws - left_draws),
-        );
-    }
-    let draft = if above_key > ranked.max_code {
-        Draft::Missingness { column, left }
-    } else {
-        let missing_right =
-            if any_missing { ordering.missing_key > 0 } else { draws - left_draws > left_draws };
-        Draft::Between { column, rows: [below_row as u32, above_row as u32], missing_right, left }
-    };
-    (draft, (left_len, left_draws))
-}
-
-/// A stable partition without branches. Returns the left side's length and draws.
-#[inline(always)]
-fn partition(
-    samples: &mut [Sample],
-    spare: &mut [Sample],
-    mut is_left: impl FnMut(u32) -> bool,
-) -> (usize, u32) {
-    let (mut lefts, mut left_draws) = (0, 0);
-    for index in 0..samples.len() {
-        let sample = samples[index];
-        let goes_left = is_left(sample.row);
-        samples[lefts] = sample;
-        spare[index - lefts] = sample;
-        lefts += usize::from(goes_left);
-        left_draws += sample.count * u32::from(goes_left);
-    }
-    let rights = samples.len() - lefts;
-    samples[lefts..].copy_from_slice(&spare[..rights]);
-    (lefts, left_draws)
 }

@@ -17,7 +17,7 @@ use std::hint::select_unpredictable;
 use crate::memory::prefetch;
 use crate::{Error, Result};
 
-const NODE_BYTES: usize = 16;
+pub(super) const NODE_BYTES: usize = 16;
 const LEAF: u32 = 1 << 31;
 const LEVEL_LIST: u32 = 1 << 30;
 const LEVEL_MASK: u32 = 1 << 29;
@@ -71,6 +71,45 @@ pub(crate) struct Packed {
 impl Packed {
     /// A split that sends every row back to itself.
     pub(crate) const TRAP: Self = Self { payload: f64::INFINITY.to_bits(), test: 0, step: 0 };
+
+    #[inline]
+    pub(super) fn leaf(value: f64, draws: u32) -> Self {
+        Self { payload: value.to_bits(), test: LEAF, step: draws }
+    }
+
+    /// A rule with too many levels for a mask is added to `lists`.
+    #[inline]
+    pub(super) fn split(column: u32, rule: &Rule, step: u32, lists: &mut Vec<u8>) -> Self {
+        let (payload, flags) = match rule {
+            Rule::Threshold { value, missing_right } => {
+                (value.to_bits(), u32::from(*missing_right) * MISSING_RIGHT)
+            }
+            Rule::Levels(codes) if codes.iter().all(|&code| code < u64::BITS) => {
+                (codes.iter().fold(0, |mask, code| mask | 1 << code), LEVEL_MASK)
+            }
+            Rule::Levels(codes) => {
+                let start = lists.len() as u64 / 4;
+                lists.extend(codes.iter().flat_map(|code| code.to_le_bytes()));
+                (start << 32 | codes.len() as u64, LEVEL_LIST)
+            }
+        };
+        Self { payload, test: column | flags, step }
+    }
+
+    pub(super) fn set_threshold(&mut self, value: f64) {
+        self.payload = value.to_bits();
+    }
+
+    /// Its bytes in a tree of so many `nodes`, where a split's left child lies `step` ahead.
+    #[inline]
+    pub(super) fn stored(self, step: u32, nodes: usize) -> [u8; NODE_BYTES] {
+        let words_before_lists =
+            u64::from(self.test & LEVEL_LIST != 0) * (nodes * NODE_BYTES / 4) as u64;
+        let payload = self.payload + (words_before_lists << 32);
+        let step = select_unpredictable(self.is_leaf(), self.step, step);
+        (u128::from(payload) | u128::from(self.test) << 64 | u128::from(step) << 96).to_le_bytes()
+    }
+
     #[inline(always)]
     pub(crate) fn is_leaf(self) -> bool {
         self.test & LEAF != 0
@@ -105,26 +144,6 @@ impl<'a> Tree<'a> {
     /// Reads a tree in place. Damage shows when a node is visited.
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes }
-    }
-
-    /// Stores breadth-first nodes.
-    pub(crate) fn encode(nodes: impl ExactSizeIterator<Item = Node>) -> Vec<u8> {
-        let node_bytes = nodes.len() * NODE_BYTES;
-        let mut bytes = Vec::with_capacity(node_bytes);
-        let mut lists: Vec<u8> = Vec::new();
-        for (index, node) in nodes.enumerate() {
-            let (payload, test, step) = match node {
-                Node::Leaf { value, draws } => (value.to_bits(), LEAF, draws),
-                Node::Split { column, rule, left } => {
-                    let (payload, flags) = pack_rule(&rule, node_bytes, &mut lists);
-                    (payload, column as u32 | flags, (left - index) as u32)
-                }
-            };
-            let packed = u128::from(payload) | u128::from(test) << 64 | u128::from(step) << 96;
-            bytes.extend_from_slice(&packed.to_le_bytes());
-        }
-        bytes.append(&mut lists);
-        bytes
     }
 
     /// Unpacks every node.
@@ -218,22 +237,6 @@ impl<'a> Tree<'a> {
         } else {
             Rule::Threshold { value: node.value(), missing_right: node.test & MISSING_RIGHT != 0 }
         })
-    }
-}
-
-fn pack_rule(rule: &Rule, node_bytes: usize, lists: &mut Vec<u8>) -> (u64, u32) {
-    match rule {
-        Rule::Threshold { value, missing_right } => {
-            (value.to_bits(), u32::from(*missing_right) * MISSING_RIGHT)
-        }
-        Rule::Levels(codes) if codes.iter().all(|&code| code < u64::BITS) => {
-            (codes.iter().fold(0, |mask, code| mask | 1 << code), LEVEL_MASK)
-        }
-        Rule::Levels(codes) => {
-            let start = (node_bytes + lists.len()) as u64 / 4;
-            lists.extend(codes.iter().flat_map(|code| code.to_le_bytes()));
-            (start << 32 | codes.len() as u64, LEVEL_LIST)
-        }
     }
 }
 

@@ -4,10 +4,11 @@ use crate::memory::random_access_table;
 use crate::rank::Ranker;
 use crate::{Column, Control, Error, Frame, Result};
 
-/// A copy by rows pays only for a frame that is tall, and a node that holds a small share of it.
-const BY_ROW_MIN_ROWS: usize = 8192;
+/// A copy by rows pays for a node that holds a small share of a frame that is not too wide,
+/// and for every node if the copy stays in cache.
 const BY_ROW_MAX_COLUMNS: usize = 512;
 const BY_ROW_SPARSITY: usize = 16;
+const CACHED_BYTES: usize = 1 << 19;
 
 /// Each row's rank or level code, from 1. A missing value is 0.
 #[derive(Debug)]
@@ -17,24 +18,26 @@ pub(super) enum Codes {
     Word(Vec<u32>),
 }
 
-/// Runs `$body` with `$code` as a function from a row to its code, compiled for each width.
+/// Runs `$body` with `$slice` as the vector inside [`Codes`], compiled for each width.
+macro_rules! with_slice {
+    ($codes:expr, |$slice:ident| $body:expr) => {
+        match $codes {
+            $crate::tree::ranks::Codes::Byte($slice) => $body,
+            $crate::tree::ranks::Codes::Short($slice) => $body,
+            $crate::tree::ranks::Codes::Word($slice) => $body,
+        }
+    };
+}
+pub(super) use with_slice;
+
+/// Runs `$body` with `$code` as a function from a row to its code.
 macro_rules! with_codes {
     ($lookup:expr, |$code:ident| $body:expr) => {{
         let $crate::tree::ranks::Lookup { codes, stride, offset } = $lookup;
-        match codes {
-            $crate::tree::ranks::Codes::Byte(codes) => {
-                let $code = $crate::tree::ranks::reader(&codes[offset..], stride);
-                $body
-            }
-            $crate::tree::ranks::Codes::Short(codes) => {
-                let $code = $crate::tree::ranks::reader(&codes[offset..], stride);
-                $body
-            }
-            $crate::tree::ranks::Codes::Word(codes) => {
-                let $code = $crate::tree::ranks::reader(&codes[offset..], stride);
-                $body
-            }
-        }
+        $crate::tree::ranks::with_slice!(codes, |codes| {
+            let $code = $crate::tree::ranks::reader(&codes[offset..], stride);
+            $body
+        })
     }};
 }
 pub(super) use with_codes;
@@ -61,6 +64,8 @@ pub(crate) struct RankedFrame<'a> {
     /// The codes again, row by row. A node that holds few of the rows would use a
     /// cache line for each code of a column, but shares these among its descendants.
     by_row: Option<Codes>,
+    /// A node of fewer samples than this reads that copy.
+    by_row_below: usize,
 }
 
 /// Where one column's codes lie: at `row * stride + offset`.
@@ -74,30 +79,39 @@ pub(super) struct Lookup<'a> {
 impl<'a> RankedFrame<'a> {
     pub(crate) fn new(frame: &'a Frame<'a>, control: &Control) -> Result<Self> {
         let columns = control.map_with(frame.columns(), Ranker::default, rank_column)?;
-        let is_tall = frame.rows() >= BY_ROW_MIN_ROWS && frame.width() <= BY_ROW_MAX_COLUMNS;
+        let is_narrow = frame.width() <= BY_ROW_MAX_COLUMNS;
         let by_row = match columns.iter().map(|column| column.max_code).max() {
-            Some(code) if is_tall && code <= u8::MAX.into() => {
+            Some(code) if is_narrow && code <= u8::MAX.into() => {
                 Some(Codes::Byte(transpose(&columns, frame.rows(), |code| code as u8, control)?))
             }
-            Some(code) if is_tall && code <= u16::MAX.into() => {
+            Some(code) if is_narrow && code <= u16::MAX.into() => {
                 Some(Codes::Short(transpose(&columns, frame.rows(), |code| code as u16, control)?))
             }
-            Some(_) if is_tall => {
+            Some(_) if is_narrow => {
                 Some(Codes::Word(transpose(&columns, frame.rows(), |code| code, control)?))
             }
             _ => None,
         };
-        Ok(Self { frame, columns, by_row })
+        let bytes = by_row
+            .as_ref()
+            .map_or(0, |by_row| with_slice!(by_row, |codes| size_of_val(&codes[..])));
+        let by_row_below =
+            if bytes <= CACHED_BYTES { usize::MAX } else { frame.rows() / BY_ROW_SPARSITY };
+        Ok(Self { frame, columns, by_row, by_row_below })
+    }
+
+    /// The copy by rows, if a node of `samples` rows reads that faster.
+    #[inline(always)]
+    pub(super) fn by_row(&self, samples: usize) -> Option<&Codes> {
+        self.by_row.as_ref().filter(|_| samples < self.by_row_below)
     }
 
     /// The copy of a column that a node of `samples` rows reads faster.
     #[inline(always)]
     pub(super) fn lookup(&self, column: u32, samples: usize) -> Lookup<'_> {
-        match &self.by_row {
-            Some(codes) if samples < self.frame.rows() / BY_ROW_SPARSITY => {
-                Lookup { codes, stride: self.columns.len(), offset: column as usize }
-            }
-            _ => self.columns[column as usize].lookup(),
+        match self.by_row(samples) {
+            Some(codes) => Lookup { codes, stride: self.columns.len(), offset: column as usize },
+            None => self.columns[column as usize].lookup(),
         }
     }
 

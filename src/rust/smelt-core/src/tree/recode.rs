@@ -1,5 +1,6 @@
 //! Renumbering a tree, so that forests with differently ordered labels can pool.
 
+use super::draft::Draft;
 use super::{Node, Rule, Tree};
 use crate::{Error, Result};
 
@@ -17,11 +18,16 @@ pub struct Recoding {
 impl Recoding {
     /// The same tree under the new numbers.
     pub fn apply(&self, tree: Tree) -> Result<Vec<u8>> {
-        let mut nodes = tree.nodes()?;
-        for node in &mut nodes {
-            self.rewrite(node).ok_or(Error::Damaged)?;
+        let mut draft = Draft::default();
+        draft.restart();
+        for (index, mut node) in (0..).zip(tree.nodes()?) {
+            self.rewrite(&mut node).ok_or(Error::Damaged)?;
+            match node {
+                Node::Leaf { value, draws } => draft.set_leaf(index, value, draws),
+                Node::Split { column, rule, .. } => draft.set_split(index, column as u32, &rule),
+            }
         }
-        Ok(Tree::encode(nodes.into_iter()))
+        Ok(draft.encode())
     }
 
     fn rewrite(&self, node: &mut Node) -> Option<()> {

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::node::{Packed, Tree};
-use super::rows::{rough, warm_row, Form, RowBlock};
+use super::rows::{load_row, rough, Form, RowBlock, Urgency};
 use crate::memory::prefetch;
 
 /// A tree and a block of rows. A row is named by its `start` among the block's cells.
@@ -12,8 +12,8 @@ use crate::memory::prefetch;
 pub(crate) trait Route: Copy {
     type Fork: Copy;
 
-    /// Where a row starts. Also begins to load it.
-    fn start(self, row: u32) -> usize;
+    /// Begins to load a row.
+    fn load_row(self, start: usize, urgency: Urgency);
 
     fn fork(self, index: u32) -> Self::Fork;
 
@@ -38,9 +38,8 @@ impl Route for Exact<'_> {
     type Fork = Packed;
 
     #[inline(always)]
-    fn start(self, row: u32) -> usize {
-        warm_row(self.values, row as usize * self.width, self.width);
-        row as usize * self.width
+    fn load_row(self, start: usize, urgency: Urgency) {
+        load_row(&self.values[start..][..self.width], urgency);
     }
 
     #[inline(always)]
@@ -88,22 +87,22 @@ pub(crate) struct Rough<'a> {
 
 #[cold]
 #[inline(never)]
-fn settle_tie(tree: &Tree, block: &RowBlock, index: u32, start: usize) -> bool {
+fn settle_tie(tree: &Tree, block: &RowBlock, index: u32, start: usize) -> u32 {
     let row = block.first + start / block.frame.width();
-    let goes_right = |node: Packed| {
-        Some(tree.goes_right(node, block.frame.columns().get(node.column())?.get(row)))
+    let child = |node: Packed| {
+        let value = block.frame.columns().get(node.column())?.get(row);
+        Some(index.wrapping_add(node.step(tree.goes_right(node, value))))
     };
-    tree.node(index).ok().and_then(goes_right).unwrap_or(false)
+    let is_node = |&child: &u32| (child as usize) < tree.capacity();
+    tree.node(index).ok().and_then(child).filter(is_node).unwrap_or(index)
 }
 
 impl Route for Rough<'_> {
     type Fork = RoughFork;
 
     #[inline(always)]
-    fn start(self, row: u32) -> usize {
-        let width = self.block.frame.width();
-        warm_row(self.keys, row as usize * width, width);
-        row as usize * width
+    fn load_row(self, start: usize, urgency: Urgency) {
+        load_row(&self.keys[start..][..self.block.frame.width()], urgency);
     }
 
     #[inline(always)]
@@ -125,10 +124,11 @@ impl Route for Rough<'_> {
     fn next(self, index: u32, fork: RoughFork, start: usize) -> u32 {
         prefetch(self.forks, fork.left as usize + 1);
         let key = self.keys[start + fork.column as usize];
+        let child = fork.left + u32::from(key > fork.key);
         if key == fork.key {
-            return fork.left + u32::from(settle_tie(self.tree, self.block, index, start));
+            return settle_tie(self.tree, self.block, index, start);
         }
-        fork.left + u32::from(key > fork.key)
+        child
     }
 }
 

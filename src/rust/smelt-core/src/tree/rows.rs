@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use crate::control::ranges;
-use crate::memory::random_access_table;
+use crate::memory::{prefetch, random_access_table};
 use crate::{Column, Control, Frame, Result};
 
 /// Rows that are transposed together; their cache lines stay in the first level.
@@ -99,15 +99,24 @@ fn transpose<T: Clone + Default + Send>(
     control.fold(strips, || [0.0; STRIP_ROWS], fill, drop)
 }
 
-/// Brings the row of `width` cells that begins at `start` into cache. Processors drop
-/// prefetches that come in bursts, so these are real reads that nothing waits for.
+/// When a row will be read.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Urgency {
+    /// With many others. Processors drop prefetches that come in bursts, so it takes real reads.
+    Now,
+    /// After other work, which a prefetch does not hold up.
+    Soon,
+}
+
+/// Brings a row into cache.
 #[inline(always)]
-pub(super) fn warm_row<T: Copy>(cells: &[T], start: usize, width: usize) {
-    if width * size_of::<T>() <= WARMED_BYTES {
-        let row = &cells[start..][..width];
-        for line in row.chunks(64 / size_of::<T>()) {
-            black_box(line[0]);
-        }
-        black_box(row[width - 1]);
+pub(super) fn load_row<T: Copy>(row: &[T], urgency: Urgency) {
+    let load = |index: usize| match urgency {
+        Urgency::Now => _ = black_box(row[index]),
+        Urgency::Soon => prefetch(row, index),
+    };
+    if size_of_val(row) <= WARMED_BYTES {
+        (0..row.len()).step_by(64 / size_of::<T>()).for_each(load);
+        load(row.len() - 1);
     }
 }

@@ -1,37 +1,15 @@
 //! The best split of one node among its drawn columns.
 
-use super::criterion::{Criterion, Groups, Keys, Sample};
+use super::criterion::{Criterion, Groups, Sample};
+use super::keys::{gather_keys, gather_positioned, Missing, Ordering, RowLanes};
 use super::network::{sort_lanes, Entries, MAX_ROWS, POSITION_BITS};
-use super::ranks::{with_codes, Lookup, RankedFrame};
-use crate::simd::{vectorized, LANES};
+use super::ranks::{with_codes, Codes, RankedFrame};
+use crate::simd::LANES;
 use crate::{Control, Result};
 
 /// Below any real gain, so that a split that gains nothing is still taken.
 const NO_GAIN: f64 = -1.0;
-const STRIP: usize = 256;
 const UNSEEN: u32 = u32::MAX;
-
-/// A numeric column with its missing values placed first or last.
-///
-/// A column that has any is searched both ways. That learns their direction, and
-/// includes the split on missingness itself.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Ordering {
-    pub(super) column: u32,
-    /// The key of a missing value: 0, or one past the greatest rank.
-    pub(super) missing_key: u32,
-}
-
-impl Ordering {
-    #[inline(always)]
-    pub(super) fn key(self, rank: u32) -> u32 {
-        if rank == 0 {
-            self.missing_key
-        } else {
-            rank
-        }
-    }
-}
 
 #[derive(Debug)]
 pub(super) enum Split {
@@ -45,8 +23,8 @@ pub(super) struct Searcher {
     gain: f64,
     split: Option<Split>,
     orderings: Vec<Ordering>,
-    entries: Box<[Entries; MAX_ROWS]>,
-    keys: [Keys; LANES],
+    /// One for each sample, and at least as many as a network sorts.
+    entries: Vec<Entries>,
     groups: Groups,
     group_of_code: Vec<u32>,
     code_of_group: Vec<u32>,
@@ -59,8 +37,7 @@ impl Searcher {
             gain: NO_GAIN,
             split: None,
             orderings: Vec::new(),
-            entries: Box::new([Entries::default(); MAX_ROWS]),
-            keys: Default::default(),
+            entries: vec![Entries::default(); MAX_ROWS],
             groups: Groups::default(),
             group_of_code: Vec::new(),
             code_of_group: Vec::new(),
@@ -98,7 +75,6 @@ impl Searcher {
 
     #[inline]
     fn queue(&mut self, data: &RankedFrame, column: u32, samples: &[Sample]) {
-        self.orderings.push(Ordering { column, missing_key: 0 });
         let ranked = &data.columns[column as usize];
         let any_missing = || {
             with_codes!(data.lookup(column, samples.len()), |code| samples
@@ -106,7 +82,11 @@ impl Searcher {
                 .any(|sample| code(sample.row) == 0))
         };
         if ranked.has_missing && any_missing() {
-            self.orderings.push(Ordering { column, missing_key: ranked.max_code + 1 });
+            self.orderings.extend(
+                [Missing::First, Missing::Last].map(|missing| Ordering { column, missing }),
+            );
+        } else {
+            self.orderings.push(Ordering { column, missing: Missing::Absent });
         }
     }
 
@@ -121,21 +101,27 @@ impl Searcher {
             let max_key = lanes.iter().map(|lane| ranked(lane).max_code + 1).max().unwrap_or(0);
             let fits_network =
                 samples.len() <= MAX_ROWS && max_key.leading_zeros() >= POSITION_BITS;
-            let cut = if fits_network && criterion.prefers_sorting(max_key) {
-                for (lane, ordering) in lanes.iter().enumerate() {
-                    gather_lane(
-                        data.lookup(ordering.column, samples.len()),
-                        *ordering,
-                        samples,
-                        &mut self.entries,
-                        lane,
-                    );
+            let from_rows = match data.by_row(samples.len()) {
+                Some(Codes::Byte(codes))
+                    if lanes.iter().all(|lane| lane.missing == Missing::Absent) =>
+                {
+                    let rows = RowLanes::new(codes, data, lanes);
+                    criterion.cut_rows(samples, rows, max_key - 1, self.gain)
                 }
-                sort_lanes(&mut self.entries, samples.len());
-                criterion.cut_sorted(&self.entries[..samples.len()], lanes.len(), self.gain)
+                _ => None,
+            };
+            let cut = if let Some(cut) = from_rows {
+                cut
+            } else if fits_network && criterion.prefers_sorting(max_key) {
+                let entries =
+                    self.entries.first_chunk_mut().expect("the buffer starts at this length");
+                gather_positioned(data, lanes, samples, entries);
+                sort_lanes(entries, samples.len());
+                criterion.cut_sorted(samples, &entries[..samples.len()], lanes.len(), self.gain)
             } else {
-                gather_keys(data, lanes, samples, &mut self.keys);
-                criterion.cut_keys(&self.keys[..lanes.len()], self.gain)
+                self.entries.resize(self.entries.len().max(samples.len()), Entries::default());
+                let keys = gather_keys(data, lanes, samples, &mut self.entries);
+                criterion.cut_keys(samples, &keys, self.gain)
             };
             if let Some(cut) = cut {
                 self.gain = cut.gain;
@@ -155,7 +141,8 @@ impl Searcher {
         if self.code_of_group.len() < 2 {
             return;
         }
-        let Some(gain) = criterion.cut_groups(&self.groups, self.gain, &mut self.side) else {
+        let Some(gain) = criterion.cut_groups(samples, &self.groups, self.gain, &mut self.side)
+        else {
             return;
         };
         let signed_draws = |(sample, &group): (&Sample, &u32)| {
@@ -218,39 +205,4 @@ pub(super) fn best_in_parallel<C: Criterion>(
         Ok(searcher.best(data, part, samples, criterion))
     })?;
     Ok(found.into_iter().flatten().reduce(|best, next| if next.1 > best.1 { next } else { best }))
-}
-
-#[inline]
-fn gather_lane(
-    lookup: Lookup,
-    ordering: Ordering,
-    samples: &[Sample],
-    entries: &mut [Entries; MAX_ROWS],
-    lane: usize,
-) {
-    with_codes!(lookup, |code| {
-        for (position, (entry, sample)) in entries.iter_mut().zip(samples).enumerate() {
-            entry.0[lane] = ordering.key(code(sample.row)) << POSITION_BITS | position as u32;
-        }
-    });
-}
-
-fn gather_keys(data: &RankedFrame, lanes: &[Ordering], samples: &[Sample], keys: &mut [Keys]) {
-    keys.iter_mut().for_each(|keys| keys.values.clear());
-    // Lanes take turns on a few rows, so that they share those rows' cache lines.
-    for strip in samples.chunks(STRIP) {
-        for (ordering, keys) in lanes.iter().zip(&mut *keys) {
-            with_codes!(data.lookup(ordering.column, samples.len()), |code| {
-                keys.values.extend(strip.iter().map(move |sample| code(sample.row)));
-            });
-        }
-    }
-    vectorized!(for (&ordering, keys) in lanes.iter().zip(keys) {
-        let (mut low, mut high) = (u32::MAX, 0);
-        for key in &mut keys.values {
-            *key = ordering.key(*key);
-            (low, high) = (low.min(*key), high.max(*key));
-        }
-        (keys.low, keys.high) = (low, high);
-    });
 }

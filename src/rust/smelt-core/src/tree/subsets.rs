@@ -52,9 +52,9 @@ impl<'a> Subset<'a> {
 impl GroupTable<'_> {
     /// Marks the best subset found in `side` and returns its gain. The search is
     /// exact for two classes, and for few groups.
-    pub(super) fn best_subset<I: Impurity>(&self, classes: usize, side: &mut Vec<bool>) -> f64 {
+    pub(super) fn best_subset<I: Impurity>(&self, side: &mut Vec<bool>) -> f64 {
         let groups = self.sizes.len();
-        let (gain, subset) = if classes == 2 {
+        let (gain, subset) = if self.totals.classes() == 2 {
             self.best_along::<I>(self.order_by(&[1.0]).into_iter())
         } else if groups <= EXHAUSTIVE_LIMIT {
             // A Gray code reaches every subset by moving one group at a time.

@@ -1,7 +1,8 @@
 //! The squared-error criterion. On a 0/1 target it is also two-class Gini.
 
 use super::binned::{BinnedSearch, Sums};
-use super::criterion::{Criterion, Cut, Groups, Keys, Leader, Sample};
+use super::criterion::{Criterion, Cut, Groups, LaneLeaders, Leader, Sample};
+use super::keys::Keys;
 use super::network::{Entries, MAX_ROWS, POSITION_BITS};
 use crate::math::unit_of;
 use crate::rng::{below, Rng};
@@ -29,8 +30,9 @@ impl Totals {
     }
 
     #[inline(always)]
-    pub(super) fn allows(&self, left_samples: usize) -> bool {
-        left_samples >= self.min_leaf && left_samples + self.min_leaf <= self.samples
+    pub(super) fn allows(&self, left_samples: f64) -> bool {
+        (left_samples >= self.min_leaf as f64)
+            & (left_samples <= (self.samples - self.min_leaf) as f64)
     }
 }
 
@@ -80,8 +82,7 @@ impl Variance {
         let (low, high) = (-ones / total, zeros / total);
         let per_draw = [[weights[0], weights[0] * low], [weights[1], weights[1] * high]];
         for (moments, sample) in self.moments.iter_mut().zip(samples) {
-            *moments =
-                per_draw[usize::from(sample.target != 0.0)].map(|x| x * f64::from(sample.count));
+            *moments = per_draw[sample.class() & 1].map(|x| x * f64::from(sample.count));
         }
         (self.totals.weight, self.totals.least_residual, self.totals.greatest_residual) =
             (total, low, high);
@@ -95,7 +96,7 @@ impl Variance {
         }
         for (moments, sample) in self.moments.iter_mut().zip(samples) {
             let weight = f64::from(sample.count);
-            *moments = [weight, weight * response.residual(sample.target)];
+            *moments = [weight, weight * response.residual(sample.number())];
         }
         self.unit = response.unit;
         self.totals.weight = response.weight;
@@ -106,6 +107,14 @@ impl Variance {
 }
 
 impl Criterion for Variance {
+    #[inline]
+    fn sample(&self, row: u32, count: u32, target: f64) -> Sample {
+        match self.class_weights {
+            Some(_) => Sample::of_class(row, count, target),
+            None => Sample::of_number(row, count, target),
+        }
+    }
+
     fn enter(&mut self, samples: &[Sample], min_leaf: usize) -> bool {
         if self.moments.len() < samples.len() {
             self.moments.resize(samples.len(), [0.0; 2]);
@@ -145,28 +154,35 @@ impl Criterion for Variance {
         self.totals.samples <= SORTING_LIMIT.min(32 + 4 * max_key as usize)
     }
 
-    fn cut_sorted(&mut self, sorted: &[Entries], lanes: usize, floor: f64) -> Option<Cut> {
+    fn cut_sorted(
+        &mut self,
+        _: &[Sample],
+        sorted: &[Entries],
+        lanes: usize,
+        floor: f64,
+    ) -> Option<Cut> {
         let moments = self.moments.first_chunk().expect("the buffer starts at this length");
         let totals = self.totals;
-        let (gains, positions) = vectorized!(scan_lanes(sorted, moments, &totals));
-        let (mut best, mut best_gain) = (LANES, floor);
-        for (lane, &gain) in gains[..lanes].iter().enumerate() {
-            best = std::hint::select_unpredictable(gain > best_gain, lane, best);
-            best_gain = greater(gain, best_gain);
-        }
-        let key = sorted[*positions.get(best)? as usize].0[best] >> POSITION_BITS;
-        Some(Cut { gain: best_gain, lane: best, key })
+        let (gain, lane, position) =
+            vectorized!(scan_lanes(sorted, moments, &totals)).best(lanes, floor)?;
+        Some(Cut { gain, lane, key: sorted[position as usize].0[lane] >> POSITION_BITS })
     }
 
-    fn cut_keys(&mut self, lanes: &[Keys], floor: f64) -> Option<Cut> {
+    fn cut_keys(&mut self, _: &[Sample], keys: &Keys, floor: f64) -> Option<Cut> {
         let mut leader = Leader::new(floor);
         let moments = &self.moments[..self.totals.samples];
-        self.binned.search(lanes, moments, &self.totals, &mut leader);
+        self.binned.search(keys, moments, &self.totals, &mut leader);
         leader.cut
     }
 
     /// In order of their means, the best subset of groups is a prefix (Fisher, 1958).
-    fn cut_groups(&mut self, groups: &Groups, floor: f64, side: &mut Vec<bool>) -> Option<f64> {
+    fn cut_groups(
+        &mut self,
+        _: &[Sample],
+        groups: &Groups,
+        floor: f64,
+        side: &mut Vec<bool>,
+    ) -> Option<f64> {
         let sums = &mut self.group_sums;
         sums.clear();
         sums.extend((0..groups.sizes.len()).map(|group| ([0.0; 2], group)));
@@ -194,15 +210,10 @@ impl Criterion for Variance {
 
 /// The best gain of each lane, and the position of its last left sample.
 #[inline(always)]
-fn scan_lanes(
-    sorted: &[Entries],
-    moments: &[[f64; 2]; MAX_ROWS],
-    totals: &Totals,
-) -> ([f64; LANES], [f64; LANES]) {
+fn scan_lanes(sorted: &[Entries], moments: &[[f64; 2]; MAX_ROWS], totals: &Totals) -> LaneLeaders {
     let mut weight = [0.0; LANES];
     let mut residual = [0.0; LANES];
-    let mut best = [f64::NEG_INFINITY; LANES];
-    let mut best_position = [0.0; LANES];
+    let mut leaders = LaneLeaders::new();
     for (position, pair) in sorted[..=sorted.len() - totals.min_leaf].windows(2).enumerate() {
         let (this, next) = (pair[0].0, pair[1].0);
         for lane in 0..LANES {
@@ -215,19 +226,17 @@ fn scan_lanes(
         }
         for lane in 0..LANES {
             let gain = residual[lane] * residual[lane] / totals.balance(weight[lane]);
-            let better = ((this[lane] ^ next[lane]) >> POSITION_BITS != 0) & (gain > best[lane]);
-            best[lane] = if better { gain } else { best[lane] };
-            best_position[lane] = if better { position as f64 } else { best_position[lane] };
+            leaders.offer(lane, gain, (this[lane] ^ next[lane]) >> POSITION_BITS != 0, position);
         }
     }
-    (best, best_position)
+    leaders
 }
 
 fn class_totals(samples: &[Sample], weights: [f64; 2]) -> [f64; 2] {
     let (mut draws, mut ones) = (0_u32, 0_u32);
     for sample in samples {
         draws += sample.count;
-        ones += sample.count * u32::from(sample.target != 0.0);
+        ones += sample.count * sample.class() as u32;
     }
     [f64::from(draws - ones) * weights[0], f64::from(ones) * weights[1]]
 }
@@ -248,13 +257,14 @@ impl Response {
     fn of(samples: &[Sample]) -> Self {
         let (mut low, mut high, mut draws) = (f64::INFINITY, f64::NEG_INFINITY, 0_u32);
         for sample in samples {
-            (low, high) = (lesser(sample.target, low), greater(sample.target, high));
+            (low, high) = (lesser(sample.number(), low), greater(sample.number(), high));
             draws += sample.count;
         }
         let unit = unit_of(greater(-low, high));
         let (per_unit, weight) = (unit.recip(), f64::from(draws));
-        let excess =
-            |sample: &Sample| f64::from(sample.count) * (sample.target * per_unit - low * per_unit);
+        let excess = |sample: &Sample| {
+            f64::from(sample.count) * (sample.number() * per_unit - low * per_unit)
+        };
         let mean_excess = samples.iter().map(excess).sum::<f64>() / weight;
         Self { low, high, unit, per_unit, weight, mean_excess }
     }

@@ -1,0 +1,127 @@
+//! Dividing a node's samples between its children.
+
+use std::hint::select_unpredictable;
+
+use super::criterion::Sample;
+use super::draft::Draft;
+use super::keys::{Missing, Ordering};
+use super::ranks::{with_codes, RankedFrame};
+use super::Rule;
+use crate::sort::{keyed, unkeyed};
+
+/// What went to the left child.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Share {
+    pub(super) samples: usize,
+    pub(super) draws: u32,
+}
+
+/// A node's samples, and room for them in their new order.
+pub(super) struct Division<'a> {
+    pub(super) data: &'a RankedFrame<'a>,
+    pub(super) samples: &'a [Sample],
+    pub(super) out: &'a mut [Sample],
+    pub(super) draws: u32,
+    /// Where the split is recorded.
+    pub(super) draft: &'a mut Draft,
+    pub(super) node: u32,
+}
+
+impl Division<'_> {
+    pub(super) fn by_key(self, ordering: Ordering, last_left_key: u32) -> Share {
+        let Self { data, samples, out, draws, draft, node } = self;
+        let Ordering { column, missing } = ordering;
+        let (share, neighbours) = with_codes!(data.lookup(column, samples.len()), |rank_of| {
+            if missing == Missing::Last {
+                // Wrapping below 0 puts missing values last.
+                let key_of = |row| rank_of(row).wrapping_sub(1);
+                let (share, neighbours) =
+                    partition_below(samples, out, draws, key_of, last_left_key);
+                (share, neighbours.map(|entry| entry.wrapping_add(keyed(1, 0))))
+            } else {
+                partition_below(samples, out, draws, rank_of, last_left_key + 1)
+            }
+        });
+        let ((below_rank, below_row), (above_rank, above_row)) =
+            (unkeyed(neighbours[0]), unkeyed(neighbours[1]));
+        let rest = Share { samples: samples.len() - share.samples, draws: draws - share.draws };
+        if below_rank == 0 || above_rank == 0 {
+            draft.set_split(
+                node,
+                column,
+                &Rule::Threshold { value: f64::INFINITY, missing_right: true },
+            );
+            if below_rank == 0 {
+                // Only missing values went left, and the stored rule has them on the right.
+                out.rotate_left(share.samples);
+                return rest;
+            }
+        } else {
+            let missing_right = missing == Missing::Last
+                || (missing == Missing::Absent && rest.draws > share.draws);
+            draft.set_between(node, column, [below_row as u32, above_row as u32], missing_right);
+        }
+        share
+    }
+
+    /// `marks` is scratch room, all false before and after.
+    pub(super) fn by_levels(self, column: u32, codes: Vec<u32>, marks: &mut Vec<bool>) -> Share {
+        let max_code = self.data.columns[column as usize].max_code;
+        marks.resize(marks.len().max(max_code as usize + 1), false);
+        codes.iter().for_each(|&code| marks[code as usize] = true);
+        let share = with_codes!(self.data.lookup(column, self.samples.len()), |code| {
+            partition(self.samples, self.out, self.draws, |row| marks[code(row) as usize])
+        });
+        codes.iter().for_each(|&code| marks[code as usize] = false);
+        self.draft.set_split(self.node, column, &Rule::Levels(codes));
+        share
+    }
+}
+
+/// Sends the keys below `first_right` left. Also returns the keyed rows on both sides of the cut.
+#[inline(never)]
+fn partition_below(
+    samples: &[Sample],
+    out: &mut [Sample],
+    draws: u32,
+    key_of: impl Fn(u32) -> u32,
+    first_right: u32,
+) -> (Share, [u64; 2]) {
+    // Measured from the cut, the left side wraps, so the cut's neighbours are the extremes.
+    let (cut, mut greatest, mut least) = (keyed(first_right, 0), 0, u64::MAX);
+    let share = partition(samples, out, draws, |row| {
+        let (offset, is_left) = keyed(key_of(row), row as usize).overflowing_sub(cut);
+        (greatest, least) = (greatest.max(offset), least.min(offset));
+        is_left
+    });
+    (share, [greatest.wrapping_add(cut), least.wrapping_add(cut)])
+}
+
+/// Fills `out` from both ends, without branches. Rows stay ascending or descending,
+/// which is all that the cache asks.
+#[inline(always)]
+fn partition(
+    samples: &[Sample],
+    out: &mut [Sample],
+    draws: u32,
+    mut is_left: impl FnMut(u32) -> bool,
+) -> Share {
+    let (out, mut lefts) = (&mut out[..samples.len()], 0);
+    for (index, sample) in samples.iter().enumerate() {
+        let goes_left = is_left(sample.row);
+        let place = lefts + select_unpredictable(goes_left, 0, samples.len() - 1 - index);
+        // SAFETY: `lefts` is at most `index`, so `place` is below the length. As one word, a
+        // sample moves in one instruction; it has no padding, and is aligned as that word is.
+        unsafe { *out.as_mut_ptr().add(place).cast::<Word>() = *std::ptr::from_ref(sample).cast() };
+        lefts += usize::from(goes_left);
+    }
+    let count = |samples: &[Sample]| samples.iter().map(|sample| sample.count).sum::<u32>();
+    let left_draws =
+        if 2 * lefts <= out.len() { count(&out[..lefts]) } else { draws - count(&out[lefts..]) };
+    Share { samples: lefts, draws: left_draws }
+}
+
+#[cfg(target_arch = "x86_64")]
+type Word = std::arch::x86_64::__m128i;
+#[cfg(not(target_arch = "x86_64"))]
+type Word = Sample;
