@@ -48,6 +48,11 @@ check_function <- function(x, arg = caller_arg(x)) {
   check_that(is.function(x), x, "a function", arg)
 }
 
+# A function, given as itself or by its name.
+as_named_function <- function(x, arg) {
+  check_function((if (is_string(x)) get0(x, globalenv(), mode = "function")) %||% x, arg)
+}
+
 # Like match.arg(), this accepts an unambiguous start of a choice.
 check_choice <- function(x, choices, arg = caller_arg(x)) {
   found <- if (is_string(x)) pmatch(x, choices) else NA

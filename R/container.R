@@ -51,3 +51,8 @@ result_dimnames <- function(table, x, kept, added) {
 as_plain_frame <- function(columns, rows) {
   structure(columns, class = "data.frame", row.names = .set_row_names(rows))
 }
+
+# Some `columns` of a table as a plain data frame.
+plain_table <- function(table, columns = seq_along(table$names)) {
+  as_plain_frame(set_names(table_columns(table, columns), table$names[columns]), table$rows)
+}

@@ -75,9 +75,7 @@ predict.smelt_dummy_vars <- function(object, newdata, na.action = stats::na.pass
   table <- follow_recipe(object$recipe, newdata)
   labels <- row_labels(newdata)
   if (!missing(na.action)) {
-    handled <- handle_missing(
-      as_plain_frame(set_names(table$data, table$names), table$rows), na.action
-    )
+    handled <- handle_missing(plain_table(table), na.action)
     table <- as_table(handled$data, "newdata")
     labels <- labels[handled$rows]
   }

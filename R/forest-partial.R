@@ -35,7 +35,7 @@ partialPlot.smelt_forest <- function(x, pred.data, x.var, which.class = NULL, w 
   check_forest(x)
   table <- as_table(pred.data)
   check_has_rows(table)
-  data <- as_plain_frame(set_names(table_columns(table), table$names), table$rows)
+  data <- plain_table(table)
   written <- substitute(x.var)
   name <- if (is.symbol(written) && as.character(written) %in% names(data)) {
     as.character(written)

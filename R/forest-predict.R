@@ -90,7 +90,8 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
     ))
   }
   check_no_path(path)
-  predict_rows(fields, new_rows(fields, newdata), outcome, request, wants, proximity_top)
+  rows <- new_rows(fields, newdata)
+  predict_rows(fields, rows, outcome, request, wants, proximity_top)
 }
 
 predict_rows <- function(object, rows, outcome, request, wants, proximity_top) {

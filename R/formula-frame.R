@@ -112,10 +112,7 @@ slim_call <- function(call) {
 # Applies an `na.action` to a plain data frame. Returns its `data`, the `rows`
 # that remain, and the record of any `omitted`.
 handle_missing <- function(data, na.action) {
-  if (is_string(na.action)) {
-    na.action <- get0(na.action, globalenv(), mode = "function") %||% na.action
-  }
-  check_function(na.action)
+  na.action <- as_named_function(na.action, "na.action")
   if (identical(na.action, stats::na.fail)) {
     gappy <- names(data)[vapply(data, anyNA, TRUE)]
     if (length(gappy) > 0) {

@@ -90,7 +90,7 @@ formula_predictors <- function(recipe, names, newdata, arg) {
     return(newdata)
   }
   table <- follow_recipe(recipe, newdata, arg)
-  result <- as_plain_frame(set_names(table$data, table$names), table$rows)
+  result <- plain_table(table)
   labels <- attr(newdata, "row.names") %||% rownames(newdata) %||% seq_len(table$rows)
   structure(result, row.names = labels)
 }

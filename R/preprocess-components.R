@@ -21,9 +21,8 @@ fit_extractors <- function(object, frame, options) {
 }
 
 consumed_columns <- function(plan) {
-  setdiff(
-    worked_columns(plan, extracting_methods), c(plan[["keep"]], worked_columns(plan, row_methods))
-  )
+  extracted <- worked_columns(plan, extracting_methods)
+  extracted[!extracted %in% c(plan[["keep"]], worked_columns(plan, row_methods))]
 }
 
 generated_names <- function(object, method, rows) {

@@ -37,13 +37,6 @@ choose_donors <- function(object, frame) {
   structure(lapply(columns, `[`, is_complete), class = "data.frame", row.names = which(is_complete))
 }
 
-as_summary_function <- function(knnSummary) {
-  if (is_string(knnSummary)) {
-    knnSummary <- get0(knnSummary, globalenv(), mode = "function") %||% knnSummary
-  }
-  check_function(knnSummary)
-}
-
 nearest_step <- function(object, slots) {
   list(
     kind = "nearest", slots = slots, donors = as_frame(as_table(object$data)), k = object$k,

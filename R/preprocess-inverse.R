@@ -35,8 +35,7 @@ inverse_transform <- function(object, newdata) {
     match(names, table$names)
   }
   numbers_of <- function(names) {
-    part <- as_plain_frame(set_names(table_columns(table, position_of(names)), names), table$rows)
-    numeric_frame(as_table(part, "newdata"))
+    numeric_frame(as_table(plain_table(table, position_of(names)), "newdata"))
   }
 
   consumed <- consumed_columns(object$method)

@@ -12,13 +12,15 @@ plan_methods <- function(method, table, options) {
 
   excluded <- c(plan[["ignore"]], plan[["remove"]])
   offered <- which(table$kinds %in% c("text", "factor") & !table$names %in% excluded)
-  offered <- offered[!is.list(method) | table$names[offered] %in% unlist(plan, FALSE, FALSE)]
+  offered <- offered[!is.list(method) | table$names[offered] %in% unite(plan)]
   for (name in intersect(names(plan), names(method_table))) {
     usable <- table$names[table$kinds %in% method_table[[name]]$takes]
-    plan[[name]] <- plan[[name]][plan[[name]] %in% usable & !plan[[name]] %in% excluded]
+    if (!identical(plan[[name]], usable) || length(excluded) > 0) {
+      plan[[name]] <- plan[[name]][plan[[name]] %in% usable & !plan[[name]] %in% excluded]
+    }
   }
   others <- table$names[table$kinds != "number"]
-  plan["ignore"] <- list(union(as.character(plan[["ignore"]]), setdiff(others, unlist(plan))))
+  plan["ignore"] <- list(union(as.character(plan[["ignore"]]), setdiff(others, unite(plan))))
 
   check_imputers(plan)
   plan <- drop_lone_methods(prefer_ica(plan), wildcards)
@@ -92,7 +94,7 @@ drop_lone_methods <- function(plan, wildcards) {
 
 imply_scaling <- function(plan, options) {
   standardized <- c(plan[["center"]], plan[["scale"]], plan[["BoxCox"]])
-  conflicts <- intersect(plan[["range"]], standardized)
+  conflicts <- if (length(plan[["range"]]) > 0) intersect(plan$range, standardized)
   if (length(conflicts) > 0) {
     stop_argument(
       "{.val range} can't be combined with {.val center}, {.val scale} or {.val BoxCox}, as it is
@@ -100,16 +102,14 @@ imply_scaling <- function(plan, options) {
       arg = "method"
     )
   }
-  implied_by <- function(names) unique(unlist(plan[intersect(names(plan), names)], FALSE, FALSE))
-  centred <- implied_by(setdiff(scaling_implied_by, if (!options$knn_scale) "knnImpute"))
-  scaled <- implied_by(
-    setdiff(scaling_implied_by, c("knnImpute", "pca")[!c(options$knn_scale, options$pca_scale)])
-  )
+  centred <- worked_columns(plan, setdiff(scaling_implied_by, if (!options$knn_scale) "knnImpute"))
+  unscaled <- c("knnImpute", "pca")[!c(options$knn_scale, options$pca_scale)]
+  scaled <- worked_columns(plan, setdiff(scaling_implied_by, unscaled))
   if (length(plan[["range"]]) > 0) {
     plan$range <- union(plan$range, setdiff(scaled, standardized))
   }
-  plan$center <- union(plan[["center"]], setdiff(centred, plan[["range"]]))
-  plan$scale <- union(plan[["scale"]], setdiff(scaled, plan[["range"]]))
+  plan$center <- unite(list(plan[["center"]], centred[!centred %in% plan[["range"]]]))
+  plan$scale <- unite(list(plan[["scale"]], scaled[!scaled %in% plan[["range"]]]))
   plan
 }
 
@@ -119,7 +119,14 @@ drop_empty_methods <- function(plan, wildcards) {
 
 # The columns that at least one method works on.
 worked_columns <- function(plan, methods = names(method_table)) {
-  as.character(unique(unlist(plan[intersect(names(plan), methods)], use.names = FALSE)))
+  unite(plan[names(plan) %in% methods])
+}
+
+# The union of a list of sets of names. They are often all the same, which is quick to tell.
+unite <- function(sets) {
+  sets <- sets[lengths(sets) > 0]
+  is_one <- length(sets) > 0 && all(vapply(sets[-1], identical, TRUE, sets[[1]]))
+  if (is_one) sets[[1]] else as.character(unique(unlist(sets, use.names = FALSE)))
 }
 
 # Records why `method` passed over or dropped some columns.

@@ -134,8 +134,8 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     std = NULL, ranges = NULL, rotation = NULL, method = plan$method,
     thresh = check_number(thresh, 0, 1), pcaComp = check_components(pcaComp), numComp = NULL,
     ica = NULL, wildcards = plan$wildcards, k = check_count(k),
-    knnSummary = as_summary_function(knnSummary), bagImp = NULL, median = NULL, data = NULL,
-    rangeBounds = check_interval(rangeBounds), n_rows = table$rows,
+    knnSummary = as_named_function(knnSummary, "knnSummary"), bagImp = NULL, median = NULL,
+    data = NULL, rangeBounds = check_interval(rangeBounds), n_rows = table$rows,
     threshold = check_number(threshold), degree = check_count(degree, max = 100),
     func = if ("function" %in% names(plan$method)) check_function(func),
     inverse_func = if (!is.null(inverse_func)) check_function(inverse_func),
@@ -167,7 +167,7 @@ fit_preprocess <- function(object, table, options) {
   object <- fit_extractors(object, frame, options)
 
   object$method <- drop_empty_methods(object$method, object$wildcards)
-  object$dim <- c(object$dim, length(unique(unlist(object$method, use.names = FALSE))))
+  object$dim <- c(object$dim, length(unite(object$method)))
   # A column that every method skipped is not needed in new data.
   needed <- c(worked_columns(object$method), object$bag_predictors)
   object$schema <- schema_subset(object$schema, object$schema$names %in% needed)

@@ -9,6 +9,12 @@ lints <- lintr::lint_dir()
 detach("neighbours")
 print(lints)
 
+# All files share one namespace, where a second definition would silently replace the first.
+definitions <- unlist(lapply(Sys.glob("R/*.R"), function(file) {
+  lapply(Filter(function(code) rlang::is_call(code, "<-"), parse(file)), `[[`, 2)
+}))
+stopifnot("A name is defined twice in R/." = anyDuplicated(definitions) == 0)
+
 results <- as.data.frame(testthat::test_dir(
   "tests/testthat",
   package = "smelt", load_package = "installed", reporter = "summary", stop_on_failure = FALSE

@@ -80,3 +80,15 @@ test_that("a vote that is cut short has the winner of the full count", {
     expect_equal(scores[cbind(seq_along(winners), winners)], unname(apply(scores, 1, max)))
   }
 })
+
+test_that("a row alone is predicted as it is in a batch", {
+  for (formula in list(Species ~ ., Sepal.Length ~ .)) {
+    forest <- seeded_forest(formula, iris, ntree = 30)
+    alone <- lapply(seq(1, 150, 7), function(row) predict(forest, iris[row, ]))
+    expect_identical(do.call(c, alone), predict(forest, iris)[seq(1, 150, 7)])
+  }
+})
+
+test_that("out-of-bag predictions take no path", {
+  expect_smelt_error(predict(seeded_forest(Species ~ ., iris, ntree = 3), path = "out"), "path")
+})

@@ -81,7 +81,7 @@ fn rust_grow(frame: Robj, response: Robj, sampling: Robj, settings: Robj, job: R
             core::fit(&frame, response, &settings, control)
         })?;
         Ok(list!(
-            trees = raw_list(forest.trees)?,
+            trees = raw_list(forest.trees, &job)?,
             nodes = gather(&forest.nodes, |&nodes| nodes as i32),
             out_of_bag = vector_of(&forest.out_of_bag)?,
             inbag = vector_of(&forest.draw_counts)?,

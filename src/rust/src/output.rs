@@ -6,6 +6,7 @@ use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
 use smelt_core::Error;
 
 use crate::input::Element;
+use crate::job::run;
 
 extern "C" {
     fn smelt_allocate(kind: SEXPTYPE, len: isize, data: *mut *mut std::ffi::c_void) -> SEXP;
@@ -110,9 +111,19 @@ pub(crate) fn matrix_of<T: Element>(values: ArrayView2<T>) -> Outcome<Robj> {
     Ok(output.into())
 }
 
-/// A list of raw vectors. Each buffer is freed as soon as it is copied.
-pub(crate) fn raw_list(buffers: Vec<Vec<u8>>) -> Outcome<List> {
-    buffers.into_iter().map(|bytes| vector_of(&bytes)).collect()
+/// A list of raw vectors. The workers fill them, and free each buffer as soon as it is copied.
+pub(crate) fn raw_list(buffers: Vec<Vec<u8>>, job: &Robj) -> Outcome<List> {
+    let mut vectors: Vec<Output<u8>> =
+        buffers.iter().map(|bytes| Output::vector(bytes.len())).collect::<Outcome<_>>()?;
+    let lines = buffers.iter().map(Vec::len).sum::<usize>() / 64;
+    let pairs = Vec::from_iter(vectors.iter_mut().map(Output::values).zip(buffers));
+    run(job, &[lines], |control| {
+        control.map(pairs, |(vector, bytes)| {
+            vector.copy_from_slice(&bytes);
+            Ok(())
+        })
+    })?;
+    Ok(vectors.into_iter().collect())
 }
 
 /// Indices from 0 as R's positions, from 1.

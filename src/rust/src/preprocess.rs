@@ -154,7 +154,7 @@ fn rust_fit_bagging(frame: Robj, targets: Robj, seed: f64, job: Robj) -> Robj {
         let models = run(&job, &[frame.cells(), targets.len(), 10], |control| {
             core::fit_bagging(&frame, &targets, seed as u64, control)
         })?;
-        models.into_iter().map(raw_list).collect::<Outcome<List>>()
+        models.into_iter().map(|trees| raw_list(trees, &job)).collect::<Outcome<List>>()
     })
 }
 

@@ -142,11 +142,12 @@ fn rust_counted_frequencies(counts: Robj) -> Robj {
 #[extendr]
 fn rust_marks(frame: Robj, steps: Robj, bytes: i32, job: Robj) -> Robj {
     reply(|| {
-        raw_list(by_column(&frame, &steps, &job, |_, values| {
+        let marks = by_column(&frame, &steps, &job, |_, values| {
             let mut bits = vec![0; bytes as usize];
             mark_values(values, &mut bits);
             bits
-        })?)
+        })?;
+        raw_list(marks, &job)
     })
 }
 

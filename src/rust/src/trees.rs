@@ -52,9 +52,10 @@ fn rust_recode(stored: Robj, recoding: Robj, job: Robj) -> Robj {
                 .each(|codes| Ok(gather(&codes.numbers()?, |&code| code as usize)))?,
             classes: recoding.field("classes").given().map(Input::indices).transpose()?,
         };
-        raw_list(run(&job, &[trees.len(), 1000], |control| {
+        let recoded = run(&job, &[trees.len(), 1000], |control| {
             control.map(&trees, |&tree| recoding.apply(tree))
-        })?)
+        })?;
+        raw_list(recoded, &job)
     })
 }
 

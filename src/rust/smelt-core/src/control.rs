@@ -9,6 +9,9 @@ use std::time::Duration;
 
 use crate::{Error, Result};
 
+/// Enough for threads that run at different speeds to finish together.
+const BATCHES_A_THREAD: usize = 32;
+
 /// Runs a job's tasks. All parallelism in the core goes through this type.
 ///
 /// Results are handed over in task order, so sums round the same way on any
@@ -100,8 +103,16 @@ impl Control {
         scratch: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, I) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let mut results = Vec::new();
-        self.fold(items, scratch, work, |result| results.push(result))?;
+        let mut items = items.into_iter();
+        let mut results = Vec::with_capacity(items.len());
+        // Many small items would keep the workers waiting for the locks.
+        let size = (items.len() / (BATCHES_A_THREAD * self.threads)).max(1);
+        let batches = ranges(items.len(), size)
+            .map(move |batch| Vec::from_iter(items.by_ref().take(batch.len())));
+        let work = |scratch: &mut S, batch: Vec<I>| {
+            batch.into_iter().map(|item| self.check().and_then(|()| work(scratch, item))).collect()
+        };
+        self.fold(batches, scratch, work, |batch: Vec<T>| results.extend(batch))?;
         Ok(results)
     }
 

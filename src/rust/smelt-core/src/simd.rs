@@ -81,6 +81,12 @@ pub(crate) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) ->
     std::hint::black_box(sums).iter().sum::<f64>() + total
 }
 
+/// Whether any value is NaN.
+#[inline]
+pub(crate) fn has_missing(values: &[f64]) -> bool {
+    vectorized!(values.iter().fold(false, |any, value| any | value.is_nan()))
+}
+
 /// The inner product of two equally long slices.
 #[inline]
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {

@@ -1,5 +1,7 @@
 //! Which rows each tree is grown on.
 
+use std::ops::Range;
+
 use crate::rng::{below, draw_to_front, uniform, Rng};
 use crate::{Error, Result};
 
@@ -131,8 +133,43 @@ impl<'a> OutOfBag<'a> {
         self.bits.len() / self.bytes_per_tree.max(1)
     }
 
+    /// Lists the `rows` that a tree left out, as offsets from the first of them.
+    pub(crate) fn list(self, tree: usize, rows: Range<usize>, offsets: &mut Vec<u32>) {
+        const STEP: usize = 56;
+        let bits = &self.bits[tree * self.bytes_per_tree..][..self.bytes_per_tree];
+        offsets.clear();
+        for start in rows.clone().step_by(STEP) {
+            let bytes = bits[start / 8..].iter().take(8).rev();
+            let word = bytes.fold(0_u64, |word, &byte| word << 8 | u64::from(byte));
+            let mut word = word >> (start % 8) & ((1 << STEP.min(rows.end - start)) - 1);
+            offsets.extend((0..word.count_ones()).map(|_| {
+                let bit = word.trailing_zeros();
+                word &= word - 1;
+                (start - rows.start) as u32 + bit
+            }));
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn contains(self, tree: usize, row: usize) -> bool {
         self.bits[tree * self.bytes_per_tree + row / 8] >> (row % 8) & 1 == 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rng::{stream, Purpose};
+
+    #[test]
+    fn any_range_of_rows_lists_those_that_were_not_drawn() {
+        let mut rng = stream(1, Purpose::Start, 0);
+        let counts = Vec::from_iter((0..203).map(|_| below(&mut rng, 2) as u32));
+        let (bits, mut listed) = (OutOfBag::pack(&counts), Vec::new());
+        for rows in [0..203, 7..63, 7..64, 61..62, 130..203] {
+            OutOfBag::new(&bits, 203, 1).unwrap().list(0, rows.clone(), &mut listed);
+            let left_out = (0..).zip(&counts[rows]).filter(|&(_, &count)| count == 0);
+            assert_eq!(listed, Vec::from_iter(left_out.map(|(offset, _)| offset)));
+        }
     }
 }

@@ -79,11 +79,18 @@ pub fn tally_votes(
             let mut standing = truth.map(|truth| {
                 Standing::new(Truth { labels: &truth.labels[rows.clone()], ..truth }, counts)
             });
-            let mut errors = ClassErrors::zeros(curve_len, classes);
+            let (mut errors, mut voted) = (ClassErrors::zeros(curve_len, classes), Vec::new());
             tiling.visit(tile, rows, control, |tree, rows, leaves| {
-                for &row in &*rows {
-                    let class =
-                        pass.trees[tree].node(leaves[row as usize])?.value() as u32 as usize;
+                // Apart from the branches below, these loads overlap.
+                voted.clear();
+                let vote = |&row: &u32| {
+                    pass.trees[tree]
+                        .node(leaves[row as usize])
+                        .map_or(u32::MAX, |leaf| leaf.value() as u32)
+                };
+                voted.extend(rows.iter().map(vote));
+                for (&row, &class) in rows.iter().zip(&voted) {
+                    let class = class as usize;
                     let counts = &mut counts[row as usize * classes..][..classes];
                     *counts.get_mut(class).ok_or(Error::Damaged)? += 1;
                     if let Some(standing) = &mut standing {
@@ -145,11 +152,13 @@ pub fn elect(votes: ArrayView2<f64>, cutoff: &[f64]) -> (Vec<f64>, Vec<Option<u3
     (times, winners)
 }
 
+const NO_VOTE: u32 = u32::MAX;
+
 /// Each row's current winner, and the counts by true class that follow.
 struct Standing<'a> {
     truth: Truth<'a>,
-    /// The winning class and its score; a score of 0 means no vote yet.
-    winners: Vec<(usize, f64)>,
+    /// [`NO_VOTE`] in a row that has none yet.
+    winners: Vec<u32>,
     right: Vec<i32>,
     judged: Vec<i32>,
 }
@@ -157,7 +166,7 @@ struct Standing<'a> {
 impl<'a> Standing<'a> {
     fn new(truth: Truth<'a>, counts: &[u32]) -> Self {
         let classes = truth.cutoff.len();
-        let winners = vec![(usize::MAX, 0.0); truth.labels.len()];
+        let winners = vec![NO_VOTE; truth.labels.len()];
         let mut standing =
             Self { truth, winners, right: vec![0; classes], judged: vec![0; classes] };
         for (row, counts) in counts.chunks(classes).enumerate() {
@@ -171,14 +180,23 @@ impl<'a> Standing<'a> {
     /// Takes note that `class` has gained votes in `row`.
     #[inline(always)]
     fn challenge(&mut self, row: usize, class: usize, counts: &[u32]) {
-        let (holder, held) = self.winners[row];
-        let score = f64::from(counts[class]) / self.truth.cutoff[class];
-        let wins = (score > held) | ((score == held) & (class < holder));
-        let winner = std::hint::select_unpredictable(wins, class, holder);
-        self.winners[row] = (winner, score.max(held));
-        let label = self.truth.labels[row] as u32 as usize;
-        self.judged[label] += i32::from(held == 0.0);
-        self.right[label] += i32::from(winner == label) - i32::from(holder == label);
+        if self.winners[row] as usize != class {
+            self.contest(row, class, counts);
+        }
+    }
+
+    fn contest(&mut self, row: usize, class: usize, counts: &[u32]) {
+        let (holder, label) = (self.winners[row] as usize, self.truth.labels[row] as usize);
+        let score = |class: usize| f64::from(counts[class]) / self.truth.cutoff[class];
+        let is_first = self.winners[row] == NO_VOTE;
+        if is_first
+            || score(class) > score(holder)
+            || (score(class) == score(holder) && class < holder)
+        {
+            self.winners[row] = class as u32;
+            self.judged[label] += i32::from(is_first);
+            self.right[label] += i32::from(class == label) - i32::from(holder == label);
+        }
     }
 }
 
@@ -193,7 +211,7 @@ pub fn tally_means(
 ) -> Result<Vec<f64>> {
     let tiling = Tiling::new(pass, control)?;
     // Errors are summed by tile, so tiles must not follow the actual number of threads.
-    let size = tiling.tile_rows(if truth.is_some() { 16 } else { control.threads() });
+    let size = tiling.tile_rows(if truth.is_some() { 8 } else { control.threads() });
     let (low, high) = extremes(truth.unwrap_or_default());
     let unit = unit_of(high.max(-low));
     let per_unit = unit.recip();

@@ -47,7 +47,7 @@ impl<'a> Tiling<'a> {
     pub(super) fn tile_rows(&self, threads: usize) -> usize {
         let frame = self.pass.frame;
         let tiles = frame.rows().div_ceil(((1 << 20) / frame.width()).clamp(64, 1 << 14));
-        frame.rows().div_ceil(tiles.max(1).next_multiple_of(threads)).max(64)
+        frame.rows().div_ceil(tiles.max(1).next_multiple_of(2 * threads)).max(64)
     }
 
     pub(super) fn tile(&self) -> Tile<'a> {
@@ -80,13 +80,7 @@ impl<'a> Tiling<'a> {
         for (index, course) in self.courses.iter().enumerate() {
             control.check()?;
             if let Some(out_of_bag) = self.pass.out_of_bag {
-                tile.rows.resize(rows.len(), 0);
-                let mut seen = 0;
-                for offset in 0..rows.len() {
-                    tile.rows[seen] = offset as u32;
-                    seen += usize::from(out_of_bag.contains(index, rows.start + offset));
-                }
-                tile.rows.truncate(seen);
+                out_of_bag.list(index, rows.clone(), &mut tile.rows);
             }
             match &together {
                 Some(leaves) => tile.leaves[0] = leaves[index],

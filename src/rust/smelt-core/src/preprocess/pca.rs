@@ -1,11 +1,11 @@
 //! Principal components.
 
-use ndarray::{s, Array2, ArrayView1, ArrayViewMut2, Axis};
+use ndarray::{s, Array2, ArrayView1, ArrayViewMut1, ArrayViewMut2, Axis};
 
 use super::source::{Chunk, Source};
 use super::Transform;
 use crate::control::ranges;
-use crate::linalg::{eigen, eigen_by_svd, lower_gram, multiply, zeros, Eigen};
+use crate::linalg::{eigen, eigen_by_svd, lower_gram, multiply, multiply_into, zeros, Eigen};
 use crate::summary::Moments;
 use crate::{Control, Error, Result};
 
@@ -15,6 +15,9 @@ const NULL: f64 = 1e-12;
 /// Cross-products give a component to 1e-10 while its eigenvalue exceeds this
 /// share of the first. Smaller ones need the slower singular value decomposition.
 const ACCURATE: f64 = 1e-6;
+
+/// Columns of a wide table that one task takes.
+const WIDE_PART: usize = 640;
 
 /// How many components to keep.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -117,12 +120,14 @@ impl Pca {
     }
 
     pub(super) fn standardize(&self, mut block: ArrayViewMut2<f64>) {
-        for ((column, &center), &scale) in
-            block.columns_mut().into_iter().zip(&self.center).zip(&self.scale)
-        {
-            Transform::Standardize { center, scale }
-                .apply(column.into_slice().expect("blocks are column-major"));
+        for (index, column) in block.columns_mut().into_iter().enumerate() {
+            self.standardize_column(index, column);
         }
+    }
+
+    fn standardize_column(&self, index: usize, column: ArrayViewMut1<f64>) {
+        Transform::Standardize { center: self.center[index], scale: self.scale[index] }
+            .apply(column.into_slice().expect("blocks are column-major"));
     }
 }
 
@@ -191,16 +196,27 @@ fn decompose_wide(
         moments.iter().map(Moments::sd),
         scaling,
     );
-    pca.standardize(data.view_mut());
+    control.map(data.axis_iter_mut(Axis(1)).enumerate(), |(index, column)| {
+        pca.standardize_column(index, column);
+        Ok(())
+    })?;
 
     let mut products = zeros(rows, rows);
     let gram = |(): &mut (), columns| Ok(lower_gram(data.slice(s![.., columns]).t()));
-    control.fold(ranges(data.ncols(), 1024), || (), gram, |part| products += &part)?;
+    control.fold(ranges(data.ncols(), WIDE_PART), || (), gram, |part| products += &part)?;
     let Eigen { values, vectors } = eigen(products, control)?;
     if !is_accurate(&values, keep) {
         return Ok((pca, eigen_by_svd(data, control)?));
     }
-    let mut vectors = multiply(data.t(), vectors.slice(s![.., ..keep.count(&values)]));
+    let kept = vectors.slice(s![.., ..keep.count(&values)]);
+    let mut vectors = zeros(data.ncols(), kept.ncols());
+    let parts = data
+        .axis_chunks_iter(Axis(1), WIDE_PART)
+        .zip(vectors.axis_chunks_iter_mut(Axis(0), WIDE_PART));
+    control.map(parts, |(columns, out)| {
+        multiply_into(out, columns.t(), kept);
+        Ok(())
+    })?;
     for (mut vector, value) in vectors.columns_mut().into_iter().zip(&values) {
         vector /= value.sqrt();
     }

@@ -98,11 +98,12 @@ impl<'a> Pipeline<'a> {
         }
         tasks.sort_by_key(|task| task.0);
         control.announce(tasks.len());
-        let work = |(): &mut (), (start, slot, part)| {
+        let write = |(start, slot, part)| {
             self.read(slot, start, part);
+            control.advance(1);
             Ok(())
         };
-        control.fold(tasks, || (), work, |()| control.advance(1))
+        control.map(tasks, write).map(drop)
     }
 
     /// A whole column of the frame, after its own transforms.

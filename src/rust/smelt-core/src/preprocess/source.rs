@@ -1,12 +1,12 @@
 //! The complete rows of a pipeline's output, streamed to whatever learns from them.
 
-use ndarray::{s, Array2, ArrayViewMut2, ShapeBuilder};
+use ndarray::{s, Array2, ArrayViewMut2, Axis, ShapeBuilder};
 
 use super::step::Block;
 use super::Pipeline;
 use crate::control::ranges;
 use crate::linalg::zeros;
-use crate::simd::vectorized;
+use crate::simd::has_missing;
 use crate::summary::{CoMoments, Triangle};
 use crate::{Control, Error, Result};
 
@@ -81,7 +81,7 @@ impl Source<'_> {
             } else {
                 self.pipeline.read(slot, range.start, column);
             }
-            if vectorized!(column.iter().fold(false, |any, value| any | value.is_nan())) {
+            if has_missing(column) {
                 rows.retain(|row| !column[row - range.start].is_nan());
             }
         }
@@ -143,7 +143,19 @@ impl Source<'_> {
 
     /// All the complete rows, column-major.
     pub(crate) fn collect(self, control: &Control) -> Result<Array2<f64>> {
-        let (mut all, mut filled) = (zeros(self.pipeline.frame.rows(), self.width()), 0);
+        let rows = self.pipeline.frame.rows();
+        let (mut all, mut filled) = (zeros(rows, self.width()), 0);
+        if self.pipeline.later_steps.is_empty() && rows > 0 {
+            let is_complete =
+                control.map(all.axis_iter_mut(Axis(1)).zip(self.slots), |(column, &slot)| {
+                    let values = column.into_slice().expect("column-major");
+                    self.pipeline.read(slot, 0, values);
+                    Ok(!has_missing(values))
+                })?;
+            if !is_complete.contains(&false) {
+                return Ok(all);
+            }
+        }
         let append = |part: Array2<f64>| {
             all.slice_mut(s![filled..filled + part.nrows(), ..]).assign(&part);
             filled += part.nrows();

@@ -7,14 +7,11 @@ use super::contingency::Table;
 use super::finding::{Defined, Finding, Note};
 use super::variable::{Groups, Scale, Target, Variable};
 use super::{correlation, means, mic, neighbours, rank_tests};
-use crate::simd::vectorized;
+use crate::simd::has_missing;
 use crate::{Control, Frame, Result};
 
 /// A quantity that serves as the classes is cut into this many.
 const TARGET_BINS: usize = 5;
-
-/// Columns are handed out in batches of about this many cells.
-const BATCH_CELLS: usize = 1 << 13;
 
 /// How far apart the classes of a quantity lie.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,8 +73,7 @@ pub fn score(
 ) -> Result<Vec<(Finding, usize)>> {
     let y = Variable::new(target.values, target.scale);
     let score_column = |values: Cow<[f64]>, scale: Scale| {
-        let is_complete =
-            vectorized!(!values.iter().fold(false, |any, value| any | value.is_nan()));
+        let is_complete = !has_missing(&values);
         let x = Variable::new(values, scale);
         control.advance(1);
         if is_complete {
@@ -88,12 +84,9 @@ pub fn score(
         Ok((measure.apply(&x.select(&rows), &y.select(&rows), control)?, rows.len()))
     };
     control.announce(frame.width());
-    let size = if measure == Measure::Mic { 1 } else { BATCH_CELLS.div_ceil(frame.rows().max(1)) };
-    let batches = control.map(frame.columns().chunks(size).zip(scales.chunks(size)), |batch| {
-        let columns = batch.0.iter().zip(batch.1);
-        columns.map(|(column, &scale)| score_column(column.to_real(), scale)).collect()
-    });
-    batches.map(|batches: Vec<Vec<_>>| batches.concat())
+    control.map(frame.columns().iter().zip(scales), |(column, &scale)| {
+        score_column(column.to_real(), scale)
+    })
 }
 
 impl Measure {

@@ -123,8 +123,9 @@ struct Member {
 
 pub(crate) struct Classes<'a, I> {
     class_weights: &'a [f64],
-    /// Draws by class; all zero between calls.
-    draws: Vec<u32>,
+    /// Draws by class, all zero between calls. Samples take turns on four counters, so that
+    /// those of one class need not wait for each other.
+    draws: Vec<[u32; 4]>,
     /// The classes that the current node holds, and their weights.
     present: Vec<(usize, f64)>,
     /// Empty until a search of the current node needs them.
@@ -142,7 +143,7 @@ impl<'a, I: Impurity> Classes<'a, I> {
     pub(crate) fn new(class_weights: &'a [f64]) -> Self {
         Self {
             class_weights,
-            draws: vec![0; class_weights.len()],
+            draws: vec![[0; 4]; class_weights.len()],
             present: Vec::new(),
             members: Vec::new(),
             totals: ClassTotals {
@@ -160,15 +161,15 @@ impl<'a, I: Impurity> Classes<'a, I> {
 
     fn count_classes(&mut self, samples: &[Sample]) {
         let draws = &mut self.draws[..];
-        for sample in samples {
-            draws[sample.class()] += sample.count;
+        for (index, sample) in samples.iter().enumerate() {
+            draws[sample.class()][index % 4] += sample.count;
         }
         // Whichever is shorter is gone through: the classes, or the samples.
         let (candidates, mut found, mut total) = (draws.len().min(samples.len()), 0, 0);
         self.present.resize(candidates, (0, 0.0));
         for (index, sample) in samples[..candidates].iter().enumerate() {
             let class = if candidates == draws.len() { index } else { sample.class() };
-            let count = std::mem::take(&mut draws[class]);
+            let count: u32 = std::mem::take(&mut draws[class]).iter().sum();
             self.present[found] = (class, f64::from(count) * self.class_weights[class]);
             found += usize::from(count > 0);
             total += count;

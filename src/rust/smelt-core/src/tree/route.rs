@@ -76,9 +76,9 @@ pub(crate) struct RoughFork {
     left: u32,
 }
 
-/// Compares rough keys, and turns to exact values only where those are equal.
+/// Compares rough keys. If they are `LOSSY`, equal ones turn to the exact values.
 #[derive(Clone, Copy)]
-pub(crate) struct Rough<'a> {
+pub(crate) struct Rough<'a, const LOSSY: bool> {
     forks: &'a [RoughFork],
     keys: &'a [u32],
     tree: &'a Tree<'a>,
@@ -97,7 +97,7 @@ fn settle_tie(tree: &Tree, block: &RowBlock, index: u32, start: usize) -> u32 {
     tree.node(index).ok().and_then(child).filter(is_node).unwrap_or(index)
 }
 
-impl Route for Rough<'_> {
+impl<const LOSSY: bool> Route for Rough<'_, LOSSY> {
     type Fork = RoughFork;
 
     #[inline(always)]
@@ -125,7 +125,7 @@ impl Route for Rough<'_> {
         prefetch(self.forks, fork.left as usize + 1);
         let key = self.keys[start + fork.column as usize];
         let child = fork.left + u32::from(key > fork.key);
-        if key == fork.key {
+        if LOSSY && key == fork.key {
             return settle_tie(self.tree, self.block, index, start);
         }
         child
@@ -141,12 +141,16 @@ pub(crate) struct Course<'a> {
 
 impl<'a> Course<'a> {
     pub(crate) fn new(tree: Tree<'a>, form: Form, width: usize) -> Self {
-        let nodes = if form == Form::Rough { tree.capacity().max(1) } else { 0 };
+        let nodes = if form == Form::Exact { 0 } else { tree.capacity().max(1) };
         let fork = |index: u32| {
             let node = tree.node(index).unwrap_or(Packed::TRAP);
             let left = index.wrapping_add(node.step(false));
             let is_fork = !node.is_leaf() & (node.column() < width) & ((left as usize) < nodes - 1);
-            let split = RoughFork { key: rough(node.value()), column: node.column() as u32, left };
+            // A value whose key is exact must go right if the threshold was rounded up to it.
+            let is_rounded_up =
+                (form == Form::Single) & (f64::from(node.value() as f32) > node.value());
+            let key = rough(node.value()).wrapping_sub(is_rounded_up.into());
+            let split = RoughFork { key, column: node.column() as u32, left };
             let end =
                 RoughFork { key: u32::MAX - u32::from(!node.is_leaf()), column: 0, left: index };
             select_unpredictable(is_fork, split, end)
@@ -158,7 +162,7 @@ impl<'a> Course<'a> {
         Exact { tree: self.tree, values: &block.values, width: block.frame.width() }
     }
 
-    pub(crate) fn rough(&'a self, block: &'a RowBlock) -> Rough<'a> {
+    pub(crate) fn rough<const LOSSY: bool>(&'a self, block: &'a RowBlock) -> Rough<'a, LOSSY> {
         Rough { forks: &self.forks, keys: &block.keys, tree: &self.tree, block }
     }
 }
@@ -172,7 +176,11 @@ macro_rules! with_route {
                 $body
             }
             $crate::tree::Form::Rough => {
-                let $route = $course.rough($block);
+                let $route = $course.rough::<true>($block);
+                $body
+            }
+            $crate::tree::Form::Single => {
+                let $route = $course.rough::<false>($block);
                 $body
             }
         }

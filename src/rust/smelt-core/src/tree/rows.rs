@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::control::ranges;
 use crate::memory::{prefetch, random_access_table};
+use crate::simd::has_missing;
 use crate::{Column, Control, Frame, Result};
 
 /// Rows that are transposed together; their cache lines stay in the first level.
@@ -13,24 +14,32 @@ const STRIP_ROWS: usize = 128;
 /// A path uses little of a row that is longer than this many bytes.
 const WARMED_BYTES: usize = 1024;
 
-/// How a row holds its values.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// How a row holds its values. Each form serves fewer frames than the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Form {
     /// As they are.
     Exact,
     /// As [`rough`] keys, in half the space.
     Rough,
+    /// As such keys, where they lose nothing: in whole numbers, for one.
+    Single,
 }
 
 impl Form {
     /// Rough keys serve a frame in which every split is one comparison.
     pub(crate) fn best_for(frame: &Frame, control: &Control) -> Result<Self> {
-        let is_plain = |column: &Column| match column {
-            Column::Factor { .. } => Ok(false),
-            _ => Ok(!column.stored().0.iter().fold(false, |any, value| any | value.is_nan())),
-        };
-        let all_plain = !control.map(frame.columns(), is_plain)?.contains(&false);
-        Ok(if all_plain { Self::Rough } else { Self::Exact })
+        let is_single =
+            |values: &[f64]| values.iter().all(|&value| f64::from(value as f32) == value);
+        let forms = control.map(frame.columns(), |column| {
+            Ok(match column.stored().0 {
+                values if matches!(column, Column::Factor { .. }) || has_missing(&values) => {
+                    Self::Exact
+                }
+                values if is_single(&values) => Self::Single,
+                _ => Self::Rough,
+            })
+        })?;
+        Ok(forms.into_iter().min().unwrap_or(Self::Exact))
     }
 }
 
@@ -69,7 +78,9 @@ impl<'a> RowBlock<'a> {
         self.first = rows.start;
         match self.form {
             Form::Exact => transpose(self.frame, rows, &mut self.values, |value| value, control),
-            Form::Rough => transpose(self.frame, rows, &mut self.keys, rough, control),
+            Form::Rough | Form::Single => {
+                transpose(self.frame, rows, &mut self.keys, rough, control)
+            }
         }
     }
 }

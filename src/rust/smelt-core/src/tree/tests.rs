@@ -206,11 +206,35 @@ fn entropy_splits_are_exact() {
     });
 }
 
+/// Complete columns of at most 12 values, whose codes are bytes.
+fn of_few_values(mut case: Case, rng: &mut Rng) -> Case {
+    for (index, column) in case.numbers.iter_mut().enumerate() {
+        column.iter_mut().for_each(|value| *value = below(rng, 2 + index) as f64);
+    }
+    case
+}
+
 #[test]
-fn tall_frames_split_exactly_from_their_copy_by_rows() {
+fn classes_split_exactly_on_few_values() {
+    for (seed, rows) in [30, 200, 2000].into_iter().enumerate() {
+        let mut rng = stream(3, Purpose::Start, seed);
+        for measure in [Measure::Gini, Measure::Entropy] {
+            let mut case = of_few_values(Case::random(&mut rng, rows, 5, measure), &mut rng);
+            case.min_leaf = 1;
+            let grown = match measure {
+                Measure::Gini => case.grow(Classes::<Gini>::new(&case.class_weights), &mut rng),
+                _ => case.grow(Classes::<Entropy>::new(&case.class_weights), &mut rng),
+            };
+            assert!(case.check(&grown) > 5);
+        }
+    }
+}
+
+#[test]
+fn tall_frames_split_exactly_from_their_columns_and_their_rows() {
     let mut rng = stream(1, Purpose::Start, 0);
-    let mut case = Case::random(&mut rng, 9000, 0, Measure::Squares);
-    case.counts = (0..9000).map(|row| u32::from(row % 30 == 0)).collect();
+    let mut case = of_few_values(Case::random(&mut rng, 120_000, 0, Measure::Squares), &mut rng);
+    case.counts = (0..120_000).map(|row| u32::from(row % 14 == 0)).collect();
     assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
 }
 
@@ -225,8 +249,10 @@ fn leaves_of(bytes: &[u8], frame: &Frame, form: Form) -> crate::Result<Vec<u32>>
 
 #[test]
 fn rough_keys_lead_to_the_same_leaves_at_every_scale() {
-    let shapes: [fn(f64) -> f64; 5] = [
+    let shapes: [fn(f64) -> f64; 6] = [
         |u| u - 0.5,
+        // Neighbouring singles, whose midpoints round to one side or the other.
+        |u| 1.0 + (9.0 * u).floor() * f64::from(f32::EPSILON),
         |u| 1.7e9 + 500.0 * u,
         |u| (u - 0.5) * 1e-300,
         |u| (1500.0 * u).exp() * (u * 1e4).sin(),
@@ -238,9 +264,12 @@ fn rough_keys_lead_to_the_same_leaves_at_every_scale() {
         case.min_leaf = 2;
         case.numbers.iter_mut().flatten().for_each(|value| *value = shape(uniform(&mut rng)));
         let (bytes, frame) = (case.grow(Variance::regression(1.0), &mut rng).bytes, case.frame());
-        assert_eq!(Form::best_for(&frame, &Control::new(1)), Ok(Form::Rough));
+        let form = Form::best_for(&frame, &Control::new(1)).unwrap();
+        assert_ne!(form, Form::Exact);
         let exact = leaves_of(&bytes, &frame, Form::Exact).unwrap();
-        assert_eq!(leaves_of(&bytes, &frame, Form::Rough), Ok(exact));
+        let row = Vec::from_iter(case.numbers.iter().map(|column| column[10]));
+        assert_eq!(descend_together(&[Tree::new(&bytes); 2], &row), Ok(vec![exact[0]; 2]));
+        assert_eq!(leaves_of(&bytes, &frame, form), Ok(exact));
     }
 }
 
@@ -249,7 +278,7 @@ fn damaged_trees_never_loop_or_panic() {
     let mut rng = stream(1, Purpose::Start, 0);
     let case = Case::random(&mut rng, 60, 0, Measure::Squares);
     let bytes = case.grow(Variance::regression(1.0), &mut rng).bytes;
-    for form in [Form::Exact, Form::Rough] {
+    for form in [Form::Exact, Form::Rough, Form::Single] {
         let descend = |bytes: &[u8]| leaves_of(bytes, &case.frame(), form).map(drop);
         assert_eq!(descend(&bytes), Ok(()));
         assert_eq!(descend(&bytes[..bytes.len() / 2]), Err(Error::Damaged));
@@ -258,6 +287,8 @@ fn damaged_trees_never_loop_or_panic() {
             let mut edited = bytes.clone();
             edited[below(&mut rng, bytes.len())] = below(&mut rng, 256) as u8;
             assert!(matches!(descend(&edited), Ok(()) | Err(Error::Damaged)));
+            let alone = descend_together(&[Tree::new(&edited)], &[0.5; 11]);
+            assert!(matches!(alone, Ok(_) | Err(Error::Damaged)));
         }
     }
 }
