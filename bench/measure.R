@@ -31,8 +31,12 @@ answer <- tool$answer(first$result)
 seconds <- first$seconds
 rm(first)
 
-while (sum(seconds) < 3 && length(seconds) < if (median(seconds) < 0.01) 201 else 9) {
-  if (seconds[1] > 0.01) gc()
-  seconds <- c(seconds, run_once()$seconds)
+# Short jobs repeat for as long as long ones, or they would see only a moment of the machine.
+until <- Sys.time() + 3 - seconds
+is_short <- FALSE
+while (Sys.time() < until) {
+  if (!is_short) gc()
+  seconds[length(seconds) + 1] <- run_once()$seconds
+  is_short <- is_short || seconds[length(seconds)] < 0.01
 }
 saveRDS(list(seconds = median(seconds), peak = peak, answer = answer), arguments[4])

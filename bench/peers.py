@@ -97,6 +97,6 @@ with open("/proc/self/clear_refs", "w") as refs:
 resident = megabytes("VmRSS")
 seconds = [run_once()]
 peak = megabytes("VmHWM") - resident
-while sum(seconds) < 3 and len(seconds) < (201 if statistics.median(seconds) < 0.01 else 9):
+while sum(seconds) < 3:
     seconds.append(run_once())
 print(statistics.median(seconds), peak)
