@@ -124,11 +124,10 @@ impl<const LOSSY: bool> Route for Rough<'_, LOSSY> {
     fn next(self, index: u32, fork: RoughFork, start: usize) -> u32 {
         prefetch(self.forks, fork.left as usize + 1);
         let key = self.keys[start + fork.column as usize];
-        let child = fork.left + u32::from(key > fork.key);
         if LOSSY && key == fork.key {
             return settle_tie(self.tree, self.block, index, start);
         }
-        child
+        fork.left + u32::from(fork.key.overflowing_sub(key).1)
     }
 }
 
