@@ -6,6 +6,12 @@ use super::sampling::OutOfBag;
 use crate::tree::{descend, descend_together, Course, Form, RowBlock, Tree};
 use crate::{Control, Frame, Result};
 
+/// About a megabyte of keys.
+const TILE_CELLS: usize = 1 << 18;
+
+/// Loading a whole tree pays while it has at most this many nodes for each row.
+const NODES_A_ROW: usize = 32;
+
 /// Trees applied to the rows of a frame.
 #[derive(Debug, Clone, Copy)]
 pub struct Pass<'a> {
@@ -46,7 +52,7 @@ impl<'a> Tiling<'a> {
     /// make the most of a tree while it is in cache.
     pub(super) fn tile_rows(&self, threads: usize) -> usize {
         let frame = self.pass.frame;
-        let tiles = frame.rows().div_ceil(((1 << 20) / frame.width()).clamp(64, 1 << 14));
+        let tiles = frame.rows().div_ceil((TILE_CELLS / frame.width()).clamp(64, 1 << 14));
         frame.rows().div_ceil(tiles.max(1).next_multiple_of(2 * threads)).max(64)
     }
 
@@ -75,12 +81,16 @@ impl<'a> Tiling<'a> {
             None
         };
         tile.leaves.resize(rows.len(), 0);
+
         tile.rows.clear();
         tile.rows.extend(0..rows.len() as u32);
         for (index, course) in self.courses.iter().enumerate() {
             control.check()?;
             if let Some(out_of_bag) = self.pass.out_of_bag {
                 out_of_bag.list(index, rows.clone(), &mut tile.rows);
+            }
+            if NODES_A_ROW * tile.rows.len() > course.tree.capacity() {
+                course.warm();
             }
             match &together {
                 Some(leaves) => tile.leaves[0] = leaves[index],

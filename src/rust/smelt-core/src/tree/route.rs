@@ -157,6 +157,14 @@ impl<'a> Course<'a> {
         Self { tree, forks: (0..nodes as u32).map(fork).collect() }
     }
 
+    /// Brings the nodes into cache in their order, which is faster than meeting them at random.
+    pub(crate) fn warm(&self) {
+        self.forks
+            .iter()
+            .step_by(64 / size_of::<RoughFork>())
+            .for_each(|fork| _ = std::hint::black_box(fork.key));
+    }
+
     pub(crate) fn exact(&'a self, block: &'a RowBlock) -> Exact<'a> {
         Exact { tree: self.tree, values: &block.values, width: block.frame.width() }
     }
