@@ -57,6 +57,9 @@ tree_nodes <- function(forest, k) {
   nodes <- tree_table(forest$forest$trees[[k]])
   is_leaf <- nodes$left == 0
   by_levels <- which(!is_leaf & is.na(nodes$threshold))
+  if (length(by_levels) != length(nodes$levels) || any(nodes$column > length(forest$forest$ncat))) {
+    stop_damaged()
+  }
   columns <- nodes$column[by_levels]
   left_levels <- Map(`[`, forest$smelt$schema$levels[columns], nodes$levels)
   masks <- Map(function(left, declared) {
