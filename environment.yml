@@ -21,21 +21,36 @@ dependencies:
   # Containers and data sets
   - r-bit64
   - r-data.table
+  - r-hms
+  - r-lubridate
   - r-matrix
   - r-mlbench
   - r-modeldata
+  - r-nycflights13
+  - r-sf
   - r-tibble
+  - r-units
   # Frameworks that smelt plugs into
+  - r-butcher
+  - r-caretensemble
+  - r-dalex
   - r-dials
   - r-doparallel
+  - r-future
   - r-generics
   - r-ggplot2
+  - r-hardhat
   - r-kernlab
+  - r-mlr3
+  - r-paradox
   - r-parsnip
   - r-recipes
   - r-rpart
+  - r-r6
   - r-rsample
+  - r-terra
   - r-tune
+  - r-vip
   - r-workflows
   # Engines for large data. sparklyr 1.9 does not work with a later dbplyr.
   - openjdk=17
@@ -59,7 +74,9 @@ dependencies:
   - r-infotheo
   - r-ipred
   - r-mass
+  - r-missforest
   - r-psych
   - r-randomforest
   - r-ranger
   - r-rann
+  - r-survival
