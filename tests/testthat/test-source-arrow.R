@@ -128,11 +128,11 @@ test_that("the output appears only when complete, and never overwrites unasked",
   expect_smelt_error(predict(steps, dataset, path = path), "already holds")
   expect_smelt_error(predict(failing, dataset, path = path, overwrite = TRUE), "never saw")
   expect_identical(read_back(arrow::open_dataset(path)), first)
-  again <- predict(steps, arrow::open_dataset(path), path = path, overwrite = TRUE)
+  again <- predict(steps, arrow::arrow_table(first), path = path, overwrite = TRUE)
   expect_identical(read_back(again), predict(steps, first))
 
   writeLines("mine", file.path(path, "notes.txt"))
-  expect_smelt_error(predict(steps, dataset, path = path, overwrite = TRUE), "other things")
+  expect_smelt_error(predict(steps, dataset, path = path, overwrite = TRUE), "did not write")
 })
 
 test_that("what needs all rows says so before reading any, and learns from a sample", {
