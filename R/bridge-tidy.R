@@ -23,7 +23,7 @@ tidy.smelt_preprocess <- function(x, ...) {
 #' @rdname tidy.smelt_preprocess
 #' @exportS3Method generics::tidy
 tidy.smelt_selection <- function(x, ...) {
-  as_tidy(c(list(term = check_format(x)$features$feature), x$features[-1]))
+  as_tidy(c(list(term = open_object(x)$features$feature), x$features[-1]))
 }
 
 #' @rdname tidy.smelt_preprocess
@@ -35,7 +35,7 @@ tidy.smelt_forest <- function(x, ...) {
 #' @rdname tidy.smelt_preprocess
 #' @exportS3Method generics::tidy
 tidy.smelt_box_cox <- function(x, ...) {
-  as_tidy(list(term = "lambda", estimate = check_format(x)$lambda))
+  as_tidy(list(term = "lambda", estimate = open_object(x)$lambda))
 }
 
 #' @rdname tidy.smelt_preprocess
@@ -45,7 +45,7 @@ tidy.smelt_expo <- tidy.smelt_box_cox
 #' @rdname tidy.smelt_preprocess
 #' @exportS3Method generics::tidy
 tidy.smelt_dummy_vars <- function(x, ...) {
-  levels <- check_format(x)$lvls
+  levels <- open_object(x)$lvls
   as_tidy(list(
     term = rep(as.character(names(levels)), lengths(levels)), level = as.character(unlist(levels))
   ))
@@ -53,7 +53,7 @@ tidy.smelt_dummy_vars <- function(x, ...) {
 
 importance_table <- function(forest) {
   last <- function(values) if (!is.null(values)) unname(as.matrix(values)[, NCOL(values)])
-  values <- check_format(forest)$importance
+  values <- open_object(forest)$importance
   Filter(length, list(
     term = rownames(values), impurity = last(values),
     permutation = if (ncol(values) > 1) unname(values[, ncol(values) - 1]),

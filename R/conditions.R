@@ -88,8 +88,40 @@ stop_failure <- function(failure, columns, task) {
     ),
     no_convergence = stop_data("{task} did not converge on {.field {columns}}."),
     threads = stop_size("The system refused to start threads. Lower {.code smelt.threads}."),
-    stop_damaged()
+    memory = stop_memory(),
+    damaged = stop_damaged(),
+    stop_internal(failure$detail)
   )
+}
+
+stop_internal <- function(detail) {
+  stop_smelt("internal", c(
+    "An internal error occurred: {detail}.",
+    i = "This is a bug in smelt. Please report it."
+  ), environment())
+}
+
+stop_memory <- function() {
+  stop_size(c(
+    "There is not enough memory for this job.",
+    i = "Free some memory, or use fewer rows, columns, trees or threads."
+  ))
+}
+
+# R's own failure to allocate has no class, so it is known by the start of its message.
+with_memory_errors <- function(code) {
+  withCallingHandlers(code, simpleError = function(error) {
+    templates <- c(
+      "cannot allocate vector of size %0.1f %s", "cannot allocate vector of size %0.1f Gb",
+      "cannot allocate memory block of size %0.1f %s", "vector memory exhausted (limit reached?)",
+      "vector memory limit of %0.1f %s reached, see mem.maxVSize()",
+      "memory exhausted (limit reached?)", "cons memory exhausted (limit reached?)"
+    )
+    starts <- sub("%.*", "", c(templates, gettext(templates, domain = "R")))
+    if (any(startsWith(conditionMessage(error), starts[nzchar(starts)]))) {
+      stop_memory()
+    }
+  })
 }
 
 stop_infinite <- function(column) {

@@ -1,4 +1,4 @@
-# Calling the core: threads, seeds, progress and failures.
+# Calling the core: seeds, progress and failures.
 
 process <- new.env(parent = emptyenv())
 
@@ -11,25 +11,6 @@ process <- new.env(parent = emptyenv())
   if (isNamespaceLoaded("parsnip")) {
     register_parsnip_engine()
   }
-}
-
-thread_count <- function() {
-  threads <- getOption("smelt.threads")
-  if (is.null(threads)) {
-    process$cores <- process$cores %||% rust_cores()
-    threads <- process$cores
-  } else {
-    check_count(threads, max = 1024, arg = "smelt.threads")
-  }
-  if (Sys.getpid() != process$id) {
-    return(1L)
-  }
-  if (threads > 2 && is_checking()) 2L else threads
-}
-
-is_checking <- function() {
-  nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_")) ||
-    !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
 }
 
 # One draw from R's stream seeds all of a job's own.
@@ -57,8 +38,8 @@ progress_counter <- function(task, frame = parent.frame()) {
   function(count) if (!is.null(bar)) cli::cli_progress_update(count, id = bar, .envir = frame)
 }
 
-# Calls an entry point of the core. `task` labels its progress bar and its
-# failures, which may name one of `columns`.
+# Calls an entry point of the core that takes a `job` for the threads. `task` labels its progress
+# bar and its failures, which may name one of `columns`.
 run_core <- function(entry, ..., task, columns = NULL) {
   frame <- environment()
   bar <- NULL
@@ -69,10 +50,13 @@ run_core <- function(entry, ..., task, columns = NULL) {
       cli::cli_progress_update(set = floor(999 * share), id = bar, .envir = frame)
     }
   }
-  stop_on_failure(entry(..., job = list(threads = thread_count(), tick = tick)), columns, task)
+  job <- list(threads = thread_count(), tick = tick)
+  call_core(entry, ..., job = job, task = task, columns = columns)
 }
 
-stop_on_failure <- function(result, columns = NULL, task = NULL) {
+# The one way to call the core. A failure that it returns becomes an error.
+call_core <- function(entry, ..., task = NULL, columns = NULL) {
+  result <- with_memory_errors(entry(...))
   if (inherits(result, "smelt_failure")) {
     stop_failure(result, columns, task)
   }

@@ -81,7 +81,7 @@ design_terms <- function(object, table, unseen) {
   number_of <- cumsum(is_number)
   lapply(object$design$terms, lapply, function(part) {
     if (is.null(part[["levels"]])) {
-      return(list(numbers = frame_subset(numbers, number_of[part$columns])))
+      return(list(codes = NULL, numbers = frame_subset(numbers, number_of[part$columns])))
     }
     values <- table_column(table, found[part$columns])
     codes <- indicator_codes(values, schema$names[part$columns], part$levels, unseen)

@@ -60,14 +60,14 @@ dummyVars <- function(formula, data, sep = ".", levelsOnly = FALSE, fullRank = F
   )
   ordered <- check_choice(ordered, c("polynomial", "one_hot"))
   object$design <- plan_design(object, model, attr(spread, "source"), ordered)
-  seal(structure(object, class = "smelt_dummy_vars"))
+  add_checksum(structure(object, class = "smelt_dummy_vars"))
 }
 
 #' @rdname dummyVars
 #' @export
 predict.smelt_dummy_vars <- function(object, newdata, na.action = stats::na.pass, ...,
                                      unseen = object$unseen, sparse = object$sparse) {
-  check_intact(object)
+  object <- open_for_prediction(object)
   check_dots(...)
   if (missing(newdata)) {
     stop_argument("{.arg newdata} is missing: the object keeps no training data.", arg = "newdata")

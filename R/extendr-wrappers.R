@@ -30,7 +30,7 @@ rust_fit_ica <- function(frame, steps, slots, settings, job) .Call(wrap__rust_fi
 rust_fit_lda <- function(frame, steps, slots, labels, classes, job) .Call(wrap__rust_fit_lda, frame, steps, slots, labels, classes, job)
 rust_design <- function(terms, rows, as_matrix, job) .Call(wrap__rust_design, terms, rows, as_matrix, job)
 rust_sparse_design <- function(terms, rows, job) .Call(wrap__rust_sparse_design, terms, rows, job)
-rust_shape <- function(parts) .Call(wrap__rust_shape, parts)
+rust_structure_checksum <- function(parts) .Call(wrap__rust_structure_checksum, parts)
 rust_scores <- function(task, method, strength, job) .Call(wrap__rust_scores, task, method, strength, job)
 rust_redundant <- function(frame, cutoff, job) .Call(wrap__rust_redundant, frame, cutoff, job)
 rust_redundant_known <- function(sizes, cutoff, job) .Call(wrap__rust_redundant_known, sizes, cutoff, job)

@@ -119,7 +119,7 @@ on_formula <- function(method, formula, data, ...) {
   result <- method(model$predictors, model$response, ...)
   if (is_selection(result) && !all(vapply(model$recipe$expressions, is.symbol, TRUE))) {
     result$recipe <- model$recipe
-    result <- seal(result)
+    result <- add_checksum(result)
   }
   result
 }

@@ -43,7 +43,7 @@ grow <- function(x, ...) {
 #' @rawNamespace S3method(randomForest::grow, smelt_forest)
 grow.smelt_forest <- function(x, how.many, ...) {
   env <- parent.frame()
-  call <- check_format(x)$call
+  call <- open_object(x)$call
   changes <- c(list(...), list(ntree = check_count(how.many, max = 1e6), mtry = x$mtry))
   check_unknown(names(changes)[!nzchar(names(changes))], character())
   call[names(changes)] <- changes
@@ -114,5 +114,5 @@ pool_forests <- function(forests, passes = NULL) {
       pool_tallies(pooled, forests, "test", pooled$smelt$test$truth, passes)
     }
   ))
-  seal(if (on_same_rows) pool_by_row(pooled, forests) else pooled)
+  add_checksum(if (on_same_rows) pool_by_row(pooled, forests) else pooled)
 }

@@ -34,7 +34,7 @@ grow_on_daemons <- function(frame, response, sampling, settings) {
   parts <- await_parts(tasks, connected)
   gather <- function(field) do.call(c, lapply(parts, `[[`, field))
   terms <- lapply(parts, `[[`, "terms")
-  importance <- stop_on_failure(rust_pool_importance(frame, response, sampling, settings, terms))
+  importance <- call_core(rust_pool_importance, frame, response, sampling, settings, terms)
   c(
     lapply(set_names(c("trees", "nodes", "out_of_bag", "inbag")), gather),
     list(importance = importance, has_missing = parts[[1]]$has_missing)

@@ -81,7 +81,7 @@ fit_forest <- function(training, test, outcome, sampling, settings) {
   }
   # grow() listens for this, to carry on an earlier forest's error curves.
   signal("", "smelt_passes", passes = passes)
-  seal(forest)
+  add_checksum(forest)
 }
 
 rows_key <- function(rows) {
@@ -143,12 +143,12 @@ is_forest <- function(x) {
 }
 
 check_forest <- function(x, arg = caller_arg(x)) {
-  check_format(check_that(is_forest(x), x, "a forest from randomForest()", arg))
+  open_object(check_that(is_forest(x), x, "a forest from randomForest()", arg))
 }
 
 forest_trees <- function(forest) {
-  kept_trees(check_format(forest))
-  check_intact(forest)$forest$trees
+  kept_trees(open_object(forest))
+  open_for_prediction(forest)$forest$trees
 }
 
 kept_trees <- function(forest) {

@@ -15,5 +15,5 @@ randomForest.formula <- function(formula, data = NULL, ..., subset, na.action = 
   forest$terms <- model$terms
   forest$na.action <- model$omitted
   forest$smelt$recipe <- model$recipe
-  seal(forest)
+  add_checksum(forest)
 }

@@ -39,7 +39,7 @@ importance <- function(x, ...) {
 #' @rawNamespace S3method(ranger::importance, smelt_forest)
 importance.smelt_forest <- function(x, type = NULL, class = NULL, scale = TRUE, ...) {
   check_dots(...)
-  values <- check_format(x)$importance
+  values <- open_object(x)$importance
   permuted <- seq_len(ncol(values) - 1)
   if (check_flag(scale) && length(permuted) > 0) {
     errors <- x$importanceSD

@@ -46,10 +46,9 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
                                  nodes = FALSE, cutoff = NULL, ..., quantiles = c(0.1, 0.5, 0.9),
                                  proximity_top = NULL, path = NULL, overwrite = FALSE) {
   # Under a class, every `$` would first look for a method.
-  fields <- unclass(check_format(object))
-  if (!is.null(fields[["forest"]])) {
-    check_intact(object)
-  }
+  has_trees <- is.list(object) && !is.null(.subset2(object, "forest"))
+  object <- if (has_trees) open_for_prediction(object) else open_object(object)
+  fields <- unclass(object)
   outcome <- fields$smelt$outcome
   if (missing(newdata) && "data" %in% ...names()) {
     stop_argument(c("There is no argument {.arg data}.", i = "Did you mean {.arg newdata}?"))

@@ -23,7 +23,7 @@ tally <- function(pass, outcome, truth = NULL, earlier = NULL, winner_only = FAL
 tally_winners <- function(tally, outcome, labels) {
   winners <- tally[["winners"]]
   if (is.null(winners)) {
-    winners <- stop_on_failure(rust_winners(tally$votes, outcome$cutoff[outcome$order]))
+    winners <- call_core(rust_winners, tally$votes, outcome$cutoff[outcome$order])
   }
   `attributes<-`(
     outcome$order[winners], list(levels = outcome$classes, class = "factor", names = labels)

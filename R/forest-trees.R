@@ -49,7 +49,7 @@ getTree <- function(rfobj, k = 1, labelVar = FALSE) {
 mask_levels <- 53
 
 tree_table <- function(tree) {
-  stop_on_failure(rust_tree_table(tree))
+  call_core(rust_tree_table, tree)
 }
 
 # A tree's nodes, with levels and classes numbered as the user declared them.

@@ -171,7 +171,7 @@ tree_settings <- function(outcome, width, ntree, mtry, nodesize, maxnodes, minbu
   nodesize <- nodesize %||% if (is_regression) 5 else 1
   nodesize <- whole_size(max(check_number(nodesize, 0), 1))
   list(
-    ntree = check_count(ntree, max = 1e6), mtry = valid_mtry,
+    first_tree = NULL, ntree = check_count(ntree, max = 1e6), mtry = valid_mtry,
     leaf_rows = if (is_regression) 1 else nodesize, leaf_draws = if (is_regression) nodesize else 0,
     maxnodes = if (!is.null(maxnodes)) whole_size(maxnodes), minbucket = check_count(minbucket)
   )

@@ -34,7 +34,7 @@
 autoplot.smelt_preprocess <- function(object, data = NULL, type = NULL, class = NULL,
                                       features = NULL, top = NULL, ...) {
   check_dots(...)
-  check_format(object)
+  object <- open_object(object)
   type <- type %||% if (is.null(data) && !is.null(object$rotation)) "scree" else "distributions"
   switch(check_choice(type, c("distributions", "scree", "correlation")),
     distributions = plot_distributions(object, data, class, features, check_count(top %||% 6)),
@@ -48,7 +48,7 @@ autoplot.smelt_preprocess <- function(object, data = NULL, type = NULL, class = 
 autoplot.smelt_selection <- function(object, data = NULL, type = NULL, features = NULL, top = 25,
                                      ...) {
   check_dots(...)
-  table <- check_format(object)$features
+  table <- open_object(object)$features
   applies <- c(
     correlation = !is.null(data) || object$method == "screen",
     performance = NROW(object$performance) > 1, frequency = !is.null(table$frequency),

@@ -21,7 +21,8 @@
 #' @export
 inverse_transform <- function(object, newdata) {
   check_that(inherits(object, "smelt_preprocess"), object, "the result of preProcess()", "object")
-  check_invertible(check_intact(object))
+  object <- open_for_prediction(object)
+  check_invertible(object)
   table <- as_table(newdata)
   if (!table$is_named) {
     table$names <- output_names(object, table)
@@ -105,7 +106,7 @@ unproject <- function(frame, loadings, center) {
 
 invert_columns <- function(object, columns, rows) {
   steps <- pipeline_steps(object, names(columns), methods_before("knnImpute"))
-  steps <- lapply(rev(steps), c, inverse = TRUE)
+  steps <- lapply(rev(steps), function(step) list(kind = "inverse", slots = step$slots, of = step))
   mapped <- match(object$method[["function"]], names(columns))
   columns[] <- transform_frame(frame_of_columns(columns, rows), steps, seq_along(columns))
   if (length(mapped) == 0) {

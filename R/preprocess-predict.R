@@ -23,7 +23,7 @@
 #' predict(steps, mtcars[25:27, ])
 #' @export
 predict.smelt_preprocess <- function(object, newdata, ..., path = NULL, overwrite = FALSE) {
-  check_intact(object)
+  object <- open_for_prediction(object)
   if ("inverse" %in% ...names()) {
     stop_argument("To undo preprocessing, call {.fn inverse_transform}.", arg = "inverse")
   }

@@ -80,7 +80,7 @@ print_skipped <- function(notes) {
 #' @export
 summary.smelt_preprocess <- function(object, ...) {
   check_dots(...)
-  columns <- check_format(object)$columns
+  columns <- open_object(object)$columns
   plan <- object$method
   steps <- character(length(columns))
   for (name in intersect(names(method_table), names(plan))) {

@@ -1,47 +1,51 @@
-# Telling whether a fitted object, perhaps read from a file, can be used.
+# Opening a fitted object, which may have been saved by another release or edited since.
 
-format_version <- 1L
+format_version <- 2L
 
-check_format <- function(object) {
+# The object in today's format. Every method calls this once, on entry, and uses the result.
+open_object <- function(object) {
   version <- if (is.list(object)) .subset2(object, "format_version")
+  if (identical(version, format_version)) {
+    return(object)
+  }
   if (!is_scalar_integerish(version, finite = TRUE)) {
     stop_damaged()
   }
   if (version > format_version) {
     stop_object("This object was saved by a newer smelt. Update smelt to use it.")
   }
-  object
+  if (version == 1) from_format_1(object) else object
 }
 
-# The parts that prediction reads. Others may be stripped to save space. Saved objects hold a
-# hash of these, so changing the lists takes a new format version.
-sealed_parts <- function(object) {
-  fields <- function(x, ...) if (is.list(x)) .subset(x, c(...))
-  if (inherits(object, "smelt_forest")) {
-    list(
-      fields(object, "type", "coefs"), fields(.subset2(object, "forest"), "trees"),
-      fields(.subset2(object, "smelt"), "schema", "outcome", "recipe", "leaves")
-    )
-  } else if (inherits(object, "smelt_preprocess")) {
-    fields(
-      object, "method", "schema", "columns", "generated", "wildcards", "func", "invHyperbolicSine",
-      "bc", "yj", "et", "mean", "std", "ranges", "rangeBounds", "data", "donors", "k", "knnSummary",
-      "bagImp", "bag_predictors", "median", "fill_mean", "fill_mode", "threshold", "unseen",
-      "degree", "rotation", "pca", "ica", "lda"
-    )
-  } else {
-    fields(object, "schema", "recipe", "design", "unseen", "sparse", "lambda", "fudge")
-  }
-}
-
-# Records the types and lengths of the parts, which takes no reading of their values.
-seal <- function(object) {
-  `attr<-`(object, "shape", rust_shape(sealed_parts(object)))
-}
-
-check_intact <- function(object) {
-  if (!identical(attr(check_format(object), "shape"), rust_shape(sealed_parts(object)))) {
+# As open_object(), for the methods that read the parts that make predictions.
+open_for_prediction <- function(object) {
+  object <- open_object(object)
+  if (!identical(attr(object, "checksum"), structure_checksum(prediction_parts(object)))) {
     stop_damaged()
   }
   object
+}
+
+add_checksum <- function(object) {
+  `attr<-`(object, "checksum", structure_checksum(prediction_parts(object)))
+}
+
+# A hash of types and lengths, which takes no reading of the values.
+structure_checksum <- function(parts) {
+  call_core(rust_structure_checksum, parts)
+}
+
+# The parts that prediction reads. Others may be removed to save space. Saved objects hold a
+# checksum of these, so changing what a method returns takes a new format version.
+prediction_parts <- function(object) {
+  UseMethod("prediction_parts")
+}
+
+#' @export
+prediction_parts.default <- function(object) {
+  format_1_parts(object)
+}
+
+some_fields <- function(x, ...) {
+  if (is.list(x)) .subset(x, c(...))
 }

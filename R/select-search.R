@@ -34,7 +34,7 @@ search_lasso_shared <- function(task, columns, count, lambda = NULL, delta = 0.0
 
 run_lasso <- function(task, columns, count, lambda, delta) {
   check_linear_size(task, columns)
-  settings <- list(count = count, delta = delta)
+  settings <- list(count = count, delta = delta, lambda = NULL, folds = NULL)
   if (!is.null(lambda)) {
     check_that(check_number(lambda, 0) > 0, lambda, "above 0", "lambda")
     settings$lambda <- min(lambda, .Machine$double.xmax)

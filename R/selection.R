@@ -28,7 +28,8 @@
 #' @export
 predict.smelt_selection <- function(object, newdata, ..., path = NULL, overwrite = FALSE) {
   check_dots(...)
-  schema <- check_intact(object)$schema
+  object <- open_for_prediction(object)
+  schema <- object$schema
   check_that(!missing(newdata), NULL, "a data frame or a matrix", "newdata")
   if (is_source(newdata)) {
     inputs <- inputs_of(schema, object$recipe)
@@ -53,7 +54,7 @@ new_selection <- function(schema, method, kept, details, extra = list()) {
   # Columns pass through unchanged, so their levels do not matter.
   schema$levels[] <- list(NULL)
   hidden <- list(schema = schema_subset(schema, kept), format_version = format_version)
-  seal(structure(c(fields, extra, hidden), class = "smelt_selection"))
+  add_checksum(structure(c(fields, extra, hidden), class = "smelt_selection"))
 }
 
 is_selection <- function(x) {

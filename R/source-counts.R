@@ -56,7 +56,7 @@ scan_and_narrow <- function(stream, search, request = NULL) {
 # the end: its `distinct` is only above that, and the rest is NA.
 streamed_frequencies <- function(frame, enough) {
   counts <- frame$stream$counts[frame$columns]
-  found <- rust_counted_frequencies(counts)
+  found <- call_core(rust_counted_frequencies, counts)
   is_open <- !vapply(counts, function(buckets) all(buckets$least == buckets$greatest), TRUE)
   for (field in c("first", "second", "singletons")) {
     found[[field]][is_open] <- NA
@@ -98,7 +98,7 @@ count_in_windows <- function(frame, enough) {
     counts <- scan_stream(frame$stream, counts = request)$counts
     # A full window may have left values out, so its last one starts the next.
     low[open] <- vapply(counts, function(buckets) buckets$least[capacity], 1)
-    found <- rust_counted_frequencies(lapply(counts, lapply, utils::head, capacity - 1))
+    found <- call_core(rust_counted_frequencies, lapply(counts, lapply, utils::head, capacity - 1))
     so_far <- lapply(total, `[`, open)
     total <- Map(replace, total, list(open), list(
       so_far$distinct + found$distinct, pmax(so_far$first, found$first),

@@ -57,14 +57,14 @@ streamed_statistics <- function(frame, plan, settings) {
   }
 
   if (!is.null(fits$BoxCox)) {
-    input <- rust_read_moments(before_powers$moments)
+    input <- call_core(rust_read_moments, before_powers$moments)
     found <- read_quantiles(search, wanted, before_powers$lambdas, settings)
     summary <- rbind(input$min, found[, 1], found[, 2], input$mean, found[, 3], input$max)
     fits$BoxCox$summary <- c(summary[, plan[, "BoxCox"]])
     fits$BoxCox$n <- as_count(input$count[plan[, "BoxCox"]])
   }
   median <- read_quantiles(search, wanted, lambdas, settings)[, 2]
-  c(rust_read_moments(moments), list(median = replace(median, !plan[, "medianImpute"], NA)), fits)
+  c(call_core(rust_read_moments, moments), list(median = replace(median, !plan[, "medianImpute"], NA)), fits)
 }
 
 # The `column` and `quartile` of each quantile that is needed, the two `ranks` that it lies

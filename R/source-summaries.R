@@ -24,7 +24,7 @@ summary_kinds <- function() {
   add <- function(first, second, request) first + second
   list(
     moments = list(of = in_core(rust_moments), merge = function(first, second, request) {
-      rust_merge_moments(first, second)
+      call_core(rust_merge_moments, first, second)
     }),
     complete = list(of = batch_complete_rows, merge = add),
     counts = list(of = in_core(rust_value_counts, identity), merge = function(...) {
@@ -71,7 +71,7 @@ batch_frame <- function(table, request) {
       return(if (kind == "number") x else as.double(x))
     }
     labels <- if (is.factor(x)) levels(x) else unique(x)
-    hashes <- replace(rust_hash_labels(enc2utf8(labels)), is.na(labels), NA)
+    hashes <- replace(call_core(rust_hash_labels, enc2utf8(labels)), is.na(labels), NA)
     hashes[if (is.factor(x)) as.integer(x) else match(x, labels)]
   }
   columns <- request$columns

@@ -60,12 +60,12 @@ streamed_complete_rows <- function(frame) {
 # that of the search for redundant columns.
 streamed_correlations <- function(frame, min_shared = NULL) {
   moments <- streamed_moments(frame)
-  check_finite(rust_read_moments(moments), frame$stream$names[frame$columns])
+  check_finite(call_core(rust_read_moments, moments), frame$stream$names[frame$columns])
   # With gaps there are six sums a pair, and three copies of them while batches merge.
   check_size(18 * length(frame$columns)^2, "The sums for the correlations")
   request <- list(kind = "pairs", columns = frame$columns, moments = moments, rows = frame$rows)
   sums <- scan_stream(frame$stream, pairs = request)$pairs
-  `diag<-`(rust_correlation_sizes(sums, as.double(frame$rows), min_shared), 1)
+  `diag<-`(call_core(rust_correlation_sizes, sums, as.double(frame$rows), min_shared), 1)
 }
 
 streamed_constant_in_class <- function(frame, outcome) {
@@ -74,7 +74,7 @@ streamed_constant_in_class <- function(frame, outcome) {
   check_that(is_string(outcome, labelled), outcome, "the name of a column of classes", "outcome")
   request <- list(kind = "by_class", columns = c(frame$columns, match(outcome, stream$names)))
   is_constant <- lapply(scan_stream(stream, found = request)$found$moments, function(moments) {
-    found <- rust_read_moments(moments)
+    found <- call_core(rust_read_moments, moments)
     found$min >= found$max
   })
   Reduce(`|`, is_constant, logical(length(frame$columns)))

@@ -49,7 +49,7 @@ new_table <- function(data, layout, rows, names, width, arg) {
   kinds <- rep("number", width)
   if (layout == "list") {
     attributes(data) <- NULL
-    special <- rust_special_columns(data)
+    special <- call_core(rust_special_columns, data)
     if (length(special) > 0) {
       kinds[special] <- column_kinds(data[special])
       is_dressed <- kinds == "dressed"

@@ -134,12 +134,12 @@ input_fields <- function(index, fits) {
 
 new_box_cox <- function(index, fits, fudge) {
   fields <- c(list(lambda = fits$lambda[index], fudge = fudge), input_fields(index, fits))
-  seal(structure(fields, class = "smelt_box_cox"))
+  add_checksum(structure(fields, class = "smelt_box_cox"))
 }
 
 new_expo <- function(index, fits) {
   fields <- c(list(lambda = fits$lambda[index]), input_fields(index, fits))
-  seal(structure(fields, class = "smelt_expo"))
+  add_checksum(structure(fields, class = "smelt_expo"))
 }
 
 box_cox_step <- function(fits, slots) {
@@ -149,7 +149,7 @@ box_cox_step <- function(fits, slots) {
 
 apply_power <- function(object, newdata, step_for) {
   values <- as_numbers(newdata)
-  if (is.na(check_intact(object)$lambda)) {
+  if (is.na(open_for_prediction(object)$lambda)) {
     return(newdata)
   }
   frame <- frame_of_columns(list(values), length(values))

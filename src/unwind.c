@@ -73,6 +73,22 @@ const void *smelt_data(SEXP vector) {
 }
 
 typedef struct {
+  SEXP list;
+  R_xlen_t index;
+} Item;
+
+static SEXP item_body(void *data) {
+  const Item *item = data;
+  return VECTOR_ELT(item->list, item->index);
+}
+
+// An element of a list, which the list protects. A lazy list runs code to make it.
+SEXP smelt_item(SEXP list, R_xlen_t index) {
+  Item item = {list, index};
+  return ALTREP(list) ? guarded(item_body, &item) : VECTOR_ELT(list, index);
+}
+
+typedef struct {
   SEXPTYPE type;
   R_xlen_t length;
 } Request;

@@ -12,8 +12,11 @@ expect_close <- function(ours, theirs, tolerance = 1e-10, info = NULL) {
   ours <- as.double(unlist(ours, use.names = FALSE))
   theirs <- as.double(unlist(theirs, use.names = FALSE))
   testthat::expect_identical(is.na(ours), is.na(theirs), info = info)
-  gap <- max(abs(ours - theirs) / pmax(1, abs(theirs)), 0, na.rm = TRUE)
-  testthat::expect(gap <= tolerance, paste("The values differ by", gap), info = info)
+  differing <- which(ours != theirs)
+  errors <- abs(ours - theirs)[differing] / pmax(1, abs(theirs[differing]))
+  # An infinite value matches only itself.
+  error <- max(replace(errors, is.nan(errors), Inf), 0)
+  testthat::expect(error <= tolerance, paste("The values differ by", error), info = info)
 }
 
 # Flips the principal components of `ours` to point as those of `theirs` do.

@@ -37,8 +37,9 @@ odd_target <- function(rows) {
   sample(if (runif(1) < 0.8) makers else odd_columns, 1)[[1]](rows)
 }
 
-# NULL if `code` gives a result or a smelt_error without a warning of R's, or else what it said.
-misbehaviour <- function(code) {
+# NULL if `code` gives a result, or a refusal of its input, without a warning of R's. Otherwise
+# it is what the code said. Only an object that was edited may be called damaged.
+misbehaviour <- function(code, is_edited = FALSE) {
   said <- function(condition) {
     paste(conditionMessage(condition), "in", substr(deparse1(conditionCall(condition)), 1, 60))
   }
@@ -50,7 +51,11 @@ misbehaviour <- function(code) {
       utils::capture.output(invisible(quietly(code)))
       NULL
     },
-    smelt_error = function(error) NULL, error = said, warning = said
+    smelt_error = function(error) {
+      is_damage <- grepl("damaged", conditionMessage(error))
+      if (inherits(error, "smelt_error_internal") || (is_damage && !is_edited)) said(error)
+    },
+    error = said, warning = said
   )
 }
 

@@ -4,15 +4,16 @@ use extendr_api::prelude::*;
 use smelt_core::filter as core;
 use smelt_core::summary::{complete_rows, Frequencies};
 
+use crate::failure::reply;
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, positions, reply, Output};
+use crate::output::{gather, positions, Output};
 
 #[extendr]
 fn rust_frequencies(frame: Robj, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
-        let found = run(&job, &[frame.cells()], |control| {
+        let found = run(&job, &[frame.rows(), frame.width()], |control| {
             control.map(frame.columns(), |column| Ok(Frequencies::of(column)))
         })?;
         Ok(frequencies(&found))
@@ -32,7 +33,8 @@ pub(crate) fn frequencies(found: &[Frequencies]) -> List {
 fn rust_complete_rows(frame: Robj, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
-        Ok(run(&job, &[frame.cells()], |control| complete_rows(&frame, control))? as i32)
+        Ok(run(&job, &[frame.rows(), frame.width()], |control| complete_rows(&frame, control))?
+            as i32)
     })
 }
 
@@ -40,7 +42,7 @@ fn rust_complete_rows(frame: Robj, job: Robj) -> Robj {
 fn rust_constant_in_class(frame: Robj, labels: Robj, classes: i32, job: Robj) -> Robj {
     reply(|| {
         let (frame, labels) = (Input::of(&frame).frame()?, Input::of(&labels).slice()?);
-        run(&job, &[frame.cells()], |control| {
+        run(&job, &[frame.rows(), frame.width()], |control| {
             control.map(frame.columns(), |column| {
                 Ok(core::constant_in_some_class(column, labels, classes as usize))
             })
@@ -54,7 +56,7 @@ fn rust_correlations(frame: Robj, job: Robj) -> Robj {
         let frame = Input::of(&frame).frame()?;
         let mut output = Output::matrix(frame.width(), frame.width())?;
         let matrix = output.view();
-        run(&job, &[frame.cells(), frame.width()], |control| {
+        run(&job, &[frame.rows(), frame.width(), frame.width()], |control| {
             core::correlations(&frame, matrix, control)
         })?;
         Ok(output)
@@ -66,7 +68,9 @@ fn rust_correlated(frame: Robj, cutoff: f64, exact: bool, job: Robj) -> Robj {
     reply(|| {
         let matrix = Input::of(&frame).frame()?;
         let search = if exact { core::correlated_exact } else { core::correlated_fast };
-        Ok(positions(&run(&job, &[matrix.cells()], |control| search(&matrix, cutoff, control))?))
+        Ok(positions(&run(&job, &[matrix.rows(), matrix.width()], |control| {
+            search(&matrix, cutoff, control)
+        })?))
     })
 }
 
@@ -74,7 +78,7 @@ fn rust_correlated(frame: Robj, cutoff: f64, exact: bool, job: Robj) -> Robj {
 fn rust_linear_combinations(frame: Robj, tolerance: f64, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
-        let found = run(&job, &[frame.cells(), frame.width()], |control| {
+        let found = run(&job, &[frame.rows(), frame.width(), frame.width()], |control| {
             core::linear_combinations(&frame, tolerance, control)
         })?;
         Ok(found.iter().map(|members| positions(members)).collect::<List>())

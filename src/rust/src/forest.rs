@@ -11,25 +11,26 @@ use smelt_core::summary::checksum;
 use smelt_core::tree::{Limits, Tree};
 use smelt_core::{Control, Error, Frame};
 
+use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, matrix_of, raw_list, reply, vector_of, Outcome, Output};
+use crate::output::{gather, matrix_of, raw_list, vector_of, Output};
 use crate::steps::trees;
 
 /// A typical path length, for sizing a job.
 const DEPTH: usize = 16;
 
 fn response(response: Input<'_>) -> Outcome<Response<'_>> {
-    let rule = if response.field("splitrule").text()? == "entropy" {
+    let rule = if response.field("splitrule")?.text()? == "entropy" {
         SplitRule::Entropy
     } else {
         SplitRule::Gini
     };
-    Ok(match response.field("type").text()? {
-        "regression" => Response::Numbers(response.field("targets").slice()?),
+    Ok(match response.field("type")?.text()? {
+        "regression" => Response::Numbers(response.field("targets")?.slice()?),
         "classification" => Response::Classes {
-            labels: response.field("targets").slice()?,
-            weights: response.field("class_weights").slice()?,
+            labels: response.field("targets")?.slice()?,
+            weights: response.field("class_weights")?.slice()?,
             rule,
         },
         _ => Response::Synthetic { rule },
@@ -38,28 +39,28 @@ fn response(response: Input<'_>) -> Outcome<Response<'_>> {
 
 fn sampler(sampling: Input) -> Outcome<Sampler> {
     Ok(Sampler::new(
-        &sampling.field("stratum").indices()?,
-        &gather(&sampling.field("sizes").numbers()?, |&size| size as usize),
-        sampling.field("weights").given().map(Input::slice).transpose()?,
-        sampling.field("unit").given().map(Input::indices).transpose()?,
-        sampling.field("replace").flag()?,
+        &sampling.field("stratum")?.indices()?,
+        &gather(&sampling.field("sizes")?.numbers()?, |&size| size as usize),
+        sampling.field("weights")?.optional(Input::slice)?,
+        sampling.field("unit")?.optional(Input::indices)?,
+        sampling.field("replace")?.flag()?,
     )?)
 }
 
 fn settings(settings: Input, sampler: Sampler) -> Outcome<Settings> {
-    let (count, flag) = (|name| settings.field(name).count(), |name| settings.field(name).flag());
-    let first = settings.field("first_tree").given().map(Input::count).transpose()?;
+    let (count, flag) = (|name| settings.field(name)?.count(), |name| settings.field(name)?.flag());
+    let first = settings.field("first_tree")?.optional(Input::count)?;
     Ok(Settings {
         trees: first.unwrap_or(0)..first.unwrap_or(0) + count("ntree")?,
         is_part: first.is_some(),
-        seed: settings.field("seed").number()? as u64,
+        seed: settings.field("seed")?.number()? as u64,
         sampler,
         limits: Limits {
             columns_tried: count("mtry")?,
             leaf_rows: count("leaf_rows")?,
             leaf_draws: count("leaf_draws")?,
             min_leaf: count("minbucket")?,
-            max_leaves: settings.field("maxnodes").given().map(Input::count).transpose()?,
+            max_leaves: settings.field("maxnodes")?.optional(Input::count)?,
             max_depth: None,
             min_decrease_share: 0.0,
         },
@@ -77,9 +78,10 @@ fn rust_grow(frame: Robj, response: Robj, sampling: Robj, settings: Robj, job: R
     reply(|| {
         let (frame, response) = (Input::of(&frame).frame()?, self::response(Input::of(&response))?);
         let settings = self::settings(Input::of(&settings), sampler(Input::of(&sampling))?)?;
-        let forest = run(&job, &[frame.cells(), settings.trees.len(), DEPTH], |control| {
-            core::fit(&frame, response, &settings, control)
-        })?;
+        let forest =
+            run(&job, &[frame.rows(), frame.width(), settings.trees.len(), DEPTH], |control| {
+                core::fit(&frame, response, &settings, control)
+            })?;
         Ok(list!(
             trees = raw_list(forest.trees, &job)?,
             nodes = gather(&forest.nodes, |&nodes| nodes as i32),
@@ -122,7 +124,10 @@ fn rust_pool_importance(
 fn rust_checksum(frame: Robj, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
-        Ok(format!("{:016x}", run(&job, &[frame.cells()], |control| checksum(&frame, control))?))
+        Ok(format!(
+            "{:016x}",
+            run(&job, &[frame.rows(), frame.width()], |control| checksum(&frame, control))?
+        ))
     })
 }
 
@@ -136,12 +141,12 @@ struct PassInput<'a> {
 impl<'a> PassInput<'a> {
     fn of(pass: &'a Robj) -> Outcome<Self> {
         let pass = Input::of(pass);
-        let (trees, frame) = (trees(pass.field("trees"))?, pass.field("frame").frame()?);
+        let (trees, frame) = (trees(pass.field("trees")?)?, pass.field("frame")?.frame()?);
         if frame.width() == 0 {
             return Err(Error::Damaged.into());
         }
         Ok(Self {
-            out_of_bag: out_of_bag(pass.field("out_of_bag"), frame.rows(), trees.len())?,
+            out_of_bag: out_of_bag(pass.field("out_of_bag")?, frame.rows(), trees.len())?,
             trees,
             frame,
         })
@@ -167,9 +172,14 @@ pub(crate) fn out_of_bag(
     bits.given().map(|bits| Ok(OutOfBag::new(bits.slice()?, rows, trees)?)).transpose()
 }
 
+fn earlier_part<'a>(earlier: &'a Robj, name: &str) -> Outcome<Input<'a>> {
+    let earlier = Input::of(earlier);
+    earlier.given().map_or(Ok(earlier), |earlier| earlier.field(name))
+}
+
 /// Copies an earlier tally into `output`, or starts it at zero.
 fn resume(output: &mut Output<f64>, earlier: Input) -> Outcome<()> {
-    match earlier.given().map(Input::slice).transpose()? {
+    match earlier.optional(Input::slice)? {
         Some(values) if values.len() == output.values().len() => {
             output.values().copy_from_slice(values)
         }
@@ -196,7 +206,7 @@ fn rust_tally_votes(
             None => Count::Votes,
         };
         let mut output = Output::matrix(pass.frame.rows(), cutoff.len())?;
-        resume(&mut output, Input::of(&earlier).field("votes"))?;
+        resume(&mut output, earlier_part(&earlier, "votes")?)?;
         let votes = output.view();
         let errors =
             pass.run(&job, |pass, control| core::tally_votes(pass, votes, count, control))?;
@@ -233,12 +243,11 @@ fn rust_winners(votes: Robj, cutoff: Robj) -> Robj {
 #[extendr]
 fn rust_tally_means(pass: Robj, truth: Robj, earlier: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (pass, truth) =
-            (PassInput::of(&pass)?, Input::of(&truth).given().map(Input::slice).transpose()?);
+        let (pass, truth) = (PassInput::of(&pass)?, Input::of(&truth).optional(Input::slice)?);
         let (mut means, mut times) =
             (Output::vector(pass.frame.rows())?, Output::vector(pass.frame.rows())?);
-        resume(&mut means, Input::of(&earlier).field("means"))?;
-        resume(&mut times, Input::of(&earlier).field("times"))?;
+        resume(&mut means, earlier_part(&earlier, "means")?)?;
+        resume(&mut times, earlier_part(&earlier, "times")?)?;
         let state = (means.values(), times.values());
         let rmse = pass
             .run(&job, |pass, control| core::tally_means(pass, state.0, state.1, truth, control))?;

@@ -2,20 +2,22 @@
 
 use std::ffi::{c_void, CStr};
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use extendr_api::prelude::{GetSexp, Robj};
 use extendr_ffi::{self as r, SEXP, SEXPTYPE};
 use ndarray::{ArrayView2, ShapeBuilder};
-use smelt_core::{Column, Error, Frame};
+use smelt_core::{memory, Column, Frame};
 
-use crate::output::{Failure, Outcome};
+use crate::failure::{Failure, Outcome};
 
 extern "C" {
     fn smelt_data(vector: SEXP) -> *const c_void;
+    fn smelt_item(list: SEXP, index: isize) -> SEXP;
 }
 
 /// An element type of R vectors.
-pub(crate) trait Element: Copy {
+pub(crate) trait Element: Copy + Default {
     const TYPE: SEXPTYPE;
 }
 
@@ -34,12 +36,17 @@ impl Element for u8 {
 /// An argument, or a part of one. It is alive and unchanged for `'a`, and is
 /// neither `Send` nor `Sync`, so R is only ever called from its own thread.
 ///
-/// A value of the wrong shape can only come from an edited object, so it is
-/// reported as damage.
+/// R checks users' arguments and saved objects first, so a value of the wrong shape
+/// is an internal error.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Input<'a>(SEXP, PhantomData<&'a Robj>);
 
-const DAMAGED: Failure = Failure::Core(Error::Damaged);
+#[derive(Clone, Copy)]
+enum Layout {
+    List,
+    Matrix,
+    Sparse,
+}
 
 impl<'a> Input<'a> {
     pub(crate) fn of(argument: &'a Robj) -> Self {
@@ -61,13 +68,32 @@ impl<'a> Input<'a> {
         unsafe { r::Rf_xlength(self.0) as usize }
     }
 
+    fn unexpected(self, expected: &str) -> Failure {
+        let (kind, len) = (self.kind(), self.len());
+        Failure::Internal(format!("expected {expected}, but found {kind:?} of length {len}"))
+    }
+
     /// `None` for `NULL`.
     pub(crate) fn given(self) -> Option<Self> {
         (self.kind() != SEXPTYPE::NILSXP).then_some(self)
     }
 
     fn attribute(self, symbol: SEXP) -> Self {
-        // SAFETY: names, levels and dimensions of a vector are returned as stored.
+        let is_vector = matches!(
+            self.kind(),
+            SEXPTYPE::LGLSXP
+                | SEXPTYPE::INTSXP
+                | SEXPTYPE::REALSXP
+                | SEXPTYPE::STRSXP
+                | SEXPTYPE::RAWSXP
+                | SEXPTYPE::VECSXP
+        );
+        if !is_vector {
+            // SAFETY: `NULL` is constant.
+            return Self(unsafe { r::R_NilValue }, PhantomData);
+        }
+        // SAFETY: this is a vector, whose names, class, levels and dimensions are returned as
+        // stored, so nothing is allocated and the vector protects the result.
         Self(unsafe { r::Rf_getAttrib(self.0, symbol) }, PhantomData)
     }
 
@@ -82,36 +108,38 @@ impl<'a> Input<'a> {
     pub(crate) fn slice<T: Element>(self) -> Outcome<&'a [T]> {
         let logical_as_integer = self.kind() == SEXPTYPE::LGLSXP && T::TYPE == SEXPTYPE::INTSXP;
         if self.kind() != T::TYPE && !logical_as_integer {
-            return Err(DAMAGED);
+            return Err(self.unexpected(std::any::type_name::<[T]>()));
         }
         if self.len() == 0 {
             return Ok(&[]);
         }
-        // SAFETY: this is a vector of `len` elements of type `T`, unless the pointer is null.
-        unsafe {
-            let data = smelt_data(self.0).cast::<T>();
-            if data.is_null() {
-                return Err(Failure::Unwind);
-            }
-            Ok(std::slice::from_raw_parts(data, self.len()))
-        }
+        // SAFETY: this is a vector of `len` elements of type `T`, unchanged for `'a`.
+        Ok(unsafe { std::slice::from_raw_parts(self.data()?.cast(), self.len()) })
+    }
+
+    /// The elements of a vector that is not empty. Expanding a compact one can make R jump.
+    fn data(self) -> Outcome<*const c_void> {
+        // SAFETY: callers have checked that this is a vector, and `smelt_data` holds any jump.
+        let data = unsafe { smelt_data(self.0) };
+        (!data.is_null()).then_some(data).ok_or(Failure::Unwind)
     }
 
     pub(crate) fn matrix<T: Element>(self) -> Outcome<ArrayView2<'a, T>> {
         // SAFETY: R's symbols are constant.
         let &[rows, columns] = self.attribute(unsafe { r::R_DimSymbol }).slice::<i32>()? else {
-            return Err(DAMAGED);
+            return Err(self.unexpected("a matrix"));
         };
         ArrayView2::from_shape((rows as usize, columns as usize).f(), self.slice()?)
-            .map_err(|_| DAMAGED)
+            .map_err(|_| self.unexpected("a matrix"))
     }
 
     pub(crate) fn item(self, index: usize) -> Outcome<Self> {
         if self.kind() != SEXPTYPE::VECSXP || index >= self.len() {
-            return Err(DAMAGED);
+            return Err(self.unexpected("a longer list"));
         }
-        // SAFETY: this is a list with such an element, which it protects.
-        Ok(Self(unsafe { r::VECTOR_ELT(self.0, index as _) }, PhantomData))
+        // SAFETY: this is a list with such an element. `smelt_item` holds any jump.
+        let item = unsafe { smelt_item(self.0, index as isize) };
+        (!item.is_null()).then_some(Self(item, PhantomData)).ok_or(Failure::Unwind)
     }
 
     /// Converts each element of a list.
@@ -121,35 +149,56 @@ impl<'a> Input<'a> {
 
     pub(crate) fn text_at(self, index: usize) -> Outcome<&'a [u8]> {
         if self.kind() != SEXPTYPE::STRSXP || index >= self.len() {
-            return Err(DAMAGED);
+            return Err(self.unexpected("text"));
         }
-        // SAFETY: this is a character vector with such an element, which ends in a NUL.
-        Ok(unsafe { CStr::from_ptr(r::R_CHAR(r::STRING_ELT(self.0, index as _))) }.to_bytes())
+        let strings = self.data()?.cast::<SEXP>();
+        // SAFETY: the expanded vector has such a string, which it protects, and which ends in NUL.
+        Ok(unsafe { CStr::from_ptr(r::R_CHAR(*strings.add(index))) }.to_bytes())
     }
 
     pub(crate) fn text(self) -> Outcome<&'a str> {
-        std::str::from_utf8(self.text_at(0)?).map_err(|_| DAMAGED)
+        std::str::from_utf8(self.text_at(0)?).map_err(|_| self.unexpected("UTF-8"))
     }
 
-    /// The list's element of this name; `NULL` without one.
-    pub(crate) fn field(self, name: &str) -> Self {
-        // SAFETY: R's symbols and `NULL` are constant.
-        let (names, null) = unsafe { (self.attribute(r::R_NamesSymbol), r::R_NilValue) };
-        let position = (0..names.len())
-            .find(|&index| names.text_at(index).is_ok_and(|found| found == name.as_bytes()));
-        position.and_then(|index| self.item(index).ok()).unwrap_or(Self(null, PhantomData))
+    /// The one of `choices` that this string names.
+    pub(crate) fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Outcome<T> {
+        let name = self.text()?;
+        let found = choices.iter().find(|choice| choice.0 == name);
+        found.map(|choice| choice.1).ok_or_else(|| Failure::unknown(name))
+    }
+
+    /// The list's element of this name. An optional one is there too, as `NULL`.
+    pub(crate) fn field(self, name: &str) -> Outcome<Self> {
+        // SAFETY: R's symbols are constant.
+        let names = self.attribute(unsafe { r::R_NamesSymbol });
+        for index in 0..names.len() {
+            if names.text_at(index)? == name.as_bytes() {
+                return self.item(index);
+            }
+        }
+        Err(Failure::Internal(format!("the field `{name}` is missing")))
+    }
+
+    /// `convert` of a value that may be `NULL`.
+    pub(crate) fn optional<T>(
+        self,
+        convert: impl FnOnce(Self) -> Outcome<T>,
+    ) -> Outcome<Option<T>> {
+        self.given().map(convert).transpose()
     }
 
     /// The values of a numeric vector of either storage type.
     pub(crate) fn numbers(self) -> Outcome<Vec<f64>> {
+        let mut numbers = memory::with_capacity(self.len())?;
         match self.kind() {
-            SEXPTYPE::REALSXP => Ok(self.slice()?.to_vec()),
-            _ => Ok(self.slice::<i32>()?.iter().map(|&value| value.into()).collect()),
+            SEXPTYPE::REALSXP => numbers.extend(self.slice::<f64>()?),
+            _ => numbers.extend(self.slice::<i32>()?.iter().map(|&value| f64::from(value))),
         }
+        Ok(numbers)
     }
 
     pub(crate) fn array<const N: usize>(self) -> Outcome<[f64; N]> {
-        self.numbers()?.try_into().map_err(|_| DAMAGED)
+        self.numbers()?.try_into().map_err(|_| self.unexpected(&format!("{N} numbers")))
     }
 
     pub(crate) fn number(self) -> Outcome<f64> {
@@ -166,10 +215,10 @@ impl<'a> Input<'a> {
 
     /// R's positions, from 1, as indices from 0.
     pub(crate) fn indices(self) -> Outcome<Vec<usize>> {
-        self.numbers()?
-            .iter()
-            .map(|&position| (position as usize).checked_sub(1).ok_or(DAMAGED))
-            .collect()
+        let index = |position: f64| (position as usize).checked_sub(1);
+        // Collecting reuses the numbers' memory.
+        let indices: Option<_> = self.numbers()?.into_iter().map(index).collect();
+        indices.ok_or_else(|| self.unexpected("positions from 1"))
     }
 
     pub(crate) fn column(self) -> Outcome<Column<'a>> {
@@ -185,31 +234,35 @@ impl<'a> Input<'a> {
 
     /// A frame, as R's `as_frame()` lays it out.
     pub(crate) fn frame(self) -> Outcome<Frame<'a>> {
-        let (data, rows) = (self.field("data"), self.field("rows").count()?);
-        let layout = self.field("layout").text()?;
+        let (data, rows) = (self.field("data")?, self.field("rows")?.count()?);
+        let layouts =
+            [("list", Layout::List), ("matrix", Layout::Matrix), ("sparse", Layout::Sparse)];
+        let layout = self.field("layout")?.choice(&layouts)?;
         let column = |index: usize| match layout {
-            "list" => data.item(index)?.column(),
-            "matrix" => {
+            Layout::List => data.item(index)?.column(),
+            Layout::Matrix => {
                 let cells = index * rows..(index + 1) * rows;
                 match data.kind() {
-                    SEXPTYPE::REALSXP => data.slice()?.get(cells).map(Column::Real).ok_or(DAMAGED),
-                    _ => data.slice()?.get(cells).map(Column::Integer).ok_or(DAMAGED),
+                    SEXPTYPE::REALSXP => data.part(cells).map(Column::Real),
+                    _ => data.part(cells).map(Column::Integer),
                 }
             }
-            _ => data.sparse_column(index, rows),
+            Layout::Sparse => data.sparse_column(index, rows),
         };
         let columns =
-            self.field("columns").indices()?.into_iter().map(column).collect::<Outcome<_>>()?;
+            self.field("columns")?.indices()?.into_iter().map(column).collect::<Outcome<_>>()?;
         Ok(Frame::new(columns, rows)?)
     }
 
     /// A column of a list of the starts, rows and values of compressed columns.
     fn sparse_column(self, index: usize, len: usize) -> Outcome<Column<'a>> {
-        let Some(&[start, end]) = self.item(0)?.slice::<i32>()?.get(index..index + 2) else {
-            return Err(DAMAGED);
-        };
-        let stored = start as usize..end as usize;
-        let rows = self.item(1)?.slice()?.get(stored.clone()).ok_or(DAMAGED)?;
-        Ok(Column::Sparse { rows, values: self.item(2)?.slice()?.get(stored).ok_or(DAMAGED)?, len })
+        let ends = self.item(0)?.part::<i32>(index..index + 2)?;
+        let stored = ends[0] as usize..ends[1] as usize;
+        let rows = self.item(1)?.part(stored.clone())?;
+        Ok(Column::Sparse { rows, values: self.item(2)?.part(stored)?, len })
+    }
+
+    fn part<T: Element>(self, range: Range<usize>) -> Outcome<&'a [T]> {
+        self.slice()?.get(range).ok_or_else(|| self.unexpected("a longer vector"))
     }
 }

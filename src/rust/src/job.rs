@@ -7,10 +7,11 @@ use std::time::Duration;
 use extendr_api::prelude::*;
 use extendr_ffi::SEXP;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use smelt_core::Control;
+use smelt_core::memory::{has_room_for, reserve};
+use smelt_core::{Control, Error};
 
+use crate::failure::{Failure, Outcome};
 use crate::input::Input;
-use crate::output::{Failure, Outcome};
 
 extern "C" {
     fn smelt_poll(tick: SEXP, progress: f64) -> bool;
@@ -21,7 +22,14 @@ const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// A job of fewer steps than this is over before a pool could wake.
 const SMALL_JOB: usize = 50_000;
 
-/// Runs `work`, which takes roughly the product of `size` steps, as R's `job` says.
+/// What a worker may still allocate for each row, before it notices that memory has run out.
+const RESERVE_A_ROW: usize = 48;
+
+/// No system refuses to set aside this much that is never used, unless it has a limit.
+const MOST_RESERVE: usize = 1 << 30;
+
+/// Runs `work` as R's `job` says. It takes roughly the product of `size` steps, and the first
+/// factor is its number of rows.
 pub(crate) fn run<T: Send>(
     job: &Robj,
     size: &[usize],
@@ -30,11 +38,14 @@ pub(crate) fn run<T: Send>(
     if size.iter().fold(1_usize, |steps, &factor| steps.saturating_mul(factor)) < SMALL_JOB {
         return Ok(work(&Control::new(1))?);
     }
-    let (threads, tick) = (Input::of(job).field("threads").count()?, Input::of(job).field("tick"));
+    let (threads, tick) =
+        (Input::of(job).field("threads")?.count()?, Input::of(job).field("tick")?);
+    let pool = pool(threads)?;
+    reserve::hold(size[0].saturating_mul(threads * RESERVE_A_ROW).min(MOST_RESERVE))?;
     let control = &Control::new(threads);
     let (sender, receiver) = channel();
     // Leaving the scope waits for the job, and passes on any panic in it.
-    pool(threads)?.in_place_scope(|scope| {
+    let result = pool.in_place_scope(|scope| {
         scope.spawn(move |_| drop(sender.send(work(control))));
         loop {
             match receiver.recv_timeout(POLL_INTERVAL) {
@@ -47,8 +58,14 @@ pub(crate) fn run<T: Send>(
                 control.cancel();
                 return Err(Failure::Unwind);
             }
+            if !has_room_for(0) {
+                control.cancel();
+                return Err(Error::OutOfMemory.into());
+            }
         }
-    })
+    });
+    let restored = reserve::hold(0);
+    result.and_then(|value| Ok(restored.map(|()| value)?))
 }
 
 /// The pool of this process. A forked child inherits its parent's pool without

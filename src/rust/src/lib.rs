@@ -4,6 +4,7 @@
 #![allow(missing_docs, reason = "extendr generates the only public items")]
 #![allow(improper_ctypes, reason = "R's values are opaque, and cross only as pointers")]
 
+mod failure;
 mod filter;
 mod forest;
 mod input;
@@ -20,6 +21,10 @@ mod table;
 mod trees;
 
 use extendr_api::prelude::*;
+use smelt_core::memory::reserve::Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
 
 extendr_module! {
     mod smelt;

@@ -5,10 +5,11 @@ use ndarray::s;
 use smelt_core::forest::{pool_proximity, LeafIndex, OutOfBag};
 use smelt_core::Error;
 
+use crate::failure::reply;
 use crate::forest::out_of_bag;
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{positions, reply, vector_of, Output};
+use crate::output::{positions, vector_of, Output};
 
 // The proximities of the first `rows` rows to every row.
 #[extendr]
@@ -53,8 +54,8 @@ fn rust_pool_proximity(parts: Robj, rows: i32, job: Robj) -> Robj {
         let rows = rows as usize;
         let parts = Input::of(&parts).each(|part| {
             let bags =
-                OutOfBag::new(part.field("bags").slice()?, rows, part.field("trees").count()?)?;
-            let proximity = part.field("proximity").matrix()?;
+                OutOfBag::new(part.field("bags")?.slice()?, rows, part.field("trees")?.count()?)?;
+            let proximity = part.field("proximity")?.matrix()?;
             Ok((proximity.dim() == (rows, rows))
                 .then_some((proximity, bags))
                 .ok_or(Error::Damaged)?)

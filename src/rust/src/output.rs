@@ -1,10 +1,13 @@
-//! Handing results and failures back to R.
+//! Building results in R's memory.
+
+use std::mem::MaybeUninit;
 
 use extendr_api::prelude::*;
 use extendr_ffi::{SEXP, SEXPTYPE};
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
-use smelt_core::Error;
+use smelt_core::{memory, Error};
 
+use crate::failure::{Failure, Outcome};
 use crate::input::Element;
 use crate::job::run;
 
@@ -12,53 +15,18 @@ extern "C" {
     fn smelt_allocate(kind: SEXPTYPE, len: isize, data: *mut *mut std::ffi::c_void) -> SEXP;
 }
 
-/// Why an entry point has no result.
-#[derive(Debug)]
-pub(crate) enum Failure {
-    Core(Error),
-    /// The system would not start the threads.
-    Threads,
-    /// R began a jump, for an interrupt or an error. It resumes once Rust has returned.
-    Unwind,
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Core(error)
-    }
-}
-
-pub(crate) type Outcome<T> = std::result::Result<T, Failure>;
-
-/// The result of `body`, or its failure as a list for R to put into words.
-pub(crate) fn reply<T: Into<Robj>>(body: impl FnOnce() -> Outcome<T>) -> Robj {
-    let (kind, number) = match body() {
-        Ok(value) => return value.into(),
-        Err(Failure::Unwind | Failure::Core(Error::Cancelled)) => ("unwind", 0),
-        Err(Failure::Threads) => ("threads", 0),
-        Err(Failure::Core(Error::Infinite(column))) => ("infinite", column + 1),
-        Err(Failure::Core(Error::Missing(column))) => ("missing", column + 1),
-        Err(Failure::Core(Error::Asymmetric(column))) => ("asymmetric", column + 1),
-        Err(Failure::Core(Error::ConstantWithinClasses(column))) => ("separated", column + 1),
-        Err(Failure::Core(Error::TooFewRows)) => ("too_few_rows", 0),
-        Err(Failure::Core(Error::LowRank(rank))) => ("low_rank", rank),
-        Err(Failure::Core(Error::NoConvergence)) => ("no_convergence", 0),
-        Err(Failure::Core(Error::Damaged)) => ("damaged", 0),
-    };
-    let mut failure = list!(kind = kind, number = number as i32);
-    failure.set_class(["smelt_failure"]).expect("a list takes a class");
-    failure.into()
-}
-
-/// A new R vector that workers fill in place. Its first contents are arbitrary.
-pub(crate) struct Output<T> {
+/// A new R vector that has no values yet. Workers can fill a large one in a single pass.
+pub(crate) struct Unwritten<T> {
     vector: Robj,
-    data: *mut T,
+    data: *mut MaybeUninit<T>,
     shape: (usize, usize),
 }
 
-impl<T: Element> Output<T> {
+impl<T: Element> Unwritten<T> {
     pub(crate) fn vector(len: usize) -> Outcome<Self> {
+        if !memory::is_within_reach(len.saturating_mul(size_of::<T>())) {
+            return Err(Error::OutOfMemory.into());
+        }
         let mut data = std::ptr::null_mut();
         // SAFETY: the result is null, or a new vector that is protected at once.
         let vector = unsafe {
@@ -78,31 +46,61 @@ impl<T: Element> Output<T> {
         output
             .vector
             .set_attrib(dim_symbol(), [rows as i32, columns as i32])
-            .map_err(|_| Error::Damaged)?;
+            .map_err(|_| Error::Internal("a matrix has too many rows or columns"))?;
         Ok(Self { shape: (rows, columns), ..output })
     }
 
-    pub(crate) fn values(&mut self) -> &mut [T] {
-        // SAFETY: the vector is protected and of this length, R does not yet know
-        // of it, and every bit pattern is a valid `T`.
+    pub(crate) fn cells(&mut self) -> &mut [MaybeUninit<T>] {
+        // SAFETY: the vector is protected and of this length, and R does not yet know of it.
         unsafe { std::slice::from_raw_parts_mut(self.data, self.shape.0 * self.shape.1) }
     }
 
+    fn zeroed(mut self) -> Output<T> {
+        memory::initialized(self.cells(), T::default());
+        Output(self)
+    }
+
+    /// # Safety
+    ///
+    /// Every cell must have been written.
+    pub(crate) unsafe fn assume_written(self) -> Output<T> {
+        Output(self)
+    }
+}
+
+/// A new R vector whose every cell has a value, which is zero to begin with.
+pub(crate) struct Output<T>(Unwritten<T>);
+
+impl<T: Element> Output<T> {
+    pub(crate) fn vector(len: usize) -> Outcome<Self> {
+        Ok(Unwritten::vector(len)?.zeroed())
+    }
+
+    pub(crate) fn matrix(rows: usize, columns: usize) -> Outcome<Self> {
+        Ok(Unwritten::matrix(rows, columns)?.zeroed())
+    }
+
+    pub(crate) fn values(&mut self) -> &mut [T] {
+        // SAFETY: every cell has been written, and `MaybeUninit<T>` has the layout of `T`.
+        unsafe { &mut *(std::ptr::from_mut(self.0.cells()) as *mut [T]) }
+    }
+
     pub(crate) fn view(&mut self) -> ArrayViewMut2<'_, T> {
-        ArrayViewMut2::from_shape(self.shape.f(), self.values()).expect("allocated with this shape")
+        let shape = self.0.shape.f();
+        ArrayViewMut2::from_shape(shape, self.values()).expect("allocated with this shape")
     }
 }
 
 impl<T> From<Output<T>> for Robj {
     fn from(output: Output<T>) -> Self {
-        output.vector
+        output.0.vector
     }
 }
 
 pub(crate) fn vector_of<T: Element>(values: &[T]) -> Outcome<Robj> {
-    let mut output = Output::vector(values.len())?;
-    output.values().copy_from_slice(values);
-    Ok(output.into())
+    let mut output = Unwritten::vector(values.len())?;
+    memory::copied(output.cells(), values);
+    Ok(Output(output).into())
 }
 
 pub(crate) fn matrix_of<T: Element>(values: ArrayView2<T>) -> Outcome<Robj> {
@@ -113,17 +111,18 @@ pub(crate) fn matrix_of<T: Element>(values: ArrayView2<T>) -> Outcome<Robj> {
 
 /// A list of raw vectors. The workers fill them, and free each buffer as soon as it is copied.
 pub(crate) fn raw_list(buffers: Vec<Vec<u8>>, job: &Robj) -> Outcome<List> {
-    let mut vectors: Vec<Output<u8>> =
-        buffers.iter().map(|bytes| Output::vector(bytes.len())).collect::<Outcome<_>>()?;
+    let mut vectors: Vec<Unwritten<u8>> =
+        buffers.iter().map(|bytes| Unwritten::vector(bytes.len())).collect::<Outcome<_>>()?;
     let lines = buffers.iter().map(Vec::len).sum::<usize>() / 64;
-    let pairs = Vec::from_iter(vectors.iter_mut().map(Output::values).zip(buffers));
-    run(job, &[lines], |control| {
+    let pairs = Vec::from_iter(vectors.iter_mut().map(Unwritten::cells).zip(buffers));
+    run(job, &[1, lines], |control| {
         control.map(pairs, |(vector, bytes)| {
-            vector.copy_from_slice(&bytes);
+            memory::copied(vector, &bytes);
             Ok(())
         })
     })?;
-    Ok(vectors.into_iter().collect())
+    // SAFETY: the job succeeded, so it copied a buffer into the whole of each vector.
+    Ok(vectors.into_iter().map(|vector| unsafe { vector.assume_written() }).collect())
 }
 
 /// Indices from 0 as R's positions, from 1.
@@ -153,7 +152,7 @@ impl Columns {
     pub(crate) fn slices(&mut self) -> Vec<&mut [f64]> {
         match self {
             Self::List(columns) => columns.iter_mut().map(Output::values).collect(),
-            Self::Matrix(matrix) => match matrix.shape {
+            Self::Matrix(matrix) => match matrix.0.shape {
                 (0, count) => (0..count).map(|_| Default::default()).collect(),
                 (rows, _) => matrix.values().chunks_mut(rows).collect(),
             },

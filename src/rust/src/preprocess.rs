@@ -8,11 +8,10 @@ use smelt_core::preprocess::{
 };
 use smelt_core::{Control, Frame};
 
+use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{
-    gather, matrix_of, positions, raw_list, reply, vector_of, Columns, Outcome, Output,
-};
+use crate::output::{gather, matrix_of, positions, raw_list, vector_of, Columns, Output};
 use crate::steps;
 
 pub(crate) fn pipeline<'a>(frame: &'a Frame<'a>, steps: &'a Robj) -> Outcome<Pipeline<'a>> {
@@ -29,16 +28,16 @@ pub(crate) fn learn_from<T: Send>(
 ) -> Outcome<T> {
     let (frame, slots) = (Input::of(frame).frame()?, Input::of(slots).indices()?);
     let pipeline = pipeline(&frame, steps)?;
-    run(job, &[frame.cells(), slots.len()], |control| {
+    run(job, &[frame.rows(), frame.width(), slots.len()], |control| {
         learn(Source { pipeline: &pipeline, slots: &slots }, control)
     })
 }
 
 pub(crate) fn power_settings(settings: Input) -> Outcome<PowerSettings> {
     Ok(PowerSettings {
-        min_distinct: settings.field("min_distinct").count()?,
-        fudge: settings.field("fudge").number()?,
-        exponential_limits: settings.field("limits").array()?,
+        min_distinct: settings.field("min_distinct")?.count()?,
+        fudge: settings.field("fudge")?.number()?,
+        exponential_limits: settings.field("limits")?.array()?,
     })
 }
 
@@ -77,7 +76,7 @@ fn rust_fit_columns(frame: Robj, plan: Robj, settings: Robj, job: Robj) -> Robj 
             median: wanted[4] != 0,
         });
         let plans: Vec<ColumnPlan> = plans.collect();
-        let fits = run(&job, &[frame.cells()], |control| {
+        let fits = run(&job, &[frame.rows(), frame.width()], |control| {
             core::fit_columns(&frame, &plans, &settings, control)
         })?;
         let powers = |method: fn(&core::ColumnFit) -> Option<PowerFit>| {
@@ -102,7 +101,7 @@ fn rust_fit_box_cox(values: Robj, basis: Robj, settings: Robj, job: Robj) -> Rob
     reply(|| {
         let (values, basis) = (Input::of(&values).slice()?, Input::of(&basis).frame()?);
         let settings = power_settings(Input::of(&settings))?;
-        Ok(power_fits(&[run(&job, &[basis.cells()], |control| {
+        Ok(power_fits(&[run(&job, &[basis.rows(), basis.width()], |control| {
             box_cox::fit(values, Some(&basis), &settings, control)
         })?]))
     })
@@ -137,8 +136,9 @@ fn rust_transform_stored(frame: Robj, steps: Robj, stored: i32, job: Robj) -> Ro
 fn rust_find_gaps(frame: Robj, step: Robj, job: Robj) -> Robj {
     reply(|| {
         let (frame, donors) = (Input::of(&frame).frame()?, steps::donors(Input::of(&step))?);
-        let gaps =
-            run(&job, &[frame.cells(), donors.rows()], |control| donors.gaps(&frame, control))?;
+        let gaps = run(&job, &[frame.rows(), frame.width(), donors.rows()], |control| {
+            donors.gaps(&frame, control)
+        })?;
         Ok(list!(
             row = positions(&gather(&gaps, |gap| gap.row)),
             column = positions(&gather(&gaps, |gap| gap.column)),
@@ -151,7 +151,7 @@ fn rust_find_gaps(frame: Robj, step: Robj, job: Robj) -> Robj {
 fn rust_fit_bagging(frame: Robj, targets: Robj, seed: f64, job: Robj) -> Robj {
     reply(|| {
         let (frame, targets) = (Input::of(&frame).frame()?, Input::of(&targets).indices()?);
-        let models = run(&job, &[frame.cells(), targets.len(), 10], |control| {
+        let models = run(&job, &[frame.rows(), frame.width(), targets.len(), 10], |control| {
             core::fit_bagging(&frame, &targets, seed as u64, control)
         })?;
         models.into_iter().map(|trees| raw_list(trees, &job)).collect::<Outcome<List>>()
@@ -159,15 +159,15 @@ fn rust_fit_bagging(frame: Robj, targets: Robj, seed: f64, job: Robj) -> Robj {
 }
 
 pub(crate) fn keep(settings: Input) -> Outcome<Keep> {
-    Ok(match settings.field("rule").text()? {
-        "count" => Keep::Count(settings.field("amount").count()?),
-        "share" => Keep::Share(settings.field("amount").number()?),
+    Ok(match settings.field("rule")?.text()? {
+        "count" => Keep::Count(settings.field("amount")?.count()?),
+        "share" => Keep::Share(settings.field("amount")?.number()?),
         _ => Keep::Kaiser,
     })
 }
 
 pub(crate) fn scaling(settings: Input) -> Outcome<Scaling> {
-    Ok(if settings.field("standardize").flag()? { Scaling::Standard } else { Scaling::Raw })
+    Ok(if settings.field("standardize")?.flag()? { Scaling::Standard } else { Scaling::Raw })
 }
 
 #[extendr]
@@ -198,19 +198,19 @@ fn rust_fit_ica(frame: Robj, steps: Robj, slots: Robj, settings: Robj, job: Robj
         let settings = IcaSettings {
             keep: keep(settings)?,
             scaling: scaling(settings)?,
-            contrast: match settings.field("fun").text()? {
+            contrast: match settings.field("fun")?.text()? {
                 "exp" => Contrast::Exponential,
-                _ => Contrast::LogCosh(settings.field("alpha").number()?),
+                _ => Contrast::LogCosh(settings.field("alpha")?.number()?),
             },
-            scheme: if settings.field("alg.typ").text()? == "deflation" {
+            scheme: if settings.field("alg.typ")?.text()? == "deflation" {
                 Scheme::Deflation
             } else {
                 Scheme::Parallel
             },
-            max_iterations: settings.field("maxit").count()?,
-            tolerance: settings.field("tol").number()?,
-            start: settings.field("start").given().map(Input::slice).transpose()?,
-            seed: settings.field("seed").number()? as u64,
+            max_iterations: settings.field("maxit")?.count()?,
+            tolerance: settings.field("tol")?.number()?,
+            start: settings.field("start")?.given().map(Input::slice).transpose()?,
+            seed: settings.field("seed")?.number()? as u64,
         };
         let ica = learn_from(&frame, &steps, &slots, &job, |source, control| {
             core::fit_ica(source, &settings, control)

@@ -9,7 +9,7 @@ use crate::input::Input;
 const MAX_DEPTH: usize = 32;
 
 /// FNV-1a over the kinds and lengths. Saved objects hold the result, so it must never change.
-fn mix_shape(value: Input, depth: usize, hash: &mut u64) {
+fn mix_structure(value: Input, depth: usize, hash: &mut u64) {
     let (kind, len) = match value.kind() {
         SEXPTYPE::NILSXP => (0, 0),
         SEXPTYPE::LGLSXP | SEXPTYPE::INTSXP | SEXPTYPE::REALSXP => (1, value.len()),
@@ -22,18 +22,18 @@ fn mix_shape(value: Input, depth: usize, hash: &mut u64) {
     if value.kind() == SEXPTYPE::VECSXP && depth < MAX_DEPTH {
         (0..len)
             .flat_map(|index| value.item(index))
-            .for_each(|item| mix_shape(item, depth + 1, hash));
+            .for_each(|item| mix_structure(item, depth + 1, hash));
     }
 }
 
 #[extendr]
-fn rust_shape(parts: Robj) -> String {
+fn rust_structure_checksum(parts: Robj) -> String {
     let mut hash = 0xCBF2_9CE4_8422_2325;
-    mix_shape(Input::of(&parts), 0, &mut hash);
+    mix_structure(Input::of(&parts), 0, &mut hash);
     format!("{hash:016x}")
 }
 
 extendr_module! {
     mod saved;
-    fn rust_shape;
+    fn rust_structure_checksum;
 }

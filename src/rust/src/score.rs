@@ -4,9 +4,10 @@ use extendr_api::prelude::*;
 use smelt_core::score::{self as core, Evidence, Measure, Note, Scale, Strength, Target};
 use smelt_core::{Error, Frame};
 
+use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, reply, Outcome};
+use crate::output::gather;
 
 /// R numbers the scales in this order, from 1.
 const SCALES: [Scale; 3] = [Scale::Interval, Scale::Ordinal, Scale::Nominal];
@@ -21,9 +22,9 @@ pub(crate) struct Task<'a> {
 impl<'a> Task<'a> {
     pub(crate) fn of(task: &'a Robj) -> Outcome<Self> {
         let task = Input::of(task);
-        let scales = |name| Outcome::Ok(gather(&task.field(name).indices()?, |&at| SCALES[at]));
-        let target = Target { values: task.field("target").slice()?, scale: scales("scale")?[0] };
-        Ok(Self { frame: task.field("frame").frame()?, scales: scales("scales")?, target })
+        let scales = |name| Outcome::Ok(gather(&task.field(name)?.indices()?, |&at| SCALES[at]));
+        let target = Target { values: task.field("target")?.slice()?, scale: scales("scale")?[0] };
+        Ok(Self { frame: task.field("frame")?.frame()?, scales: scales("scales")?, target })
     }
 }
 
@@ -94,7 +95,7 @@ fn rust_scores(task: Robj, method: &str, strength: &str, job: Robj) -> Robj {
         let (Task { frame, scales, target }, measure) =
             (Task::of(&task)?, measure(method, strength)?);
         let weight = if measure == Measure::Mic { frame.rows() } else { 4 };
-        let found = run(&job, &[frame.cells(), weight], |control| {
+        let found = run(&job, &[frame.rows(), frame.width(), weight], |control| {
             core::score(&frame, &scales, target, measure, control)
         })?;
         let evidence = |part: usize| gather(&found, |(finding, _)| spread(finding.evidence)[part]);

@@ -5,9 +5,10 @@ use smelt_core::linear::{self, Coding, Design, Shrinkage};
 use smelt_core::select::{self as core, Boosting, Criterion, Pick};
 use smelt_core::{Control, Frame};
 
+use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, matrix_of, reply, Outcome};
+use crate::output::{gather, matrix_of};
 use crate::score::Task;
 
 /// A typical number of passes over the data in an iterative fit, for sizing a job.
@@ -41,7 +42,7 @@ fn redundant(found: &[core::Redundant]) -> List {
 fn rust_redundant(frame: Robj, cutoff: f64, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
-        Ok(redundant(&run(&job, &[frame.cells(), frame.width()], |control| {
+        Ok(redundant(&run(&job, &[frame.rows(), frame.width(), frame.width()], |control| {
             core::drop_redundant(&frame, cutoff, control)
         })?))
     })
@@ -61,7 +62,7 @@ fn rust_redundant_known(sizes: Robj, cutoff: f64, job: Robj) -> Robj {
 fn rust_inflation(frame: Robj, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
-        run(&job, &[frame.cells(), frame.width(), PASSES], |control| {
+        run(&job, &[frame.rows(), frame.width(), frame.width(), PASSES], |control| {
             core::inflation_factors(&design(&frame, Coding::Reference, control)?, control)
         })
     })
@@ -71,7 +72,7 @@ fn rust_inflation(frame: Robj, job: Robj) -> Robj {
 fn rust_inflated(frame: Robj, limit: f64, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
-        Ok(picks(&run(&job, &[frame.cells(), frame.width(), PASSES], |control| {
+        Ok(picks(&run(&job, &[frame.rows(), frame.width(), frame.width(), PASSES], |control| {
             core::drop_inflated(&design(&frame, Coding::Reference, control)?, limit, control)
         })?))
     })
@@ -81,7 +82,7 @@ fn rust_inflated(frame: Robj, limit: f64, job: Robj) -> Robj {
 fn rust_forward(task: Robj, method: &str, count: i32, bins: i32, job: Robj) -> Robj {
     reply(|| {
         let (Task { frame, scales, target }, count) = (Task::of(&task)?, count as usize);
-        Ok(picks(&run(&job, &[frame.cells(), PASSES], |control| {
+        Ok(picks(&run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
             let criterion = match method {
                 "mrmr" => Criterion::Mrmr,
                 "jmi" => Criterion::Jmi,
@@ -100,7 +101,7 @@ fn rust_forward(task: Robj, method: &str, count: i32, bins: i32, job: Robj) -> R
 fn rust_ridge(task: Robj, lambda: f64, job: Robj) -> Robj {
     reply(|| {
         let Task { frame, target, .. } = Task::of(&task)?;
-        let (fit, terms) = run(&job, &[frame.cells(), PASSES], |control| {
+        let (fit, terms) = run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
             let design = Design::new(&frame, target.values.len(), Coding::EveryLevel, control)?;
             Ok((linear::ridge(&design, target, lambda, control)?, design.sources))
         })?;
@@ -116,15 +117,15 @@ fn rust_ridge(task: Robj, lambda: f64, job: Robj) -> Robj {
 fn rust_lasso(task: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {
         let (Task { frame, target, .. }, settings) = (Task::of(&task)?, Input::of(&settings));
-        let number = |name| settings.field(name).given().map(Input::number).transpose();
-        let folds = settings.field("folds").given().map(Input::indices).transpose()?;
+        let number = |name| settings.field(name)?.given().map(Input::number).transpose();
+        let folds = settings.field("folds")?.given().map(Input::indices).transpose()?;
         let shrinkage = match (number("lambda")?, &folds) {
             (Some(lambda), _) => Shrinkage::Given(lambda),
             (None, Some(folds)) => Shrinkage::Validated(folds),
-            (None, None) => Shrinkage::Keeping(settings.field("count").count()?),
+            (None, None) => Shrinkage::Keeping(settings.field("count")?.count()?),
         };
         let delta = number("delta")?;
-        let (fit, terms) = run(&job, &[frame.cells(), PASSES], |control| {
+        let (fit, terms) = run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
             let design = design(&frame, Coding::EveryLevel, control)?;
             let mut fit = linear::lasso(&design, target, shrinkage, control)?;
             if let Some(delta) = delta {
@@ -145,10 +146,10 @@ fn rust_lasso(task: Robj, settings: Robj, job: Robj) -> Robj {
 
 fn boosting(settings: Input) -> Outcome<Boosting> {
     Ok(Boosting {
-        rounds: settings.field("rounds").count()?,
-        depth: settings.field("depth").count()?,
-        rate: settings.field("rate").number()?,
-        seed: settings.field("seed").number()? as u64,
+        rounds: settings.field("rounds")?.count()?,
+        depth: settings.field("depth")?.count()?,
+        rate: settings.field("rate")?.number()?,
+        seed: settings.field("seed")?.number()? as u64,
     })
 }
 
@@ -157,7 +158,7 @@ fn rust_boosting(task: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {
         let (Task { frame, target, .. }, boosting) =
             (Task::of(&task)?, boosting(Input::of(&settings))?);
-        run(&job, &[frame.cells(), boosting.rounds, boosting.depth], |control| {
+        run(&job, &[frame.rows(), frame.width(), boosting.rounds, boosting.depth], |control| {
             core::boosting_importance(&frame, target, boosting, control)
         })
     })

@@ -11,10 +11,11 @@ use smelt_core::summary::{
     mark_values, Bucket, Frequencies, Moments, Overflow, ValueCounts, Window,
 };
 
+use crate::failure::{reply, Outcome};
 use crate::filter::frequencies;
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, matrix_of, raw_list, reply, vector_of, Outcome};
+use crate::output::{gather, matrix_of, raw_list, vector_of};
 use crate::preprocess::{
     components, keep, learn_from, pipeline, power_settings, scaling, skip_reason,
 };
@@ -39,7 +40,7 @@ fn by_column<T: Send>(
 ) -> Outcome<Vec<T>> {
     let frame = Input::of(frame).frame()?;
     let pipeline = pipeline(&frame, steps)?;
-    run(job, &[frame.cells(), SORTING], |control| {
+    run(job, &[frame.rows(), frame.width(), SORTING], |control| {
         control.map(0..frame.width(), |index| Ok(work(index, &pipeline.column(index))))
     })
 }
@@ -74,21 +75,21 @@ fn rust_read_moments(packed: Robj) -> Robj {
 
 fn windows(request: &Robj) -> Outcome<Vec<Window>> {
     let request = Input::of(request);
-    let capacity = request.field("capacity").count()?;
-    let overflow = match request.field("overflow").text()? {
+    let capacity = request.field("capacity")?.count()?;
+    let overflow = match request.field("overflow")?.text()? {
         "truncate" => Overflow::Truncate,
         _ => Overflow::Coarsen,
     };
-    let ends = request.field("low").numbers()?.into_iter().zip(request.field("high").numbers()?);
+    let ends = request.field("low")?.numbers()?.into_iter().zip(request.field("high")?.numbers()?);
     Ok(ends.map(|(low, high)| Window { low, high, capacity, overflow }).collect())
 }
 
 fn value_counts(counts: Input) -> Outcome<ValueCounts> {
-    let field = |name| counts.field(name).slice::<f64>();
+    let field = |name| counts.field(name)?.slice::<f64>();
     let parts = field("least")?.iter().zip(field("greatest")?).zip(field("count")?);
     let buckets =
         parts.map(|((&least, &greatest), &count)| Bucket { least, greatest, count: count as u64 });
-    Ok(ValueCounts { shift: counts.field("shift").count()? as u32, buckets: buckets.collect() })
+    Ok(ValueCounts { shift: counts.field("shift")?.count()? as u32, buckets: buckets.collect() })
 }
 
 fn counts_list(counts: ValueCounts) -> Outcome<List> {
@@ -132,8 +133,8 @@ fn rust_counted_frequencies(counts: Robj) -> Robj {
     reply(|| {
         Ok(frequencies(&Input::of(&counts).each(|counts| {
             Ok(Frequencies::of_counts(
-                counts.field("least").slice()?,
-                counts.field("count").slice()?,
+                counts.field("least")?.slice()?,
+                counts.field("count")?.slice()?,
             ))
         })?))
     })
@@ -217,8 +218,9 @@ fn rust_pair_sums(frame: Robj, whole: Robj, rows: f64, job: Robj) -> Robj {
         let frame = Input::of(&frame).frame()?;
         let correlator = Correlator::of_chunk(&frame, moments(Input::of(&whole))?, rows as usize);
         let all = Vec::from_iter(0..frame.width());
-        let sums =
-            run(&job, &[frame.cells(), all.len()], |control| correlator.sums(&all, &all, control))?;
+        let sums = run(&job, &[frame.rows(), frame.width(), all.len()], |control| {
+            correlator.sums(&all, &all, control)
+        })?;
         sums.iter().map(|sum| matrix_of(sum.view())).collect::<Outcome<List>>()
     })
 }

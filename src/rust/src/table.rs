@@ -2,8 +2,9 @@
 
 use extendr_api::prelude::*;
 
+use crate::failure::reply;
 use crate::input::Input;
-use crate::output::{positions, reply};
+use crate::output::positions;
 
 // The positions of the columns that are anything but plain numbers.
 #[extendr]

@@ -4,9 +4,10 @@ use extendr_api::prelude::*;
 use smelt_core::frame::MISSING;
 use smelt_core::tree::{node_means, Node, Recoding, Rule, Tree};
 
+use crate::failure::reply;
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, raw_list, reply};
+use crate::output::{gather, raw_list};
 use crate::steps::trees;
 
 // One entry a node. Positions count from 1, and are 0 in a leaf.
@@ -46,11 +47,11 @@ fn rust_recode(stored: Robj, recoding: Robj, job: Robj) -> Robj {
     reply(|| {
         let (trees, recoding) = (trees(Input::of(&stored))?, Input::of(&recoding));
         let recoding = Recoding {
-            columns: recoding.field("columns").indices()?,
+            columns: recoding.field("columns")?.indices()?,
             levels: recoding
-                .field("levels")
+                .field("levels")?
                 .each(|codes| Ok(gather(&codes.numbers()?, |&code| code as usize)))?,
-            classes: recoding.field("classes").given().map(Input::indices).transpose()?,
+            classes: recoding.field("classes")?.optional(Input::indices)?,
         };
         let recoded = run(&job, &[trees.len(), 1000], |control| {
             control.map(&trees, |&tree| recoding.apply(tree))

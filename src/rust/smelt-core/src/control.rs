@@ -7,6 +7,7 @@ use std::sync::mpsc::{channel, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use crate::memory::reserve;
 use crate::{Error, Result};
 
 /// Enough for threads that run at different speeds to finish together.
@@ -53,6 +54,9 @@ impl Control {
     pub(crate) fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) {
             return Err(Error::Cancelled);
+        }
+        if reserve::is_spent() {
+            return Err(Error::OutOfMemory);
         }
         Ok(())
     }
@@ -132,12 +136,16 @@ impl Control {
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (sender, receiver) = channel();
-        std::thread::spawn(move || sender.send(work()).is_ok());
+        let thread = std::thread::Builder::new()
+            .spawn(move || sender.send(work()).is_ok())
+            .map_err(|_| Error::OutOfMemory)?;
         loop {
             match receiver.recv_timeout(Duration::from_millis(20)) {
                 Ok(result) => return result,
                 Err(RecvTimeoutError::Timeout) => self.check()?,
-                Err(RecvTimeoutError::Disconnected) => return Err(Error::NoConvergence),
+                Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(
+                    thread.join().expect_err("only a panic sends nothing"),
+                ),
             }
         }
     }

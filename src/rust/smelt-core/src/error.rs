@@ -27,7 +27,13 @@ pub enum Error {
     /// A matrix decomposition failed.
     #[error("a matrix decomposition did not converge")]
     NoConvergence,
-    /// A stored model or a table contradicts itself.
+    /// The system has too little memory left.
+    #[error("there is not enough memory")]
+    OutOfMemory,
+    /// The caller broke a routine's contract, which is a bug.
+    #[error("{0}")]
+    Internal(&'static str),
+    /// A stored model contradicts itself.
     #[error("a stored object is damaged")]
     Damaged,
 }

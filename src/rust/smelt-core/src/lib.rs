@@ -12,7 +12,7 @@ pub mod frame;
 mod linalg;
 pub mod linear;
 mod math;
-mod memory;
+pub mod memory;
 mod optimize;
 pub mod preprocess;
 mod rank;

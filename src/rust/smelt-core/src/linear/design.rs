@@ -41,7 +41,7 @@ impl Design {
             spans.push(sources.len()..sources.len() + terms.len());
             sources.extend(terms.iter().map(|&(level, _)| (index, level)));
         }
-        let mut values = random_access_table(frame.rows() * sources.len());
+        let mut values = random_access_table(frame.rows() * sources.len())?;
         let moments: Vec<&Moments> = terms.iter().flatten().map(|(_, moments)| moments).collect();
         let columns = values.chunks_mut(frame.rows().max(1)).zip(&sources).zip(moments);
         control.map(columns, |((out, &(index, level)), moments)| {

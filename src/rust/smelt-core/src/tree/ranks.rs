@@ -133,14 +133,14 @@ impl RankedColumn {
     }
 }
 
-fn transpose<T: Clone + Default + Send>(
+fn transpose<T: bytemuck::Zeroable + Send>(
     columns: &[RankedColumn],
     rows: usize,
     narrow: impl Fn(u32) -> T + Sync,
     control: &Control,
 ) -> Result<Vec<T>> {
     const STRIP: usize = 256;
-    let mut codes = random_access_table(rows * columns.len());
+    let mut codes = random_access_table(rows * columns.len())?;
     control.map(codes.chunks_mut(STRIP * columns.len()).enumerate(), |(strip, out)| {
         for (index, column) in columns.iter().enumerate() {
             let rows = out.chunks_exact_mut(columns.len()).zip((strip * STRIP) as u32..);

@@ -85,7 +85,7 @@ impl<'a> RowBlock<'a> {
     }
 }
 
-fn transpose<T: Clone + Default + Send>(
+fn transpose<T: bytemuck::Zeroable + Send>(
     frame: &Frame,
     rows: Range<usize>,
     cells: &mut Vec<T>,
@@ -94,7 +94,7 @@ fn transpose<T: Clone + Default + Send>(
 ) -> Result<()> {
     let width = frame.width();
     if cells.len() < rows.len() * width {
-        *cells = random_access_table(rows.len() * width);
+        *cells = random_access_table(rows.len() * width)?;
     }
     let strips = ranges(rows.len(), STRIP_ROWS).zip(cells.chunks_mut(STRIP_ROWS * width));
     let fill = |values: &mut [f64; STRIP_ROWS], (strip, out): (Range<usize>, &mut [T])| {

@@ -1,8 +1,12 @@
 //! Hints that shorten the wait for memory. Neither changes any result.
 
+use bytemuck::Zeroable;
+
+use crate::Result;
+
 /// Zeros for a table that is read at random, on huge pages where Linux has them.
-pub(crate) fn random_access_table<T: Clone + Default>(len: usize) -> Vec<T> {
-    let table = vec![T::default(); len];
+pub(crate) fn random_access_table<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    let table = super::zeros(len)?;
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 1 << 21;
@@ -14,7 +18,7 @@ pub(crate) fn random_access_table<T: Clone + Default>(len: usize) -> Vec<T> {
             unsafe { libc::madvise(first as *mut libc::c_void, len, libc::MADV_HUGEPAGE) };
         }
     }
-    table
+    Ok(table)
 }
 
 /// Starts loading `values[index]`, which need not exist.

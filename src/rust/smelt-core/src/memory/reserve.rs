@@ -1,0 +1,116 @@
+//! Address space that is held back, and never used, so that a job can stop in good order.
+//!
+//! When an ordinary allocation fails, [`Allocator`] frees the reserve and tries again. The job
+//! then fails at its next check for cancellation.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::time::Duration;
+
+use crate::{Error, Result};
+
+/// Enough for everything that does not grow with the data.
+const LEAST: usize = 16 << 20;
+
+/// How often to try again, since another thread may be in the middle of freeing the reserve.
+const RETRIES: usize = 100;
+
+/// The block, which starts with its own layout. A lock could itself allocate.
+static BLOCK: AtomicPtr<Layout> = AtomicPtr::new(null_mut());
+static IS_SPENT: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static CAN_FAIL: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Holds back a small reserve, unless there is one.
+pub fn hold_least() -> Result<()> {
+    if BLOCK.load(Ordering::Acquire).is_null() {
+        return hold(0);
+    }
+    Ok(())
+}
+
+/// Holds back `bytes` more than the least reserve, in place of the present one.
+pub fn hold(bytes: usize) -> Result<()> {
+    release();
+    let layout = Layout::from_size_align(LEAST.saturating_add(bytes), align_of::<Layout>())
+        .map_err(|_| Error::OutOfMemory)?;
+    // SAFETY: the layout is not empty.
+    let block = unsafe { System.alloc(layout) }.cast::<Layout>();
+    if block.is_null() {
+        return Err(Error::OutOfMemory);
+    }
+    // SAFETY: the block is new, and large and aligned enough for a `Layout`.
+    unsafe { block.write(layout) };
+    BLOCK.store(block, Ordering::Release);
+    IS_SPENT.store(false, Ordering::Relaxed);
+    Ok(())
+}
+
+/// Frees the reserve.
+pub fn release() {
+    let block = BLOCK.swap(null_mut(), Ordering::AcqRel);
+    if !block.is_null() {
+        // SAFETY: `hold` allocated the block with the layout that it starts with, and the swap
+        // gave it to this thread alone.
+        unsafe { System.dealloc(block.cast(), block.read()) };
+    }
+}
+
+pub(crate) fn is_spent() -> bool {
+    IS_SPENT.load(Ordering::Relaxed)
+}
+
+/// Runs an allocation that reports its own failure, and so must not take the reserve.
+pub(super) fn sparing<T>(allocate: impl FnOnce() -> T) -> T {
+    CAN_FAIL.set(true);
+    let result = allocate();
+    CAN_FAIL.set(false);
+    result
+}
+
+/// The system's allocator, backed by the reserve.
+#[derive(Debug)]
+pub struct Allocator;
+
+#[inline]
+fn rescued(allocate: impl Fn() -> *mut u8) -> *mut u8 {
+    let block = allocate();
+    if !block.is_null() || CAN_FAIL.get() {
+        return block;
+    }
+    IS_SPENT.store(true, Ordering::Relaxed);
+    release();
+    let retry = |_| {
+        std::thread::sleep(Duration::from_millis(1));
+        allocate()
+    };
+    (0..RETRIES).map(retry).find(|block| !block.is_null()).unwrap_or(null_mut())
+}
+
+// SAFETY: every block comes from `System` and returns to it with the same layout, and nothing
+// here unwinds. A failed call changes nothing, so it may be repeated.
+unsafe impl GlobalAlloc for Allocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises are those that `System` asks for.
+        rescued(|| unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: as in `alloc`.
+        rescued(|| unsafe { System.alloc_zeroed(layout) })
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: as in `alloc`.
+        rescued(|| unsafe { System.realloc(block, layout, size) })
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: as in `alloc`.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
