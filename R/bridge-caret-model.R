@@ -29,10 +29,9 @@ caret_model <- function(method, preProcess = NULL, select = NULL, ...) {
   }
   is_selector <- is.null(select) || is_string(select) || is.list(select) || is.function(select)
   check_that(is_selector, select, "a method's name, a list of arguments or a function", "select")
-  wrap_model(list(
-    model = as_caret_model(method), preProcess = preProcess, select = select, options = list(...),
-    seed = keeping_stream(sample.int(.Machine$integer.max, 1))
-  ))
+  steps <- self_contained(list(preProcess = preProcess, select = select, options = list(...)))
+  seed <- keeping_stream(sample.int(.Machine$integer.max, 1))
+  wrap_model(c(list(model = as_caret_model(method), seed = seed), steps))
 }
 
 as_caret_model <- function(method) {

@@ -41,8 +41,9 @@ train <- function(x, ...) {
   plan <- plan_training(given, inherits(first, "recipe"))
   args[names(plan$args)] <- lapply(paste0(".", names(plan$args)), as.name)
   list2env(set_names(plan$args, paste0(".", names(plan$args))), env)
-  fit <- eval(as.call(c(quote(caret::train), args)), env)
-  fit$call <- written
+  # caret keeps the user's own vectors, which data.table could later edit in place.
+  fit <- duplicate(eval(as.call(c(quote(caret::train), args)), env))
+  fit$call <- duplicate(written)
   as_native_train(fit, given, plan)
 }
 

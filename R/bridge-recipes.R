@@ -65,8 +65,9 @@ add_smelt_step <- function(recipe, kind, terms, options, role, skip, id, ...) {
   id <- id %||% recipes::rand_id(kind)
   step <- recipes::step(
     kind,
-    terms = terms, role = role, trained = FALSE, ..., options = options, columns = NULL,
-    result = NULL, skip = check_flag(skip), id = check_that(is_string(id), id, "a string", "id")
+    terms = terms, role = role, trained = FALSE, ..., options = self_contained(options),
+    columns = NULL, result = NULL, skip = check_flag(skip),
+    id = check_that(is_string(id), id, "a string", "id")
   )
   class(step) <- append(class(step), "step_smelt", 1)
   recipes::add_step(recipe, step)

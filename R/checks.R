@@ -1,4 +1,5 @@
-# Argument checks. Each returns the value that it was given.
+# Argument checks. Each returns the value that it was given. Numbers are copied, since a fit
+# may keep them and they may be a column of a data.table.
 
 check_that <- function(ok, x, expected, arg) {
   if (!isTRUE(ok)) {
@@ -31,17 +32,17 @@ are_within <- function(x, min, max) {
 
 check_number <- function(x, min = -Inf, max = Inf, arg = caller_arg(x)) {
   ok <- length(x) == 1 && are_within(x, min, max)
-  check_that(ok, x, paste0("a number", describe_range(min, max)), arg)
+  duplicate(check_that(ok, x, paste0("a number", describe_range(min, max)), arg))
 }
 
 check_count <- function(x, min = 1, max = .Machine$integer.max, arg = caller_arg(x)) {
   ok <- length(x) == 1 && are_within(x, min, max) && x == trunc(x)
-  if (ok) x else check_that(ok, x, paste0("a whole number", describe_range(min, max)), arg)
+  duplicate(check_that(ok, x, paste0("a whole number", describe_range(min, max)), arg))
 }
 
 check_interval <- function(x, arg = caller_arg(x)) {
   ok <- is.numeric(x) && length(x) == 2 && all(is.finite(x)) && x[1] < x[2]
-  check_that(ok, x, "two increasing numbers", arg)
+  duplicate(check_that(ok, x, "two increasing numbers", arg))
 }
 
 check_function <- function(x, arg = caller_arg(x)) {

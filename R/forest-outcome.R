@@ -34,7 +34,8 @@ as_response <- function(y, rows, arg) {
   if (is.data.frame(y) && length(y) == 1) {
     y <- y[[1]]
   }
-  check_response_complete(check_length(y, rows, arg), arg)
+  y <- self_contained(check_length(y, rows, arg))
+  check_response_complete(y, arg)
   if (is.factor(y) || is.character(y)) {
     check_misread(new_table(list(y), "list", rows, arg, 1L, arg))
     return(as.factor(y))
@@ -63,7 +64,7 @@ by_label <- function(x, labels, arg, min = .Machine$double.xmin) {
   ok <- are_within(x, min, .Machine$double.xmax) && length(x) == length(labels)
   check_that(ok, x, paste("a positive number for each of", toString(labels, width = 60)), arg)
   if (is.null(names(x))) {
-    return(as.double(x))
+    return(duplicate(as.double(x)))
   }
   if (!setequal(names(x), labels)) {
     stop_argument("The names of {.arg {arg}} must be {.val {labels}}.", arg = arg)

@@ -47,21 +47,16 @@ new_recipe <- function(variables, values, columns, env, rows) {
   list(
     expressions = variables,
     inputs = union(names(variables)[!is_call], inputs),
-    env = slim_environment(env, constants, setdiff(all.names(calls), all.vars(calls)))
+    env = slim_environment(env, constants, calls)
   )
 }
 
 # Holds the constants and local functions that a formula uses, and nothing else
 # of the environment where it was written.
-slim_environment <- function(env, constants, function_names) {
-  top <- topenv(env)
-  functions_in <- function(env) {
-    mget(function_names, env, mode = "function", ifnotfound = list(NULL), inherits = TRUE)
-  }
-  functions <- functions_in(env)
-  is_local <- !as.logical(Map(identical, functions, functions_in(top)))
-  kept <- c(constants, functions[is_local])
-  if (length(kept) == 0) top else list2env(kept, parent = top)
+slim_environment <- function(env, constants, calls) {
+  used <- free_names(calls)
+  scope <- slim_scope(env, used[names(used) == "function"])
+  if (length(constants) == 0) scope else list2env(self_contained(constants), parent = scope)
 }
 
 follow_recipe <- function(recipe, newdata, arg = "newdata") {
@@ -106,7 +101,7 @@ slim_call <- function(call) {
     is_small <- is.language(part) || is.null(part) || (is.atomic(part) && length(part) <= 32)
     if (is_small) part else as.name(paste0("<", class(part)[1], ">"))
   })
-  as.call(parts)
+  as.call(self_contained(parts))
 }
 
 # Applies an `na.action` to a plain data frame. Returns its `data`, the `rows`

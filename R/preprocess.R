@@ -143,7 +143,8 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     notes = list(column = character(), method = character(), reason = character()),
     format_version = format_version
   )
-  object <- add_checksum(structure(fit_preprocess(object, table, options), class = "smelt_preprocess"))
+  object <- fit_preprocess(self_contained(object), table, options)
+  object <- add_checksum(structure(object, class = "smelt_preprocess"))
   if (check_flag(verbose)) {
     print(object)
   }

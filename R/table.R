@@ -58,8 +58,8 @@ new_table <- function(data, layout, rows, names, width, arg) {
     }
   }
   list(
-    data = data, layout = layout, rows = rows, names = as.character(names), kinds = kinds,
-    is_named = !all(is_blank) || width == 0, arg = arg
+    data = data, layout = layout, rows = rows, names = self_contained(as.character(names)),
+    kinds = kinds, is_named = !all(is_blank) || width == 0, arg = arg
   )
 }
 
@@ -182,5 +182,6 @@ check_has_rows <- function(table) {
 }
 
 row_labels <- function(x) {
-  as.character((if (is.data.frame(x)) attr(x, "row.names") else rownames(x)) %||% seq_len(NROW(x)))
+  labels <- (if (is.data.frame(x)) attr(x, "row.names") else rownames(x)) %||% seq_len(NROW(x))
+  if (is.character(labels)) self_contained(labels) else as.character(labels)
 }
