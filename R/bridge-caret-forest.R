@@ -2,7 +2,8 @@
 #'
 #' Stands in for caret's `"rf"`, with the same default grid of `mtry`. It gives probabilities
 #' and [caret::varImp()], and supports out-of-bag resampling. Case weights decide how often rows
-#' are drawn. Further arguments of `train()` go to [randomForest()].
+#' are drawn. Further arguments of `train()` go to [randomForest()], and `strata` and `groups`
+#' follow their rows into each resample.
 #'
 #' @returns A caret model list, for the `method` of [caret::train()].
 #' @examplesIf requireNamespace("caret", quietly = TRUE)
@@ -11,7 +12,8 @@
 #' @export
 caret_forest <- function() {
   list(
-    label = "Random Forest", library = NULL, loop = NULL, type = c("Classification", "Regression"),
+    method = "smelt_forest", label = "Random Forest",
+    library = NULL, loop = NULL, type = c("Classification", "Regression"),
     parameters = data.frame(
       parameter = "mtry", class = "numeric", label = "#Randomly Selected Predictors"
     ),
@@ -22,9 +24,10 @@ caret_forest <- function() {
         unique(sample.int(ncol(x), len, replace = TRUE))
       })
     },
-    fit = function(x, y, wts, param, lev, last, classProbs, ...) {
+    fit = function(x, y, wts, param, lev, last, classProbs, ..., .sampled = NULL) {
+      arguments <- resampled_arguments(list(...), wts, .sampled)
       # The grid is made before preprocessing, which may leave fewer columns.
-      randomForest.default(x, y, mtry = min(param$mtry, ncol(x)), weights = wts, ...)
+      forest_with(x, y, c(list(mtry = min(param$mtry, ncol(x))), arguments))
     },
     predict = function(modelFit, newdata, submodels = NULL) {
       if (is.null(newdata)) predict(modelFit) else predict(modelFit, newdata)
@@ -36,12 +39,24 @@ caret_forest <- function() {
         class_probabilities(modelFit, newdata)
       }
     },
-    oob = function(x) caret::postResample(x$predicted, x$y)[1:2],
+    oob = function(x) {
+      figures <- caret::postResample(x$predicted, x$y)[1:2]
+      if (is.factor(x$y)) figures else replace(figures, 2, x$rsq[x$ntree])
+    },
     varImp = function(object, ...) varImp.smelt_forest(object, ...),
     predictors = function(x, ...) x$smelt$schema$names[varUsed(x, count = FALSE)],
     levels = function(x) x[["classes"]],
     sort = function(x) x[order(x$mtry), , drop = FALSE]
   )
+}
+
+# The data stay out of the forest's call.
+forest_with <- function(x, y, arguments) {
+  do.call(randomForest.default, c(list(quote(x), quote(y)), lapply(arguments, enquote_code)))
+}
+
+enquote_code <- function(x) {
+  if (is.language(x)) enquote(x) else x
 }
 
 class_probabilities <- function(forest, ...) {
@@ -70,7 +85,9 @@ rfe_functions <- function() {
   check_package("caret", "Elimination by caret")
   list(
     summary = caret::defaultSummary,
-    fit = function(x, y, first, last, ...) randomForest.default(x, y, importance = TRUE, ...),
+    fit = function(x, y, first, last, ...) {
+      forest_with(x, y, replace(resampled_arguments(list(...)), "importance", TRUE))
+    },
     pred = caret_predictions,
     rank = function(object, x, y) {
       values <- importance(object, type = 1, scale = FALSE)
@@ -98,7 +115,10 @@ sbf_functions <- function(method = "auto", p_value = 0.05, threshold = NULL) {
   list(
     summary = caret::defaultSummary,
     fit = function(x, y, ...) {
-      if (ncol(x) > 0) randomForest.default(x, y, ...) else caret::nullModel(y = y)
+      if (ncol(x) == 0) {
+        return(caret::nullModel(y = y))
+      }
+      forest_with(x, y, resampled_arguments(list(...)))
     },
     pred = caret_predictions,
     # For its final model, caret turns every column into text if any is a factor.

@@ -25,13 +25,14 @@
 caret_model <- function(method, preProcess = NULL, select = NULL, ...) {
   check_package("caret", "A caret model")
   if (!is.null(preProcess)) {
-    check_method_names(if (is.list(preProcess)) names(preProcess) else preProcess)
+    check_method_names(method_names(preProcess))
   }
   is_selector <- is.null(select) || is_string(select) || is.list(select) || is.function(select)
   check_that(is_selector, select, "a method's name, a list of arguments or a function", "select")
   steps <- self_contained(list(preProcess = preProcess, select = select, options = list(...)))
   seed <- keeping_stream(sample.int(.Machine$integer.max, 1))
-  wrap_model(c(list(model = as_caret_model(method), seed = seed), steps))
+  name <- if (is_string(method)) paste0("smelt_", method)
+  wrap_model(c(list(model = as_caret_model(method), name = name, seed = seed), steps))
 }
 
 as_caret_model <- function(method) {
@@ -49,6 +50,7 @@ as_caret_model <- function(method) {
 # The functions close over `spec` alone, so they reach parallel workers and hold no data.
 wrap_model <- function(spec) {
   model <- spec$model
+  spec$cache <- new.env(parent = emptyenv())
   wrappers <- list(
     grid = function(x, y, ...) {
       # caret prepares the data for the default grid only if there are several parameters.
@@ -58,13 +60,8 @@ wrap_model <- function(spec) {
       spec$model$grid(x = x, y = y, ...)
     },
     fit = function(x, y, wts, param, lev, last, classProbs, ...) {
-      learned <- learn_once(spec, x, y, last)
-      data <- (spec$sampling %||% list)(x = learned$x, y = y)
-      fit <- spec$model$fit(
-        x = data$x, y = data$y, wts = wts, param = param, lev = lev, last = last,
-        classProbs = classProbs, ...
-      )
-      `attr<-`(fit, "smelt", learned$record)
+      settings <- list(param = param, lev = lev, last = last, classProbs = classProbs)
+      fit_wrapped(spec, x, y, wts, c(settings, list(...)))
     },
     predict = function(modelFit, newdata, ...) {
       spec$model$predict(inner_fit(modelFit), apply_steps(modelFit, newdata), ...)
@@ -72,14 +69,71 @@ wrap_model <- function(spec) {
     prob = function(modelFit, newdata, ...) {
       spec$model$prob(inner_fit(modelFit), apply_steps(modelFit, newdata), ...)
     },
+    oob = function(x) {
+      check_out_of_bag(spec)
+      spec$model$oob(x)
+    },
     varImp = function(object, ...) spec$model$varImp(inner_fit(object), ...),
     predictors = function(x, ...) spec$model$predictors(inner_fit(x), ...),
     trim = function(x) `attr<-`(spec$model$trim(x), "smelt", attr(x, "smelt"))
   )
   present <- Filter(function(name) !is.null(model[[name]]), names(wrappers))
   model[present] <- wrappers[present]
+  steps <- c(method_names(spec$preProcess), if (!is.null(spec$select)) "feature selection")
+  if (length(steps) > 0 && !isTRUE(spec$is_native)) {
+    model$label <- paste0(model$label, ", after ", toString(steps))
+  }
+  model$method <- model$method %||% spec$name %||% "smelt_model"
   model$smelt <- spec
   model
+}
+
+method_names <- function(method) {
+  if (is.list(method)) names(method) else method
+}
+
+# The classes are sampled before the steps or after them, as `spec$sampling$first` says.
+fit_wrapped <- function(spec, x, y, wts, arguments) {
+  is_ours <- identical(spec$model$method, "smelt_forest")
+  needs_rows <- !is.null(wts) || (is_ours && any(is_row_argument(arguments)))
+  sample <- function(x, y) sample_classes(spec$sampling$func, x, y, needs_rows)
+  if (isTRUE(spec$sampling$first)) {
+    data <- sample(x, y)
+    learned <- learn_once(spec, data$x, data$y, arguments$last)
+    data$x <- learned$x
+  } else {
+    learned <- learn_once(spec, x, y, arguments$last)
+    data <- sample(learned$x, y)
+  }
+  if (is_ours) {
+    arguments$.sampled <- data$rows
+  } else if (!is.null(data$rows)) {
+    wts <- wts[data$rows]
+  }
+  fit_model <- function(...) spec$model$fit(x = data$x, y = data$y, wts = wts, ...)
+  `attr<-`(do.call(fit_model, arguments, quote = TRUE), "smelt", learned$record)
+}
+
+check_out_of_bag <- function(spec) {
+  steps <- c(
+    intersect(method_names(spec$preProcess), supervised_methods()),
+    if (!is.null(spec$select)) "select",
+    if (!is.null(spec$sampling) && !identical(spec$sampling$name, "down")) "sampling"
+  )
+  if (length(steps) > 0) {
+    stop_argument(
+      c(
+        "Out-of-bag results would be too good, as {.val {steps}} {?has/have} already used the
+        outcomes of the out-of-bag rows.",
+        i = "Resample in another way, such as {.code trainControl(\"cv\")}."
+      ),
+      arg = "trControl"
+    )
+  }
+}
+
+supervised_methods <- function() {
+  "lda"
 }
 
 # For the grid, caret passes on only a few of the options.
@@ -92,14 +146,13 @@ grid_spec <- function(spec) {
 
 # caret fits every candidate to one resample before the next, so the latest is enough to keep.
 learn_once <- function(spec, x, y, last) {
-  key <- list(spec[c("preProcess", "select", "options", "seed")], x, y)
-  learned <- if (identical(key, process$resample$key)) {
-    process$resample$learned
-  } else {
-    learn_steps(spec, x, y)
+  cache <- spec$cache %||% new.env()
+  if (!identical(list(x, y), cache$rows)) {
+    cache$learned <- learn_steps(spec, x, y)
+    cache$rows <- list(x, y)
   }
-  process$resample <- if (!last) list(key = key, learned = learned)
-  learned
+  on.exit(if (last) rm(list = ls(cache), envir = cache))
+  cache$learned
 }
 
 learn_steps <- function(spec, x, y) {

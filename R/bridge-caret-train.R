@@ -37,14 +37,55 @@ train <- function(x, ...) {
   args[[1]] <- quote(.first)
   args <- name_train_arguments(args, first)
 
-  given <- lapply(args[intersect(c("method", "preProcess", "trControl"), names(args))], eval, env)
-  plan <- plan_training(given, inherits(first, "recipe"))
+  is_formula <- inherits(first, "formula")
+  wanted <- c("method", "preProcess", "trControl", if (is_formula) "data")
+  given <- lapply(args[intersect(wanted, names(args))], eval, env)
+  plan <- plan_training(given, first)
+  inputs <- if (is_formula && is.data.frame(given$data)) train_inputs(first, given$data)
+  plan$args$data <- inputs$data %||% given$data
   args[names(plan$args)] <- lapply(paste0(".", names(plan$args)), as.name)
   list2env(set_names(plan$args, paste0(".", names(plan$args))), env)
   # caret keeps the user's own vectors, which data.table could later edit in place.
   fit <- duplicate(eval(as.call(c(quote(caret::train), args)), env))
   fit$call <- duplicate(written)
+  if (!is.null(inputs)) {
+    attr(fit$terms, "predvars") <- read_like_training(attr(fit$terms, "predvars"), inputs)
+  }
   as_native_train(fit, given, plan)
+}
+
+# caret's formula method reads the storage of columns. It gets `data` whose storage is their value,
+# and the `terms` and `units` say how new data become like them.
+train_inputs <- function(formula, data) {
+  columns <- formula_columns(data, "data")
+  found <- evaluate_formula(formula, columns)
+  model <- found$model
+  recipe <- new_recipe(model$variables, found$values, columns, found$env, nrow(data))
+  used <- which(names(data) %in% c(recipe$inputs, all.vars(model$response)))
+  classed <- used[vapply(columns[used], function(x) is.object(x) && !is.factor(x), TRUE)]
+  values <- lapply(columns[classed], model_matrix_column)
+  if (length(classed) > 0 || inherits(data, "sf")) {
+    data <- as.data.frame(data)
+    data[classed] <- values
+    data[geometry_columns(data)] <- NULL
+  }
+  list(data = data, terms = recipe$expressions, units = lapply(columns[classed], unit_of))
+}
+
+model_matrix_column <- function(x, unit = NULL, name = NULL) {
+  x <- in_unit(standard_column(x), unit, name)
+  if (column_kind(x) == "number") plain_numbers(x) else x
+}
+
+read_like_training <- function(predvars, inputs) {
+  readers <- Map(function(name, unit) {
+    as.call(list(model_matrix_column, as.name(name), unit, name))
+  }, names(inputs$units), inputs$units)
+  for (index in seq_along(predvars)[-1]) {
+    term <- inputs$terms[[expression_label(predvars[[index]])]] %||% predvars[[index]]
+    predvars[[index]] <- do.call(substitute, list(term, readers))
+  }
+  predvars
 }
 
 # caret attaches itself while it trains, which would put its functions in front of smelt's.
@@ -73,28 +114,55 @@ name_train_arguments <- function(args, first) {
 }
 
 # The `args` that caret gets in place of those `given`, and the `spec` of the wrapped model.
-plan_training <- function(given, is_recipe) {
+plan_training <- function(given, first) {
   method <- given$method %||% "rf"
-  if (is.null(given$preProcess) || is_recipe) {
-    given$method <- if (identical(method, "rf")) caret_forest() else method
-    return(list(args = given))
-  }
   control <- given$trControl %||% caret::trainControl()
+  model <- if (identical(method, "rf")) caret_forest() else method
   wrapped <- if (is.list(method)) method$smelt
+  sampling <- control$sampling
+  if (!is.null(sampling)) {
+    sampling <- utils::getFromNamespace("parse_sampling", "caret")(sampling)
+  }
+  is_ours <- is.list(model) && identical(model$method, "smelt_forest")
+  if (inherits(first, "recipe")) {
+    check_recipe_out_of_bag(first, control)
+    return(list(args = replace(given, "method", list(model))))
+  }
+  if (is.null(given$preProcess) && is.null(wrapped) && !(is_ours && !is.null(sampling))) {
+    return(list(args = replace(given, "method", list(model))))
+  }
+  spec <- wrapped
+  if (is.null(spec) || !is.null(given$preProcess)) {
+    spec <- spec_with_preprocessing(wrapped, method, given$preProcess, control)
+  }
+  # caret would sample before it calls the model, and lose track of the rows.
+  spec[c("sampling", "is_native")] <- list(sampling, TRUE)
+  control$sampling <- NULL
+  if (identical(control$method, "oob")) {
+    check_out_of_bag(spec)
+  }
+  list(args = list(method = wrap_model(spec), preProcess = NULL, trControl = control), spec = spec)
+}
+
+spec_with_preprocessing <- function(wrapped, method, preProcess, control) {
   if (!is.null(wrapped$preProcess)) {
     stop_argument("Give {.arg preProcess} to {.fn train} or to {.fn caret_model}, not to both.",
       arg = "preProcess"
     )
   }
-  spec <- caret_model(wrapped$model %||% method, given$preProcess, wrapped$select)$smelt
+  spec <- caret_model(wrapped$model %||% method, preProcess, wrapped$select)$smelt
   spec$options <- as.list(control$preProcOptions)
   names(spec$options)[names(spec$options) == "ICAcomp"] <- "n.comp"
-  # caret would sample before it calls the model, and so before the preprocessing.
-  if (is.list(control$sampling) && isFALSE(control$sampling$first)) {
-    spec$sampling <- control$sampling$func
-    control$sampling <- NULL
+  spec
+}
+
+check_recipe_out_of_bag <- function(recipe, control) {
+  for (step in if (identical(control$method, "oob")) recipe$steps) {
+    check_out_of_bag(list(
+      preProcess = if (inherits(step, "step_smelt_preprocess")) step$method,
+      select = if (inherits(step, "step_smelt_select")) step$method
+    ))
   }
-  list(args = list(method = wrap_model(spec), preProcess = NULL, trControl = control), spec = spec)
 }
 
 # Moves the final preprocessing to where caret keeps its own, and applies it from.
@@ -110,10 +178,7 @@ as_native_train <- function(fit, given, plan) {
   record <- attr(fit$finalModel, "smelt")
   fit$preProcess <- record$preprocess
   attr(fit$finalModel, "smelt")$is_applied <- TRUE
-  fit$finalModel <- inner_fit(fit$finalModel)
-  if (!is.null(spec$sampling)) {
-    fit$control$sampling <- given$trControl$sampling
-  }
+  fit$control$sampling <- spec$sampling
   spec[c("preProcess", "sampling")] <- NULL
   fit$modelInfo <- wrap_model(spec)
   fit

@@ -4,6 +4,9 @@
 #' and `step_smelt_select()` drop those that [screen_features()] or [select_features()] do not
 #' keep. `tidy()` on a trained step gives the [tidy()][tidy.smelt_preprocess] table of its result.
 #'
+#' Frequency weights count a row that many times. A step that uses the outcome refuses them.
+#' Importance weights are left to the model, as they are in recipes' own unsupervised steps.
+#'
 #' @section Tuning:
 #' `num_comp`, `threshold`, `neighbors`, `degree` and `num_terms` can be `tune()`, and have
 #' the dials parameters of those names.
@@ -11,9 +14,11 @@
 #' @param recipe A recipe.
 #' @param ... Selectors of the columns, as in [recipes::selections].
 #' @param method The `method` of [preProcess()] or of [select_features()].
-#' @param num_comp `NULL`, or a whole number of principal or independent components.
-#' @param threshold `NULL`, or a number: the share of variance that components must hold, the
-#'   correlation that makes a column redundant, or the score that a kept column must exceed.
+#' @param num_comp `NULL`, or a whole number of principal or independent components. With 0,
+#'   the columns stay as they are.
+#' @param threshold `NULL` for the default, or a number: the share of variance that components
+#'   must hold, or else the correlation that makes a column redundant, or the score that a kept
+#'   column must exceed.
 #' @param neighbors A whole number of neighbours, for `"knnImpute"`.
 #' @param degree A whole number: the degree of `"poly"`.
 #' @param num_terms `NULL`, or a whole number: the most columns to keep.
@@ -32,7 +37,7 @@
 #' recipes::tidy(steps, 2)
 #' @export
 step_smelt_preprocess <- function(recipe, ..., method = c("center", "scale"), num_comp = NULL,
-                                  threshold = 0.95, neighbors = 5, degree = 2, outcome = NULL,
+                                  threshold = NULL, neighbors = 5, degree = 2, outcome = NULL,
                                   options = list(), role = "predictor", skip = FALSE, id = NULL) {
   add_smelt_step(
     recipe, "smelt_preprocess", enquos(...), options, role, skip, id,
@@ -43,7 +48,7 @@ step_smelt_preprocess <- function(recipe, ..., method = c("center", "scale"), nu
 
 #' @rdname step_smelt_preprocess
 #' @export
-step_smelt_screen <- function(recipe, ..., threshold = 0.8, options = list(), skip = FALSE,
+step_smelt_screen <- function(recipe, ..., threshold = NULL, options = list(), skip = FALSE,
                               id = NULL) {
   add_smelt_step(recipe, "smelt_screen", enquos(...), options, NA, skip, id, threshold = threshold)
 }
@@ -69,7 +74,6 @@ add_smelt_step <- function(recipe, kind, terms, options, role, skip, id, ...) {
     columns = NULL, result = NULL, skip = check_flag(skip),
     id = check_that(is_string(id), id, "a string", "id")
   )
-  class(step) <- append(class(step), "step_smelt", 1)
   recipes::add_step(recipe, step)
 }
 
@@ -77,8 +81,10 @@ step_kind <- function(step) {
   sub("step_smelt_", "", class(step)[1], fixed = TRUE)
 }
 
-#' @exportS3Method recipes::prep
-prep.step_smelt <- function(x, training, info = NULL, ...) {
+#' @rawNamespace S3method(recipes::prep, step_smelt_preprocess, prep_step)
+#' @rawNamespace S3method(recipes::prep, step_smelt_screen, prep_step)
+#' @rawNamespace S3method(recipes::prep, step_smelt_select, prep_step)
+prep_step <- function(x, training, info = NULL, ...) {
   x$columns <- unname(recipes::recipes_eval_select(x$terms, training, info))
   x$trained <- TRUE
   if (length(x$columns) == 0) {
@@ -86,27 +92,60 @@ prep.step_smelt <- function(x, training, info = NULL, ...) {
   }
   outcome <- x$outcome %||% info$variable[info$role %in% "outcome"]
   y <- if (length(outcome) == 1) training[[outcome]]
-  data <- training[x$columns]
+  data <- by_frequency(training[x$columns], recipes::get_case_weights(info, training), x)
+  if (nrow(data) != nrow(training)) {
+    y <- NULL
+  }
   learn <- switch(step_kind(x),
-    preprocess = function(...) {
-      preProcess(
-        data, x$method,
-        thresh = x$threshold, pcaComp = x$num_comp, k = x$neighbors, outcome = y,
-        n.comp = if (is.numeric(x$num_comp)) x$num_comp, degree = x$degree, ...
-      )
-    },
-    screen = function(...) screen_features(data, max_correlation = x$threshold, ...),
+    preprocess = function(...) preProcess(data, outcome = y, ...),
+    screen = function(...) screen_features(data, ...),
     select = function(...) {
       check_that(!is.null(y), x$outcome, "the name of one column", "outcome")
       select_features(data, y, x$method, k = x$num_terms, threshold = x$threshold, ...)
     }
   )
-  x$result <- do.call(learn, x$options)
+  x$result <- do.call(learn, c(step_arguments(x), x$options))
   x
 }
 
-#' @exportS3Method recipes::bake
-bake.step_smelt <- function(object, new_data, ...) {
+step_arguments <- function(step) {
+  if (step_kind(step) != "preprocess") {
+    is_set <- step_kind(step) == "screen" && !is.null(step$threshold)
+    return(if (is_set) list(max_correlation = step$threshold))
+  }
+  method <- step$method
+  is_components <- method_names(method) %in% c("pca", "ica")
+  count <- step$num_comp
+  if (isTRUE(count == 0)) {
+    method <- method[!is_components]
+    count <- NULL
+  }
+  arguments <- list(
+    method = method, pcaComp = count, k = step$neighbors, degree = step$degree,
+    n.comp = if (is.numeric(count)) count
+  )
+  arguments[[if (any(is_components)) "thresh" else "cutoff"]] <- step$threshold
+  arguments
+}
+
+by_frequency <- function(data, weights, step) {
+  if (!inherits(weights, "hardhat_frequency_weights")) {
+    return(data)
+  }
+  uses_outcome <- step_kind(step) == "select" ||
+    any(method_names(step[["method"]]) %in% c("conditionalX", supervised_methods()))
+  if (uses_outcome) {
+    stop_argument("A step that uses the outcome takes no frequency weights.")
+  }
+  counts <- replace(as.integer(weights), is.na(weights), 0L)
+  check_size(sum(as.double(counts)) * length(data), "The rows, repeated by their frequencies,")
+  data[rep(seq_along(counts), counts), ]
+}
+
+#' @rawNamespace S3method(recipes::bake, step_smelt_preprocess, bake_step)
+#' @rawNamespace S3method(recipes::bake, step_smelt_screen, bake_step)
+#' @rawNamespace S3method(recipes::bake, step_smelt_select, bake_step)
+bake_step <- function(object, new_data, ...) {
   result <- object$result
   if (is.null(result)) {
     return(new_data)
@@ -117,24 +156,21 @@ bake.step_smelt <- function(object, new_data, ...) {
   predict(result, new_data)
 }
 
-#' @export
-print.step_smelt <- function(x, width = max(20, getOption("width") - 30), ...) {
+#' @rawNamespace S3method(print, step_smelt_preprocess, print_smelt_step)
+#' @rawNamespace S3method(print, step_smelt_screen, print_smelt_step)
+#' @rawNamespace S3method(print, step_smelt_select, print_smelt_step)
+print_smelt_step <- function(x, width = max(20, getOption("width") - 30), ...) {
   titles <- c(preprocess = "Preprocessing", screen = "Screening", select = "Selection")
   title <- paste(titles[[step_kind(x)]], "by smelt on ")
   recipes::print_step(x$columns, x$terms, x$trained, title, width)
   invisible(x)
 }
 
-# recipes rebuilds an updated step from a single class name.
-#' @exportS3Method stats::update
-update.step_smelt <- function(object, ...) {
-  classes <- class(object)
-  class(object) <- setdiff(classes, "step_smelt")
-  `class<-`(stats::update(object, ...), classes)
-}
 
-#' @exportS3Method generics::tidy
-tidy.step_smelt <- function(x, ...) {
+#' @rawNamespace S3method(generics::tidy, step_smelt_preprocess, tidy_step)
+#' @rawNamespace S3method(generics::tidy, step_smelt_screen, tidy_step)
+#' @rawNamespace S3method(generics::tidy, step_smelt_select, tidy_step)
+tidy_step <- function(x, ...) {
   table <- if (is.null(x$result)) {
     list(terms = if (x$trained) character() else recipes::sel2char(x$terms))
   } else {
@@ -144,8 +180,10 @@ tidy.step_smelt <- function(x, ...) {
   as_tidy(c(table, list(id = rep(x$id, length(table$terms)))))
 }
 
-#' @exportS3Method generics::tunable
-tunable.step_smelt <- function(x, ...) {
+#' @rawNamespace S3method(generics::tunable, step_smelt_preprocess, tunable_step)
+#' @rawNamespace S3method(generics::tunable, step_smelt_screen, tunable_step)
+#' @rawNamespace S3method(generics::tunable, step_smelt_select, tunable_step)
+tunable_step <- function(x, ...) {
   parameters <- list(
     num_comp = list(fun = "num_comp", range = c(1L, 4L)), threshold = list(fun = "threshold"),
     neighbors = list(fun = "neighbors"), degree = list(fun = "degree_int"),
@@ -160,7 +198,9 @@ tunable.step_smelt <- function(x, ...) {
   ))
 }
 
-#' @exportS3Method generics::required_pkgs
-required_pkgs.step_smelt <- function(x, ...) {
+#' @rawNamespace S3method(generics::required_pkgs, step_smelt_preprocess, required_pkgs_step)
+#' @rawNamespace S3method(generics::required_pkgs, step_smelt_screen, required_pkgs_step)
+#' @rawNamespace S3method(generics::required_pkgs, step_smelt_select, required_pkgs_step)
+required_pkgs_step <- function(x, ...) {
   "smelt"
 }

@@ -71,41 +71,6 @@ check_length <- function(x, rows, arg = caller_arg(x)) {
   x
 }
 
-# The known name that `name` is probably a misspelling of, if any.
-nearest_name <- function(name, known) {
-  distances <- utils::adist(name, known, ignore.case = TRUE)
-  is_near <- distances <= (nchar(known) > 2) + (nchar(known) > 4 & nchar(name) > 4)
-  known[is_near][which.min(distances[is_near])]
-}
-
-# A misspelling changes the result silently, so it is an error. Scripts also
-# carry arguments that never did anything, and those should keep running.
-check_dots <- function(..., .known = names(formals(sys.function(-1)))) {
-  if (...length() == 0) {
-    return(invisible())
-  }
-  given <- ...names() %||% character(...length())
-  check_unknown(given, setdiff(.known, "..."))
-}
-
-check_unknown <- function(given, known) {
-  if (any(is.na(given) | !nzchar(given))) {
-    stop_argument("There are more unnamed arguments than the function takes.", arg = "...")
-  }
-  for (name in given) {
-    meant <- nearest_name(name, known)
-    if (length(meant) > 0) {
-      stop_argument(
-        c("There is no argument {.arg {name}}.", i = "Did you mean {.arg {meant}}?"),
-        arg = name
-      )
-    }
-  }
-  if (length(given) > 0) {
-    warn_smelt("Ignoring the unknown argument{?s} {.arg {given}}.")
-  }
-}
-
 check_size <- function(cells, what, advice = NULL, bytes_per_cell = 8) {
   limit <- check_number(getOption("smelt.max_bytes", 8 * 2^30), 0, arg = "smelt.max_bytes")
   bytes <- cells * bytes_per_cell
@@ -122,8 +87,11 @@ format_bytes <- function(bytes) {
   format(structure(bytes, class = "object_size"), units = "auto", standard = "IEC")
 }
 
-check_package <- function(package, purpose) {
+check_package <- function(package, purpose, version = NULL) {
   if (!requireNamespace(package, quietly = TRUE)) {
     stop_argument("{purpose} needs the {.pkg {package}} package. Please install it.")
+  }
+  if (!is.null(version) && package_version(getNamespaceVersion(package)) < version) {
+    stop_argument("{purpose} needs {.pkg {package}} {version} or later. Please update it.")
   }
 }

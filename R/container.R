@@ -54,5 +54,9 @@ as_plain_frame <- function(columns, rows) {
 
 # Some `columns` of a table as a plain data frame.
 plain_table <- function(table, columns = seq_along(table$names)) {
-  as_plain_frame(set_names(table_columns(table, columns), table$names[columns]), table$rows)
+  as_plain_frame(set_names(original_columns(table, columns), table$names[columns]), table$rows)
+}
+
+take_rows <- function(x, rows) {
+  if (length(dim(x)) == 2) x[rows, , drop = FALSE] else x[rows]
 }

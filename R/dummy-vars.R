@@ -22,7 +22,7 @@
 #' @param newdata A data frame or a matrix.
 #' @param na.action A function, such as [na.omit()], that handles incomplete rows.
 #' @returns An object of class `smelt_dummy_vars`, with caret's fields `call`,
-#'   `form`, `vars`, `facVars`, `lvls`, `sep`, `levelsOnly` and `fullRank`.
+#'   `form`, `vars`, `facVars`, `lvls`, `sep`, `terms`, `levelsOnly` and `fullRank`.
 #'   `predict()` returns a numeric matrix.
 #' @examples
 #' encoder <- dummyVars(breaks ~ wool + tension, warpbreaks)
@@ -31,7 +31,7 @@
 #' @export
 dummyVars <- function(formula, data, sep = ".", levelsOnly = FALSE, fullRank = FALSE, ...,
                       ordered = "polynomial", unseen = "error", sparse = FALSE) {
-  check_dots(...)
+  ignore_dots(...)
   if (is_string(formula)) {
     formula <- with_formula_errors(stats::as.formula(formula, parent.frame()))
   }
@@ -39,10 +39,12 @@ dummyVars <- function(formula, data, sep = ".", levelsOnly = FALSE, fullRank = F
   check_that(is.null(sep) || is_string(sep), sep, "a string or NULL", "sep")
   rows <- as_table(data)$rows
   columns <- formula_columns(data, "data")
-  model <- read_formula(formula, names(columns))
-  values <- evaluate_variables(model$variables, columns, environment(formula))
+  found <- evaluate_formula(formula, columns)
+  model <- found$model
+  values <- found$values
   check_same_rows(values, rows)
-  recipe <- new_recipe(model$variables, values, columns, environment(formula), rows)
+  warn_own_contrasts(values)
+  recipe <- new_recipe(model$variables, values, columns, found$env, rows)
   spread <- spread_matrices(values, rows)
   table <- as_table(spread, "data")
   check_misread(table)
@@ -51,9 +53,10 @@ dummyVars <- function(formula, data, sep = ".", levelsOnly = FALSE, fullRank = F
   environment(formula) <- recipe$env
 
   object <- list(
-    call = slim_call(match.call()), form = formula,
+    call = slim_call(match.call()), form = duplicate(formula),
     vars = union(all.vars(model$response), recipe$inputs), facVars = schema$names[is_labelled],
     lvls = set_names(schema$levels[is_labelled], schema$names[is_labelled]), sep = sep,
+    terms = light_terms(formula, model, recipe),
     levelsOnly = check_flag(levelsOnly), fullRank = check_flag(fullRank),
     unseen = check_choice(unseen, unseen_rules), sparse = check_flag(sparse),
     recipe = recipe, schema = schema, format_version = format_version
@@ -61,6 +64,16 @@ dummyVars <- function(formula, data, sep = ".", levelsOnly = FALSE, fullRank = F
   ordered <- check_choice(ordered, c("polynomial", "one_hot"))
   object$design <- plan_design(object, model, attr(spread, "source"), ordered)
   add_checksum(structure(object, class = "smelt_dummy_vars"))
+}
+
+warn_own_contrasts <- function(values) {
+  names <- names(Filter(function(x) !is.null(attr(x, "contrasts")), values))
+  if (length(names) > 0) {
+    warn_smelt(c(
+      "The contrasts that were set on {.field {names}} are not used.",
+      i = "With {.code fullRank = TRUE}, those in {.code options(contrasts)} are."
+    ))
+  }
 }
 
 #' @rdname dummyVars

@@ -5,8 +5,8 @@ interval_scale <- 1L
 ordinal_scale <- 2L
 nominal_scale <- 3L
 
-new_features <- function(x, arg = "x") {
-  features_of(as_columns_table(x, arg))
+new_features <- function(x, y = NULL) {
+  features_of(predictor_table(x, y))
 }
 
 features_of <- function(table) {
@@ -22,28 +22,27 @@ features_of <- function(table) {
   list(table = table, schema = schema, frame = own_frame(table, schema), scales = scales)
 }
 
-# A factor is already coded by the schema that was made from it, unless NA is a level.
+# A factor is already coded by the schema that was made from it.
 own_frame <- function(table, schema) {
-  factors <- which(table$kinds == "factor")
-  declared <- lengths(lapply(table$data[factors], attr, "levels"))
-  is_coded <- factors[declared == lengths(schema$levels[factors])]
+  is_coded <- table$kinds == "factor" & !vapply(schema$levels, anyNA, TRUE)
   table$kinds[is_coded] <- schema$kinds[is_coded] <- "number"
-  conform(table, schema, ignore_unseen)
+  conform(table, schema, ignore_unseen, seq_along(table$names))
 }
 
 new_task <- function(x, y) {
-  task <- new_features(x)
+  table <- as_columns_table(x)
   if (missing(y) || is.null(y)) {
     stop_argument("A target {.arg y} is needed.", arg = "y")
   }
-  y <- check_length(if (is.data.frame(y) && length(y) == 1) y[[1]] else y, task$table$rows, "y")
-  is_known <- !is.na(if (is.factor(y)) levels(y)[y] else y)
+  y <- unname(read_response(y, table$rows, allow_missing = TRUE)$values)
+  task <- features_of(predictor_table(x, y, table))
   task$y <- y
-  if (all(is_known)) with_target(task, y) else task_rows(task, which(is_known))
+  known <- which(!is.na(y))
+  task <- if (length(known) == length(y)) with_target(task, y) else task_rows(task, known)
+  c(task, list(known = known))
 }
 
 with_target <- function(task, y) {
-  y <- unname(as_response(y, task$table$rows, "y"))
   # The first rows usually show that there are many values.
   distinct <- length(unique(utils::head(y, 100)))
   distinct <- if (distinct > 2) distinct else length(unique(y))
@@ -66,7 +65,8 @@ task_data <- function(task, columns = seq_along(task$scales), rows = NULL) {
   if (!is.null(rows)) {
     values <- lapply(values, `[`, rows)
   }
-  as_plain_frame(set_names(values, task$schema$names[columns]), length(rows %||% task$y))
+  names(values) <- task$schema$names[columns]
+  as_predictors(as_plain_frame(values, length(rows %||% task$y)))
 }
 
 task_rows <- function(task, rows, columns = seq_along(task$scales)) {
@@ -75,7 +75,8 @@ task_rows <- function(task, rows, columns = seq_along(task$scales)) {
   }
   subset <- with_target(new_features(task_data(task, columns, rows)), task$y[rows])
   if (length(columns) == length(task$scales)) {
-    subset$schema$is_named <- task$schema$is_named
+    fields <- c("is_named", "positions", "width")
+    subset$schema[fields] <- task$schema[fields]
   }
   subset
 }
@@ -114,8 +115,12 @@ check_design_size <- function(task, columns) {
 }
 
 # Calls `method` on the predictors and the response of a formula. Missing values stay.
-on_formula <- function(method, formula, data, ...) {
-  model <- formula_model(formula, data, quo(), na.action = NULL, needs_complete = FALSE)
+on_formula <- function(method, formula, data, ..., predicts = TRUE) {
+  model <- formula_model(
+    formula, data, quo(),
+    na.action = NULL, needs_complete = FALSE,
+    predicts = predicts
+  )
   result <- method(model$predictors, model$response, ...)
   if (is_selection(result) && !all(vapply(model$recipe$expressions, is.symbol, TRUE))) {
     result$recipe <- model$recipe

@@ -23,7 +23,7 @@ constant_in_class <- function(frame, classes) {
 
 # Classes as the core takes them: numbered from zero.
 class_labels <- function(y, rows, arg) {
-  check_length(y, rows, arg)
+  y <- as.integer(read_labels(y, rows, arg))
   classes <- unique(y[!is.na(y)])
   list(labels = match(y, classes) - 1, count = length(classes))
 }

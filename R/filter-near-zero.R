@@ -55,8 +55,11 @@ nzv <- function(x, freqCut = 95 / 5, uniqueCut = 10, saveMetrics = FALSE, names 
 # A frame in which equal values are equal numbers, whatever the columns hold.
 countable_frame <- function(table) {
   coded <- which(!table$kinds %in% c("number", "logical", "factor", "ordered"))
-  for (column in coded) {
-    values <- table$data[[column]]
+  for (column in c(coded, which(lengths(table$originals) > 0))) {
+    values <- original_columns(table, column)[[1]]
+    if (inherits(values, "integer64")) {
+      values <- as.character(values)
+    }
     if (NROW(values) != length(values) || is.data.frame(values)) {
       name <- table$names[column]
       stop_data("Column {.field {name}} must hold one value in each row.", column = name)

@@ -22,7 +22,7 @@ rfcv <- function(trainx, trainy, cv.fold = 5, scale = "log", step = 0.5,
                  mtry = function(p) max(1, floor(sqrt(p))), recursive = FALSE, ...) {
   table <- as_table(trainx)
   x <- plain_table(table)
-  y <- as_response(trainy, table$rows, "trainy")
+  y <- read_response(trainy, table$rows, "trainy")$values
   sizes <- predictor_counts(length(x), scale, step)
   folds <- stratified_folds(y, check_count(cv.fold, 2, table$rows))
   check_function(mtry)

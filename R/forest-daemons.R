@@ -4,7 +4,7 @@
 daemon_settings <- function(daemons) {
   ok <- is_bool(daemons) || is_string(daemons)
   if (!isFALSE(check_that(ok, daemons, "TRUE, FALSE or a compute profile's name", "daemons"))) {
-    check_package("mirai", "Growing on daemons")
+    check_package("mirai", "Growing on daemons", version = "2.6.0")
     list(daemons = list(profile = if (is_string(daemons)) daemons))
   }
 }

@@ -9,7 +9,8 @@ training_rows <- function(table, x, outcome) {
   declared <- set_names(rep(list(0), length(table$names)), table$names)
   declared[is_labelled] <- lapply(table_columns(table, which(is_labelled)), declared_levels)
   list(
-    frame = conform(table, schema, ignore_unseen), labels = row_labels(x), truth = outcome$y,
+    frame = conform(table, schema, ignore_unseen, seq_along(table$names)),
+    labels = row_labels(x), truth = outcome$y,
     schema = schema, declared = declared
   )
 }
@@ -22,7 +23,7 @@ test_rows <- function(xtest, ytest, schema, outcome) {
   check_has_rows(table)
   rows <- list(frame = conform(table, schema, warn_unseen), labels = row_labels(xtest))
   if (!is.null(ytest)) {
-    truth <- as_response(ytest, table$rows, "ytest")
+    truth <- read_response(ytest, table$rows, "ytest")$values
     if (outcome$type == "classification") {
       truth <- factor(as.character(truth), outcome$classes)
     }
@@ -52,7 +53,7 @@ fit_forest <- function(training, test, outcome, sampling, settings) {
   grown <- grow(training$frame, response, sampling, settings)
   passes <- list(
     oob = list(trees = grown$trees, frame = training$frame, out_of_bag = grown$out_of_bag),
-    test = if (!is.null(test)) list(trees = grown$trees, frame = test$frame)
+    test = if (!is.null(test)) list(trees = grown$trees, frame = test$frame, out_of_bag = NULL)
   )
   tallies <- list(
     oob = tally(passes$oob, outcome, training$truth),

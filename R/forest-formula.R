@@ -17,3 +17,36 @@ randomForest.formula <- function(formula, data = NULL, ..., subset, na.action = 
   forest$smelt$recipe <- model$recipe
   add_checksum(forest)
 }
+
+# update.formula() needs time and memory in the square of the number of predictors.
+#' @exportS3Method stats::update
+update.smelt_forest <- function(object, formula., ..., evaluate = TRUE) {
+  call <- open_object(object)$call
+  if (!missing(formula.)) {
+    old <- object[["terms"]] %||% stop_object("The forest was not grown from a formula.")
+    call$formula <- updated_formula(old, stats::as.formula(formula.))
+  }
+  changes <- as.list(match.call(expand.dots = FALSE)$...)
+  check_all_named(names2(changes))
+  call[names(changes)] <- changes
+  if (!evaluate) {
+    return(call)
+  }
+  call[[1]] <- randomForest
+  eval(call, parent.frame())
+}
+
+updated_formula <- function(old, new) {
+  fill <- function(side, dot) do.call(substitute, list(side, list(. = dot)))
+  response <- if (length(old) == 3) old[[2]]
+  right <- fill(new[[length(new)]], call("(", old[[length(old)]]))
+  variables <- summed_variables(right, character())
+  right <- if (length(variables) > 0) sum_of(unname(variables)) else right
+  as.call(c(quote(`~`), if (length(new) == 3) fill(new[[2]], response) else response, right))
+}
+
+#' @exportS3Method caret::predictors
+predictors.smelt_forest <- function(x, ...) {
+  x <- open_object(x)
+  x$smelt$schema$names[varUsed(x, count = FALSE)]
+}

@@ -11,22 +11,25 @@
 #' head(na.roughfix(airquality))
 #' @export
 na.roughfix <- function(object, ...) {
-  check_dots(...)
+  ignore_dots(...)
   table <- as_columns_table(object)
-  columns <- if (is.data.frame(object)) c(unclass(object)) else table_columns(table)
-  gappy <- which(vapply(columns, anyNA, TRUE))
-  check_scalar_columns(table$names[gappy], table$kinds[gappy])
-  check_misread(table, gappy)
-  filled <- lapply(table_columns(table, gappy), function(x) replace(x, is.na(x), typical_value(x)))
+  columns <- original_columns(table)
+  incomplete <- which(vapply(columns, anyNA, TRUE))
+  check_scalar_columns(table, incomplete)
+  check_misread(table, incomplete, used = NULL)
+  filled <- lapply(columns[incomplete], function(x) fill_missing(x, typical_value(x)))
   if (length(dim(object)) < 2) {
-    return(if (length(gappy) > 0) set_names(filled[[1]], names(object)) else object)
+    return(if (length(incomplete) > 0) set_names(filled[[1]], names(object)) else object)
   }
-  rebuild(object, seq_along(columns), gappy, filled)
+  rebuild(object, seq_along(columns), incomplete, filled)
 }
 
 typical_value <- function(x) {
   if (is.factor(x) || is.character(x) || is.logical(x)) {
     return(x[match(commonest(x), x)])
+  }
+  if (inherits(x, "integer64")) {
+    x <- plain_numbers(x)
   }
   stats::median(x, na.rm = TRUE)
 }

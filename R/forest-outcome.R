@@ -7,7 +7,7 @@ new_outcome <- function(y, rows, classwt, cutoff, norm.votes) {
     outcome <- list(type = "unsupervised", classes = c("1", "2"), order = 1:2)
     return(c(outcome, list(cutoff = c(0.5, 0.5), norm.votes = norm.votes)))
   }
-  y <- as_response(y, rows, "y")
+  y <- read_response(y, rows, "y")$values
   if (!is.factor(y)) {
     if (length(unique(utils::head(y, 1000))) <= 5 && length(unique(y)) <= 5) {
       warn_smelt(c(
@@ -28,35 +28,6 @@ new_outcome <- function(y, rows, classwt, cutoff, norm.votes) {
     class_weights = class_weights(classwt, counts, levels(y))[order[counts[order] > 0]],
     cutoff = check_cutoff(cutoff, levels(y)), norm.votes = norm.votes
   )
-}
-
-as_response <- function(y, rows, arg) {
-  if (is.data.frame(y) && length(y) == 1) {
-    y <- y[[1]]
-  }
-  y <- self_contained(check_length(y, rows, arg))
-  check_response_complete(y, arg)
-  if (is.factor(y) || is.character(y)) {
-    check_misread(new_table(list(y), "list", rows, arg, 1L, arg))
-    return(as.factor(y))
-  }
-  check_that(is.numeric(y) || is.logical(y), y, "a factor, text or numbers", arg)
-  if (any(is.infinite(y))) {
-    stop_infinite(arg)
-  }
-  set_names(as.double(plain_numbers(y)), names(y))
-}
-
-check_response_complete <- function(y, name) {
-  if (anyNA(y)) {
-    stop_data(
-      c(
-        "The response {.field {name}} has {sum(is.na(y))} missing value{?s}.",
-        i = "Leave those rows out, for example with {.arg subset} or {.arg na.action}."
-      ),
-      column = name
-    )
-  }
 }
 
 # One positive number for each of `labels`, matched by name if there are names.

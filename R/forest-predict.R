@@ -94,7 +94,7 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
 }
 
 predict_rows <- function(object, rows, outcome, request, wants, proximity_top) {
-  pass <- list(trees = kept_trees(object), frame = rows$frame)
+  pass <- list(trees = kept_trees(object), frame = rows$frame, out_of_bag = NULL)
   result <- if (request$type == "quantile") {
     predict_quantiles(object, leaf_numbers(pass), rows$labels, request$quantiles)
   } else {

@@ -2,7 +2,7 @@
 
 leaf_numbers <- function(pass) {
   check_size(as.double(pass$frame$rows) * length(pass$trees), "A table of rows by trees", NULL, 4)
-  run_core(rust_leaf_numbers, pass[c("trees", "frame")], task = "Finding leaves")
+  run_core(rust_leaf_numbers, replace(pass, "out_of_bag", list(NULL)), task = "Finding leaves")
 }
 
 check_dense_proximity <- function(cells) {

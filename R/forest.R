@@ -101,7 +101,7 @@
 #' importance(ozone)
 #' @export
 randomForest <- function(x, ...) {
-  UseMethod("randomForest")
+  UseMethod("randomForest", first_or_formula(x, ...))
 }
 
 #' @rdname randomForest
@@ -115,10 +115,8 @@ randomForest.default <- function(x, y = NULL, xtest = NULL, ytest = NULL, ntree 
                                  keep.inbag = FALSE, ..., splitrule = "gini", minbucket = 1,
                                  groups = NULL, debias = FALSE, keep_quantiles = FALSE,
                                  proximity_top = NULL, daemons = FALSE) {
-  if (missing(x) || inherits(y, "formula") || "formula" %in% ...names()) {
-    stop_argument("The formula must be the first argument.", arg = "formula")
-  }
-  check_dots(...)
+  check_that(!missing(x), NULL, "a formula, a data frame or a matrix", "x")
+  ignore_dots(...)
   table <- as_columns_table(x)
   check_has_rows(table)
   check_unique_names(table)
@@ -126,6 +124,7 @@ randomForest.default <- function(x, y = NULL, xtest = NULL, ytest = NULL, ntree 
     stop_data("There are no predictors.")
   }
   outcome <- new_outcome(y, table$rows, classwt, cutoff, check_flag(norm.votes))
+  table <- predictor_table(x, outcome$y, table)
   sampling <- new_sampling(outcome, table$rows, replace, sampsize, strata, weights, groups)
   settings <- c(
     tree_settings(outcome, length(table$names), ntree, mtry, nodesize, maxnodes, minbucket),

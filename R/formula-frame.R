@@ -10,6 +10,18 @@ formula_columns <- function(data, arg) {
   set_names(if (is.data.frame(data)) c(unclass(data)) else table_columns(table), table$names)
 }
 
+# The `model` of a formula, and the `values` of its variables in `columns`.
+evaluate_formula <- function(formula, columns) {
+  env <- environment(formula) %||% globalenv()
+  model <- read_formula(formula, names(columns)[!seq_along(columns) %in% geometry_columns(columns)])
+  is_outside <- function(name) exists(name, env) && !is.function(get(name, env))
+  absent <- Filter(Negate(is_outside), setdiff(model$removed, names(columns)))
+  if (length(absent) > 0) {
+    stop_absent(absent, "data")
+  }
+  list(model = model, values = evaluate_variables(model$variables, columns, env), env = env)
+}
+
 evaluate_variables <- function(variables, columns, env) {
   positions <- match(names(variables), names(columns))
   is_column <- !is.na(positions) & vapply(variables, is.symbol, TRUE)
@@ -21,9 +33,16 @@ evaluate_variables <- function(variables, columns, env) {
   values[is_column] <- columns[positions[is_column]]
   if (!all(is_column)) {
     all <- as.call(c(list, unname(variables[!is_column])))
+    inputs <- which(names(columns) %in% all.vars(all))
+    columns[inputs] <- lapply(columns[inputs], computable_column)
     values[!is_column] <- with_formula_errors(eval(all, columns, env))
   }
   values
+}
+
+# R's own functions would compute with the storage of an integer64 or of a code for a missing value.
+computable_column <- function(x) {
+  if (inherits(x, c("integer64", "haven_labelled_spss"))) plain_numbers(standard_column(x)) else x
 }
 
 check_same_rows <- function(values, rows) {
@@ -34,47 +53,10 @@ check_same_rows <- function(values, rows) {
   }
 }
 
-# What it takes to compute the same `values` from new data: the `expressions`
-# with anything learned filled in, the `inputs` that they read, and an `env`.
-new_recipe <- function(variables, values, columns, env, rows) {
-  is_call <- !vapply(variables, is.symbol, TRUE)
-  variables[is_call] <- Map(stats::makepredictcall, values[is_call], variables[is_call])
-  calls <- as.call(c(list, unname(variables[is_call])))
-  outside <- setdiff(all.vars(calls), names(columns))
-  found <- mget(outside, env, ifnotfound = list(NULL), inherits = TRUE)
-  constants <- Filter(function(value) !is.null(value) && NROW(value) != rows, found)
-  inputs <- setdiff(all.vars(calls), names(Filter(function(value) NROW(value) != rows, found)))
-  list(
-    expressions = variables,
-    inputs = union(names(variables)[!is_call], inputs),
-    env = slim_environment(env, constants, calls)
-  )
-}
-
-# Holds the constants and local functions that a formula uses, and nothing else
-# of the environment where it was written.
-slim_environment <- function(env, constants, calls) {
-  used <- free_names(calls)
-  scope <- slim_scope(env, used[names(used) == "function"])
-  if (length(constants) == 0) scope else list2env(self_contained(constants), parent = scope)
-}
-
-follow_recipe <- function(recipe, newdata, arg = "newdata") {
-  columns <- formula_columns(newdata, arg)
-  absent <- recipe$inputs[!recipe$inputs %in% names(columns)]
-  if (length(absent) > 0) {
-    stop_absent(absent, arg)
-  }
-  rows <- nrow(newdata) %||% NROW(columns[[recipe$inputs[1]]])
-  values <- evaluate_variables(recipe$expressions, columns, recipe$env)
-  check_same_rows(values, rows)
-  as_table(spread_matrices(values, rows), arg)
-}
-
 # A data frame in which a matrix, such as poly(x, 2), has become its columns. Its
 # attribute `source` gives the variable that each column came from.
 spread_matrices <- function(values, rows) {
-  is_matrix <- vapply(values, is.matrix, TRUE)
+  is_matrix <- vapply(values, function(x) is.matrix(x) && is_transparent(x), TRUE)
   sources <- seq_along(values)
   if (any(is_matrix)) {
     pieces <- lapply(sources, function(index) {
@@ -109,9 +91,9 @@ slim_call <- function(call) {
 handle_missing <- function(data, na.action) {
   na.action <- as_named_function(na.action, "na.action")
   if (identical(na.action, stats::na.fail)) {
-    gappy <- names(data)[vapply(data, anyNA, TRUE)]
-    if (length(gappy) > 0) {
-      stop_data("{.field {gappy}} {?has/have} missing values.", column = gappy)
+    incomplete <- names(data)[vapply(data, anyNA, TRUE)]
+    if (length(incomplete) > 0) {
+      stop_data("{.field {incomplete}} {?has/have} missing values.", column = incomplete)
     }
   }
   handled <- na.action(data)

@@ -2,34 +2,38 @@
 
 # The `predictors` and `response` of a formula, and each of the quosures `by_row`,
 # all cut down to the rows that `subset` and `na.action` leave. The response may
-# have missing values only if not `needs_complete`.
+# have missing values only if not `needs_complete`. A model that `predicts` has a `recipe`.
 formula_model <- function(formula, data, subset, na.action, by_row = list(),
-                          needs_complete = TRUE) {
-  env <- environment(formula) %||% globalenv()
+                          needs_complete = TRUE, predicts = TRUE) {
   columns <- formula_columns(data, "data")
-  model <- read_formula(formula, names(columns))
+  found <- evaluate_formula(formula, columns)
+  model <- found$model
   if (length(model$variables) == 0) {
     stop_argument("The formula has no predictors.", arg = "formula")
   }
-  values <- evaluate_variables(model$variables, columns, env)
-  total <- NROW(values[[1]])
+  total <- NROW(found$values[[1]])
   response <- if (!is.null(model$response)) {
-    evaluate_variables(
-      set_names(list(model$response), expression_label(model$response)), columns, env
-    )
+    variable <- set_names(list(model$response), expression_label(model$response))
+    lapply(evaluate_variables(variable, columns, found$env), response_column)
   }
-  check_same_rows(c(response, values), total)
-  recipe <- new_recipe(model$variables, values, columns, env, total)
+  check_same_rows(c(response, found$values), total)
+  values <- without_response_copies(found$values, response[[1]], model$dotted, total)
+  model$variables <- model$variables[names(model$variables) %in% names(values)]
+  recipe <- if (predicts) new_recipe(model$variables, values, columns, found$env, total)
 
   frame <- as_plain_frame(c(response, spread_matrices(values, total)), total)
-  chosen <- choose_rows(frame, in_data(subset, columns), na.action)
-  predictors <- chosen$data
+  labels <- if (identical(nrow(data), total)) attr(data, "row.names") %||% rownames(data)
+  labels <- labels %||% seq_len(total)
+  chosen <- choose_rows(frame, labels, in_data(subset, columns), na.action)
+  predictors <- as_predictors(chosen$data)
   if (!is.null(response)) {
     predictors[[1]] <- NULL
-    check_response_complete(if (needs_complete) chosen$data[[1]], names(response))
+    read_response(
+      chosen$data[[1]], length(chosen$rows), names(response),
+      allow_missing = !needs_complete, allow_survival = TRUE
+    )
   }
-  labels <- if (identical(nrow(data), total)) attr(data, "row.names") %||% rownames(data)
-  labels <- (labels %||% seq_len(total))[chosen$rows]
+  labels <- labels[chosen$rows]
   attr(predictors, "row.names") <- if (anyDuplicated(labels) > 0) {
     make.unique(paste(labels))
   } else {
@@ -42,8 +46,23 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
   })
   c(by_row, list(
     predictors = predictors, response = if (!is.null(response)) chosen$data[[1]], recipe = recipe,
-    terms = light_terms(formula, model, recipe), omitted = chosen$omitted
+    terms = if (predicts) light_terms(formula, model, recipe), omitted = chosen$omitted
   ))
+}
+
+response_column <- function(y) {
+  y <- standard_column(y)
+  if (is.factor(y) || is.character(y)) without_blanks(y) else y
+}
+
+# Only the dot brings in a copy of the response by accident.
+without_response_copies <- function(values, y, dotted, rows) {
+  if (length(dotted) == 0 || !(inherits(y, "Surv") || column_kind(y) != "other")) {
+    return(values)
+  }
+  table <- as_table(as_plain_frame(values, rows), "data")
+  copies <- leaking_columns(table, y, seq_along(values), which(names(values) %in% dotted))
+  if (length(copies) > 0) values[-copies] else values
 }
 
 in_data <- function(quosure, columns) {
@@ -52,14 +71,14 @@ in_data <- function(quosure, columns) {
   }
 }
 
-choose_rows <- function(frame, subset, na.action) {
+choose_rows <- function(frame, labels, subset, na.action) {
   rows <- seq_len(nrow(frame))
+  if (!is.null(subset) || !is.null(na.action)) {
+    frame[] <- lapply(frame, standard_column)
+  }
   if (!is.null(subset)) {
-    is_mask <- is.logical(subset) && length(subset) == length(rows)
-    is_index <- are_within(subset, 0, length(rows)) || are_within(subset, -length(rows), 0)
-    check_that(is_mask || is_index, subset, "row positions, or a flag for each row", "subset")
-    rows <- if (is_mask) which(subset) else rows[subset]
-    frame <- as_plain_frame(c(frame[rows, , drop = FALSE]), length(rows))
+    rows <- subset_rows(subset, labels)
+    frame <- as_plain_frame(lapply(frame, take_rows, rows), length(rows))
   }
   if (is.null(na.action)) {
     return(list(data = frame, rows = rows))
@@ -69,14 +88,34 @@ choose_rows <- function(frame, subset, na.action) {
   handled
 }
 
+# The positions that an index selects. Those that it leaves open, by NA, are left out.
+subset_rows <- function(subset, labels) {
+  rows <- seq_along(labels)
+  known <- if (is.atomic(subset)) subset[!is.na(subset)]
+  positions <- if (is.logical(subset) && length(subset) %in% seq_along(rows)) {
+    which(rep_len(subset, length(rows)))
+  } else if (is.character(subset)) {
+    match(known, labels)
+  } else if (are_within(known, 0, length(rows)) || are_within(known, -Inf, 0)) {
+    rows[known]
+  }
+  ok <- !is.null(positions) && !anyNA(positions)
+  check_that(ok, subset, "row positions, row names, or a flag for each row", "subset")
+  positions
+}
+
 # Enough of a terms object for formula(), model.frame() and delete.response(). The
 # usual matrix of variables by terms would outweigh the forest on wide data.
 light_terms <- function(formula, model, recipe) {
   variables <- function(predictors) as.call(c(quote(list), model$response, unname(predictors)))
+  formula <- as.call(as.list(formula))
+  if (!is.null(model$dotted)) {
+    formula[[length(formula)]] <- sum_of(unname(model$variables))
+  }
   structure(
-    as.call(as.list(formula)),
+    duplicate(formula),
     variables = variables(model$variables), predvars = variables(recipe$expressions),
-    term.labels = names(model$variables), order = rep(1L, length(model$variables)),
+    term.labels = duplicate(names(model$variables)), order = rep(1L, length(model$variables)),
     intercept = 0L, response = as.integer(!is.null(model$response)),
     class = c("terms", "formula"), .Environment = recipe$env
   )
@@ -85,7 +124,7 @@ light_terms <- function(formula, model, recipe) {
 # New data as a formula's predictors. Data that already are them pass as they are.
 formula_predictors <- function(recipe, names, newdata, arg) {
   given <- colnames(newdata) %||% names(newdata)
-  is_ready <- !all(recipe$inputs %in% given) && all(names %in% given)
+  is_ready <- !all(c(recipe$inputs, names(recipe$tables)) %in% given) && all(names %in% given)
   if (is_ready || is.null(given)) {
     return(newdata)
   }

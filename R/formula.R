@@ -4,56 +4,109 @@
 # Splits a formula into its `response`, its `variables` (expressions, named by
 # their labels) and its `terms`. A term holds the positions of its variables, and
 # whether each needs an indicator for every level rather than contrasts.
+# Variables that are only `removed` must exist all the same. The dot brought those in `dotted`.
 read_formula <- function(formula, columns) {
   response <- if (length(formula) == 3) formula[[2]]
   right <- formula[[length(formula)]]
   dot <- setdiff(columns, all.vars(response))
-  names <- summed_names(right)
-  model <- if (is.null(names)) {
-    read_terms(right, dot)
-  } else {
-    main_effects(unlist(lapply(names, function(name) if (name == ".") dot else name)))
-  }
+  variables <- summed_variables(right, dot)
+  model <- if (is.null(variables)) read_terms(right, dot) else main_effects(variables)
   if (!is.null(response) && expression_label(response) %in% names(model$variables)) {
-    model <- drop_main_effect(model, expression_label(response))
+    model <- drop_main_effects(model, expression_label(response))
   }
-  c(list(response = response), model)
+  mentioned <- all.vars(right)
+  kept <- c(names(model$variables), ".")
+  c(model, list(
+    response = response, removed = setdiff(removed_names(right), kept),
+    dotted = if ("." %in% mentioned) setdiff(dot, mentioned)
+  ))
+}
+
+# What a generic dispatches on, so that a formula is found when the data are piped in before it.
+first_or_formula <- function(x, ...) {
+  if ("formula" %in% ...names()) ~1 else if (!missing(x)) x else if (...length() > 0) ...elt(1)
 }
 
 expression_label <- function(expression) {
   if (is.symbol(expression)) as.character(expression) else deparse1(expression, backtick = TRUE)
 }
 
-# The names in `a + b + ...`, however many; NULL for any other expression.
-summed_names <- function(expression) {
-  names <- character()
-  while (is.call(expression) && identical(expression[[1]], quote(`+`)) && length(expression) == 3) {
-    if (!is.symbol(expression[[3]])) {
-      return(NULL)
-    }
-    names[length(names) + 1] <- as.character(expression[[3]])
+formula_operators <- c("+", "-", "(", "*", ":", "/", "^", "%in%", "offset")
+
+# The operands of a chain such as `a + b - c`, however long, and whether each is subtracted.
+summands <- function(expression) {
+  operands <- list()
+  is_subtracted <- logical()
+  while (is_call(expression, c("+", "-"), 2)) {
+    operands[[length(operands) + 1]] <- expression[[3]]
+    is_subtracted[length(operands)] <- identical(expression[[1]], quote(`-`))
     expression <- expression[[2]]
   }
-  if (is.symbol(expression)) rev(c(names, as.character(expression)))
+  list(operands = rev(c(operands, list(expression))), is_subtracted = rev(c(is_subtracted, FALSE)))
 }
 
-main_effects <- function(names) {
-  names <- unique(as.character(names))
-  list(
-    variables = set_names(lapply(names, as.name), names),
-    terms = lapply(seq_along(names), main_effect),
-    intercept = TRUE
-  )
+# The labelled variables of a formula that only adds and removes them. NULL for any other.
+summed_variables <- function(expression, dot) {
+  if (identical(expression, quote(.))) {
+    return(set_names(lapply(dot, as.name), dot))
+  }
+  if (is_call(expression, "(")) {
+    return(summed_variables(expression[[2]], dot))
+  }
+  if (!is_call(expression, c("+", "-"), 2)) {
+    is_variable <- is.language(expression) && !is_call(expression, formula_operators) &&
+      !"." %in% all.vars(expression)
+    return(if (is_variable) set_names(list(expression), expression_label(expression)))
+  }
+  chain <- summands(expression)
+  parts <- lapply(chain$operands, summed_variables, dot)
+  if (any(vapply(parts, is.null, TRUE))) {
+    return(NULL)
+  }
+  variables <- do.call(c, parts)
+  places <- rep(seq_along(parts), lengths(parts))
+  # A variable stays if it is added after its last removal.
+  removals <- rev(set_names(places, names(variables))[chain$is_subtracted[places]])
+  last_removal <- removals[match(names(variables), names(removals))]
+  variables[is.na(last_removal) | places > last_removal]
+}
+
+# The variables that a formula subtracts.
+removed_names <- function(expression) {
+  if (is_call(expression, c("(", "-"), 1) || is_call(expression, "^")) {
+    return(if (is_call(expression, "-")) all.vars(expression) else removed_names(expression[[2]]))
+  }
+  if (!is_call(expression, c("+", "-"), 2)) {
+    return(NULL)
+  }
+  chain <- summands(expression)
+  added <- Filter(is.call, chain$operands[!chain$is_subtracted])
+  unlist(c(lapply(added, removed_names), lapply(chain$operands[chain$is_subtracted], all.vars)))
+}
+
+main_effects <- function(variables) {
+  variables <- variables[!duplicated(names(variables))]
+  list(variables = variables, terms = lapply(seq_along(variables), main_effect), intercept = TRUE)
 }
 
 main_effect <- function(position) {
   list(variables = position, full = FALSE)
 }
 
-drop_main_effect <- function(model, label) {
-  position <- match(label, names(model$variables))
-  model$terms <- Filter(function(term) !identical(term$variables, position), model$terms)
+drop_main_effects <- function(model, labels) {
+  positions <- match(labels, names(model$variables))
+  is_dropped <- function(term) length(term$variables) == 1 && term$variables %in% positions
+  model$terms <- Filter(Negate(is_dropped), model$terms)
   drop_unused_variables(model)
+}
+
+# The sum of some expressions. Long sums are nested in groups, as R's recursion is limited.
+sum_of <- function(expressions) {
+  if (length(expressions) > 100) {
+    expressions <- lapply(split(expressions, (seq_along(expressions) - 1) %/% 100), sum_of)
+    return(sum_of(unname(expressions)))
+  }
+  Reduce(function(a, b) call("+", a, b), expressions)
 }
 
 drop_unused_variables <- function(model) {
@@ -99,7 +152,7 @@ read_terms <- function(right, dot) {
 }
 
 terms_with_dot <- function(right, dot) {
-  sum <- Reduce(function(a, b) call("+", a, b), lapply(dot, as.name))
+  sum <- sum_of(lapply(dot, as.name))
   right <- do.call(substitute, list(right, list(. = call("(", sum))))
   terms <- with_formula_errors(stats::terms(new_formula(NULL, right)))
   if (!is.null(attr(terms, "offset"))) {

@@ -93,10 +93,6 @@ as_loss <- function(metric, values) {
   if (metric$larger_is_better) -values else values
 }
 
-take_rows <- function(x, rows) {
-  if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]
-}
-
 true_class_probability <- function(truth, predicted) {
   predicted[seq_along(truth) + (as.integer(truth) - 1) * length(truth)]
 }

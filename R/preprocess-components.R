@@ -65,7 +65,7 @@ component_rule <- function(count, thresh) {
   if (is.null(count)) {
     return(list(rule = "share", amount = thresh))
   }
-  if (is.character(count)) list(rule = count) else list(rule = "count", amount = count)
+  if (is.character(count)) list(rule = count, amount = NULL) else list(rule = "count", amount = count)
 }
 
 fit_pca <- function(object, source, pca_scale) {
@@ -113,7 +113,7 @@ ica_options <- function(dots, other_arguments) {
     return(ica_defaults)
   }
   matched <- pmatch(names2(dots), names(ica_defaults))
-  check_unknown(names2(dots)[is.na(matched)], c(names(ica_defaults), other_arguments))
+  warn_unknown(names2(dots)[is.na(matched)], c(names(ica_defaults), other_arguments))
   options <- replace(ica_defaults, matched[!is.na(matched)], dots[!is.na(matched)])
   list(
     n.comp = if (!is.null(options$n.comp)) check_count(options$n.comp, arg = "n.comp"),

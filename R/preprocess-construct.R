@@ -53,5 +53,6 @@ decode_one_hot <- function(indicators, levels, kind, rows) {
   values <- do.call(cbind, c(indicators, list(numeric(rows))))
   codes <- max.col(values, "first")
   codes[values[cbind(seq_along(codes), codes)] <= 0] <- NA
-  if (kind == "text") levels[codes] else factor(levels[codes], levels, ordered = kind == "ordered")
+  class <- c(if (kind == "ordered") "ordered", "factor")
+  if (kind == "text") levels[codes] else structure(codes, levels = levels, class = class)
 }

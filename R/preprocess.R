@@ -156,7 +156,7 @@ fit_preprocess <- function(object, table, options) {
     table <- survey_for_methods(table, object$method, options)
     object$n_rows <- table$rows
   }
-  check_misread(table, options$offered_labels)
+  check_misread(table, options$offered_labels, which(table$names %in% worked_columns(object$method)))
   object <- fit_filters(object, table, options)
   object$method <- drop_lone_methods(object$method, object$wildcards)
   object$columns <- table$names

@@ -10,9 +10,11 @@ is_row_argument <- function(arguments) {
 }
 
 # The `arguments` for a fit to some `rows`, out of the `total` that they were given for.
-subset_row_arguments <- function(arguments, rows, total) {
+subset_row_arguments <- function(arguments, rows, total = NULL) {
   for (index in which(is_row_argument(arguments))) {
-    arguments[[index]] <- check_length(arguments[[index]], total, names(arguments)[index])[rows]
+    values <- arguments[[index]]
+    check_length(values, total %||% length(values), names(arguments)[index])
+    arguments[[index]] <- values[rows]
   }
   arguments
 }

@@ -1,27 +1,26 @@
 # The training columns' names, kinds and levels, against which new data are
-# matched by name and by label.
+# matched by name and by label. A numeric column has its unit in the place of levels.
 
 new_schema <- function(table, columns = seq_along(table$names), levels_of = declared_levels) {
   kinds <- table$kinds[columns]
-  check_scalar_columns(table$names[columns], kinds)
+  check_scalar_columns(table, columns)
   levels <- vector("list", length(columns))
   is_labelled <- kinds %in% categorical_kinds
   levels[is_labelled] <- lapply(table_columns(table, columns[is_labelled]), levels_of)
-  is_duration <- kinds == "duration"
-  levels[is_duration] <- lapply(table_columns(table, columns[is_duration]), units)
+  has_unit <- kinds == "duration"
+  has_unit[which(lengths(table$originals[columns]) > 0)] <- TRUE
+  levels[has_unit] <- lapply(original_columns(table, columns[has_unit]), unit_of)
   list(
-    names = table$names[columns], kinds = kinds, levels = levels,
-    positions = columns, width = length(table$names), is_named = table$is_named
+    names = table$names[columns], kinds = kinds, levels = duplicate(levels),
+    positions = table[["positions"]][columns] %||% columns,
+    width = table[["width"]] %||% length(table$names), is_named = table$is_named
   )
 }
 
-check_scalar_columns <- function(names, kinds) {
-  unusable <- names[kinds == "other"]
+check_scalar_columns <- function(table, columns) {
+  unusable <- columns[table$kinds[columns] == "other"]
   if (length(unusable) > 0) {
-    stop_data(
-      "{.field {unusable}} must hold one number, label or date in each row.",
-      column = unusable
-    )
+    stop_unreadable(table$names[unusable], table[["data"]][[unusable[1]]])
   }
 }
 
@@ -31,10 +30,9 @@ schema_subset <- function(schema, kept) {
   schema
 }
 
-# A factor's own levels, or a text column's values as factor() sorts them.
+# A factor's own levels, of which NA may be one, or a text column's values as factor() sorts them.
 declared_levels <- function(x) {
-  levels <- if (is.factor(x)) levels(x) else sort(unique(as.character(x)))
-  levels[!is.na(levels)]
+  if (is.factor(x)) levels(x) else sort(unique(as.character(x)))
 }
 
 # Levels in order of first appearance, which no renaming or reordering changes.
@@ -42,8 +40,9 @@ levels_as_met <- function(x) {
   if (is.ordered(x)) {
     return(declared_levels(x))
   }
-  levels <- if (is.factor(x)) union(levels(x)[unique(as.integer(x))], levels(x)) else unique(x)
-  as.character(levels[!is.na(levels)])
+  met <- unique(if (is.factor(x)) as.integer(x) else as.character(x))
+  met <- met[!is.na(met)]
+  if (is.factor(x)) union(levels(x)[met], as.character(levels(x))) else met
 }
 
 # Where the schema's columns lie in `table`: by name, or else by position.
@@ -84,11 +83,12 @@ stop_absent <- function(column, arg) {
 # never saw gets the code after the last level, and is passed to `on_unseen`.
 conform <- function(table, schema, on_unseen, found = locate_columns(table, schema)) {
   is_plain <- schema$kinds == "number" & table$kinds[found] == "number"
+  is_plain[which(lengths(table$originals[found]) > 0)] <- FALSE
   if (all(is_plain) || is_streamed(table)) {
     return(as_frame(table, found))
   }
   needs_work <- which(!is_plain)
-  columns <- table_columns(table, found)
+  columns <- original_columns(table, found)
   columns[needs_work] <- lapply(needs_work, function(index) {
     column <- list(
       name = schema$names[index], kind = schema$kinds[index], levels = schema$levels[[index]]
@@ -114,7 +114,7 @@ conform_column <- function(x, kind, column, on_unseen) {
   }
   plain <- c("number", "logical")
   if (kind == column$kind || all(c(kind, column$kind) %in% plain)) {
-    return(if (kind == "duration") as.double(x, units = column$levels) else as.double(x))
+    return(as.double(plain_numbers(in_unit(x, column$levels, column$name))))
   }
   # A column of nothing but NA takes whatever type its reader guessed.
   if (kind != "other" && all(is.na(x))) {
@@ -137,9 +137,14 @@ stop_kind <- function(column, kind, x) {
 level_codes <- function(x, kind, column, on_unseen) {
   labels <- if (is.factor(x)) levels(x) else as.character(x)
   codes <- match(labels, column$levels, nomatch = length(column$levels) + 1L)
-  codes[is.na(labels)] <- NA
+  # Where training had an explicit NA level, missing values belong to it, as in lm().
+  missing_code <- match(NA, column$levels)
+  codes[is.na(labels)] <- missing_code
   if (is.factor(x)) {
     codes <- codes[as.integer(x)]
+  }
+  if (!is.na(missing_code)) {
+    codes[is.na(codes)] <- missing_code
   }
   is_unseen <- which(codes > length(column$levels))
   if (length(is_unseen) > 0) {

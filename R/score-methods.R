@@ -145,7 +145,7 @@ forest_scores <- function(task, method, ntree) {
 }
 
 quiet_forest <- function(x, y, ...) {
-  without_warnings(randomForest.default(x, y, ...))
+  without_warnings(randomForest.default(as_predictors(x), y, ...))
 }
 
 custom_scores <- function(task, score) {

@@ -47,7 +47,7 @@
 #' score_features(mtcars[-1], mtcars$mpg, function(x, y) abs(cor(x, y, method = "kendall")))
 #' @export
 score_features <- function(x, ...) {
-  UseMethod("score_features")
+  UseMethod("score_features", first_or_formula(x, ...))
 }
 
 #' @rdname score_features
@@ -75,7 +75,7 @@ score_features.default <- function(x, y, method = "auto", ..., adjust = "BH", st
 #' @rdname score_features
 #' @export
 score_features.formula <- function(formula, data = NULL, ...) {
-  on_formula(score_features.default, formula, data, ...)
+  on_formula(score_features.default, formula, data, ..., predicts = FALSE)
 }
 
 # A named list of methods' names and users' functions.

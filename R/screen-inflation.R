@@ -15,7 +15,7 @@
 #' variance_inflation(mpg ~ ., mtcars)
 #' @export
 variance_inflation <- function(x, ...) {
-  UseMethod("variance_inflation")
+  UseMethod("variance_inflation", first_or_formula(x, ...))
 }
 
 #' @rdname variance_inflation
@@ -34,7 +34,8 @@ variance_inflation.default <- function(x, ...) {
 #' @rdname variance_inflation
 #' @export
 variance_inflation.formula <- function(formula, data = NULL, ...) {
-  on_formula(function(x, y, ...) variance_inflation.default(x, ...), formula, data, ...)
+  method <- function(x, y, ...) variance_inflation.default(x, ...)
+  on_formula(method, formula, data, ..., predicts = FALSE)
 }
 
 # The time grows with the cube of the columns.

@@ -37,7 +37,7 @@
 #' head(predict(screened, cars))
 #' @export
 screen_features <- function(x, ...) {
-  UseMethod("screen_features")
+  UseMethod("screen_features", first_or_formula(x, ...))
 }
 
 #' @rdname screen_features

@@ -84,7 +84,7 @@
 #' select_features(mpg ~ ., mtcars, "rfe", k = c(1, 3, 10), folds = 4)
 #' @export
 select_features <- function(x, ...) {
-  UseMethod("select_features")
+  UseMethod("select_features", first_or_formula(x, ...))
 }
 
 #' @rdname select_features

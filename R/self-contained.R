@@ -13,10 +13,10 @@ self_contained <- function(x, frames = utils::hashtab("address")) {
   }
 }
 
-# No reading of the code tells which variables these will look up.
+# No reading of the code tells which variables these will look up, or change.
 dynamic_lookups <- c(
   "get", "get0", "mget", "exists", "eval", "evalq", "environment", "parent.env", "UseMethod",
-  "as.formula", "glue"
+  "as.formula", "glue", "<<-", "assign"
 )
 
 slim_function <- function(f, frames) {

@@ -20,7 +20,12 @@ arrow_prototype <- function(x) {
 arrow_columns <- function(arrays, names, rows) {
   # Otherwise a column's type would depend on its batch.
   local_options(arrow.int64_downcast = FALSE)
-  as_plain_frame(set_names(lapply(arrays, function(array) array$as_vector()), names), rows)
+  as_plain_frame(set_names(lapply(arrays, arrow_vector), names), rows)
+}
+
+# arrow would hand over the bits of a half-precision number.
+arrow_vector <- function(array) {
+  (if (array$type == arrow::float16()) array$cast(arrow::float64()) else array)$as_vector()
 }
 
 arrow_scan <- function(stream, columns, requests) {

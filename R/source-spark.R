@@ -3,16 +3,29 @@
 
 spark_types <- list(
   Boolean = logical(), String = character(), Date = .Date(numeric()),
-  Timestamp = .POSIXct(numeric(), "UTC"), Byte = numeric(), Short = numeric(),
+  Timestamp = .POSIXct(numeric(), "UTC"), TimestampNTZ = .POSIXct(numeric(), "UTC"),
+  Byte = numeric(), Short = numeric(),
   Integer = numeric(), Long = numeric(), Float = numeric(), Double = numeric(), Decimal = numeric()
 )
 
 spark_prototype <- function(x) {
   check_package("sparklyr", "A Spark table")
+  check_spark(x)
   fields <- sparklyr::sdf_schema(x)
-  types <- sub("Type.*", "", vapply(fields, `[[`, "", "type"))
-  columns <- lapply(unname(types), function(type) spark_types[[type]] %||% list())
-  as_plain_frame(set_names(columns, vapply(unname(fields), `[[`, "", "name")), 0L)
+  types <- unname(sub("Type.*", "", vapply(fields, `[[`, "", "type")))
+  columns <- lapply(types, function(type) spark_types[[type]] %||% list())
+  names(columns) <- vapply(unname(fields), `[[`, "", "name")
+  structure(as_plain_frame(columns, 0L), spark_types = types)
+}
+
+check_spark <- function(x) {
+  if (inherits(x, "tbl_pyspark")) {
+    stop_engine("Spark Connect is not supported. Use a classic connection of sparklyr's.")
+  }
+  version <- sparklyr::spark_version(sparklyr::spark_connection(x))
+  if (version < "3.1") {
+    stop_engine("smelt needs Spark 3.1 or later, not {format(version)}.")
+  }
 }
 
 spark_renamed <- function(x) {
@@ -33,10 +46,12 @@ spark_select <- function(frame, expressions) {
 spark_readers <- function(prototype, columns) {
   formats <- c(
     date = "CAST(unix_date(%s) AS DOUBLE)", number = "CAST(%s AS DOUBLE)",
-    time = "CAST(%s AS DOUBLE)", text = "%s", logical = "%s"
-  )
+    time = "CAST(%s AS DOUBLE)", text = "CAST(%s AS STRING)", logical = "%s"
+  )[column_kinds(prototype[columns])]
+  formats[attr(prototype, "spark_types")[columns] == "TimestampNTZ"] <-
+    "CAST(timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01 00:00:00', %s) AS DOUBLE) / 1e6"
   names <- spark_names(columns)
-  paste(sprintf(formats[column_kinds(prototype[columns])], names), "AS", names, recycle0 = TRUE)
+  paste(sprintf(formats, names), "AS", names, recycle0 = TRUE)
 }
 
 # Runs `work(data, context)` on the executors, a partition at a time.
@@ -62,6 +77,10 @@ spark_scan <- function(stream, columns, requests) {
   x <- stream$source
   check_package("jsonlite", "A Spark table")
   prototype <- spark_prototype(x)
+  check_scalar_columns(stream, columns)
+  # A sample keeps every digit of its 64-bit integers, which travel as text.
+  long <- if (!is.null(requests$sample)) which(attr(prototype, "spark_types") == "Long")
+  prototype[long] <- list(character())
   frame <- spark_select(spark_renamed(x), spark_readers(prototype, columns))
   context <- list(prototype = prototype[columns], requests = requests)
   parts <- spark_map(frame, summarise_partition, context, c(summary = "character"))
@@ -73,7 +92,18 @@ spark_scan <- function(stream, columns, requests) {
     }
     total <- merge_batches(total, part, requests)
   }
+  for (column in if (!is.null(total)) long) {
+    total$answers$sample$values[[column]] <- read_long(total$answers$sample$values[[column]])
+  }
   total
+}
+
+read_long <- function(text) {
+  if (all(abs(as.double(text)) < 2^53, na.rm = TRUE)) {
+    return(as.double(text))
+  }
+  check_package("bit64", "Reading a column of 64-bit integers")
+  bit64::as.integer64(text)
 }
 
 summarise_partition <- function(data, context) {

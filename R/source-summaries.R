@@ -4,6 +4,7 @@
 # NULL for a batch without rows.
 summarise_batch <- function(data, requests) {
   table <- as_table(data)
+  table$batch <- data
   if (table$rows > 0) {
     answer <- function(request) summary_kinds()[[request$kind]]$of(table, request)
     list(rows = as.double(table$rows), answers = lapply(requests, answer))
@@ -147,26 +148,34 @@ merge_by_class <- function(first, second, request) {
   found <- match(second$classes, first$classes)
   is_new <- is.na(found)
   shared <- found[!is_new]
-  first$moments[shared] <- Map(rust_merge_moments, first$moments[shared], second$moments[!is_new])
+  first$moments[shared] <- Map(
+    call_core, list(rust_merge_moments), first$moments[shared], second$moments[!is_new]
+  )
   Map(function(old, new) c(old, new[is_new]), first, second)
 }
 
 batch_sample <- function(table, request) {
   # Executors share no stream of random numbers, so a batch's first rows vary the seed.
-  seed <- hash(list(request$seed, lapply(table$data, function(x) format(utils::head(x, 20)))))
+  scalars <- table$data[table$kinds != "other"]
+  first_values <- function(x) {
+    x <- utils::head(x, 20)
+    if (is.factor(x) || is.character(x)) as.character(x) else as.double(x)
+  }
+  seed <- hash(list(request$seed, lapply(scalars, first_values)))
   rows <- keeping_stream({
     set.seed(strtoi(substr(seed, 1, 7), 16))
     sort(sample.int(table$rows, min(request$size, table$rows)))
   })
-  list(rows = as.double(table$rows), values = lapply(table$data, `[`, rows))
+  list(rows = as.double(table$rows), values = lapply(unname(table$batch), take_rows, rows))
 }
 
 merge_samples <- function(first, second, request) {
   size <- min(request$size, first$rows + second$rows)
   from_first <- stats::rhyper(1, first$rows, second$rows, size)
   thinned <- function(part, size) {
-    lapply(part$values, `[`, sort(sample.int(min(part$rows, request$size), size)))
+    lapply(part$values, take_rows, sort(sample.int(min(part$rows, request$size), size)))
   }
-  values <- Map(c, thinned(first, from_first), thinned(second, size - from_first))
+  join <- function(a, b) if (is.data.frame(a)) rbind(a, b) else c(a, b)
+  values <- Map(join, thinned(first, from_first), thinned(second, size - from_first))
   list(rows = first$rows + second$rows, values = values)
 }

@@ -5,7 +5,7 @@
 #   write(x, job, ...)               a new table of the engine's, from run_job() on each batch
 
 source_engine <- function(x) {
-  if (inherits(x, "tbl_spark")) {
+  if (inherits(x, c("tbl_spark", "tbl_pyspark"))) {
     list(prototype = spark_prototype, scan = spark_scan, write = spark_write)
   } else if (inherits(x, c("Dataset", "ArrowTabular", "arrow_dplyr_query"))) {
     list(prototype = arrow_prototype, scan = arrow_scan, write = arrow_write)
@@ -54,7 +54,9 @@ is_streamed <- function(x) {
 scan_stream <- function(stream, ...) {
   requests <- Filter(function(request) length(request$columns) > 0, list(...))
   columns <- sort(unique(unlist(lapply(requests, `[[`, "columns")) %||% 1))
-  check_scalar_columns(stream$names[columns], stream$kinds[columns])
+  if (is.null(requests$sample)) {
+    check_scalar_columns(stream, columns)
+  }
   for (name in names(requests)) {
     requests[[name]]$names <- stream$names[requests[[name]]$columns]
     requests[[name]]$columns <- match(requests[[name]]$columns, columns)

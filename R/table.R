@@ -1,8 +1,7 @@
 # One view of whatever holds the user's rows. A table has the `data` in its
 # `layout` (a list of columns, a numeric matrix, or a sparse matrix's slots), its
-# `rows`, and each column's name and kind.
-
-categorical_kinds <- c("factor", "ordered", "text")
+# `rows`, and each column's name and kind. A list holds numbers without their class, so
+# `originals` has the columns whose unit or last digits that would lose.
 
 as_table <- function(x, arg = caller_arg(x)) {
   force(arg)
@@ -17,8 +16,8 @@ as_table <- function(x, arg = caller_arg(x)) {
     x <- as.matrix(x)
   }
   check_in_memory(x, arg)
-  check_that(is.matrix(x) && is.atomic(x), x, "a data frame or a matrix", arg)
-  if (is.numeric(x) && !inherits(x, "integer64")) {
+  check_that(is.matrix(x) && is.atomic(x) && !inherits(x, "Surv"), x, "a data frame or a matrix", arg)
+  if (is.numeric(x) && is_transparent(x)) {
     return(new_table(x, "matrix", nrow(x), colnames(x), ncol(x), arg))
   }
   columns <- lapply(seq_len(ncol(x)), function(column) unname(x[, column]))
@@ -27,7 +26,7 @@ as_table <- function(x, arg = caller_arg(x)) {
 
 # A vector counts as one column.
 as_columns_table <- function(x, arg = caller_arg(x)) {
-  if (is.atomic(x) && !is.null(x) && length(dim(x)) < 2) {
+  if ((is.atomic(x) || inherits(x, "POSIXlt")) && !is.null(x) && length(dim(x)) < 2) {
     return(new_table(list(x), "list", length(x), NULL, 1L, arg))
   }
   as_table(x, arg)
@@ -47,62 +46,48 @@ new_table <- function(data, layout, rows, names, width, arg) {
     names[is_blank] <- unique_beside(paste0("V", which(is_blank)), names[!is_blank])
   }
   kinds <- rep("number", width)
+  originals <- NULL
   if (layout == "list") {
     attributes(data) <- NULL
     special <- call_core(rust_special_columns, data)
     if (length(special) > 0) {
+      data[special] <- lapply(data[special], standard_column)
       kinds[special] <- column_kinds(data[special])
-      is_dressed <- kinds == "dressed"
-      data[is_dressed] <- lapply(data[is_dressed], plain_numbers)
-      kinds[is_dressed] <- "number"
+      classed <- special[kinds[special] == "number"]
+      originals <- replace(vector("list", width), classed, data[classed])
+      data[classed] <- lapply(data[classed], plain_numbers)
     }
   }
   list(
     data = data, layout = layout, rows = rows, names = self_contained(as.character(names)),
-    kinds = kinds, is_named = !all(is_blank) || width == 0, arg = arg
+    kinds = kinds, is_named = !all(is_blank) || width == 0, arg = arg, originals = originals
   )
+}
+
+# The table with only some `columns`. It remembers their `positions` among the user's.
+table_subset <- function(table, columns) {
+  if (length(columns) == length(table$names)) {
+    return(table)
+  }
+  table$data <- switch(table$layout,
+    list = table$data[columns],
+    matrix = table$data[, columns, drop = FALSE],
+    sparse = {
+      counts <- diff(table$data[[1]])[columns]
+      stored <- sequence(counts, table$data[[1]][columns] + 1L)
+      list(c(0L, cumsum(counts)), table$data[[2]][stored], table$data[[3]][stored])
+    }
+  )
+  table[c("positions", "width")] <- list(columns, length(table$names))
+  fields <- c("names", "kinds", "originals")
+  table[fields] <- lapply(table[fields], `[`, columns)
+  table
 }
 
 # Makes `new` names differ from each other and from those `taken`.
 unique_beside <- function(new, taken) {
   taken <- unique(taken)
   make.unique(c(taken, new))[length(taken) + seq_along(new)]
-}
-
-plain_kinds <- c(numeric = "number", integer = "number", factor = "factor", character = "text")
-
-column_kinds <- function(columns) {
-  classes <- lapply(columns, class)
-  kinds <- rep(NA_character_, length(columns))
-  is_simple <- lengths(classes) == 1
-  kinds[is_simple] <- plain_kinds[unlist(classes[is_simple])]
-  kinds[is.na(kinds)] <- vapply(columns[is.na(kinds)], column_kind, "")
-  kinds
-}
-
-# "dressed" is a number under a class, such as integer64, I() or a one-column matrix.
-column_kind <- function(x) {
-  classed <- c(
-    ordered = "ordered", factor = "factor", Date = "date", POSIXt = "time", difftime = "duration"
-  )
-  kind <- classed[inherits(x, names(classed), which = TRUE) > 0]
-  if (length(kind) > 0) {
-    return(kind[[1]])
-  }
-  if (NROW(x) != length(x)) {
-    return("other")
-  }
-  by_type <- c(double = "dressed", integer = "dressed", logical = "logical", character = "text")
-  if (typeof(x) %in% names(by_type)) by_type[[typeof(x)]] else "other"
-}
-
-plain_numbers <- function(x) {
-  if (inherits(x, "integer64")) {
-    check_package("bit64", "Reading an integer64 column")
-    # bit64 warns of rounding past 2^53, even in a key that no method reads.
-    return(as.vector(suppressWarnings(as.double(x))))
-  }
-  as.vector(unclass(x))
 }
 
 table_column <- function(table, column) {
@@ -115,6 +100,13 @@ table_column <- function(table, column) {
 
 table_columns <- function(table, columns = seq_along(table$names)) {
   if (table$layout == "list") table$data[columns] else lapply(columns, table_column, table = table)
+}
+
+# As table_columns(), with the units and all the digits that the user gave.
+original_columns <- function(table, columns = seq_along(table$names)) {
+  values <- table_columns(table, columns)
+  is_classed <- which(lengths(table$originals[columns]) > 0)
+  replace(values, is_classed, table$originals[columns[is_classed]])
 }
 
 # What the core reads: some numeric or factor columns, borrowed where they lie.
@@ -141,7 +133,7 @@ transform_frame <- function(frame, steps, slots, as_matrix = FALSE) {
 
 # The frame of a table whose every column must be a number.
 numeric_frame <- function(table) {
-  wrong <- table$names[!table$kinds %in% c("number", "logical")]
+  wrong <- table$names[!table$kinds %in% numeric_kinds]
   if (length(wrong) > 0) {
     first <- table$data[[match(wrong[1], table$names)]]
     stop_data(

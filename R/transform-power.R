@@ -27,9 +27,9 @@
 #' predict(fit, c(300, 1000))
 #' @export
 BoxCoxTrans <- function(y, x = rep(1, length(y)), fudge = 0.2, numUnique = 3, na.rm = FALSE, ...) {
-  check_dots(...)
+  ignore_dots(...)
   settings <- power_settings(check_count(numUnique, 0), check_number(fudge, 0))
-  y <- as_numbers(y)
+  y <- read_numbers(y)
   check_that(NROW(x) == length(y) && !is.list(x), x, "a vector or matrix as long as y", "x")
   rows <- learning_rows(y, stats::complete.cases(y, x), na.rm)
   covariates <- if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]
@@ -75,11 +75,11 @@ predict.smelt_box_cox <- function(object, newdata, ...) {
 #' @export
 expoTrans <- function(y, na.rm = TRUE, init = 0, lim = c(-4, 4), method = "Brent", numUnique = 3,
                       ...) {
-  check_dots(...)
+  ignore_dots(...)
   check_number(init)
   check_that(is_string(method), method, "a string", "method")
   settings <- power_settings(check_count(numUnique, 0), limits = check_interval(lim))
-  y <- as_numbers(y)
+  y <- read_numbers(y)
   y <- y[learning_rows(y, !is.na(y), na.rm)]
   object <- new_expo(1, fit_power(y, "expoTrans", settings))
   object$est <- predict(object, y)
@@ -93,12 +93,6 @@ predict.smelt_expo <- function(object, newdata, ...) {
   apply_power(object, newdata, function(values) {
     list(kind = "exponential", slots = 1L, values = object$lambda)
   })
-}
-
-as_numbers <- function(x, arg = caller_arg(x)) {
-  is_numbers <- is.atomic(x) && (is.numeric(x) || all(is.na(x))) && NROW(x) == length(x)
-  check_that(is_numbers, x, "a numeric vector", arg)
-  as.double(plain_numbers(x))
 }
 
 learning_rows <- function(y, is_complete, na.rm) {
@@ -148,7 +142,7 @@ box_cox_step <- function(fits, slots) {
 }
 
 apply_power <- function(object, newdata, step_for) {
-  values <- as_numbers(newdata)
+  values <- read_numbers(newdata)
   if (is.na(open_for_prediction(object)$lambda)) {
     return(newdata)
   }

@@ -14,9 +14,9 @@
 #' spatialSign(rbind(c(3, 4), c(0, 0), c(NA, 2)))
 #' @export
 spatialSign <- function(x, na.rm = TRUE, ...) {
-  check_dots(...)
+  ignore_dots(...)
   if (is.atomic(x) && is.null(dim(x))) {
-    return(set_names(spatialSign(rbind(as_numbers(x)), na.rm)[1, ], names(x)))
+    return(set_names(spatialSign(rbind(read_numbers(x)), na.rm)[1, ], names(x)))
   }
   table <- as_table(x)
   frame <- numeric_frame(table)

@@ -12,7 +12,8 @@ A caret model list, for the \code{method} of \code{\link[caret:train]{caret::tra
 \description{
 Stands in for caret's \code{"rf"}, with the same default grid of \code{mtry}. It gives probabilities
 and \code{\link[caret:varImp]{caret::varImp()}}, and supports out-of-bag resampling. Case weights decide how often rows
-are drawn. Further arguments of \code{train()} go to \code{\link[=randomForest]{randomForest()}}.
+are drawn. Further arguments of \code{train()} go to \code{\link[=randomForest]{randomForest()}}, and \code{strata} and \code{groups}
+follow their rows into each resample.
 }
 \examples{
 \dontshow{if (requireNamespace("caret", quietly = TRUE)) withAutoprint(\{ # examplesIf}

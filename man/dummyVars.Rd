@@ -57,7 +57,7 @@ treat them like other factors.}
 }
 \value{
 An object of class \code{smelt_dummy_vars}, with caret's fields \code{call},
-\code{form}, \code{vars}, \code{facVars}, \code{lvls}, \code{sep}, \code{levelsOnly} and \code{fullRank}.
+\code{form}, \code{vars}, \code{facVars}, \code{lvls}, \code{sep}, \code{terms}, \code{levelsOnly} and \code{fullRank}.
 \code{predict()} returns a numeric matrix.
 }
 \description{

@@ -11,7 +11,7 @@ step_smelt_preprocess(
   ...,
   method = c("center", "scale"),
   num_comp = NULL,
-  threshold = 0.95,
+  threshold = NULL,
   neighbors = 5,
   degree = 2,
   outcome = NULL,
@@ -24,7 +24,7 @@ step_smelt_preprocess(
 step_smelt_screen(
   recipe,
   ...,
-  threshold = 0.8,
+  threshold = NULL,
   options = list(),
   skip = FALSE,
   id = NULL
@@ -49,10 +49,12 @@ step_smelt_select(
 
 \item{method}{The \code{method} of \code{\link[=preProcess]{preProcess()}} or of \code{\link[=select_features]{select_features()}}.}
 
-\item{num_comp}{\code{NULL}, or a whole number of principal or independent components.}
+\item{num_comp}{\code{NULL}, or a whole number of principal or independent components. With 0,
+the columns stay as they are.}
 
-\item{threshold}{\code{NULL}, or a number: the share of variance that components must hold, the
-correlation that makes a column redundant, or the score that a kept column must exceed.}
+\item{threshold}{\code{NULL} for the default, or a number: the share of variance that components
+must hold, or else the correlation that makes a column redundant, or the score that a kept
+column must exceed.}
 
 \item{neighbors}{A whole number of neighbours, for \code{"knnImpute"}.}
 
@@ -77,6 +79,10 @@ The recipe, with the step added.
 \code{step_smelt_preprocess()} learns \code{\link[=preProcess]{preProcess()}} on the chosen columns. \code{step_smelt_screen()}
 and \code{step_smelt_select()} drop those that \code{\link[=screen_features]{screen_features()}} or \code{\link[=select_features]{select_features()}} do not
 keep. \code{tidy()} on a trained step gives the \link[=tidy.smelt_preprocess]{tidy()} table of its result.
+}
+\details{
+Frequency weights count a row that many times. A step that uses the outcome refuses them.
+Importance weights are left to the model, as they are in recipes' own unsupervised steps.
 }
 \section{Tuning}{
 

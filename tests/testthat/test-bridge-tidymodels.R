@@ -80,3 +80,22 @@ test_that("tidy() lays out each kind of fitted object", {
 test_that("a missing framework is named", {
   expect_smelt_error(smelt:::check_package("absent", "A step"), "needs the absent package")
 })
+
+test_that("steps tidy beside others, and follow recipes in their arguments", {
+  needs("recipes", "hardhat")
+  prepared <- function(data, ...) {
+    recipe <- recipes::step_zv(recipes::recipe(mpg ~ ., data), recipes::all_predictors())
+    recipes::prep(smelt::step_smelt_preprocess(recipe, recipes::all_predictors(), ...))
+  }
+  width <- function(...) ncol(recipes::bake(prepared(mtcars, ...), NULL))
+  expect_identical(recipes::tidy(prepared(mtcars))$type, c("zv", "smelt_preprocess"))
+  expect_lt(width(method = "corr", threshold = 0.6), width(method = "corr", threshold = 0.95))
+  expect_identical(width(method = "pca", num_comp = 0), ncol(mtcars))
+
+  counted <- data.frame(mtcars[1:2], n = hardhat::frequency_weights(mtcars$carb))
+  expect_equal(
+    prepared(counted)$steps[[2]]$result$mean, c(cyl = stats::weighted.mean(mtcars$cyl, mtcars$carb))
+  )
+  selecting <- smelt::step_smelt_select(recipes::recipe(mpg ~ ., counted), "cyl")
+  expect_error(recipes::prep(selecting), "frequency weights")
+})

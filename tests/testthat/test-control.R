@@ -93,7 +93,7 @@ test_that("results survive garbage collection at any moment", {
     withr::local_seed(1)
     forest <- smelt::randomForest(x, gl(2, 6), ntree = 2, importance = TRUE, proximity = TRUE)
     steps <- smelt::preProcess(x, c("BoxCox", "knnImpute", "pca", "oneHot"))
-    list(forest, predict(steps, x), smelt::score_features(x, x$a), smelt::screen_features(x))
+    list(forest, predict(steps, x), smelt::score_features(x, 2 * x$a), smelt::screen_features(x))
   }
   expected <- run()
   # Collecting is slow in a process that has loaded the oracles.
@@ -127,4 +127,15 @@ test_that("a thousand fits leave no memory or threads behind", {
   # One kept buffer a fit would be over 100 MB. The table of extendr grows in steps of 16.
   expect_lt(growth[1], 50000)
   expect_identical(growth[2], 0)
+})
+
+test_that("workers honour the limits that were set for them", {
+  withr::local_options(smelt.threads = NULL, mc.cores = 1)
+  expect_equal(thread_count(), 1)
+  withr::local_options(mc.cores = NULL)
+  withr::with_envvar(c(OMP_THREAD_LIMIT = "1"), expect_equal(thread_count(), 1))
+  local_child_library()
+  cluster <- parallel::makePSOCKcluster(1)
+  withr::defer(parallel::stopCluster(cluster))
+  expect_equal(parallel::clusterEvalQ(cluster, asNamespace("smelt")$thread_count())[[1]], 1)
 })

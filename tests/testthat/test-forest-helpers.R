@@ -94,10 +94,10 @@ test_that("tuneRF() walks toward a better mtry, silently if asked", {
   withr::local_seed(1)
   local_plots()
   x <- as.data.frame(matrix(runif(4800), 300))
-  expect_silent(trials <- smelt::tuneRF(x, x$V1, mtryStart = 2, trace = FALSE))
+  expect_silent(trials <- smelt::tuneRF(x, 2 * x$V1, mtryStart = 2, trace = FALSE))
   expect_equal(unname(trials[, "mtry"]), c(1, 2, 4, 8, 16))
   expect_false(is.unsorted(-trials[, "OOBError"]))
-  expect_output(best <- smelt::tuneRF(x, x$V1, doBest = TRUE, plot = FALSE), "OOB error")
+  expect_output(best <- smelt::tuneRF(x, 2 * x$V1, doBest = TRUE, plot = FALSE), "OOB error")
   expect_equal(c(best$mtry, best$ntree), c(16, 500))
 })
 
@@ -106,7 +106,7 @@ test_that("rfcv() ranks inside each fold", {
   withr::local_seed(1)
   x <- as.data.frame(matrix(runif(2000), 100))
   for (options in list(list(), list(step = 0.7), list(scale = "linear", step = -6))) {
-    arguments <- c(list(x, x$V9, ntree = 5), options)
+    arguments <- c(list(x, 2 * x$V9, ntree = 5), options)
     expect_equal(
       do.call(smelt::rfcv, arguments)$n.var, do.call(randomForest::rfcv, arguments)$n.var
     )

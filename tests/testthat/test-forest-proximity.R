@@ -34,7 +34,7 @@ test_that("a dense proximity that can't fit is refused before any tree is grown"
   withr::local_seed(1)
   x <- noise(1e5)
   state <- .Random.seed
-  expect_smelt_error(smelt::randomForest(x, x$a, proximity = TRUE), "proximity_top", "size")
+  expect_smelt_error(smelt::randomForest(x, 2 * x$a, proximity = TRUE), "proximity_top", "size")
   expect_identical(.Random.seed, state)
 })
 

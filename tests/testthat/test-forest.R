@@ -198,7 +198,11 @@ test_that("do.trace prints the errors", {
 
 test_that("bad arguments are named", {
   fit <- function(...) smelt::randomForest(Species ~ ., iris, ...)
-  expect_smelt_error(fit(ntrees = 7), "ntree", "argument")
+  for (name in c("ntrees", "num.trees")) {
+    expect_smelt_warning(do.call(fit, stats::setNames(list(7), name)), "mean `ntree`")
+  }
+  expect_smelt_warning(fit(na.rm = TRUE), "na.action")
+  expect_smelt_error(predict(fit(), data = iris), "newdata", "argument")
   expect_smelt_error(fit(ntree = 0), "ntree")
   expect_smelt_error(fit(ntree = 1e9), "ntree")
   expect_smelt_error(fit(cutoff = c(0.5, 0.5, 0.5)), "cutoff")

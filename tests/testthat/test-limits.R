@@ -6,10 +6,10 @@ test_that("jobs past a limit are refused before their memory is asked for", {
     "wide <- matrix(sin(1:4e4), 20)",
     "outcome <- function(code) tryCatch(class(code)[1], error = function(e) class(e)[1])",
     "writeLines(c(",
-    "  outcome(randomForest(x, x$a, proximity = TRUE)), outcome(preProcess(wide, 'poly')),",
+    "  outcome(randomForest(x, 2 * x$a, proximity = TRUE)), outcome(preProcess(wide, 'poly')),",
     "  outcome(predict(dummyVars(~., ids), ids)), outcome(randomForest(x, ids$id)),",
-    "  outcome(predict(preProcess(ids, 'oneHot'), ids)), outcome(score_features(x, x$a, 'mic')),",
-    "  outcome(randomForest(x, x$a, ntree = 1e6)), outcome(randomForest(x, x$a, ntree = 1e7))",
+    "  outcome(predict(preProcess(ids, 'oneHot'), ids)), outcome(score_features(x, 2 * x$a, 'mic')),",
+    "  outcome(randomForest(x, 2 * x$a, ntree = 1e6)), outcome(randomForest(x, 2 * x$a, ntree = 1e7))",
     "))"
   ))
   local_child_library()

@@ -32,13 +32,13 @@ test_that("a spreadsheet gives the results of the data that it holds", {
 
 test_that("numbers read as text are refused by name and value", {
   cases <- list(
-    `2,62` = sub(".", ",", mtcars$wt, fixed = TRUE), `n/a` = replace(mtcars$cyl, 30, "n/a"),
+    `2,62` = sub(".", ",", mtcars$wt, fixed = TRUE), `n/a` = replace(mtcars$hp, 30, "n/a"),
     `<50` = replace(mtcars$hp, 9, "<50"), `2.62` = as.character(mtcars$wt)
   )
   for (value in names(cases)) {
     x <- data.frame(disp = mtcars$disp, odd = cases[[value]])
     uses <- list(
-      smelt::preProcess, smelt::screen_features, smelt::findLinearCombos,
+      function(x) smelt::preProcess(x, "oneHot"), smelt::screen_features, smelt::findLinearCombos,
       function(x) smelt::randomForest(x, mtcars$mpg), function(x) smelt::dummyVars(~., x),
       function(x) smelt::select_features(x, mtcars$mpg),
       function(x) predict(smelt::preProcess(transform(x, odd = disp)), x)
@@ -47,18 +47,19 @@ test_that("numbers read as text are refused by name and value", {
       expect_smelt_error(use(x), paste0("odd(.|\n)*", value), "data")
     }
     expect_smelt_error(smelt::randomForest(x[1], x$odd), value, "data")
+    expect_smelt_warning(smelt::preProcess(x), "odd")
     expect_identical(processed(x, list(center = "disp"))$odd, x$odd)
   }
   many <- data.frame(odd = factor(c(1:40 / 8, "n/a")))
   expect_smelt_warning(smelt::dummyVars(~., many), "n/a")
   dataset <- local_dataset(split(x, 1:2))
-  expect_smelt_error(smelt::preProcess(dataset), "odd", "data")
+  expect_smelt_warning(smelt::preProcess(dataset), "odd")
 })
 
 test_that("labels that only resemble numbers pass", {
   labels <- list(
     c("0", "1", "2", "3+"), sprintf("%05d", 1:40 * 37), as.character(101:140), c("1.5", "2.5"),
-    c("", sprintf("1.%d.2", 1:20)), c(1:12, letters)
+    c("", sprintf("1.%d.2", 1:20)), c(1:12, letters), c("1", "2", "3", "unknown")
   )
   for (values in labels) {
     expect_no_condition(smelt::dummyVars(~., data.frame(x = values)))

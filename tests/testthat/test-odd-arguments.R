@@ -39,7 +39,9 @@ test_that("odd arguments give a result or a smelt_error", {
     arguments <- setdiff(names(formals(name)), c("...", for_graphics))
     lapply(arguments, function(argument) {
       lapply(sample(odd_values, min(length(seeds(3)), length(odd_values))), function(value) {
-        fault <- misbehaviour(do.call(name, replace(calls[[name]], argument, list(value))))
+        arguments <- replace(calls[[name]], argument, list(value))
+        is_method <- grepl("[.]smelt_", name) && argument == names(formals(name))[1]
+        fault <- misbehaviour(do.call(name, arguments), is_edited = is_method)
         paste(name, argument, "=", deparse1(value), ":", fault, recycle0 = TRUE)
       })
     })

@@ -46,7 +46,7 @@ test_that("many features with long names are cut down to the best", {
   x <- matrix(
     rnorm(30 * 500), 30, dimnames = list(NULL, paste(strrep("a", 20), 1:500, strrep("z", 20)))
   )
-  selection <- smelt::select_features(x, x[, 1], k = c(1, 5), folds = 3, model = "linear")
+  selection <- smelt::select_features(x, 2 * x[, 1], k = c(1, 5), folds = 3, model = "linear")
   expect_close(drawn(selection)[[3]]$y, selection$performance$mean)
   expect_identical(max(drawn(selection, type = "frequency")[[3]]$x), 1)
   expect_setequal(drawn(selection, type = "scores", top = 10)[[3]]$y, 1:10)

@@ -144,7 +144,7 @@ test_that("a filter may leave one column, or none", {
 
 test_that("bad arguments are named", {
   fit <- function(...) smelt::preProcess(tiny, ...)
-  expect_smelt_error(fit("pca", pcacomp = 1), "pcaComp", "argument")
+  expect_smelt_warning(fit("pca", pcacomp = 1), "pcaComp")
   expect_smelt_error(fit("centre"), "center")
   expect_smelt_error(fit(list(center = "z")), "z", "data")
   expect_smelt_error(fit(c("range", "center")), "range")

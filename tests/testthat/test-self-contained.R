@@ -28,7 +28,7 @@ edit_by_reference <- function(table) {
 # Each takes the whole table, its predictors, and its complete numeric predictors.
 fitters <- list(
   preProcess = function(d, x, numbers) smelt::preProcess(d),
-  powers = function(d, x, numbers) smelt::preProcess(d, c("BoxCox", "range", "medianImpute")),
+  powers = function(d, x, numbers) smelt::preProcess(d, c("BoxCox", "scale", "medianImpute")),
   listed = function(d, x, numbers) smelt::preProcess(numbers, list(center = names(numbers))),
   donors = function(d, x, numbers) smelt::preProcess(numbers, "knnImpute", knn_scale = FALSE),
   bagging = function(d, x, numbers) smelt::preProcess(d, c("bagImpute", "modeImpute", "oneHot")),
@@ -47,7 +47,10 @@ fitters <- list(
     smelt::randomForest(x, d$y, x, d$y, ntree = 20, keep.forest = TRUE, keep_quantiles = TRUE)
   },
   classification = function(d, x, numbers) {
-    smelt::randomForest(x, d$class, x, d$class, ntree = 20, strata = d$group, localImp = TRUE)
+    smelt::randomForest(
+      x, d$class, x, d$class,
+      ntree = 20, strata = d$group, sampsize = rep(5, 4), localImp = TRUE
+    )
   },
   formula = function(d, x, numbers) smelt::randomForest(class ~ ., d, ntree = 20),
   unsupervised = function(d, x, numbers) smelt::randomForest(x, ntree = 20),

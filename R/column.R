@@ -1,0 +1,247 @@
+# The one reader of columns. A column's value is what its class says, which need not be what its
+# storage holds, so a number under a class that is not listed here is not read as a number.
+
+categorical_kinds <- c("factor", "ordered", "text")
+
+# The kinds whose values are points on a line, and so can be used wherever numbers can.
+numeric_kinds <- c("number", "logical", "date", "time", "duration")
+
+# Classes that only add a label, a shape or a way of printing to the value that is stored.
+transparent_classes <- c(
+  "numeric", "double", "integer", "logical", "character", "matrix", "array", "AsIs", "ts", "table",
+  "xtabs", "noquote", "labelled", "haven_labelled", "haven_labelled_spss", "labelled_spss",
+  "avector", "impute", "zoo", "xts", "yearmon", "yearqtr", "pillar_num", "formattable",
+  "object_size", "fs_bytes", "octmode", "hexmode", "roman", "hardhat_case_weights", "poly", "basis"
+)
+
+# The packages whose methods these classes need. Reading a saved table does not load them.
+class_packages <- c(
+  integer64 = "bit64", units = "units", Surv = "survival", Period = "lubridate",
+  Duration = "lubridate", Interval = "lubridate"
+)
+
+# `x` as one of R's standard vectors. A units or integer64 vector keeps its class, which says more
+# than a double can. Anything that is not understood is returned as it is.
+standard_column <- function(x) {
+  if (!is.object(x)) {
+    return(x)
+  }
+  for (package in class_packages[intersect(class(x), names(class_packages))]) {
+    check_package(package, paste("Reading a column of class", class(x)[1]))
+  }
+  if (inherits(x, c("Period", "Duration", "Interval", "ITime"))) {
+    return(as.difftime(as.double(x), units = "secs"))
+  }
+  if (inherits(x, "POSIXlt")) {
+    return(as.POSIXct(x))
+  }
+  is_standard <- inherits(x, c("factor", "Date", "POSIXct", "difftime", "units", "integer64"))
+  if (is_standard || !has_one_value_a_row(x)) {
+    return(x)
+  }
+  if (is_transparent(x) || is.character(x)) {
+    return(replace(bare_values(x), is_declared_missing(x), NA))
+  }
+  if (has_double_method(x)) tryCatch(as.double(x), error = function(error) x) else x
+}
+
+has_one_value_a_row <- function(x) {
+  is.atomic(x) && prod(attr(x, "dim")[-1]) == 1
+}
+
+is_transparent <- function(x) {
+  own <- setdiff(class(x), c("numeric", "double", "integer", "logical", "matrix", "array", "AsIs"))
+  length(own) == 0 || any(own %in% transparent_classes)
+}
+
+has_double_method <- function(x) {
+  any(vapply(class(x), function(class) !is.null(utils::getS3method("as.double", class, TRUE)), NA))
+}
+
+bare_values <- function(x) {
+  values <- unclass(x)
+  set_names(as.vector(values), names(values))
+}
+
+# SPSS declares codes, such as 99, that stand for a missing answer.
+is_declared_missing <- function(x) {
+  codes <- attr(x, "na_values", exact = TRUE)
+  range <- attr(x, "na_range", exact = TRUE)
+  values <- as.vector(unclass(x))
+  is_code <- if (is.null(codes)) logical(length(values)) else values %in% codes
+  if (is.null(range)) is_code else is_code | (values >= range[1] & values <= range[2]) %in% TRUE
+}
+
+plain_kinds <- c(numeric = "number", integer = "number", factor = "factor", character = "text")
+
+# The kinds of a list of standard columns.
+column_kinds <- function(columns) {
+  classes <- lapply(columns, class)
+  kinds <- rep(NA_character_, length(columns))
+  is_simple <- lengths(classes) == 1
+  kinds[is_simple] <- plain_kinds[unlist(classes[is_simple])]
+  kinds[is.na(kinds)] <- vapply(columns[is.na(kinds)], column_kind, "")
+  kinds
+}
+
+class_kinds <- c(
+  ordered = "ordered", factor = "factor", Date = "date", POSIXct = "time", difftime = "duration",
+  units = "number", integer64 = "number"
+)
+
+type_kinds <- c(double = "number", integer = "number", logical = "logical", character = "text")
+
+column_kind <- function(x) {
+  known <- class_kinds[inherits(x, names(class_kinds), which = TRUE) > 0]
+  kinds <- c(known, if (!is.object(x)) type_kinds[names(type_kinds) == typeof(x)], "other")
+  if (has_one_value_a_row(x)) kinds[[1]] else "other"
+}
+
+# The values of a standard column of one of the `numeric_kinds`, without attributes.
+plain_numbers <- function(x) {
+  if (inherits(x, "integer64")) {
+    # bit64 warns of rounding past 2^53, even in a key that no method reads.
+    return(as.vector(suppressWarnings(as.double(x))))
+  }
+  as.vector(unclass(x))
+}
+
+# A vector that is given as an argument, as a standard column.
+read_vector <- function(x, arg) {
+  if (is.data.frame(x) && length(x) == 1) {
+    x <- x[[1]]
+  }
+  x <- standard_column(x)
+  if (column_kind(x) == "other") {
+    stop_unreadable(arg, x)
+  }
+  x
+}
+
+read_numbers <- function(x, arg = caller_arg(x)) {
+  force(arg)
+  check_that(is.atomic(x) && !is.null(x) || is.object(x), x, "a numeric vector", arg)
+  values <- read_vector(x, arg)
+  is_numbers <- column_kind(values) %in% setdiff(numeric_kinds, "logical") || all(is.na(values))
+  check_that(is_numbers, x, "a numeric vector", arg)
+  as.double(plain_numbers(values))
+}
+
+# A factor with a level for each distinct value, even of values that print alike.
+read_labels <- function(x, rows, arg = caller_arg(x)) {
+  force(arg)
+  x <- check_length(if (is.object(x)) read_vector(x, arg) else x, rows, arg)
+  if (is.factor(x)) {
+    return(name_missing_level(x))
+  }
+  distinct <- sort(unique(x))
+  key <- if (inherits(x, "integer64")) as.character else plain_numbers
+  labels <- make.unique(as.character(distinct))
+  structure(match(key(x), key(distinct)), levels = labels, class = "factor")
+}
+
+# Gives an explicit NA level the label "NA", which R's functions then treat like any other.
+name_missing_level <- function(x) {
+  labels <- levels(x)
+  if (anyNA(labels)) {
+    attr(x, "levels")[is.na(labels)] <- unique_beside("NA", labels[!is.na(labels)])
+  }
+  x
+}
+
+stop_unreadable <- function(names, first) {
+  stop_data(
+    c(
+      "{.field {names}} must hold one number, label or date in each row.",
+      i = if (is.object(first)) "{.field {names[1]}} has the class {.cls {class(first)}}.",
+      i = if (has_one_value_a_row(first)) "Convert it to numbers, dates, text or a factor."
+    ),
+    column = names
+  )
+}
+
+# A duration's unit is a string, and that of a units vector is an object.
+unit_of <- function(x) {
+  if (inherits(x, c("difftime", "units"))) duplicate(attr(x, "units"))
+}
+
+# `x` in `unit`. Plain numbers claim no unit, and stay as they are.
+in_unit <- function(x, unit, name) {
+  own <- unit_of(x)
+  if (is.null(own) || is.null(unit) || identical(own, unit)) {
+    return(x)
+  }
+  if (is.character(own) && is.character(unit)) {
+    return(as.difftime(as.double(x, units = unit), units = unit))
+  }
+  withCallingHandlers(
+    {
+      if (is.character(own)) {
+        x <- units::as_units(x)
+      }
+      units(x) <- if (is.character(unit)) units(units::as_units(.difftime(1, unit))) else unit
+    },
+    error = function(error) {
+      stop_data(
+        "Column {.field {name}} was in {.val {as.character(unit)}} in training, but is now in
+        {.val {as.character(own)}}.",
+        column = name
+      )
+    }
+  )
+  if (is.character(unit)) .difftime(plain_numbers(x), unit) else x
+}
+
+# The column `x` with `fills` in place of its missing values. The others keep every digit.
+fill_missing <- function(x, fills) {
+  x <- standard_column(x)
+  is_missing <- which(is.na(x))
+  fills <- if (length(fills) == 1) fills else fills[is_missing]
+  if (is.factor(x)) {
+    attr(x, "levels") <- union(levels(x), as.character(fills[!is.na(fills)]))
+    return(replace(x, is_missing, as.character(fills)))
+  }
+  if (!column_kind(x) %in% numeric_kinds || is.logical(fills)) {
+    return(replace(x, is_missing, fills))
+  }
+  fills <- plain_numbers(fills)
+  if (!inherits(x, "integer64")) {
+    return(`attributes<-`(replace(plain_numbers(x), is_missing, fills), attributes(x)))
+  }
+  if (all(fills == trunc(fills) & abs(fills) < 2^63, na.rm = TRUE)) {
+    replace(x, is_missing, bit64::as.integer64(fills))
+  } else {
+    replace(plain_numbers(x), is_missing, fills)
+  }
+}
+
+# What new data must share with these standard `columns` for R code to compute the same from them:
+# a unit, a time zone or levels.
+column_prototypes <- function(columns) {
+  prototypes <- lapply(columns[vapply(columns, is.object, NA)], function(x) {
+    x <- standard_column(x)
+    Filter(Negate(is.null), list(
+      unit = unit_of(x), zone = if (inherits(x, "POSIXct")) attr(x, "tzone")[1] %||% "",
+      levels = if (is.factor(x)) levels(x), is_ordered = if (is.factor(x)) is.ordered(x)
+    ))
+  })
+  duplicate(prototypes)
+}
+
+# The columns of `data` that have a prototype, as training had them. New levels come last.
+like_training <- function(data, prototypes) {
+  for (name in intersect(names(prototypes), names(data))) {
+    like <- prototypes[[name]]
+    x <- in_unit(standard_column(data[[name]]), like$unit, name)
+    if (!is.null(like$zone) && inherits(x, "POSIXct")) {
+      attr(x, "tzone") <- like$zone
+    }
+    if (!is.null(like$levels) && (is.factor(x) || is.character(x))) {
+      labels <- as.character(x)
+      levels <- union(like$levels, labels[!is.na(labels)])
+      x <- factor(labels, levels, ordered = like$is_ordered, exclude = NULL)
+    }
+    data[[name]] <- x
+  }
+  data
+}

@@ -1,0 +1,127 @@
+# Computing a formula's variables on new data as they were computed in training.
+
+# A recipe has the `expressions` with anything learned filled in, the `inputs` that they read and
+# the `prototypes` of those, any data frames (`tables`) that they name, and an `env`.
+new_recipe <- function(variables, values, columns, env, rows) {
+  is_call <- !vapply(variables, is.symbol, TRUE)
+  read <- variable_names(variables[is_call])
+  found <- mget(setdiff(read, names(columns)), env, ifnotfound = list(NULL), inherits = TRUE)
+  by_row <- Filter(function(value) !is.null(value) && NROW(value) == rows, found)
+  data <- c(lapply(columns[intersect(read, names(columns))], computable_column), by_row)
+  variables[is_call] <- Map(learn_term, variables[is_call], values[is_call], list(data), list(env))
+
+  calls <- as.call(c(list, unname(variables[is_call])))
+  constants <- Filter(Negate(is.null), found[setdiff(names(found), names(by_row))])
+  tables <- lapply(Filter(is.data.frame, by_row), names)
+  read <- intersect(setdiff(names(data), names(tables)), all.vars(calls))
+  list(
+    expressions = duplicate(variables), inputs = union(names(variables)[!is_call], read),
+    env = slim_environment(env, constants, calls), prototypes = column_prototypes(data[read]),
+    tables = duplicate(tables)
+  )
+}
+
+variable_names <- function(expressions) {
+  used <- free_in_each(expressions)
+  unique(as.character(used[names(used) == "any"]))
+}
+
+# Holds the constants and local functions that a formula uses, and nothing else
+# of the environment where it was written.
+slim_environment <- function(env, constants, calls) {
+  used <- free_names(calls)
+  scope <- slim_scope(env, used[names(used) == "function"])
+  if (length(constants) == 0) scope else list2env(self_contained(constants), parent = scope)
+}
+
+follow_recipe <- function(recipe, newdata, arg = "newdata") {
+  columns <- formula_columns(newdata, arg)
+  absent <- recipe$inputs[!recipe$inputs %in% names(columns)]
+  if (length(absent) > 0) {
+    stop_absent(absent, arg)
+  }
+  rows <- nrow(newdata) %||% NROW(columns[[c(recipe$inputs, names(columns))[1]]])
+  for (name in setdiff(names(recipe$tables), names(columns))) {
+    columns[[name]] <- stand_in_table(columns, recipe$tables[[name]], rows)
+  }
+  columns <- like_training(columns, recipe$prototypes)
+  values <- evaluate_variables(recipe$expressions, columns, recipe$env)
+  check_same_rows(values, rows)
+  as_table(spread_matrices(values, rows), arg)
+}
+
+# A term such as `train$x` or `train[, 2]` reads the new rows' column of the same name.
+stand_in_table <- function(columns, names, rows) {
+  found <- lapply(set_names(names), function(name) columns[[name]] %||% vector("list", rows))
+  as_plain_frame(found, rows)
+}
+
+# The `expression` in a form that gives each row of `data` its `value` in any batch.
+learn_term <- function(expression, value, data, env) {
+  data <- data[intersect(names(data), all.vars(expression))]
+  if (length(data) == 0 || !is.atomic(value)) {
+    return(expression)
+  }
+  evaluate <- function(expression, data) {
+    attempt <- function() suppressWarnings(eval(expression, data, env))
+    keeping_stream(tryCatch(attempt(), error = function(error) NULL))
+  }
+  fixed <- fix_summaries(expression, data, evaluate, value)
+  if (isTRUE(holds_in_batches(fixed, value, data, evaluate))) {
+    return(fixed)
+  }
+  learned <- stats::makepredictcall(value, expression)
+  if (isFALSE(holds_in_batches(learned, value, data, evaluate))) {
+    stop_argument(
+      c(
+        "The term {.code {expression_label(expression)}} gives a row a value that depends on the
+        other rows, so it can't be computed for new data.",
+        i = "Compute it beforehand as a column, or state its breaks or other settings."
+      ),
+      arg = "formula"
+    )
+  }
+  learned
+}
+
+# Calls whose arguments are not evaluated in the usual way.
+quoting_calls <- c("function", "~", "quote", "$", "@", "::", ":::", "{", "with", "local")
+
+# Replaces each part of `expression` that summarises the rows, such as `mean(x)`, by its value.
+fix_summaries <- function(expression, data, evaluate, value = evaluate(expression, data)) {
+  if (!is.call(expression) || !any(all.vars(expression) %in% names(data)) || is.null(value)) {
+    return(expression)
+  }
+  if (NROW(value) != NROW(data[[1]])) {
+    return(if (is.atomic(value)) value else expression)
+  }
+  for (index in if (!is_call(expression, quoting_calls)) seq_along(expression)[-1]) {
+    if (is.call(expression[[index]])) {
+      expression[[index]] <- fix_summaries(expression[[index]], data, evaluate)
+    }
+  }
+  if (is_call(expression, c("factor", "as.factor", "ordered", "as.ordered"), 1)) {
+    levels <- call("union", levels(value), call("as.character", expression[[2]]))
+    return(call("factor", expression[[2]], levels = levels, ordered = is.ordered(value)))
+  }
+  if (is_call(expression, "scale", ns = "base")) {
+    expression[[1]] <- quote(scale)
+  }
+  stats::makepredictcall(value, expression)
+}
+
+# Whether `expression` gives some rows, alone and in parts, their `value`. NA if it fails on one.
+holds_in_batches <- function(expression, value, data, evaluate) {
+  rows <- seq_len(NROW(value))
+  plain <- function(x) {
+    x <- standard_column(x)
+    if (is.factor(x)) as.character(x) else as.vector(unclass(x))
+  }
+  ranked <- order(plain(value)[rows], na.last = NA, method = "radix")
+  alone <- unique(c(1, ranked[1], utils::tail(ranked, 1), which(is.na(plain(value)[rows]))[1]))
+  parts <- list(rev(utils::tail(rows, min(length(rows) %/% 2, 1000))), utils::head(ranked, 3))
+  all(vapply(Filter(length, c(alone[!is.na(alone)], parts)), function(batch) {
+    found <- evaluate(expression, lapply(data, take_rows, batch))
+    if (is.null(found)) NA else isTRUE(all.equal(plain(found), plain(take_rows(value, batch))))
+  }, TRUE))
+}

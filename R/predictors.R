@@ -1,0 +1,93 @@
+# Which of a table's columns are predictors of a response.
+
+# The table of `x` without the columns that the user can't have meant to predict `y` from.
+predictor_table <- function(x, y = NULL, table = as_columns_table(x, "x")) {
+  if (isTRUE(attr(x, "smelt_predictors", exact = TRUE))) {
+    return(table)
+  }
+  columns <- setdiff(seq_along(table$names), geometry_columns(table$data[table$layout == "list"]))
+  table_subset(table, setdiff(columns, leaking_columns(table, y, columns)))
+}
+
+# Marks a data frame whose columns have already been chosen, and are all to be used.
+as_predictors <- function(x) {
+  `attr<-`(x, "smelt_predictors", TRUE)
+}
+
+geometry_columns <- function(columns) {
+  lists <- which(vapply(columns, is.list, NA))
+  lists[vapply(columns[lists], inherits, NA, "sfc")]
+}
+
+# Those of the `candidates` that are copies of the response, unless that would leave no `columns`.
+leaking_columns <- function(table, y, columns, candidates = columns) {
+  copies <- intersect(response_copies(table, y), candidates)
+  if (length(copies) %in% c(0, length(columns))) {
+    return(integer())
+  }
+  warn_smelt(
+    "Leaving out {.field {table$names[copies]}}, which {?is/are} identical to the response."
+  )
+  copies
+}
+
+# The positions of the columns that hold the same numbers or labels as the response, or as the time
+# or the status of a survival outcome.
+response_copies <- function(table, y) {
+  if (is.null(y) || table$rows < 2) {
+    return(integer())
+  }
+  if (inherits(y, "Surv")) {
+    y <- unclass(y)
+    # Surv() also takes a status of 1 and 2.
+    parts <- list(y[, "time"], y[, "status"], y[, "status"] + 1)
+    return(sort(unique(unlist(lapply(parts, same_numbers, table = table)))))
+  }
+  if (!is.factor(y) && !is.character(y)) {
+    return(same_numbers(table, plain_numbers(y)))
+  }
+  y <- as.factor(y)
+  numbers <- suppressWarnings(as.double(levels(y)))
+  if (all(levels(y) %in% c("FALSE", "TRUE"))) {
+    numbers <- as.double(as.logical(levels(y)))
+  }
+  sort(c(same_labels(table, y), if (!anyNA(numbers)) same_numbers(table, numbers[y])))
+}
+
+# A few rows rule out nearly every column, so the search does not read the whole table.
+telling_rows <- function(y) {
+  known <- which(!is.na(y))
+  known[unique(round(seq(1, length(known), length.out = min(length(known), 16))))]
+}
+
+same_labels <- function(table, y) {
+  is_same <- function(column, rows) {
+    x <- table$data[[column]][rows]
+    identical(as.character(if (is.factor(x)) name_missing_level(x) else x), as.character(y[rows]))
+  }
+  candidates <- which(table$kinds %in% categorical_kinds)
+  candidates <- candidates[vapply(candidates, is_same, NA, telling_rows(y))]
+  candidates[vapply(candidates, is_same, NA, which(!is.na(y)))]
+}
+
+same_numbers <- function(table, y) {
+  rows <- telling_rows(y)
+  candidates <- which(table$kinds %in% numeric_kinds)
+  if (table$layout == "sparse") {
+    stored <- diff(table$data[[1]]) - sum(y != 0, na.rm = TRUE)
+    candidates <- which(stored >= 0 & stored <= sum(is.na(y)))
+  } else {
+    sample <- if (table$layout == "list") {
+      unlist(lapply(table$data[candidates], .subset, rows), use.names = FALSE)
+    } else {
+      unclass(table$data[rows, ])
+    }
+    is_equal <- matrix(sample == y[rows], length(rows), length(candidates))
+    candidates <- candidates[which(colSums(is_equal) == length(rows))]
+  }
+  is_known <- !is.na(y)
+  is_same <- function(column) {
+    isTRUE(all(plain_numbers(table_column(table, column))[is_known] == y[is_known]))
+  }
+  candidates[vapply(candidates, is_same, NA) & any(is_known)]
+}

@@ -1,0 +1,124 @@
+# The one reader of responses.
+
+# Returns the response's `kind` ("number", "factor" or "survival"), a copy of its `values` (doubles,
+# a factor or a right-censored Surv), and the `prototype` from which restore_response() gives
+# predictions the response's class. `like` is the prototype of the training response.
+read_response <- function(y, rows, arg = "y", like = NULL, allow_missing = FALSE,
+                          allow_survival = FALSE) {
+  if (is.data.frame(y) && length(y) == 1) {
+    y <- y[[1]]
+  }
+  response <- if (inherits(y, "Surv")) {
+    survival_response(standard_column(y), rows, arg, allow_survival, is_training = is.null(like))
+  } else {
+    y <- check_length(if (is.object(y) || is.matrix(y)) read_vector(y, arg) else y, rows, arg)
+    if (is.factor(y) || is.character(y)) factor_response(y, arg) else number_response(y, arg, like)
+  }
+  if (!allow_missing) {
+    check_response_complete(response$values, arg)
+  }
+  duplicate(response)
+}
+
+factor_response <- function(y, arg) {
+  y <- without_blanks(y)
+  check_misread(new_table(list(y), "list", length(y), arg, 1L, arg))
+  check_not_identifier(y, arg)
+  prototype <- if (anyNA(levels(y))) list(levels = levels(y))
+  list(kind = "factor", values = name_missing_level(as.factor(y)), prototype = prototype)
+}
+
+# Models and tables grow with the rows times the classes, and could learn nothing from these.
+check_not_identifier <- function(y, arg) {
+  classes <- if (is.factor(y)) sum(tabulate(y, nlevels(y)) > 0) else length(unique(y))
+  if (classes > 1000 && classes > length(y) / 2) {
+    stop_size(c(
+      "The response {.field {arg}} has {classes} classes in {length(y)} rows.",
+      i = "It looks like an identifier. Over 1,000 classes need two rows each on average."
+    ))
+  }
+}
+
+# A file's empty cells are read as blank text.
+without_blanks <- function(y) {
+  labels <- if (is.factor(y)) levels(y) else if (is.character(y)) unique(y)
+  blanks <- labels[matches("^\\s*$", labels)]
+  if (length(blanks) == 0) {
+    return(y)
+  }
+  if (is.character(y)) {
+    return(replace(y, y %in% blanks, NA))
+  }
+  kept <- which(!labels %in% blanks)
+  structure(match(as.integer(y), kept), names = names(y), levels = labels[kept], class = class(y))
+}
+
+number_response <- function(y, arg, like) {
+  kind <- column_kind(y)
+  check_that(kind %in% numeric_kinds, y, "a factor, text or numbers", arg)
+  y <- in_unit(y, like$units, arg)
+  values <- as.double(plain_numbers(y))
+  if (any(is.infinite(values))) {
+    stop_infinite(arg)
+  }
+  prototype <- switch(kind,
+    date = list(class = "Date"),
+    time = list(class = c("POSIXct", "POSIXt"), tzone = attr(y, "tzone")),
+    if (!is.null(unit_of(y))) list(class = setdiff(class(y), "AsIs"), units = unit_of(y))
+  )
+  are_both_classed <- !is.null(prototype) && !is.null(like$class)
+  if (are_both_classed && column_kind(restore_response(0, like)) != kind) {
+    stop_data("{.field {arg}} is {kind_labels[[kind]]}, unlike in training.", column = arg)
+  }
+  list(kind = "number", values = `names<-`(values, names(y)), prototype = prototype)
+}
+
+survival_response <- function(y, rows, arg, is_allowed, is_training) {
+  if (!is_allowed) {
+    stop_data(
+      c(
+        "{.field {arg}} is a survival outcome, which this function does not take.",
+        i = "{.fn randomForest}, {.fn score_features} and {.fn select_features} do."
+      ),
+      column = arg
+    )
+  }
+  if (!identical(attr(y, "type"), "right")) {
+    stop_data(
+      c(
+        "{.field {arg}} must be right-censored, but its type is {.val {attr(y, 'type')}}.",
+        i = "Use {.code Surv(time, status)}, where the status is 0 or 1, or logical."
+      ),
+      column = arg
+    )
+  }
+  time <- check_length(unclass(y)[, "time"], rows, arg)
+  if (any(time < 0 | is.infinite(time), na.rm = TRUE)) {
+    stop_data("The times in {.field {arg}} must be finite, and not negative.", column = arg)
+  }
+  if (is_training && !any(unclass(y)[, "status"] == 1 & !is.na(time), na.rm = TRUE)) {
+    stop_data("{.field {arg}} has no events: every row is censored.", column = arg)
+  }
+  list(kind = "survival", values = y, prototype = list(is_survival = TRUE))
+}
+
+check_response_complete <- function(y, name) {
+  count <- sum(is.na(y))
+  if (count > 0) {
+    stop_data(
+      c(
+        "The response {.field {name}} has {count} missing value{?s}.",
+        i = "Leave those rows out, for example with {.arg subset} or {.arg na.action}."
+      ),
+      column = name
+    )
+  }
+}
+
+# Predicted numbers or classes, with the class that the response had.
+restore_response <- function(values, prototype) {
+  if (is.null(prototype$is_survival) && is.factor(values) == !is.null(prototype$levels)) {
+    attributes(values)[names(prototype)] <- prototype
+  }
+  values
+}
