@@ -116,7 +116,7 @@ fit_wrapped <- function(spec, x, y, wts, arguments) {
 
 check_out_of_bag <- function(spec) {
   steps <- c(
-    intersect(method_names(spec$preProcess), supervised_methods()),
+    intersect(method_names(spec$preProcess), methods_with("supervised")),
     if (!is.null(spec$select)) "select",
     if (!is.null(spec$sampling) && !identical(spec$sampling$name, "down")) "sampling"
   )
@@ -130,10 +130,6 @@ check_out_of_bag <- function(spec) {
       arg = "trControl"
     )
   }
-}
-
-supervised_methods <- function() {
-  "lda"
 }
 
 # For the grid, caret passes on only a few of the options.
@@ -160,9 +156,10 @@ learn_steps <- function(spec, x, y) {
   keeping_stream({
     set.seed(spec$seed)
     if (!is.null(spec$preProcess)) {
-      learn <- function(...) preProcess(x, spec$preProcess, outcome = y, ...)
-      record$preprocess <- do.call(learn, spec$options)
-      x <- predict(record$preprocess, x)
+      learn <- function(...) fit_transform(x, spec$preProcess, outcome = y, ...)
+      learned <- do.call(learn, spec$options)
+      record$preprocess <- learned$fit
+      x <- learned$data
     }
     if (!is.null(spec$select)) {
       record$selection <- run_selector(spec$select, x, y)

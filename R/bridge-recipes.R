@@ -133,7 +133,7 @@ by_frequency <- function(data, weights, step) {
     return(data)
   }
   uses_outcome <- step_kind(step) == "select" ||
-    any(method_names(step[["method"]]) %in% c("conditionalX", supervised_methods()))
+    any(method_names(step[["method"]]) %in% c("conditionalX", methods_with("supervised")))
   if (uses_outcome) {
     stop_argument("A step that uses the outcome takes no frequency weights.")
   }

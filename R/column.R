@@ -201,10 +201,11 @@ fill_missing <- function(x, fills) {
     attr(x, "levels") <- union(levels(x), as.character(fills[!is.na(fills)]))
     return(replace(x, is_missing, as.character(fills)))
   }
-  if (!column_kind(x) %in% numeric_kinds || is.logical(fills)) {
+  if (is.character(fills) || is.factor(fills) || is.logical(fills)) {
+    fills <- if (is.factor(fills)) as.character(fills) else fills
     return(replace(x, is_missing, fills))
   }
-  fills <- plain_numbers(fills)
+  fills <- if (inherits(x, "Date")) round(plain_numbers(fills)) else plain_numbers(fills)
   if (!inherits(x, "integer64")) {
     return(`attributes<-`(replace(plain_numbers(x), is_missing, fills), attributes(x)))
   }

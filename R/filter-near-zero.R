@@ -53,9 +53,9 @@ nzv <- function(x, freqCut = 95 / 5, uniqueCut = 10, saveMetrics = FALSE, names 
 }
 
 # A frame in which equal values are equal numbers, whatever the columns hold.
-countable_frame <- function(table) {
+countable_frame <- function(table, columns = seq_along(table$names)) {
   coded <- which(!table$kinds %in% c("number", "logical", "factor", "ordered"))
-  for (column in c(coded, which(lengths(table$originals) > 0))) {
+  for (column in intersect(c(coded, which(lengths(table$originals) > 0)), columns)) {
     values <- original_columns(table, column)[[1]]
     if (inherits(values, "integer64")) {
       values <- as.character(values)

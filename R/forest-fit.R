@@ -158,3 +158,15 @@ kept_trees <- function(forest) {
   }
   forest$forest$trees
 }
+
+# A forest that only predicts, and holds nothing for each training row.
+without_training_rows <- function(forest) {
+  forest[c("predicted", "votes", "oob.times", "y", "call")] <- list(NULL)
+  forest$smelt$labels <- NULL
+  add_checksum(forest)
+}
+
+#' @export
+prediction_parts.smelt_forest <- function(object) {
+  format_1_parts(object)
+}

@@ -6,11 +6,14 @@ most_named_columns <- 50
 
 plot_distributions <- function(object, data, class, features, top) {
   table <- as_table(data)
-  names <- object$schema$names
-  changed <- worked_columns(object$method, intersect(numeric_methods, methods_before("oneHot")))
-  # Reshaped columns lead, since centring and scaling change only the axis.
-  reshaped <- worked_columns(object$method, setdiff(methods_before("center"), filter_methods))
-  changed <- union(reshaped, changed)
+  in_place <- function(step) {
+    runs_in_core(step$method) && step_role(step) != "extractor" && is.null(step[["components"]])
+  }
+  steps <- Filter(function(step) in_place(step) || step$method == "function", object$steps)
+  # Reshaped columns lead, since linear steps change only the axis.
+  is_linear <- vapply(steps, function(step) !is.null(method_table[[step$method]][["divisor"]]), NA)
+  is_imputer <- vapply(steps, step_role, "") == "imputer"
+  changed <- unique(unlist(lapply(steps[order(is_linear | is_imputer)], `[[`, "columns")))
   shown <- features %||% utils::head(changed, top)
   if (length(shown) == 0 || !all(shown %in% changed)) {
     stop_argument("There is no transformed numeric column {.field {setdiff(shown, changed)}}.")
@@ -19,9 +22,11 @@ plot_distributions <- function(object, data, class, features, top) {
   check_that(nlevels(class) <= 12, class, "a vector of at most 12 classes", "class")
 
   found <- locate_columns(table, object$schema)
-  steps <- pipeline_steps(object, names, methods_before("oneHot"))
-  after <- run_pipeline(read_inputs(object, table, found)$frame, steps, match(shown, names))
-  before <- table_columns(table, found[match(shown, names)])
+  names <- object$schema$names
+  flow <- new_flow(table, object$schema, found, union(object$layout$inputs, changed))
+  flow <- with_frame(without_warnings(apply_steps_to(flow, steps)))
+  after <- transform_frame(flow$frame, flow$core, flow_slots(flow, shown))
+  before <- lapply(table_columns(table, found[match(shown, names)]), plain_numbers)
   panels <- paste0(rep(short_labels(shown, 20), each = 2), c("\nbefore", "\nafter"))
   bars <- Map(histogram, c(rbind(before, after)), list(class), factor(panels, panels))
   plot <- new_plot(
@@ -59,7 +64,7 @@ histogram <- function(x, class, panel) {
 
 plot_correlations <- function(data, features, dropped) {
   table <- as_table(data)
-  columns <- which(table$names %in% features & table$kinds %in% c("number", "logical"))
+  columns <- which(table$names %in% features & table$kinds %in% numeric_kinds)
   check_that(length(columns) > 1, data, "data with two of the numeric features", "data")
   total <- length(columns)
   columns <- columns[round(seq(1, total, length.out = min(total, most_mapped_columns)))]

@@ -1,9 +1,11 @@
 # Turning the `method` argument into a list of columns for each method.
 
+# Also gives the user's `choices`: the columns that were `named`, those `excluded`, and the
+# positions of the `offered_labels`.
 plan_methods <- function(method, table, options) {
   plan <- if (is.list(method)) listed_methods(method, table) else common_methods(method, table)
   wildcards <- lapply(wildcard_sources, function(source) character())
-  for (name in intersect(names(plan), row_methods)) {
+  for (name in intersect(names(plan), methods_with("takes_components"))) {
     for (wildcard in setdiff(intersect(plan[[name]], names(wildcards)), table$names)) {
       wildcards[[wildcard]] <- c(wildcards[[wildcard]], name)
     }
@@ -11,20 +13,50 @@ plan_methods <- function(method, table, options) {
   names(wildcards) <- c("PCA", "ICA")
 
   excluded <- c(plan[["ignore"]], plan[["remove"]])
+  named <- if (is.list(method)) worked_columns(plan)
   offered <- which(table$kinds %in% c("text", "factor") & !table$names %in% excluded)
-  offered <- offered[!is.list(method) | table$names[offered] %in% unite(plan)]
-  for (name in intersect(names(plan), names(method_table))) {
-    usable <- table$names[table$kinds %in% method_table[[name]]$takes]
-    if (!identical(plan[[name]], usable) || length(excluded) > 0) {
-      plan[[name]] <- plan[[name]][plan[[name]] %in% usable & !plan[[name]] %in% excluded]
-    }
+  offered <- offered[!is.list(method) | table$names[offered] %in% named]
+  methods <- intersect(names(plan), names(method_table))
+  for (name in methods) {
+    avoided <- c(excluded, if (has_trait(name, "avoids_outcome")) options$outcome_columns)
+    plan[[name]] <- usable_columns(name, plan[[name]], table, avoided, is.list(method))
+  }
+  if (length(methods) > 0 && length(unite(plan[methods])) == 0) {
+    warn_nothing_usable(methods, table)
   }
   others <- table$names[table$kinds != "number"]
   plan["ignore"] <- list(union(as.character(plan[["ignore"]]), setdiff(others, unite(plan))))
 
-  check_imputers(plan)
+  check_exclusive(plan, methods_in_role("imputer"), "imputes")
+  check_exclusive(plan, c("targetEncode", "oneHot"), "encodes")
   plan <- drop_lone_methods(prefer_ica(plan), wildcards)
-  list(method = imply_scaling(plan, options), wildcards = wildcards, offered_labels = offered)
+  list(
+    method = imply_scaling(plan, options), wildcards = wildcards,
+    choices = list(named = named, excluded = excluded, offered_labels = offered)
+  )
+}
+
+# An imputer that keeps the units also fills a date, a time or a duration that the user lists.
+usable_columns <- function(name, columns, table, avoided, is_listed) {
+  takes <- method_table[[name]]$takes
+  fills_numbers <- method_table[[name]]$role == "imputer" && "number" %in% takes
+  if (is_listed && fills_numbers && !has_trait(name, "scales")) {
+    takes <- c(takes, "date", "time", "duration")
+  }
+  usable <- table$names[table$kinds %in% takes]
+  if (identical(columns, usable) && length(avoided) == 0) {
+    return(columns)
+  }
+  columns[columns %in% usable & !columns %in% avoided]
+}
+
+warn_nothing_usable <- function(methods, table) {
+  warn_smelt(c(
+    "There is no column that {.or {.val {methods}}} can work on, so nothing is done.",
+    i = if (identical(table$kinds, "text") || identical(table$kinds, "factor")) {
+      "There is only {.field {table$names}}. Was the file read with the right separator?"
+    }
+  ))
 }
 
 check_method_names <- function(names) {
@@ -57,7 +89,8 @@ listed_methods <- function(method, table) {
   check_method_names(names(method))
   lapply(set_names(unique(as.character(names(method)))), function(name) {
     columns <- unique(as.character(unlist(method[names(method) == name], use.names = FALSE)))
-    unknown <- setdiff(columns, c(table$names, if (name %in% row_methods) names(wildcard_sources)))
+    wildcards <- if (has_trait(name, "takes_components")) names(wildcard_sources)
+    unknown <- setdiff(columns, c(table$names, wildcards))
     if (length(unknown) > 0) {
       stop_absent(unknown, "x")
     }
@@ -65,11 +98,11 @@ listed_methods <- function(method, table) {
   })
 }
 
-check_imputers <- function(plan) {
-  imputed <- unlist(plan[intersect(names(plan), imputing_methods)], use.names = FALSE)
-  twice <- unique(imputed[duplicated(imputed)])
+check_exclusive <- function(plan, methods, verb) {
+  columns <- unlist(plan[intersect(names(plan), methods)], use.names = FALSE)
+  twice <- unique(columns[duplicated(columns)])
   if (length(twice) > 0) {
-    stop_argument("{.arg method} imputes {.field {twice}} in more than one way.", arg = "method")
+    stop_argument("{.arg method} {verb} {.field {twice}} in more than one way.", arg = "method")
   }
 }
 
@@ -83,7 +116,7 @@ prefer_ica <- function(plan) {
 }
 
 drop_lone_methods <- function(plan, wildcards) {
-  for (name in setdiff(intersect(names(plan), joint_methods), unlist(wildcards))) {
+  for (name in setdiff(intersect(names(plan), methods_with("joint")), unlist(wildcards))) {
     if (length(plan[[name]]) == 1) {
       warn_smelt("{.val {name}} needs several columns, but has only {.field {plan[[name]]}}.")
       plan[[name]] <- NULL
@@ -102,9 +135,12 @@ imply_scaling <- function(plan, options) {
       arg = "method"
     )
   }
-  centred <- worked_columns(plan, setdiff(scaling_implied_by, if (!options$knn_scale) "knnImpute"))
-  unscaled <- c("knnImpute", "pca")[!c(options$knn_scale, options$pca_scale)]
-  scaled <- worked_columns(plan, setdiff(scaling_implied_by, unscaled))
+  implied <- function(except) {
+    columns <- worked_columns(plan, setdiff(methods_with("scales"), except))
+    if (is.null(plan[["robustScale"]])) columns else setdiff(columns, plan$robustScale)
+  }
+  centred <- implied(except = if (!options$knn_scale) "knnImpute")
+  scaled <- implied(except = c("knnImpute", "pca")[!c(options$knn_scale, options$pca_scale)])
   if (length(plan[["range"]]) > 0) {
     plan$range <- union(plan$range, setdiff(scaled, standardized))
   }
@@ -129,9 +165,8 @@ unite <- function(sets) {
   if (is_one) sets[[1]] else as.character(unique(unlist(sets, use.names = FALSE)))
 }
 
-# Records why `method` passed over or dropped some columns.
-add_notes <- function(object, columns, method, reason) {
-  new <- list(column = columns, method = method, reason = reason)
-  object$notes <- Map(function(old, new) c(old, rep_len(new, length(columns))), object$notes, new)
-  object
+# The columns that extractors are planned to replace.
+consumed_columns <- function(plan) {
+  extracted <- worked_columns(plan, methods_in_role("extractor"))
+  setdiff(extracted, c(plan[["keep"]], worked_columns(plan, methods_with("takes_components"))))
 }

@@ -1,7 +1,8 @@
 #' Apply learned preprocessing
 #'
 #' Columns are matched by name and levels by label, so `newdata` may order them
-#' differently and hold others. Each row's result is independent of the rest.
+#' differently and hold others. Each row's result is independent of the rest, except
+#' that `"targetEncode"` recognises the whole training table: see [fit_transform()].
 #'
 #' @param object The result of [preProcess()].
 #' @param newdata A data frame, a matrix, a sparse `Matrix`, an Arrow Dataset or a
@@ -31,44 +32,73 @@ predict.smelt_preprocess <- function(object, newdata, ..., path = NULL, overwrit
   if (missing(newdata)) {
     stop_argument("{.arg newdata} is missing: the object keeps no training data.", arg = "newdata")
   }
+  transform_rows(object, newdata, path, overwrite)
+}
+
+transform_rows <- function(object, newdata, path, overwrite, is_training = NULL) {
   if (is_source(newdata)) {
-    return(preprocess_source(object, newdata, path, overwrite))
+    return(preprocess_source(object, newdata, path, overwrite, is_training))
   }
   check_no_path(path)
-  table <- as_table(newdata)
-  found <- locate_columns(table, object$schema)
-  inputs <- read_inputs(object, table, found)
-  warn_about_inputs(object, inputs, found)
+  with_memory_errors(transform_batch(object, newdata, is_training))
+}
 
+# A batch of a source says by its attribute `smelt_offset` how many rows came before it.
+transform_batch <- function(object, newdata, is_training = NULL) {
+  object <- unclass(object)
+  table <- as_table(newdata)
+  table$offset <- attr(newdata, "smelt_offset")
+  found <- locate_columns(table, object$schema)
   kept <- kept_columns(object, table, found)
+  is_training <- is_training %||% is_training_table(object[["fingerprint"]], table)
+  inputs <- object$layout$inputs
   if (table$layout == "list") {
-    predict_columns(object, newdata, inputs, found, kept)
-  } else {
-    predict_matrix(object, newdata, inputs, found, kept)
+    check_kinds(table, object$schema, found)
+    flow <- new_flow(table, object$schema, found, inputs, is_training = is_training)
+    return(predict_columns(object, newdata, apply_steps_to(flow, object$steps), kept))
+  }
+  if (!all(object$schema$kinds %in% c("number", "logical"))) {
+    stop_data("{.arg newdata} must be a data frame, as the methods use factors, text or dates.")
+  }
+  read <- found[positions_in(inputs, object$schema$names)]
+  flow <- new_flow(table, object$schema, found, inputs, passengers = setdiff(kept, read))
+  flow <- apply_steps_to(flow, object$steps)
+  predict_matrix(object, newdata, flow, kept, match(kept, c(read, flow$passengers)))
+}
+
+# Refuses a column whose kind has changed, before any step reads it.
+check_kinds <- function(table, schema, found) {
+  kinds <- table$kinds[found]
+  differing <- which(kinds != schema$kinds)
+  are_labels <- kinds[differing] %in% categorical_kinds &
+    schema$kinds[differing] %in% categorical_kinds
+  differing <- differing[!are_labels]
+  if (length(differing) > 0) {
+    conform(table, schema_subset(schema, differing), ignore_unseen, found[differing])
   }
 }
 
-warn_about_inputs <- function(object, inputs, found) {
-  slots_of <- function(method) match(object$method[[method]], object$schema$names)
-  if (length(object$bc) > 0) {
-    least <- column_statistics(frame_subset(inputs$frame, slots_of("BoxCox")))$min
-    warn_not_positive(object$method$BoxCox[least <= 0])
+apply_steps_to <- function(flow, steps) {
+  for (step in steps) {
+    warn <- method_table[[step$method]][["warn"]]
+    if (!is.null(warn)) {
+      warn(step, flow)
+    }
+    flow <- advance(flow, step)
   }
-  if (!is.null(object$data)) {
-    warn_empty_rows(inputs$table, found[slots_of("knnImpute")])
-  }
+  flow
 }
 
 # The positions in `table` of the columns that reach the result.
 kept_columns <- function(object, table, found) {
-  removed <- object$method[["remove"]]
+  removed <- object$layout$removed
   by_name <- table$is_named && (object$schema$is_named || all(object$columns %in% table$names))
   if (!by_name && length(removed) > 0) {
     check_same_width(table, object$schema)
   }
   gone <- c(
     which((if (by_name) table$names else object$columns) %in% removed),
-    found[match(consumed_columns(object$method), object$schema$names)]
+    found[match(object$layout$consumed, object$schema$names)]
   )
   kept <- setdiff(seq_along(table$names), gone)
   clashes <- intersect(table$names[kept], unlist(object$generated))
@@ -81,72 +111,59 @@ kept_columns <- function(object, table, found) {
   kept
 }
 
-predict_columns <- function(object, newdata, inputs, found, kept) {
-  names <- object$schema$names
-  table <- inputs$table
-  slots <- which(is_changed(object, table, found) & found %in% kept)
-  added <- unlist(generated_slots(object, length(names)), use.names = FALSE)
-  check_size(as.double(table$rows) * length(added), "The new columns")
-  columns <- run_pipeline(inputs$frame, pipeline_steps(object, names), c(slots, added))
+predict_columns <- function(object, newdata, flow, kept) {
+  layout <- object$layout
+  is_kept <- function(names) table_positions(flow, names) %in% kept
+  # A column that is only imputed, and is complete, is passed on without a copy and keeps its type.
+  imputed <- layout$imputed[is_kept(layout$imputed)]
+  imputed <- flow_values(flow, imputed[vapply(flow_values(flow, imputed), anyNA, TRUE)])
+  computed <- c(layout$changed[is_kept(layout$changed)], names(imputed))
+  added <- unlist(flow$slots, use.names = FALSE)
+  check_size(as.double(flow$table$rows) * length(added), "The new columns")
+  slots <- c(flow_slots(flow, computed), added)
+  columns <- if (length(slots) > 0) transform_frame(flow$frame, flow$core, slots)
 
-  labelled <- worked_columns(object$method, c("modeImpute", "oneHot"))
-  labels <- set_names(table$data[found[match(labelled, names)]], labelled)
-  filled <- names(object$fill_mode)
-  labels[filled] <- Map(fill_with_mode, labels[filled], object$fill_mode)
-  indicators <- if (!is.null(object$generated$oneHot)) one_hot_columns(object, labels, table$rows)
-
+  classed <- Filter(is.object, imputed)
+  places <- match(names(classed), computed)
+  columns[places] <- Map(fill_missing, classed, columns[places])
+  relabelled <- setdiff(flow$replaced, computed)
+  flow$added[names(flow$slots)] <- lapply(flow$slots, function(own) columns[match(own, slots)])
   rebuild(
     newdata, kept,
-    replaced = found[c(slots, match(filled, names))],
-    replacements = c(columns[seq_along(slots)], labels[filled]),
+    replaced = table_positions(flow, c(computed, relabelled)),
+    replacements = c(columns[seq_along(computed)], unname(flow_values(flow, relabelled))),
     added = set_names(
-      c(indicators, columns[length(slots) + seq_along(added)]),
+      as.list(do.call(c, unname(flow$added[names(object$generated)]))),
       as.character(unlist(object$generated))
     )
   )
 }
 
-# Whether the core changes each input. A column that is only imputed, and has no
-# gap, is passed on without a copy and keeps its type.
-is_changed <- function(object, table, found) {
-  names <- object$schema$names
-  idle <- c(imputing_methods, extracting_methods)
-  changed <- names %in% worked_columns(object$method, setdiff(numeric_methods, idle))
-  imputed <- worked_columns(object$method, intersect(numeric_methods, imputing_methods))
-  imputed <- which(!changed & names %in% imputed)
-  changed[imputed] <- vapply(table$data[found[imputed]], anyNA, TRUE)
-  changed
-}
-
-predict_matrix <- function(object, newdata, inputs, found, kept) {
-  if (any(object$schema$kinds %in% categorical_kinds)) {
-    stop_data("{.arg newdata} must be a data frame, as the methods use factors or text.")
-  }
-  table <- inputs$table
-  columns <- c(found, setdiff(kept, found))
-  frame <- as_frame(table, columns)
-  steps <- pipeline_steps(object, object$schema$names, width = length(columns))
-  if (length(steps) == 0 && is.null(object$func)) {
+# The columns that are `kept` lie in these `slots` of the flow.
+predict_matrix <- function(object, newdata, flow, kept, slots) {
+  if (length(object$steps) == 0) {
     return(rebuild(newdata, kept))
   }
-  if (table$layout == "sparse" && keeps_zeros(steps, length(columns))) {
-    return(transform_sparse(newdata, frame, steps)[, match(kept, columns), drop = FALSE])
+  frame <- with_frame(flow)$frame
+  if (frame$layout == "sparse" && keeps_zeros(flow)) {
+    return(transform_sparse(newdata, frame, flow$core)[, slots, drop = FALSE])
   }
-  slots <- c(match(kept, columns), unlist(generated_slots(object, length(columns)), FALSE, FALSE))
-  if (table$layout == "sparse" || length(slots) > length(columns)) {
-    check_size(as.double(table$rows) * length(slots), "The dense result")
+  slots <- c(slots, unlist(flow$slots, use.names = FALSE))
+  if (frame$layout == "sparse" || length(flow$slots) > 0) {
+    check_size(as.double(frame$rows) * length(slots), "The dense result")
   }
-  result <- run_pipeline(frame, steps, slots, as_matrix = TRUE)
-  dimnames(result) <- result_dimnames(table, newdata, kept, unlist(object$generated, FALSE, FALSE))
+  result <- transform_frame(frame, flow$core, slots, as_matrix = TRUE)
+  added <- unlist(object$generated, FALSE, FALSE)
+  dimnames(result) <- result_dimnames(flow$table, newdata, kept, added)
   result
 }
 
-keeps_zeros <- function(steps, width) {
-  if (any(names(steps) %in% c("knnImpute", "bagImpute", extracting_methods))) {
+keeps_zeros <- function(flow) {
+  if (length(flow$slots) > 0 || any(names(flow$core) %in% methods_with("reads_rows"))) {
     return(FALSE)
   }
-  zeros <- as_frame(as_table(matrix(0, 1, width)))
-  isTRUE(all(transform_frame(zeros, steps, seq_len(width), as_matrix = TRUE) == 0))
+  zeros <- as_frame(as_table(matrix(0, 1, flow$width)))
+  isTRUE(all(transform_frame(zeros, flow$core, seq_len(flow$width), as_matrix = TRUE) == 0))
 }
 
 # The columns of `frame`, which lie in the sparse `x`, after `steps`.

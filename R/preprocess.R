@@ -15,18 +15,24 @@
 #' | `"nzv"` | Removes the columns that [nearZeroVar()] flags |
 #' | `"conditionalX"` | Removes columns that are constant within a class of `outcome` |
 #' | `"corr"` | Removes constants, then what [findCorrelation()] flags among pairwise correlations |
+#' | `"forestImpute"` | Fills missing numbers, labels and dates from forests on the other columns |
 #' | `"function"` | Applies `func` to each column |
 #' | `"invHyperbolicSine"` | Applies [asinh()] |
 #' | `"BoxCox"` | See [BoxCoxTrans()]. Skips columns that are not positive |
 #' | `"YeoJohnson"` | Like Box-Cox, for any sign. Lambda is sought from -3 to 3 |
 #' | `"expoTrans"` | See [expoTrans()] |
+#' | `"quantileNormal"` | Replaces each value by the normal score of its rank |
+#' | `"robustScale"` | Subtracts the median, and divides by the interquartile range |
 #' | `"center"`, `"scale"` | Subtract the mean; divide by the standard deviation |
 #' | `"range"` | Maps the training extremes onto `rangeBounds`, without clipping |
-#' | `"knnImpute"` | Fills gaps from the `k` nearest complete training rows |
-#' | `"bagImpute"` | Fills gaps from 10 bagged trees on the other columns, factors included |
-#' | `"medianImpute"`, `"meanImpute"` | Fill gaps with the training median or mean |
-#' | `"modeImpute"` | Fills gaps in factors, text and logicals with the commonest value |
+#' | `"knnImpute"` | Fills missing values from the `k` nearest training rows |
+#' | `"bagImpute"` | Fills missing values from 10 bagged trees on the other columns |
+#' | `"medianImpute"`, `"meanImpute"` | Fill missing values with the training median or mean |
+#' | `"modeImpute"` | Fills missing factors, text and logicals with the commonest value |
 #' | `"binarize"` | Gives 1 above `threshold`, otherwise 0 |
+#' | `"poolRare"` | Pools the rare and new levels of a factor or text column as `"other"` |
+#' | `"targetEncode"` | Replaces a factor or text column by each level's mean of `outcome` |
+#' | `"dateParts"` | Replaces a date or a time by its year, month, weekday, hour and so on |
 #' | `"oneHot"` | Replaces a factor or text column with an indicator for each level |
 #' | `"poly"` | Replaces columns with products up to `degree`: `1`, `a`, `b`, `a^2`, `a b`, `b^2` |
 #' | `"pca"` | Replaces columns with principal components `PC1`, `PC2`, ... |
@@ -36,17 +42,47 @@
 #' | `"normalize"` | Divides each row by its length, without standardising |
 #'
 #' `"knnImpute"`, `"pca"`, `"ica"`, `"lda"` and `"spatialSign"` imply `"center"`
-#' and `"scale"` on their columns, or `"range"` if that is among the methods.
+#' and `"scale"` on their columns, or `"range"` if that is among the methods. They imply
+#' nothing on a column that `"robustScale"` has scaled.
 #' Components are learned from the rows that are complete after imputation.
 #'
 #' New columns are appended, and pass through no further method except by the
 #' wildcards below. To scale indicators or rotate polynomial terms, call
 #' `preProcess()` again on the result.
 #'
+#' @section Imputation:
+#' `"knnImpute"` takes its donors from the complete rows if those are a third of all rows or number
+#' 40 times `k`. Otherwise each column is filled from the nearest rows that hold it.
+#'
+#' `"bagImpute"` predicts from numbers, dates and times. A factor, text or logical column predicts
+#' only if a list `method` names it, since it may be the outcome.
+#'
+#' `"forestImpute"` predicts from every other column, with its missing values as they are. **Leave
+#' the outcome out of `x`, or give it as `outcome` or under `ignore`**, and it is never used. The
+#' field `imputation_error` has each column's out-of-bag error: the share of wrong labels, or the
+#' root mean squared error over the standard deviation. A column that is complete in training gets
+#' a quarter of `ntree` trees, and a tree draws at most 20,000 rows. Labels that mostly identify
+#' rows are left alone, and a column of over 200 levels is filled with its commonest one.
+#'
+#' @section Encoding:
+#' Under `"targetEncode"`, a level of \eqn{n} rows and mean \eqn{m} gets \eqn{(nm + kM)/(n + k)},
+#' where \eqn{M} is the overall mean and \eqn{k} is `smoothing`. A new level gets \eqn{M}, and
+#' missing values are a level of their own. Two classes give the share of the second, and more give
+#' a column for each class. The training table itself is encoded in five folds, each without its
+#' own outcomes: see [fit_transform()].
+#'
+#' `"quantileNormal"` gives `qnorm((rank - 0.5) / n)`, with mean ranks for ties, and interpolates
+#' for new values. Beyond the training range it grows like a logarithm. With over 100,000 distinct
+#' values it keeps only enough of them to be within 0.001.
+#'
+#' `"dateParts"` gives numbers, in the time zone that the training column had. The weekday runs
+#' from 1 on Sunday, and the week counts sets of seven days from 1 January.
+#'
 #' @section Choosing columns:
 #' A character `method` applies each method to every column that it can take. A
-#' named list gives each method its own columns, and takes three more entries:
-#' `ignore` (never touched), `keep` (retained beside the components or terms made
+#' named list gives each method its own columns. There, the median, the mean and bagged trees also
+#' fill a date, a time or a duration. The list takes three more entries:
+#' `ignore` (never touched or used), `keep` (retained beside the components or terms made
 #' from them) and `remove`. Under `spatialSign` and `normalize`, the wildcards
 #' `"_PC_"` and `"_IC_"` stand for the components; without them, those methods
 #' work on the inputs, which are then retained.
@@ -61,18 +97,18 @@
 #'   `Matrix`. Columns without names are matched by position. Or an Arrow Dataset
 #'   or a Spark table, which is never loaded whole: see `vignette("large-data")`.
 #' @param method A character vector of methods, or a named list of column names.
-#' @param thresh A number from 0 to 1: the share of the variance that principal
-#'   components must hold. At least two are kept.
+#' @param thresh A number: the share of the variance that principal components
+#'   must hold. At least two are kept, and above 1 all are.
 #' @param pcaComp `NULL`, a whole number of components, or `"kaiser"` to keep
 #'   those whose eigenvalue exceeds the mean of the non-null eigenvalues.
 #'   Overrides `thresh`.
 #' @param na.remove `TRUE` or `FALSE`: pass over missing values when learning? If
 #'   not, they count as a value under `"zv"`, and are an error under `"BoxCox"`,
 #'   `"center"`, `"scale"` and `"range"`.
-#' @param k A whole number: how many neighbours fill a gap.
+#' @param k A whole number: how many neighbours fill a missing value.
 #' @param knnSummary A function that turns the neighbours' values into one number.
-#' @param outcome `NULL`, or the class of each row, for `"conditionalX"` and `"lda"`.
-#'   In Arrow or Spark, the name of the column that holds it.
+#' @param outcome `NULL`, a vector with each row's outcome, or the name of the column that holds
+#'   it, for `"conditionalX"`, `"targetEncode"` and `"lda"`. Arrow and Spark need the name.
 #' @param fudge A number: a Box-Cox lambda this close to 0 or 1 counts as that.
 #' @param numUnique A whole number: power transformations skip columns with fewer
 #'   distinct values.
@@ -94,12 +130,21 @@
 #'   vector on its own: for `"function"`, and to undo it in [inverse_transform()].
 #' @param unseen What `"oneHot"` does with a level that training never saw:
 #'   `"error"`, `"zero"` (no indicator is set) or `"missing"`.
+#' @param ntree A whole number of trees a column, for `"forestImpute"`.
+#' @param smoothing `NULL`, or a number of rows, for `"targetEncode"`. The default is the variance
+#'   of the outcome within the levels over that between them.
+#' @param rare_share A number: `"poolRare"` keeps the levels with at least this share of the rows.
+#'   From 1 up, it is a count of rows.
+#' @param date_parts `NULL`, or a character vector of some of `"year"`, `"quarter"`, `"month"`,
+#'   `"week"`, `"day"`, `"yearday"`, `"weekday"`, `"hour"`, `"minute"` and `"second"`. The default
+#'   leaves out the quarter, the week and the day of the year.
 #' @returns An object of class `smelt_preprocess`, made of plain R data. It has
 #'   caret's fields: `dim` (complete rows, and columns in `method`), `method`, `bc`,
 #'   `yj`, `et`, `invHyperbolicSine`, `mean`, `std`, `ranges`, `median`, `data` (the
 #'   donors), `bagImp`, `rotation`, `numComp`, `ica`, `wildcards` and the arguments.
 #'   It adds `n_rows`, `pca` (with the `variances` of all components), `trace` (their
 #'   cumulative shares), `lda` (`scaling` and `shares`), `fill_mean` and `fill_mode`.
+#'   These fields only report: `predict()` uses the fitted `steps`.
 #' @seealso [summary.smelt_preprocess()] for what was done to each column, and
 #'   [inverse_transform()] to undo it.
 #' @examples
@@ -116,68 +161,52 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
                        numUnique = 3, verbose = FALSE, freqCut = 95 / 5, uniqueCut = 10,
                        cutoff = 0.9, rangeBounds = c(0, 1), ..., pca_scale = TRUE,
                        knn_scale = TRUE, threshold = 0, degree = 2, func = NULL,
-                       inverse_func = NULL, unseen = "error") {
+                       inverse_func = NULL, unseen = "error", ntree = 100, smoothing = NULL,
+                       rare_share = 0.05, date_parts = NULL) {
   table <- as_any_table(x)
   check_has_rows(table)
   check_unique_names(table)
-  options <- list(
-    na.remove = check_flag(na.remove), outcome = outcome, fudge = check_number(fudge, 0),
+  settings <- self_contained(list(
+    thresh = check_number(thresh, 0), pcaComp = check_components(pcaComp), k = check_count(k),
+    knnSummary = as_named_function(knnSummary, "knnSummary"),
+    rangeBounds = check_interval(rangeBounds), threshold = check_number(threshold),
+    degree = check_count(degree, max = 100), func = func,
+    inverse_func = if (!is.null(inverse_func)) check_function(inverse_func),
+    unseen = check_choice(unseen, unseen_rules)
+  ))
+  options <- c(settings, outcome_options(table, outcome), list(
+    na.remove = check_flag(na.remove), fudge = check_number(fudge, 0),
     numUnique = check_count(numUnique, 0), freqCut = freqCut, uniqueCut = uniqueCut,
     cutoff = cutoff, pca_scale = check_flag(pca_scale), knn_scale = check_flag(knn_scale),
-    ica = ica_options(list(...), names(formals()))
-  )
-  plan <- plan_methods(method, table, options)
-  options$offered_labels <- plan$offered_labels
-
-  object <- list(
-    dim = NULL, bc = NULL, yj = NULL, et = NULL, invHyperbolicSine = NULL, mean = NULL,
-    std = NULL, ranges = NULL, rotation = NULL, method = plan$method,
-    thresh = check_number(thresh, 0, 1), pcaComp = check_components(pcaComp), numComp = NULL,
-    ica = NULL, wildcards = plan$wildcards, k = check_count(k),
-    knnSummary = as_named_function(knnSummary, "knnSummary"), bagImp = NULL, median = NULL,
-    data = NULL, rangeBounds = check_interval(rangeBounds), n_rows = table$rows,
-    threshold = check_number(threshold), degree = check_count(degree, max = 100),
-    func = if ("function" %in% names(plan$method)) check_function(func),
-    inverse_func = if (!is.null(inverse_func)) check_function(inverse_func),
-    unseen = check_choice(unseen, unseen_rules), generated = list(),
+    ica = ica_options(list(...), names(formals())), ntree = check_count(ntree, max = 1e6),
+    smoothing = if (!is.null(smoothing)) check_number(smoothing, 0),
+    rare_share = check_number(rare_share, 0),
+    date_parts = check_date_parts(date_parts %||% default_date_parts)
+  ))
+  plan <- plan_methods(self_contained(method), table, options)
+  object <- c(settings, list(
+    method = plan$method, wildcards = plan$wildcards, n_rows = table$rows, steps = list(),
     notes = list(column = character(), method = character(), reason = character()),
     format_version = format_version
-  )
-  object <- fit_preprocess(self_contained(object), table, options)
-  object <- add_checksum(structure(object, class = "smelt_preprocess"))
+  ))
+  object <- with_memory_errors(fit_preprocess(object, table, c(options, plan$choices)))
+  object <- add_checksum(structure(with_caret_fields(object), class = "smelt_preprocess"))
   if (check_flag(verbose)) {
     print(object)
   }
   object
 }
 
-fit_preprocess <- function(object, table, options) {
-  if (is_streamed(table)) {
-    table <- survey_for_methods(table, object$method, options)
-    object$n_rows <- table$rows
+# The `outcome`, which in memory is its values, and the `outcome_columns` of the table that hold it.
+outcome_options <- function(table, outcome) {
+  is_name <- is_string(outcome, table$names) && (is_streamed(table) || table$rows != 1)
+  if (is_name) {
+    values <- if (!is_streamed(table)) original_columns(table, match(outcome, table$names))[[1]]
+    return(list(outcome = values %||% outcome, outcome_columns = outcome))
   }
-  check_misread(table, options$offered_labels, which(table$names %in% worked_columns(object$method)))
-  object <- fit_filters(object, table, options)
-  object$method <- drop_lone_methods(object$method, object$wildcards)
-  object$columns <- table$names
-  object$schema <- new_schema(table, input_columns(object$method, table))
-  frame <- read_inputs(object, table, object$schema$positions)$frame
-
-  object <- fit_column_methods(object, frame, options)
-  object <- fit_imputers(object, frame, table)
-  object <- fit_extractors(object, frame, options)
-
-  object$method <- drop_empty_methods(object$method, object$wildcards)
-  object$dim <- c(object$dim, length(unite(object$method)))
-  # A column that every method skipped is not needed in new data.
-  needed <- c(worked_columns(object$method), object$bag_predictors)
-  object$schema <- schema_subset(object$schema, object$schema$names %in% needed)
-  object
-}
-
-input_columns <- function(plan, table) {
-  needed <- c(
-    worked_columns(plan), if (length(plan[["bagImpute"]]) > 0) bag_predictors(plan, table)
-  )
-  which(table$names %in% needed)
+  outcome <- standard_column(outcome)
+  is_readable <- !is_streamed(table) && NROW(outcome) == table$rows &&
+    column_kind(outcome) != "other"
+  copies <- if (is_readable) response_copies(table, outcome)
+  list(outcome = outcome, outcome_columns = table$names[copies])
 }

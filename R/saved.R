@@ -43,7 +43,7 @@ prediction_parts <- function(object) {
 
 #' @export
 prediction_parts.default <- function(object) {
-  format_1_parts(object)
+  some_fields(object, "schema", "recipe", "design", "unseen", "sparse", "lambda")
 }
 
 some_fields <- function(x, ...) {

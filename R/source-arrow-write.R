@@ -31,12 +31,12 @@ arrow_files <- function(x) {
 write_parquet_parts <- function(x, job, folder) {
   is_computed <- is.na(job$sources)
   types <- lapply(arrow_schema(x)$fields, `[[`, "type")[job$sources]
-  types[is_computed] <- lapply(job$types, arrow_type)
+  types[is_computed] <- Map(arrow_type, job$types, job$prototypes)
   schema <- arrow::schema(set_names(types, job$outputs))
   part <- open_parquet_part(folder, 0, schema)
   on.exit(part$close())
   read <- sort(union(job$inputs, job$sources[!is_computed]))
-  written <- 0
+  written <- offset <- 0
   each_arrow_batch(x, read, function(batch) {
     if (written > 0 && written %% batches_a_file == 0) {
       part$close()
@@ -46,18 +46,21 @@ write_parquet_parts <- function(x, job, folder) {
     inputs <- arrow_columns(arrays[match(job$inputs, read)], job$names[job$inputs], batch$num_rows)
     columns <- arrays[match(job$sources, read)]
     columns[is_computed] <- if (any(is_computed)) {
-      Map(arrow::Array$create, run_job(inputs, job), types[is_computed])
+      Map(arrow::Array$create, run_job(inputs, job, offset), types[is_computed])
     }
     part$write(do.call(arrow::Table$create, set_names(columns, seq_along(columns))))
     written <<- written + 1
+    offset <<- offset + batch$num_rows
   })
   part_name(seq(0, max(written - 1, 0) %/% batches_a_file))
 }
 
-arrow_type <- function(type) {
+arrow_type <- function(type, prototype) {
   switch(type,
     double = arrow::float64(), logical = arrow::boolean(), character = arrow::utf8(),
-    arrow::dictionary(arrow::int32(), arrow::utf8(), ordered = type == "ordered")
+    factor = ,
+    ordered = arrow::dictionary(arrow::int32(), arrow::utf8(), ordered = type == "ordered"),
+    arrow::infer_type(prototype)
   )
 }
 

@@ -32,7 +32,7 @@ arrow_scan <- function(stream, columns, requests) {
   total <- NULL
   each_arrow_batch(stream$source, columns, memo = stream$memo, function(batch) {
     data <- arrow_columns(batch$columns, names(batch), batch$num_rows)
-    total <<- merge_batches(total, summarise_batch(data, requests), requests)
+    total <<- merge_batches(total, summarise_batch(data, requests, total$rows %||% 0), requests)
   })
   total
 }

@@ -1,17 +1,20 @@
 # Learning the column methods from a source.
 
-in_memory_methods <- c("function", "expoTrans", "knnImpute", "bagImpute", "ica", "lda")
-
 survey_for_methods <- function(table, plan, options) {
-  refused <- Filter(function(name) length(plan[[name]]) > 0, in_memory_methods)
+  surveys <- lapply(method_table[intersect(names(method_table), names(plan))], `[[`, "survey")
+  surveys <- surveys[lengths(plan[names(surveys)]) > 0]
+  refused <- names(Filter(is.null, surveys))
   if (length(refused) > 0) {
     stop_needs_rows(cli::format_inline("The method {.val {refused[1]}}"))
   }
-  of <- function(methods) which(table$names %in% worked_columns(plan, methods))
+  asking <- function(need) names(Filter(function(survey) need %in% survey, surveys))
+  of <- function(need) which(table$names %in% worked_columns(plan, asking(need)))
+  outcome <- if (length(asking("outcome")) > 0) match(options$outcome_columns, table$names)
+  is_classes <- table$kinds[outcome] %in% categorical_kinds
   survey_table(
     table,
-    measured = of(numeric_methods), counted = of(c("nzv", "BoxCox", "YeoJohnson", "medianImpute")),
-    labelled = of(c("modeImpute", "oneHot")), glimpsed = options$offered_labels,
+    measured = union(of("measured"), outcome[!is_classes]), counted = of("counted"),
+    labelled = union(of("labelled"), outcome[is_classes]), glimpsed = options$offered_labels,
     room = 2 * options$numUnique
   )
 }
@@ -21,7 +24,6 @@ quartiles <- c(0.25, 0.5, 0.75)
 # As column_statistics(). Each power transformation takes a pass. They all keep the values'
 # order, so quantiles are sought among the raw values during those same passes.
 streamed_statistics <- function(frame, plan, settings) {
-  colnames(plan) <- planned_in_core
   stream <- frame$stream
   moments <- streamed_moments(frame)
   wanted <- quantile_places(moments[1, ], plan)
@@ -63,14 +65,17 @@ streamed_statistics <- function(frame, plan, settings) {
     fits$BoxCox$summary <- c(summary[, plan[, "BoxCox"]])
     fits$BoxCox$n <- as_count(input$count[plan[, "BoxCox"]])
   }
-  median <- read_quantiles(search, wanted, lambdas, settings)[, 2]
-  c(call_core(rust_read_moments, moments), list(median = replace(median, !plan[, "medianImpute"], NA)), fits)
+  found <- read_quantiles(search, wanted, lambdas, settings)
+  quantiles <- list(
+    lower = found[, 1], median = replace(found[, 2], !plan[, "median"], NA), upper = found[, 3]
+  )
+  c(call_core(rust_read_moments, moments), quantiles, fits)
 }
 
 # The `column` and `quartile` of each quantile that is needed, the two `ranks` that it lies
 # between, and the `share` of the way from the first.
 quantile_places <- function(count, plan) {
-  is_wanted <- cbind(plan[, "BoxCox"], plan[, "BoxCox"] | plan[, "medianImpute"], plan[, "BoxCox"])
+  is_wanted <- plan[, c("quartiles", "median", "quartiles"), drop = FALSE] | plan[, "BoxCox"]
   cells <- which(is_wanted & count > 0, arr.ind = TRUE)
   position <- 1 + quartiles[cells[, 2]] * (count[cells[, 1]] - 1)
   list(
@@ -97,7 +102,9 @@ read_quantiles <- function(search, wanted, lambdas, settings) {
 power_steps <- function(lambdas, settings) {
   Map(function(kind, index) {
     slots <- which(!is.na(lambdas[, index]))
-    fudges <- rep(settings$fudge, length(slots))
-    list(kind = kind, slots = slots, values = lambdas[slots, index], fudges = fudges)
+    list(
+      kind = kind, slots = slots, values = lambdas[slots, index],
+      fudges = rep(settings$fudge, length(slots)), least = numeric(length(slots))
+    )
   }, c("asinh", "box_cox", "yeo_johnson"), 1:3)
 }

@@ -130,6 +130,11 @@ spark_write <- function(x, job, path, overwrite) {
   frame <- spark_renamed(x)
   if (any(is_computed)) {
     outputs[!is_computed] <- paste0("copied.", copied)
+    casts <- c(Date = "date_from_unix_date(CAST(%s AS INT))", POSIXct = "CAST(%s AS TIMESTAMP)")
+    is_time <- job$types %in% names(casts)
+    times <- which(is_computed)[is_time]
+    outputs[times] <- sprintf(casts[job$types[is_time]], outputs[times])
+    job$types[is_time] <- "double"
     frame <- spark_compute(frame, c("0 AS none", copied), spark_prototype(x), job)
   } else {
     outputs <- copied

@@ -1,10 +1,9 @@
 # What a batch can be asked. A request is plain data: its `kind`, `columns` and settings. Each
 # kind has a function `of` one batch, and one to `merge` an earlier answer with a later one.
 
-# NULL for a batch without rows.
-summarise_batch <- function(data, requests) {
-  table <- as_table(data)
-  table$batch <- data
+# NULL for a batch without rows. `offset` rows came before it.
+summarise_batch <- function(data, requests, offset = 0) {
+  table <- c(as_table(data), list(batch = data, offset = offset))
   if (table$rows > 0) {
     answer <- function(request) summary_kinds()[[request$kind]]$of(table, request)
     list(rows = as.double(table$rows), answers = lapply(requests, answer))
@@ -48,6 +47,13 @@ summary_kinds <- function() {
       of = function(table, request) lapply(table$data[request$columns], glimpse),
       merge = each(glimpse)
     ),
+    fingerprint = list(of = batch_fingerprint, merge = function(first, second, request) {
+      (first + second) %% fingerprint_modulus
+    }),
+    method = list(
+      of = function(table, request) method_table[[request$method]]$summarise(table, request),
+      merge = each(`+`)
+    ),
     by_class = list(of = batch_moments_by_class, merge = merge_by_class),
     sample = list(of = batch_sample, merge = merge_samples)
   )
@@ -76,7 +82,7 @@ batch_frame <- function(table, request) {
     hashes[if (is.factor(x)) as.integer(x) else match(x, labels)]
   }
   columns <- request$columns
-  frame_of_columns(Map(as_numbers, table$data[columns], table$kinds[columns]), table$rows)
+  frame_of_columns(Map(as_numbers, table_columns(table, columns), table$kinds[columns]), table$rows)
 }
 
 batch_complete_rows <- function(table, request) {
@@ -116,7 +122,7 @@ merge_labels <- function(first, second, name) {
   if (length(values) > max_stream_levels) {
     stop_size(c(
       "Column {.field {name}} has over 100,000 levels.",
-      i = "Leave it out of {.val oneHot} and {.val modeImpute}, by a list for {.arg method}."
+      i = "Leave it out, by a list for {.arg method}."
     ))
   }
   counts <- function(part) replace(numeric(length(values)), match(part$values, values), part$counts)

@@ -4,7 +4,8 @@
 survey_buckets <- 2^19
 
 # Finds the rows; the moments of the columns `measured`; the value counts of those `counted`;
-# and the levels of those `labelled`, which then stand in the table as their distinct values.
+# and the levels of those `labelled`, which then stand in the table as their distinct values,
+# with their `counts`.
 # Text columns that are only `glimpsed` stand there as enough values to tell misread numbers by.
 survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL, glimpsed = NULL,
                          room = 0) {
@@ -19,12 +20,15 @@ survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL
   )
   table$rows <- found$rows
   table$data[glimpsed] <- found$glimpse %||% list()
-  table$data[labelled] <- Map(distinct_labels, found$labels, table$kinds[labelled])
+  labels <- Map(distinct_labels, found$labels, table$kinds[labelled], found$rows)
+  table$data[labelled] <- lapply(labels, `[[`, "values")
+  table$counts <- vector("list", length(table$names))
+  table$counts[labelled] <- lapply(labels, `[[`, "counts")
   stream <- table$stream
   stream$moments <- matrix(NA_real_, packed_moments, length(table$names))
   stream$moments[, measured] <- found$moments %||% numeric()
   stream$counts <- replace(vector("list", length(table$names)), counted, found$counts)
-  stream$complete <- list(rows = found$complete, gappy = which(stream$moments[1, ] < found$rows))
+  stream$complete <- list(rows = found$complete, incomplete = which(stream$moments[1, ] < found$rows))
   table$stream <- stream
   table
 }
@@ -32,13 +36,15 @@ survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL
 # The numbers in which the core packs one column's moments. The first is its count.
 packed_moments <- 7
 
-# Commonest first, so that the mode is found as it would be among all the rows.
-distinct_labels <- function(found, kind) {
-  values <- found$values[order(-found$counts)]
+# Commonest first, so that the mode is found as it would be among all the rows. NA comes last.
+distinct_labels <- function(found, kind, rows) {
+  missing <- rows - sum(found$counts)
+  order <- c(order(-found$counts), if (missing > 0) NA)
+  values <- found$values[order]
   if (kind %in% c("factor", "ordered")) {
     values <- factor(values, found$levels, ordered = kind == "ordered")
   }
-  values
+  list(values = values, counts = replace(found$counts[order], is.na(order), missing))
 }
 
 streamed_moments <- function(frame) {
@@ -49,7 +55,7 @@ streamed_complete_rows <- function(frame) {
   surveyed <- frame$stream$complete
   as_count(if (length(frame$columns) == 1) {
     streamed_moments(frame)[1]
-  } else if (setequal(frame$columns, surveyed$gappy)) {
+  } else if (setequal(frame$columns, surveyed$incomplete)) {
     surveyed$rows
   } else {
     scan_stream(frame$stream, complete = list(kind = "complete", columns = frame$columns))$complete
@@ -78,29 +84,4 @@ streamed_constant_in_class <- function(frame, outcome) {
     found$min >= found$max
   })
   Reduce(`|`, is_constant, logical(length(frame$columns)))
-}
-
-streamed_pca <- function(source, columns, settings) {
-  frame <- source$frame
-  slots <- match(columns, source$names)
-  check_size(8 * length(slots)^2, "The factors for PCA")
-  # Only numeric columns have steps, so any of them can stand in for the others.
-  is_number <- frame$stream$kinds[frame$columns] == "number"
-  read <- replace(frame$columns, !is_number, frame$columns[slots[1]])
-  request <- list(kind = "triangle", columns = read, steps = source$steps, slots = slots)
-  triangle <- scan_stream(frame$stream, triangle = request)$triangle
-  decompose <- function(cubes) {
-    run_core(rust_pca_of_triangle, triangle, settings, cubes, task = "PCA", columns = columns)
-  }
-  fit <- decompose(numeric())
-  if (length(fit$tied) == 0) {
-    return(fit)
-  }
-  loadings <- fit$rotation[, fit$tied, drop = FALSE] / fit$scale
-  scoring <- list(kind = "project", slots = slots, center = fit$center, loadings = loadings)
-  request <- list(
-    kind = "cubes", columns = read, steps = c(source$steps, list(scoring)),
-    slots = length(read) + seq_along(fit$tied)
-  )
-  decompose(scan_stream(frame$stream, cubes = request)$cubes)
 }

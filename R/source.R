@@ -51,7 +51,7 @@ is_streamed <- function(x) {
 }
 
 # Answers a list of requests in one pass, and adds the number of `rows`.
-scan_stream <- function(stream, ...) {
+scan_stream <- function(stream, ..., needs_rows = TRUE) {
   requests <- Filter(function(request) length(request$columns) > 0, list(...))
   columns <- sort(unique(unlist(lapply(requests, `[[`, "columns")) %||% 1))
   if (is.null(requests$sample)) {
@@ -64,10 +64,10 @@ scan_stream <- function(stream, ...) {
   # Tests count the passes by this.
   signal("", "smelt_scan")
   found <- with_engine_errors(source_engine(stream$source)$scan(stream, columns, requests))
-  if (is.null(found)) {
+  if (is.null(found) && needs_rows) {
     stop_data("The table has no rows.")
   }
-  c(found$answers, list(rows = as_count(found$rows)))
+  c(found$answers, list(rows = as_count(found$rows %||% 0)))
 }
 
 with_engine_errors <- function(code) {

@@ -6,7 +6,7 @@
 #'
 #' Lambda is `NA`, and `predict()` changes nothing, if `y` is not positive, has too
 #' few distinct values, or would lose its distinct values to rounding or overflow.
-#' New values that are not positive draw a warning, and negative ones become `NaN`
+#' New values that are not positive draw a warning, and count as the least training value
 #' unless the transformation leaves values as they are.
 #'
 #' @param y A numeric vector.
@@ -47,6 +47,7 @@ BoxCoxTrans <- function(y, x = rep(1, length(y)), fudge = 0.2, numUnique = 3, na
 #' @export
 predict.smelt_box_cox <- function(object, newdata, ...) {
   check_dots(...)
+  object <- open_object(object)
   apply_power(object, newdata, function(values) {
     warn_not_positive("newdata"[any(values <= 0, na.rm = TRUE)])
     box_cox_step(list(object), 1L)
@@ -112,7 +113,7 @@ learning_rows <- function(y, is_complete, na.rm) {
 
 fit_power <- function(values, method, settings) {
   frame <- frame_of_columns(list(values), length(values))
-  column_statistics(frame, rbind(planned_in_core == method), settings)[[method]]
+  column_statistics(frame, set_names(list(TRUE), method), settings)[[method]]
 }
 
 # The fields that describe the input of the `index`-th of the core's `fits`.
@@ -128,6 +129,7 @@ input_fields <- function(index, fits) {
 
 new_box_cox <- function(index, fits, fudge) {
   fields <- c(list(lambda = fits$lambda[index], fudge = fudge), input_fields(index, fits))
+  fields$least <- fields$summary[[1]]
   add_checksum(structure(fields, class = "smelt_box_cox"))
 }
 
@@ -138,7 +140,8 @@ new_expo <- function(index, fits) {
 
 box_cox_step <- function(fits, slots) {
   fudges <- vapply(fits, `[[`, 1, "fudge")
-  list(kind = "box_cox", slots = slots, values = lambdas(fits), fudges = fudges)
+  least <- vapply(fits, `[[`, 1, "least")
+  list(kind = "box_cox", slots = slots, values = lambdas(fits), fudges = fudges, least = least)
 }
 
 apply_power <- function(object, newdata, step_for) {
@@ -152,7 +155,10 @@ apply_power <- function(object, newdata, step_for) {
 
 warn_not_positive <- function(columns) {
   if (length(columns) > 0) {
-    warn_smelt("Box-Cox is for positive values, but {.field {columns}} {?has/have} others.")
+    warn_smelt(c(
+      "Box-Cox is for positive values, but {.field {columns}} {?has/have} others.",
+      i = "They come out no higher than the least training value does."
+    ))
   }
 }
 
@@ -189,4 +195,9 @@ print_power <- function(x, title, digits) {
   cat("Sample Skewness:", signif(x$skewness, digits), "\n\n")
   cat("Estimated Lambda:", signif(x$lambda, digits), "\n")
   TRUE
+}
+
+#' @export
+prediction_parts.smelt_box_cox <- function(object) {
+  some_fields(object, "lambda", "fudge", "least")
 }

@@ -20,7 +20,7 @@ spatialSign <- function(x, na.rm = TRUE, ...) {
   }
   table <- as_table(x)
   frame <- numeric_frame(table)
-  steps <- list(method_table$spatialSign$step(NULL, frame$columns))
+  steps <- list(method_spatial_sign$core(NULL, frame$columns))
   if (check_flag(na.rm) && table$layout == "sparse") {
     return(transform_sparse(x, frame, steps))
   }

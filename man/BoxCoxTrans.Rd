@@ -47,7 +47,7 @@ transforms by \code{(y^lambda - 1) / lambda}. A lambda within \code{fudge} of 0 
 \details{
 Lambda is \code{NA}, and \code{predict()} changes nothing, if \code{y} is not positive, has too
 few distinct values, or would lose its distinct values to rounding or overflow.
-New values that are not positive draw a warning, and negative ones become \code{NaN}
+New values that are not positive draw a warning, and count as the least training value
 unless the transformation leaves values as they are.
 }
 \examples{

@@ -20,12 +20,13 @@ training order and any others after them.
 Undoes the steps of \code{\link[=preProcess]{preProcess()}}, last first.
 }
 \details{
-Transformations, scaling, indicators and polynomial terms are undone exactly.
+Transformations, scaling, indicators, date parts and polynomial terms are undone exactly.
 So are principal and independent components if all were kept; with fewer, the
 result is the nearest reconstruction that they allow. Imputed values stay in
-place, and removed columns do not return. \code{"binarize"}, \code{"lda"},
-\code{"spatialSign"}, \code{"normalize"}, and \code{"function"} without an \code{inverse_func},
-discard information, and are an error that names the step.
+place, and removed columns do not return. \code{"binarize"}, \code{"poolRare"}, \code{"targetEncode"},
+\code{"lda"}, \code{"spatialSign"}, \code{"normalize"}, and \code{"function"} without an \code{inverse_func},
+discard information, and are an error that names the step. A value that a power
+transformation can't have given becomes \code{NaN}, with a warning.
 }
 \examples{
 steps <- preProcess(iris, c("BoxCox", "pca"), pcaComp = 4)

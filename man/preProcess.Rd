@@ -27,7 +27,11 @@ preProcess(
   degree = 2,
   func = NULL,
   inverse_func = NULL,
-  unseen = "error"
+  unseen = "error",
+  ntree = 100,
+  smoothing = NULL,
+  rare_share = 0.05,
+  date_parts = NULL
 )
 }
 \arguments{
@@ -37,8 +41,8 @@ or a Spark table, which is never loaded whole: see \code{vignette("large-data")}
 
 \item{method}{A character vector of methods, or a named list of column names.}
 
-\item{thresh}{A number from 0 to 1: the share of the variance that principal
-components must hold. At least two are kept.}
+\item{thresh}{A number: the share of the variance that principal components
+must hold. At least two are kept, and above 1 all are.}
 
 \item{pcaComp}{\code{NULL}, a whole number of components, or \code{"kaiser"} to keep
 those whose eigenvalue exceeds the mean of the non-null eigenvalues.
@@ -48,12 +52,12 @@ Overrides \code{thresh}.}
 not, they count as a value under \code{"zv"}, and are an error under \code{"BoxCox"},
 \code{"center"}, \code{"scale"} and \code{"range"}.}
 
-\item{k}{A whole number: how many neighbours fill a gap.}
+\item{k}{A whole number: how many neighbours fill a missing value.}
 
 \item{knnSummary}{A function that turns the neighbours' values into one number.}
 
-\item{outcome}{\code{NULL}, or the class of each row, for \code{"conditionalX"} and \code{"lda"}.
-In Arrow or Spark, the name of the column that holds it.}
+\item{outcome}{\code{NULL}, a vector with each row's outcome, or the name of the column that holds
+it, for \code{"conditionalX"}, \code{"targetEncode"} and \code{"lda"}. Arrow and Spark need the name.}
 
 \item{fudge}{A number: a Box-Cox lambda this close to 0 or 1 counts as that.}
 
@@ -88,6 +92,18 @@ vector on its own: for \code{"function"}, and to undo it in \code{\link[=inverse
 
 \item{unseen}{What \code{"oneHot"} does with a level that training never saw:
 \code{"error"}, \code{"zero"} (no indicator is set) or \code{"missing"}.}
+
+\item{ntree}{A whole number of trees a column, for \code{"forestImpute"}.}
+
+\item{smoothing}{\code{NULL}, or a number of rows, for \code{"targetEncode"}. The default is the variance
+of the outcome within the levels over that between them.}
+
+\item{rare_share}{A number: \code{"poolRare"} keeps the levels with at least this share of the rows.
+From 1 up, it is a count of rows.}
+
+\item{date_parts}{\code{NULL}, or a character vector of some of \code{"year"}, \code{"quarter"}, \code{"month"},
+\code{"week"}, \code{"day"}, \code{"yearday"}, \code{"weekday"}, \code{"hour"}, \code{"minute"} and \code{"second"}. The default
+leaves out the quarter, the week and the day of the year.}
 }
 \value{
 An object of class \code{smelt_preprocess}, made of plain R data. It has
@@ -96,6 +112,7 @@ caret's fields: \code{dim} (complete rows, and columns in \code{method}), \code{
 donors), \code{bagImp}, \code{rotation}, \code{numComp}, \code{ica}, \code{wildcards} and the arguments.
 It adds \code{n_rows}, \code{pca} (with the \code{variances} of all components), \code{trace} (their
 cumulative shares), \code{lda} (\code{scaling} and \code{shares}), \code{fill_mean} and \code{fill_mode}.
+These fields only report: \code{predict()} uses the fitted \code{steps}.
 }
 \description{
 \code{preProcess()} learns transformations from training data, and
@@ -112,18 +129,24 @@ where the table says otherwise.\tabular{ll}{
    \code{"nzv"} \tab Removes the columns that \code{\link[=nearZeroVar]{nearZeroVar()}} flags \cr
    \code{"conditionalX"} \tab Removes columns that are constant within a class of \code{outcome} \cr
    \code{"corr"} \tab Removes constants, then what \code{\link[=findCorrelation]{findCorrelation()}} flags among pairwise correlations \cr
+   \code{"forestImpute"} \tab Fills missing numbers, labels and dates from forests on the other columns \cr
    \code{"function"} \tab Applies \code{func} to each column \cr
    \code{"invHyperbolicSine"} \tab Applies \code{\link[=asinh]{asinh()}} \cr
    \code{"BoxCox"} \tab See \code{\link[=BoxCoxTrans]{BoxCoxTrans()}}. Skips columns that are not positive \cr
    \code{"YeoJohnson"} \tab Like Box-Cox, for any sign. Lambda is sought from -3 to 3 \cr
    \code{"expoTrans"} \tab See \code{\link[=expoTrans]{expoTrans()}} \cr
+   \code{"quantileNormal"} \tab Replaces each value by the normal score of its rank \cr
+   \code{"robustScale"} \tab Subtracts the median, and divides by the interquartile range \cr
    \code{"center"}, \code{"scale"} \tab Subtract the mean; divide by the standard deviation \cr
    \code{"range"} \tab Maps the training extremes onto \code{rangeBounds}, without clipping \cr
-   \code{"knnImpute"} \tab Fills gaps from the \code{k} nearest complete training rows \cr
-   \code{"bagImpute"} \tab Fills gaps from 10 bagged trees on the other columns, factors included \cr
-   \code{"medianImpute"}, \code{"meanImpute"} \tab Fill gaps with the training median or mean \cr
-   \code{"modeImpute"} \tab Fills gaps in factors, text and logicals with the commonest value \cr
+   \code{"knnImpute"} \tab Fills missing values from the \code{k} nearest training rows \cr
+   \code{"bagImpute"} \tab Fills missing values from 10 bagged trees on the other columns \cr
+   \code{"medianImpute"}, \code{"meanImpute"} \tab Fill missing values with the training median or mean \cr
+   \code{"modeImpute"} \tab Fills missing factors, text and logicals with the commonest value \cr
    \code{"binarize"} \tab Gives 1 above \code{threshold}, otherwise 0 \cr
+   \code{"poolRare"} \tab Pools the rare and new levels of a factor or text column as \code{"other"} \cr
+   \code{"targetEncode"} \tab Replaces a factor or text column by each level's mean of \code{outcome} \cr
+   \code{"dateParts"} \tab Replaces a date or a time by its year, month, weekday, hour and so on \cr
    \code{"oneHot"} \tab Replaces a factor or text column with an indicator for each level \cr
    \code{"poly"} \tab Replaces columns with products up to \code{degree}: \code{1}, \code{a}, \code{b}, \code{a^2}, \verb{a b}, \code{b^2} \cr
    \code{"pca"} \tab Replaces columns with principal components \code{PC1}, \code{PC2}, ... \cr
@@ -135,7 +158,8 @@ where the table says otherwise.\tabular{ll}{
 
 
 \code{"knnImpute"}, \code{"pca"}, \code{"ica"}, \code{"lda"} and \code{"spatialSign"} imply \code{"center"}
-and \code{"scale"} on their columns, or \code{"range"} if that is among the methods.
+and \code{"scale"} on their columns, or \code{"range"} if that is among the methods. They imply
+nothing on a column that \code{"robustScale"} has scaled.
 Components are learned from the rows that are complete after imputation.
 
 New columns are appended, and pass through no further method except by the
@@ -143,11 +167,44 @@ wildcards below. To scale indicators or rotate polynomial terms, call
 \code{preProcess()} again on the result.
 }
 
+\section{Imputation}{
+
+\code{"knnImpute"} takes its donors from the complete rows if those are a third of all rows or number
+40 times \code{k}. Otherwise each column is filled from the nearest rows that hold it.
+
+\code{"bagImpute"} predicts from numbers, dates and times. A factor, text or logical column predicts
+only if a list \code{method} names it, since it may be the outcome.
+
+\code{"forestImpute"} predicts from every other column, with its missing values as they are. \strong{Leave
+the outcome out of \code{x}, or give it as \code{outcome} or under \code{ignore}}, and it is never used. The
+field \code{imputation_error} has each column's out-of-bag error: the share of wrong labels, or the
+root mean squared error over the standard deviation. A column that is complete in training gets
+a quarter of \code{ntree} trees, and a tree draws at most 20,000 rows. Labels that mostly identify
+rows are left alone, and a column of over 200 levels is filled with its commonest one.
+}
+
+\section{Encoding}{
+
+Under \code{"targetEncode"}, a level of \eqn{n} rows and mean \eqn{m} gets \eqn{(nm + kM)/(n + k)},
+where \eqn{M} is the overall mean and \eqn{k} is \code{smoothing}. A new level gets \eqn{M}, and
+missing values are a level of their own. Two classes give the share of the second, and more give
+a column for each class. The training table itself is encoded in five folds, each without its
+own outcomes: see \code{\link[=fit_transform]{fit_transform()}}.
+
+\code{"quantileNormal"} gives \code{qnorm((rank - 0.5) / n)}, with mean ranks for ties, and interpolates
+for new values. Beyond the training range it grows like a logarithm. With over 100,000 distinct
+values it keeps only enough of them to be within 0.001.
+
+\code{"dateParts"} gives numbers, in the time zone that the training column had. The weekday runs
+from 1 on Sunday, and the week counts sets of seven days from 1 January.
+}
+
 \section{Choosing columns}{
 
 A character \code{method} applies each method to every column that it can take. A
-named list gives each method its own columns, and takes three more entries:
-\code{ignore} (never touched), \code{keep} (retained beside the components or terms made
+named list gives each method its own columns. There, a numeric method also takes a date, a time
+or a duration. The list takes three more entries:
+\code{ignore} (never touched or used), \code{keep} (retained beside the components or terms made
 from them) and \code{remove}. Under \code{spatialSign} and \code{normalize}, the wildcards
 \code{"_PC_"} and \code{"_IC_"} stand for the components; without them, those methods
 work on the inputs, which are then retained.

@@ -62,3 +62,28 @@ test_that("medians and means are exact on long columns", {
   expect_equal(smelt::preProcess(x, "meanImpute")$fill_mean, colMeans(x, na.rm = TRUE))
   expect_equal(smelt::preProcess(x)$std, vapply(x, sd, 1, na.rm = TRUE), tolerance = 1e-14)
 })
+
+test_that("values that are not positive come out of Box-Cox as its least training value", {
+  fit <- smelt::preProcess(tiny["a"], c("BoxCox", "medianImpute"))
+  expect_smelt_warning(found <- predict(fit, data.frame(a = c(1, 0, -3)))$a, "positive")
+  expect_identical(found, rep(found[1], 3))
+})
+
+test_that("values that differ only by rounding are a constant", {
+  x <- cbind(tiny, flat = rep(c(0.3, 0.1 + 0.2), 4))
+  expect_smelt_warning(scaled <- processed(x, c("center", "scale")), "flat")
+  expect_close(scaled$flat, numeric(8))
+  expect_named(processed(x, "zv"), names(tiny))
+  expect_close(suppressWarnings(processed(x, "pca")), processed(tiny, "pca"))
+})
+
+test_that("a table with nothing to work on draws a warning", {
+  expect_smelt_warning(smelt::preProcess(data.frame(a.b = c("x;y", "z;w"))), "separator")
+})
+
+test_that("values that no input gives are undone as NaN, with a warning", {
+  fit <- smelt::preProcess(tiny["a"], "YeoJohnson")
+  expect_smelt_warning(found <- smelt::inverse_transform(fit, data.frame(a = 1e3)), "NaN")
+  expect_identical(found$a, NaN)
+  expect_identical(smelt::preProcess(tiny, "pca", thresh = 1.5)$numComp, 3)
+})

@@ -53,7 +53,7 @@ test_that("bagged trees use factors, and accept any names and gaps", {
   x <- data.frame(`the value` = grouped$y, `a-b` = grouped$g, check.names = FALSE)
   x[1:3, 1] <- NA
   x[10, 2] <- NA
-  filled <- processed(x, "bagImpute")
+  filled <- processed(x, list(bagImpute = names(x)))
   expect_equal(filled[1:3, 1], c(0, 10, 20), tolerance = 0.05)
   expect_identical(filled[-(1:3), ], x[-(1:3), ])
   expect_false(anyNA(processed(tiny_gappy["a"], "bagImpute")))
@@ -72,4 +72,67 @@ test_that("means and modes fill gaps and keep types", {
   expect_identical(predict(fit, x), expected)
   blank <- predict(fit, data.frame(n = NA, f = factor(NA), s = NA, l = NA, i = NA))
   expect_identical(blank, data.frame(n = 4, f = factor("u"), s = "q", l = TRUE, i = 2.5))
+})
+
+without_cells <- function(x, share) {
+  x[] <- withr::with_seed(1, lapply(x, function(v) replace(v, runif(length(v)) < share, NA)))
+  x
+}
+
+test_that("a few complete rows are not the only donors", {
+  sonar <- as.data.frame(scale(data_from("mlbench", "Sonar")[1:60]))
+  holed <- without_cells(sonar, 0.05)
+  errors <- (processed(holed, "knnImpute", knn_scale = FALSE) - sonar)[is.na(holed)]
+  expect_lt(sqrt(mean(errors^2)), 0.75)
+})
+
+test_that("bagged trees predict from dates, and from factors only if they are named", {
+  withr::local_seed(1)
+  d <- data.frame(y = gl(2, 1, 200), on = as.Date("2020-01-01") + 1:200, other = rnorm(200))
+  by <- function(values, method) {
+    d$a <- replace(values, seq(1, 200, 5), NA)
+    cor(processed(d, method)$a[is.na(d$a)], values[is.na(d$a)])
+  }
+  classes <- as.double(d$y) + rnorm(200, sd = 0.1)
+  expect_gt(by(1:200 + rnorm(200), "bagImpute"), 0.9)
+  expect_lt(by(classes, "bagImpute"), 0.5)
+  expect_gt(by(classes, list(bagImpute = c("a", "y"))), 0.9)
+  expect_lt(by(1:200 + rnorm(200), list(bagImpute = "a", ignore = "on")), 0.5)
+})
+
+test_that("forests fill every kind of column about as well as missForest", {
+  needs("missForest")
+  withr::local_seed(1)
+  holed <- without_cells(iris, 0.1)
+  errors <- function(filled) {
+    c(missForest::nrmse(filled[1:4], holed[1:4], iris[1:4]), mean(filled$Species != iris$Species))
+  }
+  ours <- errors(processed(holed, "forestImpute"))
+  theirs <- errors(missForest::missForest(holed)$ximp)
+  expect_lt(ours[1], 1.25 * theirs[1])
+  expect_lte(ours[2], theirs[2] + 0.01)
+
+  d <- transform(
+    iris,
+    on = as.Date("2020-01-01") + round(100 * Petal.Length), text = as.character(Species),
+    long = Sepal.Length > 6
+  )
+  fit <- smelt::preProcess(d, "forestImpute")
+  expect_identical(fit$imputation_error$column, names(d))
+  new <- d[c(1, 140, 2), ]
+  new[1:2, c("on", "text", "long")] <- NA
+  new[3, ] <- NA
+  filled <- predict(fit, new)
+  expect_false(anyNA(filled))
+  expect_identical(filled[1:2, c("text", "long")], d[c(1, 140), c("text", "long")])
+  expect_lt(max(abs(filled$on[1:2] - d$on[c(1, 140)])), 40)
+  expect_identical(predict(fit, new[2, ]), filled[2, ])
+})
+
+test_that("forests never impute from the outcome or from an ignored column", {
+  holed <- cbind(without_cells(iris[1:4], 0.1), iris[5])
+  filled <- function(x, ...) withr::with_seed(1, processed(x, ...))[1:4]
+  expected <- filled(holed[1:4], "forestImpute")
+  expect_identical(filled(holed, "forestImpute", outcome = holed$Species), expected)
+  expect_identical(filled(holed, list(forestImpute = names(iris), ignore = "Species")), expected)
 })

@@ -82,7 +82,7 @@ test_that("ambiguous data are an error that names the column", {
 test_that("new values that Box-Cox can't take draw a warning", {
   fit <- smelt::preProcess(data.frame(x = c(2, 7, 8, 9, 9, 10, 10)), "BoxCox")
   expect_smelt_warning(result <- predict(fit, data.frame(x = c(-4, 4))), "x")
-  expect_equal(result$x, c(NaN, 7.5))
+  expect_equal(result$x, c(1.5, 7.5))
 })
 
 test_that("sparse input gives the dense results, and stays sparse where it can", {

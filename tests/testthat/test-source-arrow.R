@@ -163,3 +163,24 @@ test_that("an empty or broken Dataset gives a clear error", {
   infinite <- local_dataset(list(data.frame(a = 1:3, b = c(1, Inf, 2))))
   expect_smelt_error(smelt::preProcess(infinite, "YeoJohnson"), "b.*infinite", "data")
 })
+
+test_that("64-bit keys, lists and half floats keep their values", {
+  needs("arrow", "bit64")
+  keys <- bit64::as.integer64("1234567890123456780") + 1:3
+  source <- arrow::arrow_table(
+    key = keys, holed = keys[c(1, NA, 3)], x = c(1, NA, 3), items = list(1:2, 3L, 4:6),
+    half = arrow::Array$create(c(0.5, 1.5, 4))$cast(arrow::float16())
+  )
+  fit <- smelt::preProcess(source, "medianImpute")
+  expect_identical(fit$median[["half"]], 1.5)
+  found <- read_back(predict(fit, source, path = withr::local_tempfile()))
+  expect_identical(found$key, keys)
+  expect_identical(found$holed[-2], keys[-2])
+  sample <- smelt::sample_rows(source, 3)
+  expect_identical(sample$key, keys)
+  expect_identical(lengths(sample$items), c(2L, 1L, 3L))
+
+  source <- arrow::arrow_table(x = sqrt(1:100))
+  draw <- function() withr::with_seed(1, smelt::sample_rows(source, 5))
+  expect_identical(withr::with_options(list(digits = 4), draw()), draw())
+})

@@ -19,7 +19,7 @@ test_that("BoxCoxTrans is clear about gaps and values that are not positive", {
   expect_equal(smelt::BoxCoxTrans(tiny_gappy$a, na.rm = TRUE), smelt::BoxCoxTrans(tiny$a[-2]))
   fit <- smelt::BoxCoxTrans(c(2, 7, 8, 9, 9, 10, 10))
   expect_smelt_warning(values <- predict(fit, c(-4, 4, NA)), "positive")
-  expect_equal(values, c(NaN, 7.5, NA))
+  expect_equal(values, c(1.5, 7.5, NA))
   expect_smelt_error(smelt::BoxCoxTrans(letters), "numeric")
 })
 

@@ -31,6 +31,17 @@ impl From<Error> for Failure {
     }
 }
 
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Core(error) => error,
+            Failure::Internal(message) => Self::Internal(message),
+            Failure::Threads => Self::OutOfMemory,
+            Failure::Unwind => Self::Cancelled,
+        }
+    }
+}
+
 pub(crate) type Outcome<T> = std::result::Result<T, Failure>;
 
 /// The result of `body`, or its failure as a list for R to put into words.
@@ -51,12 +62,8 @@ pub(crate) fn reply<T: Into<Robj>>(body: impl FnOnce() -> Outcome<T>) -> Robj {
     let (kind, number) = match failure {
         Failure::Unwind | Failure::Core(Error::Cancelled) => ("unwind", 0),
         Failure::Threads => ("threads", 0),
-        Failure::Internal(message) => {
+        Failure::Internal(message) | Failure::Core(Error::Internal(message)) => {
             detail = message;
-            ("internal", 0)
-        }
-        Failure::Core(Error::Internal(message)) => {
-            detail = message.into();
             ("internal", 0)
         }
         Failure::Core(Error::OutOfMemory) => {

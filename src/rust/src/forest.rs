@@ -15,7 +15,6 @@ use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{gather, matrix_of, raw_list, vector_of, Output};
-use crate::steps::trees;
 
 /// A typical path length, for sizing a job.
 const DEPTH: usize = 16;
@@ -141,7 +140,7 @@ struct PassInput<'a> {
 impl<'a> PassInput<'a> {
     fn of(pass: &'a Robj) -> Outcome<Self> {
         let pass = Input::of(pass);
-        let (trees, frame) = (trees(pass.field("trees")?)?, pass.field("frame")?.frame()?);
+        let (trees, frame) = (pass.field("trees")?.trees()?, pass.field("frame")?.frame()?);
         if frame.width() == 0 {
             return Err(Error::Damaged.into());
         }

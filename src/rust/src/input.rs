@@ -7,6 +7,7 @@ use std::ops::Range;
 use extendr_api::prelude::{GetSexp, Robj};
 use extendr_ffi::{self as r, SEXP, SEXPTYPE};
 use ndarray::{ArrayView2, ShapeBuilder};
+use smelt_core::tree::Tree;
 use smelt_core::{memory, Column, Frame};
 
 use crate::failure::{Failure, Outcome};
@@ -158,6 +159,17 @@ impl<'a> Input<'a> {
 
     pub(crate) fn text(self) -> Outcome<&'a str> {
         std::str::from_utf8(self.text_at(0)?).map_err(|_| self.unexpected("UTF-8"))
+    }
+
+    pub(crate) fn texts(self) -> Outcome<Vec<&'a str>> {
+        let text =
+            |index| std::str::from_utf8(self.text_at(index)?).map_err(|_| self.unexpected("UTF-8"));
+        (0..self.len()).map(text).collect()
+    }
+
+    /// A list of raw vectors.
+    pub(crate) fn trees(self) -> Outcome<Vec<Tree<'a>>> {
+        self.each(|tree| Ok(Tree::new(tree.slice()?)))
     }
 
     /// The one of `choices` that this string names.

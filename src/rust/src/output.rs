@@ -46,7 +46,7 @@ impl<T: Element> Unwritten<T> {
         output
             .vector
             .set_attrib(dim_symbol(), [rows as i32, columns as i32])
-            .map_err(|_| Error::Internal("a matrix has too many rows or columns"))?;
+            .map_err(|_| Error::internal("a matrix has too many rows or columns"))?;
         Ok(Self { shape: (rows, columns), ..output })
     }
 
@@ -98,8 +98,16 @@ impl<T> From<Output<T>> for Robj {
 }
 
 pub(crate) fn vector_of<T: Element>(values: &[T]) -> Outcome<Robj> {
-    let mut output = Unwritten::vector(values.len())?;
-    memory::copied(output.cells(), values);
+    joined(&[values])
+}
+
+/// One vector of all the `parts`, in order.
+pub(crate) fn joined<T: Element>(parts: &[&[T]]) -> Outcome<Robj> {
+    let mut output = Unwritten::vector(parts.iter().map(|part| part.len()).sum())?;
+    let mut cells = output.cells();
+    for part in parts {
+        memory::copied(cells.split_off_mut(..part.len()).expect("allocated for all"), part);
+    }
     Ok(Output(output).into())
 }
 
@@ -131,40 +139,46 @@ pub(crate) fn positions(indices: &[usize]) -> Vec<i32> {
 }
 
 /// One R vector from a field of each item.
-pub(crate) fn gather<I, T>(items: &[I], field: impl Fn(&I) -> T) -> Vec<T> {
+pub(crate) fn gather<'a, I, T>(items: &'a [I], field: impl Fn(&'a I) -> T) -> Vec<T> {
     items.iter().map(field).collect()
 }
 
-/// Columns of doubles, to be returned as a list or as one matrix.
+/// Columns of doubles, to be filled and then returned as a list or as one matrix.
 pub(crate) enum Columns {
-    List(Vec<Output<f64>>),
-    Matrix(Output<f64>),
+    List(Vec<Unwritten<f64>>),
+    Matrix(Unwritten<f64>),
 }
 
 impl Columns {
     pub(crate) fn new(rows: usize, count: usize, as_matrix: bool) -> Outcome<Self> {
         if as_matrix {
-            return Ok(Self::Matrix(Output::matrix(rows, count)?));
+            return Ok(Self::Matrix(Unwritten::matrix(rows, count)?));
         }
-        Ok(Self::List((0..count).map(|_| Output::vector(rows)).collect::<Outcome<_>>()?))
+        if !memory::is_within_reach(rows.saturating_mul(count * size_of::<f64>())) {
+            return Err(Error::OutOfMemory.into());
+        }
+        Ok(Self::List((0..count).map(|_| Unwritten::vector(rows)).collect::<Outcome<_>>()?))
     }
 
-    pub(crate) fn slices(&mut self) -> Vec<&mut [f64]> {
+    pub(crate) fn slices(&mut self) -> Vec<&mut [MaybeUninit<f64>]> {
         match self {
-            Self::List(columns) => columns.iter_mut().map(Output::values).collect(),
-            Self::Matrix(matrix) => match matrix.0.shape {
+            Self::List(columns) => columns.iter_mut().map(Unwritten::cells).collect(),
+            Self::Matrix(matrix) => match matrix.shape {
                 (0, count) => (0..count).map(|_| Default::default()).collect(),
-                (rows, _) => matrix.values().chunks_mut(rows).collect(),
+                (rows, _) => matrix.cells().chunks_mut(rows).collect(),
             },
         }
     }
-}
 
-impl From<Columns> for Robj {
-    fn from(columns: Columns) -> Self {
-        match columns {
-            Columns::List(columns) => columns.into_iter().collect::<List>().into(),
-            Columns::Matrix(matrix) => matrix.into(),
+    /// # Safety
+    ///
+    /// Every cell of every slice must have been written.
+    pub(crate) unsafe fn assume_written(self) -> Robj {
+        match self {
+            Self::List(columns) => {
+                columns.into_iter().map(|column| column.vector).collect::<List>().into()
+            }
+            Self::Matrix(matrix) => matrix.vector,
         }
     }
 }

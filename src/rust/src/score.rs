@@ -1,7 +1,8 @@
 //! Entry points that score columns one by one.
 
 use extendr_api::prelude::*;
-use smelt_core::score::{self as core, Evidence, Measure, Note, Scale, Strength, Target};
+use smelt_core::score::{self as core, Evidence, Measure, Note, Strength};
+use smelt_core::target::{Scale, Target};
 use smelt_core::{Error, Frame};
 
 use crate::failure::{reply, Outcome};

@@ -1,8 +1,8 @@
 //! Entry points that weigh columns against each other.
 
 use extendr_api::prelude::*;
-use smelt_core::linear::{self, Coding, Design, Shrinkage};
-use smelt_core::select::{self as core, Boosting, Criterion, Pick};
+use smelt_core::linear::{self, Contrasts, Design, Shrinkage};
+use smelt_core::select::{self as core, Boosting, Objective, Pick};
 use smelt_core::{Control, Frame};
 
 use crate::failure::{reply, Outcome};
@@ -18,7 +18,7 @@ fn picks(picks: &[Pick]) -> List {
     list!(column = gather(picks, |pick| pick.0 as i32 + 1), value = gather(picks, |pick| pick.1))
 }
 
-fn design(frame: &Frame, coding: Coding, control: &Control) -> smelt_core::Result<Design> {
+fn design(frame: &Frame, coding: Contrasts, control: &Control) -> smelt_core::Result<Design> {
     Design::new(frame, frame.rows(), coding, control)
 }
 
@@ -63,7 +63,7 @@ fn rust_inflation(frame: Robj, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
         run(&job, &[frame.rows(), frame.width(), frame.width(), PASSES], |control| {
-            core::inflation_factors(&design(&frame, Coding::Reference, control)?, control)
+            core::inflation_factors(&design(&frame, Contrasts::Reference, control)?, control)
         })
     })
 }
@@ -73,7 +73,7 @@ fn rust_inflated(frame: Robj, limit: f64, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
         Ok(picks(&run(&job, &[frame.rows(), frame.width(), frame.width(), PASSES], |control| {
-            core::drop_inflated(&design(&frame, Coding::Reference, control)?, limit, control)
+            core::drop_inflated(&design(&frame, Contrasts::Reference, control)?, limit, control)
         })?))
     })
 }
@@ -84,10 +84,10 @@ fn rust_forward(task: Robj, method: &str, count: i32, bins: i32, job: Robj) -> R
         let (Task { frame, scales, target }, count) = (Task::of(&task)?, count as usize);
         Ok(picks(&run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
             let criterion = match method {
-                "mrmr" => Criterion::Mrmr,
-                "jmi" => Criterion::Jmi,
+                "mrmr" => Objective::Mrmr,
+                "jmi" => Objective::Jmi,
                 _ => {
-                    let design = design(&frame, Coding::EveryLevel, control)?;
+                    let design = design(&frame, Contrasts::EveryLevel, control)?;
                     return core::forward_fisher(&design, target, count, control);
                 }
             };
@@ -102,7 +102,7 @@ fn rust_ridge(task: Robj, lambda: f64, job: Robj) -> Robj {
     reply(|| {
         let Task { frame, target, .. } = Task::of(&task)?;
         let (fit, terms) = run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
-            let design = Design::new(&frame, target.values.len(), Coding::EveryLevel, control)?;
+            let design = Design::new(&frame, target.values.len(), Contrasts::EveryLevel, control)?;
             Ok((linear::ridge(&design, target, lambda, control)?, design.sources))
         })?;
         Ok(list!(
@@ -126,7 +126,7 @@ fn rust_lasso(task: Robj, settings: Robj, job: Robj) -> Robj {
         };
         let delta = number("delta")?;
         let (fit, terms) = run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
-            let design = design(&frame, Coding::EveryLevel, control)?;
+            let design = design(&frame, Contrasts::EveryLevel, control)?;
             let mut fit = linear::lasso(&design, target, shrinkage, control)?;
             if let Some(delta) = delta {
                 let ridge =

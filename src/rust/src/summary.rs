@@ -6,9 +6,9 @@ use std::hash::{DefaultHasher, Hasher};
 use extendr_api::prelude::*;
 use smelt_core::filter::{correlation_sizes, Correlator, MIN_SHARED_ROWS};
 use smelt_core::frame::MISSING;
-use smelt_core::preprocess::{self as core, Power};
+use smelt_core::preprocess::{self as core, PcaSettings, Power};
 use smelt_core::summary::{
-    mark_values, Bucket, Frequencies, Moments, Overflow, ValueCounts, Window,
+    fingerprint, mark_values, Bucket, Frequencies, Moments, Overflow, ValueCounts, Window,
 };
 
 use crate::failure::{reply, Outcome};
@@ -16,9 +16,8 @@ use crate::filter::frequencies;
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{gather, matrix_of, raw_list, vector_of};
-use crate::preprocess::{
-    components, keep, learn_from, pipeline, power_settings, scaling, skip_reason,
-};
+use crate::preprocess::{learn_from, pipeline, power_settings, skip_reason};
+use crate::record::{to_r, Record};
 
 /// About the steps a value takes when it is sorted, for sizing a job.
 const SORTING: usize = 16;
@@ -76,10 +75,8 @@ fn rust_read_moments(packed: Robj) -> Robj {
 fn windows(request: &Robj) -> Outcome<Vec<Window>> {
     let request = Input::of(request);
     let capacity = request.field("capacity")?.count()?;
-    let overflow = match request.field("overflow")?.text()? {
-        "truncate" => Overflow::Truncate,
-        _ => Overflow::Coarsen,
-    };
+    let overflows = [("truncate", Overflow::Truncate), ("coarsen", Overflow::Coarsen)];
+    let overflow = request.field("overflow")?.choice(&overflows)?;
     let ends = request.field("low")?.numbers()?.into_iter().zip(request.field("high")?.numbers()?);
     Ok(ends.map(|(low, high)| Window { low, high, capacity, overflow }).collect())
 }
@@ -166,18 +163,16 @@ fn rust_hash_labels(labels: Robj) -> Robj {
     })
 }
 
-fn power(method: &str) -> Power {
-    match method {
-        "BoxCox" => Power::BoxCox,
-        _ => Power::YeoJohnson,
-    }
+fn power(method: &Robj) -> Outcome<Power> {
+    Input::of(method).choice(&[("BoxCox", Power::BoxCox), ("YeoJohnson", Power::YeoJohnson)])
 }
 
 #[extendr]
-fn rust_power_sums(frame: Robj, steps: Robj, method: &str, whole: Robj, job: Robj) -> Robj {
+fn rust_power_sums(frame: Robj, steps: Robj, method: Robj, whole: Robj, job: Robj) -> Robj {
     reply(|| {
+        let power = power(&method)?;
         let whole = moments(Input::of(&whole))?;
-        let sum = |index: usize, values: &[f64]| power(method).sums(values, &whole[index]);
+        let sum = |index: usize, values: &[f64]| power.sums(values, &whole[index]);
         by_column(&frame, &steps, &job, sum)?
             .iter()
             .map(|sums| vector_of(sums))
@@ -188,19 +183,20 @@ fn rust_power_sums(frame: Robj, steps: Robj, method: &str, whole: Robj, job: Rob
 #[extendr]
 fn rust_fit_power_sums(
     sums: Robj,
-    method: &str,
+    method: Robj,
     whole: Robj,
     distinct: Robj,
     settings: Robj,
     job: Robj,
 ) -> Robj {
     reply(|| {
+        let power = power(&method)?;
         let (sums, whole) = (Input::of(&sums).each(Input::slice)?, moments(Input::of(&whole))?);
         let settings = power_settings(Input::of(&settings))?;
         let tasks = sums.iter().zip(&whole).zip(Input::of(&distinct).numbers()?);
         let fits = run(&job, &[sums.iter().map(|sums| sums.len()).sum(), SORTING], |control| {
             control.map(tasks, |((sums, whole), distinct)| {
-                power(method).fit(sums, whole, distinct as usize, &settings, control)
+                power.fit(sums, whole, distinct as usize, &settings, control)
             })
         })?;
         Ok(list!(
@@ -236,6 +232,11 @@ fn rust_correlation_sizes(sums: Robj, rows: f64, min_shared: Robj) -> Robj {
 }
 
 #[extendr]
+fn rust_fingerprints(frame: Robj, steps: Robj, offset: f64, job: Robj) -> Robj {
+    reply(|| by_column(&frame, &steps, &job, |_, values| fingerprint(values, offset as usize)))
+}
+
+#[extendr]
 fn rust_triangle(frame: Robj, steps: Robj, slots: Robj, job: Robj) -> Robj {
     reply(|| matrix_of(learn_from(&frame, &steps, &slots, &job, core::centring_triangle)?.view()))
 }
@@ -255,19 +256,20 @@ fn rust_merge_triangles(first: Robj, second: Robj, job: Robj) -> Robj {
 #[extendr]
 fn rust_pca_of_triangle(triangle: Robj, settings: Robj, cubes: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (scaling, keep) = (scaling(Input::of(&settings))?, keep(Input::of(&settings))?);
+        let PcaSettings { scaling, keep } = PcaSettings::read(&Record(Input::of(&settings)))?;
         let triangle = Input::of(&triangle).matrix()?;
         let (mut pca, tied) = run(&job, &[triangle.len(), triangle.ncols()], |control| {
             core::pca_of_triangle(triangle, scaling, keep, control)
         })?;
         pca.skew_right(&tied, Input::of(&cubes).slice()?);
-        components(pca, &tied)
+        to_r(pca.record(&tied), &job)
     })
 }
 
 extendr_module! {
     mod summary;
     fn rust_moments;
+    fn rust_fingerprints;
     fn rust_merge_moments;
     fn rust_read_moments;
     fn rust_value_counts;

@@ -8,7 +8,6 @@ use crate::failure::reply;
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{gather, raw_list};
-use crate::steps::trees;
 
 // One entry a node. Positions count from 1, and are 0 in a leaf.
 #[extendr]
@@ -45,7 +44,7 @@ fn rust_tree_table(tree: Robj) -> Robj {
 #[extendr]
 fn rust_recode(stored: Robj, recoding: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (trees, recoding) = (trees(Input::of(&stored))?, Input::of(&recoding));
+        let (trees, recoding) = (Input::of(&stored).trees()?, Input::of(&recoding));
         let recoding = Recoding {
             columns: recoding.field("columns")?.indices()?,
             levels: recoding

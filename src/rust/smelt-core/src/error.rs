@@ -32,10 +32,17 @@ pub enum Error {
     OutOfMemory,
     /// The caller broke a routine's contract, which is a bug.
     #[error("{0}")]
-    Internal(&'static str),
+    Internal(String),
     /// A stored model contradicts itself.
     #[error("a stored object is damaged")]
     Damaged,
+}
+
+impl Error {
+    /// A bug, with a description of it.
+    pub fn internal(what: &str) -> Self {
+        Self::Internal(what.to_owned())
+    }
 }
 
 /// The result of a core routine.

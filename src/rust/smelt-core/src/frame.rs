@@ -116,7 +116,7 @@ impl<'a> Frame<'a> {
     /// Fails unless every column has `rows` values.
     pub fn new(columns: Vec<Column<'a>>, rows: usize) -> Result<Self> {
         if columns.iter().any(|column| column.len() != rows) {
-            return Err(Error::Internal("the columns differ in length"));
+            return Err(Error::internal("the columns differ in length"));
         }
         Ok(Self { columns, rows })
     }

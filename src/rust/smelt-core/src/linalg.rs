@@ -7,7 +7,7 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
 
-use crate::{Control, Error, Result};
+use crate::{memory, Control, Error, Result};
 
 /// A decomposition of more cells than this runs long enough to need interrupting.
 const QUICK_CELLS: usize = 500 * 500;
@@ -15,6 +15,18 @@ const QUICK_CELLS: usize = 500 * 500;
 /// A column-major matrix of zeros.
 pub(crate) fn zeros(rows: usize, columns: usize) -> Array2<f64> {
     Array2::zeros((rows, columns).f())
+}
+
+/// Fails unless there is room for so many `copies` of a matrix.
+pub(crate) fn ensure_room(copies: usize, rows: usize, columns: usize) -> Result<()> {
+    memory::ensure(
+        [rows, columns, size_of::<f64>()].into_iter().fold(copies, usize::saturating_mul),
+    )
+}
+
+/// As [`ensure_room`], for cross-products that each thread adds its own to.
+pub(crate) fn ensure_products(width: usize, control: &Control) -> Result<()> {
+    ensure_room(1 + 2 * control.threads(), width, width)
 }
 
 fn borrow(matrix: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
@@ -80,12 +92,14 @@ pub(crate) fn triangle(matrix: ArrayView2<f64>, control: &Control) -> Result<Arr
     if matrix.ncols().pow(2) <= QUICK_CELLS {
         return factor(matrix);
     }
+    ensure_room(3, matrix.nrows(), matrix.ncols())?;
     let matrix = matrix.to_owned();
     control.detached(move || factor(matrix.view()))
 }
 
 /// The lower Cholesky factor of a positive definite matrix, given its lower triangle.
 pub(crate) fn cholesky(lower: ArrayView2<f64>) -> Result<Array2<f64>> {
+    ensure_room(2, lower.nrows(), lower.ncols())?;
     let factors = borrow(lower).llt(Side::Lower).map_err(|_| Error::NoConvergence)?;
     Ok(to_array(factors.L()))
 }
@@ -137,5 +151,6 @@ fn interruptible(
     if matrix.len() <= QUICK_CELLS {
         return decompose(borrow(matrix.view()));
     }
+    ensure_room(5, matrix.nrows(), matrix.ncols())?;
     control.detached(move || decompose(borrow(matrix.view())))
 }

@@ -1,7 +1,7 @@
 //! Columns that are linear combinations of earlier ones.
 
 use crate::math::unit_of;
-use crate::preprocess::{Pipeline, Source, Step, Transform};
+use crate::pipeline::{Pipeline, Source, Step, Transform};
 use crate::simd::{sum_by, sum_pairs, vectorized};
 use crate::summary::Moments;
 use crate::{Control, Error, Frame, Result};
@@ -31,8 +31,7 @@ pub fn linear_combinations(
                 moments => Ok(unit_of(moments.max.max(-moments.min))),
             },
         )?;
-    let scaling =
-        Step::Columns(units.iter().map(|&unit| Transform::Scale(unit)).enumerate().collect());
+    let scaling = Step::columns(0.., units.iter().map(|&unit| Transform::Scale(unit)));
     let (pipeline, slots) =
         (Pipeline::new(frame, vec![scaling])?, Vec::from_iter(0..frame.width()));
     let triangle = Source { pipeline: &pipeline, slots: &slots }.triangle(|_| (), control)?.0;

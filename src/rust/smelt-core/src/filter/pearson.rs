@@ -2,7 +2,8 @@
 
 use ndarray::{ArrayViewMut2, Axis};
 
-use crate::preprocess::{Pipeline, Source, Step, Transform};
+use crate::linalg::ensure_room;
+use crate::pipeline::{Pipeline, Source, Step, Transform};
 use crate::simd::{sum_pairs, vectorized};
 use crate::summary::Moments;
 use crate::{Control, Error, Frame, Result};
@@ -13,15 +14,14 @@ pub fn correlations(frame: &Frame, mut out: ArrayViewMut2<f64>, control: &Contro
     let moments = control.map(frame.columns().iter().enumerate(), |(index, column)| {
         Some(Moments::of_column(column)).filter(Moments::is_finite).ok_or(Error::Infinite(index))
     })?;
-    let each = |transform: fn(&Moments) -> Transform| {
-        Step::Columns(moments.iter().map(transform).enumerate().collect())
-    };
+    let each =
+        |transform: fn(&Moments) -> Transform| Step::columns(0.., moments.iter().map(transform));
     let steps = vec![
         each(|m| Transform::Center(m.mean())),
         each(|m| Transform::Scale(m.sd().max(f64::MIN_POSITIVE))),
     ];
     let pipeline = Pipeline::new(frame, steps)?;
-    let (complete, gappy): (Vec<usize>, Vec<usize>) =
+    let (complete, incomplete): (Vec<usize>, Vec<usize>) =
         (0..frame.width()).partition(|&index| moments[index].count == frame.rows());
 
     out.fill(0.0);
@@ -36,17 +36,18 @@ pub fn correlations(frame: &Frame, mut out: ArrayViewMut2<f64>, control: &Contro
             }
         }
     }
-    if !gappy.is_empty() {
+    if !incomplete.is_empty() {
+        ensure_room(1, frame.rows(), frame.width())?;
         let columns = control.map(0..frame.width(), |index| Ok(pipeline.column(index)))?;
-        let is_gappy = |index: usize| gappy.binary_search(&index).is_ok();
-        let wanted = |a: usize, b: usize| is_gappy(b) && (a < b || !is_gappy(a));
+        let is_incomplete = |index: usize| incomplete.binary_search(&index).is_ok();
+        let wanted = |a: usize, b: usize| is_incomplete(b) && (a < b || !is_incomplete(a));
         control.map(out.axis_iter_mut(Axis(1)).enumerate(), |(b, mut out)| {
             for a in (0..columns.len()).filter(|&a| wanted(a, b)) {
                 out[a] = vectorized!(pairwise(&columns[a], &columns[b]));
             }
             Ok(())
         })?;
-        for &b in &gappy {
+        for &b in &incomplete {
             for a in (0..columns.len()).filter(|&a| wanted(a, b)) {
                 out[[b, a]] = out[[a, b]];
             }

@@ -2,7 +2,7 @@
 
 use super::curvature::Curvature;
 use super::design::Design;
-use super::solver::Penalty;
+use super::penalty::Penalty;
 use crate::control::ranges;
 use crate::math::{exp_m1, ln_1p};
 use crate::simd::{add_scaled, dot, greater, lesser, sum_by, sum_pairs, vectorized};
@@ -60,18 +60,18 @@ pub(super) struct Problem<'a> {
 }
 
 /// The mean loss at some scores, and each row's prediction.
-struct Standing {
+struct Evaluation {
     loss: f64,
     means: Vec<f64>,
 }
 
 impl Problem<'_> {
-    fn standing(&self, scores: &[f64]) -> Standing {
+    fn evaluation(&self, scores: &[f64]) -> Evaluation {
         let net =
             Vec::from_iter(scores.iter().zip(self.offsets).map(|(score, offset)| score - offset));
         let (mut losses, mut means) = (vec![0.0; net.len()], vec![0.0; net.len()]);
         self.loss.evaluate(&net, self.targets, &mut losses, &mut means);
-        Standing { loss: dot(&losses, self.shares), means }
+        Evaluation { loss: dot(&losses, self.shares), means }
     }
 
     fn residuals(&self, means: &[f64]) -> Vec<f64> {
@@ -144,7 +144,7 @@ impl Block {
         if self.outside.is_empty() {
             return Ok(());
         }
-        let residuals = problem.residuals(&problem.standing(&self.scores).means);
+        let residuals = problem.residuals(&problem.evaluation(&self.scores).means);
         let columns = Vec::from_iter(self.outside.iter().map(|&(column, _)| column));
         let slopes = problem.slopes(&columns, &residuals)?;
         self.outside.iter_mut().zip(slopes).for_each(|((_, size), slope)| *size = slope.abs());
@@ -168,8 +168,8 @@ impl Block {
     /// Steps toward the minimum unless it is within `tolerance`. Returns how far from
     /// optimal the slopes were beforehand.
     pub(super) fn step(&mut self, problem: &Problem, tolerance: f64) -> Result<f64> {
-        let standing = problem.standing(&self.scores);
-        let residuals = problem.residuals(&standing.means);
+        let evaluation = problem.evaluation(&self.scores);
+        let residuals = problem.residuals(&evaluation.means);
         let mut slopes = vec![sum_by(&residuals, |residual| residual)];
         slopes.extend(problem.slopes(&self.columns, &residuals)?);
         let violation = problem.penalty.violation(&self.coefficients, &slopes);
@@ -177,7 +177,7 @@ impl Block {
             return Ok(violation);
         }
 
-        let weights = problem.weights(&standing.means);
+        let weights = problem.weights(&evaluation.means);
         let is_current = |curvature: &Curvature| {
             let drift = vectorized!(sum_pairs(&weights, &curvature.weights, |a, b| (a - b).abs()));
             drift == 0.0 || (self.age < MAX_AGE && drift <= MAX_DRIFT * sum_by(&weights, |a| a))
@@ -194,7 +194,7 @@ impl Block {
             inner,
             problem.control,
         )?;
-        self.move_toward(problem, &goal, standing.loss)?;
+        self.move_toward(problem, &goal, evaluation.loss)?;
         Ok(violation)
     }
 
@@ -209,7 +209,7 @@ impl Block {
             add_scaled(&mut scores, length, &shift);
             add_scaled(&mut coefficients, length, &changes);
             if problem.loss == Loss::Squared
-                || problem.standing(&scores).loss + problem.penalty.of(&coefficients) <= before
+                || problem.evaluation(&scores).loss + problem.penalty.of(&coefficients) <= before
             {
                 (self.scores, self.coefficients) = (scores, coefficients);
                 break;

@@ -3,9 +3,11 @@
 use ndarray::{s, Array2, ArrayViewMut2};
 
 use super::design::Design;
-use super::solver::Penalty;
+use super::penalty::Penalty;
 use crate::control::ranges;
-use crate::linalg::{cholesky, multiply, solve_lower, solve_transposed, zeros};
+use crate::linalg::{
+    cholesky, ensure_products, ensure_room, multiply, solve_lower, solve_transposed, zeros,
+};
 use crate::simd::add_scaled;
 use crate::{Control, Result};
 
@@ -43,6 +45,8 @@ impl Curvature {
         if known == size {
             return Ok(());
         }
+        ensure_products(size, control)?;
+        ensure_room(control.threads(), CHUNK_ROWS.min(design.rows), size)?;
         let mut products = zeros(size, size);
         products.slice_mut(s![..known, ..known]).assign(&self.products);
         let chunk = |buffer: &mut Vec<f64>, rows: std::ops::Range<usize>| {

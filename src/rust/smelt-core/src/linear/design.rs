@@ -11,7 +11,7 @@ use crate::{Column, Control, Error, Frame, Result};
 
 /// Which levels of a factor get an indicator.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Coding {
+pub enum Contrasts {
     /// All, so that no level is special under a penalty. Two levels share one.
     EveryLevel,
     /// All but the first.
@@ -32,7 +32,12 @@ pub struct Design {
 
 impl Design {
     /// Only the first `training` rows decide the levels, means and deviations.
-    pub fn new(frame: &Frame, training: usize, coding: Coding, control: &Control) -> Result<Self> {
+    pub fn new(
+        frame: &Frame,
+        training: usize,
+        coding: Contrasts,
+        control: &Control,
+    ) -> Result<Self> {
         let terms = control.map(frame.columns().iter().enumerate(), |(index, column)| {
             terms_of(column, training, coding).ok_or(Error::Infinite(index))
         })?;
@@ -79,7 +84,7 @@ fn indicate(codes: &mut [f64], level: usize) {
 fn terms_of(
     column: &Column,
     training: usize,
-    coding: Coding,
+    coding: Contrasts,
 ) -> Option<Vec<(Option<usize>, Moments)>> {
     let values = column.to_real();
     let (training, rest) = values.split_at(training);
@@ -96,6 +101,6 @@ fn terms_of(
         indicate(&mut indicator, level);
         (Some(level), Moments::of(&indicator))
     };
-    let skipped = usize::from(coding == Coding::Reference || present.len() <= 2);
+    let skipped = usize::from(coding == Contrasts::Reference || present.len() <= 2);
     Some(present.iter().skip(skipped).map(term).collect())
 }

@@ -3,8 +3,9 @@
 use ndarray::{Array2, ArrayView2, Axis};
 
 use super::design::Design;
-use super::solver::{Penalty, Response, Solver};
-use crate::score::Target;
+use super::penalty::Penalty;
+use super::solver::{Outcomes, Solver};
+use crate::target::Target;
 use crate::{Control, Result};
 
 /// The steepest slope left in a final fit, and in one along a path as a share of its penalty.
@@ -53,7 +54,7 @@ pub fn lasso(
     shrinkage: Shrinkage,
     control: &Control,
 ) -> Result<Lasso> {
-    let response = Response::new(target, design.rows);
+    let response = Outcomes::new(target, design.rows);
     let mut solver = Solver::new(design, &response, |_| true, Penalty::Lasso(0.0), control)?;
     let top = solver.steepest();
     let path = Vec::from_iter((0..PATH_LENGTH).map(|step| top * PATH_STEP.powi(step as i32)));
@@ -102,7 +103,7 @@ fn keeping(solver: &mut Solver, design: &Design, path: &[f64], count: usize) -> 
 
 fn validated(
     design: &Design,
-    response: &Response,
+    response: &Outcomes,
     path: &[f64],
     folds: &[usize],
     control: &Control,

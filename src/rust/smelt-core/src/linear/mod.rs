@@ -4,9 +4,10 @@ mod block;
 mod curvature;
 mod design;
 mod lasso;
+mod penalty;
 mod ridge;
 mod solver;
 
-pub use design::{Coding, Design};
+pub use design::{Contrasts, Design};
 pub use lasso::{lasso, share_weights, Lasso, Shrinkage};
 pub use ridge::{ridge, Ridge};

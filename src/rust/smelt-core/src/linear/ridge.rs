@@ -3,9 +3,10 @@
 use ndarray::{Array2, Axis};
 
 use super::design::Design;
-use super::solver::{Penalty, Response, Solver};
-use crate::linalg::{cholesky, lower_gram, multiply, solve_transposed, zeros};
-use crate::score::Target;
+use super::penalty::Penalty;
+use super::solver::{Outcomes, Solver};
+use crate::linalg::{cholesky, ensure_products, lower_gram, multiply, solve_transposed, zeros};
+use crate::target::Target;
 use crate::{Control, Result};
 
 const TOLERANCE: f64 = 1e-9;
@@ -31,6 +32,7 @@ pub fn ridge(design: &Design, target: Target, lambda: f64, control: &Control) ->
     // The solution lies in the span of the rows, and any matrix with the same products
     // between its rows has the same fit.
     let (rows, wide) = (design.rows, design.view());
+    ensure_products(rows, control)?;
     let mut products = Array2::eye(rows) * (1e-11 * design.width() as f64);
     let chunks = wide.axis_chunks_iter(Axis(1), CHUNK_COLUMNS);
     control.fold(chunks, || (), |(), chunk| Ok(lower_gram(chunk.t())), |part| products += &part)?;
@@ -47,7 +49,7 @@ pub fn ridge(design: &Design, target: Target, lambda: f64, control: &Control) ->
 }
 
 fn fit(design: &Design, target: Target, lambda: f64, control: &Control) -> Result<Ridge> {
-    let (response, penalty) = (Response::new(target, design.rows), Penalty::Ridge(lambda));
+    let (response, penalty) = (Outcomes::new(target, design.rows), Penalty::Ridge(lambda));
     let mut solver =
         Solver::new(design, &response, |row| row < target.values.len(), penalty, control)?;
     solver.solve(penalty, TOLERANCE)?;

@@ -7,47 +7,19 @@ use ndarray::Array2;
 
 use super::block::{Block, Loss, Problem};
 use super::design::Design;
+use super::penalty::Penalty;
 use crate::linalg::zeros;
 use crate::math::{exp_m1, ln};
-use crate::score::Target;
 use crate::simd::{add_scaled, dot, greater, lesser, vectorized};
 use crate::summary::Moments;
+use crate::target::Target;
 use crate::{Control, Error, Result};
 
 const MAX_ROUNDS: usize = 20_000;
 
-/// What large coefficients cost. The intercept is free.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Penalty {
-    /// Lambda times the sum of their sizes.
-    Lasso(f64),
-    /// Lambda times half the sum of their squares.
-    Ridge(f64),
-}
-
-impl Penalty {
-    pub(super) fn of(self, coefficients: &[f64]) -> f64 {
-        let penalized = coefficients[1..].iter();
-        match self {
-            Self::Lasso(lambda) => lambda * penalized.map(|w| w.abs()).sum::<f64>(),
-            Self::Ridge(lambda) => lambda * penalized.map(|w| w * w).sum::<f64>() / 2.0,
-        }
-    }
-
-    /// The steepest slope of the objective, given the loss's `slopes`.
-    pub(super) fn violation(self, coefficients: &[f64], slopes: &[f64]) -> f64 {
-        let steepness = |(&coefficient, slope): (&f64, &f64)| match self {
-            Self::Ridge(lambda) => (slope + lambda * coefficient).abs(),
-            Self::Lasso(lambda) if coefficient == 0.0 => slope.abs() - lambda,
-            Self::Lasso(lambda) => (slope + lambda.copysign(coefficient)).abs(),
-        };
-        coefficients.iter().zip(slopes).skip(1).map(steepness).fold(slopes[0].abs(), f64::max)
-    }
-}
-
 /// A target as each linear predictor sees it. Numbers are standardised.
 #[derive(Debug)]
-pub(super) struct Response {
+pub(super) struct Outcomes {
     targets: Vec<Vec<f64>>,
     loss: Loss,
     /// A prediction is this mean plus this unit times the score.
@@ -55,7 +27,7 @@ pub(super) struct Response {
     pub(super) unit: f64,
 }
 
-impl Response {
+impl Outcomes {
     /// Rows past the target's, up to `rows`, are padding.
     pub(super) fn new(target: Target, rows: usize) -> Self {
         let coded = |code: &dyn Fn(f64) -> f64| {
@@ -78,7 +50,7 @@ impl Response {
 /// A fit that carries on from one penalty to the next.
 pub(super) struct Solver<'a> {
     design: &'a Design,
-    response: &'a Response,
+    response: &'a Outcomes,
     shares: Vec<f64>,
     pub(super) blocks: Vec<Block>,
     /// With several blocks, e to the power of each one's scores.
@@ -99,7 +71,7 @@ impl<'a> Solver<'a> {
     /// Starts from the intercepts alone, fitted to the rows that `is_used` accepts.
     pub(super) fn new(
         design: &'a Design,
-        response: &'a Response,
+        response: &'a Outcomes,
         is_used: impl Fn(usize) -> bool,
         penalty: Penalty,
         control: &'a Control,

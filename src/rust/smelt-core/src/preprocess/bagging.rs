@@ -1,7 +1,9 @@
 //! Imputation by bagged regression trees.
 
-use super::step::Block;
+use super::method::{Learner, Method};
 use crate::math::unit_of;
+use crate::pipeline::{Block, RowStep, Step};
+use crate::record::{Fields, Value};
 use crate::rng::{below, stream, Purpose};
 use crate::simd::extremes;
 use crate::tree::{Grower, Limits, RankedFrame, Tree, Variance};
@@ -20,9 +22,23 @@ const LIMITS: Limits = Limits {
     min_decrease_share: 0.01,
 };
 
+pub(super) const METHOD: Method = Method::learning(learner, |slots, fields| {
+    let targets = slots.into_iter().zip(fields.forests("trees")?).collect();
+    Ok(Step::Rows(Box::new(Bagging { predictors: fields.indices("predictors")?, targets })))
+});
+
+/// The source has no steps, and its slots are the columns to fill.
+fn learner<'a>(settings: &dyn Fields<'a>) -> Result<Learner<'a>> {
+    let seed = settings.number("seed")? as u64;
+    Ok(Box::new(move |source, control| {
+        let models = fit_bagging(source.pipeline.frame, source.slots, seed, control)?;
+        Ok(Value::List(models.into_iter().map(Value::Trees).collect()))
+    }))
+}
+
 /// Grows, for each of the `targets`, trees that predict it from the other
 /// columns of `frame`. A column without values gets none.
-pub fn fit_bagging(
+fn fit_bagging(
     frame: &Frame,
     targets: &[usize],
     seed: u64,
@@ -52,15 +68,23 @@ pub fn fit_bagging(
 
 /// Fitted trees, placed in a pipeline.
 #[derive(Debug)]
-pub struct Bagging<'a> {
+struct Bagging<'a> {
     /// The slot of each column that the trees were grown on.
-    pub predictors: Vec<usize>,
+    predictors: Vec<usize>,
     /// Each slot to fill, and its trees. Later ones see the earlier fills.
-    pub targets: Vec<(usize, Vec<Tree<'a>>)>,
+    targets: Vec<(usize, Vec<Tree<'a>>)>,
 }
 
-impl Bagging<'_> {
-    pub(super) fn impute(&self, block: &mut Block) -> Result<()> {
+impl RowStep for Bagging<'_> {
+    fn slots(&self) -> &[usize] {
+        &self.predictors
+    }
+
+    fn cost_per_row(&self) -> usize {
+        50 * self.targets.len()
+    }
+
+    fn apply(&self, block: &mut Block, _: &Control) -> Result<()> {
         for (target, trees) in &self.targets {
             for row in 0..block.rows {
                 if !block.slot(*target)[row].is_nan() {

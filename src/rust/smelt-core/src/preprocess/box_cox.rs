@@ -1,9 +1,11 @@
 //! Estimating the Box-Cox transformation, on the grid -2, -1.9, ... 2.
 
-use super::column_fit::PowerSettings;
-use super::power::{center, has_distinct, if_usable, Description, Logs, PowerFit, Skip, BLOCK};
-use super::transform::Transform;
+use super::method::Method;
+use super::power::{
+    center, has_distinct, if_usable, Description, Logs, PowerFit, PowerSettings, Skip, BLOCK,
+};
 use crate::math::exp_m1;
+use crate::pipeline::{ColumnMap, Step, Transform};
 use crate::simd::{sum_by, sum_pairs, vectorized, LANES};
 use crate::summary::Moments;
 use crate::{Control, Frame, Result};
@@ -25,6 +27,38 @@ pub fn transform(lambda: f64, fudge: f64) -> Transform {
         Transform::Identity
     } else {
         Transform::BoxCox(lambda)
+    }
+}
+
+pub(super) const METHOD: Method = Method::applying(|slots, fields| {
+    let [lambdas, fudges, least] =
+        ["values", "fudges", "least"].map(|name| fields.exactly(name, slots.len()));
+    let transforms =
+        lambdas?.into_iter().zip(fudges?).map(|(lambda, fudge)| transform(lambda, fudge));
+    Ok(Step::columns(
+        slots,
+        transforms.zip(least?).map(|(transform, least)| Bounded { transform, least }),
+    ))
+});
+
+/// Box-Cox, under which a value that is not positive counts as the `least` in training.
+#[derive(Debug)]
+struct Bounded {
+    transform: Transform,
+    least: f64,
+}
+
+impl ColumnMap for Bounded {
+    fn apply(&self, values: &mut [f64]) {
+        if self.transform != Transform::Identity {
+            let least = self.least;
+            vectorized!(values.iter_mut().for_each(|x| *x = if *x <= 0.0 { least } else { *x }));
+        }
+        self.transform.apply(values);
+    }
+
+    fn invert(&self, values: &mut [f64]) {
+        self.transform.invert(values);
     }
 }
 

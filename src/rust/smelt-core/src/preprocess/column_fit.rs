@@ -2,22 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::power::PowerFit;
-use super::transform::Transform;
+use super::power::{PowerFit, PowerSettings};
 use super::{box_cox, exponential, yeo_johnson};
+use crate::pipeline::Transform;
 use crate::summary::{quantiles, Moments};
 use crate::{Column, Control, Frame, Result};
-
-/// Options of the power transformations.
-#[derive(Debug, Clone, Copy)]
-pub struct PowerSettings {
-    /// A column with fewer distinct values is skipped.
-    pub min_distinct: usize,
-    /// A Box-Cox lambda this close to 0 or 1 counts as that.
-    pub fudge: f64,
-    /// Where the exponential transformation's lambda is sought.
-    pub exponential_limits: [f64; 2],
-}
 
 /// What to learn of one column. Each is learned on the output of those above it.
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +21,8 @@ pub struct ColumnPlan {
     pub exponential: bool,
     /// Find the median.
     pub median: bool,
+    /// Find the first and third quartiles.
+    pub quartiles: bool,
 }
 
 /// What was learned of one column. One with infinite values gets no power transformation.
@@ -47,6 +38,8 @@ pub struct ColumnFit {
     pub moments: Moments,
     /// Their median, if planned.
     pub median: Option<f64>,
+    /// Their first and third quartiles, if planned.
+    pub quartiles: Option<[f64; 2]>,
 }
 
 /// Fits each column of `frame` by its plan.
@@ -71,10 +64,16 @@ fn fit_column(
     control: &Control,
 ) -> Result<ColumnFit> {
     let moments = Moments::of_column(column);
-    let mut fit =
-        ColumnFit { box_cox: None, yeo_johnson: None, exponential: None, moments, median: None };
+    let mut fit = ColumnFit {
+        box_cox: None,
+        yeo_johnson: None,
+        exponential: None,
+        moments,
+        median: None,
+        quartiles: None,
+    };
     let transformed = plan.asinh || plan.box_cox || plan.yeo_johnson || plan.exponential;
-    if !transformed && !plan.median {
+    if !transformed && !plan.median && !plan.quartiles {
         return Ok(fit);
     }
     let mut values = column.to_real();
@@ -91,6 +90,7 @@ fn fit_column(
         fit.moments = Moments::of(&values);
     }
     fit.median = plan.median.then(|| quantiles(&values, moments.count, [0.5])[0]);
+    fit.quartiles = plan.quartiles.then(|| quantiles(&values, moments.count, [0.25, 0.75]));
     Ok(fit)
 }
 

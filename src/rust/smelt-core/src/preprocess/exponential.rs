@@ -1,11 +1,16 @@
 //! Estimating Manly's exponential transformation.
 
-use super::column_fit::PowerSettings;
-use super::power::{bent_moments, has_distinct, if_usable, Description, PowerFit, Skip};
-use super::transform::Transform;
+use super::method::{by_value, Method};
+use super::power::{
+    bent_moments, has_distinct, if_usable, Description, PowerFit, PowerSettings, Skip,
+};
 use crate::optimize::minimize;
+use crate::pipeline::Transform;
 use crate::summary::Moments;
 use crate::{Control, Result};
+
+pub(super) const METHOD: Method =
+    Method::applying(|slots, fields| by_value(slots, fields, Transform::Exponential));
 
 /// The search keeps exponents below this, so that their squares stay finite.
 const MAX_EXPONENT: f64 = 300.0;

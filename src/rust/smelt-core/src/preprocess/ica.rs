@@ -3,19 +3,50 @@
 use ndarray::{s, Array1, Array2, ArrayView2, Axis, ShapeBuilder};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::pca::{fit_pca, leading_sign, rank, Keep, Pca, Scaling};
-use super::source::{Chunk, Source};
+use super::method::{Learner, Method};
+use super::pca::{fit_pca, leading_sign, rank, Keep, Pca, PcaSettings, Scaling};
+use super::projection;
 use crate::linalg::{eigen_by_svd, multiply, zeros};
 use crate::math::{exp_m1, tanh};
+use crate::pipeline::{Chunk, Source};
+use crate::record::{Fields, Value};
 use crate::rng::{stream, uniform, Purpose};
 use crate::simd::{sum_by, vectorized};
 use crate::{Control, Error, Result};
 
 const CHUNK_ROWS: usize = 1024;
 
+pub(super) const METHOD: Method = Method::learning(learner, projection::step);
+
+fn learner<'a>(fields: &dyn Fields<'a>) -> Result<Learner<'a>> {
+    let PcaSettings { scaling, keep } = PcaSettings::read(fields)?;
+    let contrasts =
+        [("exp", Contrast::Exponential), ("logcosh", Contrast::LogCosh(fields.number("alpha")?))];
+    let schemes = [("deflation", Scheme::Deflation), ("parallel", Scheme::Parallel)];
+    let settings = IcaSettings {
+        keep,
+        scaling,
+        contrast: fields.choice("fun", &contrasts)?,
+        scheme: fields.choice("alg.typ", &schemes)?,
+        max_iterations: fields.count("maxit")?,
+        tolerance: fields.number("tol")?,
+        start: fields.is_given("start")?.then(|| fields.slice("start")).transpose()?,
+        seed: fields.number("seed")? as u64,
+    };
+    Ok(Box::new(move |source, control| {
+        let Ica { center, whitening, unmixing } = fit_ica(source, &settings, control)?;
+        let (whitening, unmixing) = (Value::Matrix(whitening), Value::Matrix(unmixing));
+        Ok(Value::Record(vec![
+            ("K", whitening),
+            ("W", unmixing),
+            ("center", Value::Numbers(center)),
+        ]))
+    }))
+}
+
 /// The measure of departure from normality.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Contrast {
+enum Contrast {
     /// ln cosh(a u) / a, for this a.
     LogCosh(f64),
     /// -exp(-u^2 / 2).
@@ -24,7 +55,7 @@ pub enum Contrast {
 
 /// The order in which components are sought.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scheme {
+enum Scheme {
     /// All at once.
     Parallel,
     /// One after another.
@@ -33,40 +64,40 @@ pub enum Scheme {
 
 /// How to fit independent components.
 #[derive(Debug, Clone, Copy)]
-pub struct IcaSettings<'a> {
+struct IcaSettings<'a> {
     /// How many principal components are rotated.
-    pub keep: Keep,
+    keep: Keep,
     /// Whether columns are scaled before they are whitened.
-    pub scaling: Scaling,
+    scaling: Scaling,
     /// The measure of departure from normality.
-    pub contrast: Contrast,
+    contrast: Contrast,
     /// The order in which components are sought.
-    pub scheme: Scheme,
+    scheme: Scheme,
     /// The most iterations of one search.
-    pub max_iterations: usize,
+    max_iterations: usize,
     /// A search ends when no direction's cosine with the last is further from 1.
-    pub tolerance: f64,
+    tolerance: f64,
     /// The starting directions, one after another; random without them.
-    pub start: Option<&'a [f64]>,
+    start: Option<&'a [f64]>,
     /// The seed of a random start.
-    pub seed: u64,
+    seed: u64,
 }
 
 /// Independent components. Scores are `(x - center) * whitening * unmixing`, and
 /// have unit population variance.
 #[derive(Debug)]
-pub struct Ica {
+struct Ica {
     /// The mean of each column.
-    pub center: Vec<f64>,
+    center: Vec<f64>,
     /// Columns by components.
-    pub whitening: Array2<f64>,
+    whitening: Array2<f64>,
     /// An orthogonal matrix.
-    pub unmixing: Array2<f64>,
+    unmixing: Array2<f64>,
 }
 
 /// Fits the complete rows of `source`. Components come in order of the variance
 /// that they explain, and each raises the column that it moves most.
-pub fn fit_ica(source: Source, settings: &IcaSettings, control: &Control) -> Result<Ica> {
+fn fit_ica(source: Source, settings: &IcaSettings, control: &Control) -> Result<Ica> {
     let pca = fit_pca(source, settings.scaling, settings.keep, control)?;
     let count = pca.rotation.ncols().min(rank(&pca.variances));
     if count == 0 || matches!(settings.keep, Keep::Count(wanted) if wanted > count) {
@@ -81,7 +112,8 @@ pub fn fit_ica(source: Source, settings: &IcaSettings, control: &Control) -> Res
     let whitening = &axes / &sds;
     let search = Search::new(source, &pca, whitening.view(), settings, control)?;
     let start = settings.start.map_or_else(|| random_start(count, settings.seed), <[f64]>::to_vec);
-    let start = Array2::from_shape_vec((count, count).f(), start).map_err(|_| Error::Damaged)?;
+    let start = Array2::from_shape_vec((count, count).f(), start)
+        .map_err(|_| Error::internal("the start is not square"))?;
     let found = match settings.scheme {
         Scheme::Parallel => {
             search.converge(start, |directions| orthogonalize(directions, control))?

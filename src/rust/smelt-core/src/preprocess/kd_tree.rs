@@ -47,9 +47,13 @@ impl Nearest {
 }
 
 /// A point's coordinates about the origin, padded with NaN.
-type Rough = Vec<[f32; LANES]>;
+type Approximate = Vec<[f32; LANES]>;
 
-fn rough(width: usize, values: impl Iterator<Item = (usize, f64)>, origin: &[f64]) -> Rough {
+fn approximate(
+    width: usize,
+    values: impl Iterator<Item = (usize, f64)>,
+    origin: &[f64],
+) -> Approximate {
     let mut point = vec![[f32::NAN; LANES]; width.div_ceil(LANES)];
     for (coordinate, value) in values {
         point.as_flattened_mut()[coordinate] = (value - origin[coordinate]) as f32;
@@ -71,8 +75,8 @@ enum Contents {
 
 #[derive(Debug)]
 struct Node {
-    low: Rough,
-    high: Rough,
+    low: Approximate,
+    high: Approximate,
     contents: Contents,
 }
 
@@ -95,7 +99,7 @@ impl Node {
         });
         let (first, second) = rows.split_at_mut(middle);
         let halves = [Self::new(columns, origin, first), Self::new(columns, origin, second)];
-        let join = |a: &Rough, b: &Rough, pick: fn(f32, f32) -> f32| {
+        let join = |a: &Approximate, b: &Approximate, pick: fn(f32, f32) -> f32| {
             a.iter().zip(b).map(|(a, b)| from_fn(|lane| pick(a[lane], b[lane]))).collect()
         };
         Self {
@@ -120,15 +124,15 @@ impl Node {
         let point = |&row: &u32| columns.iter().map(move |column| column[row as usize]);
         let points = rows.iter().flat_map(point).collect();
         Self {
-            low: rough(columns.len(), low.into_iter().enumerate(), origin),
-            high: rough(columns.len(), high.into_iter().enumerate(), origin),
+            low: approximate(columns.len(), low.into_iter().enumerate(), origin),
+            high: approximate(columns.len(), high.into_iter().enumerate(), origin),
             contents: Contents::Leaf { rows: rows.to_vec(), groups, points },
         }
     }
 
     /// The squared distance to the node's box, over the coordinates that `point` has.
     #[inline(always)]
-    fn distance(&self, point: &Rough) -> f32 {
+    fn distance(&self, point: &Approximate) -> f32 {
         let mut sums = [0.0_f32; LANES];
         for ((low, high), values) in self.low.iter().zip(&self.high).zip(point) {
             for lane in 0..LANES {
@@ -144,10 +148,10 @@ impl Node {
 
 struct Search<'a> {
     query: &'a [(usize, f64)],
-    point: Rough,
+    point: Approximate,
     /// How far rounding the query, and a point near it, can move them apart.
     slack: f64,
-    /// A point whose rough squared distance exceeds this is out of reach.
+    /// A point whose approximate squared distance exceeds this is out of reach.
     limit: f32,
     nearest: &'a mut Nearest,
 }
@@ -208,7 +212,7 @@ impl KdTree {
         let length = offsets.map(|offset| offset * offset).sum::<f64>().sqrt();
         let mut search = Search {
             query,
-            point: rough(self.origin.len(), query.iter().copied(), &self.origin),
+            point: approximate(self.origin.len(), query.iter().copied(), &self.origin),
             // The constant covers squares that underflow.
             slack: 2.0 * length * f64::from(f32::EPSILON) + 1e-18,
             limit: f32::INFINITY,

@@ -2,10 +2,28 @@
 
 use ndarray::{s, Array1, Array2, Axis};
 
+use super::method::{Learner, Method};
 use super::pca::{leading_sign, rank};
-use super::source::{Chunk, Source};
-use crate::linalg::{eigen, eigen_by_svd, lower_gram, multiply, zeros};
+use super::projection;
+use crate::linalg::{eigen, eigen_by_svd, ensure_products, lower_gram, multiply, zeros};
+use crate::pipeline::{Chunk, Source};
+use crate::record::{Fields, Value};
 use crate::{Control, Error, Result};
+
+pub(super) const METHOD: Method = Method::learning(learner, projection::step);
+
+fn learner<'a>(settings: &dyn Fields<'a>) -> Result<Learner<'a>> {
+    let (labels, classes) = (settings.slice("labels")?, settings.count("count")?);
+    Ok(Box::new(move |source, control| {
+        let Lda { center, scaling, shares } = fit_lda(source, labels, classes, control)?;
+        let (center, shares) = (Value::Numbers(center), Value::Numbers(shares));
+        Ok(Value::Record(vec![
+            ("center", center),
+            ("scaling", Value::Matrix(scaling)),
+            ("shares", shares),
+        ]))
+    }))
+}
 
 /// A sum of squares below this share of the column's total is only rounding.
 const NOISE: f64 = 1e-24;
@@ -13,17 +31,17 @@ const NOISE: f64 = 1e-24;
 /// Discriminants of the complete rows. Scores are `(x - center) * scaling`, and
 /// have unit pooled variance within classes.
 #[derive(Debug)]
-pub struct Lda {
+struct Lda {
     /// The mean of each column.
-    pub center: Vec<f64>,
+    center: Vec<f64>,
     /// Columns by discriminants, of which there are fewer than classes.
-    pub scaling: Array2<f64>,
+    scaling: Array2<f64>,
     /// Each discriminant's share of the variance between classes.
-    pub shares: Vec<f64>,
+    shares: Vec<f64>,
 }
 
 /// Fits `source` to zero-based `labels` below `classes`.
-pub fn fit_lda(source: Source, labels: &[f64], classes: usize, control: &Control) -> Result<Lda> {
+fn fit_lda(source: Source, labels: &[f64], classes: usize, control: &Control) -> Result<Lda> {
     let (sizes, means) = class_means(source, labels, classes, control)?;
     let (rows, present) = (sizes.sum(), sizes.iter().filter(|&&size| size > 0.0).count());
     if rows <= present as f64 {
@@ -32,6 +50,7 @@ pub fn fit_lda(source: Source, labels: &[f64], classes: usize, control: &Control
     let center = sizes.dot(&means) / rows;
     let between = (&means - &center) * sizes.mapv(f64::sqrt).insert_axis(Axis(1));
 
+    ensure_products(source.width(), control)?;
     let mut within = zeros(source.width(), source.width());
     let scatter = |mut chunk: Chunk| {
         for ((kept, column), value) in chunk.values.indexed_iter_mut() {

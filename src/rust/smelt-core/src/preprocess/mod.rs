@@ -1,39 +1,73 @@
-//! Learning and applying preprocessing steps.
-//!
-//! A [`Pipeline`] applies steps. A step is learned from the output of the
-//! pipeline before it, so fitting and prediction share one implementation.
+//! The preprocessing methods. Each file makes a method's pipeline step from its fitted values and,
+//! where that takes a pass over the rows, learns those values.
 
+mod arithmetic;
 mod bagging;
 pub mod box_cox;
 mod column_fit;
-mod design;
+mod date_parts;
 mod exponential;
 mod ica;
 mod kd_tree;
 mod lda;
+mod level_means;
+mod method;
 mod nearest;
 mod pca;
 mod pca_triangle;
-mod pipeline;
+mod polynomial;
 mod power;
 mod power_sums;
-mod source;
-mod sparse;
-mod step;
-mod transform;
+mod projection;
+mod quantile_normal;
+mod unit_rows;
 mod yeo_johnson;
 
-pub use bagging::{fit_bagging, Bagging};
-pub use column_fit::{fit_columns, ColumnFit, ColumnPlan, PowerSettings};
-pub use design::{Coding, SparseColumns, Term};
-pub use ica::{fit_ica, Contrast, Ica, IcaSettings, Scheme};
-pub use lda::{fit_lda, Lda};
-pub use nearest::{Donors, Gap};
-pub use pca::{fit_pca, Keep, Pca, Scaling};
+pub use column_fit::{fit_columns, ColumnFit, ColumnPlan};
+pub use method::Learner;
+pub use nearest::{Donors, MissingCell};
+pub use pca::{Pca, PcaSettings};
 pub use pca_triangle::{centring_triangle, merge_triangles, pca_of_triangle};
-pub use pipeline::Pipeline;
-pub use power::{Description, PowerFit, Skip};
+pub use power::{Description, PowerFit, PowerSettings, Skip};
 pub use power_sums::{Power, SummedFit};
-pub use source::Source;
-pub use step::Step;
-pub use transform::Transform;
+
+use crate::pipeline::Step;
+use crate::record::Fields;
+use crate::{Error, Result};
+use method::Method;
+
+/// Every method, by the `kind` that its fields name.
+const METHODS: &[(&str, Method)] = &[
+    ("asinh", arithmetic::ASINH),
+    ("bagged", bagging::METHOD),
+    ("binarize", arithmetic::BINARIZE),
+    ("box_cox", box_cox::METHOD),
+    ("center", arithmetic::CENTER),
+    ("date_parts", date_parts::METHOD),
+    ("exponential", exponential::METHOD),
+    ("fill", arithmetic::FILL),
+    ("ica", ica::METHOD),
+    ("lda", lda::METHOD),
+    ("level_means", level_means::METHOD),
+    ("nearest", nearest::METHOD),
+    ("pca", pca::METHOD),
+    ("products", polynomial::METHOD),
+    ("project", projection::METHOD),
+    ("quantile_normal", quantile_normal::METHOD),
+    ("range", arithmetic::RANGE),
+    ("scale", arithmetic::SCALE),
+    ("standardize", arithmetic::STANDARDIZE),
+    ("unit_rows", unit_rows::METHOD),
+    ("yeo_johnson", yeo_johnson::METHOD),
+];
+
+/// The step that `fields` describe, on their `slots`.
+pub fn read_step<'a>(fields: &dyn Fields<'a>) -> Result<Step<'a>> {
+    (fields.choice("kind", METHODS)?.step)(fields.indices("slots")?, fields)
+}
+
+/// What learns the method that `settings` name.
+pub fn read_learner<'a>(settings: &dyn Fields<'a>) -> Result<Learner<'a>> {
+    let learner = settings.choice("kind", METHODS)?.learner;
+    learner.ok_or_else(|| Error::internal("the method learns nothing from the rows"))?(settings)
+}

@@ -1,15 +1,50 @@
 //! Imputation from the nearest training rows.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::OnceLock;
 
 use super::kd_tree::{KdTree, Nearest};
-use super::step::Block;
+use super::method::Method;
 use crate::control::ranges;
-use crate::{Control, Error, Frame, Result};
+use crate::pipeline::{Block, RowStep, Step};
+use crate::record::Fields;
+use crate::simd::{has_missing, vectorized};
+use crate::{memory, Control, Error, Frame, Result};
+
+/// Up to this many rows, measuring every donor is quicker than building a tree of them.
+const SCANNED_ROWS: usize = 32;
+
+pub(super) const METHOD: Method = Method::applying(|slots, fields| {
+    let donors = Donors::read(fields)?;
+    if slots.len() != donors.frame.width() {
+        return Err(Error::internal("the donors have other columns"));
+    }
+    Ok(Step::Rows(Box::new(Imputer { slots, donors })))
+});
+
+#[derive(Debug)]
+struct Imputer<'a> {
+    slots: Vec<usize>,
+    donors: Donors<'a>,
+}
+
+impl RowStep for Imputer<'_> {
+    fn slots(&self) -> &[usize] {
+        &self.slots
+    }
+
+    fn cost_per_row(&self) -> usize {
+        self.slots.len() * self.donors.rows()
+    }
+
+    fn apply(&self, block: &mut Block, control: &Control) -> Result<()> {
+        self.donors.impute(block, &self.slots, control)
+    }
+}
 
 /// A missing cell, and the values of its donors.
 #[derive(Debug)]
-pub struct Gap {
+pub struct MissingCell {
     /// The zero-based row.
     pub row: usize,
     /// The zero-based column.
@@ -25,31 +60,24 @@ pub struct Donors<'a> {
     k: usize,
     scales: &'a [f64],
     fallbacks: &'a [f64],
-    /// Built at the first gap.
-    index: OnceLock<Index>,
-}
-
-#[derive(Debug)]
-enum Index {
-    /// The same donors fill every gap of a row.
-    Complete(KdTree),
-    /// The scaled columns. Each gap is filled by the nearest rows that hold its column.
-    Incomplete(Vec<Vec<f64>>),
+    /// The scaled columns, and whether they are complete. Made at the first missing value.
+    scaled: OnceLock<(Vec<Vec<f64>>, bool)>,
+    tree: OnceLock<KdTree>,
+    searches: AtomicUsize,
 }
 
 impl<'a> Donors<'a> {
     /// Distances divide each column by its entry in `scales`. A row with nothing
-    /// to measure by, or a gap without a donor, takes `fallbacks`.
-    pub fn new(
-        frame: Frame<'a>,
-        k: usize,
-        scales: &'a [f64],
-        fallbacks: &'a [f64],
-    ) -> Result<Self> {
+    /// to measure by, or a missing value without a donor, takes `fallbacks`.
+    pub fn read(fields: &dyn Fields<'a>) -> Result<Self> {
+        let (frame, k) = (fields.frame("donors")?, fields.count("k")?);
+        let (scales, fallbacks) = (fields.slice("scales")?, fields.slice("fallbacks")?);
         if k == 0 || frame.width() == 0 || [scales.len(), fallbacks.len()] != [frame.width(); 2] {
             return Err(Error::Damaged);
         }
-        Ok(Self { frame, k, scales, fallbacks, index: OnceLock::new() })
+        memory::ensure(frame.cells().saturating_mul(3 * size_of::<f64>()))?;
+        let (scaled, tree, searches) = Default::default();
+        Ok(Self { frame, k, scales, fallbacks, scaled, tree, searches })
     }
 
     /// The number of donors.
@@ -57,17 +85,8 @@ impl<'a> Donors<'a> {
         self.frame.rows()
     }
 
-    pub(super) fn width(&self) -> usize {
-        self.frame.width()
-    }
-
-    /// Fills each gap in the slots with the mean of its donors.
-    pub(super) fn impute(
-        &self,
-        block: &mut Block,
-        slots: &[usize],
-        control: &Control,
-    ) -> Result<()> {
+    /// Fills each missing value in the slots with the mean of its donors.
+    fn impute(&self, block: &mut Block, slots: &[usize], control: &Control) -> Result<()> {
         let (mut values, mut nearest) = (Vec::new(), Nearest::default());
         for row in 0..block.rows {
             control.check()?;
@@ -81,19 +100,19 @@ impl<'a> Donors<'a> {
         Ok(())
     }
 
-    /// Lists the gaps of `frame`, which has the donors' columns, for the caller to fill.
-    pub fn gaps(&self, frame: &Frame, control: &Control) -> Result<Vec<Gap>> {
+    /// Lists the missing cells of `frame`, which has the donors' columns, for the caller to fill.
+    pub fn missing_cells(&self, frame: &Frame, control: &Control) -> Result<Vec<MissingCell>> {
         let parts =
             control.map_with(ranges(frame.rows(), 64), Nearest::default, |nearest, rows| {
-                let mut gaps = Vec::new();
+                let mut cells = Vec::new();
                 for row in rows {
                     let values: Vec<f64> =
                         frame.columns().iter().map(|column| column.get(row)).collect();
                     self.lend(&values, nearest, |column, values| {
-                        gaps.push(Gap { row, column, values })
+                        cells.push(MissingCell { row, column, values })
                     });
                 }
-                Ok(gaps)
+                Ok(cells)
             })?;
         Ok(parts.into_iter().flatten().collect())
     }
@@ -106,18 +125,16 @@ impl<'a> Donors<'a> {
         let scaled = row.iter().zip(self.scales).map(|(value, scale)| value / scale);
         let query: Vec<(usize, f64)> =
             scaled.enumerate().filter(|(_, value)| value.is_finite()).collect();
-        let index = self.index.get_or_init(|| self.build_index());
+        let (columns, is_complete) = self.scaled.get_or_init(|| self.scale_columns());
         nearest.reset(self.k);
-        if let (Index::Complete(tree), false) = (index, query.is_empty()) {
-            tree.search(&query, nearest);
+        // Complete donors fill a whole row. Otherwise each column has its own nearest donors.
+        if *is_complete && !query.is_empty() {
+            self.search(columns, &query, nearest);
         }
-        let distances = if let Index::Incomplete(columns) = index {
-            mean_squared_gaps(columns, &query)
-        } else {
-            Vec::new()
-        };
+        let distances =
+            if *is_complete { Vec::new() } else { mean_squared_distances(columns, &query) };
         for column in (0..row.len()).filter(|&column| row[column].is_nan()) {
-            if let Index::Incomplete(columns) = index {
+            if !is_complete {
                 nearest.reset(self.k);
                 let holders = distances
                     .iter()
@@ -140,21 +157,34 @@ impl<'a> Donors<'a> {
         }
     }
 
-    fn build_index(&self) -> Index {
+    /// The scan and the tree measure alike, so they find the same donors.
+    fn search(&self, columns: &[Vec<f64>], query: &[(usize, f64)], nearest: &mut Nearest) {
+        let rows = self.frame.rows() as u32;
+        if self.tree.get().is_some()
+            || self.searches.fetch_add(1, Ordering::Relaxed) >= SCANNED_ROWS
+        {
+            let tree = self.tree.get_or_init(|| KdTree::new(columns, &mut Vec::from_iter(0..rows)));
+            return tree.search(query, nearest);
+        }
+        vectorized!(for row in 0..rows {
+            let steps = query.iter().map(|&(column, value)| columns[column][row as usize] - value);
+            nearest.offer(steps.fold(0.0, |sum, step| step.mul_add(step, sum)), row);
+        });
+    }
+
+    fn scale_columns(&self) -> (Vec<Vec<f64>>, bool) {
         let scaled = |(column, scale): (&crate::Column, &f64)| {
             column.to_real().iter().map(|value| value / scale).collect()
         };
         let columns: Vec<Vec<f64>> =
             self.frame.columns().iter().zip(self.scales).map(scaled).collect();
-        if columns.iter().flatten().any(|value| value.is_nan()) {
-            return Index::Incomplete(columns);
-        }
-        Index::Complete(KdTree::new(&columns, &mut Vec::from_iter(0..self.frame.rows() as u32)))
+        let is_complete = !columns.iter().any(|column| has_missing(column));
+        (columns, is_complete)
     }
 }
 
 /// For each donor, the mean over the columns that it shares with `query`; NaN without any.
-fn mean_squared_gaps(columns: &[Vec<f64>], query: &[(usize, f64)]) -> Vec<f64> {
+fn mean_squared_distances(columns: &[Vec<f64>], query: &[(usize, f64)]) -> Vec<f64> {
     let (mut sums, mut shared) = (vec![0.0; columns[0].len()], vec![0.0; columns[0].len()]);
     for &(column, value) in query {
         for ((sum, shared), donor) in sums.iter_mut().zip(&mut shared).zip(&columns[column]) {

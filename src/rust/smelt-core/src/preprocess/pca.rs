@@ -2,12 +2,17 @@
 
 use ndarray::{s, Array2, ArrayView1, ArrayViewMut1, ArrayViewMut2, Axis};
 
-use super::source::{Chunk, Source};
-use super::Transform;
+use super::method::{Learner, Method};
+use super::projection;
 use crate::control::ranges;
-use crate::linalg::{eigen, eigen_by_svd, lower_gram, multiply, multiply_into, zeros, Eigen};
+use crate::linalg::{
+    eigen, eigen_by_svd, ensure_products, lower_gram, multiply, multiply_into, zeros, Eigen,
+};
+use crate::pipeline::Transform;
+use crate::pipeline::{Chunk, Source};
+use crate::record::{Fields, Value};
 use crate::summary::Moments;
-use crate::{Control, Error, Result};
+use crate::{memory, Control, Error, Result};
 
 /// An eigenvalue below this share of the first is null: it is only rounding.
 const NULL: f64 = 1e-12;
@@ -18,6 +23,37 @@ const ACCURATE: f64 = 1e-6;
 
 /// Columns of a wide table that one task takes.
 const WIDE_PART: usize = 640;
+
+pub(super) const METHOD: Method = Method::learning(learner, projection::step);
+
+fn learner<'a>(settings: &dyn Fields<'a>) -> Result<Learner<'a>> {
+    let PcaSettings { scaling, keep } = PcaSettings::read(settings)?;
+    Ok(Box::new(move |source, control| Ok(fit_pca(source, scaling, keep, control)?.record(&[]))))
+}
+
+/// How to find principal components.
+#[derive(Debug, Clone, Copy)]
+pub struct PcaSettings {
+    /// Whether columns are scaled first.
+    pub scaling: Scaling,
+    /// How many components to keep.
+    pub keep: Keep,
+}
+
+impl PcaSettings {
+    /// Reads the fields `standardize`, `rule` and `amount`.
+    pub fn read(fields: &dyn Fields) -> Result<Self> {
+        let amount = fields.number("amount")?;
+        let rules = [
+            ("count", Keep::Count(amount as usize)),
+            ("share", Keep::Share(amount)),
+            ("kaiser", Keep::Kaiser),
+        ];
+        let scaling =
+            if fields.number("standardize")? != 0.0 { Scaling::Standard } else { Scaling::Raw };
+        Ok(Self { scaling, keep: fields.choice("rule", &rules)? })
+    }
+}
 
 /// How many components to keep.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -109,6 +145,17 @@ impl Pca {
         (0..self.rotation.ncols().min(rank(&self.variances))).filter(is_tied).collect()
     }
 
+    /// The fit for the caller, with the one-based components whose signs are still `tied`.
+    pub fn record(self, tied: &[usize]) -> Value {
+        Value::Record(vec![
+            ("center", Value::Numbers(self.center)),
+            ("scale", Value::Numbers(self.scale)),
+            ("variances", Value::Numbers(self.variances)),
+            ("rotation", Value::Matrix(self.rotation)),
+            ("tied", Value::Numbers(tied.iter().map(|&index| index as f64 + 1.0).collect())),
+        ])
+    }
+
     /// Makes the scores of the `tied` components skew right, given the sums of their cubes, so
     /// that the order of the columns does not decide.
     pub fn skew_right(&mut self, tied: &[usize], cubes: &[f64]) {
@@ -132,7 +179,12 @@ impl Pca {
 }
 
 /// Fits the components of the complete rows of `source`.
-pub fn fit_pca(source: Source, scaling: Scaling, keep: Keep, control: &Control) -> Result<Pca> {
+pub(super) fn fit_pca(
+    source: Source,
+    scaling: Scaling,
+    keep: Keep,
+    control: &Control,
+) -> Result<Pca> {
     let is_wide = source.width() > source.pipeline.frame.rows();
     let (mut pca, found) = if is_wide {
         decompose_wide(source, scaling, keep, control)?
@@ -201,6 +253,7 @@ fn decompose_wide(
         Ok(())
     })?;
 
+    ensure_products(rows, control)?;
     let mut products = zeros(rows, rows);
     let gram = |(): &mut (), columns| Ok(lower_gram(data.slice(s![.., columns]).t()));
     control.fold(ranges(data.ncols(), WIDE_PART), || (), gram, |part| products += &part)?;
@@ -209,7 +262,7 @@ fn decompose_wide(
         return Ok((pca, eigen_by_svd(data, control)?));
     }
     let kept = vectors.slice(s![.., ..keep.count(&values)]);
-    let mut vectors = zeros(data.ncols(), kept.ncols());
+    let mut vectors = memory::matrix(data.ncols(), kept.ncols())?;
     let parts = data
         .axis_chunks_iter(Axis(1), WIDE_PART)
         .zip(vectors.axis_chunks_iter_mut(Axis(0), WIDE_PART));

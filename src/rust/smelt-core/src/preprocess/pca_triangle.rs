@@ -6,8 +6,8 @@
 use ndarray::{s, Array2, ArrayView1, ArrayView2};
 
 use super::pca::{Keep, Pca, Scaling};
-use super::source::{Chunk, Source};
 use crate::linalg::{eigen_by_svd, zeros};
+use crate::pipeline::{Chunk, Source};
 use crate::summary::Triangle;
 use crate::{Control, Error, Result};
 

@@ -4,8 +4,8 @@
 //! (e^(lambda u) - 1) / lambda, and choose lambda by normal likelihood. With the
 //! variable centred, the best lambda is the one that leaves the least variance.
 
-use super::transform::{bend, Transform};
 use crate::math::exp_m1;
+use crate::pipeline::{bend, Transform};
 use crate::simd::{dot, sum_by, sum_pairs, vectorized};
 use crate::summary::{quantiles, Moments};
 
@@ -14,6 +14,17 @@ pub(super) const BLOCK: usize = 1024;
 
 /// A result whose range is a smaller share of its size has about five digits left.
 const COLLAPSED: f64 = 1e-11;
+
+/// Options of the power transformations.
+#[derive(Debug, Clone, Copy)]
+pub struct PowerSettings {
+    /// A column with fewer distinct values is skipped.
+    pub min_distinct: usize,
+    /// A Box-Cox lambda this close to 0 or 1 counts as that.
+    pub fudge: f64,
+    /// Where the exponential transformation's lambda is sought.
+    pub exponential_limits: [f64; 2],
+}
 
 /// Why a column is left as it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

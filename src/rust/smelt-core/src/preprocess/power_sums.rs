@@ -7,10 +7,9 @@
 use std::array::from_fn;
 use std::f64::consts::PI;
 
-use super::column_fit::PowerSettings;
-use super::power::{Logs, Skip};
-use super::transform::{bend, yeo_johnson_powers, Transform};
+use super::power::{Logs, PowerSettings, Skip};
 use super::{box_cox, yeo_johnson};
+use crate::pipeline::{bend, yeo_johnson_powers, Transform};
 use crate::summary::Moments;
 use crate::{Control, Result};
 

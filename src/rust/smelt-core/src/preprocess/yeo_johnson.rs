@@ -1,11 +1,14 @@
 //! Estimating the Yeo-Johnson transformation.
 
-use super::column_fit::PowerSettings;
-use super::power::{has_distinct, if_usable, Logs, PowerFit, Skip};
-use super::transform::{bend, yeo_johnson_powers, Transform};
+use super::method::{by_value, Method};
+use super::power::{has_distinct, if_usable, Logs, PowerFit, PowerSettings, Skip};
 use crate::optimize::minimize;
+use crate::pipeline::{bend, yeo_johnson_powers, Transform};
 use crate::summary::Moments;
 use crate::{Control, Result};
+
+pub(super) const METHOD: Method =
+    Method::applying(|slots, fields| by_value(slots, fields, Transform::YeoJohnson));
 
 const LIMIT: f64 = 3.0;
 const LIMIT_MARGIN: f64 = 0.001;

@@ -52,7 +52,7 @@ pub(super) fn count_logs(most: usize) -> Vec<f64> {
 
 /// The class counts of some rows.
 #[derive(Clone)]
-struct Tally<'a> {
+struct ClassCounts<'a> {
     logs: &'a [f64],
     counts: Vec<usize>,
     size: usize,
@@ -60,7 +60,7 @@ struct Tally<'a> {
     sum: f64,
 }
 
-impl Tally<'_> {
+impl ClassCounts<'_> {
     #[inline(always)]
     fn change(&mut self, class: u32, by: isize) {
         let count = &mut self.counts[class as usize];
@@ -93,17 +93,17 @@ pub(super) fn supervised_bins(groups: &Groups, classes: &Coded) -> Coded {
     let labels_of = |span: Range<usize>| {
         &labels[groups.starts[span.start] as usize..groups.starts[span.end] as usize]
     };
-    let tally = |span: Range<usize>| {
+    let count_classes = |span: Range<usize>| {
         let mut counts = vec![0; classes.levels];
         labels_of(span).iter().for_each(|&class| counts[class as usize] += 1);
         let (size, sum) = (counts.iter().sum(), counts.iter().map(|&count| logs[count]).sum());
-        Tally { logs: &logs, counts, size, sum }
+        ClassCounts { logs: &logs, counts, size, sum }
     };
     let (mut cuts, mut pending) = (Vec::new(), Vec::new());
     pending.push(0..groups.len());
     while let Some(span) = pending.pop() {
-        let whole = tally(span.clone());
-        let (mut left, mut right) = (tally(0..0), whole.clone());
+        let whole = count_classes(span.clone());
+        let (mut left, mut right) = (count_classes(0..0), whole.clone());
         // Within rounding, the first of equal cuts wins.
         let (mut best, mut least, tolerance) = (None, whole.disorder(), 1e-11 * whole.size as f64);
         for group in span.start + 1..span.end {
@@ -120,7 +120,7 @@ pub(super) fn supervised_bins(groups: &Groups, classes: &Coded) -> Coded {
         let choices =
             whole.classes() * 3_f64.log2() + (1.0 - 2.0 * 3_f64.powf(-whole.classes())).log2();
         let cost = ((whole.size - 1) as f64).log2() + choices - whole.code_length()
-            + halves.iter().map(|half| tally(half.clone()).code_length()).sum::<f64>();
+            + halves.iter().map(|half| count_classes(half.clone()).code_length()).sum::<f64>();
         if (whole.disorder() - least) / LN_2 > cost {
             cuts.push(group);
             pending.extend(halves);

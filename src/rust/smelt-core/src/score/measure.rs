@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use super::binning::{quantile_bins, supervised_bins};
 use super::contingency::Table;
 use super::finding::{Defined, Finding, Note};
-use super::variable::{Groups, Scale, Target, Variable};
+use super::variable::{Groups, Variable};
 use super::{correlation, means, mic, neighbours, rank_tests};
 use crate::simd::has_missing;
+use crate::target::{Scale, Target};
 use crate::{Control, Frame, Result};
 
 /// A quantity that serves as the classes is cut into this many.

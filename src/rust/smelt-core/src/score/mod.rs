@@ -16,4 +16,3 @@ pub(crate) use contingency::{Coded, Table};
 pub use finding::{Evidence, Finding, Note};
 pub use measure::{score, Measure, Strength};
 pub(crate) use variable::Variable;
-pub use variable::{Scale, Target};

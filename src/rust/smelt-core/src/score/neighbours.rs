@@ -1,9 +1,10 @@
 //! Mutual information from the distances to nearest neighbours, in nats.
 
 use super::finding::{Defined, Note};
-use super::variable::{Groups, Scale, Variable};
+use super::variable::{Groups, Variable};
 use crate::rng::{stream, uniform, Purpose};
 use crate::simd::{greater, lesser};
+use crate::target::Scale;
 use crate::Control;
 
 const NEIGHBOURS: usize = 3;

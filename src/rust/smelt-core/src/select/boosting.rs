@@ -1,8 +1,8 @@
 //! Importance from gradient-boosted trees (Friedman, 2001).
 
 use crate::rng::{stream, Purpose};
-use crate::score::Target;
 use crate::summary::Moments;
+use crate::target::Target;
 use crate::tree::{Grower, Limits, RankedFrame, Tree, Variance};
 use crate::{Control, Frame, Result};
 

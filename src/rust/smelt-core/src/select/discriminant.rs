@@ -10,9 +10,9 @@ use ndarray::{s, Array2, Axis};
 use super::{best, Pick};
 use crate::linalg::{multiply, zeros};
 use crate::linear::Design;
-use crate::score::Target;
 use crate::simd::{add_scaled, dot};
 use crate::summary::Moments;
+use crate::target::Target;
 use crate::{Control, Result};
 
 /// Added to the total scatter's diagonal, so that a duplicate gains nothing.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{s, Array2, Axis};
 
 use super::Pick;
-use crate::linalg::{cholesky, lower_gram, zeros};
+use crate::linalg::{cholesky, ensure_products, lower_gram, zeros};
 use crate::linear::Design;
 use crate::simd::add_scaled;
 use crate::{Control, Result};
@@ -19,6 +19,7 @@ const INVOLVED: f64 = 1e-6;
 const CHUNK_ROWS: usize = 2048;
 
 fn correlations(design: &Design, control: &Control) -> Result<Array2<f64>> {
+    ensure_products(design.width(), control)?;
     let (mut lower, all) = (zeros(design.width(), design.width()), design.view());
     let chunks = all.axis_chunks_iter(Axis(0), CHUNK_ROWS);
     control.fold(chunks, || (), |(), chunk| Ok(lower_gram(chunk)), |part| lower += &part)?;

@@ -1,12 +1,13 @@
 //! Greedy selection by mutual information.
 
 use super::{best, Pick};
-use crate::score::{quantile_bins, Coded, Scale, Table, Target, Variable};
-use crate::{Control, Frame, Result};
+use crate::score::{quantile_bins, Coded, Table, Variable};
+use crate::target::{Scale, Target};
+use crate::{memory, Control, Frame, Result};
 
 /// What the next column maximises.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Criterion {
+pub enum Objective {
     /// Its information on the target, less its mean information on the chosen columns
     /// (Peng, Long and Ding, 2005).
     Mrmr,
@@ -37,13 +38,14 @@ pub fn forward_information(
     frame: &Frame,
     scales: &[Scale],
     target: Target,
-    criterion: Criterion,
+    criterion: Objective,
     (bins, count): (usize, usize),
     control: &Control,
 ) -> Result<Vec<Pick>> {
     control.announce(count);
     let y = categories(target.values, target.scale, bins);
     let y_entropy = Table::new(&y, &y).joint_entropy();
+    memory::ensure(frame.cells().saturating_mul(size_of::<u32>()))?;
     let columns = control.map(frame.columns().iter().zip(scales), |(column, &scale)| {
         Ok(categories(&column.to_real(), scale, bins))
     })?;
@@ -56,8 +58,8 @@ pub fn forward_information(
             let terms = control.map(&open, |&index| {
                 let with_latest = Table::new(&columns[index], latest);
                 Ok(match criterion {
-                    Criterion::Mrmr => with_latest.information(),
-                    Criterion::Jmi => {
+                    Objective::Mrmr => with_latest.information(),
+                    Objective::Jmi => {
                         with_latest.joint_entropy() + y_entropy
                             - Table::new(&columns[index], &with_target).joint_entropy()
                     }
@@ -67,8 +69,8 @@ pub fn forward_information(
         }
         let value = |index: usize| match criterion {
             _ if picks.is_empty() => relevance[index],
-            Criterion::Mrmr => relevance[index] - sums[index] / picks.len() as f64,
-            Criterion::Jmi => sums[index],
+            Objective::Mrmr => relevance[index] - sums[index] / picks.len() as f64,
+            Objective::Jmi => sums[index],
         };
         let pick = best(open.iter().map(|&index| (index, value(index)))).expect("some are open");
         open.retain(|&index| index != pick.0);

@@ -9,7 +9,7 @@ mod redundancy;
 pub use boosting::{boosting_importance, Boosting};
 pub use discriminant::forward_fisher;
 pub use inflation::{drop_inflated, inflation_factors};
-pub use information::{forward_information, Criterion};
+pub use information::{forward_information, Objective};
 pub use redundancy::{drop_redundant, drop_redundant_known, Redundant};
 
 /// A column that a search has taken, and the value of its criterion at that step.

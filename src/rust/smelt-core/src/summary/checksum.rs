@@ -17,3 +17,12 @@ pub fn checksum(frame: &Frame, control: &Control) -> Result<u64> {
     })?;
     Ok(by_column.into_iter().fold(0, u64::wrapping_add))
 }
+
+/// A whole number below 2^48 that depends on each value and on its row, counted from `offset`.
+/// Those of a column's batches add up to the column's, modulo 2^48.
+pub fn fingerprint(values: &[f64], offset: usize) -> f64 {
+    let term = |(row, value): (u64, &f64)| {
+        hash(hash(0, row), if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() })
+    };
+    ((offset as u64..).zip(values).map(term).fold(0, u64::wrapping_add) % (1 << 48)) as f64
+}

@@ -9,7 +9,7 @@ mod quantiles;
 mod triangle;
 mod value_counts;
 
-pub use checksum::checksum;
+pub use checksum::{checksum, fingerprint};
 pub(crate) use comoments::CoMoments;
 pub use frequency::{complete_rows, Frequencies};
 pub use moments::Moments;

@@ -1,10 +1,10 @@
 //! Applying steps to a frame in one pass, a cache-sized block at a time.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::step::{Block, Step};
-use super::Transform;
-use crate::{Control, Error, Frame, Result};
+use super::step::{Block, ColumnMap, Step};
+use crate::{memory, Column, Control, Error, Frame, Result};
 
 /// Values of one column that pass through its transforms together.
 const STRIP: usize = 2048;
@@ -15,11 +15,11 @@ const COLUMN_TASK: usize = 1 << 18;
 /// A frame and the steps to apply to it.
 #[derive(Debug)]
 pub struct Pipeline<'a> {
-    pub(super) frame: &'a Frame<'a>,
+    pub(crate) frame: &'a Frame<'a>,
     /// Each column's transforms, up to the first step that mixes columns.
-    programs: Vec<Vec<Transform>>,
+    programs: Vec<Vec<Box<dyn ColumnMap + 'a>>>,
     pub(super) later_steps: Vec<Step<'a>>,
-    slots: usize,
+    pub(super) slots: usize,
 }
 
 impl<'a> Pipeline<'a> {
@@ -27,13 +27,13 @@ impl<'a> Pipeline<'a> {
     pub fn new(frame: &'a Frame<'a>, steps: Vec<Step<'a>>) -> Result<Self> {
         let mut pipeline = Self {
             frame,
-            programs: vec![Vec::new(); frame.width()],
+            programs: frame.columns().iter().map(|_| Vec::new()).collect(),
             later_steps: Vec::new(),
             slots: frame.width(),
         };
         for step in steps {
             if !step.fits(pipeline.slots) {
-                return Err(Error::Damaged);
+                return Err(Error::internal("a slot does not exist"));
             }
             pipeline.slots += step.added_slots();
             match step {
@@ -51,42 +51,49 @@ impl<'a> Pipeline<'a> {
     /// Roughly how many operations one row takes.
     pub fn cost_per_row(&self) -> usize {
         let cost = |step: &Step| match step {
-            Step::Nearest(slots, donors) => slots.len() * donors.rows(),
-            Step::Bagged(bagging) => 50 * bagging.targets.len(),
-            Step::Project { loadings, .. } => loadings.len() / 8,
-            _ => 0,
+            Step::Columns(each) => each.len(),
+            Step::Rows(step) => step.cost_per_row(),
         };
         self.slots + self.later_steps.iter().map(cost).sum::<usize>()
     }
 
-    /// Fills each of `outputs`, as long as the frame, with the slot beside it.
-    pub fn write(&self, outputs: Vec<(usize, &mut [f64])>, control: &Control) -> Result<()> {
+    /// Fills each of `outputs`, as long as the frame, with the slot beside it. Every cell has
+    /// been written if this succeeds.
+    pub fn write(
+        &self,
+        outputs: Vec<(usize, &mut [MaybeUninit<f64>])>,
+        control: &Control,
+    ) -> Result<()> {
         if outputs.iter().any(|(slot, _)| *slot >= self.slots) {
-            return Err(Error::Damaged);
+            return Err(Error::internal("a slot does not exist"));
         }
         if self.later_steps.is_empty() {
             return self.write_columns(outputs, control);
         }
         let size = ((1 << 15) / self.slots.max(1)).clamp(128, 512);
         let slots: Vec<usize> = outputs.iter().map(|output| output.0).collect();
-        let mut tasks: Vec<Vec<&mut [f64]>> =
+        let mut tasks: Vec<Vec<&mut [MaybeUninit<f64>]>> =
             (0..self.frame.rows().div_ceil(size)).map(|_| Vec::new()).collect();
         for (_, output) in outputs {
             tasks.iter_mut().zip(output.chunks_mut(size)).for_each(|(task, part)| task.push(part));
         }
         control.announce(tasks.len());
-        let work = |block: &mut Block, (index, parts): (usize, Vec<&mut [f64]>)| {
+        let work = |block: &mut Block, (index, parts): (usize, Vec<&mut [MaybeUninit<f64>]>)| {
             self.run(index * size..self.frame.rows().min((index + 1) * size), block, control)?;
             parts
                 .into_iter()
                 .zip(&slots)
-                .for_each(|(part, &slot)| part.copy_from_slice(block.slot(slot)));
+                .for_each(|(part, &slot)| _ = memory::copied(part, block.slot(slot)));
             Ok(())
         };
         control.fold(tasks.into_iter().enumerate(), Block::default, work, |()| control.advance(1))
     }
 
-    fn write_columns(&self, outputs: Vec<(usize, &mut [f64])>, control: &Control) -> Result<()> {
+    fn write_columns(
+        &self,
+        outputs: Vec<(usize, &mut [MaybeUninit<f64>])>,
+        control: &Control,
+    ) -> Result<()> {
         let mut tasks = Vec::new();
         for (slot, output) in outputs {
             tasks.extend(
@@ -98,12 +105,42 @@ impl<'a> Pipeline<'a> {
         }
         tasks.sort_by_key(|task| task.0);
         control.announce(tasks.len());
-        let write = |(start, slot, part)| {
-            self.read(slot, start, part);
+        let write = |(start, slot, part): (usize, usize, &mut [MaybeUninit<f64>])| {
+            for (strip, cells) in part.chunks_mut(STRIP).enumerate() {
+                self.read(slot, start + strip * STRIP, memory::initialized(cells, 0.0));
+            }
             control.advance(1);
             Ok(())
         };
         control.map(tasks, write).map(drop)
+    }
+
+    /// Fills `out` with the new stored values of sparse columns, one column after another. The
+    /// caller has checked that the steps map zero to zero and add no column.
+    pub fn write_stored(&self, mut out: &mut [f64], control: &Control) -> Result<()> {
+        let mut columns = Vec::new();
+        for column in self.frame.columns() {
+            let Column::Sparse { rows, values, .. } = *column else {
+                return Err(Error::internal("a column is not sparse"));
+            };
+            let stored = out.split_off_mut(..values.len());
+            let stored = stored.ok_or_else(|| Error::internal("the output is too short"))?;
+            stored.copy_from_slice(values);
+            columns.push((rows, stored));
+        }
+        control.map(columns.iter_mut().enumerate(), |(index, (_, values))| {
+            self.transform(index, values);
+            Ok(())
+        })?;
+        for step in &self.later_steps {
+            match step {
+                Step::Columns(each) => {
+                    each.iter().for_each(|(slot, map)| map.apply(columns[*slot].1))
+                }
+                Step::Rows(step) => step.apply_stored(&mut columns, self.frame.rows())?,
+            }
+        }
+        Ok(())
     }
 
     /// A whole column of the frame, after its own transforms.
@@ -121,7 +158,7 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    pub(super) fn transform(&self, index: usize, values: &mut [f64]) {
+    fn transform(&self, index: usize, values: &mut [f64]) {
         self.programs[index].iter().for_each(|transform| transform.apply(values));
     }
 
@@ -133,6 +170,7 @@ impl<'a> Pipeline<'a> {
         control: &Control,
     ) -> Result<()> {
         block.reset(rows.len(), self.frame.width(), self.slots);
+        block.first_row = rows.start;
         for index in 0..self.frame.width() {
             self.read(index, rows.start, block.slot_mut(index));
         }
@@ -140,9 +178,11 @@ impl<'a> Pipeline<'a> {
     }
 }
 
-fn append(program: &mut Vec<Transform>, transform: Transform) {
-    match program.last_mut().and_then(|last| Some((last.fused_with(transform)?, last))) {
-        Some((fused, last)) => *last = fused,
-        None => program.push(transform),
+fn append<'a>(program: &mut Vec<Box<dyn ColumnMap + 'a>>, map: Box<dyn ColumnMap + 'a>) {
+    let fused =
+        program.last().and_then(|last| last.as_transform()?.fused_with(map.as_transform()?));
+    if fused.is_some() {
+        program.pop();
     }
+    program.push(fused.map_or(map, |fused| Box::new(fused)));
 }

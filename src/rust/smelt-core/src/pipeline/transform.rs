@@ -56,7 +56,7 @@ macro_rules! each {
 
 /// (e^(lambda x) - 1) / lambda, which tends to x.
 #[inline(always)]
-pub(super) fn bend(x: f64, lambda: f64) -> f64 {
+pub(crate) fn bend(x: f64, lambda: f64) -> f64 {
     if lambda == 0.0 {
         x
     } else {
@@ -73,7 +73,7 @@ fn unbend(y: f64, lambda: f64) -> f64 {
 }
 
 /// Yeo-Johnson's exponents for values from zero up, and for negative ones.
-pub(super) fn yeo_johnson_powers(lambda: f64) -> [f64; 2] {
+pub(crate) fn yeo_johnson_powers(lambda: f64) -> [f64; 2] {
     [lambda, 2.0 - lambda].map(|power| if power.abs() < LOG_BRANCH { 0.0 } else { power })
 }
 

@@ -1,11 +1,13 @@
 //! Model-matrix columns: coded factors, numbers and their interactions.
 
+use std::mem::MaybeUninit;
+
 use crate::frame::MISSING;
-use crate::{Column, Control, Error, Result};
+use crate::{memory, Column, Control, Error, Result};
 
 /// How one variable becomes columns.
 #[derive(Debug)]
-pub enum Coding<'a> {
+pub enum VariableCoding<'a> {
     /// Each numeric column as it is.
     Numbers(Vec<Column<'a>>),
     /// A factor, through the non-zero entries of its contrast matrix.
@@ -19,7 +21,7 @@ pub enum Coding<'a> {
     },
 }
 
-impl Coding<'_> {
+impl VariableCoding<'_> {
     fn width(&self) -> usize {
         match self {
             Self::Numbers(columns) => columns.len(),
@@ -59,24 +61,26 @@ pub struct SparseColumns {
 
 /// The interaction of some variables. The first one's columns vary fastest.
 #[derive(Debug)]
-pub struct Term<'a>(pub Vec<Coding<'a>>);
+pub struct Term<'a>(pub Vec<VariableCoding<'a>>);
 
 impl Term<'_> {
     /// The number of columns.
     pub fn width(&self) -> usize {
-        self.0.iter().map(Coding::width).product()
+        self.0.iter().map(VariableCoding::width).product()
     }
 
-    /// Fills the term's `columns`, each `rows` long.
-    pub fn write(&self, rows: usize, columns: &mut [&mut [f64]], control: &Control) -> Result<()> {
-        if let [Coding::Numbers(inputs)] = &self.0[..] {
+    /// Fills the term's `columns`, each `rows` long. Every cell has been written if this succeeds.
+    pub fn write(
+        &self,
+        rows: usize,
+        columns: Vec<&mut [MaybeUninit<f64>]>,
+        control: &Control,
+    ) -> Result<()> {
+        let mut columns = control.map(columns, |column| Ok(memory::initialized(column, 0.0)))?;
+        if let [VariableCoding::Numbers(inputs)] = &self.0[..] {
             inputs.iter().zip(columns).for_each(|(input, out)| input.read(0, out));
             return Ok(());
         }
-        control.map(columns.iter_mut(), |column| {
-            column.fill(0.0);
-            Ok(())
-        })?;
         self.entries(rows, control, |row, column, value| columns[column][row] = value)
     }
 
@@ -89,7 +93,8 @@ impl Term<'_> {
             *start = total;
             total += count;
         }
-        let mut sparse = SparseColumns { counts, rows: vec![0; total], values: vec![0.0; total] };
+        let mut sparse =
+            SparseColumns { counts, rows: memory::zeros(total)?, values: memory::zeros(total)? };
         self.entries(rows, control, |row, column, value| {
             (sparse.rows[next[column]], sparse.values[next[column]]) = (row as i32, value);
             next[column] += 1;

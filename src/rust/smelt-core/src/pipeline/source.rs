@@ -2,13 +2,13 @@
 
 use ndarray::{s, Array2, ArrayViewMut2, Axis, ShapeBuilder};
 
+use super::fused::Pipeline;
 use super::step::Block;
-use super::Pipeline;
 use crate::control::ranges;
-use crate::linalg::zeros;
+use crate::linalg::{ensure_products, ensure_room};
 use crate::simd::has_missing;
 use crate::summary::{CoMoments, Triangle};
-use crate::{Control, Error, Result};
+use crate::{memory, Control, Error, Result};
 
 /// Some slots of a pipeline. A row counts if none of them is missing there.
 #[derive(Debug, Clone, Copy)]
@@ -52,6 +52,7 @@ impl Source<'_> {
         control: &Control,
     ) -> Result<()> {
         let rows = self.pipeline.frame.rows();
+        ensure_room(3 * control.threads(), size.min(rows), self.pipeline.slots)?;
         control.announce(rows.div_ceil(size));
         let work =
             |scratch: &mut Scratch, rows| Ok(self.load(scratch, rows, control)?.map(&summarise));
@@ -99,6 +100,7 @@ impl Source<'_> {
 
     /// Fails below two complete rows.
     pub(crate) fn comoments(self, control: &Control) -> Result<CoMoments> {
+        ensure_products(self.width(), control)?;
         let mut total = CoMoments::empty(self.width());
         self.fold(
             self.chunk_rows(),
@@ -132,6 +134,7 @@ impl Source<'_> {
         summarise: impl Fn(Chunk) -> Result<Triangle> + Sync,
         control: &Control,
     ) -> Result<Triangle> {
+        ensure_room(4 * control.threads(), width.min(self.pipeline.frame.rows()), width)?;
         let mut total = Ok(Triangle::empty(width));
         let merge = |part: Result<Triangle>| {
             let earlier = std::mem::replace(&mut total, Err(Error::Cancelled));
@@ -144,7 +147,7 @@ impl Source<'_> {
     /// All the complete rows, column-major.
     pub(crate) fn collect(self, control: &Control) -> Result<Array2<f64>> {
         let rows = self.pipeline.frame.rows();
-        let (mut all, mut filled) = (zeros(rows, self.width()), 0);
+        let (mut all, mut filled) = (memory::matrix(rows, self.width())?, 0);
         if self.pipeline.later_steps.is_empty() && rows > 0 {
             let is_complete =
                 control.map(all.axis_iter_mut(Axis(1)).zip(self.slots), |(column, &slot)| {

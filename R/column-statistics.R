@@ -1,0 +1,36 @@
+# The statistics of single columns, all found in one pass.
+
+planned_in_core <- c(
+  "invHyperbolicSine", "BoxCox", "YeoJohnson", "expoTrans", "median", "quartiles"
+)
+
+# Each column's count, extremes, mean and standard deviation. `plan` has, for any of
+# `planned_in_core`, a flag for each column. The statistics are those after its transformations.
+column_statistics <- function(frame, plan = list(), settings = power_settings()) {
+  plan[setdiff(planned_in_core, names(plan))] <- list(logical(length(frame$columns)))
+  found <- if (is_streamed(frame)) {
+    streamed_statistics(frame, do.call(cbind, plan[planned_in_core]), settings)
+  } else {
+    run_core(rust_fit_columns, frame, plan, settings, task = "Fitting columns")
+  }
+  # Values such as 0.3 and 0.1 + 0.2 differ only by rounding. Whole numbers are exact.
+  spread <- found$max - found$min
+  close <- which(spread > 0 & spread / pmax(found$max, -found$min) <= 2 * .Machine$double.eps)
+  is_whole <- function(x) x[close] == trunc(x[close])
+  found$rounded <- close[!is_whole(found$min) | !is_whole(found$max)]
+  found$max[found$rounded] <- found$min[found$rounded]
+  found$sd[found$rounded] <- 0
+  found
+}
+
+power_settings <- function(numUnique = 3, fudge = 0.2, limits = c(-4, 4)) {
+  list(min_distinct = numUnique, fudge = fudge, limits = limits)
+}
+
+# Refuses infinite values, as a column's `statistics` show them, where that `matters`.
+check_finite <- function(statistics, columns, matters = TRUE) {
+  is_infinite <- matters & (statistics$min == -Inf | statistics$max == Inf)
+  if (any(is_infinite)) {
+    stop_infinite(columns[is_infinite])
+  }
+}

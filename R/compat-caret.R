@@ -1,0 +1,29 @@
+# caret's fields of a preProcess object, which follow from the steps.
+
+caret_fields <- c(
+  "dim", "bc", "yj", "et", "invHyperbolicSine", "mean", "std", "ranges", "rotation", "method",
+  "thresh", "pcaComp", "numComp", "ica", "wildcards", "k", "knnSummary", "bagImp", "median", "data",
+  "rangeBounds"
+)
+
+with_caret_fields <- function(object) {
+  fields <- set_names(vector("list", length(caret_fields)), caret_fields)
+  fields[names(object)] <- object
+  for (step in object$steps) {
+    derive <- method_table[[step$method]][["fields"]]
+    derived <- if (!is.null(derive)) derive(step)
+    fields[names(derived)] <- derived
+  }
+  fields
+}
+
+# The donors are looked up when they are asked for, so that a saved object holds them only once.
+#' @export
+`[[.smelt_preprocess` <- function(x, i, ...) {
+  (if (identical(i, "data")) .subset2(x, "steps")[["knnImpute"]][["donors"]]) %||% NextMethod()
+}
+
+#' @export
+`$.smelt_preprocess` <- function(x, name) {
+  x[[name, exact = FALSE]]
+}

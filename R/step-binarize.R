@@ -1,0 +1,8 @@
+# 1 above a threshold, and otherwise 0.
+
+method_binarize <- new_method(
+  "binarized",
+  traits = c("lossy", "takes_infinite"),
+  fit = function(flow, columns, options) list(values = rep(options$threshold, length(columns))),
+  core = by_value("binarize"), describe = describe_values
+)

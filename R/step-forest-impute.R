@@ -1,0 +1,94 @@
+# Filling missing values of any kind from a forest on the other columns.
+
+method_forest_impute <- new_method(
+  "random forest imputation",
+  role = "imputer", takes = c(numeric_kinds, categorical_kinds), survey = NULL,
+  traits = "avoids_outcome",
+  predictors = function(table, plan, options) {
+    informative_columns(table, rep(TRUE, length(table$names)), plan, options)
+  },
+  fit = function(flow, columns, options) {
+    check_forest_impute_size(flow$table, columns, options$ntree)
+    is_usable <- columns %in% options$predictors
+    notes <- new_notes(columns[!is_usable], "an identifier")
+    data <- flow_values(flow, options$predictors)
+    models <- lapply(columns[is_usable], fit_imputation_forest, data, options$ntree)
+    list(
+      columns = columns[is_usable], predictors = options$predictors, models = models, notes = notes
+    )
+  },
+  apply = function(step, flow) {
+    data <- flow_values(flow, step$predictors)
+    incomplete <- which(vapply(data[step$columns], anyNA, TRUE))
+    filled <- Map(impute_column, step$columns[incomplete], step$models[incomplete], list(data))
+    if (length(filled) > 0) replace_values(flow, names(filled), filled) else flow
+  },
+  describe = function(step) {
+    errors <- imputation_errors(step)
+    ifelse(is.na(errors$error), "constant fill", paste(errors$measure, round(errors$error, 3)))
+  },
+  fields = function(step) list(imputation_error = imputation_errors(step))
+)
+
+# A forest of more classes than this would take far longer than all the others.
+max_imputed_levels <- 200
+
+# More rows a tree would add to the object's size much more than to its accuracy.
+max_imputation_rows <- 20000
+
+check_forest_impute_size <- function(table, columns, ntree) {
+  check_size(
+    min(table$rows, max_imputation_rows) * as.double(ntree) * length(columns),
+    "The imputation forests", "List fewer columns, or lower {.arg ntree}."
+  )
+}
+
+# The column's `forest`, if one can be grown, its out-of-bag `error`, and the `typical` value that
+# fills a row with nothing to go by. A column that is complete in training gets fewer trees.
+fit_imputation_forest <- function(name, data, ntree) {
+  x <- data[[name]]
+  known <- which(!is.na(x))
+  is_number <- column_kind(x) %in% setdiff(numeric_kinds, "logical")
+  y <- if (is_number) as.double(plain_numbers(x))[known] else droplevels(read_labels(x, length(x)))
+  y <- if (is_number) y else y[known]
+  model <- list(typical = duplicate(typical_value(x)), is_number = is_number, error = NA_real_)
+  if (is_number && any(is.infinite(y))) {
+    stop_infinite(name)
+  }
+  if (length(data) == 1 || length(unique(y)) < 2 || nlevels(y) > max_imputed_levels) {
+    return(model)
+  }
+  forest <- quiet_forest(
+    as_plain_frame(lapply(data[names(data) != name], `[`, known), length(known)), y,
+    ntree = if (anyNA(x)) ntree else ceiling(ntree / 4),
+    sampsize = min(length(known), max_imputation_rows)
+  )
+  model$error <- if (is_number) {
+    sqrt(1 - forest$rsq[forest$ntree])
+  } else {
+    forest$err.rate[[forest$ntree, 1]]
+  }
+  c(model, list(forest = without_training_rows(forest)))
+}
+
+impute_column <- function(name, model, data) {
+  x <- data[[name]]
+  rows <- which(is.na(x))
+  if (!is.null(model[["forest"]])) {
+    others <- as_plain_frame(lapply(data[names(data) != name], `[`, rows), length(rows))
+    found <- unname(without_warnings(predict(model$forest, others)))
+    if (!model$is_number) {
+      found <- if (is.logical(model$typical)) as.logical(found) else as.character(found)
+    }
+    x <- fill_missing(x, replace(found[rep(NA_integer_, length(x))], rows, found))
+  }
+  if (anyNA(x) && !is.na(model$typical)) fill_missing(x, model$typical) else x
+}
+
+imputation_errors <- function(step) {
+  is_number <- vapply(step$models, `[[`, TRUE, "is_number")
+  data.frame(
+    column = step$columns, measure = c("error rate", "scaled RMSE")[1 + is_number],
+    error = vapply(step$models, `[[`, 1, "error")
+  )
+}

@@ -1,0 +1,26 @@
+# Filling missing labels and flags with the commonest value.
+
+method_mode_impute <- new_method(
+  "mode imputation",
+  role = "imputer", takes = c("factor", "ordered", "text", "logical"), survey = "labelled",
+  fit = function(flow, columns, options) {
+    modes <- lapply(flow_values(flow, columns), commonest)
+    empty <- columns[vapply(modes, is.na, TRUE)]
+    if (length(empty) > 0) {
+      warn_smelt("{.field {empty}} {?has/have} no values to impute from, so missing values remain.")
+    }
+    list(values = modes, notes = new_notes(empty, "no values"))
+  },
+  relabel = function(step, x, index) {
+    if (anyNA(x) && !is.na(step$values[[index]])) fill_missing(x, step$values[[index]]) else x
+  },
+  describe = function(step) vapply(step$values, as.character, ""),
+  fields = function(step) list(fill_mode = step$values)
+)
+
+# Of equally common values, the one met first, so that level order does not matter.
+commonest <- function(x) {
+  x <- if (is.logical(x)) x[!is.na(x)] else stats::na.omit(as.character(x))
+  values <- unique(x)
+  values[which.max(tabulate(match(x, values)))][1]
+}

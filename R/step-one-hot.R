@@ -1,0 +1,39 @@
+# Replacing labels by an indicator for each level.
+
+method_one_hot <- new_method(
+  "one-hot encoded",
+  role = "extractor", takes = categorical_kinds, survey = "labelled",
+  fit = function(flow, columns, options) {
+    list(
+      levels = duplicate(unname(lapply(flow_values(flow, columns), declared_levels))),
+      kinds = flow$table$kinds[table_positions(flow, columns)], unseen = options$unseen
+    )
+  },
+  outputs = function(step, rows) {
+    paste(rep(step$columns, lengths(step$levels)), unlist(step$levels), sep = ".")
+  },
+  apply = function(step, flow) {
+    rows <- flow$table$rows
+    check_size(as.double(rows) * length(step$outputs), "The indicator columns", sparse_advice)
+    terms <- Map(function(x, name, levels) {
+      list(level_coding(indicator_codes(x, name, levels, step$unseen), levels, contrasts = NULL))
+    }, flow_values(flow, step$columns), step$columns, step$levels)
+    flow$added[[step$method]] <- run_core(rust_design, terms, rows, FALSE, task = "Encoding")
+    flow
+  },
+  restore = function(step, frame) {
+    indicators <- split(frame$data, factor(rep(step$columns, lengths(step$levels)), step$columns))
+    Map(decode_one_hot, indicators, step$levels, step$kinds, frame$rows)
+  },
+  describe = function(step) paste(lengths(step$levels), "levels")
+)
+
+# The level of each row of some indicators: the largest, if it is positive.
+decode_one_hot <- function(indicators, levels, kind, rows) {
+  # The zeros stand for no level, and serve a column that has none.
+  values <- do.call(cbind, c(indicators, list(numeric(rows))))
+  codes <- max.col(values, "first")
+  codes[values[cbind(seq_along(codes), codes)] <= 0] <- NA
+  class <- c(if (kind == "ordered") "ordered", "factor")
+  if (kind == "text") levels[codes] else structure(codes, levels = levels, class = class)
+}

@@ -1,0 +1,33 @@
+# Pooling rare levels, and those that training never saw, into one.
+
+method_pool_rare <- new_method(
+  "rare levels pooled",
+  takes = c("factor", "text"), survey = "labelled", traits = "lossy",
+  fit = function(flow, columns, options) {
+    weights <- flow$table[["counts"]][table_positions(flow, columns)] %||% list(NULL)
+    levels <- Map(common_levels, flow_values(flow, columns), weights, options$rare_share)
+    list(levels = duplicate(unname(levels)))
+  },
+  relabel = function(step, x, index) {
+    kept <- step$levels[[index]]
+    other <- length(kept) + 1
+    codes <- indicator_codes(x, step$columns[index], kept, "zero")
+    codes <- look_up_levels(codes, c(seq_len(other), NA), length(kept))[[1]]
+    structure(as.integer(codes), levels = c(kept, unique_beside("other", kept)), class = "factor")
+  },
+  describe = function(step) paste(lengths(step$levels), "levels kept")
+)
+
+# A `least` of 1 or more is a count. The commonest level always stays. In a source, `x` holds each
+# value once, and `weights` how often it occurs.
+common_levels <- function(x, weights, least) {
+  levels <- declared_levels(x)
+  codes <- as.vector(indicator_codes(x, NULL, levels, "zero"))
+  counts <- if (is.null(weights)) {
+    tabulate(codes, length(levels))
+  } else {
+    vapply(split(weights, factor(codes, seq_along(levels))), sum, 1)
+  }
+  is_common <- (if (least < 1) counts / sum(counts) else counts) >= least & counts > 0
+  as.character(levels[if (any(is_common)) is_common else counts == max(counts, 1)])
+}

@@ -1,0 +1,20 @@
+# Removing constant columns.
+
+method_zero_variance <- new_method(role = "filter", fit = function(table, columns, options) {
+  is_flat <- is_constant(distinct_frame(table, columns), options$na.remove)
+  new_notes(columns[is_flat], "zero variance")
+})
+
+# The frame of some numeric `columns`, in which different values are different numbers.
+distinct_frame <- function(table, columns) {
+  positions <- positions_in(columns, table$names)
+  if (is_streamed(table) || !any(vapply(table$originals[positions], inherits, NA, "integer64"))) {
+    return(as_frame(table, positions))
+  }
+  frame_subset(countable_frame(table, positions), positions)
+}
+
+is_constant <- function(frame, na.remove) {
+  found <- column_statistics(frame)
+  found$count == 0 | (found$min == found$max & (na.remove | found$count == frame$rows))
+}

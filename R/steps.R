@@ -1,0 +1,40 @@
+# The preprocessing methods, in the order in which they are learned and applied, in memory and on
+# sources alike. R reads this file after the `step-*.R` files that define them.
+method_table <- list(
+  zv = method_zero_variance,
+  nzv = method_near_zero_variance,
+  conditionalX = method_conditional,
+  corr = method_correlation,
+  forestImpute = method_forest_impute,
+  `function` = method_function,
+  invHyperbolicSine = method_asinh,
+  BoxCox = method_box_cox,
+  YeoJohnson = method_yeo_johnson,
+  expoTrans = method_exponential,
+  quantileNormal = method_quantile_normal,
+  robustScale = method_robust_scale,
+  center = method_center,
+  scale = method_scale,
+  range = method_range,
+  knnImpute = method_knn_impute,
+  bagImpute = method_bag_impute,
+  medianImpute = method_median_impute,
+  meanImpute = method_mean_impute,
+  modeImpute = method_mode_impute,
+  binarize = method_binarize,
+  poolRare = method_pool_rare,
+  targetEncode = method_target_encode,
+  dateParts = method_date_parts,
+  oneHot = method_one_hot,
+  poly = method_poly,
+  pca = method_pca,
+  ica = method_ica,
+  lda = method_lda,
+  spatialSign = method_spatial_sign,
+  normalize = method_normalize
+)
+
+# Entries of a method list that say what becomes of columns, and do nothing to them.
+directives <- c(ignore = "ignored", keep = "retained", remove = "removed")
+
+wildcard_sources <- c(`_PC_` = "pca", `_IC_` = "ica")
