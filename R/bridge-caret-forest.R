@@ -5,29 +5,36 @@
 #' are drawn. Further arguments of `train()` go to [randomForest()], and `strata` and `groups`
 #' follow their rows into each resample.
 #'
+#' @param nodesize `TRUE` or `FALSE`: tune `nodesize` too? caret needs to know a model's parameters
+#'   beforehand. smelt's [train()] sets this when the `tuneGrid` has such a column.
 #' @returns A caret model list, for the `method` of [caret::train()].
 #' @examplesIf requireNamespace("caret", quietly = TRUE)
 #' set.seed(1)
 #' caret::train(Species ~ ., iris, caret_forest(), trControl = caret::trainControl("oob"))
 #' @export
-caret_forest <- function() {
+caret_forest <- function(nodesize = FALSE) {
+  tuned <- c(TRUE, check_flag(nodesize))
   list(
     method = "smelt_forest", label = "Random Forest",
     library = NULL, loop = NULL, type = c("Classification", "Regression"),
     parameters = data.frame(
-      parameter = "mtry", class = "numeric", label = "#Randomly Selected Predictors"
+      parameter = c("mtry", "nodesize")[tuned], class = "numeric",
+      label = c("#Randomly Selected Predictors", "Node Size")[tuned]
     ),
     grid = function(x, y, len = NULL, search = "grid") {
-      data.frame(mtry = if (search == "grid") {
-        caret::var_seq(ncol(x), is.factor(y), len)
-      } else {
-        unique(sample.int(ncol(x), len, replace = TRUE))
-      })
+      if (search == "grid") {
+        values <- list(mtry = caret::var_seq(ncol(x), is.factor(y), len), nodesize = c(1, 5, 20))
+        return(expand.grid(values[tuned], KEEP.OUT.ATTRS = FALSE))
+      }
+      grid <- data.frame(mtry = sample.int(ncol(x), len, replace = TRUE))
+      grid$nodesize <- if (tuned[2]) sample.int(30, len, replace = TRUE)
+      unique(grid)
     },
     fit = function(x, y, wts, param, lev, last, classProbs, ..., .sampled = NULL) {
       arguments <- resampled_arguments(list(...), wts, .sampled)
       # The grid is made before preprocessing, which may leave fewer columns.
-      forest_with(x, y, c(list(mtry = min(param$mtry, ncol(x))), arguments))
+      param$mtry <- min(param$mtry, ncol(x))
+      forest_with(x, y, c(as.list(param), arguments))
     },
     predict = function(modelFit, newdata, submodels = NULL) {
       if (is.null(newdata)) predict(modelFit) else predict(modelFit, newdata)
@@ -44,9 +51,9 @@ caret_forest <- function() {
       if (is.factor(x$y)) figures else replace(figures, 2, x$rsq[x$ntree])
     },
     varImp = function(object, ...) varImp.smelt_forest(object, ...),
-    predictors = function(x, ...) x$smelt$schema$names[varUsed(x, count = FALSE)],
+    predictors = function(x, ...) predictors.smelt_forest(x),
     levels = function(x) x[["classes"]],
-    sort = function(x) x[order(x$mtry), , drop = FALSE]
+    sort = function(x) x[order(x$mtry, -(x$nodesize %||% x$mtry)), , drop = FALSE]
   )
 }
 

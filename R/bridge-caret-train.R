@@ -38,7 +38,7 @@ train <- function(x, ...) {
   args <- name_train_arguments(args, first)
 
   is_formula <- inherits(first, "formula")
-  wanted <- c("method", "preProcess", "trControl", if (is_formula) "data")
+  wanted <- c("method", "preProcess", "trControl", "tuneGrid", if (is_formula) "data")
   given <- lapply(args[intersect(wanted, names(args))], eval, env)
   plan <- plan_training(given, first)
   inputs <- if (is_formula && is.data.frame(given$data)) train_inputs(first, given$data)
@@ -117,6 +117,9 @@ name_train_arguments <- function(args, first) {
 plan_training <- function(given, first) {
   method <- given$method %||% "rf"
   control <- given$trControl %||% caret::trainControl()
+  if ("nodesize" %in% sub("^[.]", "", names(given$tuneGrid))) {
+    method <- with_tuned_nodesize(method)
+  }
   model <- if (identical(method, "rf")) caret_forest() else method
   wrapped <- if (is.list(method)) method$smelt
   sampling <- control$sampling
@@ -141,7 +144,17 @@ plan_training <- function(given, first) {
   if (identical(control$method, "oob")) {
     check_out_of_bag(spec)
   }
-  list(args = list(method = wrap_model(spec), preProcess = NULL, trControl = control), spec = spec)
+  given[c("method", "preProcess", "trControl")] <- list(wrap_model(spec), NULL, control)
+  list(args = given, spec = spec)
+}
+
+with_tuned_nodesize <- function(method) {
+  if (!is_string(if (is.list(method)) method$method else method, c("rf", "smelt_forest"))) {
+    return(method)
+  }
+  spec <- if (is.list(method)) method$smelt
+  model <- caret_forest(nodesize = TRUE)
+  if (is.null(spec)) model else wrap_model(replace(spec, "model", list(model)))
 }
 
 spec_with_preprocessing <- function(wrapped, method, preProcess, control) {

@@ -5,8 +5,10 @@
 #' tied votes at random, and needs text columns as factors.
 #'
 #' Its format can't hold a forest grown on missing predictor values, a split on a
-#' factor of more than 53 levels, an infinite split point or a matrix term such as
-#' `poly(x, 2)`. Each is an error. The result takes about twice the memory.
+#' factor of more than 53 levels, an infinite split point, a matrix term such as
+#' `poly(x, 2)`, survival curves or a calibration. Each is an error. Nor can it hold the class
+#' shares of a mixed leaf, which then votes for its majority class, with a warning. It sends a level
+#' that training never saw down one side of each split. The result takes about twice the memory.
 #'
 #' @param x A forest from [randomForest()], with its trees.
 #' @returns An object of class `randomForest`.
@@ -16,11 +18,18 @@
 #' class(converted)
 #' @export
 as_randomForest <- function(x) {
-  forest_trees(check_forest(x))
+  x <- check_forest(x)
+  forest_trees(x)
   check_convertible(x)
   trees <- lapply(seq_len(x$ntree), tree_nodes, forest = x)
   if (!all(vapply(trees, function(tree) all(is.finite(tree$point)), TRUE))) {
     stop_object("randomForest's format can't hold this forest's infinite split points.")
+  }
+  if (any(vapply(trees, `[[`, TRUE, "has_entries"))) {
+    warn_smelt(c(
+      "randomForest's format can't hold the class shares of a leaf that has several classes.",
+      i = "Such a leaf will vote for its majority class, so some probabilities will differ."
+    ))
   }
   converted <- unclass(x)[!names(x) %in% c("smelt", "format_version")]
   converted$forest <- padded_forest(x, trees)
@@ -33,7 +42,10 @@ as_randomForest <- function(x) {
 }
 
 check_convertible <- function(forest) {
-  if (forest$smelt$has_missing) {
+  if (!is.null(forest[["event_times"]]) || !is.null(forest$smelt[["calibration"]])) {
+    stop_object("randomForest's format can't hold survival curves, or a calibration.")
+  }
+  if (any(forest$smelt$seen$has_missing)) {
     stop_object(c(
       "randomForest's format can't hold the directions that the forest learned for missing values.",
       i = "Impute them before growing it, for example with {.fn na.roughfix}."
@@ -58,8 +70,8 @@ padded_forest <- function(forest, trees) {
     pad <- function(tree) as.vector(c(field(tree), numeric(size - length(tree$left))), type)
     matrix(unlist(lapply(trees, pad)), size)
   }
-  is_regression <- forest$type == "regression"
-  inner <- if (is_regression) -3 else 1
+  is_regression <- !has_classes(forest)
+  inner <- split_status(forest)
   left <- padded(function(tree) tree$left, "integer")
   right <- left + (left > 0)
   common <- c(forest$forest[c("ndbigtree", "nrnodes", "ntree", "ncat", "xlevels")], list(

@@ -31,8 +31,8 @@ stop_engine <- function(message, ..., env = parent.frame()) {
   stop_smelt("engine", message, env, ...)
 }
 
-warn_smelt <- function(message, env = parent.frame()) {
-  cli::cli_warn(message, class = "smelt_warning", .envir = env)
+warn_smelt <- function(message, class = NULL, env = parent.frame()) {
+  cli::cli_warn(message, class = c(class, "smelt_warning"), .envir = env)
 }
 
 without_warnings <- function(code) {

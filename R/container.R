@@ -60,3 +60,8 @@ plain_table <- function(table, columns = seq_along(table$names)) {
 take_rows <- function(x, rows) {
   if (length(dim(x)) == 2) x[rows, , drop = FALSE] else x[rows]
 }
+
+# At most so many of `x`, evenly spaced.
+evenly_from <- function(x, most) {
+  if (length(x) > most) x[round(seq(1, length(x), length.out = most))] else x
+}

@@ -43,48 +43,48 @@ grow <- function(x, ...) {
 #' @rawNamespace S3method(randomForest::grow, smelt_forest)
 grow.smelt_forest <- function(x, how.many, ...) {
   env <- parent.frame()
-  call <- open_object(x)$call
-  changes <- c(list(...), list(ntree = check_count(how.many, max = 1e6), mtry = x$mtry))
-  check_unknown(names(changes)[!nzchar(names(changes))], character())
+  x <- open_object(x)
+  call <- x$call
+  changes <- c(list(...), list(ntree = whole_size(how.many), mtry = x$mtry))
+  check_all_named(names(changes))
   call[names(changes)] <- changes
-  call[[1]] <- randomForest
+  call[[1]] <- forest_job
   if (!is.null(x[["terms"]])) {
     call$formula <- stats::formula(x$terms)
     environment(call$formula) <- env
   }
-  passes <- NULL
-  more <- withCallingHandlers(
-    eval(call, env),
-    smelt_passes = function(condition) passes <<- condition$passes,
-    error = function(error) {
-      stop_smelt("object", c(
-        "Can't run the forest's call again here.",
-        i = "Pass what it lacks, as in {.code grow(forest, 100, data = train)}."
-      ), emptyenv(), parent = error)
-    }
-  )
+  job <- withCallingHandlers(eval(call, env), error = function(error) {
+    stop_smelt("object", c(
+      "Can't run the forest's call again here.",
+      i = "Pass what it lacks, as in {.code grow(forest, 100, data = train)}."
+    ), emptyenv(), parent = error)
+  })
+  local_threads(job$num.threads)
+  grown <- grow_job(job)
+  more <- assemble_forest(job, grown)
   if (!same_rows(x, more)) {
     stop_data("The data in the forest's call are no longer those that it was grown on.")
   }
-  pool_forests(list(x, more), passes)
+  pool_forests(list(x, more), grown$passes)
 }
 
 same_rows <- function(a, b) {
-  values <- function(y) unname(if (is.factor(y)) as.character(y) else y)
+  values <- function(y) unname(if (is.factor(y)) as.character(y) else unclass(y))
   !is.null(a$smelt$key) && identical(a$smelt$key, b$smelt$key) &&
     identical(values(a[["y"]]), values(b[["y"]]))
 }
 
 same_test <- function(a, b) {
   parts <- function(test) list(test$key, as.character(test$truth))
-  !is.null(a$smelt$test) && identical(parts(a$smelt$test), parts(b$smelt$test))
+  !is.null(a$smelt$test) && identical(a[["event_times"]], b[["event_times"]]) &&
+    identical(parts(a$smelt$test), parts(b$smelt$test))
 }
 
 # `passes` are those of the second of two forests, if its data are at hand.
 pool_forests <- function(forests, passes = NULL) {
   first <- forests[[1]]
   shares <- function(same) all(vapply(forests, same, TRUE, a = first))
-  pooled <- empty_forest(first$type)
+  pooled <- empty_forest(first$smelt$outcome)
   carried <- intersect(c("call", "mtry", "terms", "smelt"), names(first))
   pooled[carried] <- first[carried]
   pooled$ntree <- sum(vapply(forests, `[[`, 1, "ntree"))
@@ -93,26 +93,28 @@ pool_forests <- function(forests, passes = NULL) {
 
   on_same_rows <- shares(same_rows)
   if (on_same_rows) {
+    pooled$smelt$weightless <- Reduce(intersect, lapply(forests, function(x) x$smelt$weightless))
     pooled[c("y", "na.action")] <- list(first[["y"]], first[["na.action"]])
     if (is.factor(pooled[["y"]])) {
       levels(pooled$y) <- pooled$smelt$outcome$classes
     }
   } else {
-    if (any(vapply(forests, function(forest) forest$smelt$corr.bias, TRUE))) {
-      stop_object("Forests with {.arg corr.bias} can be combined only on the same rows.")
+    if (any(vapply(forests, is_corrected, TRUE))) {
+      stop_object("Forests with {.arg corr.bias} or {.arg calibrate} must have the same rows.")
     }
     inform_smelt("The forests were grown on different rows, so out-of-bag results are dropped.")
-    pooled$smelt[c("key", "labels", "leaves", "out_of_bag")] <- NULL
+    pooled$smelt[c("key", "labels", "leaves", "out_of_bag", "weightless")] <- NULL
   }
   pooled$smelt$test <- if (shares(same_test)) first$smelt$test
   if (is.factor(pooled$smelt$test$truth)) {
     levels(pooled$smelt$test$truth) <- pooled$smelt$outcome$classes
   }
-  pooled <- set_tallies(pooled, list(
-    oob = if (on_same_rows) pool_tallies(pooled, forests, "oob", pooled[["y"]], passes),
+  pooled <- set_totals(pooled, list(
+    oob = if (on_same_rows) pool_totals(pooled, forests, "oob", judged_response(pooled), passes),
     test = if (shares(same_test)) {
-      pool_tallies(pooled, forests, "test", pooled$smelt$test$truth, passes)
+      pool_totals(pooled, forests, "test", pooled$smelt$test$truth, passes)
     }
   ))
-  add_checksum(if (on_same_rows) pool_by_row(pooled, forests) else pooled)
+  pooled <- if (on_same_rows) pool_by_row(pooled, forests) else pooled
+  add_checksum(forest_kind(pooled)$finish(pooled))
 }

@@ -24,7 +24,8 @@ grow_on_daemons <- function(frame, response, sampling, settings) {
   tasks <- list()
   on.exit(lapply(tasks, mirai::stop_mirai))
   for (index in seq_len(count)) {
-    part <- replace(settings, c("first_tree", "ntree"), list(ends[index], diff(ends)[index]))
+    part <- settings
+    part[c("first_tree", "ntree", "ranks")] <- list(ends[index], diff(ends)[index], NULL)
     inputs <- list(frame, response, sampling, part)
     tasks[[index]] <- mirai::mirai(
       utils::getFromNamespace("grow_part", "smelt")(version, inputs),
@@ -33,11 +34,11 @@ grow_on_daemons <- function(frame, response, sampling, settings) {
   }
   parts <- await_parts(tasks, connected)
   gather <- function(field) do.call(c, lapply(parts, `[[`, field))
-  terms <- lapply(parts, `[[`, "terms")
-  importance <- call_core(rust_pool_importance, frame, response, sampling, settings, terms)
+  pieces <- lapply(parts, `[[`, "contributions")
+  importance <- call_core(rust_pool_importance, frame, response, sampling, settings, pieces)
   c(
     lapply(set_names(c("trees", "nodes", "out_of_bag", "inbag")), gather),
-    list(importance = importance, has_missing = parts[[1]]$has_missing)
+    list(importance = importance, seen = parts[[1]]$seen)
   )
 }
 

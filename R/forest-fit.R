@@ -1,88 +1,75 @@
 # Growing the trees, and assembling the fitted object. What is not among
 # randomForest's fields lies under `$smelt`, so that abbreviations of those stay unique.
 
-# A set of rows is their `frame`, their `labels` and their `truth`, if known.
-training_rows <- function(table, x, outcome) {
-  check_misread(table)
-  schema <- new_schema(table, levels_of = levels_as_met)
-  is_labelled <- table$kinds %in% categorical_kinds
-  declared <- set_names(rep(list(0), length(table$names)), table$names)
-  declared[is_labelled] <- lapply(table_columns(table, which(is_labelled)), declared_levels)
-  list(
-    frame = conform(table, schema, ignore_unseen, seq_along(table$names)),
-    labels = row_labels(x), truth = outcome$y,
-    schema = schema, declared = declared
-  )
+fit_forest <- function(job) {
+  local_threads(job$num.threads)
+  with_memory_errors(assemble_forest(job, grow_job(job)))
 }
 
-test_rows <- function(xtest, ytest, schema, outcome) {
-  if (outcome$type == "unsupervised") {
-    stop_argument("An unsupervised forest takes no {.arg xtest}.", arg = "xtest")
-  }
-  table <- as_columns_table(xtest)
-  check_has_rows(table)
-  rows <- list(frame = conform(table, schema, warn_unseen), labels = row_labels(xtest))
-  if (!is.null(ytest)) {
-    truth <- read_response(ytest, table$rows, "ytest")$values
-    if (outcome$type == "classification") {
-      truth <- factor(as.character(truth), outcome$classes)
-    }
-    is_alike <- is.factor(truth) == is.factor(outcome$y) && !anyNA(truth)
-    check_that(is_alike, ytest, "of the same kind and classes as y", "ytest")
-    rows$truth <- truth
-  }
-  rows
-}
-
-warn_unseen <- function(column, labels) {
-  warn_smelt(c(
-    "Column {.field {column}} has {cli::qty(length(labels))}{?a level/levels} that training never
-    saw: {.val {labels}}.",
-    i = "Such rows go to the larger child of each split, or as missing in an ordered factor."
-  ))
-}
-
-fit_forest <- function(training, test, outcome, sampling, settings) {
-  check_result_sizes(training$frame$rows, test$frame$rows %||% 0, outcome, settings)
+# The core's results for a job, with the `passes` of its training and test rows.
+grow_job <- function(job) {
+  training <- job$training
+  settings <- job$settings
+  check_result_sizes(training$frame$rows, job$test$frame$rows %||% 0, settings)
   settings$seed <- draw_seed()
-  response <- list(
-    type = outcome$type, targets = core_targets(outcome$y, outcome),
-    class_weights = outcome$class_weights, splitrule = settings$splitrule
+  response <- c(
+    list(type = job$outcome$type, splitrule = settings$splitrule),
+    kind_of(job$outcome)$response(job$outcome, training$truth, training$frame$rows)
   )
   grow <- if (is.null(settings$daemons)) grow_trees else grow_on_daemons
-  grown <- grow(training$frame, response, sampling, settings)
-  passes <- list(
-    oob = list(trees = grown$trees, frame = training$frame, out_of_bag = grown$out_of_bag),
-    test = if (!is.null(test)) list(trees = grown$trees, frame = test$frame, out_of_bag = NULL)
+  grown <- grow(training$frame, response, job$sampling, settings)
+  grown$seen <- new_seen(grown$seen, training$frame)
+  unseen <- if (!is.null(job$test)) unseen_rows(job$test, c(training["schema"], grown["seen"]))
+  grown$passes <- list(
+    oob = new_pass(grown$trees, training$frame, grown$out_of_bag),
+    test = if (!is.null(job$test)) new_pass(grown$trees, job$test$frame, unseen = unseen)
   )
-  tallies <- list(
-    oob = tally(passes$oob, outcome, training$truth),
-    test = if (!is.null(test)) tally(passes$test, outcome, test$truth)
-  )
-  warn_never_out(tallies$oob$times, sampling)
+  grown
+}
 
-  forest <- empty_forest(outcome$type)
-  forest[c("ntree", "mtry", "y")] <- list(settings$ntree, settings$mtry, outcome$y)
+assemble_forest <- function(job, grown) {
+  training <- job$training
+  test <- job$test
+  settings <- job$settings
+  kind <- kind_of(job$outcome)
+  forest <- empty_forest(job$outcome)
+  y <- if (!is.null(training$truth)) restore_numbers(training$truth, job$outcome[["prototype"]])
+  forest[c("call", "ntree", "mtry", "y")] <- list(job$call, settings$ntree, settings$mtry, y)
   forest$smelt <- list(
-    schema = training$schema, outcome = outcome[names(outcome) != "y"],
-    corr.bias = settings$corr.bias, splitrule = settings$splitrule, labels = training$labels,
-    key = rows_key(training), has_missing = grown$has_missing,
+    schema = training$schema, outcome = job$outcome, corr.bias = settings$corr.bias,
+    calibrate = settings$calibrate, splitrule = settings$splitrule, labels = training$labels,
+    key = rows_key(training), seen = grown$seen, weightless = job$sampling$weightless,
+    is_grouped = !is.null(job$sampling$unit),
     test = if (!is.null(test)) list(labels = test$labels, truth = test$truth, key = rows_key(test))
   )
-  forest <- set_tallies(forest, tallies)
-  forest <- set_importance(forest, grown$importance, tallies$oob$times)
-  forest <- set_leaf_results(forest, passes, settings)
+  forest$smelt$recipe <- job$model$recipe
+  forest$terms <- job$model$terms
+  forest$na.action <- job$model$omitted
+
+  totals <- list(
+    oob = kind$aggregate(grown$passes$oob, job$outcome, judged_response(forest)),
+    test = if (!is.null(test)) kind$aggregate(grown$passes$test, job$outcome, test$truth)
+  )
+  warn_never_out(totals$oob$times, job$sampling)
+  forest <- set_totals(forest, totals)
+  forest <- set_importance(forest, grown$importance, totals$oob$times)
+  forest <- set_leaf_results(forest, grown$passes, settings)
   if (settings$keep.inbag) {
-    forest$inbag <- matrix(
-      grown$inbag, ncol = settings$ntree, dimnames = list(training$labels, NULL)
-    )
+    dimnames <- list(training$labels, NULL)
+    forest$inbag <- matrix(grown$inbag, ncol = settings$ntree, dimnames = dimnames)
   }
-  if (settings$keep.forest) {
-    forest$forest <- new_trees(grown$trees, grown$nodes, training$declared, forest$smelt)
+  forest$forest <- new_trees(grown$trees, grown$nodes, training$declared, forest$smelt)
+  forest <- kind$finish(forest)
+  if (!settings$keep.forest) {
+    forest["forest"] <- list(NULL)
   }
-  # grow() listens for this, to carry on an earlier forest's error curves.
-  signal("", "smelt_passes", passes = passes)
+  print_trace(forest, job$do.trace)
   add_checksum(forest)
+}
+
+# Classes keep their labels inside a forest.
+restore_numbers <- function(y, prototype) {
+  if (is.factor(y)) y else restore_response(y, prototype)
 }
 
 rows_key <- function(rows) {
@@ -92,10 +79,7 @@ rows_key <- function(rows) {
 # Fully grown trees take about 10 bytes for each.
 max_rows_by_trees <- 2e10
 
-check_result_sizes <- function(rows, test_rows, outcome, settings) {
-  if (settings$keep_quantiles && outcome$type != "regression") {
-    stop_argument("{.arg keep_quantiles} is for regression.", arg = "keep_quantiles")
-  }
+check_result_sizes <- function(rows, test_rows, settings) {
   rows <- as.double(rows)
   if (rows * settings$ntree > max_rows_by_trees) {
     stop_size("{.arg ntree} times the rows must be at most 20 billion.")
@@ -103,7 +87,7 @@ check_result_sizes <- function(rows, test_rows, outcome, settings) {
   if (settings$proximity && is.null(settings$top)) {
     check_dense_proximity(rows^2 + test_rows * (rows + test_rows))
   }
-  if (settings$proximity || settings$keep_quantiles || settings$keep.inbag) {
+  if (settings$proximity || settings$keeps_leaves || settings$keep.inbag) {
     check_size(rows * settings$ntree, "A table of rows by trees", bytes_per_cell = 4)
   }
 }
@@ -116,16 +100,16 @@ warn_never_out <- function(times, sampling) {
   }
 }
 
-empty_forest <- function(type) {
+# In randomForest's order.
+empty_forest <- function(outcome) {
+  own <- kind_of(outcome)$field_names
   fields <- c(
-    "call", "type", "predicted",
-    if (type == "regression") c("mse", "rsq") else c("err.rate", "confusion", "votes"),
-    "oob.times", if (type != "regression") "classes",
-    "importance", "importanceSD", "localImportance", "proximity", "ntree", "mtry", "forest",
-    if (type == "regression") "coefs", "y", "test", "inbag", "format_version"
+    "call", "type", "predicted", setdiff(own, c("classes", "coefs")), "oob.times",
+    intersect(own, "classes"), "importance", "importanceSD", "localImportance", "proximity",
+    "ntree", "mtry", "forest", intersect(own, "coefs"), "y", "test", "inbag", "format_version"
   )
   forest <- set_names(vector("list", length(fields)), fields)
-  forest[c("type", "format_version")] <- list(type, format_version)
+  forest[c("type", "format_version")] <- list(outcome$type, format_version)
   structure(forest, class = "smelt_forest")
 }
 
@@ -161,12 +145,19 @@ kept_trees <- function(forest) {
 
 # A forest that only predicts, and holds nothing for each training row.
 without_training_rows <- function(forest) {
-  forest[c("predicted", "votes", "oob.times", "y", "call")] <- list(NULL)
-  forest$smelt$labels <- NULL
+  by_row <- c("predicted", "votes", "oob.times", "y", "proximity", "inbag", "localImportance")
+  forest[intersect(by_row, names(forest))] <- list(NULL)
+  forest$smelt[c("labels", "totals", "leaves", "out_of_bag", "weightless", "key")] <- NULL
   add_checksum(forest)
 }
 
 #' @export
 prediction_parts.smelt_forest <- function(object) {
-  format_1_parts(object)
+  list(
+    some_fields(object, "type", "coefs"), some_fields(.subset2(object, "forest"), "trees"),
+    some_fields(
+      .subset2(object, "smelt"), "schema", "outcome", "recipe", "leaves", "seen", "calibration",
+      "calibrate", "quantile_levels", "quantile_slope"
+    )
+  )
 }

@@ -2,20 +2,30 @@
 #' @export
 randomForest.formula <- function(formula, data = NULL, ..., subset, na.action = NULL,
                                  xtest = NULL, weights = NULL, strata = NULL, groups = NULL) {
+  job <- forest_job.formula(
+    formula, data, ...,
+    subset = {{ subset }}, na.action = na.action, xtest = xtest, weights = {{ weights }},
+    strata = {{ strata }}, groups = {{ groups }}
+  )
+  fit_forest(c(job, list(call = forest_call(match.call()))))
+}
+
+#' @export
+forest_job.formula <- function(formula, data = NULL, ..., subset, na.action = NULL, xtest = NULL,
+                               weights = NULL, strata = NULL, groups = NULL) {
   by_row <- list(weights = enquo(weights), strata = enquo(strata), groups = enquo(groups))
   model <- formula_model(formula, data, enquo(subset), na.action, by_row)
   if (!is.null(xtest)) {
     xtest <- formula_predictors(model$recipe, names(model$predictors), xtest, "xtest")
   }
-  forest <- randomForest.default(
+  job <- forest_job.default(
     model$predictors, model$response, ...,
     xtest = xtest, weights = model$weights, strata = model$strata, groups = model$groups
   )
-  forest$call <- forest_call(match.call())
-  forest$terms <- model$terms
-  forest$na.action <- model$omitted
-  forest$smelt$recipe <- model$recipe
-  add_checksum(forest)
+  if (is.null(dim(job$training$truth)) && !is.null(model$response)) {
+    names(job$training$truth) <- job$training$labels
+  }
+  c(job, list(model = model[c("recipe", "terms", "omitted")]))
 }
 
 # update.formula() needs time and memory in the square of the number of predictors.

@@ -5,10 +5,12 @@
 #'    rise in a tree's out-of-bag error when the variable is permuted, averaged over
 #'    trees. It needs `importance = TRUE`. With `localImp = TRUE`, the forest's
 #'    `localImportance` holds the rise for each variable and row. In classification
-#'    that counts -1 when a vote changes to the true class, and 1 for any other change.
+#'    that counts -1 when a vote changes to the true class, and 1 for any other change. In survival
+#'    the measure is `MeanDecreaseConcordance`.
 #' 2. **Impurity** (`MeanDecreaseGini`, `MeanDecreaseEntropy` or `IncNodePurity`):
 #'    the in-bag decrease in impurity over the variable's splits, a tree. It favours
-#'    variables with many values, even when they are noise.
+#'    variables with many values, even when they are noise. In survival it is `LogRank`, the sum
+#'    of the splits' statistics.
 #' 3. **Debiased impurity** (`DebiasedImpurity`): a split's decrease in Gini impurity or
 #'    squared error is a weight times the squared difference between its children.
 #'    This measure takes one of those two factors from the out-of-bag rows, so noise
@@ -23,6 +25,8 @@
 #'   error? Scaled values grow with the square root of the number of trees.
 #' @param ... Not used.
 #' @returns A matrix with a row for each predictor.
+#' @seealso [feature_importance()], which judges the whole forest by a metric of your choice. It
+#'   suits a rare class better, as accuracy says little there.
 #' @examples
 #' set.seed(1)
 #' forest <- randomForest(mpg ~ ., mtcars, importance = TRUE, debias = TRUE)
@@ -39,7 +43,8 @@ importance <- function(x, ...) {
 #' @rawNamespace S3method(ranger::importance, smelt_forest)
 importance.smelt_forest <- function(x, type = NULL, class = NULL, scale = TRUE, ...) {
   check_dots(...)
-  values <- open_object(x)$importance
+  x <- open_object(x)
+  values <- x$importance
   permuted <- seq_len(ncol(values) - 1)
   if (check_flag(scale) && length(permuted) > 0) {
     errors <- x$importanceSD
@@ -85,16 +90,13 @@ varImp.smelt_forest <- function(object, ...) {
 }
 
 set_importance <- function(forest, grown, oob_times) {
-  names <- forest$smelt$schema$names
-  outcome <- forest$smelt$outcome
-  is_regression <- outcome$type == "regression"
-  by_rule <- c(gini = "MeanDecreaseGini", entropy = "MeanDecreaseEntropy")
-  title <- if (is_regression) "IncNodePurity" else by_rule[[forest$smelt$splitrule]]
+  names <- importance_names(forest$smelt$schema)
+  title <- forest_kind(forest)$titles(forest$smelt$splitrule)$impurity
   forest$importance <- matrix(grown$impurity, dimnames = list(names, title))
   if (length(grown$permutation) > 0) {
-    forest$importance <- cbind(by_class(grown$permutation, names, outcome), forest$importance)
-    errors <- by_class(grown$permutation_error, names, outcome)
-    forest$importanceSD <- if (is_regression) set_names(errors[, 1], names) else errors
+    forest <- with_permutation_importance(
+      forest, by_class(grown$permutation, forest), by_class(grown$permutation_error, forest)
+    )
   }
   if (length(grown$local) > 0) {
     local <- grown$local / rep(oob_times, each = length(names))
@@ -108,12 +110,24 @@ set_importance <- function(forest, grown, oob_times) {
   forest
 }
 
+# As in randomForest, columns without names go by their positions.
+importance_names <- function(schema) {
+  if (schema$is_named) schema$names else as.character(schema$positions)
+}
+
+with_permutation_importance <- function(forest, means, errors) {
+  forest$importance <- cbind(means, forest$importance)
+  forest$importanceSD <- if (has_classes(forest)) errors else set_names(c(errors), rownames(errors))
+  forest
+}
+
 # The core gives a column for each class that has rows, and then one for all.
-by_class <- function(values, names, outcome) {
+by_class <- function(values, forest) {
+  names <- importance_names(forest$smelt$schema)
+  outcome <- forest$smelt$outcome
   values <- matrix(values, length(names))
-  overall <- if (outcome$type == "regression") "%IncMSE" else "MeanDecreaseAccuracy"
-  titles <- c(outcome$classes, overall)
+  titles <- c(outcome[["classes"]], kind_of(outcome)$titles(forest$smelt$splitrule)$permutation)
   result <- matrix(0, length(names), length(titles), dimnames = list(names, titles))
-  result[, c(outcome$order[seq_len(ncol(values) - 1)], length(titles))] <- values
+  result[, c(outcome[["order"]][seq_len(ncol(values) - 1)], length(titles))] <- values
   result
 }

@@ -6,7 +6,7 @@
 #'
 #' @param object A data frame, a numeric matrix or a vector.
 #' @param ... Not used.
-#' @returns `object`, with its gaps filled. A column without values stays as it is.
+#' @returns `object`, with its missing values filled. A column without values stays as it is.
 #' @examples
 #' head(na.roughfix(airquality))
 #' @export
@@ -36,7 +36,7 @@ typical_value <- function(x) {
 
 #' Impute missing predictors by forest proximity
 #'
-#' Starts from [na.roughfix()]. Each round then grows a forest, and replaces a gap
+#' Starts from [na.roughfix()]. Each round then grows a forest, and replaces a missing value
 #' with the proximity-weighted mean of its column's observed values, or with the
 #' level whose rows have the greatest mean proximity. The response is used, so
 #' out-of-bag error on the result is optimistic. [randomForest()] itself needs no
@@ -53,9 +53,9 @@ typical_value <- function(x) {
 #' @returns The response, followed by the imputed predictors.
 #' @examples
 #' set.seed(1)
-#' gappy <- iris
-#' gappy$Petal.Length[c(1, 150)] <- NA
-#' rfImpute(Species ~ ., gappy, iter = 2)[c(1, 150), ]
+#' incomplete <- iris
+#' incomplete$Petal.Length[c(1, 150)] <- NA
+#' rfImpute(Species ~ ., incomplete, iter = 2)[c(1, 150), ]
 #' @export
 rfImpute <- function(x, ...) {
   UseMethod("rfImpute")
@@ -64,9 +64,10 @@ rfImpute <- function(x, ...) {
 #' @rdname rfImpute
 #' @export
 rfImpute.formula <- function(x, data, ..., subset) {
-  model <- formula_model(x, data, enquo(subset), na.action = NULL)
+  model <- formula_model(x, data, enquo(subset), na.action = NULL, predicts = FALSE)
   check_that(!is.null(model$response), x, "a formula with a response", "x")
   result <- rfImpute.default(model$predictors, model$response, ...)
+  attr(result, "smelt_predictors") <- NULL
   names(result)[1] <- expression_label(x[[2]])
   result
 }
@@ -76,17 +77,17 @@ rfImpute.formula <- function(x, data, ..., subset) {
 rfImpute.default <- function(x, y, iter = 5, ntree = 300, ...) {
   name <- expression_label(slim_call(call("list", substitute(y)))[[2]])
   columns <- table_columns(as_table(x))
-  gaps <- lapply(columns, is.na)
-  gappy <- which(vapply(gaps, any, TRUE) & !vapply(gaps, all, TRUE))
+  is_missing <- lapply(columns, is.na)
+  incomplete <- which(vapply(is_missing, any, TRUE) & !vapply(is_missing, all, TRUE))
   filled <- na.roughfix(x)
   grow_round <- function(..., do.trace = ntree) {
     randomForest.default(filled, y, ntree = ntree, proximity = TRUE, do.trace = do.trace, ...)
   }
-  for (round in seq_len(check_count(iter) * (length(gappy) > 0))) {
+  for (round in seq_len(check_count(iter) * (length(incomplete) > 0))) {
     proximity <- grow_round(...)$proximity
-    current <- table_columns(as_table(filled), gappy)
-    imputed <- Map(impute_by_proximity, current, gaps[gappy], list(proximity))
-    filled <- rebuild(filled, seq_along(columns), gappy, imputed)
+    current <- table_columns(as_table(filled), incomplete)
+    imputed <- Map(impute_by_proximity, current, is_missing[incomplete], list(proximity))
+    filled <- rebuild(filled, seq_along(columns), incomplete, imputed)
   }
   if (!is.data.frame(x) && !is.numeric(y)) {
     filled <- as.data.frame(filled)
@@ -97,9 +98,9 @@ rfImpute.default <- function(x, y, iter = 5, ntree = 300, ...) {
 }
 
 # A row that is near no observed row keeps its value.
-impute_by_proximity <- function(x, is_gap, proximity) {
-  weights <- proximity[is_gap, !is_gap, drop = FALSE]
-  observed <- x[!is_gap]
+impute_by_proximity <- function(x, is_missing, proximity) {
+  weights <- proximity[is_missing, !is_missing, drop = FALSE]
+  observed <- x[!is_missing]
   totals <- as.vector(weights %*% rep(1, length(observed)))
   if (is.factor(x) || is.character(x) || is.logical(x)) {
     values <- unique(observed)
@@ -111,5 +112,5 @@ impute_by_proximity <- function(x, is_gap, proximity) {
     mostattributes(fills) <- attributes(unname(observed))
   }
   is_near <- totals > 0 & !is.na(fills)
-  replace(x, which(is_gap)[is_near], fills[is_near])
+  replace(x, which(is_missing)[is_near], fills[is_near])
 }

@@ -6,7 +6,8 @@
 #'
 #' @param x A classification forest; or a matrix of votes, with a column a class.
 #'   For `plot()`, the margins.
-#' @param observed `NULL` for the forest's response, or each row's true class.
+#' @param observed For a matrix of votes, a vector with each row's true class. A forest uses its
+#'   own response, and warns if this differs.
 #' @param sort `TRUE` or `FALSE`: plot the margins in increasing order?
 #' @param ... For `plot()`, graphical parameters.
 #' @returns A numeric vector of class `smelt_margin`, named by the true classes.
@@ -26,10 +27,17 @@ margin <- function(x, ...) {
 #' @rawNamespace S3method(randomForest::margin, smelt_forest)
 margin.smelt_forest <- function(x, observed = NULL, ...) {
   if (is_forest(x)) {
-    if (x$type != "classification" || is.null(x$votes)) {
+    x <- open_object(x)
+    if (!is.factor(x[["y"]]) || is.null(x[["votes"]])) {
       stop_object("Margins need a classification forest with out-of-bag votes.")
     }
-    observed <- observed %||% x$y
+    if (!is.null(observed) && !identical(as.character(observed), as.character(x$y))) {
+      warn_smelt(c(
+        "Ignoring {.arg observed}: a forest's margins are those of its own training rows.",
+        i = "For other rows, call {.code margin(predict(forest, rows, \"prob\"), observed)}."
+      ))
+    }
+    observed <- x$y
     x <- x$votes
   }
   check_that(is.matrix(x) && is.numeric(x), x, "a forest or a matrix of votes", "x")

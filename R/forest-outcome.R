@@ -1,33 +1,60 @@
-# The response of a forest. The core numbers classes by training frequency and
-# then by first appearance, so ties break the same way under any level order:
-# `outcome$order` gives the position in `classes` of each of its numbers.
+# What a kind of forest supplies. Each is defined in its own `outcome-*.R`, and is listed in
+# `outcomes.R`. A forest's `outcome` is plain data, whose `type` names its kind. `totals` are what
+# its trees say of some rows, with the `times` that each was seen and any `curve` of the error.
+new_kind <- function(
+  accepts, # (y): whether this kind takes the response
+  new, # (y, options): the outcome's own fields
+  features, # which optional arguments of randomForest() apply
+  defaults, # (width): `mtry`, `nodesize`, and whether that `counts_draws`
+  response, # (outcome, y, rows): what the core's kind reads
+  aggregate, # (pass, outcome, truth, earlier): the totals
+  field_names, # the forest's fields that are this kind's own
+  fields, # (totals, forest, truth, labels, title): those of them that report on some rows
+  stored, # (forest, part, outcome): the totals behind the "oob" or "test" fields
+  pool, # (total, more, outcome, truth): two totals as one, with the final `errors`
+  types, # the types of prediction, of which the first is the default
+  predict, # (forest, pass, labels, outcome, request): out of bag if `pass` is NULL
+  scores, # (totals, forest): the numbers or probabilities that metrics judge
+  titles, # (splitrule): the names of the `impurity` and `permutation` importance
+  report, # (forest): prints the errors
+  curves, # (forest): the errors after each tree, in a matrix whose first column is out of bag
+  align = function(outcome, other) outcome, # the outcome that covers both
+  recoding = function(outcome, pooled) NULL, # how leaves change under the pooled outcome
+  finish = identity, # (forest): adds what needs the stored leaves
+  keeps_leaves = FALSE, # whether each training row's leaves are always stored
+  plot = NULL # (forest, ...): replaces the plot of the curves
+) {
+  mget(names(formals()))
+}
 
-new_outcome <- function(y, rows, classwt, cutoff, norm.votes) {
-  if (is.null(y)) {
-    outcome <- list(type = "unsupervised", classes = c("1", "2"), order = 1:2)
-    return(c(outcome, list(cutoff = c(0.5, 0.5), norm.votes = norm.votes)))
+kind_of <- function(outcome) {
+  forest_kinds[[outcome$type]] %||% stop_damaged()
+}
+
+forest_kind <- function(forest) {
+  kind_of(.subset2(forest, "smelt")$outcome)
+}
+
+has_feature <- function(outcome, feature) {
+  feature %in% kind_of(outcome)$features
+}
+
+has_classes <- function(forest) {
+  !is.null(.subset2(forest, "smelt")$outcome[["classes"]])
+}
+
+new_outcome <- function(response, options) {
+  type <- names(Filter(function(kind) kind$accepts(response$values), forest_kinds))[1]
+  own <- forest_kinds[[type]]$new(response$values, options)
+  c(list(type = type, prototype = response$prototype), own)
+}
+
+check_feature <- function(outcome, arg, is_asked) {
+  if (is_asked && !has_feature(outcome, arg)) {
+    takers <- names(Filter(function(kind) arg %in% kind$features, forest_kinds))
+    stop_argument("{.arg {arg}} is for {.or {takers}}, not for {outcome$type}.", arg = arg)
   }
-  y <- read_response(y, rows, "y")$values
-  if (!is.factor(y)) {
-    if (length(unique(utils::head(y, 1000))) <= 5 && length(unique(y)) <= 5) {
-      warn_smelt(c(
-        "The response has five or fewer distinct values, but this is regression.",
-        i = "For classification, make it a factor."
-      ))
-    }
-    return(list(type = "regression", y = y))
-  }
-  counts <- tabulate(y, nlevels(y))
-  if (sum(counts > 0) < 2) {
-    stop_data("The response needs at least two classes.", column = "y")
-  }
-  check_size(as.double(rows) * nlevels(y), "The votes for the classes of the response")
-  order <- order(-counts, match(seq_along(counts), as.integer(y)))
-  list(
-    type = "classification", y = y, classes = levels(y), order = order,
-    class_weights = class_weights(classwt, counts, levels(y))[order[counts[order] > 0]],
-    cutoff = check_cutoff(cutoff, levels(y)), norm.votes = norm.votes
-  )
+  is_asked
 }
 
 # One positive number for each of `labels`, matched by name if there are names.
@@ -41,28 +68,4 @@ by_label <- function(x, labels, arg, min = .Machine$double.xmin) {
     stop_argument("The names of {.arg {arg}} must be {.val {labels}}.", arg = arg)
   }
   as.double(x)[match(labels, names(x))]
-}
-
-class_weights <- function(classwt, counts, classes) {
-  if (is.null(classwt)) {
-    return(rep(1, length(counts)))
-  }
-  priors <- rep(0, length(counts))
-  given <- if (length(classwt) == length(counts)) seq_along(counts) else which(counts > 0)
-  priors[given] <- by_label(classwt, classes[given], "classwt")
-  priors <- priors / max(priors[counts > 0]) * (counts > 0)
-  pmax(priors / sum(priors), 1e-100) * sum(counts) / counts
-}
-
-check_cutoff <- function(cutoff, classes) {
-  if (is.null(cutoff)) {
-    return(rep(1 / length(classes), length(classes)))
-  }
-  cutoff <- by_label(cutoff, classes, "cutoff", min = 1e-100)
-  check_that(sum(cutoff) <= 1 + 1e-8, cutoff, "numbers that sum to at most 1", "cutoff")
-}
-
-# A response as the core takes it.
-core_targets <- function(y, outcome) {
-  if (is.factor(y)) match(as.integer(y), outcome$order) - 1 else if (!is.null(y)) as.vector(y)
 }

@@ -14,7 +14,7 @@
 #' @param n.pt `NULL`, or a whole number of grid points. The default is the number
 #'   of distinct values, up to 51. A factor, text or logical uses all its values.
 #' @param rug `TRUE` or `FALSE`: mark the deciles of the variable?
-#' @param xlab,ylab,main Strings: the labels and the title.
+#' @param xlab,ylab,main Strings: the labels and the title. By default `ylab` names the average.
 #' @param ... Graphical parameters.
 #' @returns A list of the grid `x` and the averages `y`, invisibly.
 #' @examples
@@ -30,9 +30,10 @@ partialPlot <- function(x, ...) {
 #' @export
 #' @rawNamespace S3method(randomForest::partialPlot, smelt_forest)
 partialPlot.smelt_forest <- function(x, pred.data, x.var, which.class = NULL, w = NULL, plot = TRUE,
-                                     add = FALSE, n.pt = NULL, rug = TRUE, xlab = name, ylab = "",
+                                     add = FALSE, n.pt = NULL, rug = TRUE, xlab = name,
+                                     ylab = NULL,
                                      main = paste("Partial Dependence on", name), ...) {
-  check_forest(x)
+  x <- check_forest(x)
   table <- as_table(pred.data)
   check_has_rows(table)
   data <- plain_table(table)
@@ -46,29 +47,34 @@ partialPlot.smelt_forest <- function(x, pred.data, x.var, which.class = NULL, w 
   weights <- check_weights(w, table$rows) %||% rep(1, table$rows)
   score <- partial_score(x, which.class)
 
-  values <- data[[name]]
+  values <- standard_column(data[[name]])
+  if (inherits(values, "integer64")) {
+    values <- plain_numbers(values)
+  }
   grid <- partial_grid(values, n.pt)
-  averages <- vapply(seq_along(grid), function(point) {
+  averages <- once_each_warning(vapply(seq_along(grid), function(point) {
     data[[name]] <- rep(grid[point], table$rows)
-    stats::weighted.mean(score(data), weights)
-  }, 1)
+    stats::weighted.mean(score(data), weights, na.rm = TRUE)
+  }, 1))
   if (check_flag(plot)) {
-    labels <- list(xlab = xlab, ylab = ylab, main = main)
+    labels <- list(xlab = xlab, ylab = ylab %||% attr(score, "label"), main = main)
     draw_partial(grid, averages, values, check_flag(add), check_flag(rug), labels, ...)
   }
   invisible(list(x = grid, y = averages))
 }
 
 partial_score <- function(forest, class) {
-  if (forest$type == "regression") {
-    return(function(data) predict(forest, data))
+  if (!has_classes(forest)) {
+    score <- function(data) plain_numbers(predict(forest, data))
+    return(structure(score, label = paste("Mean predicted", forest_kind(forest)$types[1])))
   }
-  column <- match(as.character(class %||% forest$classes[1]), forest$classes)
+  column <- pmatch(as.character(class %||% forest$classes[1]), forest$classes)
   check_that(length(column) == 1 && !is.na(column), class, "one of the classes", "which.class")
-  function(data) {
+  score <- function(data) {
     logs <- log(pmax(unclass(predict(forest, data, type = "prob")), .Machine$double.eps))
     logs[, column] - rowMeans(logs)
   }
+  structure(score, label = paste("Centred log probability of", forest$classes[column]))
 }
 
 partial_grid <- function(values, points) {
@@ -81,7 +87,8 @@ partial_grid <- function(values, points) {
   values <- values[is.finite(values)]
   check_that(length(values) > 0, NA, "a column with finite values", "x.var")
   points <- check_count(points %||% min(length(unique(values)), 51), arg = "n.pt")
-  seq(min(values), max(values), length.out = points)
+  ends <- range(plain_numbers(values))
+  `attributes<-`(seq(ends[1], ends[2], length.out = points), attributes(unname(values[0])))
 }
 
 draw_partial <- function(grid, averages, values, add, rug, labels, ...) {

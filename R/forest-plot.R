@@ -1,7 +1,9 @@
 #' Plot a forest's error, importance or proximity
 #'
 #' `plot()` draws the error against the number of trees: out of bag, for each
-#' class, and on any test set. `varImpPlot()` draws dot charts of [importance()].
+#' class, and on any test set. For a survival forest it draws the out-of-bag survival curves of each
+#' quarter of the rows by risk, or with `newdata =` those of some rows.
+#' `varImpPlot()` draws dot charts of [importance()].
 #' `MDSplot()` places the rows by classical scaling of one minus their proximity.
 #'
 #' @param x,rf A forest from [randomForest()].
@@ -26,23 +28,36 @@
 #' MDSplot(forest, iris$Species)
 #' @export
 plot.smelt_forest <- function(x, type = "l", main = deparse1(substitute(x)), ...) {
+  force(main)
+  x <- open_object(x)
+  own_plot <- forest_kind(x)$plot
+  if (!is.null(own_plot)) {
+    return(own_plot(x, main = main, ...))
+  }
   errors <- error_curves(x)
   known <- which(is.finite(errors[, 1]))
   if (length(known) == 0) {
     stop_object("The forest has no finite error to plot.")
   }
-  defaults <- list(known, errors[known, , drop = FALSE], xlab = "trees", ylab = "Error")
+  colours <- c("black", class_colours(ncol(errors) - 1))
+  defaults <- list(
+    known, errors[known, , drop = FALSE],
+    col = colours, lty = 1, xlab = "Trees",
+    ylab = if (has_classes(x)) "Error rate" else "Mean squared error"
+  )
   draw(graphics::matplot, defaults, type = type, main = main, ...)
+  if (ncol(errors) <= 30) {
+    style <- utils::modifyList(defaults[c("col", "lty")], list(...))[c("col", "lty")]
+    inject(graphics::legend(
+      "topright", colnames(errors), !!!style,
+      ncol = ceiling(ncol(errors) / 8), bg = "white", box.col = "grey80", cex = 0.8
+    ))
+  }
   invisible(errors)
 }
 
 error_curves <- function(forest) {
-  curves <- if (forest$type == "regression") {
-    cbind(OOB = forest$mse, Test = forest$test$mse)
-  } else {
-    cbind(forest$err.rate, forest$test$err.rate)
-  }
-  curves %||% stop_object("The forest has no out-of-bag error.")
+  forest_kind(forest)$curves(forest) %||% stop_object("The forest has no out-of-bag error.")
 }
 
 # Calls a plotting function with `defaults`, which the dots override.

@@ -9,7 +9,8 @@ align_labels <- function(pooled, forests) {
     if (forest$type != pooled$type || !setequal(theirs$names, schema$names)) {
       stop_argument("Forests must have the same type and predictors to be combined.", arg = "...")
     }
-    theirs <- schema_subset(theirs, match(schema$names, theirs$names))
+    places <- match(schema$names, theirs$names)
+    theirs <- schema_subset(theirs, places)
     is_factor <- schema$kinds %in% c("factor", "text") & theirs$kinds %in% c("factor", "text")
     is_alike <- schema$kinds == theirs$kinds & as.logical(
       Map(identical, schema$levels, theirs$levels)
@@ -21,12 +22,18 @@ align_labels <- function(pooled, forests) {
       )
     }
     schema$levels[is_factor] <- Map(union, schema$levels[is_factor], theirs$levels[is_factor])
-    outcome$classes <- union(outcome$classes, forest[["classes"]])
-    pooled$smelt$has_missing <- pooled$smelt$has_missing || forest$smelt$has_missing
-  }
-  if (length(outcome$classes) > length(outcome$order)) {
-    outcome$order <- union(outcome$order, seq_along(outcome$classes))
-    outcome$cutoff <- check_cutoff(NULL, outcome$classes)
+    outcome <- kind_of(outcome)$align(outcome, forest$smelt$outcome)
+    seen <- forest$smelt$seen
+    last_codes <- seen$max_code[places]
+    last_codes[is_factor] <- as.double(Map(
+      function(last, old, new) max(match(old[seq_len(last)], new), 0),
+      last_codes[is_factor], theirs$levels[is_factor], schema$levels[is_factor]
+    ))
+    pooled$smelt$seen <- list(
+      has_missing = pooled$smelt$seen$has_missing | seen$has_missing[places],
+      max_code = pmax(pooled$smelt$seen$max_code, last_codes),
+      has_empty_rows = pooled$smelt$seen$has_empty_rows || seen$has_empty_rows
+    )
   }
   pooled$smelt[c("schema", "outcome")] <- list(schema, outcome)
   pooled
@@ -44,25 +51,20 @@ pool_trees <- function(pooled, forests) {
     return(pooled)
   }
   schema <- pooled$smelt$schema
-  core_classes <- function(outcome) outcome$classes[outcome$order]
   trees <- lapply(forests, function(forest) {
-    columns <- match(forest$smelt$schema$names, schema$names)
-    recoding <- list(
-      columns = columns,
-      levels = Map(
-        function(old, new) c(0, match(old, new)), forest$smelt$schema$levels, schema$levels[columns]
-      ),
-      classes = if (forest$type != "regression") {
-        match(core_classes(forest$smelt$outcome), core_classes(pooled$smelt$outcome))
-      }
-    )
-    is_same <- identical(forest$smelt$schema, schema) &&
-      all(recoding$classes == seq_along(recoding$classes))
-    if (is_same) {
-      forest$forest$trees
-    } else {
-      run_core(rust_recode, forest$forest$trees, recoding, task = "Combining")
+    outcome <- forest$smelt$outcome
+    leaves <- kind_of(outcome)$recoding(outcome, pooled$smelt$outcome)
+    if (is.null(leaves) && identical(forest$smelt$schema, schema)) {
+      return(forest$forest$trees)
     }
+    own <- forest$smelt$schema
+    columns <- match(own$names, schema$names)
+    recode <- function(kind, old, new) c(0, if (kind %in% categorical_kinds) match(old, new))
+    recoding <- list(
+      columns = columns, levels = Map(recode, own$kinds, own$levels, schema$levels[columns]),
+      classes = leaves$classes, entries = leaves$entries, entry_weights = leaves$entry_weights
+    )
+    run_core(rust_recode, forest$forest$trees, recoding, task = "Combining")
   })
   declared <- stored[[1]]$xlevels
   is_factor <- schema$kinds %in% c("factor", "text")
@@ -78,26 +80,32 @@ mean_by_trees <- function(parts, forests) {
   Reduce(`+`, Map(`*`, parts, trees / sum(trees)))
 }
 
+# A forest's matrix with a row for each predictor, in the order and with the names of `pooled`.
+by_predictor <- function(values, forest, pooled) {
+  if (!is.null(values)) {
+    schema <- pooled$smelt$schema
+    values <- take_rows(as.matrix(values), match(schema$names, forest$smelt$schema$names))
+    `rownames<-`(values, importance_names(schema))
+  }
+}
+
 pool_importance <- function(pooled, forests) {
-  names <- pooled$smelt$schema$names
   titles <- vapply(forests, function(forest) utils::tail(colnames(forest$importance), 1), "")
   if (any(titles != titles[1])) {
     stop_argument("Forests must have the same {.arg splitrule} to be combined.", arg = "...")
   }
-  by_name <- function(values) if (!is.null(values)) as.matrix(values)[names, , drop = FALSE]
-  impurity <- lapply(forests, function(forest) by_name(importance(forest, type = 2)))
-  pooled$importance <- mean_by_trees(impurity, forests)
-  debiased <- from_all(forests, function(forest) by_name(forest$smelt$debiased))
+  each <- function(part) from_all(forests, function(x) by_predictor(part(x), x, pooled))
+  pooled$importance <- mean_by_trees(each(function(forest) importance(forest, type = 2)), forests)
+  debiased <- each(function(forest) forest$smelt$debiased)
   pooled$smelt$debiased <- if (!is.null(debiased)) mean_by_trees(debiased, forests)
-  if (is.null(from_all(forests, function(forest) forest$importanceSD))) {
+  if (is.null(each(function(forest) forest$importanceSD))) {
     return(pooled)
   }
 
-  outcome <- pooled$smelt$outcome
   aligned <- function(forest, field) {
-    result <- by_class(numeric(length(names)), names, outcome)
-    columns <- c(match(forest[["classes"]], outcome$classes), ncol(result))
-    result[, columns] <- by_name(forest[[field]])[, seq_along(columns)]
+    result <- by_class(numeric(nrow(pooled$importance)), pooled)
+    columns <- c(match(forest[["classes"]], pooled$smelt$outcome[["classes"]]), ncol(result))
+    result[, columns] <- by_predictor(forest[[field]], forest, pooled)[, seq_along(columns)]
     result
   }
   means <- lapply(forests, aligned, "importance")
@@ -106,48 +114,29 @@ pool_importance <- function(pooled, forests) {
   variances <- Map(function(forest, own) {
     aligned(forest, "importanceSD")^2 * forest$ntree + (own - mean)^2
   }, forests, means)
-  errors <- sqrt(mean_by_trees(variances, forests) / pooled$ntree)
-  pooled$importance <- cbind(mean, pooled$importance)
-  pooled$importanceSD <- if (pooled$type == "regression") set_names(errors[, 1], names) else errors
-  pooled
+  with_permutation_importance(pooled, mean, sqrt(mean_by_trees(variances, forests) / pooled$ntree))
 }
 
-pool_tallies <- function(pooled, forests, part, truth, passes) {
+pool_totals <- function(pooled, forests, part, truth, passes) {
   outcome <- pooled$smelt$outcome
-  tallies <- lapply(forests, stored_tally, part, outcome)
-  if (!is.null(passes) && identical(forests[[2]]$smelt$outcome$order, outcome$order)) {
-    total <- tally(passes[[part]], outcome, truth, earlier = tallies[[1]])
-    total$curve <- rbind(tallies[[1]]$curve, total$curve)
+  kind <- kind_of(outcome)
+  parts <- lapply(forests, stored_totals, part, outcome)
+  total <- parts[[1]]
+  curve <- total[["curve"]]
+  if (!is.null(passes) && is.null(kind$recoding(forests[[2]]$smelt$outcome, outcome))) {
+    total <- kind$aggregate(passes[[part]], outcome, truth, earlier = total)
+    total$curve <- rbind(curve, total[["curve"]])
     return(total)
   }
-  total <- tallies[[1]]
   for (index in seq_along(forests)[-1]) {
-    more <- tallies[[index]]
-    total$times <- total$times + more$times
-    if (outcome$type == "regression") {
-      share <- more$times / pmax(total$times, 1)
-      total$means <- total$means + (more$means * share - total$means * share)
-    } else {
-      total$votes <- total$votes + more$votes
-    }
-    if (!is.null(truth)) {
-      unknown <- matrix(NA_real_, forests[[index]]$ntree - 1, ncol(total$curve))
-      total$curve <- rbind(
-        total$curve, unknown, final_errors(total, outcome, truth), deparse.level = 0
-      )
+    total <- kind$pool(total, parts[[index]], outcome, truth)
+    if (!is.null(total[["errors"]])) {
+      unknown <- matrix(NA_real_, forests[[index]]$ntree - 1, ncol(curve))
+      curve <- rbind(curve, unknown, total$errors, deparse.level = 0)
     }
   }
+  total$curve <- curve
   total
-}
-
-# The last row of a tally's curve.
-final_errors <- function(tally, outcome, truth) {
-  if (outcome$type == "regression") {
-    return(root_mean_square((tally$means - truth)[tally$times > 0]))
-  }
-  predicted <- tally_winners(tally, outcome, NULL)
-  by_class <- confusion_matrix(truth, predicted)[, nlevels(truth) + 1]
-  unname(c(mean(as.integer(predicted) != as.integer(truth), na.rm = TRUE), by_class))
 }
 
 # The results with a value for each training row.
@@ -159,15 +148,15 @@ pool_by_row <- function(pooled, forests) {
   pooled["inbag"] <- list(joined(function(forest) forest[["inbag"]], cbind))
   pooled$smelt$leaves <- joined(function(forest) forest$smelt$leaves, cbind)
   pooled$smelt$out_of_bag <- joined(function(forest) forest$smelt$out_of_bag, c)
-  names <- pooled$smelt$schema$names
+  width <- length(pooled$smelt$schema$names)
   local <- from_all(forests, function(forest) {
     if (!is.null(forest$localImportance)) {
-      means <- forest$localImportance[names, , drop = FALSE]
-      replace(means, is.na(means), 0) * rep(forest$oob.times, each = length(names))
+      means <- by_predictor(forest$localImportance, forest, pooled)
+      replace(means, is.na(means), 0) * rep(forest$oob.times, each = width)
     }
   })
   if (!is.null(local)) {
-    pooled$localImportance <- Reduce(`+`, local) / rep(pooled$oob.times, each = length(names))
+    pooled$localImportance <- Reduce(`+`, local) / rep(pooled$oob.times, each = width)
   }
   pool_proximity(pooled, forests)
 }
@@ -186,11 +175,10 @@ pool_proximity <- function(pooled, forests) {
     bagged <- lapply(forests, function(forest) {
       list(proximity = forest$proximity, bags = forest$smelt$out_of_bag, trees = forest$ntree)
     })
-    run_core(rust_pool_proximity, bagged, nrow(parts[[1]]), task = "Combining")
+    run_core(rust_pool_proximity, bagged, nrow(parts[[1]]), dimnames(parts[[1]]), task = "Combining")
   } else {
     mean_by_trees(parts, forests)
   }
-  dimnames(pooled$proximity) <- dimnames(parts[[1]])
   if (!is.null(pooled[["test"]])) {
     pooled$test$proximity <- mean_by_trees(
       lapply(forests, function(forest) forest$test$proximity), forests

@@ -1,23 +1,38 @@
 #' Predict from a random forest
 #'
-#' Columns are matched by name and levels by label. A row's prediction never
-#' depends on the other rows, and rows with missing values are predicted too. A
-#' level that training never saw draws a warning, and goes to the larger child of
-#' each split; in an ordered factor it counts as missing.
+#' Columns are matched by name and levels by label, and a row's prediction never depends on the
+#' other rows. A tied vote goes to the class that was commoner in training, and then to the one that
+#' appeared first.
 #'
-#' A tied vote goes to the class that was commoner in training, and then to the
-#' one that appeared first.
+#' @section Values that training never saw:
+#' A new level, or a missing value in a column that had none in training, goes down both sides of
+#' each split, in proportion to their training rows. One warning names the columns. A row with no
+#' value at all is predicted as `NA`, unless training had such rows. A new level of an ordered
+#' factor counts as missing.
 #'
-#' Quantiles are those of the training responses, each weighted by how often it
-#' shares a leaf with the row and by the size of that leaf (Meinshausen's quantile
-#' regression forest).
+#' @section Intervals and quantiles:
+#' `type = "interval"` works on any regression forest. It adds quantiles of the out-of-bag residuals
+#' to the prediction, and is wider for rows whose errors tend to be larger.
+#'
+#' `type = "quantile"` follows the shape of each row's own distribution. It weights the training
+#' responses by how often they share a leaf with the row (Meinshausen's quantile regression forest),
+#' and corrects the levels by where the out-of-bag responses really fell. Quantiles stay within the
+#' range of the training responses.
+#'
+#' Both hold their level on average over rows like the training rows, not for each row apart.
+#'
+#' @section Survival:
+#' The `"hazard"` is the mean of the leaves' cumulative hazards, and `"survival"` is `exp(-hazard)`.
+#' The `"risk"` is the cumulative hazard summed over the training event times. The `"time"` is the
+#' median, or `NA` where the chance of survival never falls to a half.
 #'
 #' @param object A forest from [randomForest()].
 #' @inheritParams predict.smelt_preprocess
 #' @param newdata A data frame or a matrix, a vector for one row, an Arrow Dataset
 #'   or a Spark table. Without it, the results are those of the training rows, out of bag.
-#' @param type `"response"` (or `"class"`); in classification, `"prob"` or
-#'   `"vote"`; or in regression, `"quantile"`, which needs `keep_quantiles = TRUE`.
+#' @param type A string: `"response"` (or `"class"`), or one of these. In classification, `"prob"`
+#'   or `"vote"`. In regression, `"interval"`, or `"quantile"`, which needs `keep_quantiles = TRUE`.
+#'   In survival, `"risk"` (the same as `"response"`), `"survival"`, `"hazard"` or `"time"`.
 #' @param norm.votes `TRUE` or `FALSE`: give votes as shares rather than counts?
 #' @param predict.all `TRUE` or `FALSE`: also give every tree's prediction?
 #' @param proximity `TRUE` or `FALSE`: also give the proximities between the rows?
@@ -25,14 +40,17 @@
 #' @param cutoff `NULL`, or a number for each class, to replace the forest's own.
 #' @param ... Not used.
 #' @param quantiles Probabilities from 0 to 1, for `type = "quantile"`.
-#' @param proximity_top `NULL`, or a whole number, as in [randomForest()].
-#' @returns A factor or numeric vector, or a matrix with a column for each class or
-#'   quantile. With `predict.all`, a list of that as `aggregate`, and `individual`.
+#' @param level A number between 0 and 1: the share of new responses that intervals should hold.
+#' @param times `NULL` for the training event times, or a numeric vector of times.
+#' @param proximity_top,num.threads `NULL`, or a whole number, as in [randomForest()].
+#' @returns A factor or numeric vector, or a matrix with a column for each class, quantile or
+#'   time. Intervals are a data frame of `fit`, `lower` and `upper`.
+#'   With `predict.all`, a list of that as `aggregate`, and `individual`.
 #'   With `proximity`, a list of `predicted` and `proximity`. With `nodes`, the
 #'   result has an attribute `"nodes"` of row numbers in [getTree()].
 #'
 #'   From Arrow or Spark, a table of `newdata`'s columns followed by `.pred`,
-#'   `.pred_class`, or `.pred_` and each class or quantile.
+#'   `.pred_class`, or `.pred_` and each column's name.
 #' @examples
 #' set.seed(1)
 #' forest <- randomForest(Species ~ ., iris)
@@ -40,165 +58,116 @@
 #'
 #' forest <- randomForest(mpg ~ ., mtcars, keep_quantiles = TRUE)
 #' predict(forest, mtcars[1:3, ], type = "quantile", quantiles = c(0.1, 0.9))
+#' predict(forest, mtcars[1:3, ], type = "interval")
 #' @export
 predict.smelt_forest <- function(object, newdata, type = "response", norm.votes = TRUE,
                                  predict.all = FALSE, proximity = !is.null(proximity_top),
                                  nodes = FALSE, cutoff = NULL, ..., quantiles = c(0.1, 0.5, 0.9),
-                                 proximity_top = NULL, path = NULL, overwrite = FALSE) {
-  # Under a class, every `$` would first look for a method.
+                                 level = 0.9, times = NULL, proximity_top = NULL, path = NULL,
+                                 overwrite = FALSE, num.threads = NULL) {
   has_trees <- is.list(object) && !is.null(.subset2(object, "forest"))
   object <- if (has_trees) open_for_prediction(object) else open_object(object)
-  fields <- unclass(object)
-  outcome <- fields$smelt$outcome
+  # Under a class, every `$` would first look for a method.
+  forest <- unclass(object)
   if (missing(newdata) && "data" %in% ...names()) {
     stop_argument(c("There is no argument {.arg data}.", i = "Did you mean {.arg newdata}?"))
   }
   check_dots(...)
+  local_threads(num.threads)
+  has_rows <- !missing(newdata) && !is.null(newdata)
+  outcome <- with_cutoff(forest, cutoff, has_rows)
   request <- list(
     type = prediction_type(type, outcome), norm.votes = check_flag(norm.votes),
-    quantiles = quantiles
+    quantiles = quantiles, level = level, times = times
   )
-  if (!is.null(cutoff) && outcome$type != "regression") {
-    outcome$cutoff <- check_cutoff(cutoff, outcome$classes)
-  }
-  wants <- c(check_flag(predict.all), check_flag(proximity), check_flag(nodes))
-  if (missing(newdata) || is.null(newdata)) {
-    check_no_path(path)
-    if (predict.all || nodes) {
-      stop_argument("{.arg predict.all} and {.arg nodes} need {.arg newdata}.", arg = "newdata")
-    }
-    result <- predict_out_of_bag(object, outcome, request)
-    return(
-      if (proximity) list(predicted = result, proximity = forest_proximity(object)) else result
-    )
-  }
-
-  # randomForest's users move the cutoff by editing this field.
-  edited <- fields[["forest"]]$cutoff
-  if (is.null(cutoff) && !is.null(edited) && !identical(edited, outcome$cutoff)) {
-    outcome$cutoff <- check_cutoff(edited, outcome$classes)
-  }
-  if (is_source(newdata)) {
+  wants <- c(
+    individual = check_flag(predict.all), proximity = check_flag(proximity),
+    nodes = check_flag(nodes)
+  )
+  if (has_rows && is_source(newdata)) {
     if (any(wants)) {
       stop_needs_rows(cli::format_inline("{.arg predict.all}, {.arg proximity} or {.arg nodes}"))
     }
-    return(predict_source(
-      object, newdata, inputs_of(fields$smelt$schema, fields$smelt$recipe), path, overwrite,
-      type = type, norm.votes = norm.votes, cutoff = cutoff, quantiles = quantiles,
-      apply = with_predictions
-    ))
+    inputs <- inputs_of(forest$smelt$schema, forest$smelt$recipe)
+    options <- c(request, list(cutoff = cutoff, apply = with_predictions))
+    return(inject(predict_source(object, newdata, inputs, path, overwrite, !!!options)))
   }
   check_no_path(path)
-  rows <- new_rows(fields, newdata)
-  predict_rows(fields, rows, outcome, request, wants, proximity_top)
+  if (!has_rows) {
+    return(predict_out_of_bag(forest, outcome, request, wants))
+  }
+  rows <- new_rows(forest, newdata)
+  result <- kind_of(outcome)$predict(forest, rows$pass, rows$labels, outcome, request)
+  if (any(wants)) add_tree_results(result, rows, outcome, wants, proximity_top) else result
 }
 
-predict_rows <- function(object, rows, outcome, request, wants, proximity_top) {
-  pass <- list(trees = kept_trees(object), frame = rows$frame, out_of_bag = NULL)
-  result <- if (request$type == "quantile") {
-    predict_quantiles(object, leaf_numbers(pass), rows$labels, request$quantiles)
-  } else {
-    found <- tally(pass, outcome, winner_only = request$type == "response")
-    read_tally(found, object, outcome, rows$labels, request)
+# randomForest's users move the cutoff for new data by editing a field.
+with_cutoff <- function(forest, cutoff, has_rows) {
+  outcome <- forest$smelt$outcome
+  cutoff <- cutoff %||% if (has_rows) forest[["forest"]]$cutoff
+  if (has_classes(forest) && !is.null(cutoff) && !identical(cutoff, outcome$cutoff)) {
+    outcome$cutoff <- check_cutoff(cutoff, outcome$classes)
   }
-  if (any(wants)) {
-    add_tree_results(result, pass, rows$labels, outcome, wants, proximity_top)
-  } else {
-    result
-  }
+  outcome
 }
 
 prediction_type <- function(type, outcome) {
+  types <- kind_of(outcome)$types
   if (identical(type, "response")) {
-    return(type)
+    return(types[1])
   }
-  types <- if (outcome$type == "regression") "quantile" else c("prob", "votes")
   type <- if (is_string(type)) tolower(type) else type
-  type <- check_choice(type, c("response", "class", types), "type")
-  if (type == "class") "response" else type
+  type <- check_choice(type, union(types, c("response", "class")), "type")
+  if (type %in% c("response", "class")) types[1] else type
 }
 
-new_rows <- function(forest, newdata, arg = "newdata") {
-  if (forest$type == "unsupervised") {
-    stop_object("An unsupervised forest can't predict new data.")
+predict_out_of_bag <- function(forest, outcome, request, wants) {
+  if (wants[["individual"]] || wants[["nodes"]]) {
+    stop_argument("{.arg predict.all} and {.arg nodes} need {.arg newdata}.", arg = "newdata")
   }
-  schema <- forest$smelt$schema
-  if (is.atomic(newdata) && is.null(dim(newdata))) {
-    is_column <- schema$width == 1 && is.null(names(newdata))
-    newdata <- if (is_column) {
-      as_plain_frame(set_names(list(newdata), schema$names), length(newdata))
-    } else {
-      t(newdata)
-    }
-  } else if (is_bare_list(newdata)) {
-    check_same_rows(newdata, max(lengths(newdata), 0))
-    newdata <- as_plain_frame(newdata, max(lengths(newdata), 0L))
+  check_out_of_bag_results(forest)
+  result <- kind_of(outcome)$predict(forest, NULL, forest$smelt$labels, outcome, request)
+  result <- with_omitted_rows(result, forest)
+  if (!wants[["proximity"]]) {
+    return(result)
   }
-  if (!is.null(forest$smelt$recipe)) {
-    newdata <- formula_predictors(forest$smelt$recipe, schema$names, newdata, arg)
-  }
-  list(frame = conform(as_table(newdata, arg), schema, warn_unseen), labels = row_labels(newdata))
+  list(predicted = result, proximity = forest_proximity(forest))
 }
 
-read_tally <- function(tally, forest, outcome, labels, request) {
-  if (outcome$type == "regression") {
-    return(regression_fields(tally, NULL, labels, forest[["coefs"]])$predicted)
+# Pads a result for the training rows with those that na.exclude() left out.
+with_omitted_rows <- function(result, forest) {
+  if (!is.data.frame(result)) {
+    return(stats::napredict(forest[["na.action"]], result))
   }
-  if (request$type == "response") {
-    return(tally_winners(tally, outcome, labels))
-  }
-  tally_votes(tally, outcome, labels, request$type == "prob" || request$norm.votes)
+  rows <- with_omitted_rows(set_names(seq_len(nrow(result)), rownames(result)), forest)
+  `rownames<-`(result[rows, , drop = FALSE], make.unique(names(rows)))
 }
 
-predict_out_of_bag <- function(forest, outcome, request) {
-  if (is.null(forest[["oob.times"]])) {
-    stop_object("The forest was pooled from different rows, so it has no out-of-bag results.")
-  }
-  labels <- forest$smelt$labels
-  result <- if (request$type == "quantile") {
-    predict_quantiles(
-      forest, forest$smelt$leaves, labels, request$quantiles, forest$smelt$out_of_bag
-    )
-  } else {
-    read_tally(stored_tally(forest, "oob"), forest, outcome, labels, request)
-  }
-  stats::napredict(forest[["na.action"]], result)
-}
-
-predict_quantiles <- function(forest, leaves, labels, quantiles, out_of_bag = NULL) {
-  require_measure(!is.null(forest$smelt$leaves), "keep_quantiles")
-  ok <- length(quantiles) > 0 && are_within(quantiles, 0, 1)
-  check_that(ok, quantiles, "probabilities from 0 to 1", "quantiles")
-  values <- run_core(
-    rust_quantiles, forest$smelt$leaves, leaves, forest$y, as.double(quantiles), out_of_bag,
-    task = "Predicting quantiles"
-  )
-  dimnames <- list(labels, paste0(100 * quantiles, "%"))
-  matrix(values, ncol = length(quantiles), byrow = TRUE, dimnames = dimnames)
-}
-
-# `wants` says whether to add every tree's prediction, proximity and leaves.
-add_tree_results <- function(result, pass, labels, outcome, wants, proximity_top) {
-  if (wants[1]) {
+add_tree_results <- function(result, rows, outcome, wants, proximity_top) {
+  labels <- rows$labels
+  pass <- rows$pass
+  is_empty <- which(pass$unseen$kinds == empty_row)
+  if (wants[["individual"]]) {
     check_size(as.double(length(labels)) * length(pass$trees), "A table of rows by trees")
-    individual <- run_core(rust_leaf_values, pass, task = "Predicting")
-    if (outcome$type != "regression") {
-      individual[] <- outcome$classes[outcome$order][individual + 1]
+    classes <- outcome[["classes"]]
+    individual <- run_core(rust_leaf_values, pass, is.null(classes), task = "Predicting")
+    individual[is_empty, ] <- NA
+    if (!is.null(classes)) {
+      individual[] <- classes[outcome$order][individual + 1]
     }
     rownames(individual) <- labels
     result <- list(aggregate = result, individual = individual)
   }
-  if (wants[2] && is.null(proximity_top)) {
+  if (wants[["proximity"]] && is.null(proximity_top)) {
     check_dense_proximity(length(labels)^2)
   }
-  leaves <- if (wants[2] || wants[3]) leaf_numbers(pass)
-  if (wants[2]) {
-    top <- proximity_settings(outcome, TRUE, FALSE, proximity_top)$top
-    result <- list(
-      predicted = result, proximity = leaf_proximity(leaves, nrow(leaves), labels, top)
-    )
+  leaves <- if (wants[["proximity"]] || wants[["nodes"]]) leaf_numbers(pass)
+  if (wants[["proximity"]]) {
+    proximity <- leaf_proximity(leaves, nrow(leaves), labels, check_proximity_top(proximity_top))
+    result <- list(predicted = result, proximity = proximity)
   }
-  if (wants[3]) {
+  if (wants[["nodes"]]) {
+    leaves[is_empty, ] <- NA
     attr(result, "nodes") <- structure(leaves, dimnames = list(labels, seq_len(ncol(leaves))))
   }
   result

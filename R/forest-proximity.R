@@ -14,9 +14,7 @@ leaf_proximity <- function(leaves, rows, labels, top = NULL, out_of_bag = NULL) 
   dimnames <- list(labels[seq_len(rows)], labels)
   task <- "Measuring proximity"
   if (is.null(top)) {
-    proximity <- run_core(rust_proximity, leaves, rows, out_of_bag, task = task)
-    dimnames(proximity) <- dimnames
-    return(proximity)
+    return(run_core(rust_proximity, leaves, rows, out_of_bag, dimnames, task = task))
   }
   found <- run_core(rust_top_proximity, leaves, rows, top, out_of_bag, task = task)
   Matrix::sparseMatrix(
@@ -25,13 +23,13 @@ leaf_proximity <- function(leaves, rows, labels, top = NULL, out_of_bag = NULL) 
 }
 
 set_leaf_results <- function(forest, passes, settings) {
-  if (!settings$proximity && !settings$keep_quantiles) {
+  if (!settings$proximity && !settings$keeps_leaves) {
     return(forest)
   }
   leaves <- leaf_numbers(passes$oob)
   labels <- forest$smelt$labels
   forest$smelt$out_of_bag <- passes$oob$out_of_bag
-  forest$smelt$leaves <- if (settings$keep_quantiles) leaves
+  forest$smelt$leaves <- if (settings$keeps_leaves) leaves
   if (settings$proximity) {
     forest$smelt$oob.prox <- settings$oob.prox
     bags <- if (settings$oob.prox) passes$oob$out_of_bag

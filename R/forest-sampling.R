@@ -1,28 +1,31 @@
 # How each tree's rows are drawn. The units drawn are rows, or whole groups.
 
-new_sampling <- function(outcome, rows, replace, sampsize, strata, weights, groups) {
-  if (outcome$type == "unsupervised") {
+new_sampling <- function(y, rows, replace, sampsize, strata, weights, groups) {
+  weights <- check_weights(weights, rows)
+  weightless <- which(weights == 0)
+  groups <- if (!is.null(groups)) as.integer(check_labels(groups, rows, "groups"))
+  if (is.null(y)) {
     # Each synthetic row is drawn like the real row in the same position.
     twice <- function(x, arg) if (!is.null(x)) rep(check_length(x, rows, arg), 2)
     groups <- if (!is.null(groups)) paste(twice(groups, "groups"), rep(1:2, each = rows))
     weights <- twice(weights, "weights")
     strata <- twice(strata, "strata")
-    outcome$y <- gl(2, rows)
+    y <- gl(2, rows)
     rows <- 2 * rows
   }
-  unit <- if (!is.null(groups)) number_as_met(check_labels(groups, rows, "groups"))
+  unit <- if (!is.null(groups)) number_as_met(groups)
   by_unit <- function(values, arg) {
     if (is.null(unit) || is.null(values)) values else constant_by_group(values, unit, arg)
   }
   units <- if (is.null(unit)) rows else max(unit)
-  weights <- by_unit(check_weights(weights, rows), "weights")
+  weights <- by_unit(weights, "weights")
   is_drawable <- if (is.null(weights)) rep(TRUE, units) else weights > 0
   replace <- check_flag(replace)
 
   if (length(sampsize) > 1) {
-    strata <- strata %||% if (is.factor(outcome$y)) outcome$y
+    strata <- strata %||% if (is.factor(y)) y
     check_that(!is.null(strata), sampsize, "one number, unless there are strata", "sampsize")
-    strata <- by_unit(as.factor(check_labels(strata, rows, "strata")), "strata")
+    strata <- by_unit(check_labels(strata, rows, "strata"), "strata")
     if (length(sampsize) != nlevels(strata)) {
       strata <- droplevels(strata)
     }
@@ -41,7 +44,8 @@ new_sampling <- function(outcome, rows, replace, sampsize, strata, weights, grou
     stop_size("{.arg sampsize} asks for more than 2 billion rows a tree.")
   }
   list(
-    stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace
+    stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace,
+    weightless = weightless
   )
 }
 
@@ -49,8 +53,10 @@ number_as_met <- function(x) {
   match(x, unique(x))
 }
 
+# A factor without missing values.
 check_labels <- function(x, rows, arg) {
-  check_that(!anyNA(check_length(x, rows, arg)), NA, "complete", arg)
+  x <- read_labels(x, rows, arg)
+  check_that(!anyNA(x), NA, "complete", arg)
   x
 }
 
@@ -58,7 +64,7 @@ check_weights <- function(weights, rows) {
   if (is.null(weights)) {
     return(NULL)
   }
-  check_length(weights, rows)
+  weights <- read_numbers(check_length(weights, rows), "weights")
   ok <- are_within(weights, 0, .Machine$double.xmax) && any(weights > 0)
   check_that(ok, weights, "finite numbers, none negative and not all zero", "weights")
   as.double(weights) / max(weights)

@@ -14,7 +14,8 @@
 #' @param labelVar `TRUE` or `FALSE`: name the variables and classes?
 #' @returns A matrix, or with `labelVar` a data frame, with a row for each node:
 #'   `left daughter`, `right daughter`, `split var`, `split point`, `status` (-1 in a
-#'   leaf; otherwise 1 in classification and -3 in regression) and `prediction`.
+#'   leaf; otherwise 1 in classification and -3 in the others) and `prediction`, which is the
+#'   majority class, the mean or the risk.
 #' @examples
 #' set.seed(1)
 #' getTree(randomForest(Species ~ ., iris, maxnodes = 4), k = 1, labelVar = TRUE)
@@ -23,11 +24,12 @@ getTree <- function(rfobj, k = 1, labelVar = FALSE) {
   if (!is_forest(rfobj)) {
     return(hand_back("getTree", rfobj))
   }
+  rfobj <- open_object(rfobj)
   nodes <- tree_nodes(rfobj, check_count(k, max = length(forest_trees(rfobj))))
   tree <- cbind(
     `left daughter` = nodes$left, `right daughter` = nodes$left + (nodes$left > 0),
     `split var` = nodes$column, `split point` = nodes$point,
-    status = ifelse(nodes$left == 0, -1, if (rfobj$type == "regression") -3 else 1),
+    status = ifelse(nodes$left == 0, -1, split_status(rfobj)),
     prediction = nodes$prediction
   )
   rownames(tree) <- seq_len(nrow(tree))
@@ -35,26 +37,26 @@ getTree <- function(rfobj, k = 1, labelVar = FALSE) {
     label <- function(labels, positions) labels[replace(positions, positions == 0, NA)]
     tree <- as.data.frame(tree)
     tree$`split var` <- factor(label(rfobj$smelt$schema$names, nodes$column))
-    if (rfobj$type != "regression") {
+    if (has_classes(rfobj)) {
       tree$prediction <- label(rfobj$classes, nodes$prediction)
     }
   }
   structure(
     tree,
     left_levels = if (anyNA(nodes$point)) nodes$left_levels,
-    missing_left = if (rfobj$smelt$has_missing) nodes$missing_left
+    missing_left = if (any(rfobj$smelt$seen$has_missing)) nodes$missing_left
   )
 }
 
 mask_levels <- 53
 
-tree_table <- function(tree) {
-  call_core(rust_tree_table, tree)
+split_status <- function(forest) {
+  if (has_classes(forest)) 1 else -3
 }
 
 # A tree's nodes, with levels and classes numbered as the user declared them.
 tree_nodes <- function(forest, k) {
-  nodes <- tree_table(forest$forest$trees[[k]])
+  nodes <- call_core(rust_tree_table, forest$forest$trees[[k]])
   is_leaf <- nodes$left == 0
   by_levels <- which(!is_leaf & is.na(nodes$threshold))
   if (length(by_levels) != length(nodes$levels) || any(nodes$column > length(forest$forest$ncat))) {
@@ -69,12 +71,13 @@ tree_nodes <- function(forest, k) {
   missing_left <- replace(!nodes$missing_right, is_leaf, NA)
   missing_left[by_levels] <- vapply(nodes$levels, function(codes) 0 %in% codes, TRUE)
   prediction <- nodes$value
-  if (forest$type != "regression") {
+  if (has_classes(forest)) {
     prediction <- replace(
       numeric(length(is_leaf)), is_leaf, forest$smelt$outcome$order[prediction[is_leaf] + 1]
     )
   }
   list(
+    has_entries = nodes$has_entries,
     left = nodes$left, column = nodes$column, prediction = prediction, missing_left = missing_left,
     point = replace(replace(nodes$threshold, is_leaf, 0), by_levels, as.double(masks)),
     left_levels = replace(vector("list", length(is_leaf)), by_levels, left_levels)
@@ -111,7 +114,7 @@ varUsed <- function(x, by.tree = FALSE, count = TRUE) {
     return(hand_back("varUsed", x))
   }
   width <- length(x$smelt$schema$names)
-  columns <- lapply(forest_trees(x), function(tree) tree_table(tree)$column)
+  columns <- lapply(forest_trees(x), function(tree) call_core(rust_split_columns, tree))
   describe <- function(columns) {
     counts <- tabulate(columns, width)
     if (check_flag(count)) as.double(counts) else which(counts > 0)

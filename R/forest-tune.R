@@ -13,6 +13,7 @@
 #' @param doBest `TRUE` or `FALSE`: return a forest grown with the best `mtry`?
 #' @param ... Arguments of [randomForest()].
 #' @returns A matrix of `mtry` and `OOBError`; with `doBest`, a forest.
+#' @seealso [tune_forest()], which also tunes the node size and suits rare classes.
 #' @examples
 #' set.seed(1)
 #' tuneRF(mtcars[-1], mtcars$mpg, trace = FALSE)
@@ -22,6 +23,9 @@ tuneRF <- function(x, y, mtryStart = NULL, ntreeTry = 50, stepFactor = 2, improv
   check_number(stepFactor, 0)
   check_number(improve, 0)
   check_that(!is.null(y), y, "a response", "y")
+  table <- as_columns_table(x)
+  response <- read_response(y, table$rows, allow_survival = TRUE)$values
+  width <- length(without_warnings(predictor_table(x, response, table))$names)
   # `ntree` is for the best forest; it reaches the dots whenever `ntreeTry` is named.
   try_mtry <- function(mtry, ..., ntree = NULL, keep.forest = NULL) {
     forest <- randomForest.default(x, y, mtry = mtry, ntree = ntreeTry, keep.forest = FALSE, ...)
@@ -37,7 +41,7 @@ tuneRF <- function(x, y, mtryStart = NULL, ntreeTry = 50, stepFactor = 2, improv
   steps <- list(function(mtry) ceiling(mtry / stepFactor), function(mtry) floor(mtry * stepFactor))
   for (step in steps) {
     mtry <- trials[1, 1]
-    while (!(mtry <- min(max(step(mtry), 1), NCOL(x))) %in% trials[, 1]) {
+    while (!(mtry <- min(max(step(mtry), 1), width)) %in% trials[, 1]) {
       trials <- rbind(trials, try_mtry(mtry, ...))
       if (!isTRUE(1 - trials[nrow(trials), 2] / least > improve)) {
         break

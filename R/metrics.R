@@ -55,6 +55,9 @@ metrics_for <- function(y) {
       new_metric("auc", "AUC", TRUE, value = mean_auc),
       new_metric("accuracy", "accuracy", TRUE, accuracy_terms)
     )
+  } else if (inherits(y, "Surv")) {
+    value <- function(truth, predicted, weights) concordance_index(truth, predicted)
+    list(new_metric("concordance", "concordance", TRUE, value = value))
   } else {
     list(
       new_metric("rmse", "RMSE", FALSE, function(truth, predicted) (predicted - truth)^2, sqrt),
@@ -153,6 +156,9 @@ trial_predictions <- function(y) {
     leaning_to <- function(class) 0.9 * outer(class, seq_len(nlevels(y)), "==") + 0.1 / nlevels(y)
     class <- as.integer(y)
     return(list(good = leaning_to(class), bad = leaning_to(class %% nlevels(y) + 1)))
+  }
+  if (inherits(y, "Surv")) {
+    return(list(good = -unclass(y)[, "time"], bad = unclass(y)[, "time"]))
   }
   # The bad predictions are the outcomes in reverse order of size, and a little off.
   list(good = y, bad = replace(y, order(y), sort(y, decreasing = TRUE)) + stats::sd(y) / 10)

@@ -67,7 +67,7 @@ plot_correlations <- function(data, features, dropped) {
   columns <- which(table$names %in% features & table$kinds %in% numeric_kinds)
   check_that(length(columns) > 1, data, "data with two of the numeric features", "data")
   total <- length(columns)
-  columns <- columns[round(seq(1, total, length.out = min(total, most_mapped_columns)))]
+  columns <- evenly_from(columns, most_mapped_columns)
   names <- table$names[columns]
   values <- run_core(
     rust_correlations, as_frame(table, columns), task = "Correlating", columns = names

@@ -56,8 +56,7 @@ response_copies <- function(table, y) {
 
 # A few rows rule out nearly every column, so the search does not read the whole table.
 telling_rows <- function(y) {
-  known <- which(!is.na(y))
-  known[unique(round(seq(1, length(known), length.out = min(length(known), 16))))]
+  evenly_from(which(!is.na(y)), 16)
 }
 
 same_labels <- function(table, y) {

@@ -1,11 +1,23 @@
 # Repeating a selection inside folds.
 
-# Each row's fold. Dealing the rows out in order of the target stratifies either kind.
-stratified_folds <- function(y, count) {
-  dealt <- order(if (is.factor(y)) number_as_met(y) else y, stats::runif(length(y)))
-  rounds <- ceiling(length(y) / count)
+# Each row's fold. Dealing the rows out in order of the target stratifies any kind. Whole `groups`
+# are dealt out by their mean.
+stratified_folds <- function(y, count, groups = NULL) {
+  key <- if (is.factor(y)) number_as_met(y) else if (inherits(y, "Surv")) survival_order(y) else y
+  if (!is.null(groups)) {
+    groups <- number_as_met(as.integer(groups))
+    check_count(count, 2, max(groups), "folds")
+    return(stratified_folds(c(rowsum(as.double(key), groups)) / tabulate(groups), count)[groups])
+  }
+  dealt <- order(key, stats::runif(length(key)))
+  rounds <- ceiling(length(key) / count)
   seats <- if (is.factor(y)) rep(seq_len(count), rounds) else replicate(rounds, sample.int(count))
-  replace(integer(length(y)), dealt, seats[seq_along(y)])
+  replace(integer(length(key)), dealt, seats[seq_along(key)])
+}
+
+# Events before censored rows, and each by time.
+survival_order <- function(y) {
+  order(order(-unclass(y)[, "status"], unclass(y)[, "time"]))
 }
 
 # Each fold's held-out rows in the task, which lacks those where the `given` target is missing.

@@ -93,8 +93,10 @@ may_be_filled <- function(table, columns) {
 # `data`, followed by a forest's predictions under tidymodels' names.
 with_predictions <- function(forest, data, ...) {
   found <- predict(forest, data, ...)
-  added <- if (is.matrix(found)) {
-    set_names(table_columns(as_table(unclass(found))), paste0(".pred_", colnames(found)))
+  names(found) <- if (is.data.frame(found)) names(found)
+  added <- if (!is.null(dim(found))) {
+    columns <- if (is.data.frame(found)) c(found) else table_columns(as_table(unclass(found)))
+    set_names(columns, paste0(".pred_", colnames(found)))
   } else {
     set_names(list(found), if (is.factor(found)) ".pred_class" else ".pred")
   }

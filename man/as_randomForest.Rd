@@ -19,8 +19,10 @@ tied votes at random, and needs text columns as factors.
 }
 \details{
 Its format can't hold a forest grown on missing predictor values, a split on a
-factor of more than 53 levels, an infinite split point or a matrix term such as
-\code{poly(x, 2)}. Each is an error. The result takes about twice the memory.
+factor of more than 53 levels, an infinite split point, a matrix term such as
+\code{poly(x, 2)}, survival curves or a calibration. Each is an error. Nor can it hold the class
+shares of a mixed leaf, which then votes for its majority class, with a warning. It sends a level
+that training never saw down one side of each split. The result takes about twice the memory.
 }
 \examples{
 set.seed(1)

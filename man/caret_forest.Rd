@@ -4,7 +4,11 @@
 \alias{caret_forest}
 \title{smelt's forest as a caret model}
 \usage{
-caret_forest()
+caret_forest(nodesize = FALSE)
+}
+\arguments{
+\item{nodesize}{\code{TRUE} or \code{FALSE}: tune \code{nodesize} too? caret needs to know a model's parameters
+beforehand. smelt's \code{\link[=train]{train()}} sets this when the \code{tuneGrid} has such a column.}
 }
 \value{
 A caret model list, for the \code{method} of \code{\link[caret:train]{caret::train()}}.

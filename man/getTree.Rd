@@ -16,7 +16,8 @@ getTree(rfobj, k = 1, labelVar = FALSE)
 \value{
 A matrix, or with \code{labelVar} a data frame, with a row for each node:
 \verb{left daughter}, \verb{right daughter}, \verb{split var}, \verb{split point}, \code{status} (-1 in a
-leaf; otherwise 1 in classification and -3 in regression) and \code{prediction}.
+leaf; otherwise 1 in classification and -3 in the others) and \code{prediction}, which is the
+majority class, the mean or the risk.
 }
 \description{
 Nodes are numbered breadth-first from the root, which is 1. A value up to the

@@ -35,10 +35,12 @@ Variable importance
 rise in a tree's out-of-bag error when the variable is permuted, averaged over
 trees. It needs \code{importance = TRUE}. With \code{localImp = TRUE}, the forest's
 \code{localImportance} holds the rise for each variable and row. In classification
-that counts -1 when a vote changes to the true class, and 1 for any other change.
+that counts -1 when a vote changes to the true class, and 1 for any other change. In survival
+the measure is \code{MeanDecreaseConcordance}.
 \item \strong{Impurity} (\code{MeanDecreaseGini}, \code{MeanDecreaseEntropy} or \code{IncNodePurity}):
 the in-bag decrease in impurity over the variable's splits, a tree. It favours
-variables with many values, even when they are noise.
+variables with many values, even when they are noise. In survival it is \code{LogRank}, the sum
+of the splits' statistics.
 \item \strong{Debiased impurity} (\code{DebiasedImpurity}): a split's decrease in Gini impurity or
 squared error is a weight times the squared difference between its children.
 This measure takes one of those two factors from the out-of-bag rows, so noise
@@ -52,4 +54,8 @@ set.seed(1)
 forest <- randomForest(mpg ~ ., mtcars, importance = TRUE, debias = TRUE)
 importance(forest)
 importance(forest, type = 3)
+}
+\seealso{
+\code{\link[DALEX:feature_importance]{feature_importance()}}, which judges the whole forest by a metric of your choice. It
+suits a rare class better, as accuracy says little there.
 }

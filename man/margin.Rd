@@ -18,7 +18,8 @@ For \code{plot()}, the margins.}
 
 \item{...}{For \code{plot()}, graphical parameters.}
 
-\item{observed}{\code{NULL} for the forest's response, or each row's true class.}
+\item{observed}{For a matrix of votes, a vector with each row's true class. A forest uses its
+own response, and warns if this differs.}
 
 \item{sort}{\code{TRUE} or \code{FALSE}: plot the margins in increasing order?}
 }

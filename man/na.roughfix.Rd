@@ -12,7 +12,7 @@ na.roughfix(object, ...)
 \item{...}{Not used.}
 }
 \value{
-\code{object}, with its gaps filled. A column without values stays as it is.
+\code{object}, with its missing values filled. A column without values stays as it is.
 }
 \description{
 Numbers and dates take their column's median. Factors, text and logicals take

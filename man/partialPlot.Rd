@@ -18,7 +18,7 @@ partialPlot(x, ...)
   n.pt = NULL,
   rug = TRUE,
   xlab = name,
-  ylab = "",
+  ylab = NULL,
   main = paste("Partial Dependence on", name),
   ...
 )
@@ -45,7 +45,7 @@ of distinct values, up to 51. A factor, text or logical uses all its values.}
 
 \item{rug}{\code{TRUE} or \code{FALSE}: mark the deciles of the variable?}
 
-\item{xlab, ylab, main}{Strings: the labels and the title.}
+\item{xlab, ylab, main}{Strings: the labels and the title. By default \code{ylab} names the average.}
 }
 \value{
 A list of the grid \code{x} and the averages \code{y}, invisibly.

@@ -202,8 +202,8 @@ from 1 on Sunday, and the week counts sets of seven days from 1 January.
 \section{Choosing columns}{
 
 A character \code{method} applies each method to every column that it can take. A
-named list gives each method its own columns. There, a numeric method also takes a date, a time
-or a duration. The list takes three more entries:
+named list gives each method its own columns. There, the median, the mean and bagged trees also
+fill a date, a time or a duration. The list takes three more entries:
 \code{ignore} (never touched or used), \code{keep} (retained beside the components or terms made
 from them) and \code{remove}. Under \code{spatialSign} and \code{normalize}, the wildcards
 \code{"_PC_"} and \code{"_IC_"} stand for the components; without them, those methods

@@ -15,9 +15,12 @@
   cutoff = NULL,
   ...,
   quantiles = c(0.1, 0.5, 0.9),
+  level = 0.9,
+  times = NULL,
   proximity_top = NULL,
   path = NULL,
-  overwrite = FALSE
+  overwrite = FALSE,
+  num.threads = NULL
 )
 }
 \arguments{
@@ -26,8 +29,9 @@
 \item{newdata}{A data frame or a matrix, a vector for one row, an Arrow Dataset
 or a Spark table. Without it, the results are those of the training rows, out of bag.}
 
-\item{type}{\code{"response"} (or \code{"class"}); in classification, \code{"prob"} or
-\code{"vote"}; or in regression, \code{"quantile"}, which needs \code{keep_quantiles = TRUE}.}
+\item{type}{A string: \code{"response"} (or \code{"class"}), or one of these. In classification, \code{"prob"}
+or \code{"vote"}. In regression, \code{"interval"}, or \code{"quantile"}, which needs \code{keep_quantiles = TRUE}.
+In survival, \code{"risk"} (the same as \code{"response"}), \code{"survival"}, \code{"hazard"} or \code{"time"}.}
 
 \item{norm.votes}{\code{TRUE} or \code{FALSE}: give votes as shares rather than counts?}
 
@@ -43,7 +47,11 @@ or a Spark table. Without it, the results are those of the training rows, out of
 
 \item{quantiles}{Probabilities from 0 to 1, for \code{type = "quantile"}.}
 
-\item{proximity_top}{\code{NULL}, or a whole number, as in \code{\link[=randomForest]{randomForest()}}.}
+\item{level}{A number between 0 and 1: the share of new responses that intervals should hold.}
+
+\item{times}{\code{NULL} for the training event times, or a numeric vector of times.}
+
+\item{proximity_top, num.threads}{\code{NULL}, or a whole number, as in \code{\link[=randomForest]{randomForest()}}.}
 
 \item{path}{For an Arrow \code{newdata}, a string: the folder that the result is written
 to as Parquet files. It appears only when it is complete, and is returned as a Dataset.}
@@ -52,28 +60,48 @@ to as Parquet files. It appears only when it is complete, and is returned as a D
 A folder with anything else in it is never replaced.}
 }
 \value{
-A factor or numeric vector, or a matrix with a column for each class or
-quantile. With \code{predict.all}, a list of that as \code{aggregate}, and \code{individual}.
+A factor or numeric vector, or a matrix with a column for each class, quantile or
+time. Intervals are a data frame of \code{fit}, \code{lower} and \code{upper}.
+With \code{predict.all}, a list of that as \code{aggregate}, and \code{individual}.
 With \code{proximity}, a list of \code{predicted} and \code{proximity}. With \code{nodes}, the
 result has an attribute \code{"nodes"} of row numbers in \code{\link[=getTree]{getTree()}}.
 
 From Arrow or Spark, a table of \code{newdata}'s columns followed by \code{.pred},
-\code{.pred_class}, or \code{.pred_} and each class or quantile.
+\code{.pred_class}, or \code{.pred_} and each column's name.
 }
 \description{
-Columns are matched by name and levels by label. A row's prediction never
-depends on the other rows, and rows with missing values are predicted too. A
-level that training never saw draws a warning, and goes to the larger child of
-each split; in an ordered factor it counts as missing.
+Columns are matched by name and levels by label, and a row's prediction never depends on the
+other rows. A tied vote goes to the class that was commoner in training, and then to the one that
+appeared first.
 }
-\details{
-A tied vote goes to the class that was commoner in training, and then to the
-one that appeared first.
+\section{Values that training never saw}{
 
-Quantiles are those of the training responses, each weighted by how often it
-shares a leaf with the row and by the size of that leaf (Meinshausen's quantile
-regression forest).
+A new level, or a missing value in a column that had none in training, goes down both sides of
+each split, in proportion to their training rows. One warning names the columns. A row with no
+value at all is predicted as \code{NA}, unless training had such rows. A new level of an ordered
+factor counts as missing.
 }
+
+\section{Intervals and quantiles}{
+
+\code{type = "interval"} works on any regression forest. It adds quantiles of the out-of-bag residuals
+to the prediction, and is wider for rows whose errors tend to be larger.
+
+\code{type = "quantile"} follows the shape of each row's own distribution. It weights the training
+responses by how often they share a leaf with the row (Meinshausen's quantile regression forest),
+and corrects the levels by where the out-of-bag responses really fell. Quantiles stay within the
+range of the training responses.
+
+Both hold their level on average over rows like the training rows, not for each row apart.
+}
+
+\section{Survival}{
+
+The \code{"hazard"} is the mean of the leaves' cumulative hazards, and \code{"survival"} is \code{exp(-hazard)}.
+The \code{"risk"} is the cumulative hazard summed over the training event times. The \code{"time"} is the
+median, or \code{NA} where the chance of survival never falls to a half.
+}
+
 \examples{
 set.seed(1)
 forest <- randomForest(Species ~ ., iris)
@@ -81,4 +109,5 @@ predict(forest, iris[c(1, 71), ], type = "prob")
 
 forest <- randomForest(mpg ~ ., mtcars, keep_quantiles = TRUE)
 predict(forest, mtcars[1:3, ], type = "quantile", quantiles = c(0.1, 0.9))
+predict(forest, mtcars[1:3, ], type = "interval")
 }

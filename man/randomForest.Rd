@@ -52,7 +52,11 @@ randomForest(x, ...)
   debias = FALSE,
   keep_quantiles = FALSE,
   proximity_top = NULL,
-  daemons = FALSE
+  daemons = FALSE,
+  max_depth = NULL,
+  monotone = NULL,
+  calibrate = FALSE,
+  num.threads = NULL
 )
 }
 \arguments{
@@ -72,7 +76,7 @@ handles incomplete rows. By default missing predictors are kept.}
 \item{xtest, ytest}{\code{NULL}, or a test set, like \code{x} and \code{y}.}
 
 \item{weights}{\code{NULL}, or a number for each row, not negative, in proportion
-to which rows are drawn.}
+to which rows are drawn. Rows of weight zero count in no out-of-bag figure or quantile.}
 
 \item{strata}{A vector with each row's stratum. The default is the class.}
 
@@ -81,10 +85,11 @@ whole, so that out-of-bag figures hold for new subjects.}
 
 \item{x}{A data frame or a matrix of predictors.}
 
-\item{y}{A factor or character vector (classification), a numeric vector
-(regression), or \code{NULL} (unsupervised). It can't have missing values.}
+\item{y}{A factor or character vector (classification); numbers, dates or durations
+(regression); a \code{Surv} object (survival); or \code{NULL} (unsupervised).
+It can't have missing values.}
 
-\item{ntree}{A whole number of trees, up to a million.}
+\item{ntree}{A number of trees, up to a million.}
 
 \item{mtry}{A number: the columns drawn at each node. The default is the square
 root of their number, or a third of it in regression.}
@@ -102,9 +107,9 @@ by name or in level order. With \code{groups}, it counts groups. The default is 
 many as there are, or 63.2\% of them without replacement.}
 
 \item{nodesize}{A number: a node of at most this size is not split, unless it
-is the root. Classification counts distinct rows, and regression draws. A
-split may still leave smaller leaves: see \code{minbucket}. The default is 1, or 5
-in regression.}
+is the root. Classification counts distinct rows, and the others draws. A
+split may still leave smaller leaves: see \code{minbucket}. The default is 1 in
+classification, 5 in regression and 15 in survival.}
 
 \item{maxnodes}{\code{NULL}, or a number: the most leaves, grown breadth-first.}
 
@@ -147,6 +152,17 @@ greatest proximities, in a sparse matrix. Implies \code{proximity}.}
 \item{daemons}{\code{TRUE}, \code{FALSE} or the name of a compute profile: spread the trees over
 the daemons of \code{\link[mirai:daemons]{mirai::daemons()}}, which need this version of smelt? The forest is
 identical to the one that a single process grows. If a daemon dies, that is an error.}
+
+\item{max_depth}{\code{NULL}, or a whole number: the most splits on the way to a leaf.}
+
+\item{monotone}{\code{NULL}, or a named numeric vector such as \code{c(income = 1, debt = -1)}. Predictions
+never fall as a column with 1 rises, and never rise with a column with -1. It is for
+regression, and for the probability of the second of two classes.}
+
+\item{calibrate}{\code{TRUE} or \code{FALSE}: correct the probabilities by a smooth curve, learned from the
+out-of-bag votes? The predicted classes then follow the corrected probabilities.}
+
+\item{num.threads}{\code{NULL}, or a whole number of threads for this call: see \link{smelt-package}.}
 }
 \value{
 An object of class \code{smelt_forest}, made of plain R data:
@@ -156,41 +172,50 @@ An object of class \code{smelt_forest}, made of plain R data:
 of trees behind it.
 \item In classification, \code{classes}, \code{votes}, \code{confusion}, and \code{err.rate} after each
 tree. In regression, \code{mse} and \code{rsq} after each tree, and the \code{coefs} of \code{corr.bias}.
+\item In survival, \code{concordance}, \code{integrated_brier} and the \code{event_times}. \code{predicted} is the risk.
 \item \code{importance}, \code{importanceSD} and \code{localImportance}: see \code{\link[=importance]{importance()}}.
 \item \code{proximity}, \code{inbag}, and \code{test}, which holds the like fields for \code{xtest}.
 \item \code{forest}: the trees, at 16 bytes a node. Read them with \code{\link[=getTree]{getTree()}}.
 }
 }
 \description{
-Grows Breiman's random forest for classification, regression or unsupervised
-use, with exact splits. It takes the arguments of the randomForest package and
-returns its fields, apart from \link{differences-randomForest}.
+Grows Breiman's random forest for classification, regression, survival or unsupervised use. It
+takes the arguments of the randomForest package and returns its fields, apart from
+\link{differences-randomForest}.
 }
 \section{Predictors}{
 
 \itemize{
-\item Numbers, logicals, dates and ordered factors split at the midpoint between
+\item Numbers, logicals, dates and ordered factors split at the best midpoint between
 neighbouring in-bag values. \code{Inf} and \code{-Inf} are ordinary extremes.
-\item Factors and text split into subsets of any number of levels. The best subset
-is found exactly in regression, for two classes, and for up to 10 levels in a
-node. Otherwise levels are ordered by the first principal component of their
-class shares, and single levels move across while that helps. With
-\code{minbucket} above 1, an ordered search may miss the best subset.
-\item With hundreds of levels, the best subset of a small node is mostly noise, and
-crowds out other predictors. Such a factor predicts better as an ordered one,
-with its levels sorted by their mean response in the training data.
+\item Factors and text of up to 10 levels split into the best subset of their levels. With
+\code{minbucket} above 1, the search may miss it.
+\item With more levels, some subset always fits the noise. So each level's mean is shrunk towards its
+node's, as far as the levels differ by no more than chance. Each tree also offers the factor as
+a number, its levels' mean response, which a row's own response never enters. Such factors need
+no preparation, and one that is pure noise does little harm.
 \item Missing values need no preparation. Each split learns which way they go, and
 may split on missingness itself.
-\item A level or a missing value that a node never saw goes to its larger child.
-\item A column that is constant in the training data is never drawn.
+\item A column that is constant in the training data is never drawn. One that is identical to the
+response is left out with a warning, unless a formula names it or it is the only one.
 }
 }
 
-\section{Rare classes}{
+\section{Probabilities and rare classes}{
 
-\code{classwt} weighs classes inside the trees. Fully grown trees end in pure leaves
-whatever the weights, so it does little to find more of a rare class. Use
-\code{cutoff}, or a balanced \code{sampsize}, for that.
+A leaf that holds several classes splits its vote by their shares. \code{classwt} weighs classes
+inside the trees, but fully grown trees end in pure leaves whatever the weights, so it does
+little to find more of a rare class. Use \code{cutoff}, or a balanced \code{sampsize}, for that. A balanced
+sample overstates the rare class's probability, which \code{calibrate = TRUE} undoes.
+}
+
+\section{Survival}{
+
+A right-censored \code{survival::Surv()} response grows a forest of the type \code{"survival"}. Each split
+maximises the log-rank statistic, and each leaf holds its Nelson-Aalen estimate of the cumulative
+hazard. The out-of-bag results are Harrell's \code{concordance} and the \code{integrated_brier} score. That
+is weighted against censoring, and averaged from the first event to the last, or to the time that
+5\% of the rows outlast if that is earlier. The forest stores 4 bytes for each row and tree.
 }
 
 \examples{
@@ -202,5 +227,6 @@ ozone <- randomForest(Ozone ~ ., airquality, subset = !is.na(Ozone), importance 
 importance(ozone)
 }
 \seealso{
-\code{\link[=predict.smelt_forest]{predict.smelt_forest()}}, \code{\link[=importance]{importance()}}, \code{\link[=combine]{combine()}}, \code{\link[=as_randomForest]{as_randomForest()}}.
+\code{\link[=predict.smelt_forest]{predict.smelt_forest()}}, \code{\link[=tune_forest]{tune_forest()}}, \code{\link[=shap_values]{shap_values()}}, \code{\link[DALEX:feature_importance]{feature_importance()}},
+\code{\link[=combine]{combine()}}, \code{\link[=as_randomForest]{as_randomForest()}}.
 }

@@ -32,7 +32,7 @@ rfImpute(x, ...)
 The response, followed by the imputed predictors.
 }
 \description{
-Starts from \code{\link[=na.roughfix]{na.roughfix()}}. Each round then grows a forest, and replaces a gap
+Starts from \code{\link[=na.roughfix]{na.roughfix()}}. Each round then grows a forest, and replaces a missing value
 with the proximity-weighted mean of its column's observed values, or with the
 level whose rows have the greatest mean proximity. The response is used, so
 out-of-bag error on the result is optimistic. \code{\link[=randomForest]{randomForest()}} itself needs no
@@ -40,7 +40,7 @@ imputation.
 }
 \examples{
 set.seed(1)
-gappy <- iris
-gappy$Petal.Length[c(1, 150)] <- NA
-rfImpute(Species ~ ., gappy, iter = 2)[c(1, 150), ]
+incomplete <- iris
+incomplete$Petal.Length[c(1, 150)] <- NA
+rfImpute(Species ~ ., incomplete, iter = 2)[c(1, 150), ]
 }

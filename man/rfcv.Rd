@@ -23,7 +23,7 @@ rfcv(
 \item{cv.fold}{A whole number of folds.}
 
 \item{scale}{\code{"log"} to keep a share \code{step} of the predictors each time; any
-other string to remove \code{abs(step)} of them.}
+other value to remove \code{abs(step)} of them.}
 
 \item{step}{A number: see \code{scale}.}
 
@@ -31,14 +31,15 @@ other string to remove \code{abs(step)} of them.}
 
 \item{recursive}{\code{TRUE} or \code{FALSE}: rank again after each removal?}
 
-\item{...}{Arguments of \code{\link[=randomForest]{randomForest()}}.}
+\item{...}{Arguments of \code{\link[=randomForest]{randomForest()}}. \code{weights}, \code{strata} and \code{groups} follow their rows, and
+a group stays in one fold.}
 }
 \value{
 A list of \code{n.var} (the numbers of predictors), \code{error.cv} (the error
 rate or mean squared error of each) and \code{predicted} (the held-out predictions).
 }
 \description{
-In each fold, ranks the predictors by permutation importance on the training
+In each fold, ranks the predictors by scaled permutation importance on the training
 part, and grows forests on the best of them. Folds are stratified by the response.
 }
 \examples{

@@ -47,3 +47,6 @@ out-of-bag error improves enough.
 set.seed(1)
 tuneRF(mtcars[-1], mtcars$mpg, trace = FALSE)
 }
+\seealso{
+\code{\link[=tune_forest]{tune_forest()}}, which also tunes the node size and suits rare classes.
+}

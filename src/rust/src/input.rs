@@ -59,6 +59,11 @@ impl<'a> Input<'a> {
         self.0
     }
 
+    pub(crate) fn to_robj(self) -> Robj {
+        // SAFETY: the value is alive, and the result protects it.
+        unsafe { Robj::from_sexp(self.0) }
+    }
+
     pub(crate) fn kind(self) -> SEXPTYPE {
         // SAFETY: any live value has a type.
         unsafe { r::TYPEOF(self.0) }

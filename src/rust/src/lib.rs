@@ -4,6 +4,7 @@
 #![allow(missing_docs, reason = "extendr generates the only public items")]
 #![allow(improper_ctypes, reason = "R's values are opaque, and cross only as pointers")]
 
+mod explain;
 mod failure;
 mod filter;
 mod forest;
@@ -12,6 +13,8 @@ mod job;
 mod model_matrix;
 mod neighbours;
 mod output;
+mod pass;
+mod predict;
 mod preprocess;
 mod record;
 mod saved;
@@ -29,11 +32,13 @@ static ALLOCATOR: Allocator = Allocator;
 
 extendr_module! {
     mod smelt;
+    use explain;
     use filter;
     use forest;
     use job;
     use model_matrix;
     use neighbours;
+    use predict;
     use preprocess;
     use saved;
     use score;

@@ -2,22 +2,22 @@
 
 use extendr_api::prelude::*;
 use ndarray::s;
-use smelt_core::forest::{pool_proximity, LeafIndex, OutOfBag};
+use smelt_core::forest::{pool_proximity, LeafIndex, OutOfBag, Responses};
 use smelt_core::Error;
 
 use crate::failure::reply;
-use crate::forest::out_of_bag;
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{positions, vector_of, Output};
+use crate::pass::{on_rows, out_of_bag};
 
 // The proximities of the first `rows` rows to every row.
 #[extendr]
-fn rust_proximity(leaves: Robj, rows: i32, bags: Robj, job: Robj) -> Robj {
+fn rust_proximity(leaves: Robj, rows: i32, bags: Robj, dimnames: Robj, job: Robj) -> Robj {
     reply(|| {
         let (leaves, rows) = (Input::of(&leaves).matrix::<i32>()?, rows as usize);
         let bags = out_of_bag(Input::of(&bags), rows, leaves.ncols())?;
-        let mut output = Output::matrix(rows, leaves.nrows())?;
+        let mut output = Output::matrix(rows, leaves.nrows())?.named(&dimnames)?;
         let proximity = output.view();
         run(&job, &[leaves.len(), rows], |control| {
             LeafIndex::new(leaves.slice(s![..rows, ..]), bags, control)?
@@ -49,7 +49,7 @@ fn rust_top_proximity(leaves: Robj, rows: i32, top: i32, bags: Robj, job: Robj) 
 }
 
 #[extendr]
-fn rust_pool_proximity(parts: Robj, rows: i32, job: Robj) -> Robj {
+fn rust_pool_proximity(parts: Robj, rows: i32, dimnames: Robj, job: Robj) -> Robj {
     reply(|| {
         let rows = rows as usize;
         let parts = Input::of(&parts).each(|part| {
@@ -60,39 +60,28 @@ fn rust_pool_proximity(parts: Robj, rows: i32, job: Robj) -> Robj {
                 .then_some((proximity, bags))
                 .ok_or(Error::Damaged)?)
         })?;
-        let mut output = Output::matrix(rows, rows)?;
+        let mut output = Output::matrix(rows, rows)?.named(&dimnames)?;
         let pooled = output.view();
         run(&job, &[rows, rows], |control| pool_proximity(&parts, pooled, control))?;
         Ok(output)
     })
 }
 
+// Quantiles at `levels`; or without any, the level of each training row's own response.
 #[extendr]
-fn rust_quantiles(
-    training: Robj,
-    leaves: Robj,
-    responses: Robj,
-    probabilities: Robj,
-    bags: Robj,
-    job: Robj,
-) -> Robj {
+fn rust_quantiles(rows: Robj, training: Robj, levels: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (training, leaves) =
-            (Input::of(&training).matrix::<i32>()?, Input::of(&leaves).matrix::<i32>()?);
-        let (responses, probabilities) =
-            (Input::of(&responses).slice()?, Input::of(&probabilities).slice()?);
-        if training.dim() != (responses.len(), leaves.ncols()) {
-            return Err(Error::Damaged.into());
-        }
-        let bags = out_of_bag(Input::of(&bags), leaves.nrows(), leaves.ncols())?;
-        vector_of(&run(&job, &[training.len() + leaves.len()], |control| {
-            LeafIndex::new(training, None, control)?.quantiles(
-                leaves,
-                responses,
-                probabilities,
-                bags,
-                control,
-            )
+        let (training, levels) = (Input::of(&training), Input::of(&levels).optional(Input::slice)?);
+        let (leaves, values) =
+            (training.field("leaves")?.matrix()?, training.field("responses")?.slice()?);
+        let bags = out_of_bag(training.field("in_bag_only")?, leaves.nrows(), leaves.ncols())?;
+        let slope = training.field("slope")?.number()?;
+        let responses = run(&job, &[leaves.nrows(), leaves.ncols()], |control| {
+            Responses::new(values, leaves, bags, slope, control)
+        })?;
+        vector_of(&on_rows(&rows, &job, |rows, control| match levels {
+            Some(levels) => responses.quantiles(rows, levels, control),
+            None => responses.levels(rows, control),
         })?)
     })
 }

@@ -80,6 +80,12 @@ impl<T: Element> Output<T> {
         Ok(Unwritten::matrix(rows, columns)?.zeroed())
     }
 
+    /// R would copy a large matrix to name it.
+    pub(crate) fn named(mut self, dimnames: &Robj) -> Outcome<Self> {
+        let named = self.0.vector.set_attrib(dimnames_symbol(), dimnames).is_ok();
+        named.then_some(self).ok_or_else(|| Failure::Internal("the names do not fit".into()))
+    }
+
     pub(crate) fn values(&mut self) -> &mut [T] {
         // SAFETY: every cell has been written, and `MaybeUninit<T>` has the layout of `T`.
         unsafe { &mut *(std::ptr::from_mut(self.0.cells()) as *mut [T]) }

@@ -7,13 +7,14 @@ use smelt_core::tree::{node_means, Node, Recoding, Rule, Tree};
 use crate::failure::reply;
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, raw_list};
+use crate::output::{gather, positions, raw_list};
 
 // One entry a node. Positions count from 1, and are 0 in a leaf.
 #[extendr]
 fn rust_tree_table(tree: Robj) -> Robj {
     reply(|| {
-        let nodes = Tree::new(Input::of(&tree).slice()?).nodes()?;
+        let tree = Tree::new(Input::of(&tree).slice()?);
+        let nodes = tree.nodes()?;
         let places = gather(&nodes, |node| match *node {
             Node::Leaf { .. } => (0, 0),
             Node::Split { column, left, .. } => (column as i32 + 1, left as i32 + 1),
@@ -26,7 +27,16 @@ fn rust_tree_table(tree: Robj) -> Robj {
         });
         let levels = nodes.iter().filter_map(|node| match node {
             Node::Split { rule: Rule::Levels(codes), .. } => {
-                Some(gather(codes, |&code| code as i32))
+                Some(Ok(gather(codes, |&code| code as i32)))
+            }
+            &Node::Split { rule: Rule::Encoded { table, threshold }, .. } => {
+                Some(tree.table(table).map(|(_, keys)| {
+                    (0..)
+                        .zip(keys)
+                        .filter(|&(_, key)| key <= threshold)
+                        .map(|(code, _)| code)
+                        .collect()
+                }))
             }
             _ => None,
         });
@@ -36,7 +46,8 @@ fn rust_tree_table(tree: Robj) -> Robj {
             threshold = gather(&thresholds, |threshold| threshold.0),
             missing_right = gather(&thresholds, |threshold| threshold.1),
             value = node_means(&nodes),
-            levels = levels.collect::<List>()
+            has_entries = tree.has_entries()?,
+            levels = levels.collect::<smelt_core::Result<List>>()?
         ))
     })
 }
@@ -51,6 +62,8 @@ fn rust_recode(stored: Robj, recoding: Robj, job: Robj) -> Robj {
                 .field("levels")?
                 .each(|codes| Ok(gather(&codes.numbers()?, |&code| code as usize)))?,
             classes: recoding.field("classes")?.optional(Input::indices)?,
+            entries: recoding.field("entries")?.optional(Input::indices)?,
+            entry_weights: recoding.field("entry_weights")?.optional(Input::numbers)?,
         };
         let recoded = run(&job, &[trees.len(), 1000], |control| {
             control.map(&trees, |&tree| recoding.apply(tree))
@@ -59,8 +72,14 @@ fn rust_recode(stored: Robj, recoding: Robj, job: Robj) -> Robj {
     })
 }
 
+#[extendr]
+fn rust_split_columns(tree: Robj) -> Robj {
+    reply(|| Ok(positions(&Tree::new(Input::of(&tree).slice()?).split_columns()?)))
+}
+
 extendr_module! {
     mod trees;
+    fn rust_split_columns;
     fn rust_tree_table;
     fn rust_recode;
 }

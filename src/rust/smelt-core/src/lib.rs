@@ -6,6 +6,7 @@
 
 pub mod control;
 pub mod error;
+pub mod explain;
 pub mod filter;
 pub mod forest;
 pub mod frame;

@@ -1,8 +1,8 @@
 //! Importance, summed over trees.
 
-use super::fit::Extras;
 use super::permutation::Permuted;
-use crate::Frame;
+use super::settings::Extras;
+use crate::{memory, Frame, Result};
 
 /// What one tree says of the columns that it uses.
 #[derive(Debug, Default)]
@@ -13,10 +13,10 @@ pub(super) struct TreeImportance {
 }
 
 /// One term of a forest's importance: its kind, a row or measure, a column and a value.
-pub type Term = [f64; 4];
+pub type Contribution = [f64; 4];
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum Measure {
     Impurity,
     OobImpurity,
     Permutation,
@@ -25,21 +25,21 @@ enum Kind {
 
 impl TreeImportance {
     /// As plain numbers, so that another process can add them up in the same order.
-    pub(super) fn terms(&self, measures: usize) -> impl Iterator<Item = Term> + '_ {
-        let term = |kind: Kind, place: usize, column: u32, value: f64| {
+    pub(super) fn contributions(&self, measures: usize) -> impl Iterator<Item = Contribution> + '_ {
+        let term = |kind: Measure, place: usize, column: u32, value: f64| {
             [kind as u8 as f64, place as f64, column.into(), value]
         };
         let of_kind = |kind| move |&(column, value): &(u32, f64)| term(kind, 0, column, value);
         let Permuted { columns, rises, by_row } = &self.permuted;
         let rises = rises.iter().enumerate().map(move |(index, &rise)| {
-            term(Kind::Permutation, index % measures, columns[index / measures], rise)
+            term(Measure::Permutation, index % measures, columns[index / measures], rise)
         });
         let local = by_row
             .iter()
-            .map(move |&(row, column, rise)| term(Kind::Local, row as usize, column, rise));
-        let decreases = self.decreases.iter().map(of_kind(Kind::Impurity));
+            .map(move |&(row, column, rise)| term(Measure::Local, row as usize, column, rise));
+        let decreases = self.decreases.iter().map(of_kind(Measure::Impurity));
         decreases
-            .chain(self.oob_decreases.iter().map(of_kind(Kind::OobImpurity)))
+            .chain(self.oob_decreases.iter().map(of_kind(Measure::OobImpurity)))
             .chain(rises)
             .chain(local)
     }
@@ -62,33 +62,34 @@ pub struct Importance {
 }
 
 impl Importance {
-    pub(super) fn new(frame: &Frame, classes: usize, extras: Extras) -> Self {
-        let zeros = |wanted: bool, len: usize| vec![0.0; if wanted { len } else { 0 }];
+    pub(super) fn new(frame: &Frame, classes: usize, extras: Extras) -> Result<Self> {
+        let zeros = |wanted: bool, len: usize| memory::zeros(if wanted { len } else { 0 });
         let measures = classes + 1;
-        Self {
+        Ok(Self {
             impurity: vec![0.0; frame.width()],
-            oob_impurity: zeros(extras.oob_impurity, frame.width()),
-            permutation: zeros(extras.permutations > 0, frame.width() * measures),
-            permutation_error: zeros(extras.permutations > 0, frame.width() * measures),
-            local: zeros(extras.local_importance, frame.cells()),
-        }
+            oob_impurity: zeros(extras.oob_impurity, frame.width())?,
+            permutation: zeros(extras.permutations > 0, frame.width() * measures)?,
+            permutation_error: zeros(extras.permutations > 0, frame.width() * measures)?,
+            local: zeros(extras.local_importance, frame.cells())?,
+        })
     }
 
-    pub(super) fn add(&mut self, terms: impl Iterator<Item = Term>) {
+    pub(super) fn add(&mut self, contributions: impl Iterator<Item = Contribution>) {
         let width = self.impurity.len();
-        for [kind, place, column, value] in terms {
+        for [kind, place, column, value] in contributions {
             let cell = place as usize * width + column as usize;
-            match [Kind::Impurity, Kind::OobImpurity, Kind::Permutation, Kind::Local][kind as usize]
+            match [Measure::Impurity, Measure::OobImpurity, Measure::Permutation, Measure::Local]
+                [kind as usize]
             {
-                Kind::Impurity => self.impurity[cell] += value,
-                Kind::OobImpurity => self.oob_impurity[cell] += value,
-                Kind::Permutation => {
+                Measure::Impurity => self.impurity[cell] += value,
+                Measure::OobImpurity => self.oob_impurity[cell] += value,
+                Measure::Permutation => {
                     self.permutation[cell] += value;
                     self.permutation_error[cell] += value * value;
                 }
                 // Synthetic rows lie past the end.
-                Kind::Local if cell >= self.local.len() => {}
-                Kind::Local => self.local[cell] += value,
+                Measure::Local if cell >= self.local.len() => {}
+                Measure::Local => self.local[cell] += value,
             }
         }
     }

@@ -2,46 +2,57 @@
 
 use ndarray::{ArrayViewMut2, Axis};
 
-use super::tiles::{Pass, Tiling};
-use crate::tree::Tree;
+use super::pass::{Pass, Tiling, Visit};
+use crate::tree::{Reach, Tree};
 use crate::{Control, Result};
 
-/// Fills rows by trees with each leaf's breadth-first number, from 1.
+/// Fills rows by trees with each leaf's breadth-first number, from 1. A row that is divided among
+/// leaves gets the one that takes most of it.
 pub fn leaf_numbers(pass: Pass, out: ArrayViewMut2<i32>, control: &Control) -> Result<()> {
-    fill(pass, out, control, |_, leaf| Ok(leaf as i32 + 1))
+    fill(pass, out, control, |_, reached| {
+        let main = reached.iter().max_by(|a, b| a.weight.total_cmp(&b.weight));
+        Ok(main.map_or(0, |reach| reach.leaf as i32 + 1))
+    })
 }
 
-/// Fills rows by trees with each leaf's prediction.
-pub fn leaf_values(pass: Pass, out: ArrayViewMut2<f64>, control: &Control) -> Result<()> {
-    fill(pass, out, control, |tree, leaf| Ok(tree.node(leaf)?.value()))
+/// Fills rows by trees with each leaf's value. A row that is divided among leaves gets their mean if
+/// `averages`, and otherwise the value of the one that takes most of it.
+pub fn leaf_values(
+    pass: Pass,
+    averages: bool,
+    out: ArrayViewMut2<f64>,
+    control: &Control,
+) -> Result<()> {
+    fill(pass, out, control, |tree, reached| {
+        let value = |reach: &Reach| Ok(tree.node(reach.leaf)?.value());
+        if averages {
+            return reached.iter().map(|reach| Ok(reach.weight * value(reach)?)).sum();
+        }
+        reached.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)).map_or(Ok(0.0), value)
+    })
 }
 
 fn fill<T: Send>(
     pass: Pass,
     mut out: ArrayViewMut2<T>,
     control: &Control,
-    describe: impl Fn(Tree, u32) -> Result<T> + Sync,
+    describe: impl Fn(Tree, &[Reach]) -> Result<T> + Sync,
 ) -> Result<()> {
     let tiling = Tiling::new(pass, control)?;
     let size = tiling.tile_rows(control.threads());
     let tiles = out.axis_chunks_iter_mut(Axis(0), size).enumerate();
-    control.fold(
-        tiles,
-        || tiling.tile(),
-        |tile, (index, mut out)| {
-            tiling.visit(
-                tile,
-                index * size..index * size + out.nrows(),
-                control,
-                |tree, rows, leaves| {
-                    for &row in &*rows {
-                        out[[row as usize, tree]] =
-                            describe(pass.trees[tree], leaves[row as usize])?;
-                    }
-                    Ok(())
-                },
-            )
-        },
-        drop,
-    )
+    let work = |tile: &mut _, (index, mut out): (usize, ArrayViewMut2<T>)| {
+        let rows = index * size..index * size + out.nrows();
+        tiling.visit(tile, rows, control, |Visit { tree, rows, leaves, divided }| {
+            for &row in &*rows {
+                let whole = Reach { row, leaf: leaves[row as usize], weight: 1.0 };
+                out[[row as usize, tree]] = describe(pass.trees[tree], &[whole])?;
+            }
+            for reached in divided.chunk_by(|a, b| a.row == b.row) {
+                out[[reached[0].row as usize, tree]] = describe(pass.trees[tree], reached)?;
+            }
+            Ok(())
+        })
+    };
+    control.fold(tiles, || tiling.tile(), work, drop)
 }

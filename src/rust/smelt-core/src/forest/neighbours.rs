@@ -3,7 +3,7 @@
 use ndarray::{ArrayView2, Axis};
 
 use super::sampling::OutOfBag;
-use crate::{Control, Error, Result};
+use crate::{memory, Control, Error, Result};
 
 /// The rows in each leaf of one tree.
 #[derive(Debug)]
@@ -13,19 +13,19 @@ pub(super) struct Buckets {
 }
 
 impl Buckets {
-    fn new(members: impl Iterator<Item = (usize, usize)> + Clone) -> Self {
+    pub(super) fn new(members: impl Iterator<Item = (usize, usize)> + Clone) -> Result<Self> {
         let leaves = members.clone().map(|(_, leaf)| leaf + 1).max().unwrap_or(0);
-        let mut starts = vec![0; leaves + 2];
+        let mut starts = memory::zeros::<u32>(leaves + 2)?;
         members.clone().for_each(|(_, leaf)| starts[leaf + 2] += 1);
         for leaf in 2..starts.len() {
             starts[leaf] += starts[leaf - 1];
         }
-        let mut rows = vec![0; starts[leaves + 1] as usize];
+        let mut rows = memory::zeros(starts[leaves + 1] as usize)?;
         for (row, leaf) in members {
             rows[starts[leaf + 1] as usize] = row as u32;
             starts[leaf + 1] += 1;
         }
-        Self { starts, rows }
+        Ok(Self { starts, rows })
     }
 
     pub(super) fn rows_in(&self, leaf: i32) -> &[u32] {
@@ -112,11 +112,13 @@ impl<'a> LeafIndex<'a> {
     ) -> Result<Self> {
         let rows = leaves.nrows();
         let trees = control.map(leaves.axis_iter(Axis(1)).enumerate(), |(tree, leaves)| {
-            if leaves.iter().any(|&leaf| leaf < 1) {
+            if leaves.iter().any(|&leaf| leaf < 0) {
                 return Err(Error::Damaged);
             }
-            let counted = |&row: &usize| out_of_bag.is_none_or(|bags| bags.contains(tree, row));
-            Ok(Buckets::new((0..rows).filter(counted).map(|row| (row, leaves[row] as usize))))
+            let counted = |&row: &usize| {
+                leaves[row] > 0 && out_of_bag.is_none_or(|bags| bags.contains(tree, row))
+            };
+            Buckets::new((0..rows).filter(counted).map(|row| (row, leaves[row] as usize)))
         })?;
         Ok(Self {
             trees,

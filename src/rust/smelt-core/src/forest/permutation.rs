@@ -2,14 +2,16 @@
 //!
 //! Each out-of-bag row has a donor, from one uniform permutation that serves
 //! every column. The row descends once. Where its donor's value would turn the
-//! other way, a detour starts, and only detours are followed further.
+//! other way, a path starts, and only paths are followed further.
 
 use std::hint::select_unpredictable;
 
-use super::fit::Extras;
+use super::concordance::concordance;
+use super::loss::{Loss, Scoring};
+use super::settings::Extras;
 use crate::memory::prefetch;
 use crate::rng::{below, draw_to_front, Rng};
-use crate::tree::{walk, with_route, Course, Route, RowBlock, Tree, Urgency, Walker};
+use crate::tree::{walk, with_traversal, CompiledTree, RowBlock, Traversal, Tree, Urgency, Walker};
 use crate::Result;
 
 /// Rows that descend together.
@@ -17,26 +19,6 @@ const BATCH: usize = 64;
 
 /// Rows of the next batch that are loaded while this one descends two levels.
 const ROWS_A_PASS: usize = 6;
-
-/// How predictions are judged.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Scoring<'a> {
-    pub(super) targets: &'a [f64],
-    /// 0 in regression.
-    pub(super) classes: usize,
-    /// Errors are multiplied by this, so that their squares stay in range.
-    pub(super) per_unit: f64,
-}
-
-impl Scoring<'_> {
-    #[inline(always)]
-    fn loss(&self, target: f64, prediction: f64) -> f64 {
-        if self.classes > 0 {
-            return f64::from(prediction != target);
-        }
-        (prediction * self.per_unit - target * self.per_unit).powi(2)
-    }
-}
 
 /// The rises in one tree's error.
 #[derive(Debug, Default)]
@@ -51,32 +33,32 @@ pub(super) struct Permuted {
 /// A row of the batch on its way down, with one column taken from its donor.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C, align(32))]
-struct Detour {
+struct PermutedPath {
     /// Where the row and its donor start.
     starts: [usize; 2],
     node: u32,
     column: u32,
-    /// Its [`Turn`].
+    /// Its [`Divergence`].
     id: usize,
 }
 
-impl Walker for Detour {
+impl Walker for PermutedPath {
     #[inline(always)]
     fn node(self) -> u32 {
         self.node
     }
 
     #[inline(always)]
-    fn advance<R: Route>(&mut self, route: R) {
-        let (fork, [own, donor]) = (route.fork(self.node), self.starts);
-        let start = select_unpredictable(R::column(fork) == self.column as usize, donor, own);
-        self.node = route.next(self.node, fork, start);
+    fn advance<R: Traversal>(&mut self, traversal: R) {
+        let (node, [own, donor]) = (traversal.node(self.node), self.starts);
+        let start = select_unpredictable(R::column(node) == self.column as usize, donor, own);
+        self.node = traversal.next(self.node, node, start);
     }
 }
 
 /// A place where a donor's value leads elsewhere.
 #[derive(Debug, Clone, Copy, Default)]
-struct Turn {
+struct Divergence {
     slot: u32,
     column: u32,
     /// The other child at first, and in the end the leaf below it.
@@ -96,32 +78,30 @@ struct Outcome {
 pub(super) struct Permuter {
     /// Each out-of-bag row and its donor.
     pairs: Vec<[u32; 2]>,
-    turns: Vec<Turn>,
-    detours: Vec<Detour>,
+    divergences: Vec<Divergence>,
+    paths: Vec<PermutedPath>,
     /// For each row of the batch, a bit for each column that has left its path.
     diverted: Vec<u64>,
     leaves: Vec<u32>,
     /// Column by class; all zero between trees.
     sums: Vec<f64>,
+    /// Under a loss that is no sum over rows: each row's prediction, in the order of the pairs, and
+    /// the column, place and new value of each change.
+    values: Vec<f64>,
+    changes: Vec<(u32, usize, f64)>,
 }
 
 impl Permuter {
     pub(super) fn measure(
         &mut self,
-        course: &Course,
+        compiled: &CompiledTree,
         block: &RowBlock,
-        scoring: &Scoring,
-        counts: &[u32],
+        scoring: Scoring,
+        mut rows: Vec<u32>,
         extras: Extras,
         rng: &mut Rng,
     ) -> Result<Permuted> {
-        let (mut rows, mut kept) = (vec![0; counts.len()], 0);
-        for (row, &count) in counts.iter().enumerate() {
-            rows[kept] = row as u32;
-            kept += usize::from(count == 0);
-        }
-        rows.truncate(kept);
-        let groups = scoring.classes.max(1);
+        let groups = scoring.loss.classes().max(1);
         let mut sizes = vec![0.0_f64; groups];
         for &row in &rows {
             sizes[if groups > 1 { scoring.targets[row as usize] as usize } else { 0 }] += 1.0;
@@ -134,15 +114,18 @@ impl Permuter {
             for (index, batch) in pairs.chunks(BATCH).enumerate() {
                 let upcoming =
                     pairs.iter().skip((index + 1) * BATCH).take(BATCH).map(|pair| pair[1]);
-                with_route!(course, block, |route| {
+                with_traversal!(compiled, block, |traversal| {
                     batch.iter().for_each(|&[row, _]| prefetch(scoring.targets, row as usize));
-                    self.find_turns(route, block.frame.width(), batch, upcoming);
-                    self.leaves.iter().for_each(|&leaf| course.tree.prefetch(leaf));
-                    walk(route, course.tree.capacity(), &mut self.detours, |detour| {
-                        self.turns[detour.id].node = detour.node
+                    self.find_divergences(traversal, block.frame.width(), batch, upcoming);
+                    self.leaves.iter().for_each(|&leaf| compiled.tree.prefetch(leaf));
+                    walk(traversal, compiled.tree.capacity(), &mut self.paths, |path| {
+                        self.divergences[path.id].node = path.node
                     })?;
                 });
-                self.score(course.tree, scoring, batch, extras, &mut result)?;
+                self.score(compiled.tree, scoring, batch, extras, &mut result)?;
+            }
+            if matches!(scoring.loss, Loss::Discordance) {
+                self.add_discordances(scoring.targets, &pairs);
             }
         }
         self.pairs = pairs;
@@ -153,7 +136,7 @@ impl Permuter {
                 result.rises.extend(
                     sums.iter()
                         .zip(&sizes)
-                        .take(scoring.classes)
+                        .take(scoring.loss.classes())
                         .map(|(&sum, &size)| mean(sum, size)),
                 );
                 result.rises.push(mean(sums.iter().sum(), rows.len() as f64));
@@ -163,12 +146,12 @@ impl Permuter {
         Ok(result)
     }
 
-    /// Finds the leaf of every row of the batch, and starts a detour at the first turn
+    /// Finds the leaf of every row of the batch, and starts a path at the first divergence
     /// of each column on its way. Meanwhile it loads the `upcoming` rows, a few at a time.
     #[inline(never)]
-    fn find_turns<R: Route>(
+    fn find_divergences<R: Traversal>(
         &mut self,
-        route: R,
+        traversal: R,
         width: usize,
         batch: &[[u32; 2]],
         mut upcoming: impl Iterator<Item = u32>,
@@ -182,16 +165,17 @@ impl Permuter {
         let (mut active, mut found) = (batch.len(), 0);
         while active > 0 {
             for row in upcoming.by_ref().take(ROWS_A_PASS) {
-                route.load_row(row as usize * width, Urgency::Soon);
+                traversal.load_row(row as usize * width, Urgency::Soon);
             }
-            self.turns.resize(self.turns.len().max(found + 2 * BATCH), Turn::default());
-            let turns = self.turns[found..].first_chunk_mut().expect("there is room");
-            found += descend_two_levels(route, &starts, &mut places[..active], turns);
+            self.divergences
+                .resize(self.divergences.len().max(found + 2 * BATCH), Divergence::default());
+            let divergences = self.divergences[found..].first_chunk_mut().expect("there is room");
+            found += descend_two_levels(traversal, &starts, &mut places[..active], divergences);
             for index in 0..std::mem::take(&mut active) {
                 let [slot, at] = places[index];
                 self.leaves[slot as usize] = at;
                 places[active % BATCH] = [slot, at];
-                active += usize::from(!R::is_leaf(route.fork(at)));
+                active += usize::from(!R::is_leaf(traversal.node(at)));
             }
         }
 
@@ -199,17 +183,18 @@ impl Permuter {
         self.diverted.resize(BATCH * words, 0);
         let mut firsts = 0;
         for index in 0..found {
-            let turn = self.turns[index];
-            let seen = &mut self.diverted[turn.slot as usize * words + turn.column as usize / 64];
-            let bit = 1 << (turn.column % 64);
-            self.turns[firsts] = turn;
+            let divergence = self.divergences[index];
+            let seen = &mut self.diverted
+                [divergence.slot as usize * words + divergence.column as usize / 64];
+            let bit = 1 << (divergence.column % 64);
+            self.divergences[firsts] = divergence;
             firsts += usize::from(*seen & bit == 0);
             *seen |= bit;
         }
         self.diverted.fill(0);
-        self.detours.clear();
-        self.detours.extend(self.turns[..firsts].iter().enumerate().map(
-            |(id, &Turn { slot, column, node })| Detour {
+        self.paths.clear();
+        self.paths.extend(self.divergences[..firsts].iter().enumerate().map(
+            |(id, &Divergence { slot, column, node })| PermutedPath {
                 starts: starts[slot as usize % BATCH],
                 node,
                 column,
@@ -218,57 +203,82 @@ impl Permuter {
         ));
     }
 
+    /// Adds each column's fall in concordance, times the rows, as if it were a sum over them.
+    fn add_discordances(&mut self, targets: &[f64], pairs: &[[u32; 2]]) {
+        let targets = Vec::from_iter(pairs.iter().map(|&[row, _]| targets[row as usize]));
+        let before = concordance(&targets, &self.values);
+        self.changes.sort_by_key(|change| change.0);
+        for changes in self.changes.chunk_by(|a, b| a.0 == b.0).filter(|_| !before.is_nan()) {
+            let mut values = self.values.clone();
+            changes.iter().for_each(|&(_, place, value)| values[place] = value);
+            let fall = before - concordance(&targets, &values);
+            self.sums[changes[0].0 as usize] += fall * pairs.len() as f64;
+        }
+        self.values.clear();
+        self.changes.clear();
+    }
+
     fn score(
         &mut self,
         tree: Tree,
-        scoring: &Scoring,
+        scoring: Scoring,
         batch: &[[u32; 2]],
         extras: Extras,
         result: &mut Permuted,
     ) -> Result<()> {
-        let groups = scoring.classes.max(1);
+        let groups = scoring.loss.classes().max(1);
         let mut own = [Outcome::default(); BATCH];
         for ((own, &[row, _]), &leaf) in own.iter_mut().zip(batch).zip(&self.leaves) {
             let (target, value) = (scoring.targets[row as usize], tree.node(leaf)?.value());
             let group = if groups > 1 { target as usize } else { 0 };
-            *own = Outcome { target, value, loss: scoring.loss(target, value), group };
+            *own = Outcome { target, value, loss: scoring.loss.of_row(target, value), group };
         }
-        let turns = &self.turns[..self.detours.len()];
-        for turn in turns {
-            let own = &own[turn.slot as usize % BATCH];
-            let rise = scoring.loss(own.target, tree.node(turn.node)?.value()) - own.loss;
-            self.sums[turn.column as usize * groups + own.group] += rise;
+        let divergences = &self.divergences[..self.paths.len()];
+        if matches!(scoring.loss, Loss::Discordance) {
+            for divergence in divergences {
+                let place = self.values.len() + divergence.slot as usize;
+                self.changes.push((divergence.column, place, tree.node(divergence.node)?.value()));
+            }
+            self.values.extend(own[..batch.len()].iter().map(|own| own.value));
+            return Ok(());
         }
-        for turn in if extras.local_importance { turns } else { &[] } {
-            let (own, after) = (&own[turn.slot as usize], tree.node(turn.node)?.value());
+        for divergence in divergences {
+            let own = &own[divergence.slot as usize % BATCH];
+            let rise =
+                scoring.loss.of_row(own.target, tree.node(divergence.node)?.value()) - own.loss;
+            self.sums[divergence.column as usize * groups + own.group] += rise;
+        }
+        for divergence in if extras.local_importance { divergences } else { &[] } {
+            let (own, after) =
+                (&own[divergence.slot as usize], tree.node(divergence.node)?.value());
             if after != own.value {
-                let rise = scoring.loss(own.target, after) - own.loss;
+                let rise = scoring.loss.of_row(own.target, after) - own.loss;
                 // By randomForest's definition, a change between two wrong votes counts too.
-                let local = if scoring.classes > 0 && rise == 0.0 { 1.0 } else { rise };
-                let row = batch[turn.slot as usize][0];
-                result.by_row.push((row, turn.column, local / extras.permutations as f64));
+                let local = if scoring.loss.classes() > 0 && rise == 0.0 { 1.0 } else { rise };
+                let row = batch[divergence.slot as usize][0];
+                result.by_row.push((row, divergence.column, local / extras.permutations as f64));
             }
         }
         Ok(())
     }
 }
 
-/// Moves each row down from its slot and node in `places`, and returns how many turns it met.
+/// Moves each row down from its slot and node in `places`, and returns how many divergences it met.
 #[inline(never)]
-fn descend_two_levels<R: Route>(
-    route: R,
+fn descend_two_levels<R: Traversal>(
+    traversal: R,
     starts: &[[usize; 2]; BATCH],
     places: &mut [[u32; 2]],
-    turns: &mut [Turn; 2 * BATCH],
+    divergences: &mut [Divergence; 2 * BATCH],
 ) -> usize {
     let mut found = 0;
     for [slot, at] in places {
         let [own, donor] = starts[*slot as usize % BATCH];
         for _ in 0..2 {
-            let fork = route.fork(*at);
-            let (next, other) = (route.next(*at, fork, own), route.next(*at, fork, donor));
-            turns[found % (2 * BATCH)] =
-                Turn { slot: *slot, column: R::column(fork) as u32, node: other };
+            let node = traversal.node(*at);
+            let (next, other) = (traversal.next(*at, node, own), traversal.next(*at, node, donor));
+            divergences[found % (2 * BATCH)] =
+                Divergence { slot: *slot, column: R::column(node) as u32, node: other };
             found += usize::from(next != other);
             *at = next;
         }
@@ -295,18 +305,18 @@ fn pair_up(rows: &mut [u32], rng: &mut Rng, pairs: &mut Vec<[u32; 2]>) {
 mod tests {
     use super::*;
     use crate::rng::{stream, uniform, Purpose};
-    use crate::tree::{Grower, Limits, RankedFrame, Variance};
+    use crate::tree::{Grow, Grower, Limits, RankedFrame, Variance};
     use crate::{Control, Frame};
 
     #[test]
-    fn detours_equal_predicting_each_permuted_column_afresh() {
-        check_detours(|u| if u > 0.05 { u } else { f64::NAN });
-        check_detours(|u| u);
-        // Rough keys cannot tell these values apart.
-        check_detours(|u| 0.5 + u * 1e-7);
+    fn paths_equal_predicting_each_permuted_column_afresh() {
+        check_paths(|u| if u > 0.05 { u } else { f64::NAN });
+        check_paths(|u| u);
+        // Quantised keys cannot tell these values apart.
+        check_paths(|u| 0.5 + u * 1e-7);
     }
 
-    fn check_detours(shape: fn(f64) -> f64) {
+    fn check_paths(shape: fn(f64) -> f64) {
         let mut rng = stream(1, Purpose::Start, 0);
         let mut draw = || shape(uniform(&mut rng));
         let columns: Vec<Vec<f64>> = (0..4).map(|_| (0..600).map(|_| draw()).collect()).collect();
@@ -329,11 +339,18 @@ mod tests {
             grower.grow(&data, &[0, 1, 2, 3], &targets, &counts, &mut rng, &control).unwrap();
         let (tree, block) = (Tree::new(&grown.bytes), RowBlock::of(&frame, &control).unwrap());
 
-        let scoring = Scoring { targets: &targets, classes: 0, per_unit: 1.0 };
+        let scoring = Scoring { targets: &targets, loss: Loss::Squared { per_unit: 1.0 } };
         let extras = Extras { permutations: 1, ..Extras::default() };
         let mut permuter = Permuter::default();
         let measured = permuter
-            .measure(&Course::new(tree, block.form, 4), &block, &scoring, &counts, extras, &mut rng)
+            .measure(
+                &CompiledTree::new(tree, block.form, 4),
+                &block,
+                scoring,
+                (0..600).step_by(2).collect(),
+                extras,
+                &mut rng,
+            )
             .unwrap();
 
         let error = |permuted: Option<usize>| {

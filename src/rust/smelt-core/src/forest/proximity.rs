@@ -1,9 +1,12 @@
 //! How often rows share a leaf.
 
+use std::collections::HashMap;
+
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 use super::neighbours::{Absences, LeafIndex, Weights};
 use super::sampling::OutOfBag;
+use crate::rng::hash;
 use crate::{Control, Result};
 
 /// The entries of a sparse matrix, with zero-based positions.
@@ -69,7 +72,7 @@ impl LeafIndex<'_> {
     }
 
     /// The diagonal, and each of the first `count` queries' `top` greatest
-    /// proximities to other rows. Earlier rows win ties.
+    /// proximities to other rows. Rows with the same leaves win ties, and then earlier rows.
     pub fn top_proximity(
         &self,
         queries: ArrayView2<i32>,
@@ -79,8 +82,21 @@ impl LeafIndex<'_> {
     ) -> Result<SparseRows> {
         let mut sparse = SparseRows::default();
         control.announce(count);
+        let duplicates = duplicates(&queries);
         let work = |weights: &mut Weights, query: usize| {
-            let mut met = self.proximities(&queries, query, weights);
+            // Rows with all the same leaves are as near as any can be, and may be very many.
+            let is_near = |&&row: &&usize| {
+                row != query
+                    && self
+                        .out_of_bag
+                        .as_ref()
+                        .is_none_or(|(_, absences)| absences.shared(query, row) > 0.0)
+            };
+            let own = duplicates.groups[duplicates.of_row[query]].iter().filter(is_near).take(top);
+            let mut met = Vec::from_iter(own.map(|&row| (row, 1.0)));
+            if met.len() < top {
+                met = self.proximities(&queries, query, weights);
+            }
             if met.len() > top {
                 met.select_nth_unstable_by(top, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
                 met.truncate(top);
@@ -101,6 +117,30 @@ impl LeafIndex<'_> {
         )?;
         Ok(sparse)
     }
+}
+
+/// Rows, grouped by their leaves in all trees.
+struct Duplicates {
+    of_row: Vec<usize>,
+    groups: Vec<Vec<usize>>,
+}
+
+fn duplicates(leaves: &ArrayView2<i32>) -> Duplicates {
+    let mut keys = vec![0; leaves.nrows()];
+    for leaves in leaves.columns() {
+        keys.iter_mut().zip(leaves).for_each(|(key, &leaf)| *key = hash(*key, leaf as u64));
+    }
+    let (mut numbers, mut duplicates) =
+        (HashMap::new(), Duplicates { of_row: Vec::new(), groups: Vec::new() });
+    for (row, key) in keys.into_iter().enumerate() {
+        // A row that met no tree has leaf 0, and is near nothing.
+        let key = (key, (leaves.get([row, 0]) == Some(&0)).then_some(row));
+        let group = *numbers.entry(key).or_insert(duplicates.groups.len());
+        duplicates.groups.resize(duplicates.groups.len().max(group + 1), Vec::new());
+        duplicates.groups[group].push(row);
+        duplicates.of_row.push(group);
+    }
+    duplicates
 }
 
 /// Pools the out-of-bag proximities of forests on the same rows, weighing each

@@ -19,6 +19,8 @@ pub struct Sampler {
     strata: Vec<Stratum>,
     units: usize,
     unit_of_row: Option<Vec<usize>>,
+    /// The units of weight zero, if there is any.
+    is_weightless: Option<Vec<bool>>,
     replace: bool,
 }
 
@@ -35,7 +37,8 @@ impl Sampler {
         let mut strata: Vec<Stratum> =
             sizes.iter().map(|&size| Stratum { size, ..Stratum::default() }).collect();
         for (unit, &stratum) in stratum_of_unit.iter().enumerate() {
-            let stratum = strata.get_mut(stratum).ok_or(Error::Damaged)?;
+            let stratum =
+                strata.get_mut(stratum).ok_or_else(|| Error::internal("no such stratum"))?;
             match weights.map(|weights| weights[unit]) {
                 Some(0.0) => continue,
                 Some(weight) => {
@@ -56,7 +59,25 @@ impl Sampler {
         {
             return Err(Error::TooFewRows);
         }
-        Ok(Self { strata, units: stratum_of_unit.len(), unit_of_row, replace })
+        let is_weightless = weights.filter(|weights| weights.contains(&0.0));
+        let is_weightless =
+            is_weightless.map(|weights| weights.iter().map(|&weight| weight == 0.0).collect());
+        Ok(Self { strata, units: stratum_of_unit.len(), unit_of_row, is_weightless, replace })
+    }
+
+    /// The rows that a tree with these `counts` is judged on: those out of bag that have a weight.
+    pub(crate) fn judged_rows(&self, counts: &[u32]) -> Vec<u32> {
+        let (mut rows, mut kept) = (vec![0; counts.len()], 0);
+        for (row, &count) in counts.iter().enumerate() {
+            rows[kept] = row as u32;
+            kept += usize::from(count == 0);
+        }
+        rows.truncate(kept);
+        if let Some(is_weightless) = &self.is_weightless {
+            let unit = |row: usize| self.unit_of_row.as_ref().map_or(row, |units| units[row]);
+            rows.retain(|&row| !is_weightless[unit(row as usize)]);
+        }
+        rows
     }
 
     /// How often each row is drawn.

@@ -6,7 +6,7 @@ use crate::pipeline::{Block, RowStep, Step};
 use crate::record::{Fields, Value};
 use crate::rng::{below, stream, Purpose};
 use crate::simd::extremes;
-use crate::tree::{Grower, Limits, RankedFrame, Tree, Variance};
+use crate::tree::{Grow, Grower, Limits, RankedFrame, Tree, Variance};
 use crate::{Control, Frame, Result};
 
 const TREES: usize = 10;

@@ -3,7 +3,7 @@
 use crate::rng::{stream, Purpose};
 use crate::summary::Moments;
 use crate::target::Target;
-use crate::tree::{Grower, Limits, RankedFrame, Tree, Variance};
+use crate::tree::{Grow, Grower, Limits, RankedFrame, Tree, Variance};
 use crate::{Control, Frame, Result};
 
 /// How to boost.

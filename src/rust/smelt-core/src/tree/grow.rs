@@ -3,12 +3,16 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::criterion::{Criterion, Sample};
-use super::draft::Draft;
-use super::keys::Ordering;
 use super::partition::Division;
-use super::ranks::RankedFrame;
-use super::search::{best_in_parallel, Searcher, Split};
+use super::search::criterion::Criterion;
+use super::search::encoding::Encodings;
+use super::search::keys::Ordering;
+use super::search::monotone::{Bounds, Direction};
+use super::search::ranks::{ColumnKind, RankedFrame};
+use super::search::sample::Sample;
+use super::search::searcher::{best_in_parallel, Search, Searcher, Split};
+use super::storage::draft::Draft;
+use super::storage::node::Entry;
 use crate::rng::{draw_to_front, Rng};
 use crate::{Control, Result};
 
@@ -46,6 +50,21 @@ struct Task {
     samples: Range<usize>,
     draws: u32,
     depth: usize,
+    bounds: Bounds,
+}
+
+/// A [`Grower`] of any criterion.
+pub(crate) trait Grow {
+    /// Grows a tree on `columns`, from the rows that `counts` draws; at least one must be.
+    fn grow(
+        &mut self,
+        data: &RankedFrame,
+        columns: &[u32],
+        targets: &[f64],
+        counts: &[u32],
+        rng: &mut Rng,
+        control: &Control,
+    ) -> Result<GrownTree>;
 }
 
 /// Grows trees one after another, reusing its buffers.
@@ -58,6 +77,12 @@ pub(crate) struct Grower<C> {
     samples: [Vec<Sample>; 2],
     columns: Vec<u32>,
     is_left_level: Vec<bool>,
+    /// Empty without monotone constraints.
+    directions: Vec<Direction>,
+    encodings: Encodings,
+    /// Where the draft holds each column's encoding.
+    tables: Vec<Option<u32>>,
+    entries: Vec<Entry>,
     draft: Draft,
 }
 
@@ -71,6 +96,10 @@ impl<C: Criterion> Grower<C> {
             samples: Default::default(),
             columns: Vec::new(),
             is_left_level: Vec::new(),
+            directions: Vec::new(),
+            encodings: Encodings::default(),
+            tables: Vec::new(),
+            entries: Vec::new(),
             draft: Draft::default(),
         }
     }
@@ -80,8 +109,14 @@ impl<C: Criterion> Grower<C> {
         Self { helper_criterion: Some(criterion), ..Self::new(criterion(), limits) }
     }
 
-    /// Grows a tree on `columns`, from the rows that `counts` draws; at least one must be.
-    pub(crate) fn grow(
+    /// Makes predictions follow each column in its direction.
+    pub(crate) fn constrained(self, directions: &[Direction]) -> Self {
+        Self { directions: directions.to_vec(), ..self }
+    }
+}
+
+impl<C: Criterion> Grow for Grower<C> {
+    fn grow(
         &mut self,
         data: &RankedFrame,
         columns: &[u32],
@@ -96,6 +131,7 @@ impl<C: Criterion> Grower<C> {
             samples: 0..self.samples[0].len(),
             draws: counts.iter().sum(),
             depth: 0,
+            bounds: Bounds::NONE,
         }]);
         let mut decreases = Vec::new();
         let mut min_decrease = 0.0;
@@ -119,15 +155,25 @@ impl<C: Criterion> Grower<C> {
                     tasks.push_back(left);
                     tasks.push_back(right);
                 }
-                None => {
-                    let samples = &self.samples[task.depth % 2][task.samples];
-                    let value = self.criterion.predict(samples, rng);
-                    self.draft.set_leaf(task.node, value, task.draws);
-                }
+                None => self.add_leaf(task, rng),
             }
         }
         self.draft.look_up_thresholds(data.frame);
-        Ok(GrownTree { bytes: self.draft.encode(), nodes: self.draft.len(), decreases })
+        Ok(GrownTree { bytes: self.draft.encode()?, nodes: self.draft.len(), decreases })
+    }
+}
+
+impl<C: Criterion> Grower<C> {
+    #[inline]
+    fn add_leaf(&mut self, task: Task, rng: &mut Rng) {
+        let samples = &self.samples[task.depth % 2][task.samples];
+        let mean = if self.directions.is_empty() { None } else { self.criterion.mean(samples) };
+        self.entries.clear();
+        let value = match mean.filter(|&mean| task.bounds.clamp(mean) != mean) {
+            Some(mean) => self.criterion.leaf_with_mean(task.bounds.clamp(mean), &mut self.entries),
+            None => self.criterion.leaf(samples, rng, &mut self.entries),
+        };
+        self.draft.set_leaf(task.node, value, task.draws, &self.entries);
     }
 
     fn start(&mut self, columns: &[u32], targets: &[f64], counts: &[u32]) {
@@ -162,6 +208,20 @@ impl<C: Criterion> Grower<C> {
         {
             return Ok(None);
         }
+        if is_root {
+            let has_many =
+                |&&column: &&u32| data.columns[column as usize].kind == ColumnKind::ManyLevels;
+            self.encodings.0.clear();
+            for &column in self.columns.iter().filter(has_many) {
+                let encoding =
+                    self.searcher.encode(data, column, samples, &mut self.criterion, rng);
+                self.encodings.0.resize_with(data.columns.len(), || None);
+                self.encodings.0[column as usize] = encoding;
+            }
+            self.tables = vec![None; self.encodings.0.len()];
+        }
+        let (encodings, directions) = (&self.encodings, &self.directions[..]);
+        let search = Search { data, encodings, directions, samples, min_leaf: limits.min_leaf };
         let mut untried = &mut self.columns[..];
         loop {
             let tried = limits.columns_tried.min(untried.len());
@@ -169,16 +229,19 @@ impl<C: Criterion> Grower<C> {
             let drawn = &untried[..tried];
             let best = match self.helper_criterion {
                 Some(criterion) if tried * samples.len() >= SHARED_CELLS => {
-                    best_in_parallel(data, drawn, samples, limits.min_leaf, criterion, control)?
+                    best_in_parallel(search, drawn, criterion, control)?
                 }
-                _ => self.searcher.best(data, drawn, samples, &mut self.criterion),
+                _ => self.searcher.best(search, drawn, &mut self.criterion),
             };
             if let Some((split, gain)) = best {
                 return Ok(Some((split, self.criterion.decrease(gain))));
             }
+            let is_constrained = !directions.is_empty()
+                && drawn.iter().any(|&column| directions[column as usize] != Direction::Free);
             untried = &mut untried[tried..];
-            // Only the root draws again: an unlucky draw there would waste the whole tree.
-            if !is_root || untried.is_empty() {
+            // The root draws again, as an unlucky draw there would waste the whole tree. So does a
+            // node whose columns had splits that only a constraint forbade.
+            if !(is_root || is_constrained) || untried.is_empty() {
                 return Ok(None);
             }
         }
@@ -197,22 +260,31 @@ impl<C: Criterion> Grower<C> {
             draft: &mut self.draft,
             node: task.node,
         };
-        let share = match split {
-            Split::Keys { ordering, key } => division.by_key(ordering, key),
+        let (share, column) = match split {
+            Split::Keys { ordering: Ordering { column, is_encoded: true, .. }, key } => {
+                let table = &mut self.tables[column as usize];
+                (division.by_encoding(column, self.encodings.of(column), table, key), column)
+            }
+            Split::Keys { ordering, key } => (division.by_key(ordering, key), ordering.column),
             Split::Levels { column, codes } => {
-                division.by_levels(column, codes, &mut self.is_left_level)
+                (division.by_levels(column, codes, &mut self.is_left_level), column)
             }
         };
 
         let (middle, depth) = (task.samples.start + share.samples, task.depth + 1);
+        let sides = [task.samples.start..middle, middle..task.samples.end];
+        let bounds = match self.directions.get(column as usize) {
+            Some(&direction) if share.is_ordered && direction != Direction::Free => {
+                let mean =
+                    |side| self.criterion.mean(&self.samples[depth % 2][side]).unwrap_or(0.0);
+                task.bounds.divide(direction, sides.clone().map(mean))
+            }
+            _ => [task.bounds; 2],
+        };
+        let ([lefts, rights], rest) = (sides, task.draws - share.draws);
         [
-            Task { node: left, samples: task.samples.start..middle, draws: share.draws, depth },
-            Task {
-                node: left + 1,
-                samples: middle..task.samples.end,
-                draws: task.draws - share.draws,
-                depth,
-            },
+            Task { node: left, samples: lefts, draws: share.draws, depth, bounds: bounds[0] },
+            Task { node: left + 1, samples: rights, draws: rest, depth, bounds: bounds[1] },
         ]
     }
 }

@@ -1,34 +1,27 @@
 //! One decision tree: its stored form, how it is grown, and how rows descend it.
 
-mod binned;
-mod class_table;
-mod classes;
-mod criterion;
-mod descend;
-mod draft;
 mod grow;
-mod keys;
-mod network;
-mod node;
 mod partition;
-mod ranks;
-mod recode;
-mod route;
-mod rows;
-mod search;
-mod subsets;
+pub(crate) mod search;
+mod storage;
 #[cfg(test)]
 mod tests;
-mod variance;
+mod traversal;
 
-pub(crate) use classes::{Classes, Entropy, Gini};
-pub(crate) use criterion::Criterion;
-pub(crate) use descend::{descend, descend_together, walk, Walker};
 pub use grow::Limits;
-pub(crate) use grow::{Grower, GrownTree};
-pub use node::{node_means, Node, Rule, Tree};
-pub(crate) use ranks::RankedFrame;
-pub use recode::Recoding;
-pub(crate) use route::{with_route, Course, Route};
-pub(crate) use rows::{Form, RowBlock, Urgency};
-pub(crate) use variance::Variance;
+pub(crate) use grow::{Grow, Grower, GrownTree};
+pub(crate) use search::classes::Classes;
+pub(crate) use search::criterion::Criterion;
+pub(crate) use search::impurity::{Entropy, Gini};
+pub use search::monotone::Direction;
+pub(crate) use search::ranks::RankedFrame;
+pub use search::ranks::Ranks;
+pub(crate) use search::variance::Variance;
+pub use storage::node::{node_means, Node, Rule, Tree};
+pub(crate) use storage::node::{Entry, Packed};
+pub use storage::recode::Recoding;
+pub(crate) use traversal::compiled::{with_traversal, CompiledTree, Traversal};
+pub(crate) use traversal::descend::{descend, descend_together, walk, Walker};
+pub(crate) use traversal::rows::{Form, RowBlock, Urgency};
+pub use traversal::unseen::Seen;
+pub(crate) use traversal::unseen::{reach_leaves, Reach};

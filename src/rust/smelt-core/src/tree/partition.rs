@@ -2,35 +2,38 @@
 
 use std::hint::select_unpredictable;
 
-use super::criterion::Sample;
-use super::draft::Draft;
-use super::keys::{Missing, Ordering};
-use super::ranks::{with_codes, RankedFrame};
-use super::Rule;
+use super::search::encoding::Encoding;
+use super::search::keys::{Missing, Ordering};
+use super::search::ranks::{with_codes, ColumnKind, RankedFrame};
+use super::search::sample::Sample;
+use super::storage::draft::Draft;
+use super::storage::node::Rule;
 use crate::sort::{keyed, unkeyed};
 
 /// What went to the left child.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Share {
-    pub(super) samples: usize,
-    pub(super) draws: u32,
+pub(crate) struct Share {
+    pub(crate) samples: usize,
+    pub(crate) draws: u32,
+    /// Whether every value on the left is less than every value on the right.
+    pub(crate) is_ordered: bool,
 }
 
 /// A node's samples, and room for them in their new order.
-pub(super) struct Division<'a> {
-    pub(super) data: &'a RankedFrame<'a>,
-    pub(super) samples: &'a [Sample],
-    pub(super) out: &'a mut [Sample],
-    pub(super) draws: u32,
+pub(crate) struct Division<'a> {
+    pub(crate) data: &'a RankedFrame<'a>,
+    pub(crate) samples: &'a [Sample],
+    pub(crate) out: &'a mut [Sample],
+    pub(crate) draws: u32,
     /// Where the split is recorded.
-    pub(super) draft: &'a mut Draft,
-    pub(super) node: u32,
+    pub(crate) draft: &'a mut Draft,
+    pub(crate) node: u32,
 }
 
 impl Division<'_> {
-    pub(super) fn by_key(self, ordering: Ordering, last_left_key: u32) -> Share {
+    pub(crate) fn by_key(self, ordering: Ordering, last_left_key: u32) -> Share {
         let Self { data, samples, out, draws, draft, node } = self;
-        let Ordering { column, missing } = ordering;
+        let Ordering { column, missing, .. } = ordering;
         let (share, neighbours) = with_codes!(data.lookup(column, samples.len()), |rank_of| {
             if missing == Missing::Last {
                 // Wrapping below 0 puts missing values last.
@@ -44,8 +47,11 @@ impl Division<'_> {
         });
         let ((below_rank, below_row), (above_rank, above_row)) =
             (unkeyed(neighbours[0]), unkeyed(neighbours[1]));
-        let rest = Share { samples: samples.len() - share.samples, draws: draws - share.draws };
-        if below_rank == 0 || above_rank == 0 {
+        let rest =
+            Share { samples: samples.len() - share.samples, draws: draws - share.draws, ..share };
+        if data.columns[column as usize].kind == ColumnKind::TwoLevels {
+            draft.set_split(node, column, &Rule::Levels(vec![1]));
+        } else if below_rank == 0 || above_rank == 0 {
             draft.set_split(
                 node,
                 column,
@@ -60,12 +66,33 @@ impl Division<'_> {
             let missing_right = missing == Missing::Last
                 || (missing == Missing::Absent && rest.draws > share.draws);
             draft.set_between(node, column, [below_row as u32, above_row as u32], missing_right);
+            return Share { is_ordered: true, ..share };
         }
         share
     }
 
+    /// `table` is where the tree has stored the encoding, once it has.
+    pub(crate) fn by_encoding(
+        self,
+        column: u32,
+        encoding: &Encoding,
+        table: &mut Option<u32>,
+        last_left_key: u32,
+    ) -> Share {
+        let Self { data, samples, out, draws, draft, node } = self;
+        let (share, neighbours) = with_codes!(data.lookup(column, samples.len()), |code| {
+            let key_of = |row| encoding.training_key(code(row), row);
+            partition_below(samples, out, draws, key_of, last_left_key + 1)
+        });
+        let keys = encoding.keys.iter().map(|&key| key.into());
+        let table = *table.get_or_insert_with(|| draft.add_table(encoding.neutral.into(), keys));
+        let threshold = unkeyed(neighbours[0]).0.midpoint(unkeyed(neighbours[1]).0);
+        draft.set_split(node, column, &Rule::Encoded { table, threshold });
+        share
+    }
+
     /// `marks` is scratch room, all false before and after.
-    pub(super) fn by_levels(self, column: u32, codes: Vec<u32>, marks: &mut Vec<bool>) -> Share {
+    pub(crate) fn by_levels(self, column: u32, codes: Vec<u32>, marks: &mut Vec<bool>) -> Share {
         let max_code = self.data.columns[column as usize].max_code;
         marks.resize(marks.len().max(max_code as usize + 1), false);
         codes.iter().for_each(|&code| marks[code as usize] = true);
@@ -118,7 +145,7 @@ fn partition(
     let count = |samples: &[Sample]| samples.iter().map(|sample| sample.count).sum::<u32>();
     let left_draws =
         if 2 * lefts <= out.len() { count(&out[..lefts]) } else { draws - count(&out[lefts..]) };
-    Share { samples: lefts, draws: left_draws }
+    Share { samples: lefts, draws: left_draws, is_ordered: false }
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -1,5 +1,7 @@
 //! Property tests: every split of a tree is as good as a brute-force search finds.
 
+use super::search::leader::Leader;
+use super::search::sample::{Deviations, Sample};
 use super::*;
 use crate::frame::MISSING_INTEGER;
 use crate::rng::{below, stream, uniform, Purpose, Rng};
@@ -165,6 +167,7 @@ impl Case {
 fn divide(rows: &[usize], column: &Column, rule: &Rule) -> (Vec<usize>, Vec<usize>) {
     rows.iter().partition(|&&row| match (rule, column.get(row)) {
         (Rule::Levels(codes), code) => codes.contains(&(code as u32)),
+        (Rule::Encoded { .. }, _) => unreachable!("few levels are not encoded"),
         (Rule::Threshold { missing_right, .. }, x) if x.is_nan() => !missing_right,
         (Rule::Threshold { value, .. }, x) => x <= *value,
     })
@@ -183,6 +186,44 @@ fn check_cases(classes: usize, measure: Measure, grow: impl Fn(&Case, &mut Rng) 
 #[test]
 fn regression_splits_are_exact() {
     check_cases(0, Measure::Squares, |case, rng| case.grow(Variance::regression(1.0), rng));
+}
+
+/// Squared error by the required methods alone.
+struct ScanOnly(Variance);
+
+impl Criterion for ScanOnly {
+    fn enter(&mut self, samples: &[Sample], min_leaf: usize) -> bool {
+        self.0.enter(samples, min_leaf)
+    }
+
+    fn scan(
+        &mut self,
+        samples: &[Sample],
+        entry: impl Fn(usize) -> (u32, usize),
+        lane: usize,
+        leader: &mut Leader,
+    ) {
+        self.0.scan(samples, entry, lane, leader);
+    }
+
+    fn deviations(&mut self, samples: &[Sample]) -> Deviations<'_> {
+        self.0.deviations(samples)
+    }
+
+    fn leaf(&mut self, samples: &[Sample], rng: &mut Rng, entries: &mut Vec<Entry>) -> f64 {
+        self.0.leaf(samples, rng, entries)
+    }
+
+    fn decrease(&self, gain: f64) -> f64 {
+        self.0.decrease(gain)
+    }
+}
+
+#[test]
+fn a_criterion_needs_only_a_sorted_scan() {
+    check_cases(0, Measure::Squares, |case, rng| {
+        case.grow(ScanOnly(Variance::regression(1.0)), rng)
+    });
 }
 
 #[test]
@@ -243,12 +284,12 @@ fn leaves_of(bytes: &[u8], frame: &Frame, form: Form) -> crate::Result<Vec<u32>>
     block.load(10..frame.rows(), &Control::new(1))?;
     let rows = Vec::from_iter(0..frame.rows() as u32 - 10);
     let mut leaves = vec![0; rows.len()];
-    descend(&Course::new(Tree::new(bytes), form, frame.width()), &block, &rows, &mut leaves)?;
+    descend(&CompiledTree::new(Tree::new(bytes), form, frame.width()), &block, &rows, &mut leaves)?;
     Ok(leaves)
 }
 
 #[test]
-fn rough_keys_lead_to_the_same_leaves_at_every_scale() {
+fn quantised_keys_lead_to_the_same_leaves_at_every_scale() {
     let shapes: [fn(f64) -> f64; 6] = [
         |u| u - 0.5,
         // Neighbouring singles, whose midpoints round to one side or the other.
@@ -278,7 +319,7 @@ fn damaged_trees_never_loop_or_panic() {
     let mut rng = stream(1, Purpose::Start, 0);
     let case = Case::random(&mut rng, 60, 0, Measure::Squares);
     let bytes = case.grow(Variance::regression(1.0), &mut rng).bytes;
-    for form in [Form::Exact, Form::Rough, Form::Single] {
+    for form in [Form::Exact, Form::Quantised, Form::Single] {
         let descend = |bytes: &[u8]| leaves_of(bytes, &case.frame(), form).map(drop);
         assert_eq!(descend(&bytes), Ok(()));
         assert_eq!(descend(&bytes[..bytes.len() / 2]), Err(Error::Damaged));

@@ -1,0 +1,143 @@
+#' Tune a random forest out of bag
+#'
+#' Searches `mtry`, `nodesize` and `sampsize` by an out-of-bag metric, and grows the best forest. It
+#' tries up to 16 settings on a tenth of the trees, and gives more trees only to the best four and
+#' then the best two. The default setting is always tried, and is kept unless another is clearly
+#' better. The search usually costs a few times as much as one forest.
+#'
+#' The result's out-of-bag error is slightly optimistic, since the same rows chose its settings.
+#'
+#' @param x A formula, a data frame or a matrix, as in [randomForest()].
+#' @param ... The other arguments of [randomForest()]. Any of `mtry`, `nodesize` and `sampsize` that
+#'   is given stays as it is.
+#' @param metric `NULL` for the default, or a string or a function: see [metrics].
+#' @returns A forest with the further field `tuning`, a data frame of the trials: their `mtry`,
+#'   `nodesize` and `sampsize`, the `trees` that each got, the metric's `value` as estimated for a
+#'   forest of `ntree` trees, and which was `chosen`. [ggplot2::autoplot()] with `type = "tuning"`
+#'   draws them.
+#' @examples
+#' set.seed(1)
+#' forest <- tune_forest(mpg ~ ., mtcars)
+#' forest$tuning
+#' @export
+tune_forest <- function(x, ..., metric = NULL) {
+  job <- forest_job(x, ...)
+  check_that(!is.null(job$training$truth), NULL, "a response", "y")
+  local_threads(job$num.threads)
+  metric <- as_metric(metric, job$training$truth)
+  frame <- job$training$frame
+  job$settings$ranks <- run_core(rust_ranks, frame, task = "Ranking columns")
+  trials <- trial_settings(job)
+  found <- race_settings(job, trials, metric)
+  trials$trees <- vapply(found$states, `[[`, 1, "trees")
+  trials$value <- as_loss(metric, vapply(found$states, `[[`, 1, "loss"))
+  trials$chosen <- seq_len(nrow(trials)) == found$best
+
+  job <- with_trial(job, trials[found$best, ])
+  job$call <- tuned_call(match.call(), job)
+  forest <- fit_forest(job)
+  trials$sampsize <- vapply(trials$share, function(share) sum(scaled_sizes(job, share)), 1)
+  forest$tuning <- structure(
+    trials[c("mtry", "nodesize", "sampsize", "trees", "value", "chosen")],
+    metric = metric$label
+  )
+  forest
+}
+
+# The first is the default. A smaller sample smooths as larger nodes do, so only one is tried.
+trial_settings <- function(job) {
+  settings <- job$settings
+  varied <- function(name, values) if (name %in% job$given) values[1] else unique(values)
+  width <- length(job$training$schema$names)
+  mtry <- varied("mtry", pmin(pmax(round(settings$mtry * c(1, 0.5, 2, 4)), 1), width))
+  factors <- if (settings$nodesize == 1) c(1, 6, 25) else c(1, 0.4, 4)
+  nodesize <- varied("nodesize", pmax(round(settings$nodesize * factors), 1))
+  shares <- varied("sampsize", c(1, 0.3))
+  unique(rbind(
+    expand.grid(mtry = mtry, nodesize = nodesize, share = 1),
+    expand.grid(mtry = mtry, nodesize = nodesize[length(nodesize)], share = shares)
+  ))
+}
+
+scaled_sizes <- function(job, share) {
+  ceiling((job$sampling[["full_sizes"]] %||% job$sampling$sizes) * share)
+}
+
+with_trial <- function(job, trial) {
+  node <- node_settings(job$outcome, trial$nodesize)
+  job$settings[c("mtry", names(node))] <- c(list(trial$mtry), node)
+  job$sampling[c("sizes", "full_sizes")] <- lapply(c(trial$share, 1), scaled_sizes, job = job)
+  job
+}
+
+# The call of randomForest() that grows such a forest, so that grow() and update() can repeat it.
+tuned_call <- function(call, job) {
+  call$metric <- NULL
+  method <- if (is.null(job$model)) randomForest.default else randomForest.formula
+  names(call)[names(call) == "x" & !is.null(job$model)] <- ""
+  call <- match.call(method, call)
+  chosen <- c(job$settings[c("mtry", "nodesize")], list(sampsize = job$sampling$sizes))
+  chosen <- chosen[setdiff(names(chosen), job$given)]
+  call[names(chosen)] <- chosen
+  forest_call(call)
+}
+
+# Each trial's last state, and the position of the `best`.
+race_settings <- function(job, trials, metric) {
+  states <- rep(list(list(trees = 0)), nrow(trials))
+  racing <- seq_along(states)
+  job$test <- NULL
+  job$settings[c("permutations", "localImp", "oob_impurity", "keep.inbag")] <- list(0)
+  for (round in seq_along(trial_shares)) {
+    trees <- 2 * max(ceiling(job$settings$ntree * trial_shares[round] / 2), 10)
+    states[racing] <- lapply(racing, function(index) {
+      extend_trial(states[[index]], with_trial(job, trials[index, ]), trees, metric)
+    })
+    losses <- vapply(states[racing], `[[`, 1, "loss")
+    racing <- union(1, utils::head(racing[order(losses)], trial_survivors[round]))
+  }
+  best <- racing[length(racing)]
+  list(states = states, best = if (is_clearly_better(states[[best]], states[[1]])) best else 1)
+}
+
+# The share of the trees that each round adds, and how many settings it leaves beside the default.
+trial_shares <- c(0.1, 0.15, 0.25)
+trial_survivors <- c(4, 2, 1)
+
+# Adds trees to a trial's two half forests. A forest's loss exceeds that of an endless one in
+# proportion to one over its trees, so the halves and the whole give the loss at `ntree`.
+extend_trial <- function(state, job, trees, metric) {
+  kind <- kind_of(job$outcome)
+  target <- job$settings$ntree
+  job$settings$ntree <- trees
+  pass <- grow_job(job)$passes$oob
+  halves <- lapply(1:2, function(half) {
+    part <- function(x) x[seq_len(length(x) / 2) + (half - 1) * length(x) / 2]
+    own <- new_pass(part(pass$trees), pass$frame, part(pass$out_of_bag))
+    kind$aggregate(own, job$outcome, earlier = state$halves[[half]])
+  })
+  whole <- kind$pool(halves[[1]], halves[[2]], job$outcome, NULL)
+  is_judged <- halves[[1]]$times > 0 & halves[[2]]$times > 0
+  is_judged[job$sampling$weightless] <- FALSE
+  truth <- job$training$truth
+  scores <- lapply(c(list(whole), halves), kind$scores, list(smelt = job["outcome"]))
+  trees <- state$trees + trees
+  extrapolate <- function(of) {
+    values <- lapply(scores, of)
+    values[[1]] - ((values[[2]] + values[[3]]) / 2 - values[[1]]) * max(1 - trees / target, 0)
+  }
+  loss <- extrapolate(function(x) as_loss(metric, metric_value(metric, truth, x, 1 * is_judged)))
+  by_row <- if (!is.null(metric$by_row)) {
+    replace(extrapolate(function(x) as_loss(metric, metric$by_row(truth, x))), !is_judged, NA)
+  }
+  list(halves = halves, trees = trees, loss = loss, by_row = by_row)
+}
+
+# By over a standard error of the paired rows, or without those by half a percent.
+is_clearly_better <- function(state, default) {
+  if (is.null(state$by_row)) {
+    return(isTRUE(state$loss < default$loss - 0.005 * abs(default$loss)))
+  }
+  gains <- stats::na.omit(default$by_row - state$by_row)
+  isTRUE(mean(gains) > stats::sd(gains) / sqrt(length(gains)))
+}

@@ -1,0 +1,131 @@
+//! Results that need all of a row's leaves at once.
+
+use std::collections::HashMap;
+
+use ndarray::ArrayView2;
+
+use super::pass::{Pass, Tiling, Visit};
+use super::sampling::OutOfBag;
+use crate::frame::MISSING;
+use crate::rng::hash;
+use crate::tree::Tree;
+use crate::{memory, Control, Error, Result};
+
+/// About the leaves that one task holds.
+const TASK_LANDINGS: usize = 1 << 18;
+
+/// A leaf that a row reaches, and the share of the row that does.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Landing {
+    pub(super) tree: u32,
+    pub(super) leaf: u32,
+    pub(super) weight: f64,
+}
+
+/// Rows whose leaves can be found.
+#[derive(Debug, Clone, Copy)]
+pub enum Rows<'a> {
+    /// Those of a frame.
+    New(Pass<'a>),
+    /// Training rows, each in the trees that left it out.
+    OutOfBag {
+        /// The trees, if their leaves are to be read.
+        trees: &'a [Tree<'a>],
+        /// All training rows by trees, of leaf numbers from 1.
+        leaves: ArrayView2<'a, i32>,
+        /// The rows that each tree left out.
+        bags: OutOfBag<'a>,
+        /// The rows that are wanted.
+        rows: &'a [usize],
+    },
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn trees(self) -> &'a [Tree<'a>] {
+        match self {
+            Self::New(pass) => pass.trees,
+            Self::OutOfBag { trees, .. } => trees,
+        }
+    }
+
+    /// The `width` numbers that `describe` writes for each row, row by row. It is told which
+    /// training row this is, if any. A row without a leaf is missing.
+    pub(super) fn summarise<S>(
+        self,
+        width: usize,
+        scratch: impl Fn() -> S + Sync,
+        describe: impl Fn(&mut S, Option<usize>, &[Landing], &mut [f64]) -> Result<()> + Sync,
+        control: &Control,
+    ) -> Result<Vec<f64>> {
+        let (count, trees, tiling) = match self {
+            Self::New(pass) => {
+                (pass.frame.rows(), pass.trees.len(), Some(Tiling::new(pass, control)?))
+            }
+            Self::OutOfBag { leaves, rows, .. } => (rows.len(), leaves.ncols(), None),
+        };
+        let size = (TASK_LANDINGS / trees.max(1)).min(count.div_ceil(2 * control.threads())).max(1);
+        let mut results = memory::filled(MISSING, count.saturating_mul(width))?;
+        let work = |(scratch, landings): &mut (S, Vec<Vec<Landing>>),
+                    (index, out): (usize, &mut [f64])| {
+            let (start, len) = (index * size, out.len() / width);
+            landings.resize(len, Vec::new());
+            landings.iter_mut().for_each(Vec::clear);
+            self.land(tiling.as_ref(), start, landings, control)?;
+            // Rows with the same leaves are common among factors, and have the same result.
+            let mut firsts = HashMap::new();
+            for (row, own) in landings.iter().enumerate().filter(|(_, own)| !own.is_empty()) {
+                control.check()?;
+                let training_row = if let Self::OutOfBag { rows, .. } = self {
+                    Some(rows[start + row])
+                } else {
+                    None
+                };
+                let key = own.iter().fold(0, |key, landing| hash(key, landing.leaf.into()));
+                let first = *firsts.entry(key).or_insert(row);
+                if first < row && training_row.is_none() && landings[first] == *own {
+                    out.copy_within(first * width..(first + 1) * width, row * width);
+                } else {
+                    describe(scratch, training_row, own, &mut out[row * width..][..width])?;
+                }
+            }
+            Ok(())
+        };
+        let tasks = results.chunks_mut((size * width).max(1)).enumerate();
+        control.fold(tasks, || (scratch(), Vec::new()), work, drop)?;
+        Ok(results)
+    }
+
+    /// Lists the leaves of the rows from `start` on.
+    fn land(
+        self,
+        tiling: Option<&Tiling>,
+        start: usize,
+        landings: &mut [Vec<Landing>],
+        control: &Control,
+    ) -> Result<()> {
+        if let Self::OutOfBag { leaves, bags, rows, .. } = self {
+            for (tree, leaves) in leaves.columns().into_iter().enumerate() {
+                for (own, &row) in landings
+                    .iter_mut()
+                    .zip(&rows[start..])
+                    .filter(|(_, &row)| bags.contains(tree, row))
+                {
+                    let leaf =
+                        u32::try_from(leaves[row].saturating_sub(1)).map_err(|_| Error::Damaged)?;
+                    own.push(Landing { tree: tree as u32, leaf, weight: 1.0 });
+                }
+            }
+        }
+        let Some(tiling) = tiling else { return Ok(()) };
+        tiling.visit(&mut tiling.tile(), start..start + landings.len(), control, |visit| {
+            let Visit { tree, rows, leaves, divided } = visit;
+            let whole = rows.iter().map(|&row| (row, leaves[row as usize], 1.0));
+            for (row, leaf, weight) in
+                whole.chain(divided.iter().map(|reach| (reach.row, reach.leaf, reach.weight)))
+            {
+                landings[row as usize].push(Landing { tree: tree as u32, leaf, weight });
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,249 @@
+//! Running a cache-sized tile of rows through every tree.
+
+use std::ops::Range;
+
+use super::sampling::OutOfBag;
+use crate::simd::has_missing;
+use crate::tree::{
+    descend, descend_together, reach_leaves, CompiledTree, Form, Packed, Reach, RowBlock, Seen,
+    Tree,
+};
+use crate::{Column, Control, Frame, Result};
+
+/// About a megabyte of keys.
+const TILE_CELLS: usize = 1 << 18;
+
+/// Loading a whole tree pays while it has at most this many nodes for each row.
+const NODES_A_ROW: usize = 32;
+
+/// Trees applied to the rows of a frame.
+#[derive(Debug, Clone, Copy)]
+pub struct Pass<'a> {
+    /// The trees, in order.
+    pub trees: &'a [Tree<'a>],
+    /// The rows, with at least one column.
+    pub frame: &'a Frame<'a>,
+    /// If given, a tree sees only the rows that it left out.
+    pub out_of_bag: Option<OutOfBag<'a>>,
+    /// If given, some rows hold values that training never saw.
+    pub unseen: Option<Unseen<'a>>,
+}
+
+/// What training saw, and which rows hold anything else.
+#[derive(Debug, Clone, Copy)]
+pub struct Unseen<'a> {
+    /// What each column held.
+    pub seen: &'a [Seen],
+    /// Each row's [`RowKind`], as a number.
+    pub kinds: &'a [u8],
+}
+
+/// How a row meets the trees.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RowKind {
+    /// It reaches one leaf of each.
+    Ordinary,
+    /// It has an unseen value, and is divided among leaves.
+    Divided,
+    /// It has no value at all, and meets none.
+    Empty,
+}
+
+/// Each row's [`RowKind`], unless all are ordinary; and the columns that have a missing value
+/// which training never saw, in a row that is not empty. `learned_empty` says that training had
+/// empty rows, which then are ordinary.
+pub fn classify_rows(
+    frame: &Frame,
+    seen: &[Seen],
+    learned_empty: bool,
+    control: &Control,
+) -> Result<(Option<Vec<u8>>, Vec<usize>)> {
+    let findings = control.map(frame.columns().iter().zip(seen), |(column, seen)| {
+        let values = column.stored().0;
+        let is_new = |&code: &f64| code > seen.max_code;
+        Ok((
+            has_missing(&values),
+            matches!(column, Column::Factor { .. }) && values.iter().any(is_new),
+        ))
+    })?;
+    let may_be_empty = !learned_empty && findings.iter().all(|finding| finding.0);
+    let has_unseen =
+        |&column: &usize| findings[column].1 || (findings[column].0 && !seen[column].has_missing);
+    let suspects = Vec::from_iter((0..findings.len()).filter(has_unseen));
+    if suspects.is_empty() && !may_be_empty {
+        return Ok((None, suspects));
+    }
+    let mut kinds =
+        vec![if may_be_empty { RowKind::Empty } else { RowKind::Ordinary }; frame.rows()];
+    for column in frame.columns().iter().filter(|_| may_be_empty) {
+        let values = column.to_real();
+        let known = kinds.iter_mut().zip(&*values).filter(|(_, value)| !value.is_nan());
+        known.for_each(|(kind, _)| *kind = RowKind::Ordinary);
+    }
+    let mut incomplete = Vec::new();
+    for column in suspects {
+        let mut is_incomplete = false;
+        for (kind, &value) in kinds.iter_mut().zip(&*frame.columns()[column].to_real()) {
+            if *kind != RowKind::Empty && seen[column].lacks(value) {
+                (*kind, is_incomplete) = (RowKind::Divided, is_incomplete || value.is_nan());
+            }
+        }
+        incomplete.extend(is_incomplete.then_some(column));
+    }
+    Ok((Some(kinds.into_iter().map(|kind| kind as u8).collect()), incomplete))
+}
+
+/// The numbers that a leaf predicts.
+#[derive(Debug, Clone, Copy)]
+pub enum Prediction {
+    /// Its value.
+    Value,
+    /// Its share of each of so many classes.
+    Shares(usize),
+}
+
+impl Prediction {
+    /// How many numbers there are.
+    pub fn width(self) -> usize {
+        match self {
+            Self::Value => 1,
+            Self::Shares(classes) => classes,
+        }
+    }
+
+    /// Calls `visit` with the place and the value of each that is not zero.
+    #[inline(always)]
+    pub(crate) fn each(self, tree: Tree, leaf: Packed, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Self::Value => visit(0, leaf.value()),
+            Self::Shares(classes) if leaf.has_entries() => {
+                let entries = tree.entries(leaf).filter(|entry| (entry.0 as usize) < classes);
+                entries.for_each(|(class, share)| visit(class as usize, share));
+            }
+            Self::Shares(classes) => visit((leaf.value() as usize).min(classes - 1), 1.0),
+        }
+    }
+}
+
+/// One tree's leaves for a tile's rows.
+pub(super) struct Visit<'a> {
+    pub(super) tree: usize,
+    /// The ordinary rows that the tree sees. One that is removed sees no further tree, unless the
+    /// pass is out of bag.
+    pub(super) rows: &'a mut Vec<u32>,
+    /// Their leaves, indexed by row.
+    pub(super) leaves: &'a [u32],
+    /// The leaves of the divided rows, row by row.
+    pub(super) divided: &'a [Reach],
+}
+
+/// A [`Pass`] whose trees are ready for its rows.
+pub(super) struct Tiling<'a> {
+    pass: Pass<'a>,
+    form: Form,
+    compiled: Vec<CompiledTree<'a>>,
+    /// Each tree's in-bag counts by node, if any row is divided.
+    covers: Vec<Vec<f64>>,
+}
+
+/// One worker's buffers.
+pub(super) struct Tile<'a> {
+    block: RowBlock<'a>,
+    rows: Vec<u32>,
+    leaves: Vec<u32>,
+}
+
+impl<'a> Tiling<'a> {
+    pub(super) fn new(pass: Pass<'a>, control: &Control) -> Result<Self> {
+        control.announce(pass.frame.rows());
+        // Converting a tree pays once the rows take a few steps for each of its nodes.
+        let pays = pass.trees.first().is_some_and(|tree| 4 * pass.frame.rows() >= tree.capacity());
+        let form = if pays { Form::best_for(pass.frame, control)? } else { Form::Exact };
+        let compiled = control
+            .map(pass.trees, |&tree| Ok(CompiledTree::new(tree, form, pass.frame.width())))?;
+        let divides =
+            pass.unseen.is_some_and(|unseen| unseen.kinds.contains(&(RowKind::Divided as u8)));
+        let covers = control
+            .map(&pass.trees[..usize::from(divides) * pass.trees.len()], |tree| tree.covers())?;
+        Ok(Self { pass, form, compiled, covers })
+    }
+
+    /// The rows of a tile, if the work is to be shared among `threads`. Long tiles
+    /// make the most of a tree while it is in cache.
+    pub(super) fn tile_rows(&self, threads: usize) -> usize {
+        let frame = self.pass.frame;
+        let tiles = frame.rows().div_ceil((TILE_CELLS / frame.width()).clamp(64, 1 << 14));
+        frame.rows().div_ceil(tiles.max(1).next_multiple_of(2 * threads)).max(64)
+    }
+
+    pub(super) fn tile(&self) -> Tile<'a> {
+        let block = RowBlock::empty(self.pass.frame, self.form);
+        Tile { block, rows: Vec::new(), leaves: Vec::new() }
+    }
+
+    /// Calls `visit` for each tree in turn.
+    pub(super) fn visit(
+        &self,
+        tile: &mut Tile,
+        rows: Range<usize>,
+        control: &Control,
+        mut visit: impl FnMut(Visit) -> Result<()>,
+    ) -> Result<()> {
+        let values_of = |row: usize| {
+            Vec::from_iter(
+                self.pass.frame.columns().iter().map(|column| column.get(rows.start + row)),
+            )
+        };
+        let together = if rows.len() == 1 {
+            let values = values_of(0);
+            Some(descend_together(self.pass.trees, &values)?)
+        } else {
+            tile.block.load(rows.clone(), &Control::new(1))?;
+            None
+        };
+        tile.leaves.resize(rows.len(), 0);
+
+        tile.rows.clear();
+        tile.rows.extend(0..rows.len() as u32);
+        let (mut divided_rows, mut divided) = (Vec::new(), Vec::new());
+        if let Some(unseen) = self.pass.unseen {
+            let is =
+                |row: u32, kind: RowKind| unseen.kinds[rows.start + row as usize] == kind as u8;
+            let own = tile.rows.iter().filter(|&&row| is(row, RowKind::Divided));
+            divided_rows.extend(own.map(|&row| (row, values_of(row as usize))));
+            tile.rows.retain(|&row| is(row, RowKind::Ordinary));
+        }
+        for (index, compiled) in self.compiled.iter().enumerate() {
+            control.check()?;
+            if let Some(out_of_bag) = self.pass.out_of_bag {
+                out_of_bag.list(index, rows.clone(), &mut tile.rows);
+            }
+            if NODES_A_ROW * tile.rows.len() > compiled.tree.capacity() {
+                compiled.warm();
+            }
+            match &together {
+                Some(leaves) => tile.leaves[0] = leaves[index],
+                None => descend(compiled, &tile.block, &tile.rows, &mut tile.leaves)?,
+            }
+            divided.clear();
+            for (row, values) in &divided_rows {
+                let seen = self.pass.unseen.map_or(&[][..], |unseen| unseen.seen);
+                reach_leaves(
+                    compiled.tree,
+                    &self.covers[index],
+                    seen,
+                    (*row, values),
+                    &mut divided,
+                )?;
+            }
+            visit(Visit {
+                tree: index,
+                rows: &mut tile.rows,
+                leaves: &tile.leaves,
+                divided: &divided,
+            })?;
+        }
+        control.advance(rows.len());
+        Ok(())
+    }
+}

@@ -1,0 +1,289 @@
+//! Exact squared-error splits at the speed of a histogram.
+//!
+//! Keys fall into bins, and the bin edges are scored. Each bin's sums then bound
+//! the best gain inside it, and only bins that could beat the leader are sorted.
+
+use super::keys::Keys;
+use super::leader::{LaneLeaders, Leader};
+use super::network::Entries;
+use crate::simd::{across_lanes, each_lane, greater, lesser, vectorized, LANES};
+use crate::sort::{keyed, unkeyed, RadixSorter};
+
+const MAX_BINS: usize = 1024;
+
+/// A node's totals. Residuals are centred, so the left sum alone gives a gain.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Totals {
+    pub(crate) samples: usize,
+    pub(crate) min_leaf: usize,
+    pub(crate) weight: f64,
+    pub(crate) least_residual: f64,
+    pub(crate) greatest_residual: f64,
+}
+
+impl Totals {
+    /// A gain is the squared left residual sum divided by this.
+    #[inline(always)]
+    pub(crate) fn balance(&self, left_weight: f64) -> f64 {
+        // The floor absorbs cancellation under extreme class weights.
+        left_weight * greater(self.weight - left_weight, self.weight * f64::EPSILON)
+    }
+
+    #[inline(always)]
+    pub(crate) fn allows(&self, left_samples: f64) -> bool {
+        (left_samples >= self.min_leaf as f64)
+            & (left_samples <= (self.samples - self.min_leaf) as f64)
+    }
+}
+
+/// Weight, positive residuals, negative residuals and sample count: one vector.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(32))]
+pub(crate) struct Sums([f64; 4]);
+
+impl Sums {
+    #[inline(always)]
+    pub(crate) fn of([weight, residual]: [f64; 2], samples: f64) -> Self {
+        Self([weight, greater(residual, 0.0), lesser(residual, 0.0), samples])
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&mut self, other: Self) {
+        for index in 0..4 {
+            self.0[index] += other.0[index];
+        }
+    }
+
+    /// Offers the cut that has these sums on its left.
+    #[inline(always)]
+    pub(crate) fn offer(self, totals: &Totals, leader: &mut Leader, lane: usize, key: u32) {
+        let Self([weight, positive, negative, samples]) = self;
+        let (square, balance) = ((positive + negative).powi(2), totals.balance(weight));
+        if square > leader.gain * balance && totals.allows(samples) {
+            leader.offer(square / balance, lane, key);
+        }
+    }
+}
+
+/// One bin of every lane.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(64))]
+struct Bin([Sums; LANES]);
+
+/// Spreads each lane's keys evenly over the bins.
+#[derive(Debug, Clone, Copy)]
+struct Binning {
+    low: [u32; LANES],
+    /// Bins a key, in units of 2^-31.
+    slope: [u32; LANES],
+    bins: usize,
+}
+
+impl Binning {
+    const ONE: u32 = 1 << 31;
+
+    #[inline(always)]
+    fn new(keys: &Keys, max_bins: usize) -> Self {
+        let mut binning = Self { low: keys.low, slope: [0; LANES], bins: 0 };
+        for lane in 0..LANES {
+            let span = f64::from(keys.high[lane] - keys.low[lane]) + 1.0;
+            let bins = lesser(span, max_bins as f64);
+            binning.slope[lane] = (bins / span * f64::from(Self::ONE)) as u32;
+            binning.bins = binning.bins.max(bins as usize);
+        }
+        binning
+    }
+
+    #[inline(always)]
+    fn bin(&self, lane: usize, key: u32) -> u16 {
+        ((u64::from(key - self.low[lane]) * u64::from(self.slope[lane])) >> 31) as u16
+    }
+
+    /// The greatest key that falls into `bin`.
+    fn last_key(&self, lane: usize, bin: u32) -> u32 {
+        self.low[lane] + ((((u64::from(bin) + 1) << 31) - 1) / u64::from(self.slope[lane])) as u32
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct BinnedSearch {
+    /// Each sample's bin in each lane.
+    places: Vec<[u16; LANES]>,
+    /// Running sums: entry `b` covers the bins before `b`.
+    running: Vec<Bin>,
+    /// The most that a cut inside each bin could gain.
+    bounds: Vec<[f64; LANES]>,
+    entries: Vec<u64>,
+    sorter: RadixSorter,
+}
+
+impl BinnedSearch {
+    pub(crate) fn search(
+        &mut self,
+        keys: &Keys,
+        moments: &[[f64; 2]],
+        totals: &Totals,
+        leader: &mut Leader,
+    ) {
+        // A bin of about sqrt(n) samples can hide about one standard error of gain.
+        let binning = Binning::new(keys, (3 * totals.samples.isqrt()).clamp(16, MAX_BINS));
+        self.places.resize(self.places.len().max(moments.len()), [0; LANES]);
+        self.running.clear();
+        self.running.resize(binning.bins + 1, Bin::default());
+        self.bounds.resize(binning.bins, [0.0; LANES]);
+        vectorized!(place(keys.entries, binning, &mut self.places));
+        vectorized!(fill(&self.places, moments, keys.lanes, &mut self.running[1..]));
+        let (edges, mut bounds) =
+            vectorized!(scan(&mut self.running[1..], *totals, &mut self.bounds));
+        if let Some((gain, lane, bin)) = edges.best(keys.lanes, leader.gain) {
+            leader.offer(gain, lane, binning.last_key(lane, bin));
+        }
+        // The most promising lane goes first: what it finds closes bins in the others.
+        loop {
+            let has_inner_cuts = |&lane: &usize| binning.slope[lane] < Binning::ONE;
+            let open = (0..keys.lanes).filter(has_inner_cuts).filter(|&l| bounds[l] > leader.gain);
+            let Some(lane) = open.max_by(|&a, &b| bounds[a].total_cmp(&bounds[b])) else {
+                return;
+            };
+            bounds[lane] = f64::NEG_INFINITY;
+            self.sort_open_bins(keys, lane, leader.gain);
+            self.offer_inner_cuts(moments, totals, keys.low[lane], lane, leader);
+        }
+    }
+
+    /// Lists, in order, the samples of the bins that may hold a gain above `floor`.
+    fn sort_open_bins(&mut self, keys: &Keys, lane: usize, floor: f64) {
+        let lane = lane % LANES;
+        let (mut is_open, mut open_samples) = ([false; MAX_BINS], 0.0);
+        for ((is_open, bounds), edges) in
+            is_open.iter_mut().zip(&self.bounds).zip(self.running.windows(2))
+        {
+            *is_open = bounds[lane] > floor;
+            open_samples += f64::from(*is_open) * (edges[1].0[lane].0[3] - edges[0].0[lane].0[3]);
+        }
+        self.entries.resize(open_samples as usize + 1, 0);
+        let (entries, mut kept) = (&mut self.entries[..], 0);
+        for (position, bins) in self.places[..keys.entries.len()].iter().enumerate() {
+            entries[kept] = position as u64;
+            kept += usize::from(is_open[usize::from(bins[lane]) % MAX_BINS]);
+        }
+        self.entries.truncate(kept);
+        for entry in &mut self.entries {
+            let position = *entry as usize;
+            *entry = keyed(keys.entries[position].0[lane] - keys.low[lane], position);
+        }
+        self.sorter.sort(&mut self.entries, keys.high[lane] - keys.low[lane]);
+    }
+
+    fn offer_inner_cuts(
+        &self,
+        moments: &[[f64; 2]],
+        totals: &Totals,
+        low: u32,
+        lane: usize,
+        leader: &mut Leader,
+    ) {
+        let bin_of = |entry: u64| usize::from(self.places[unkeyed(entry).1][lane]);
+        for bin in self.entries.chunk_by(|&a, &b| bin_of(a) == bin_of(b)) {
+            let mut left = self.running[bin_of(bin[0])].0[lane];
+            for pair in bin.windows(2) {
+                let (key, position) = unkeyed(pair[0]);
+                left.add(Sums::of(moments[position], 1.0));
+                if key != unkeyed(pair[1]).0 {
+                    left.offer(totals, leader, lane, low + key);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn place(entries: &[Entries], binning: Binning, places: &mut [[u16; LANES]]) {
+    for (bins, entry) in places.iter_mut().zip(entries) {
+        let Entries(keys) = *entry;
+        for lane in 0..LANES {
+            bins[lane] = binning.bin(lane, keys[lane]);
+        }
+        across_lanes();
+    }
+}
+
+#[inline(always)]
+fn fill(places: &[[u16; LANES]], moments: &[[f64; 2]], lanes: usize, bins: &mut [Bin]) {
+    for (places, &moments) in places.iter().zip(moments) {
+        let sums = Sums::of(moments, 1.0);
+        each_lane(lanes, |lane| bins[usize::from(places[lane])].0[lane].add(sums));
+    }
+}
+
+/// Turns the bins into running sums, and bounds each. Returns each lane's best edge
+/// and greatest bound.
+#[inline(always)]
+fn scan(
+    bins: &mut [Bin],
+    totals: Totals,
+    bounds: &mut [[f64; LANES]],
+) -> (LaneLeaders, [f64; LANES]) {
+    let bound = Bound::new(totals);
+    let (mut edges, mut greatest) = (LaneLeaders::new(), [f64::NEG_INFINITY; LANES]);
+    let mut before = Bin::default();
+    for (index, (bin, bounds)) in bins.iter_mut().zip(bounds).enumerate() {
+        for lane in 0..LANES {
+            bin.0[lane].add(before.0[lane]);
+        }
+        for lane in 0..LANES {
+            let Sums([weight, positive, negative, samples]) = bin.0[lane];
+            let gain = (positive + negative).powi(2) / totals.balance(weight);
+            edges.offer(lane, gain, totals.allows(samples), index);
+            bounds[lane] = bound.within(before.0[lane], bin.0[lane]);
+            greatest[lane] = greater(bounds[lane], greatest[lane]);
+        }
+        before = *bin;
+    }
+    (edges, greatest)
+}
+
+/// The most that any order of a bin's samples could gain.
+///
+/// As samples move left, the point (weight, residual sum) stays in a hexagon:
+/// it climbs no faster than the greatest residual and no higher than the bin's
+/// positive sum, and falls likewise. The gain is convex, so it peaks at a corner.
+struct Bound {
+    totals: Totals,
+    weight_per_rise: f64,
+    weight_per_fall: f64,
+}
+
+impl Bound {
+    #[inline(always)]
+    fn new(totals: Totals) -> Self {
+        Self {
+            totals,
+            weight_per_rise: lesser(totals.greatest_residual.abs().recip(), f64::MAX),
+            weight_per_fall: lesser(totals.least_residual.abs().recip(), f64::MAX),
+        }
+    }
+
+    #[inline(always)]
+    fn within(&self, Sums(before): Sums, Sums(after): Sums) -> f64 {
+        let rise = (after[1] - before[1]) * self.weight_per_rise;
+        let fall = (before[2] - after[2]) * self.weight_per_fall;
+        let corner = |residual: f64, early: f64, late: f64| {
+            let balance = lesser(
+                self.totals.balance(before[0] + early),
+                self.totals.balance(after[0] - late),
+            );
+            // The floor keeps 0 / 0 away, and is too large to be slow, as a subnormal is.
+            residual * residual / greater(balance, 1e-300)
+        };
+        let bound = greater(
+            corner(after[1] + before[2], rise, fall),
+            corner(before[1] + after[2], fall, rise),
+        );
+        if after[3] - before[3] > 1.0 {
+            bound
+        } else {
+            f64::NEG_INFINITY
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Keeping the best of the cuts that a search meets.
+
+use std::hint::select_unpredictable;
+
+use crate::simd::{greater, LANES};
+
+/// A split that sends the keys up to `key` in one lane to the left.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Cut {
+    pub(crate) gain: f64,
+    pub(crate) lane: usize,
+    pub(crate) key: u32,
+}
+
+/// The best cut so far.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Leader {
+    pub(crate) gain: f64,
+    pub(crate) cut: Option<Cut>,
+}
+
+impl Leader {
+    pub(crate) fn new(floor: f64) -> Self {
+        Self { gain: floor, cut: None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn offer(&mut self, gain: f64, lane: usize, key: u32) {
+        if gain > self.gain {
+            *self = Self { gain, cut: Some(Cut { gain, lane, key }) };
+        }
+    }
+}
+
+/// The best gain so far in each lane, and the place where it was first met.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct LaneLeaders {
+    gains: [f64; LANES],
+    places: [f64; LANES],
+}
+
+impl LaneLeaders {
+    #[inline(always)]
+    pub(crate) fn new() -> Self {
+        Self { gains: [f64::NEG_INFINITY; LANES], places: [0.0; LANES] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn offer(&mut self, lane: usize, gain: f64, is_allowed: bool, place: usize) {
+        let better = is_allowed & (gain > self.gains[lane]);
+        self.gains[lane] = if better { gain } else { self.gains[lane] };
+        self.places[lane] = if better { place as f64 } else { self.places[lane] };
+    }
+
+    /// The gain, lane and place of the best above `floor` in the first `lanes`.
+    #[inline]
+    pub(crate) fn best(&self, lanes: usize, floor: f64) -> Option<(f64, usize, u32)> {
+        let (mut best, mut best_gain) = (LANES, floor);
+        for (lane, &gain) in self.gains[..lanes].iter().enumerate() {
+            best = select_unpredictable(gain > best_gain, lane, best);
+            best_gain = greater(gain, best_gain);
+        }
+        Some((best_gain, best, *self.places.get(best)? as u32))
+    }
+}

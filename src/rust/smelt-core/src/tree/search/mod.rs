@@ -1,0 +1,18 @@
+//! Finding the best split of a node.
+
+pub(crate) mod binned;
+pub(crate) mod class_table;
+pub(crate) mod classes;
+pub(crate) mod criterion;
+pub(crate) mod encoding;
+pub(crate) mod impurity;
+pub(crate) mod keys;
+pub(crate) mod leader;
+pub(crate) mod monotone;
+pub(crate) mod network;
+pub(crate) mod ranks;
+pub(crate) mod sample;
+pub(crate) mod searcher;
+pub(crate) mod shrinkage;
+pub(crate) mod subsets;
+pub(crate) mod variance;

@@ -1,0 +1,88 @@
+//! Renumbering a tree, so that forests with differently ordered labels can pool.
+
+use std::collections::HashMap;
+
+use super::draft::Draft;
+use super::node::{Entry, Node, Rule, Tree};
+use crate::{Error, Result};
+
+/// New numbers for a tree's columns, levels and classes.
+#[derive(Debug)]
+pub struct Recoding {
+    /// The new position of each column.
+    pub columns: Vec<usize>,
+    /// For each column, the new code of each level code, starting with code 0.
+    pub levels: Vec<Vec<usize>>,
+    /// The new index of each class; `None` where a leaf's value is no class.
+    pub classes: Option<Vec<usize>>,
+    /// The new index of each of a leaf's entries; `None` if they stay.
+    pub entries: Option<Vec<usize>>,
+    /// If given, a leaf's value becomes the sum of its entries times these, by their new index.
+    pub entry_weights: Option<Vec<f64>>,
+}
+
+fn renumbered(numbers: &[usize], old: usize) -> Result<usize> {
+    numbers.get(old).copied().ok_or(Error::Damaged)
+}
+
+impl Recoding {
+    /// The same tree under the new numbers.
+    pub fn apply(&self, tree: Tree) -> Result<Vec<u8>> {
+        let (mut draft, mut tables) = (Draft::default(), HashMap::new());
+        draft.restart();
+        for (index, node) in (0..).zip(tree.nodes()?) {
+            match node {
+                Node::Leaf { value, draws } => {
+                    let (value, entries) = self.leaf(value, tree.entries(tree.node(index)?))?;
+                    draft.set_leaf(index, value, draws, &entries);
+                }
+                Node::Split { column, mut rule, .. } => {
+                    let levels = self.levels.get(column).ok_or(Error::Damaged)?;
+                    match &mut rule {
+                        Rule::Threshold { .. } => {}
+                        Rule::Levels(codes) => {
+                            for code in codes.iter_mut() {
+                                *code = renumbered(levels, *code as usize)? as u32;
+                            }
+                            codes.sort_unstable();
+                        }
+                        Rule::Encoded { table, .. } => {
+                            if !tables.contains_key(table) {
+                                tables
+                                    .insert(*table, move_table(tree, *table, levels, &mut draft)?);
+                            }
+                            *table = tables[table];
+                        }
+                    }
+                    draft.set_split(index, renumbered(&self.columns, column)? as u32, &rule);
+                }
+            }
+        }
+        draft.encode()
+    }
+
+    fn leaf(&self, value: f64, entries: impl Iterator<Item = Entry>) -> Result<(f64, Vec<Entry>)> {
+        let mut entries = Vec::from_iter(entries);
+        if let Some(numbers) = &self.entries {
+            for (index, _) in &mut entries {
+                *index = renumbered(numbers, *index as usize)? as u32;
+            }
+        }
+        let value = match (&self.classes, &self.entry_weights) {
+            (Some(classes), _) => renumbered(classes, value as usize)? as f64,
+            (None, Some(weights)) => {
+                let term = |&(index, value): &Entry| Some(value * weights.get(index as usize)?);
+                entries.iter().map(term).sum::<Option<f64>>().ok_or(Error::Damaged)?
+            }
+            (None, None) => value,
+        };
+        Ok((value, entries))
+    }
+}
+
+fn move_table(tree: Tree, start: u32, levels: &[usize], draft: &mut Draft) -> Result<u32> {
+    let (other, keys) = tree.table(start)?;
+    let mut moved = vec![other; levels.iter().max().map_or(0, |last| last + 1)];
+    levels.iter().zip(keys).for_each(|(&code, key)| moved[code] = key);
+    Ok(draft.add_table(other, moved.into_iter()))
+}

@@ -1,0 +1,62 @@
+//! Values that training never saw, which go down both sides of a split.
+
+use crate::tree::storage::node::Tree;
+use crate::{Error, Result};
+
+/// What training saw of one column.
+#[derive(Debug, Clone, Copy)]
+pub struct Seen {
+    /// Whether it had a missing value.
+    pub has_missing: bool,
+    /// Its greatest level code; infinite for numbers.
+    pub max_code: f64,
+}
+
+impl Seen {
+    /// Whether no split has learned where `value` goes.
+    #[inline]
+    pub(crate) fn lacks(self, value: f64) -> bool {
+        (value.is_nan() & !self.has_missing) | (value > self.max_code)
+    }
+}
+
+/// A leaf that a row reaches, with a share of its weight.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Reach {
+    pub(crate) row: u32,
+    pub(crate) leaf: u32,
+    pub(crate) weight: f64,
+}
+
+/// Adds the leaves of the `row` with these `values` to `reached`. An unseen value divides the row's
+/// weight between the children by their `covers`.
+pub(crate) fn reach_leaves(
+    tree: Tree,
+    covers: &[f64],
+    seen: &[Seen],
+    (row, values): (u32, &[f64]),
+    reached: &mut Vec<Reach>,
+) -> Result<()> {
+    let mut next = reached.len();
+    reached.push(Reach { row, leaf: 0, weight: 1.0 });
+    while let Some(&Reach { leaf: index, weight, .. }) = reached.get(next) {
+        let node = tree.node(index)?;
+        if node.is_leaf() {
+            next += 1;
+            continue;
+        }
+        let (value, seen) =
+            values.get(node.column()).zip(seen.get(node.column())).ok_or(Error::Damaged)?;
+        if seen.lacks(*value) {
+            let [left, right] = [false, true].map(|right| {
+                let leaf = index + node.step(right);
+                Reach { row, leaf, weight: weight * covers[leaf as usize] / covers[index as usize] }
+            });
+            reached[next] = left;
+            reached.push(right);
+        } else {
+            reached[next].leaf = index + node.step(tree.goes_right(node, *value));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! Entry points that run rows through a forest.
+
+use extendr_api::prelude::*;
+use ndarray::{Array2, ArrayView2};
+use smelt_core::forest::kind::{cumulative_hazards, median_times};
+use smelt_core::forest::{self as core, Count, Means, Truth};
+use smelt_core::frame::MISSING_INTEGER;
+use smelt_core::Error;
+
+use crate::failure::{reply, Outcome};
+use crate::input::Input;
+use crate::job::run;
+use crate::output::{gather, matrix_of, positions, vector_of, Output};
+use crate::pass::{on_rows, seen, PassInput, DEPTH};
+
+#[extendr]
+fn rust_classify_rows(frame: Robj, seen: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (frame, fields) = (Input::of(&frame).frame()?, Input::of(&seen));
+        let (seen, learned_empty) =
+            (self::seen(fields, frame.width())?, fields.field("has_empty_rows")?.flag()?);
+        let (kinds, incomplete) = run(&job, &[frame.rows(), frame.width()], |control| {
+            core::classify_rows(&frame, &seen, learned_empty, control)
+        })?;
+        let kinds = kinds.map_or(Ok(().into()), |kinds| vector_of(&kinds))?;
+        Ok(list!(kinds = kinds, incomplete = positions(&incomplete)))
+    })
+}
+
+/// Copies a field of the `earlier` results into `output`, if there are any.
+fn resume(mut output: Output<f64>, earlier: &Robj, name: &str) -> Outcome<Output<f64>> {
+    if let Some(earlier) = Input::of(earlier).given() {
+        let values = earlier.field(name)?.slice()?;
+        if values.len() != output.values().len() {
+            return Err(Error::Damaged.into());
+        }
+        output.values().copy_from_slice(values);
+    }
+    Ok(output)
+}
+
+#[extendr]
+fn rust_aggregate_votes(pass: Robj, settings: Robj, earlier: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (pass, settings) = (PassInput::of(&pass)?, Input::of(&settings));
+        let cutoff = settings.field("cutoff")?.slice()?;
+        let count = match settings.field("truth")?.given() {
+            Some(labels) => Count::Errors(Truth { labels: labels.slice()?, cutoff }),
+            None if settings.field("winner_only")?.flag()? => Count::Winner(cutoff),
+            None => Count::Votes,
+        };
+        let mut output =
+            resume(Output::matrix(pass.frame.rows(), cutoff.len())?, &earlier, "votes")?;
+        let votes = output.view();
+        let errors = pass
+            .run(&job, DEPTH, |pass, control| core::aggregate_votes(pass, votes, count, control))?;
+        let (times, winners) = majority_vote(output.view().view(), cutoff)?;
+        let counts = |counts: Array2<f64>| {
+            if counts.is_empty() {
+                Ok(().into())
+            } else {
+                matrix_of(counts.view())
+            }
+        };
+        Ok(list!(
+            votes = output,
+            times = times,
+            winners = winners,
+            wrong = counts(errors.wrong)?,
+            judged = counts(errors.judged)?
+        ))
+    })
+}
+
+/// Each row's number of votes, and the position of its winner.
+fn majority_vote(votes: ArrayView2<f64>, cutoff: &[f64]) -> Outcome<(Robj, Robj)> {
+    let (times, winners) = core::majority_vote(votes, cutoff);
+    let position = |winner: &Option<u32>| winner.map_or(MISSING_INTEGER, |class| class as i32 + 1);
+    Ok((vector_of(&times)?, vector_of(&gather(&winners, position))?))
+}
+
+#[extendr]
+fn rust_winners(votes: Robj, cutoff: Robj) -> Robj {
+    reply(|| Ok(majority_vote(Input::of(&votes).matrix()?, Input::of(&cutoff).slice()?)?.1))
+}
+
+#[extendr]
+fn rust_aggregate_means(pass: Robj, truth: Robj, earlier: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (pass, truth) = (PassInput::of(&pass)?, Input::of(&truth).optional(Input::slice)?);
+        let start = |name| resume(Output::vector(pass.frame.rows())?, &earlier, name);
+        let (mut means, mut times, mut squares) =
+            (start("means")?, start("times")?, start("squares")?);
+        let state =
+            Means { means: means.values(), times: times.values(), squares: squares.values() };
+        let rmse = pass
+            .run(&job, DEPTH, |pass, control| core::aggregate_means(pass, state, truth, control))?;
+        Ok(list!(means = means, times = times, squares = squares, rmse = rmse))
+    })
+}
+
+#[extendr]
+fn rust_leaf_numbers(pass: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let pass = PassInput::of(&pass)?;
+        let mut output = Output::matrix(pass.frame.rows(), pass.trees.len())?;
+        let leaves = output.view();
+        pass.run(&job, DEPTH, |pass, control| core::leaf_numbers(pass, leaves, control))?;
+        Ok(output)
+    })
+}
+
+#[extendr]
+fn rust_leaf_values(pass: Robj, averages: bool, job: Robj) -> Robj {
+    reply(|| {
+        let pass = PassInput::of(&pass)?;
+        let mut output = Output::matrix(pass.frame.rows(), pass.trees.len())?;
+        let values = output.view();
+        pass.run(&job, DEPTH, |pass, control| core::leaf_values(pass, averages, values, control))?;
+        Ok(output)
+    })
+}
+
+#[extendr]
+fn rust_cumulative_hazards(rows: Robj, first_column: Robj, columns: i32, job: Robj) -> Robj {
+    reply(|| {
+        let first_column = Input::of(&first_column).indices()?;
+        vector_of(&on_rows(&rows, &job, |rows, control| {
+            cumulative_hazards(rows, &first_column, columns as usize, control)
+        })?)
+    })
+}
+
+#[extendr]
+fn rust_median_times(rows: Robj, job: Robj) -> Robj {
+    reply(|| vector_of(&on_rows(&rows, &job, median_times)?))
+}
+
+#[extendr]
+fn rust_concordance(targets: Robj, risks: Robj) -> Robj {
+    reply(|| Ok(core::concordance(Input::of(&targets).slice()?, Input::of(&risks).slice()?)))
+}
+
+extendr_module! {
+    mod predict;
+    fn rust_classify_rows;
+    fn rust_aggregate_votes;
+    fn rust_winners;
+    fn rust_aggregate_means;
+    fn rust_leaf_numbers;
+    fn rust_leaf_values;
+    fn rust_cumulative_hazards;
+    fn rust_median_times;
+    fn rust_concordance;
+}
