@@ -24,11 +24,7 @@
 #' @export
 caret_model <- function(method, preProcess = NULL, select = NULL, ...) {
   check_package("caret", "A caret model")
-  if (!is.null(preProcess)) {
-    check_method_names(method_names(preProcess))
-  }
-  is_selector <- is.null(select) || is_string(select) || is.list(select) || is.function(select)
-  check_that(is_selector, select, "a method's name, a list of arguments or a function", "select")
+  check_stages(preProcess, select)
   steps <- self_contained(list(preProcess = preProcess, select = select, options = list(...)))
   seed <- keeping_stream(sample.int(.Machine$integer.max, 1))
   name <- if (is_string(method)) paste0("smelt_", method)
@@ -88,10 +84,6 @@ wrap_model <- function(spec) {
   model
 }
 
-method_names <- function(method) {
-  if (is.list(method)) names(method) else method
-}
-
 # The classes are sampled before the steps or after them, as `spec$sampling$first` says.
 fit_wrapped <- function(spec, x, y, wts, arguments) {
   is_ours <- identical(spec$model$method, "smelt_forest")
@@ -116,8 +108,7 @@ fit_wrapped <- function(spec, x, y, wts, arguments) {
 
 check_out_of_bag <- function(spec) {
   steps <- c(
-    intersect(method_names(spec$preProcess), methods_with("supervised")),
-    if (!is.null(spec$select)) "select",
+    supervised_stages(spec),
     if (!is.null(spec$sampling) && !identical(spec$sampling$name, "down")) "sampling"
   )
   if (length(steps) > 0) {
@@ -152,56 +143,14 @@ learn_once <- function(spec, x, y, last) {
 }
 
 learn_steps <- function(spec, x, y) {
-  record <- list()
   keeping_stream({
     set.seed(spec$seed)
-    if (!is.null(spec$preProcess)) {
-      learn <- function(...) fit_transform(x, spec$preProcess, outcome = y, ...)
-      learned <- do.call(learn, spec$options)
-      record$preprocess <- learned$fit
-      x <- learned$data
-    }
-    if (!is.null(spec$select)) {
-      record$selection <- run_selector(spec$select, x, y)
-    }
+    learn_stages(spec, x, y)
   })
-  selection <- record$selection
-  record$names <- if (is_selection(selection)) selection$selected else selection %||% colnames(x)
-  if (length(record$names) == 0) {
-    stop_data("No feature is left for the model.")
-  }
-  list(record = record, x = columns_named(x, record$names))
-}
-
-run_selector <- function(select, x, y) {
-  if (!is.function(select)) {
-    return(do.call(function(...) select_features(x, y, ...), as.list(select)))
-  }
-  selection <- select(x, y)
-  ok <- is_selection(selection) || is.character(selection)
-  check_that(ok, selection, "a selection or column names", "select()")
-}
-
-columns_named <- function(x, names) {
-  if (identical(colnames(x), names)) {
-    return(x)
-  }
-  found <- match(names, colnames(x))
-  if (anyNA(found)) {
-    stop_absent(names[is.na(found)], "newdata")
-  }
-  rebuild(x, found)
 }
 
 apply_steps <- function(fit, newdata) {
-  record <- attr(fit, "smelt")
-  if (is.null(newdata)) {
-    return(NULL)
-  }
-  if (!is.null(record$preprocess) && !isTRUE(record$is_applied)) {
-    newdata <- predict(record$preprocess, newdata)
-  }
-  columns_named(newdata, record$names)
+  if (!is.null(newdata)) apply_stages(attr(fit, "smelt"), newdata)
 }
 
 # caret records the raw columns in a fit, but the model's own code expects those it saw.

@@ -61,7 +61,7 @@ importance_table <- function(forest) {
   ))
 }
 
-as_tidy <- function(columns) {
-  table <- as_plain_frame(c(columns), length(columns[[1]]))
+as_tidy <- function(columns, rows = length(columns[[1]])) {
+  table <- as_plain_frame(c(columns), rows)
   structure(table, class = c("tbl_df", "tbl", "data.frame"))
 }

@@ -7,9 +7,14 @@ process <- new.env(parent = emptyenv())
   is_child <- isNamespaceLoaded("parallel") && .Platform$OS.type == "unix" &&
     utils::getFromNamespace("isChild", "parallel")()
   process$id <- if (is_child) -1L else Sys.getpid()
-  setHook(packageEvent("parsnip", "onLoad"), function(...) register_parsnip_engine())
-  if (isNamespaceLoaded("parsnip")) {
-    register_parsnip_engine()
+  when_loaded("parsnip", register_parsnip_engine)
+  when_loaded("mlr3", register_mlr3_learners)
+}
+
+when_loaded <- function(package, register) {
+  setHook(packageEvent(package, "onLoad"), function(...) register())
+  if (isNamespaceLoaded(package)) {
+    register()
   }
 }
 

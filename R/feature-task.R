@@ -34,7 +34,8 @@ new_task <- function(x, y) {
   if (missing(y) || is.null(y)) {
     stop_argument("A target {.arg y} is needed.", arg = "y")
   }
-  y <- unname(read_response(y, table$rows, allow_missing = TRUE)$values)
+  y <- read_response(y, table$rows, allow_missing = TRUE, allow_survival = TRUE)$values
+  y <- if (is_survival(y)) y else unname(y)
   task <- features_of(predictor_table(x, y, table))
   task$y <- y
   known <- which(!is.na(y))
@@ -42,7 +43,14 @@ new_task <- function(x, y) {
   c(task, list(known = known))
 }
 
+is_survival <- function(y) {
+  inherits(y, "Surv")
+}
+
 with_target <- function(task, y) {
+  if (is_survival(y)) {
+    return(replace(task, "y", list(y)))
+  }
   # The first rows usually show that there are many values.
   distinct <- length(unique(utils::head(y, 100)))
   distinct <- if (distinct > 2) distinct else length(unique(y))
@@ -81,11 +89,25 @@ task_rows <- function(task, rows, columns = seq_along(task$scales)) {
   subset
 }
 
+# A task of `change(x)` for each of some `columns`, with the same target.
+with_columns <- function(task, columns, change) {
+  x <- task_data(task, columns)
+  x[] <- lapply(x, change)
+  c(without_warnings(new_features(x)), task["y"])
+}
+
+missing_flags <- function(task, columns) {
+  with_columns(task, columns, function(x) as.double(is.na(x)))
+}
+
+target_scale <- function(y) {
+  if (is.ordered(y)) ordinal_scale else if (is.factor(y)) nominal_scale else interval_scale
+}
+
 core_task <- function(task, columns = seq_along(task$scales), y = task$y) {
-  scale <- if (is.ordered(y)) ordinal_scale else if (is.factor(y)) nominal_scale else interval_scale
   list(
     frame = frame_subset(task$frame, columns), scales = task$scales[columns],
-    target = as.double(y) - is.factor(y), scale = scale
+    target = as.double(y) - is.factor(y), scale = target_scale(y)
   )
 }
 
@@ -94,10 +116,10 @@ run_task <- function(entry, task, columns, ..., title) {
   run_core(entry, core_task(task, columns), ..., task = title, columns = task$schema$names[columns])
 }
 
-# Why each column can't be used at all, or NA.
-unusable_reasons <- function(moments) {
+# Why each column can't be used at all, or NA. With fewer values than `rows` it is not constant.
+unusable_reasons <- function(moments, rows = 0) {
   reasons <- rep(NA_character_, length(moments$count))
-  reasons[moments$min == moments$max] <- score_notes[["constant"]]
+  reasons[moments$min == moments$max & moments$count >= rows] <- score_notes[["constant"]]
   replace(reasons, moments$count == 0, score_notes[["empty"]])
 }
 
@@ -115,13 +137,12 @@ check_design_size <- function(task, columns) {
 }
 
 # Calls `method` on the predictors and the response of a formula. Missing values stay.
-on_formula <- function(method, formula, data, ..., predicts = TRUE) {
+on_formula <- function(method, formula, data, ..., predicts = TRUE, by_row = list()) {
   model <- formula_model(
     formula, data, quo(),
-    na.action = NULL, needs_complete = FALSE,
-    predicts = predicts
+    na.action = NULL, by_row = by_row, needs_complete = FALSE, predicts = predicts
   )
-  result <- method(model$predictors, model$response, ...)
+  result <- inject(method(model$predictors, model$response, ..., !!!model[names(by_row)]))
   if (is_selection(result) && !all(vapply(model$recipe$expressions, is.symbol, TRUE))) {
     result$recipe <- model$recipe
     result <- add_checksum(result)

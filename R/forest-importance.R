@@ -34,7 +34,7 @@
 #' importance(forest, type = 3)
 #' @export
 importance <- function(x, ...) {
-  if (is_forest(x)) UseMethod("importance") else hand_back("importance", x)
+  if (is_forest(x) || is_pipeline(x)) UseMethod("importance") else hand_back("importance", x)
 }
 
 #' @rdname importance

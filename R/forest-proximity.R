@@ -23,12 +23,12 @@ leaf_proximity <- function(leaves, rows, labels, top = NULL, out_of_bag = NULL) 
 }
 
 set_leaf_results <- function(forest, passes, settings) {
+  forest$smelt$out_of_bag <- passes$oob$out_of_bag
   if (!settings$proximity && !settings$keeps_leaves) {
     return(forest)
   }
   leaves <- leaf_numbers(passes$oob)
   labels <- forest$smelt$labels
-  forest$smelt$out_of_bag <- passes$oob$out_of_bag
   forest$smelt$leaves <- if (settings$keeps_leaves) leaves
   if (settings$proximity) {
     forest$smelt$oob.prox <- settings$oob.prox

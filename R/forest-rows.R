@@ -27,7 +27,7 @@ test_rows <- function(xtest, ytest, training, outcome) {
 response_like <- function(y, rows, outcome, arg) {
   like <- outcome[["prototype"]] %||% list()
   truth <- read_response(y, rows, arg, like, allow_survival = TRUE)$values
-  if (!is.null(outcome[["classes"]]) && !inherits(truth, "Surv")) {
+  if (!is.null(outcome[["classes"]]) && !is_survival(truth)) {
     truth <- factor(as.character(if (is.logical(y)) y else truth), outcome$classes)
   }
   is_alike <- kind_of(outcome)$accepts(truth) && !anyNA(truth)

@@ -55,7 +55,7 @@ metrics_for <- function(y) {
       new_metric("auc", "AUC", TRUE, value = mean_auc),
       new_metric("accuracy", "accuracy", TRUE, accuracy_terms)
     )
-  } else if (inherits(y, "Surv")) {
+  } else if (is_survival(y)) {
     value <- function(truth, predicted, weights) concordance_index(truth, predicted)
     list(new_metric("concordance", "concordance", TRUE, value = value))
   } else {
@@ -157,7 +157,7 @@ trial_predictions <- function(y) {
     class <- as.integer(y)
     return(list(good = leaning_to(class), bad = leaning_to(class %% nlevels(y) + 1)))
   }
-  if (inherits(y, "Surv")) {
+  if (is_survival(y)) {
     return(list(good = -unclass(y)[, "time"], bad = unclass(y)[, "time"]))
   }
   # The bad predictions are the outcomes in reverse order of size, and a little off.

@@ -1,7 +1,7 @@
 # Forests of right-censored times. Their totals are means of the leaves' risk.
 
 survival_kind <- new_kind(
-  accepts = function(y) inherits(y, "Surv"),
+  accepts = function(y) is_survival(y),
   new = function(y, options) list(event_times = event_times(y)),
   features = "xtest",
   defaults = function(width) list(mtry = ceiling(sqrt(width)), nodesize = 15, counts_draws = TRUE),

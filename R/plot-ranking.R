@@ -49,7 +49,7 @@ plot_performance <- function(performance, chosen) {
     scale +
     ggplot2::labs(
       x = "Features kept", y = paste("Held-out", performance$metric[1]),
-      caption = "Red: the number that was kept. Dashed: no features."
+      caption = "Red: the number that was kept. Dashed: no features. Bars: one standard error."
     )
 }
 

@@ -9,11 +9,13 @@
 #' * `"scree"`: the variance of each principal component, with the Kaiser line at their mean.
 #' * `"correlation"`: a clustered heat map of `data`, on which dropped columns are marked. It
 #'   shows an even sample of at most 300 columns, and names them if there are up to 50.
-#' * `"scores"`: scores or importances. Bars are 95% intervals, for correlations and for
-#'   permutation importance, where they cover only the randomness of the trees. Tests show
-#'   which features pass at an adjusted 5%.
+#' * `"scores"`: scores or importances. Bars are 95% intervals, and the caption says what
+#'   they cover. Tests show which features pass at an adjusted 5%.
 #' * `"frequency"`: how often each feature was chosen in the folds.
 #' * `"performance"`: held-out performance against `k`, within one standard error.
+#' * `"roc"` and `"calibration"`: how well a forest's out-of-bag probabilities separate the classes,
+#'   and whether they come true as often as they say.
+#' * `"tuning"`: the trials of [tune_forest()].
 #'
 #' @param object The result of [preProcess()], [screen_features()], [score_features()],
 #'   [select_features()] or [randomForest()].
@@ -93,18 +95,32 @@ autoplot.smelt_scores <- function(object, top = 25, ...) {
   plot_ranking(
     object$feature, object$score, order(object$rank, na.last = NA), top, "Score",
     status, interval, object$method
-  )
+  ) + ggplot2::labs(caption = if (!all(is.na(interval))) {
+    "Bars: 95% intervals for the sampling of rows."
+  })
 }
 
 #' @rdname autoplot.smelt_preprocess
 #' @exportS3Method ggplot2::autoplot
-autoplot.smelt_forest <- function(object, top = 25, ...) {
+autoplot.smelt_forest <- function(object, top = 25, ..., type = "scores") {
   check_dots(...)
+  switch(check_choice(type, c("scores", "roc", "calibration", "tuning")),
+    scores = plot_importance(object, top),
+    roc = plot_roc(open_object(object)),
+    calibration = plot_calibration(open_object(object)),
+    tuning = plot_tuning(open_object(object))
+  )
+}
+
+plot_importance <- function(object, top) {
   table <- importance_table(object)
   values <- table$permutation %||% table$impurity
   title <- if (is.null(table$permutation)) "Impurity importance" else "Permutation importance"
   interval <- normal_interval(values, table$std_error %||% NA)
-  plot_ranking(table$term, values, order(-values), top, title, interval = interval)
+  plot_ranking(table$term, values, order(-values), top, title, interval = interval) +
+    ggplot2::labs(caption = if (!is.null(table$std_error)) {
+      "Bars: 95% intervals for the randomness of the trees, not for the sampling of rows."
+    })
 }
 
 normal_95 <- stats::qnorm(0.975)

@@ -1,48 +1,50 @@
 #' Definitions of the feature scores
 #'
-#' The methods of [score_features()] and [select_features()]. Definitions marked \[C\] are
-#' smelt's own choice; the rest are standard. A column has \eqn{n} rows, in \eqn{K} groups.
+#' The methods of [score_features()] and [select_features()]. A column has \eqn{n} rows, in
+#' \eqn{K} groups.
 #'
-#' @section A quantity against a quantity:
+#' @section A number against a number:
 #' * `"pearson"`, `"spearman"`: \eqn{|r|}, tested by \eqn{t = r\sqrt{(n-2)/(1-r^2)}} on
 #'   \eqn{n-2} degrees of freedom. Spearman's \eqn{r} is Pearson's on mid-ranks.
-#' * `"correlation"` \[C\]: Pearson's if Mardia's tests of bivariate skewness and kurtosis
+#' * `"correlation"`: Pearson's if Mardia's tests of bivariate skewness and kurtosis
 #'   both have \eqn{p \ge 0.05}, and otherwise Spearman's. `note` says which.
 #'
-#' @section A quantity against groups:
-#' The groups are the target's classes or, if the target is a quantity, the column's levels.
+#' @section A number against groups:
+#' The groups are the target's classes or, if the target is a number, the column's levels.
 #' * `"anova"`: the one-way \eqn{F} statistic.
 #' * `"fisher"`: the sum of squares between groups over that within, \eqn{F(K-1)/(n-K)}. It
-#'   has the p-value of \eqn{F}, but ranks by the score.
+#'   has the p-value of \eqn{F}.
 #' * `"kruskal"`: the Kruskal-Wallis \eqn{H}, corrected for ties.
 #' * `"wilcoxon"`, for two groups: \eqn{|z|}, corrected for ties but not for continuity. The
 #'   p-value is exact when there are no ties, the smaller group has at most 10 rows, and the
 #'   other at most 10 more.
 #' * `"auc"`: the area \eqn{A} under the ROC curve, as \eqn{\max(A, 1-A)}.
-#' * `"relative_entropy"` \[C\]: with deviations \eqn{s_1, s_2} and means \eqn{\Delta} apart,
+#' * `"relative_entropy"`: with deviations \eqn{s_1, s_2} and means \eqn{\Delta} apart,
 #'   \eqn{(s_1^2/s_2^2 + s_2^2/s_1^2 - 2 + \Delta^2/s_1^2 + \Delta^2/s_2^2)/2}.
-#' * `"rfsc"` \[C\]: \eqn{|\Delta|/(2(s_1+s_2)) + \ln((s_1^2+s_2^2)/(2 s_1 s_2))/2}. It is
+#' * `"rfsc"`: \eqn{|\Delta|/(2(s_1+s_2)) + \ln((s_1^2+s_2^2)/(2 s_1 s_2))/2}. It is
 #'   modelled on Li and Ruan's criterion, and has not been checked against their work.
 #'
-#' \[C\] The last three are averaged over pairs of groups, of which there may be up to 1,000.
+#' The last three are averaged over pairs of groups, of which there may be up to 1,000.
 #' The last two leave out groups of one row, and floor a deviation at \eqn{10^{-8}} of the
 #' overall one.
 #'
 #' @section Tables:
 #' * `"chisq"`, for levels against classes: \eqn{\sum (O-E)^2/E} without empty levels or a
-#'   continuity correction. `note` flags a table in which an \eqn{E} is below 1, or over a
-#'   fifth are below 5.
+#'   continuity correction.
 #' * `"chisq_counts"`, for values that are not negative against classes, is scikit-learn's
 #'   `chi2`: \eqn{O} is the column's sum in a class, and \eqn{E} its total times the class's
-#'   share of rows, on \eqn{K-1} degrees of freedom. It is not a contingency test.
+#'   share of rows. Real counts vary more than that statistic assumes, so the p-value is that of
+#'   `"anova"`.
 #'
 #' @section SRCF:
-#' `"srcf"` \[C\] tests any column against classes, and scores it by a strength. Columns with
-#' \eqn{p < 0.05} rank first, and by strength. `note` names the test.
+#' `"srcf"` tests any column against classes, and scores it by a strength. Columns with
+#' \eqn{p < 0.05} rank first, and by strength. If the columns fall in different rows of this table,
+#' they rank by `excess` instead: the share of the variance of the ranks or levels that the
+#' classes explain beyond chance. `note` names the test.
 #'
 #' | Column | Test | Strength |
 #' |---|---|---|
-#' | Quantity | `"wilcoxon"` for two classes, else `"kruskal"` | As `strength` says |
+#' | Number | `"wilcoxon"` for two classes, else `"kruskal"` | As `strength` says |
 #' | Ordered levels | The same, on the codes | \eqn{H/(n-1)} |
 #' | Levels | `"chisq"`, or as below | Cramér's V |
 #'
@@ -53,28 +55,49 @@
 #'
 #' @section Information:
 #' These fit any column and target, and score a constant as 0.
-#' * `"info_gain"`: \eqn{H(Y) - H(Y|X)}, in nats. A quantity is first cut by Fayyad and
-#'   Irani's rule. \[C\] One that gets no cut scores 0, and a numeric target is cut into five
+#' * `"info_gain"`: \eqn{H(Y) - H(Y|X)}, in nats. A number is first cut by Fayyad and
+#'   Irani's rule. One that gets no cut scores 0, and a numeric target is cut into five
 #'   bins of equal size.
 #' * `"gain_ratio"`: that, over \eqn{H(X)}.
 #' * `"mdl"`: Kononenko's \eqn{(L(\mathrm{all}) - \sum L(\mathrm{level}))/n} on the same bins.
 #'   For class counts \eqn{c_k} that total \eqn{m},
 #'   \eqn{L = \log_2(m!/\prod c_k!) + \log_2 {m+K-1 \choose K-1}}. At or below 0 means noise.
 #' * `"mutual_info"`: in nats and at least 0, from the 3 nearest neighbours. For two
-#'   quantities it is Kraskov's \eqn{\psi(n) + \psi(3) - \overline{\psi(n_x)} -
+#'   numbers it is Kraskov's \eqn{\psi(n) + \psi(3) - \overline{\psi(n_x)} -
 #'   \overline{\psi(n_y)}}, and against groups Ross's \eqn{\psi(n) + \overline{\psi(k)} -
 #'   \overline{\psi(n_{group})} - \overline{\psi(m)}}, without groups of one row. For groups
-#'   against groups it is counted exactly. \[C\] A quantity of two values is two groups, and
+#'   against groups it is counted exactly. A number of two values is two groups, and
 #'   other ties are broken by a fixed noise of \eqn{10^{-10}} deviations.
 #' * `"mic"`: the greatest \eqn{I/\log\min(a, b)} over \eqn{a \times b} grids with
 #'   \eqn{ab \le \max(n^{0.6}, 4)}, by Reshef's 2011 approximation with 15 clumps a column.
-#'   \[C\] Unordered levels are put in order of their mean rank in the other variable, which
+#'   Unordered levels are put in order of their mean rank in the other variable, which
 #'   must have an order. It is slow, and takes at most 100,000 rows.
 #'
 #' @section Forests:
-#' `"forest_gini"` and `"forest_permutation"` are the impurity importance and the unscaled
-#' permutation [importance()] of one [randomForest()]. Unlike the others, they depend on the
-#' remaining columns, and on [set.seed()].
+#' `"forest_gini"` is the impurity [importance()] of one [randomForest()], and its `excess` is the
+#' debiased form. `"forest_permutation"` is the out-of-bag [feature_importance()] by `metric`.
+#' Unlike the others, they depend on the remaining columns, and on [set.seed()].
+#'
+#' @section Survival times:
+#' `"cox"` is the score test of a Cox model with that column alone, with Breslow's treatment of
+#' ties. With too few events for the column's skew or its rare levels, the p-value is that of
+#' `"auto"` against the martingale residuals. So is the score of a factor of over 200 levels.
+#' The forest methods also accept survival times.
+#'
+#' @section Where an approximation fails:
+#' The skewness and kurtosis of a statistic under shuffling follow from those of its two variables.
+#' Where they would make a small p-value wrong by more than about a factor of two, the p-value
+#' comes from the next of these tests that holds:
+#' 1. The matching rank test, Spearman's or Kruskal and Wallis's.
+#' 2. A test of the table of counts, with numbers cut into three bins. That is Fisher's exact test
+#'    for two rows and two columns, and otherwise the G test. In a sparse table, the mean of G is
+#'    computed exactly and its variance comes from up to 500 fixed shuffles.
+#'
+#' @section The chance level:
+#' `excess` subtracts the mean of a score over shuffles of the target, plus one standard deviation.
+#' For a table of counts the mean is computed. For nearest neighbours the level is
+#' \eqn{0.5/\sqrt{n}}. For `"auc"`, `"rfsc"`, `"relative_entropy"` and `"mic"` it comes from eight
+#' fixed shuffles. `"mdl"` already charges for the number of values.
 #'
 #' @name feature-scores
 #' @examples

@@ -1,5 +1,5 @@
-# Running one scoring method. Its findings are each column's `score`, `log_p`, `n` and the
-# key of its `note`.
+# Running one scoring method. Its findings are each column's `score`, its `excess` over chance,
+# `log_p`, `n` and the key of its `note`.
 
 significance <- 0.05
 
@@ -9,7 +9,7 @@ core_methods <- c(
   "mutual_info", "mic"
 )
 forest_methods <- c("forest_gini", "forest_permutation")
-score_methods <- c("auto", core_methods, forest_methods)
+score_methods <- c("auto", core_methods, "cox", forest_methods)
 
 score_notes <- c(
   unfit = "the method does not fit this kind of column", empty = "all missing",
@@ -17,8 +17,9 @@ score_notes <- c(
   too_few_rows = "too few rows", too_many_groups = "too many groups to compare in pairs",
   infinite = "infinite values", negative = "negative values", pearson = "pearson",
   spearman = "spearman", wilcoxon = "wilcoxon", exact_wilcoxon = "exact wilcoxon",
-  kruskal = "kruskal", chisq = "chisq", sparse_table = "sparse table", yates = "yates",
-  exact_fisher = "exact fisher"
+  kruskal = "kruskal", chisq = "chisq", yates = "yates", exact_fisher = "exact fisher",
+  by_ranks = "p-value from ranks", by_counts = "p-value from a G test",
+  by_residuals = "p-value from residuals", missingness = "judged by being missing"
 )
 
 # The time grows with almost the square of the rows.
@@ -28,11 +29,9 @@ find_scores <- function(task, method, settings) {
   if (is.function(method)) {
     return(custom_scores(task, method))
   }
+  check_suits_outcome(method, task$y)
   if (method %in% forest_methods) {
-    return(forest_scores(task, method, settings$ntree))
-  }
-  if (method == "auto") {
-    return(automatic_scores(task))
+    return(forest_scores(task, method, settings))
   }
   if (method == "mic" && task$table$rows > max_mic_rows) {
     stop_size(c(
@@ -40,9 +39,49 @@ find_scores <- function(task, method, settings) {
       i = "Score a sample of the rows, or use {.val mutual_info}."
     ))
   }
-  found <- core_scores(task, method, strength = settings$strength)
+  score <- function(task) {
+    if (is_survival(task$y)) {
+      cox_scores(task)
+    } else if (method == "auto") {
+      automatic_scores(task)
+    } else {
+      core_scores(task, method, strength = settings$strength)
+    }
+  }
+  found <- score(task)
   report_unfit(task, method, found$note)
-  found
+  with_missingness(found, task, score, replaces = method == "auto")
+}
+
+check_suits_outcome <- function(method, y) {
+  suited <- c("auto", "cox", forest_methods, "boruta", "rfe")
+  if (is_survival(y) && !method %in% suited) {
+    stop_argument(
+      c("{.val {method}} does not apply to survival times.", i = "Use {.or {.val {suited}}}."),
+      arg = "method"
+    )
+  }
+  if (method == "cox" && !is_survival(y)) {
+    stop_argument("{.val cox} needs a target made by {.fn survival::Surv}.", arg = "method")
+  }
+}
+
+# Being missing counts as a value. It stands in for a column that shows nothing else and, if it
+# `replaces`, for one whose values say less.
+with_missingness <- function(found, task, score, replaces) {
+  columns <- which(found$n > 0 & found$n < task$table$rows & found$note != "unfit")
+  if (length(columns) == 0) {
+    return(found)
+  }
+  flags <- score(missing_flags(task, columns))
+  is_alone <- found$note[columns] %in% c("constant", "constant_target")
+  # The better of two tests has its p-value doubled.
+  flags$log_p <- pmin(flags$log_p + log(2) * !is_alone, 0)
+  is_better <- replaces & flags$log_p < pmin(found$log_p[columns], log(significance), na.rm = TRUE)
+  taken <- which(!is.na(flags$score) & (is_alone | is_better))
+  flags$note[] <- "missingness"
+  found$excess[columns] <- pmax(found$excess[columns], flags$excess, na.rm = TRUE)
+  Map(function(own, flag) replace(own, columns[taken], flag[taken]), found, flags[names(found)])
 }
 
 core_scores <- function(task, method, columns = seq_along(task$scales), strength = "rfsc") {
@@ -60,14 +99,17 @@ core_scores <- function(task, method, columns = seq_along(task$scales), strength
     lower.tail = FALSE, log.p = TRUE
   ))
   list(
-    score = replace(found$score, is.na(found$score), NA), log_p = log_p, n = found$n,
+    score = replace(found$score, is.na(found$score), NA),
+    excess = replace(found$excess, is.na(found$excess), NA), log_p = log_p, n = found$n,
     note = found$notes[found$note]
   )
 }
 
 empty_findings <- function(task) {
   none <- rep(NA_real_, length(task$scales))
-  list(score = none, log_p = none, n = as.integer(none), note = character(length(none)))
+  list(
+    score = none, excess = none, log_p = none, n = as.integer(none), note = character(length(none))
+  )
 }
 
 automatic_scores <- function(task) {
@@ -75,13 +117,19 @@ automatic_scores <- function(task) {
     c("pearson", "spearman", "anova"), c("spearman", "spearman", "kruskal"),
     c("anova", "kruskal", "chisq")
   )
-  methods <- by_scale[[core_task(task, integer())$scale]][task$scales]
-  found <- empty_findings(task)
-  for (method in unique(methods)) {
-    columns <- which(methods == method)
-    found <- Map(replace, found, list(columns), core_scores(task, method, columns))
+  score <- function(found, methods) {
+    for (method in setdiff(methods, NA)) {
+      columns <- which(methods == method)
+      more <- c(core_scores(task, method, columns), list(method = method))
+      found <- Map(replace, found, list(columns), more)
+    }
+    found
   }
-  c(found, list(method = methods))
+  methods <- by_scale[[target_scale(task$y)]][task$scales]
+  found <- score(c(empty_findings(task), list(method = methods)), methods)
+  # Where a test of means does not hold, its score is as misleading as its p-value.
+  by_ranks <- c(pearson = "spearman", anova = "kruskal")[methods]
+  score(found, replace(unname(by_ranks), found$note == "", NA))
 }
 
 report_unfit <- function(task, method, notes) {
@@ -119,37 +167,17 @@ fitting_methods <- function(task, column) {
 }
 
 # Findings without scores, but with the notes of the columns that can have none.
-screened_findings <- function(task) {
+screened_findings <- function(task, rows = task$table$rows) {
   moments <- column_statistics(task$frame)
   found <- empty_findings(task)
   found$n <- moments$count
-  reasons <- unusable_reasons(moments)
+  reasons <- unusable_reasons(moments, rows)
   found$note[!is.na(reasons)] <- names(score_notes)[match(reasons[!is.na(reasons)], score_notes)]
   found
 }
 
-forest_scores <- function(task, method, ntree) {
-  found <- screened_findings(task)
-  usable <- which(found$note == "")
-  if (length(usable) == 0) {
-    return(found)
-  }
-  permutes <- method == "forest_permutation"
-  forest <- quiet_forest(task_data(task, usable), task$y, ntree = ntree, importance = permutes)
-  found$score[usable] <- importance(forest, type = 2 - permutes, scale = FALSE)
-  if (permutes) {
-    errors <- as.matrix(forest$importanceSD)
-    found$std_error <- replace(numeric(length(found$n)), usable, errors[, ncol(errors)])
-  }
-  found
-}
-
-quiet_forest <- function(x, y, ...) {
-  without_warnings(randomForest.default(as_predictors(x), y, ...))
-}
-
 custom_scores <- function(task, score) {
-  found <- screened_findings(task)
+  found <- screened_findings(task, rows = 0)
   for (column in which(found$note == "")) {
     x <- table_column(task$table, column)
     result <- score(x[!is.na(x)], task$y[!is.na(x)])

@@ -2,15 +2,21 @@
 #'
 #' Screens the features without looking at a target. The screens run in the order of their
 #' arguments, each on what the earlier ones left, and `NULL` turns one off. A constant or
-#' all-missing column is always dropped. Definitions marked \[C\] are smelt's own choice.
+#' all-missing column is always dropped.
+#'
+#' The defaults drop only what no model could use: identifiers and near-copies. Being missing
+#' counts as a value, so a column that holds only 1 and `NA` is not constant.
 #'
 #' @section Redundancy:
-#' \[C\] Take the pair of numeric columns with the largest \eqn{|r|} of at least
+#' Take the pair of numeric columns with the largest \eqn{|r|} of at least
 #' `max_correlation`. Drop the member whose mean \eqn{|r|} with the survivors is larger, or
 #' else the later one, and repeat. Then restore, in order, any column that has no such partner
 #' left. So no such pair survives, and no dropped column could return; [findCorrelation()]
 #' can drop more. Each correlation uses the rows that hold both columns, if there are at
 #' least three. For data in memory, the matrix of them is never held whole.
+#'
+#' A column stays after all if its partner lacks over 5% of its rows, or if the two no longer
+#' correlate without a few wild rows. For Arrow and Spark data, a column with wild rows stays.
 #'
 #' @inheritParams score_features
 #' @param x A data frame, a matrix, an Arrow Dataset or a Spark table of features.
@@ -20,13 +26,13 @@
 #'   \eqn{n}, is larger.
 #' @param min_cv A number: drop a numeric column whose standard deviation is less than this
 #'   times the size of its mean.
-#' @param max_dominant A number from 0 to 1: drop a factor, text or logical column in which
-#'   one level holds a larger share of the rows.
+#' @param max_dominant A number from 0 to 1: drop a factor, text or logical column, or a
+#'   numeric one with two values, in which one value holds a larger share of the rows.
 #' @param max_singletons A number from 0 to 1: drop a factor or text column, as an identifier,
-#'   if a larger share of its levels occur only once.
+#'   if a larger share of its values are the only one of their level.
 #' @param max_correlation A number from 0 to 1: the least correlation that makes a numeric
 #'   column redundant.
-#' @param max_vif A number, such as 10: \[C\] drop the column with the largest
+#' @param max_vif A number, such as 10: drop the column with the largest
 #'   [variance_inflation()] while that is at least this. Of equals, the last goes.
 #' @returns A [selection][predict.smelt_selection], whose `features` hold the `value` that each
 #'   dropped column failed on.
@@ -42,9 +48,9 @@ screen_features <- function(x, ...) {
 
 #' @rdname screen_features
 #' @export
-screen_features.default <- function(x, y = NULL, ..., max_missing = 0.7, min_variance = 0,
-                                    min_cv = NULL, max_dominant = 0.95, max_singletons = 0.9,
-                                    max_correlation = 0.8, max_vif = NULL) {
+screen_features.default <- function(x, y = NULL, ..., max_missing = NULL, min_variance = 0,
+                                    min_cv = NULL, max_dominant = NULL, max_singletons = 0.9,
+                                    max_correlation = 0.99, max_vif = NULL) {
   check_dots(...)
   limits <- list(
     max_missing = max_missing, min_variance = min_variance, min_cv = min_cv,
@@ -89,7 +95,8 @@ drop_columns <- function(verdicts, columns, reason, value) {
 screen_singly <- function(features, limits) {
   moments <- column_statistics(features$frame)
   rows <- features$table$rows
-  verdicts <- list(reason = unusable_reasons(moments), value = rep(NA_real_, length(moments$count)))
+  reason <- unusable_reasons(moments, rows)
+  verdicts <- list(reason = reason, value = rep(NA_real_, length(reason)))
   screen <- function(values, fails, reason) {
     columns <- which(fails & is.na(verdicts$reason))
     verdicts <<- drop_columns(verdicts, columns, reason, values[columns])
@@ -106,13 +113,22 @@ screen_singly <- function(features, limits) {
   variation <- moments$sd / abs(moments$mean)
   screen(variation, is_numeric & variation < (limits$min_cv %||% 0), "low coefficient of variation")
 
-  labelled <- which(!is_numeric | features$table$kinds == "logical")
+  is_counted <- !is.null(limits$max_dominant) & is_two_valued(moments)
+  labelled <- which(!is_numeric | (is_counted & !is_streamed(features$frame)) |
+                      features$table$kinds == "logical")
   counts <- value_frequencies(frame_subset(features$frame, labelled))
   dominant <- replace(numeric(length(missing)), labelled, counts$first / rows)
   screen(dominant, dominant > (limits$max_dominant %||% 1), "one dominant level")
-  singletons <- replace(numeric(length(missing)), labelled, counts$singletons / counts$distinct)
-  screen(singletons, singletons > (limits$max_singletons %||% 1), "identifier")
+  counts_levels <- !is_numeric & moments$min < moments$max
+  singletons <- replace(numeric(length(missing)), labelled, counts$singletons) / moments$count
+  screen(singletons, counts_levels & singletons > (limits$max_singletons %||% 1), "identifier")
   verdicts
+}
+
+# Only a column with no value between its ends has this much variance.
+is_two_valued <- function(moments) {
+  most <- (moments$max - moments$mean) * (moments$mean - moments$min)
+  (moments$sd^2 * (moments$count - 1) / moments$count >= most * (1 - 1e-9)) %in% TRUE
 }
 
 screen_redundant <- function(features, verdicts, cutoff) {
@@ -130,12 +146,43 @@ screen_redundant <- function(features, verdicts, cutoff) {
   } else {
     search(rust_redundant, frame)
   }
+  found <- lapply(found, `[`, is_true_copy(frame, found, cutoff))
   reasons <- paste("correlated with", names[found$partner], recycle0 = TRUE)
   drop_columns(verdicts, columns[found$column], reasons, found$correlation)
 }
 
+# Whether each dropped column's partner can stand in for it.
+is_true_copy <- function(frame, found, cutoff) {
+  if (length(found$column) == 0) {
+    return(logical())
+  }
+  moments <- column_statistics(frame)
+  reach <- pmax(moments$max - moments$mean, moments$mean - moments$min) / moments$sd
+  is_wild <- reach > pmin(5, 0.6 * sqrt(moments$count)) & !is_two_valued(moments)
+  is_copy <- moments$count[found$partner] >= 0.95 * moments$count[found$column]
+  for (index in which(is_copy & is_wild[found$column] & is_wild[found$partner])) {
+    pair <- frame$columns[c(found$column[index], found$partner[index])]
+    is_copy[index] <- !is_streamed(frame) &&
+      !isTRUE(tame_correlation(table_columns(frame, pair)) < 0.9 * cutoff)
+  }
+  is_copy
+}
+
+# The size of the correlation of two columns, without the rows that lie far outside the bulk.
+tame_correlation <- function(pair) {
+  pair <- lapply(pair, function(x) {
+    x <- as.double(unclass(x))
+    ends <- stats::quantile(x, c(0.1, 0.9), na.rm = TRUE, names = FALSE)
+    replace(x, x < ends[1] - 5 * diff(ends) | x > ends[2] + 5 * diff(ends), NA)
+  })
+  abs(suppressWarnings(stats::cor(pair[[1]], pair[[2]], use = "pairwise.complete.obs")))
+}
+
 screen_inflated <- function(features, verdicts, limit) {
   columns <- which(is.na(verdicts$reason))
+  if (!is.null(limit)) {
+    columns <- intersect(columns, which(is.na(unusable_reasons(column_statistics(features$frame)))))
+  }
   if (is.null(limit) || length(columns) < 2) {
     return(verdicts)
   }

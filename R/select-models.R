@@ -1,5 +1,6 @@
 # The models that elimination refits and that folds are judged by. A model has the functions
-# `importance(task, columns)` and `predict(task, columns, train, test)`.
+# `importance(task, columns)`, `is_linked(task, columns)` and `predict(task, columns, train, test)`,
+# which gives what a metric judges.
 
 # Enough trees to rank features or to compare sets of them.
 judging_trees <- 200
@@ -7,22 +8,22 @@ judging_trees <- 200
 # The time of a linear fit grows with the cube of its rows or its terms, whichever are fewer.
 max_linear_rank <- 20000
 
-as_model <- function(model, method, y) {
+as_model <- function(model, method, y, metric) {
   is_linear <- is_string(method, c("rfe", "lasso", "lasso_shared", "fisher_subset"))
-  model <- model %||% if (is_linear) "linear" else "forest"
+  model <- model %||% if (is_linear && !is_survival(y)) "linear" else "forest"
   if (is.function(model)) {
-    importance <- custom_model(list(fit = model, importance = identity))$importance
-    return(list(importance = importance, predict = forest_predictions))
+    own <- custom_model(list(fit = model, importance = identity))
+    return(replace(own, "predict", list(forest_predictions)))
   }
   if (is.list(model)) {
     return(custom_model(model))
   }
-  model <- check_choice(model, c("linear", "logistic", "forest"))
-  check_that(model != "logistic" || is.factor(y), model, "another for a numeric target", "model")
-  if (model == "forest") {
-    list(importance = forest_importance, predict = forest_predictions)
+  choices <- c(if (!is_survival(y)) "linear", if (is.factor(y)) "logistic", "forest")
+  if (check_choice(model, choices) == "forest") {
+    forest_model(metric)
   } else {
-    list(importance = linear_importance, predict = linear_predictions)
+    is_linked <- function(task, columns) has_joint_evidence(task, is_curved = FALSE)[columns]
+    list(importance = linear_importance, is_linked = is_linked, predict = linear_predictions)
   }
 }
 
@@ -41,10 +42,10 @@ check_linear_size <- function(task, columns) {
 }
 
 # Rows of the task past those of `y` are only predicted.
-fit_linear <- function(task, columns, y = task$y) {
+fit_linear <- function(task, columns, y = task$y, least_ridge = 1e-9) {
   check_linear_size(task, columns)
   # Least squares gets just enough of a ridge to have one solution.
-  lambda <- if (is.factor(y)) 1 / length(y) else 1e-9
+  lambda <- max(if (is.factor(y)) 1 / length(y), least_ridge)
   run_core(
     rust_ridge, core_task(task, columns, y), lambda,
     task = "Fitting a linear model", columns = task$schema$names[columns]
@@ -56,9 +57,14 @@ sum_by_feature <- function(values, terms, columns) {
   replace(numeric(length(columns)), unique(terms$column), sums)
 }
 
+# Keeps the coefficients of nearly collinear columns from growing large in opposite directions.
+elimination_ridge <- 0.01
+
+# As in an F statistic, a factor is judged for each degree of freedom.
 linear_importance <- function(task, columns) {
-  fit <- fit_linear(task, columns)
-  sum_by_feature(fit$coefficients^2, fit$terms, columns)
+  fit <- fit_linear(task, columns, least_ridge = elimination_ridge)
+  freedom <- pmax(tabulate(fit$terms$column, length(columns)) - 1, 1)
+  sum_by_feature(fit$coefficients^2, fit$terms, columns) / freedom
 }
 
 linear_predictions <- function(task, columns, train, test) {
@@ -68,17 +74,41 @@ linear_predictions <- function(task, columns, train, test) {
   if (!is.factor(y)) {
     return(drop(scores))
   }
-  levels(y)[max.col(if (nlevels(y) == 2) cbind(0, scores) else scores, "first")]
+  scores <- if (nlevels(y) == 2) cbind(0, scores) else scores
+  odds <- exp(scores - true_class_probability(max.col(scores, "first"), scores))
+  class_columns(`colnames<-`(odds / rowSums(odds), levels(y)), task$y)
 }
 
-forest_importance <- function(task, columns) {
-  forest <- quiet_forest(task_data(task, columns), task$y, ntree = judging_trees, importance = TRUE)
-  drop(importance(forest, type = 1, scale = FALSE))
+# Probabilities with a column for each level of `y`, in its order.
+class_columns <- function(probabilities, y) {
+  found <- match(levels(y), colnames(probabilities))
+  result <- unname(unclass(probabilities)[, found, drop = FALSE])
+  result[, is.na(found)] <- 0
+  result
+}
+
+forest_model <- function(metric) {
+  permuted <- function(task, columns) {
+    x <- task_data(task, columns)
+    own_importance(quiet_forest(x, task$y, ntree = judging_trees), x, as_metric(metric, task$y))
+  }
+  is_linked <- function(task, columns) {
+    has_joint_evidence(task)[columns] | is_discovery(permuted(task, columns)$log_p)
+  }
+  importance <- function(task, columns) permuted(task, columns)$importance
+  list(importance = importance, is_linked = is_linked, predict = forest_predictions)
 }
 
 forest_predictions <- function(task, columns, train, test) {
-  forest <- quiet_forest(task_data(task, columns, train), task$y[train], ntree = judging_trees)
-  without_warnings(predict(forest, task_data(task, columns, test)))
+  y <- task$y[train]
+  # Pure leaves give poor probabilities from a few features.
+  forest <- quiet_forest(
+    task_data(task, columns, train), y,
+    ntree = judging_trees, nodesize = if (is.factor(y)) 10
+  )
+  pass <- without_warnings(new_rows(forest, task_data(task, columns, test))$pass)
+  scores <- forest_scores_of(forest, pass)
+  if (is.factor(y)) class_columns(scores, task$y) else scores
 }
 
 custom_model <- function(model) {
@@ -97,8 +127,17 @@ custom_model <- function(model) {
   }
   predict <- function(task, columns, train, test) {
     values <- part("predict")(fit(task, columns, train), task_data(task, columns, test))
-    ok <- length(values) == length(test) && (is.factor(task$y) || is.numeric(values))
-    check_that(ok, values, "one prediction for each row", "model")
+    is_shares <- is.factor(task$y) && !is.null(colnames(values))
+    ok <- NROW(values) == length(test) && (is_shares || length(values) == length(test))
+    check_that(ok && (is.factor(task$y) || is.numeric(values)), values, "one prediction a row", "model")
+    if (!is.factor(task$y)) {
+      as.double(values)
+    } else if (is_shares) {
+      class_columns(as.matrix(values), task$y)
+    } else {
+      1 * outer(as.character(values), levels(task$y), "==")
+    }
   }
-  list(importance = importance, predict = predict)
+  is_linked <- function(task, columns) has_joint_evidence(task)[columns]
+  list(importance = importance, is_linked = is_linked, predict = predict)
 }

@@ -1,11 +1,7 @@
 # From a method to the features that it keeps.
 #
 # A ranking has each feature's `details` (at least `score` and `rank`), why it is `barred`
-# (or NA), the `default` rule of the method, and any `extra` fields of the result.
-
-default_count <- function(usable) {
-  max(min(usable %/% 2, 10), 1)
-}
+# (or NA), a function that gives the `default` rule of the method, and any `extra` fields of the result.
 
 new_rule <- function(width, k, fraction, threshold, p_value, p_adjusted) {
   if (!is.null(k)) {
@@ -21,10 +17,14 @@ new_rule <- function(width, k, fraction, threshold, p_value, p_adjusted) {
   )
 }
 
+is_default_rule <- function(rule) {
+  all(lengths(rule) == 0)
+}
+
 # The positions that are `kept`, best first, and each feature's `reason`.
 apply_rule <- function(ranking, rule) {
-  if (all(lengths(rule) == 0)) {
-    rule <- ranking$default
+  if (is_default_rule(rule)) {
+    rule <- ranking$default()
   }
   details <- ranking$details
   reason <- ranking$barred
@@ -34,8 +34,8 @@ apply_rule <- function(ranking, rule) {
   if (!is.null(rule$threshold)) {
     drop(details$score > rule$threshold, paste("score not above", format(rule$threshold)))
   }
-  if (!is.null(rule$least)) {
-    drop(details$score >= rule$least, "score below the mean")
+  if (!is.null(rule$is_linked)) {
+    drop(rule$is_linked, no_evidence)
   }
   for (name in intersect(c("p_value", "p_adjusted"), names(rule)[lengths(rule) > 0])) {
     if (is.null(details[[name]])) {
@@ -58,10 +58,10 @@ searches <- function() {
 }
 
 # A function from a task and a rule to a ranking.
-new_ranker <- function(methods, settings, model) {
+new_ranker <- function(methods, settings, model, metric) {
   method <- methods[[1]]
   search <- if (!is.function(method)) searches()[[method]]
-  fixed <- c("task", "method", "label", "columns", "count", "model")
+  fixed <- c("task", "method", "label", "columns", "count", "model", "metric")
   known <- setdiff(names(formals(search %||% score_table)), fixed)
   unknown <- setdiff(names2(settings), known)
   if (length(unknown) > 0) {
@@ -74,53 +74,71 @@ new_ranker <- function(methods, settings, model) {
       arg = unknown[1]
     )
   }
-  if (identical(method, "rfe")) {
-    settings$model <- model
-  }
+  shared <- list(model = model, metric = metric)
+  settings <- c(settings, shared[intersect(names(shared), names(formals(search %||% score_table)))])
   function(task, rule) {
     if (is.null(search)) {
-      rank_by_score(do.call(score_table, c(list(task, method, names(methods)), settings)))
+      table <- do.call(score_table, c(list(task, method, names(methods)), settings), quote = TRUE)
+      rank_by_score(table, task)
     } else {
-      rank_by_search(task, search, settings, rule)
+      check_suits_outcome(method, task$y)
+      rank_by_search(with_flags(task), search, settings, rule)
     }
   }
 }
 
-rank_by_score <- function(table) {
+rank_by_score <- function(table, task) {
   is_test <- !all(is.na(table$p_value)) || all(is.na(table$score))
+  has_excess <- !all(is.na(table$excess))
   barred <- ifelse(is.na(table$note), "no score", table$note)
-  list(
-    details = table[c("score", if (is_test) c("p_value", "p_adjusted"), "rank")],
-    barred = replace(barred, !is.na(table$rank), NA),
-    default = if (is_test) {
-      list(p_value = significance)
-    } else {
-      list(count = default_count(sum(!is.na(table$rank))))
+  default <- function() {
+    if (is_test) {
+      return(list(p_adjusted = significance))
     }
-  )
+    # A forest has a test of its own, which also sees interactions.
+    is_linked <- is_discovery(link_evidence(task)) | is_discovery(table$support)
+    list(is_linked = is_linked & (table$score > 0 | !has_excess))
+  }
+  shown <- c("score", if (has_excess) "excess", if (is_test) c("p_value", "p_adjusted"), "rank")
+  list(details = table[shown], barred = replace(barred, !is.na(table$rank), NA), default = default)
 }
 
-# A search sees only the usable `columns`. It returns their `score`, and may return their
-# `order` (else by score), why each is `barred`, its `default` rule and `extra` fields.
+# A column with one value besides NA becomes a flag for being missing, which linear models can use.
+with_flags <- function(task) {
+  moments <- column_statistics(task$frame)
+  task$barred <- unusable_reasons(moments, task$table$rows)
+  flags <- which(is.na(task$barred) & moments$min == moments$max)
+  if (length(flags) > 0) {
+    x <- task_data(task)
+    x[flags] <- lapply(x[flags], is.na)
+    features <- without_warnings(new_features(x))
+    task[names(features)] <- features
+  }
+  task
+}
+
+# A search sees only the usable `columns`. It returns their `score`, and may return their `excess`,
+# their `order` (else by those), why each is `barred`, and `extra` fields. A search that does not
+# stop by itself has `is_linked()`, which says which columns it keeps by default.
 rank_by_search <- function(task, search, settings, rule) {
-  barred <- unusable_reasons(column_statistics(task$frame))
+  barred <- task$barred
   columns <- which(is.na(barred))
-  score <- rep(NA_real_, length(barred))
+  fill <- function(values) replace(rep(NA, length(barred)), columns, values)
   found <- list(score = numeric())
   if (length(columns) > 0) {
     count <- if (!is.null(rule$count)) min(max(rule$count), length(columns))
-    found <- do.call(search, c(list(task, columns, count), settings))
+    found <- do.call(search, c(list(task, columns, count), settings), quote = TRUE)
   }
-  score[columns] <- found$score
   barred[columns] <- found$barred %||% NA
-  order <- columns[found$order %||% order(-found$score)]
+  order <- columns[found$order %||% order(-(found$excess %||% found$score))]
   if (!is.null(found$order) && !is.null(rule$threshold)) {
     stop_argument("This search keeps {.arg k} features, and takes no {.arg threshold}.",
       arg = "threshold"
     )
   }
-  list(
-    details = list(score = score, rank = match(seq_along(score), order)), barred = barred,
-    default = found$default %||% list(count = default_count(length(columns))), extra = found$extra
-  )
+  details <- list(score = as.double(fill(found$score)))
+  details$excess <- if (!is.null(found$excess)) fill(found$excess)
+  details$rank <- match(seq_along(barred), order)
+  default <- function() list(is_linked = if (!is.null(found$is_linked)) fill(found$is_linked()))
+  list(details = details, barred = barred, default = default, extra = found$extra)
 }

@@ -1,14 +1,25 @@
 # The searches that run whole in the core. `count` is how many features are wanted, or NULL.
 
+# Each addition is compared with every column that is left.
+max_default_additions <- 100
+
 search_forward <- function(task, columns, count, method, bins = NULL) {
-  bins <- bins %||% max(min(ceiling(length(task$y)^(1 / 3)), 10), 2)
-  found <- run_task(
-    rust_forward, task, columns, method, as.integer(count %||% default_count(length(columns))),
-    as.integer(check_count(bins, 2)),
-    title = "Searching features"
-  )
-  score <- replace(rep(NA_real_, length(columns)), found$column, found$value)
-  list(score = score, order = found$column)
+  bins <- as.integer(check_count(bins %||% max(min(ceiling(length(task$y)^(1 / 3)), 10), 2), 2))
+  is_open <- rep(TRUE, length(columns))
+  if (is.null(count)) {
+    is_open <- has_joint_evidence(task, is_curved = method != "fisher_subset")[columns]
+  }
+  open <- which(is_open)
+  count <- as.integer(count %||% min(length(open), max_default_additions))
+  found <- if (count > 0) {
+    run_task(rust_forward, task, columns[open], method, count, bins, title = "Searching features")
+  }
+  order <- open[found$column]
+  fill <- function(values) replace(rep(NA_real_, length(columns)), order, as.double(values))
+  excess <- fill(found$excess)
+  # Only the trace has a rise of its own, which is nothing for a column that repeats others.
+  is_linked <- function() is_open & (method != "fisher_subset" | !excess %in% NA & excess > 0)
+  list(score = fill(found$value), excess = excess, order = order, is_linked = is_linked)
 }
 
 search_mrmr <- function(task, columns, count, bins = NULL) {
@@ -48,7 +59,7 @@ run_lasso <- function(task, columns, count, lambda, delta) {
     if (is.factor(task$y)) utils::tail(levels(task$y), ncol(fit$coefficients))
   )
   list(
-    score = score, barred = ifelse(score > 0, NA, "zero coefficient"), default = list(),
+    score = score, barred = ifelse(score > 0, NA, "zero coefficient"),
     extra = fit[c("lambda", "coefficients")]
   )
 }
@@ -61,15 +72,21 @@ term_names <- function(task, columns, terms) {
   replace(names, is_level, paste0(names[is_level], unlist(levels)))
 }
 
+# For the choice of a split point, and for a level of about 5%.
+boosting_margin <- 6
+
 search_boosting <- function(task, columns, count, rounds = 100, depth = 3, rate = 0.1) {
   check_class_size(task)
   settings <- list(
     rounds = check_count(rounds, max = 1e6), depth = check_count(depth),
     rate = check_number(rate, 0, 1), seed = draw_seed()
   )
-  score <- run_task(rust_boosting, task, columns, settings, title = "Boosting trees")
+  gains <- run_task(rust_boosting, task, columns, settings, title = "Boosting trees")
+  # The best of p columns of noise gains about 2 log(p) residual variances.
+  excess <- gains$out_of_bag - boosting_margin - 2 * log(length(columns))
   list(
-    score = score, barred = ifelse(score > 0, NA, "never split on"),
-    default = list(least = (1 - 1e-12) / length(columns))
+    score = gains$shares, excess = excess,
+    barred = ifelse(gains$shares > 0 | excess > 0, NA, "never split on"),
+    is_linked = function() excess > 0
   )
 }

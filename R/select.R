@@ -2,59 +2,73 @@
 #'
 #' Keeps the features that score best, or searches for a set that works well together. Factors
 #' are kept or dropped whole, and a constant or all-missing column is never selected.
-#' Definitions marked \[C\] are smelt's own choice.
+#' [selection-accuracy] compares the methods, to help you choose one.
 #'
 #' @section Which are kept:
 #' A feature must meet every one of `k`, `fraction`, `threshold`, `p_value` and `p_adjusted`
-#' that is given. Given none, tests keep \eqn{p < 0.05}; the lasso, Boruta and boosting follow
-#' their own rules; and the rest keep the best half, but at most 10.
+#' that is given. Given none, each method keeps what the data show to help, which may be nothing:
+#' * Tests keep the features with `p_adjusted < 0.05`.
+#' * The lasso, Boruta and boosting follow their own rules, which are described below.
+#' * Other scores keep the features that score above 0 and show a link to the target, at a false
+#'   discovery rate of 5%. The evidence is the test of `"auto"`, a test of the column cut into five
+#'   bins, which sees curves, or for a forest the test of [feature_importance()].
+#' * The other searches use the same evidence. They also look for it in the residuals of a linear
+#'   model on the features found so far, so that a weak feature is not lost beside a strong one.
+#'   A search against redundancy keeps at most 100.
 #'
 #' @section Searches against redundancy:
 #' Each adds the best feature in turn. `selected` is in that order, and a feature's `score` is
-#' the criterion when it was added, which need not fall.
+#' the criterion when it was added, which need not fall. Candidates are compared by `excess`,
+#' in which each term is reduced by what a column with as many values gets by chance.
 #' * `"mrmr"` maximises \eqn{I(X; Y)} less the mean \eqn{I(X; S)} over the chosen \eqn{S}.
-#' * `"jmi"` maximises \eqn{\sum_S I(X, S; Y)}. \[C\] Both cut quantities into at most `bins`
+#' * `"jmi"` maximises \eqn{\sum_S I(X, S; Y)}. Both cut numbers into at most `bins`
 #'   of equal size (by default the cube root of the rows, up to 10), and count missing values
 #'   as a category.
 #' * `"fisher_subset"` maximises \eqn{\mathrm{tr}(S_b (S_t + \gamma I)^{-1})}, with the
-#'   between-class and total scatter of the set. \[C\] The search is greedy, with
+#'   between-class and total scatter of the set. The search is greedy, with
 #'   \eqn{\gamma = 10^{-6}}. For a numeric target the criterion is \eqn{R^2}.
 #'
 #' @section Wrappers:
 #' * `"rfe"` refits `model` and drops the least important feature, until one is left. In a
-#'   linear model that is the least sum of squared coefficients, and in a forest the least
-#'   permutation importance. `step` is how many to drop at a time, or below 1 what share;
-#'   \[C\] the default is a fifth while over 100 remain, and then one.
+#'   linear model that is the least sum of squared coefficients for each degree of freedom, under a
+#'   ridge penalty of at least 0.01. In a forest it is the least permutation importance by
+#'   `metric`. `step` is how many to drop at a time, or below 1 what share;
+#'   the default is a fifth while over 100 remain, and then one.
 #' * `"boruta"` (Kursa and Rudnicki, 2010) grows forests of `ntree = 500` trees on the features
-#'   and on shuffled copies. A hit is a scaled permutation importance above every copy's. A
-#'   binomial test at `alpha = 0.01`, with Bonferroni's correction, confirms or rejects a
-#'   feature. One still tentative after `max_runs = 100` is not kept. The score is the median
-#'   importance.
+#'   and on shuffled copies. A hit is a permutation importance, by `metric`, above every copy's.
+#'   A binomial test of the hits at `alpha = 0.01`, with Bonferroni's correction, confirms or
+#'   rejects a feature. All runs share the same rows, so `alpha` is not the rate of false
+#'   discoveries. To make those rarer, a confirmed feature also needs hits in 80% of the runs
+#'   before the first rejection. One that is still tentative after `max_runs = 100` is not kept.
+#'   The score is the median importance.
 #'
 #' @section Embedded methods:
 #' * `"lasso"` minimises the mean loss plus \eqn{\lambda \|w\|_1}, with a free intercept. The
 #'   loss is half the squared error, or the logistic or multinomial log-loss; scikit-learn's
 #'   \eqn{C} is \eqn{1/(n\lambda)}. The score is \eqn{\sum |w|}, and must exceed \eqn{10^{-5}}
-#'   (of the target's deviation, for numbers). \[C\] Without `lambda`, it is the largest on a
+#'   (of the target's deviation, for numbers). Without `lambda`, it is the largest on a
 #'   path that leaves `k` features, or else the largest within a standard error of the best
 #'   in 5-fold cross-validation.
-#' * `"lasso_shared"` \[C\] also fits the penalty \eqn{\lambda \|w\|^2/2}. In each class, each
+#' * `"lasso_shared"` also fits the penalty \eqn{\lambda \|w\|^2/2}. In each class, each
 #'   feature with a lasso weight splits it equally, in column order, with the features still
 #'   at zero whose second coefficient is within `delta = 0.01` of its own. Like coefficients
 #'   do not imply correlation, so a large `delta` lets noise in.
 #' * `"boosting"` grows `rounds = 100` gradient-boosted trees of `depth = 3` at `rate = 0.1`,
 #'   under squared loss or log-loss. The score is a feature's share of the reduction in squared
-#'   error, and must reach the mean share.
+#'   error. Ranking and selection use `excess`, from a second run that grows each tree on half of
+#'   the rows: the gain on the other half, in residual variances, less \eqn{6 + 2 \log p} for
+#'   \eqn{p} features. It must be above 0.
 #'
 #' Linear models, and `"fisher_subset"`, standardise the features with divisor \eqn{n}.
-#' \[C\] They give a factor an indicator for each level, and a missing value the mean.
+#' They give a factor an indicator for each level, and a missing value the mean.
 #'
 #' @section Honest performance:
 #' Selecting on all rows and then cross-validating a model looks accurate even on pure noise.
 #' With `folds`, the selection is repeated without each fold in turn, and `model` is fitted to
 #' its features and judged on that fold. The features are ranked once a fold, however many
 #' values `k` has. The final selection uses all rows, and the `k` that did best; being the best
-#' of several, its figure is slightly optimistic.
+#' of several, its figure is slightly optimistic. Errors are pooled over the folds. The `baseline`
+#' is what no features achieve, and the printed result says when nothing beats it.
 #'
 #' @inheritParams score_features
 #' @param method A string: a search described below, or any [score][feature-scores]. Or a
@@ -67,13 +81,17 @@
 #' @param p_value,p_adjusted A number that a kept feature's p-value must be below.
 #' @param folds `NULL`; a whole number of folds, stratified by the target; or a list of each
 #'   fold's held-out rows, as from `caret::createFolds()`.
+#' @param groups `NULL`, or a vector with a value for each row. Rows of one group, such as one
+#'   subject, stay in one fold. With a formula, it may be a column of `data`.
+#' @param metric `NULL`, or the [metric][metrics] by which `folds` and forests are judged.
 #' @param model The model that `"rfe"` refits and that `folds` judge by: `"linear"` (least
 #'   squares, or for classes the next), `"logistic"` (with penalty \eqn{\|w\|^2/(2n)}) or
 #'   `"forest"`. The default is linear for `"rfe"`, the lasso and `"fisher_subset"`, and
 #'   otherwise a forest.
 #'
 #'   Your own is a list of functions: `fit(x, y)`; for `"rfe"`, `importance(fit)`, which returns
-#'   a number for each column; and for `folds`, `predict(fit, x)`. A lone function of `x` and
+#'   a number for each column; and for `folds`, `predict(fit, x)`, which for classes
+#'   returns a matrix of probabilities with named columns, or else the classes. A lone function of `x` and
 #'   `y` that returns the importances also serves `"rfe"`.
 #' @returns A [selection][predict.smelt_selection].
 #' @examples
@@ -91,30 +109,34 @@ select_features <- function(x, ...) {
 #' @export
 select_features.default <- function(x, y, method = "auto", k = NULL, ..., fraction = NULL,
                                     threshold = NULL, p_value = NULL, p_adjusted = NULL,
-                                    folds = NULL, model = NULL) {
+                                    folds = NULL, model = NULL, metric = NULL, groups = NULL) {
   methods <- as_score_methods(method, c(score_methods, names(searches())))
   check_that(length(methods) == 1, method, "one method", "method")
   task <- new_task(x, y)
-  model <- as_model(model, methods[[1]], task$y)
-  rank <- new_ranker(methods, list(...), model)
+  model <- as_model(model, methods[[1]], task$y, metric)
+  judge <- as_metric(metric, task$y)
+  rank <- new_ranker(methods, list(...), model, metric)
   rule <- new_rule(length(task$scales), k, fraction, threshold, p_value, p_adjusted)
   if (is.null(folds)) {
     check_that(length(k) <= 1, k, "one number, unless there are folds", "k")
+    check_that(is.null(groups), groups, "NULL, unless there are folds", "groups")
     validation <- NULL
   } else {
-    validation <- validate(task, rank, rule, as_folds(folds, task$y, y), model)
+    folds <- as_folds(folds, task, NROW(y), groups)
+    validation <- validate(task, rank, rule, folds, model, judge)
     rule$count <- validation$count
   }
   ranking <- rank(task, rule)
   verdicts <- apply_rule(ranking, rule)
   details <- c(list(reason = verdicts$reason), ranking$details)
   details$frequency <- validation$frequency
-  extra <- c(ranking$extra, validation[c("performance", "folds")])
+  extra <- c(ranking$extra, validation[c("performance", "folds", "beats_baseline")])
   new_selection(task$schema, names(methods), verdicts$kept, details, extra)
 }
 
 #' @rdname select_features
 #' @export
-select_features.formula <- function(formula, data = NULL, ...) {
-  on_formula(select_features.default, formula, data, ...)
+select_features.formula <- function(formula, data = NULL, ..., groups = NULL) {
+  by_row <- list(groups = enquo(groups))
+  on_formula(select_features.default, formula, data, ..., by_row = by_row)
 }

@@ -11,14 +11,16 @@
 #' * `method`: the method's name.
 #' * After the lasso, `lambda` and the `coefficients` of the standardised features.
 #' * With `folds`, the `performance` for each `k`, and in `features` the `frequency` with
-#'   which each was chosen.
+#'   which each was chosen. `beats_baseline` says whether the best `k` did better than no features.
 #'
 #' @param object,x A selection.
 #' @param newdata A data frame, a matrix, an Arrow Dataset or a Spark table that holds the
 #'   selected features.
 #' @inheritParams predict.smelt_preprocess
 #' @param ... Not used.
-#' @returns `predict()` returns the selected columns in the order of `selected`, unchanged
+#' @returns `summary()` prints the kept features with their figures, and returns that table.
+#'
+#'   `predict()` returns the selected columns in the order of `selected`, unchanged
 #'   and in the same kind of container. Terms such as `log(x)` are computed, in a data frame.
 #' @aliases smelt_selection
 #' @examples
@@ -65,19 +67,46 @@ is_selection <- function(x) {
 #' @export
 print.smelt_selection <- function(x, ...) {
   features <- x$features
-  title <- if (x$method == "screen") "Screening" else paste("Selection by", x$method)
-  cat(title, " kept ", length(x$selected), " of ", nrow(features), " features\n", sep = "")
+  print_selection_title(x)
   print_names("Kept", x$selected)
   dropped <- features[!features$kept, ]
   reasons <- sub("^correlated with .*", "redundant", dropped$reason)
   for (reason in unique(reasons)) {
     print_names(paste0("Dropped (", reason, ")"), dropped$feature[reasons == reason])
   }
+  print_performance(x)
+  invisible(x)
+}
+
+#' @rdname predict.smelt_selection
+#' @export
+summary.smelt_selection <- function(object, ...) {
+  features <- open_object(object)$features
+  print_selection_title(object)
+  is_screen <- object$method == "screen"
+  rows <- if (is_screen) which(!features$kept) else match(object$selected, features$feature)
+  table <- features[rows, setdiff(names(features), c("kept", "rank", if (!is_screen) "reason"))]
+  if (nrow(table) > 0) {
+    cat(if (is_screen) "\nDropped:\n" else "\nKept, best first:\n")
+    print_table(table)
+  }
+  print_performance(object)
+  invisible(table)
+}
+
+print_selection_title <- function(x) {
+  title <- if (x$method == "screen") "Screening" else paste("Selection by", x$method)
+  cat(title, " kept ", length(x$selected), " of ", nrow(x$features), " features\n", sep = "")
+}
+
+print_performance <- function(x) {
   if (!is.null(x$performance)) {
     cat("\nOn held-out rows, selecting again in each of", x$folds, "folds:\n")
     print(x$performance, digits = 3, row.names = FALSE)
   }
-  invisible(x)
+  if (isFALSE(x$beats_baseline)) {
+    cat("No set of features beats the baseline, which uses none.\n")
+  }
 }
 
 print_names <- function(title, names, most = 12) {

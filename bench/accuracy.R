@@ -1,33 +1,150 @@
-# Mean out-of-bag error on real data, over 10 seeds, beside randomForest and ranger.
-# The error is the misclassified share, or in regression the unexplained share of the variance.
+# Error on held-out rows of real tables, beside the peers.
 #
-# Usage: Rscript bench/accuracy.R
+# Usage: Rscript bench/accuracy.R [factors | probabilities | survival | tuning | imputation]...
 
-source("bench/jobs.R")
+source("bench/real-tables.R")
+options(smelt.threads = 2, ranger.num.threads = 2)
 
-real_data <- function(package, name, response, drop = NULL) {
-  data <- stats::na.omit(as.data.frame(get(utils::data(list = name, package = package))))
-  list(x = droplevels(data[setdiff(names(data), c(response, drop))]), y = data[[response]])
-}
-
-sets <- list(
-  Sonar = real_data("mlbench", "Sonar", "Class"),
-  Glass = real_data("mlbench", "Glass", "Type"),
-  Vehicle = real_data("mlbench", "Vehicle", "Class"),
-  Soybean = real_data("mlbench", "Soybean", "Class"),
-  credit_data = real_data("modeldata", "credit_data", "Status"),
-  Servo = real_data("mlbench", "Servo", "Class"),
-  concrete = real_data("modeldata", "concrete", "compressive_strength"),
-  Sacramento = real_data("modeldata", "Sacramento", "price", drop = "zip")
+small_tables <- list(
+  sonar = function() as_task(read_table("Sonar", "mlbench"), "Class"),
+  glass = function() as_task(read_table("Glass", "mlbench"), "Type"),
+  vehicle = function() as_task(read_table("Vehicle", "mlbench"), "Class"),
+  soybean = function() as_task(read_table("Soybean", "mlbench"), "Class"),
+  attrition = function() as_task(read_table("attrition", "modeldata"), "Attrition"),
+  concrete = function() as_task(read_table("concrete", "modeldata"), "compressive_strength"),
+  sacramento = function() as_task(read_table("Sacramento", "modeldata"), "price")
 )
 
-errors <- list(smelt = final_error, randomForest = final_error, ranger = ranger_error)
-rows <- lapply(sets, function(data) {
-  data$y <- if (is.factor(data$y)) droplevels(data$y) else as.double(data$y)
-  by_seed <- sapply(1:10, function(seed) {
-    set.seed(seed)
-    vapply(names(errors), function(tool) errors[[tool]](grow_with[[tool]](data, 500)), 1)
-  })
-  c(rowMeans(by_seed), std_error = stats::sd(by_seed["smelt", ]) / sqrt(10))
-})
-print(round(do.call(rbind, rows), 4))
+survival_table <- function(table, time, event, drop = NULL) {
+  function() {
+    task <- as_task(cbind(table, .event = event), time, drop)
+    list(x = task$x[names(task$x) != ".event"], y = survival::Surv(task$y, task$x$.event == "TRUE"))
+  }
+}
+
+survival_tables <- list(
+  veteran = survival_table(survival::veteran, "time", survival::veteran$status == 1, "status"),
+  pbc = survival_table(survival::pbc, "time", survival::pbc$status == 2, c("id", "status")),
+  gbsg = survival_table(survival::gbsg, "rfstime", survival::gbsg$status == 1, c("pid", "status")),
+  rotterdam = survival_table(
+    survival::rotterdam, "dtime", survival::rotterdam$death == 1, c("pid", "death", "rtime", "recur")
+  )
+)
+
+# Each tool is a function of training rows and new `x`. `loss` gives named figures. Tables of over
+# 6,000 rows hold out one fold, and the others each fold in turn.
+compare <- function(tables, tools, loss) {
+  t(sapply(tables, function(make) {
+    task <- make()
+    set.seed(1)
+    fold <- sample(rep_len(1:5, nrow(task$x)))
+    unlist(lapply(tools, function(tool) {
+      losses <- lapply(if (length(fold) > 6000) 1 else 1:5, function(held) {
+        out <- fold == held
+        loss(task$y[out], suppressWarnings(tool(task$x[!out, ], task$y[!out], task$x[out, ])))
+      })
+      Reduce(`+`, losses) / length(losses)
+    }))
+  }))
+}
+
+with_smelt <- function(type = "response", ..., grow = smelt::randomForest) {
+  function(x, y, new) stats::predict(grow(x, y, ...), new, type)
+}
+
+with_ranger <- function(...) {
+  function(x, y, new) {
+    mtry <- floor(if (is.numeric(y) && !is.object(y)) ncol(x) / 3 else sqrt(ncol(x)))
+    forest <- ranger::ranger(x = x, y = y, mtry = mtry, verbose = FALSE, ...)
+    found <- stats::predict(forest, new, verbose = FALSE)
+    found$predictions %||% rowSums(found$chf)
+  }
+}
+
+# The misclassified share, or the unexplained share of the variance.
+error <- function(y, predicted) {
+  if (is.factor(y)) mean(predicted != y) else mean((predicted - y)^2) / stats::var(y)
+}
+
+probability_losses <- function(y, shares) {
+  own <- unclass(shares)[cbind(seq_along(y), match(y, colnames(shares)))]
+  c(brier = mean(rowSums(shares^2) + 1 - 2 * own) / 2, log = -mean(log(pmax(own, 1e-3))))
+}
+
+# The squared error over the variance, or the misclassified share, averaged over the columns.
+imputation_error <- function(full, filled, holes) {
+  mean(mapply(function(x, found, is_hole) {
+    wrong <- if (is.factor(x)) x != found else (x - found)^2 / stats::var(x)
+    mean(wrong[is_hole])
+  }, full, filled, as.data.frame(holes)))
+}
+
+studies <- list(
+  factors = function() {
+    original <- function(x, y, new) {
+      if (max(vapply(x, nlevels, 1)) > 53) {
+        return(NA)
+      }
+      stats::predict(randomForest::randomForest(x, y, ntree = 200), new)
+    }
+    compare(factor_tables, loss = error, list(
+      smelt = with_smelt(ntree = 200), ranger = with_ranger(num.trees = 200),
+      ranger_order = with_ranger(num.trees = 200, respect.unordered.factors = "order"),
+      randomForest = original
+    ))
+  },
+  probabilities = function() {
+    tables <- c(small_tables[1:5], real_tables[c("credit", "lending", "churn", "hpc", "dna")])
+    compare(tables, loss = probability_losses, list(
+      smelt = with_smelt("prob", nodesize = 10), ranger = with_ranger(probability = TRUE)
+    ))
+  },
+  survival = function() {
+    tools <- list(smelt = with_smelt(), ranger = with_ranger())
+    if (nzchar(system.file(package = "randomForestSRC"))) {
+      tools$randomForestSRC <- function(x, y, new) {
+        grow <- getExportedValue("randomForestSRC", "rfsrc")
+        stats::predict(grow(Surv(time, status) ~ ., cbind(x, unclass(y))), new)$predicted
+      }
+    }
+    compare(survival_tables, tools, function(y, risk) {
+      survival::concordance(y ~ risk, reverse = TRUE)$concordance
+    })
+  },
+  tuning = function() {
+    tables <- c(small_tables, real_tables[c("credit", "churn", "hpc")])
+    timed <- function(grow) {
+      function(x, y, new) {
+        seconds <- system.time(forest <- grow(x, y))[["elapsed"]]
+        list(stats::predict(forest, new, if (is.factor(y)) "prob" else "response"), seconds)
+      }
+    }
+    tools <- list(default = timed(smelt::randomForest), tuned = timed(smelt::tune_forest))
+    compare(tables, tools, function(y, found) {
+      loss <- if (is.factor(y)) probability_losses(y, found[[1]])[[1]] else error(y, found[[1]])
+      c(loss = loss, seconds = found[[2]])
+    })
+  },
+  imputation = function() {
+    tables <- c(small_tables[c("glass", "vehicle", "concrete")], real_tables["credit"])
+    tables$iris <- function() list(x = datasets::iris)
+    t(sapply(tables, function(make) {
+      full <- make()$x
+      set.seed(1)
+      holes <- matrix(stats::runif(prod(dim(full))) < 0.1, nrow(full))
+      x <- replace(full, holes, NA)
+      ours <- system.time(filled <- smelt::fit_transform(x, "forestImpute")$data)
+      theirs <- system.time(peer <- missForest::missForest(x)$ximp)
+      c(
+        smelt = imputation_error(full, filled, holes), missForest = imputation_error(full, peer, holes),
+        times_faster = theirs[["elapsed"]] / ours[["elapsed"]]
+      )
+    }))
+  }
+)
+
+wanted <- commandArgs(trailingOnly = TRUE)
+for (name in if (length(wanted) > 0) match.arg(wanted, names(studies), TRUE) else names(studies)) {
+  cat("\n", name, "\n", sep = "")
+  print(signif(studies[[name]](), 3))
+}

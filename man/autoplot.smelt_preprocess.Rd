@@ -21,7 +21,7 @@
 
 \method{autoplot}{smelt_scores}(object, top = 25, ...)
 
-\method{autoplot}{smelt_forest}(object, top = 25, ...)
+\method{autoplot}{smelt_forest}(object, top = 25, ..., type = "scores")
 }
 \arguments{
 \item{object}{The result of \code{\link[=preProcess]{preProcess()}}, \code{\link[=screen_features]{screen_features()}}, \code{\link[=score_features]{score_features()}},
@@ -54,11 +54,13 @@ by \code{class} if that is given. Columns that become components are shown just 
 \item \code{"scree"}: the variance of each principal component, with the Kaiser line at their mean.
 \item \code{"correlation"}: a clustered heat map of \code{data}, on which dropped columns are marked. It
 shows an even sample of at most 300 columns, and names them if there are up to 50.
-\item \code{"scores"}: scores or importances. Bars are 95\% intervals, for correlations and for
-permutation importance, where they cover only the randomness of the trees. Tests show
-which features pass at an adjusted 5\%.
+\item \code{"scores"}: scores or importances. Bars are 95\% intervals, and the caption says what
+they cover. Tests show which features pass at an adjusted 5\%.
 \item \code{"frequency"}: how often each feature was chosen in the folds.
 \item \code{"performance"}: held-out performance against \code{k}, within one standard error.
+\item \code{"roc"} and \code{"calibration"}: how well a forest's out-of-bag probabilities separate the classes,
+and whether they come true as often as they say.
+\item \code{"tuning"}: the trials of \code{\link[=tune_forest]{tune_forest()}}.
 }
 }
 

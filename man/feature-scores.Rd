@@ -4,38 +4,38 @@
 \alias{feature-scores}
 \title{Definitions of the feature scores}
 \description{
-The methods of \code{\link[=score_features]{score_features()}} and \code{\link[=select_features]{select_features()}}. Definitions marked [C] are
-smelt's own choice; the rest are standard. A column has \eqn{n} rows, in \eqn{K} groups.
+The methods of \code{\link[=score_features]{score_features()}} and \code{\link[=select_features]{select_features()}}. A column has \eqn{n} rows, in
+\eqn{K} groups.
 }
-\section{A quantity against a quantity}{
+\section{A number against a number}{
 
 \itemize{
 \item \code{"pearson"}, \code{"spearman"}: \eqn{|r|}, tested by \eqn{t = r\sqrt{(n-2)/(1-r^2)}} on
 \eqn{n-2} degrees of freedom. Spearman's \eqn{r} is Pearson's on mid-ranks.
-\item \code{"correlation"} [C]: Pearson's if Mardia's tests of bivariate skewness and kurtosis
+\item \code{"correlation"}: Pearson's if Mardia's tests of bivariate skewness and kurtosis
 both have \eqn{p \ge 0.05}, and otherwise Spearman's. \code{note} says which.
 }
 }
 
-\section{A quantity against groups}{
+\section{A number against groups}{
 
-The groups are the target's classes or, if the target is a quantity, the column's levels.
+The groups are the target's classes or, if the target is a number, the column's levels.
 \itemize{
 \item \code{"anova"}: the one-way \eqn{F} statistic.
 \item \code{"fisher"}: the sum of squares between groups over that within, \eqn{F(K-1)/(n-K)}. It
-has the p-value of \eqn{F}, but ranks by the score.
+has the p-value of \eqn{F}.
 \item \code{"kruskal"}: the Kruskal-Wallis \eqn{H}, corrected for ties.
 \item \code{"wilcoxon"}, for two groups: \eqn{|z|}, corrected for ties but not for continuity. The
 p-value is exact when there are no ties, the smaller group has at most 10 rows, and the
 other at most 10 more.
 \item \code{"auc"}: the area \eqn{A} under the ROC curve, as \eqn{\max(A, 1-A)}.
-\item \code{"relative_entropy"} [C]: with deviations \eqn{s_1, s_2} and means \eqn{\Delta} apart,
+\item \code{"relative_entropy"}: with deviations \eqn{s_1, s_2} and means \eqn{\Delta} apart,
 \eqn{(s_1^2/s_2^2 + s_2^2/s_1^2 - 2 + \Delta^2/s_1^2 + \Delta^2/s_2^2)/2}.
-\item \code{"rfsc"} [C]: \eqn{|\Delta|/(2(s_1+s_2)) + \ln((s_1^2+s_2^2)/(2 s_1 s_2))/2}. It is
+\item \code{"rfsc"}: \eqn{|\Delta|/(2(s_1+s_2)) + \ln((s_1^2+s_2^2)/(2 s_1 s_2))/2}. It is
 modelled on Li and Ruan's criterion, and has not been checked against their work.
 }
 
-[C] The last three are averaged over pairs of groups, of which there may be up to 1,000.
+The last three are averaged over pairs of groups, of which there may be up to 1,000.
 The last two leave out groups of one row, and floor a deviation at \eqn{10^{-8}} of the
 overall one.
 }
@@ -44,20 +44,22 @@ overall one.
 
 \itemize{
 \item \code{"chisq"}, for levels against classes: \eqn{\sum (O-E)^2/E} without empty levels or a
-continuity correction. \code{note} flags a table in which an \eqn{E} is below 1, or over a
-fifth are below 5.
+continuity correction.
 \item \code{"chisq_counts"}, for values that are not negative against classes, is scikit-learn's
 \code{chi2}: \eqn{O} is the column's sum in a class, and \eqn{E} its total times the class's
-share of rows, on \eqn{K-1} degrees of freedom. It is not a contingency test.
+share of rows. Real counts vary more than that statistic assumes, so the p-value is that of
+\code{"anova"}.
 }
 }
 
 \section{SRCF}{
 
-\code{"srcf"} [C] tests any column against classes, and scores it by a strength. Columns with
-\eqn{p < 0.05} rank first, and by strength. \code{note} names the test.\tabular{lll}{
+\code{"srcf"} tests any column against classes, and scores it by a strength. Columns with
+\eqn{p < 0.05} rank first, and by strength. If the columns fall in different rows of this table,
+they rank by \code{excess} instead: the share of the variance of the ranks or levels that the
+classes explain beyond chance. \code{note} names the test.\tabular{lll}{
    Column \tab Test \tab Strength \cr
-   Quantity \tab \code{"wilcoxon"} for two classes, else \code{"kruskal"} \tab As \code{strength} says \cr
+   Number \tab \code{"wilcoxon"} for two classes, else \code{"kruskal"} \tab As \code{strength} says \cr
    Ordered levels \tab The same, on the codes \tab \eqn{H/(n-1)} \cr
    Levels \tab \code{"chisq"}, or as below \tab Cramér's V \cr
 }
@@ -73,31 +75,59 @@ apart at \eqn{p < 0.05}, after Holm's correction.
 
 These fit any column and target, and score a constant as 0.
 \itemize{
-\item \code{"info_gain"}: \eqn{H(Y) - H(Y|X)}, in nats. A quantity is first cut by Fayyad and
-Irani's rule. [C] One that gets no cut scores 0, and a numeric target is cut into five
+\item \code{"info_gain"}: \eqn{H(Y) - H(Y|X)}, in nats. A number is first cut by Fayyad and
+Irani's rule. One that gets no cut scores 0, and a numeric target is cut into five
 bins of equal size.
 \item \code{"gain_ratio"}: that, over \eqn{H(X)}.
 \item \code{"mdl"}: Kononenko's \eqn{(L(\mathrm{all}) - \sum L(\mathrm{level}))/n} on the same bins.
 For class counts \eqn{c_k} that total \eqn{m},
 \eqn{L = \log_2(m!/\prod c_k!) + \log_2 {m+K-1 \choose K-1}}. At or below 0 means noise.
 \item \code{"mutual_info"}: in nats and at least 0, from the 3 nearest neighbours. For two
-quantities it is Kraskov's \eqn{\psi(n) + \psi(3) - \overline{\psi(n_x)} -
+numbers it is Kraskov's \eqn{\psi(n) + \psi(3) - \overline{\psi(n_x)} -
   \overline{\psi(n_y)}}, and against groups Ross's \eqn{\psi(n) + \overline{\psi(k)} -
   \overline{\psi(n_{group})} - \overline{\psi(m)}}, without groups of one row. For groups
-against groups it is counted exactly. [C] A quantity of two values is two groups, and
+against groups it is counted exactly. A number of two values is two groups, and
 other ties are broken by a fixed noise of \eqn{10^{-10}} deviations.
 \item \code{"mic"}: the greatest \eqn{I/\log\min(a, b)} over \eqn{a \times b} grids with
 \eqn{ab \le \max(n^{0.6}, 4)}, by Reshef's 2011 approximation with 15 clumps a column.
-[C] Unordered levels are put in order of their mean rank in the other variable, which
+Unordered levels are put in order of their mean rank in the other variable, which
 must have an order. It is slow, and takes at most 100,000 rows.
 }
 }
 
 \section{Forests}{
 
-\code{"forest_gini"} and \code{"forest_permutation"} are the impurity importance and the unscaled
-permutation \code{\link[=importance]{importance()}} of one \code{\link[=randomForest]{randomForest()}}. Unlike the others, they depend on the
-remaining columns, and on \code{\link[=set.seed]{set.seed()}}.
+\code{"forest_gini"} is the impurity \code{\link[=importance]{importance()}} of one \code{\link[=randomForest]{randomForest()}}, and its \code{excess} is the
+debiased form. \code{"forest_permutation"} is the out-of-bag \code{\link[DALEX:feature_importance]{feature_importance()}} by \code{metric}.
+Unlike the others, they depend on the remaining columns, and on \code{\link[=set.seed]{set.seed()}}.
+}
+
+\section{Survival times}{
+
+\code{"cox"} is the score test of a Cox model with that column alone, with Breslow's treatment of
+ties. A factor of over 200 levels gets the test of \code{"auto"} against the martingale residuals.
+The forest methods also accept survival times.
+}
+
+\section{Where an approximation fails}{
+
+The skewness and kurtosis of a statistic under shuffling follow from those of its two variables.
+Where they would make a small p-value wrong by more than about a factor of two, the p-value
+comes from the next of these tests that holds:
+\enumerate{
+\item The matching rank test, Spearman's or Kruskal and Wallis's.
+\item A test of the table of counts, with numbers cut into three bins. That is Fisher's exact test
+for two rows and two columns, and otherwise the G test. In a sparse table, the mean of G is
+computed exactly and its variance comes from up to 500 fixed shuffles.
+}
+}
+
+\section{The chance level}{
+
+\code{excess} subtracts the mean of a score over shuffles of the target, plus one standard deviation.
+For a table of counts the mean is computed. For nearest neighbours the level is
+\eqn{0.5/\sqrt{n}}. For \code{"auc"}, \code{"rfsc"}, \code{"relative_entropy"} and \code{"mic"} it comes from eight
+fixed shuffles. \code{"mdl"} already charges for the number of values.
 }
 
 \examples{

@@ -4,9 +4,14 @@
 \alias{parsnip-engine}
 \title{smelt's forest as a parsnip engine}
 \description{
-Once smelt is loaded, \code{parsnip::rand_forest()} has the engine \code{"smelt"}, for classification
-and regression. \code{mtry}, \code{trees} and \code{min_n} are the \code{mtry}, \code{ntree} and \code{nodesize} of
-\code{\link[=randomForest]{randomForest()}}, whose other arguments go in \code{set_engine()}. Factors and missing values
+Once smelt is loaded, \code{parsnip::rand_forest()} has the engine \code{"smelt"}, for classification,
+regression and quantile regression. \code{mtry}, \code{trees} and \code{min_n} are the \code{mtry}, \code{ntree} and
+\code{nodesize} of \code{\link[=randomForest]{randomForest()}}. As with ranger, \code{min_n} is 10 by default in classification, which
+gives better probabilities. Other arguments go in \code{set_engine()}, and \code{minbucket}, \code{maxnodes} and
+\code{max_depth} can be tuned there. In regression, \code{type = "pred_int"} gives prediction intervals.
+}
+\details{
+Factors and missing values
 need no preparation, and case weights decide how often rows are drawn. parsnip's own \code{fit()}
 by formula drops incomplete rows before the engine sees them; \code{fit_xy()} and workflows do not.
 }

@@ -4,11 +4,14 @@
 \alias{predict.smelt_selection}
 \alias{smelt_selection}
 \alias{print.smelt_selection}
+\alias{summary.smelt_selection}
 \title{A fitted selection of features}
 \usage{
 \method{predict}{smelt_selection}(object, newdata, ..., path = NULL, overwrite = FALSE)
 
 \method{print}{smelt_selection}(x, ...)
+
+\method{summary}{smelt_selection}(object, ...)
 }
 \arguments{
 \item{object, x}{A selection.}
@@ -25,6 +28,8 @@ to as Parquet files. It appears only when it is complete, and is returned as a D
 A folder with anything else in it is never replaced.}
 }
 \value{
+\code{summary()} prints the kept features with their figures, and returns that table.
+
 \code{predict()} returns the selected columns in the order of \code{selected}, unchanged
 and in the same kind of container. Terms such as \code{log(x)} are computed, in a data frame.
 }
@@ -42,7 +47,7 @@ selection has the best, or the first chosen, first.
 \item \code{method}: the method's name.
 \item After the lasso, \code{lambda} and the \code{coefficients} of the standardised features.
 \item With \code{folds}, the \code{performance} for each \code{k}, and in \code{features} the \code{frequency} with
-which each was chosen.
+which each was chosen. \code{beats_baseline} says whether the best \code{k} did better than no features.
 }
 }
 

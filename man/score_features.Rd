@@ -15,7 +15,8 @@ score_features(x, ...)
   ...,
   adjust = "BH",
   strength = "rfsc",
-  ntree = 500
+  ntree = 500,
+  metric = NULL
 )
 
 \method{score_features}{formula}(formula, data = NULL, ...)
@@ -25,13 +26,14 @@ score_features(x, ...)
 
 \item{...}{For a formula, the arguments of the default method.}
 
-\item{y}{A factor, or a character, logical or numeric vector: the target. Rows where it
-is missing are left out.}
+\item{y}{A factor, or a character, logical or numeric vector, or a \code{Surv} object: the target.
+Rows where it is missing are left out.}
 
 \item{method}{A character vector of \link[=feature-scores]{methods}, a function, or a named
-list of both. The default, \code{"auto"}, tests quantities against a quantity by
+list of both. The default, \code{"auto"}, tests numbers against a number by
 \code{"pearson"}, levels against classes by \code{"chisq"}, and a mixed pair by \code{"anova"}. For
-ordered levels it takes \code{"spearman"} or \code{"kruskal"}.
+ordered levels, and where the first two would not hold, it takes \code{"spearman"} or
+\code{"kruskal"}. For survival times it takes \code{"cox"}.
 
 A function is called with one column and the target, both without missing values.
 It returns a number, or a list with \code{score} and \code{p_value}, or an \code{htest}.}
@@ -39,10 +41,12 @@ It returns a number, or a list with \code{score} and \code{p_value}, or an \code
 \item{adjust}{A string from \link{p.adjust.methods}: how \code{p_adjusted} is corrected over the
 features of one method.}
 
-\item{strength}{\code{"rfsc"}, \code{"relative_entropy"} or \code{"pairs"}: the score of a quantity
+\item{strength}{\code{"rfsc"}, \code{"relative_entropy"} or \code{"pairs"}: the score of a number
 under \code{"srcf"}.}
 
 \item{ntree}{A whole number of trees, for the forest methods.}
+
+\item{metric}{\code{NULL}, or the \link[=metrics]{metric} by which the forest methods judge.}
 
 \item{formula}{A formula, such as \code{y ~ .}.}
 
@@ -52,6 +56,7 @@ under \code{"srcf"}.}
 A data frame of class \code{smelt_scores}, with a row for each method and feature:
 \itemize{
 \item \code{feature}, \code{method} (under \code{"auto"}, the test that was chosen) and \code{score}.
+\item \code{excess}: the score beyond chance, for the methods that are not tests.
 \item \code{p_value} and \code{p_adjusted}, which are \code{NA} unless the method is a test.
 \item \code{n}: the rows that were used.
 \item \code{rank}: 1 is best. Tests rank by the logarithm of the p-value, so that those too small
@@ -62,11 +67,25 @@ column, has no rank.
 }
 \description{
 Scores every column on its own, in parallel, on the rows where both it and the
-target have a value. Larger scores are better. \link{feature-scores} defines the methods.
+target have a value. Larger scores are better. \link{feature-scores} defines the methods, and
+\link{selection-accuracy} compares them.
 }
+\section{P-values and chance}{
+
+A test's usual p-value can be far too small when values are skewed, a class is rare or a table
+is sparse. smelt detects that, keeps the test's statistic as the score, and takes the p-value
+from a test that holds. \code{note} says when it has done so.
+
+Other scores tend to grow with the number of values in a column, even if it is noise. They are
+therefore ranked by \code{excess}, which is the score less what the column gets by chance.
+
+Being missing counts as a value. A column that has only one value besides \code{NA} is scored by
+where it is missing, and under \code{"auto"} so is any column for which that says more.
+}
+
 \section{Kinds of data}{
 
-Numbers, logicals and dates are quantities; factors and text are levels. A target of
+Logicals and dates count as numbers; factors and text are levels. A target of
 two distinct values is two classes, however it is stored. Two levels can also stand
 for 0 and 1, and ordered levels for their codes.
 

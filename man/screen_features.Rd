@@ -12,12 +12,12 @@ screen_features(x, ...)
   x,
   y = NULL,
   ...,
-  max_missing = 0.7,
+  max_missing = NULL,
   min_variance = 0,
   min_cv = NULL,
-  max_dominant = 0.95,
+  max_dominant = NULL,
   max_singletons = 0.9,
-  max_correlation = 0.8,
+  max_correlation = 0.99,
   max_vif = NULL
 )
 
@@ -38,16 +38,16 @@ screen_features(x, ...)
 \item{min_cv}{A number: drop a numeric column whose standard deviation is less than this
 times the size of its mean.}
 
-\item{max_dominant}{A number from 0 to 1: drop a factor, text or logical column in which
-one level holds a larger share of the rows.}
+\item{max_dominant}{A number from 0 to 1: drop a factor, text or logical column, or a
+numeric one with two values, in which one value holds a larger share of the rows.}
 
 \item{max_singletons}{A number from 0 to 1: drop a factor or text column, as an identifier,
-if a larger share of its levels occur only once.}
+if a larger share of its values are the only one of their level.}
 
 \item{max_correlation}{A number from 0 to 1: the least correlation that makes a numeric
 column redundant.}
 
-\item{max_vif}{A number, such as 10: [C] drop the column with the largest
+\item{max_vif}{A number, such as 10: drop the column with the largest
 \code{\link[=variance_inflation]{variance_inflation()}} while that is at least this. Of equals, the last goes.}
 
 \item{formula}{A formula, such as \code{y ~ .}.}
@@ -61,16 +61,23 @@ dropped column failed on.
 \description{
 Screens the features without looking at a target. The screens run in the order of their
 arguments, each on what the earlier ones left, and \code{NULL} turns one off. A constant or
-all-missing column is always dropped. Definitions marked [C] are smelt's own choice.
+all-missing column is always dropped.
+}
+\details{
+The defaults drop only what no model could use: identifiers and near-copies. Being missing
+counts as a value, so a column that holds only 1 and \code{NA} is not constant.
 }
 \section{Redundancy}{
 
-[C] Take the pair of numeric columns with the largest \eqn{|r|} of at least
+Take the pair of numeric columns with the largest \eqn{|r|} of at least
 \code{max_correlation}. Drop the member whose mean \eqn{|r|} with the survivors is larger, or
 else the later one, and repeat. Then restore, in order, any column that has no such partner
 left. So no such pair survives, and no dropped column could return; \code{\link[=findCorrelation]{findCorrelation()}}
 can drop more. Each correlation uses the rows that hold both columns, if there are at
 least three. For data in memory, the matrix of them is never held whole.
+
+A column stays after all if its partner lacks over 5\% of its rows, or if the two no longer
+correlate without a few wild rows. For Arrow and Spark data, a column with wild rows stays.
 }
 
 \examples{

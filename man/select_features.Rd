@@ -19,10 +19,12 @@ select_features(x, ...)
   p_value = NULL,
   p_adjusted = NULL,
   folds = NULL,
-  model = NULL
+  model = NULL,
+  metric = NULL,
+  groups = NULL
 )
 
-\method{select_features}{formula}(formula, data = NULL, ...)
+\method{select_features}{formula}(formula, data = NULL, ..., groups = NULL)
 }
 \arguments{
 \item{x}{A data frame or a matrix of features.}
@@ -30,8 +32,8 @@ select_features(x, ...)
 \item{...}{The method's own settings, named below or in \code{\link[=score_features]{score_features()}}. For a formula,
 also the arguments of the default method.}
 
-\item{y}{A factor, or a character, logical or numeric vector: the target. Rows where it
-is missing are left out.}
+\item{y}{A factor, or a character, logical or numeric vector, or a \code{Surv} object: the target.
+Rows where it is missing are left out.}
 
 \item{method}{A string: a search described below, or any \link[=feature-scores]{score}. Or a
 function, as in \code{\link[=score_features]{score_features()}}.}
@@ -53,8 +55,14 @@ squares, or for classes the next), \code{"logistic"} (with penalty \eqn{\|w\|^2/
 otherwise a forest.
 
 Your own is a list of functions: \code{fit(x, y)}; for \code{"rfe"}, \code{importance(fit)}, which returns
-a number for each column; and for \code{folds}, \code{predict(fit, x)}. A lone function of \code{x} and
+a number for each column; and for \code{folds}, \code{predict(fit, x)}, which for classes
+returns a matrix of probabilities with named columns, or else the classes. A lone function of \code{x} and
 \code{y} that returns the importances also serves \code{"rfe"}.}
+
+\item{metric}{\code{NULL}, or the \link[=metrics]{metric} by which \code{folds} and forests are judged.}
+
+\item{groups}{\code{NULL}, or a vector with a value for each row. Rows of one group, such as one
+subject, stay in one fold. With a formula, it may be a column of \code{data}.}
 
 \item{formula}{A formula, such as \code{y ~ .}.}
 
@@ -66,26 +74,36 @@ A \link[=predict.smelt_selection]{selection}.
 \description{
 Keeps the features that score best, or searches for a set that works well together. Factors
 are kept or dropped whole, and a constant or all-missing column is never selected.
-Definitions marked [C] are smelt's own choice.
+\link{selection-accuracy} compares the methods, to help you choose one.
 }
 \section{Which are kept}{
 
 A feature must meet every one of \code{k}, \code{fraction}, \code{threshold}, \code{p_value} and \code{p_adjusted}
-that is given. Given none, tests keep \eqn{p < 0.05}; the lasso, Boruta and boosting follow
-their own rules; and the rest keep the best half, but at most 10.
+that is given. Given none, each method keeps what the data show to help, which may be nothing:
+\itemize{
+\item Tests keep the features with \code{p_adjusted < 0.05}.
+\item The lasso, Boruta and boosting follow their own rules, which are described below.
+\item Other scores keep the features that exceed chance and show a link to the target, at a false
+discovery rate of 5\%. The evidence is the test of \code{"auto"}, a test of the column cut into five
+bins, which sees curves, or for a forest the test of \code{\link[DALEX:feature_importance]{feature_importance()}}.
+\item The other searches use the same evidence. They also look for it in the residuals of a linear
+model on the features found so far, so that a weak feature is not lost beside a strong one.
+A search against redundancy keeps at most 100.
+}
 }
 
 \section{Searches against redundancy}{
 
 Each adds the best feature in turn. \code{selected} is in that order, and a feature's \code{score} is
-the criterion when it was added, which need not fall.
+the criterion when it was added, which need not fall. Candidates are compared by \code{excess},
+in which each term is reduced by what a column with as many values gets by chance.
 \itemize{
 \item \code{"mrmr"} maximises \eqn{I(X; Y)} less the mean \eqn{I(X; S)} over the chosen \eqn{S}.
-\item \code{"jmi"} maximises \eqn{\sum_S I(X, S; Y)}. [C] Both cut quantities into at most \code{bins}
+\item \code{"jmi"} maximises \eqn{\sum_S I(X, S; Y)}. Both cut numbers into at most \code{bins}
 of equal size (by default the cube root of the rows, up to 10), and count missing values
 as a category.
 \item \code{"fisher_subset"} maximises \eqn{\mathrm{tr}(S_b (S_t + \gamma I)^{-1})}, with the
-between-class and total scatter of the set. [C] The search is greedy, with
+between-class and total scatter of the set. The search is greedy, with
 \eqn{\gamma = 10^{-6}}. For a numeric target the criterion is \eqn{R^2}.
 }
 }
@@ -94,14 +112,17 @@ between-class and total scatter of the set. [C] The search is greedy, with
 
 \itemize{
 \item \code{"rfe"} refits \code{model} and drops the least important feature, until one is left. In a
-linear model that is the least sum of squared coefficients, and in a forest the least
-permutation importance. \code{step} is how many to drop at a time, or below 1 what share;
-[C] the default is a fifth while over 100 remain, and then one.
+linear model that is the least sum of squared coefficients for each degree of freedom, under a
+ridge penalty of at least 0.01. In a forest it is the least permutation importance by
+\code{metric}. \code{step} is how many to drop at a time, or below 1 what share;
+the default is a fifth while over 100 remain, and then one.
 \item \code{"boruta"} (Kursa and Rudnicki, 2010) grows forests of \code{ntree = 500} trees on the features
-and on shuffled copies. A hit is a scaled permutation importance above every copy's. A
-binomial test at \code{alpha = 0.01}, with Bonferroni's correction, confirms or rejects a
-feature. One still tentative after \code{max_runs = 100} is not kept. The score is the median
-importance.
+and on shuffled copies. A hit is a permutation importance, by \code{metric}, above every copy's.
+A binomial test of the hits at \code{alpha = 0.01}, with Bonferroni's correction, confirms or
+rejects a feature. All runs share the same rows, so \code{alpha} is not the rate of false
+discoveries. To make those rarer, a confirmed feature also needs hits in 80\% of the runs
+before the first rejection. One that is still tentative after \code{max_runs = 100} is not kept.
+The score is the median importance.
 }
 }
 
@@ -111,20 +132,22 @@ importance.
 \item \code{"lasso"} minimises the mean loss plus \eqn{\lambda \|w\|_1}, with a free intercept. The
 loss is half the squared error, or the logistic or multinomial log-loss; scikit-learn's
 \eqn{C} is \eqn{1/(n\lambda)}. The score is \eqn{\sum |w|}, and must exceed \eqn{10^{-5}}
-(of the target's deviation, for numbers). [C] Without \code{lambda}, it is the largest on a
+(of the target's deviation, for numbers). Without \code{lambda}, it is the largest on a
 path that leaves \code{k} features, or else the largest within a standard error of the best
 in 5-fold cross-validation.
-\item \code{"lasso_shared"} [C] also fits the penalty \eqn{\lambda \|w\|^2/2}. In each class, each
+\item \code{"lasso_shared"} also fits the penalty \eqn{\lambda \|w\|^2/2}. In each class, each
 feature with a lasso weight splits it equally, in column order, with the features still
 at zero whose second coefficient is within \code{delta = 0.01} of its own. Like coefficients
 do not imply correlation, so a large \code{delta} lets noise in.
 \item \code{"boosting"} grows \code{rounds = 100} gradient-boosted trees of \code{depth = 3} at \code{rate = 0.1},
 under squared loss or log-loss. The score is a feature's share of the reduction in squared
-error, and must reach the mean share.
+error. Ranking and selection use \code{excess}, from a second run that grows each tree on half of
+the rows: the gain on the other half, in residual variances, less \eqn{6 + 2 \log p} for
+\eqn{p} features. It must be above 0.
 }
 
 Linear models, and \code{"fisher_subset"}, standardise the features with divisor \eqn{n}.
-[C] They give a factor an indicator for each level, and a missing value the mean.
+They give a factor an indicator for each level, and a missing value the mean.
 }
 
 \section{Honest performance}{
@@ -133,7 +156,8 @@ Selecting on all rows and then cross-validating a model looks accurate even on p
 With \code{folds}, the selection is repeated without each fold in turn, and \code{model} is fitted to
 its features and judged on that fold. The features are ranked once a fold, however many
 values \code{k} has. The final selection uses all rows, and the \code{k} that did best; being the best
-of several, its figure is slightly optimistic.
+of several, its figure is slightly optimistic. Errors are pooled over the folds. The \code{baseline}
+is what no features achieve, and the printed result says when nothing beats it.
 }
 
 \examples{

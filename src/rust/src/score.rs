@@ -3,7 +3,7 @@
 use extendr_api::prelude::*;
 use smelt_core::score::{self as core, Evidence, Measure, Note, Strength};
 use smelt_core::target::{Scale, Target};
-use smelt_core::{Error, Frame};
+use smelt_core::Frame;
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
@@ -29,32 +29,32 @@ impl<'a> Task<'a> {
     }
 }
 
-fn measure(method: &str, strength: &str) -> Outcome<Measure> {
-    Ok(match method {
-        "pearson" => Measure::Pearson,
-        "spearman" => Measure::Spearman,
-        "correlation" => Measure::Correlation,
-        "anova" => Measure::Anova,
-        "fisher" => Measure::Fisher,
-        "auc" => Measure::Auc,
-        "chisq" => Measure::ChiSquared,
-        "chisq_counts" => Measure::CountChiSquared,
-        "wilcoxon" => Measure::Wilcoxon,
-        "kruskal" => Measure::Kruskal,
-        "srcf" => Measure::Srcf(match strength {
-            "relative_entropy" => Strength::RelativeEntropy,
-            "pairs" => Strength::Pairs,
-            _ => Strength::Rfsc,
-        }),
-        "relative_entropy" => Measure::Distance(Strength::RelativeEntropy),
-        "rfsc" => Measure::Distance(Strength::Rfsc),
-        "info_gain" => Measure::InformationGain,
-        "gain_ratio" => Measure::GainRatio,
-        "mdl" => Measure::DescriptionLength,
-        "mutual_info" => Measure::MutualInformation,
-        "mic" => Measure::Mic,
-        _ => return Err(Error::Damaged.into()),
-    })
+fn measure(method: Input, strength: Input) -> Outcome<Measure> {
+    let strength = strength.choice(&[
+        ("rfsc", Strength::Rfsc),
+        ("relative_entropy", Strength::RelativeEntropy),
+        ("pairs", Strength::Pairs),
+    ])?;
+    method.choice(&[
+        ("pearson", Measure::Pearson),
+        ("spearman", Measure::Spearman),
+        ("correlation", Measure::Correlation),
+        ("anova", Measure::Anova),
+        ("fisher", Measure::Fisher),
+        ("auc", Measure::Auc),
+        ("chisq", Measure::ChiSquared),
+        ("chisq_counts", Measure::CountChiSquared),
+        ("wilcoxon", Measure::Wilcoxon),
+        ("kruskal", Measure::Kruskal),
+        ("srcf", Measure::Srcf(strength)),
+        ("relative_entropy", Measure::Distance(Strength::RelativeEntropy)),
+        ("rfsc", Measure::Distance(Strength::Rfsc)),
+        ("info_gain", Measure::InformationGain),
+        ("gain_ratio", Measure::GainRatio),
+        ("mdl", Measure::DescriptionLength),
+        ("mutual_info", Measure::MutualInformation),
+        ("mic", Measure::Mic),
+    ])
 }
 
 fn note_key(note: Note) -> &'static str {
@@ -73,7 +73,8 @@ fn note_key(note: Note) -> &'static str {
         Note::ExactWilcoxon => "exact_wilcoxon",
         Note::Kruskal => "kruskal",
         Note::ChiSquared => "chisq",
-        Note::SparseTable => "sparse_table",
+        Note::ByRanks => "by_ranks",
+        Note::ByCounts => "by_counts",
         Note::Yates => "yates",
         Note::ExactFisher => "exact_fisher",
     }
@@ -91,10 +92,10 @@ fn spread(evidence: Evidence) -> [f64; 4] {
 }
 
 #[extendr]
-fn rust_scores(task: Robj, method: &str, strength: &str, job: Robj) -> Robj {
+fn rust_scores(task: Robj, method: Robj, strength: Robj, job: Robj) -> Robj {
     reply(|| {
         let (Task { frame, scales, target }, measure) =
-            (Task::of(&task)?, measure(method, strength)?);
+            (Task::of(&task)?, measure(Input::of(&method), Input::of(&strength))?);
         let weight = if measure == Measure::Mic { frame.rows() } else { 4 };
         let found = run(&job, &[frame.rows(), frame.width(), weight], |control| {
             core::score(&frame, &scales, target, measure, control)
@@ -110,6 +111,7 @@ fn rust_scores(task: Robj, method: &str, strength: &str, job: Robj) -> Robj {
         };
         Ok(list!(
             score = gather(&found, |(finding, _)| finding.score),
+            excess = gather(&found, |(finding, _)| finding.excess),
             statistic = evidence(0),
             df1 = evidence(1),
             df2 = evidence(2),

@@ -79,21 +79,27 @@ fn rust_inflated(frame: Robj, limit: f64, job: Robj) -> Robj {
 }
 
 #[extendr]
-fn rust_forward(task: Robj, method: &str, count: i32, bins: i32, job: Robj) -> Robj {
+fn rust_forward(task: Robj, method: Robj, count: i32, bins: i32, job: Robj) -> Robj {
     reply(|| {
         let (Task { frame, scales, target }, count) = (Task::of(&task)?, count as usize);
-        Ok(picks(&run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
-            let criterion = match method {
-                "mrmr" => Objective::Mrmr,
-                "jmi" => Objective::Jmi,
-                _ => {
-                    let design = design(&frame, Contrasts::EveryLevel, control)?;
-                    return core::forward_fisher(&design, target, count, control);
-                }
+        let objective = Input::of(&method).choice(&[
+            ("mrmr", Some(Objective::Mrmr)),
+            ("jmi", Some(Objective::Jmi)),
+            ("fisher_subset", None),
+        ])?;
+        let added = run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
+            let Some(objective) = objective else {
+                let design = design(&frame, Contrasts::EveryLevel, control)?;
+                return core::forward_fisher(&design, target, count, control);
             };
             let sizes = (bins as usize, count);
-            core::forward_information(&frame, &scales, target, criterion, sizes, control)
-        })?))
+            core::forward_information(&frame, &scales, target, objective, sizes, control)
+        })?;
+        Ok(list!(
+            column = gather(&added, |step| step.column as i32 + 1),
+            value = gather(&added, |step| step.value),
+            excess = gather(&added, |step| step.excess)
+        ))
     })
 }
 
@@ -158,9 +164,11 @@ fn rust_boosting(task: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {
         let (Task { frame, target, .. }, boosting) =
             (Task::of(&task)?, boosting(Input::of(&settings))?);
-        run(&job, &[frame.rows(), frame.width(), boosting.rounds, boosting.depth], |control| {
+        let work = [frame.rows(), frame.width(), boosting.rounds, boosting.depth];
+        let gains = run(&job, &work, |control| {
             core::boosting_importance(&frame, target, boosting, control)
-        })
+        })?;
+        Ok(list!(shares = gains.shares, out_of_bag = gains.out_of_bag))
     })
 }
 

@@ -248,11 +248,11 @@ impl Walk {
         let (above, rest) = self.levels.split_at_mut(depth);
         let [level, below, ..] = rest else { return };
         let (credits, rows) = (&mut self.credits[level.column], problem.rows.min(BLOCK));
-        for row in 0..rows {
+        for (row, credit_of_row) in credits.iter_mut().enumerate().take(rows) {
             let (sum, change) =
                 (below.sums[row], level.changes[usize::from(level.states[row]) % 4]);
-            let (credit, total) = (credits[row], level.sums[row]);
-            credits[row] = curve(|lane| credit[lane] + sum[lane] * change[lane]);
+            let (credit, total) = (*credit_of_row, level.sums[row]);
+            *credit_of_row = curve(|lane| credit[lane] + sum[lane] * change[lane]);
             level.sums[row] = curve(|lane| total[lane] + sum[lane]);
             across_lanes();
         }

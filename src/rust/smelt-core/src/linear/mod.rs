@@ -4,6 +4,7 @@ mod block;
 mod curvature;
 mod design;
 mod lasso;
+mod multinomial;
 mod penalty;
 mod ridge;
 mod solver;

@@ -3,6 +3,7 @@
 use ndarray::{Array2, Axis};
 
 use super::design::Design;
+use super::multinomial;
 use super::penalty::Penalty;
 use super::solver::{Outcomes, Solver};
 use crate::linalg::{cholesky, ensure_products, lower_gram, multiply, solve_transposed, zeros};
@@ -49,6 +50,9 @@ pub fn ridge(design: &Design, target: Target, lambda: f64, control: &Control) ->
 }
 
 fn fit(design: &Design, target: Target, lambda: f64, control: &Control) -> Result<Ridge> {
+    if target.classes() > 2 {
+        return multinomial::fit(design, target, lambda, control);
+    }
     let (response, penalty) = (Outcomes::new(target, design.rows), Penalty::Ridge(lambda));
     let mut solver =
         Solver::new(design, &response, |row| row < target.values.len(), penalty, control)?;

@@ -195,6 +195,7 @@ mod tests {
                 yeo_johnson,
                 exponential: false,
                 median: false,
+                quartiles: false,
             };
             let whole =
                 &fit_columns(&Frame::of(&columns), &[plan], &settings, &control).unwrap()[0];

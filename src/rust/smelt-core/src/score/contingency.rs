@@ -4,6 +4,7 @@ use std::f64::consts::LN_2;
 
 use statrs::function::factorial::{ln_binomial, ln_factorial};
 
+use super::chance::{information_level, mean_information};
 use super::finding::{Evidence, Finding, Note};
 
 /// Each row's category, from 0.
@@ -32,6 +33,11 @@ pub(crate) struct Table {
 fn entropy(counts: impl Iterator<Item = u64>, total: u64) -> f64 {
     let share = |count| count as f64 / total as f64;
     counts.filter(|&count| count > 0).map(|count| -share(count) * share(count).ln()).sum()
+}
+
+/// How far a chi-squared statistic exceeds its chance level, as a share of the `most` it can be.
+pub(super) fn share_beyond_chance(statistic: f64, freedom: f64, most: f64) -> f64 {
+    (statistic - freedom - (2.0 * freedom).sqrt()) / most
 }
 
 impl Table {
@@ -74,12 +80,44 @@ impl Table {
         (self.cells.iter().map(term).sum::<f64>() / self.total as f64).max(0.0)
     }
 
-    pub(super) fn gain_ratio(&self) -> f64 {
-        let spread = entropy(self.rows.iter().copied(), self.total);
+    pub(super) fn margins(&self) -> [&[u64]; 2] {
+        [&self.rows, &self.columns]
+    }
+
+    pub(super) fn freedom(&self) -> f64 {
+        ((self.rows.len() - 1) * (self.columns.len() - 1)) as f64
+    }
+
+    /// The mean information when the rows are paired at random.
+    pub(crate) fn chance_information(&self) -> f64 {
+        mean_information(self.margins(), self.total)
+    }
+
+    /// The same between this table's cells and the categories of `other`'s columns.
+    pub(crate) fn chance_joint_information(&self, other: &Self) -> f64 {
+        let counts = Vec::from_iter(self.cells.iter().map(|cell| cell.count));
+        mean_information([&counts, &other.columns], self.total)
+    }
+
+    /// By how much chance raises the G statistic (Williams, 1976).
+    pub(super) fn williams_factor(&self) -> f64 {
+        let n = self.total as f64;
+        let rarity = |sizes: &[u64]| sizes.iter().map(|&size| n / size as f64).sum::<f64>() - 1.0;
+        1.0 + rarity(&self.rows) * rarity(&self.columns) / (6.0 * n * self.freedom())
+    }
+
+    pub(super) fn information_gain(&self) -> Finding {
+        let chance = information_level(self.chance_information(), self.total as usize);
+        Finding::beyond(self.information(), chance)
+    }
+
+    pub(super) fn gain_ratio(&self) -> Finding {
+        let (gain, spread) =
+            (self.information_gain(), entropy(self.rows.iter().copied(), self.total));
         if spread > 0.0 {
-            self.information() / spread
+            Finding { excess: gain.excess / spread, ..Finding::of(gain.score / spread) }
         } else {
-            0.0
+            Finding::beyond(0.0, 0.0)
         }
     }
 
@@ -106,13 +144,13 @@ impl Table {
         self.cells.iter().map(term).sum::<f64>() + empty
     }
 
-    fn least_expected(&self) -> f64 {
+    pub(super) fn least_expected(&self) -> f64 {
         let least = |totals: &[u64]| totals.iter().copied().min().unwrap_or(0) as f64;
         least(&self.rows) * least(&self.columns) / self.total as f64
     }
 
     /// Cochran's rule: an expected count below 1, or over a fifth of them below 5.
-    fn is_sparse(&self) -> bool {
+    pub(super) fn is_sparse(&self) -> bool {
         let mut columns = self.columns.clone();
         columns.sort_unstable();
         let small_in = |row: &u64| columns.partition_point(|column| row * column < 5 * self.total);
@@ -121,9 +159,7 @@ impl Table {
     }
 
     pub(super) fn chi_squared(&self) -> Finding {
-        let freedom = (self.rows.len() - 1) * (self.columns.len() - 1);
-        let found = Finding::chi_squared(self.pearson(), freedom);
-        Finding { note: self.is_sparse().then_some(Note::SparseTable), ..found }
+        Finding::chi_squared(self.pearson(), self.freedom() as usize)
     }
 
     /// Cramér's V, with the test that the table's size and counts call for.
@@ -132,7 +168,7 @@ impl Table {
         let (n, sides) = (self.total as f64, [self.rows.len(), self.columns.len()]);
         let strength = (plain.score / (n * (sides[0].min(sides[1]) - 1) as f64)).sqrt();
         let found = if sides != [2, 2] || (n >= 40.0 && self.least_expected() >= 5.0) {
-            plain.noted(plain.note.unwrap_or(Note::ChiSquared))
+            plain.noted(Note::ChiSquared)
         } else if n >= 40.0 && self.least_expected() >= 1.0 {
             let gap = (self.first_count() as f64 - self.expected(0, 0)).abs();
             let shrink = if gap > 0.5 { 1.0 - 0.5 / gap } else { 0.0 };
@@ -141,7 +177,9 @@ impl Table {
             Finding { evidence: Evidence::Exact(self.fisher_log_p()), ..plain }
                 .noted(Note::ExactFisher)
         };
-        found.scored(strength)
+        let most = (n - 1.0) * (sides[0].min(sides[1]) - 1) as f64;
+        Finding { excess: share_beyond_chance(plain.score, self.freedom(), most), ..found }
+            .scored(strength)
     }
 
     fn first_count(&self) -> u64 {
@@ -149,7 +187,7 @@ impl Table {
     }
 
     /// Sums the 2 by 2 tables with these margins that are no likelier than this one.
-    fn fisher_log_p(&self) -> f64 {
+    pub(super) fn fisher_log_p(&self) -> f64 {
         let (upper, lower, left) = (self.rows[0], self.rows[1], self.columns[0]);
         let least = left.saturating_sub(lower);
         let mut logs = vec![0.0];

@@ -43,14 +43,10 @@ pub(super) fn spearman(x: &Variable, y: &Variable) -> Defined<Finding> {
     test(cosine(x.mid_ranks(), y.mid_ranks()), x.len())
 }
 
-pub(super) fn by_normality(x: &Variable, y: &Variable) -> Defined<Finding> {
+pub(super) fn are_normal(x: &Variable, y: &Variable) -> bool {
     let statistics = x.standard().and_then(|x| Ok(mardia(x, y.standard()?)));
-    match statistics {
-        Ok([skewness, kurtosis]) if skewness <= SKEWNESS_LIMIT && kurtosis <= KURTOSIS_LIMIT => {
-            Ok(pearson(x, y)?.noted(Note::Pearson))
-        }
-        _ => Ok(spearman(x, y)?.noted(Note::Spearman)),
-    }
+    statistics
+        .is_ok_and(|[skewness, kurtosis]| skewness <= SKEWNESS_LIMIT && kurtosis <= KURTOSIS_LIMIT)
 }
 
 /// Mardia's (1970) statistics of skewness and kurtosis, both as chi-squared. On whitened

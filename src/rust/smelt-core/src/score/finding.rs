@@ -44,12 +44,14 @@ pub enum Note {
     Kruskal,
     /// Pearson's chi-squared test.
     ChiSquared,
-    /// The same, on a table whose expected counts are too small to trust it.
-    SparseTable,
     /// The same, with Yates's correction.
     Yates,
     /// Fisher's exact test.
     ExactFisher,
+    /// The p-value is that of a rank test.
+    ByRanks,
+    /// The p-value is that of a likelihood-ratio test of counts.
+    ByCounts,
 }
 
 /// A score, where larger is better.
@@ -57,6 +59,8 @@ pub enum Note {
 pub struct Finding {
     /// NaN where it is undefined.
     pub score: f64,
+    /// How far it exceeds what the column scores by chance. NaN where the p-value says that.
+    pub excess: f64,
     /// The test behind the score, if any.
     pub evidence: Evidence,
     /// What else there is to say.
@@ -65,7 +69,11 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn of(score: f64) -> Self {
-        Self { score, evidence: Evidence::None, note: None }
+        Self { score, excess: f64::NAN, evidence: Evidence::None, note: None }
+    }
+
+    pub(super) fn beyond(score: f64, chance: f64) -> Self {
+        Self { excess: score - chance, ..Self::of(score) }
     }
 
     pub(super) fn chi_squared(statistic: f64, freedom: usize) -> Self {

@@ -81,8 +81,8 @@ pub(super) fn rfsc(values: &Variable, groups: &Groups) -> Defined<f64> {
     })
 }
 
-/// Tests each group's total against its share of the rows.
-pub(super) fn count_chi_squared(counts: &Variable, groups: &Groups) -> Defined<Finding> {
+/// Compares each group's total with its share of the rows.
+pub(super) fn count_chi_squared(counts: &Variable, groups: &Groups) -> Defined<f64> {
     let (low, high) = vectorized!(extremes(&counts.values));
     if low < 0.0 || high.is_infinite() {
         return Err(if low < 0.0 { Note::Negative } else { Note::Infinite });
@@ -97,5 +97,5 @@ pub(super) fn count_chi_squared(counts: &Variable, groups: &Groups) -> Defined<F
         (total - expected).powi(2) / expected
     };
     let statistic: f64 = totals.iter().zip(groups.iter()).map(term).sum();
-    Ok(Finding::chi_squared(statistic / per_unit, groups.len() - 1))
+    Ok(statistic / per_unit)
 }

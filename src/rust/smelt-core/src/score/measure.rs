@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::binning::{quantile_bins, supervised_bins};
-use super::contingency::Table;
+use super::contingency::{share_beyond_chance, Table};
 use super::finding::{Defined, Finding, Note};
 use super::variable::{Groups, Variable};
-use super::{correlation, means, mic, neighbours, rank_tests};
+use super::{chance, correlation, fallback, means, mic, neighbours, rank_tests};
 use crate::simd::has_missing;
 use crate::target::{Scale, Target};
 use crate::{Control, Frame, Result};
@@ -73,16 +73,31 @@ pub fn score(
     control: &Control,
 ) -> Result<Vec<(Finding, usize)>> {
     let y = Variable::new(target.values, target.scale);
+    let shuffled_level = |x: &Variable, y: &Variable| {
+        chance::shuffled_level(y, |y| Ok(measure.apply(x, y, control)?.score))
+    };
+    let is_shuffled = matches!(measure, Measure::Auc | Measure::Distance(_) | Measure::Mic);
+    let shared_level =
+        is_shuffled.then(|| shuffled_level(&chance::untied_noise(y.len()), &y)).transpose()?;
+    let assess = |x: &Variable, y: &Variable| {
+        let found = measure.apply(x, y, control)?;
+        let level = match shared_level.filter(|_| !found.score.is_nan()) {
+            None => return Ok((found, x.len())),
+            Some(level) if 10 * x.len() >= 9 * frame.rows() && chance::is_untied(x) => level,
+            Some(_) => shuffled_level(x, y)?,
+        };
+        Ok((Finding { excess: found.score - level, ..found }, x.len()))
+    };
     let score_column = |values: Cow<[f64]>, scale: Scale| {
         let is_complete = !has_missing(&values);
         let x = Variable::new(values, scale);
         control.advance(1);
         if is_complete {
-            return Ok((measure.apply(&x, &y, control)?, x.len()));
+            return assess(&x, &y);
         }
         let rows =
             Vec::from_iter((0..x.len() as u32).filter(|&row| !x.values[row as usize].is_nan()));
-        Ok((measure.apply(&x.select(&rows), &y.select(&rows), control)?, rows.len()))
+        assess(&x.select(&rows), &y.select(&rows))
     };
     control.announce(frame.width());
     control.map(frame.columns().iter().zip(scales), |(column, &scale)| {
@@ -125,36 +140,52 @@ impl Measure {
             measure(values, grouping.groups())
         };
         match self {
-            Self::Pearson if are_ordered() => correlation::pearson(x, y),
-            Self::Spearman if are_ordered() => correlation::spearman(x, y),
-            Self::Correlation if are_ordered() => correlation::by_normality(x, y),
-            Self::Anova => compare(&means::anova),
-            Self::Fisher => compare(&means::fisher_score),
+            Self::Pearson if are_ordered() => fallback::pearson(x, y, control),
+            Self::Spearman if are_ordered() => fallback::spearman(x, y, control),
+            Self::Correlation if are_ordered() && correlation::are_normal(x, y) => {
+                Ok(correlation::pearson(x, y)?.noted(Note::Pearson))
+            }
+            Self::Correlation if are_ordered() => fallback::spearman(x, y, control)
+                .map(|found| found.noted(found.note.unwrap_or(Note::Spearman))),
+            Self::Anova => compare(&|values, groups| {
+                fallback::of_means(means::anova(values, groups)?, values, groups, control)
+            }),
+            Self::Fisher => compare(&|values, groups| {
+                fallback::of_means(means::fisher_score(values, groups)?, values, groups, control)
+            }),
             Self::Auc => {
                 compare(&|values, groups| rank_tests::auc(values, groups).map(Finding::of))
             }
-            Self::Kruskal => compare(&|values, groups| Ok(rank_tests::kruskal(values, groups))),
+            Self::Kruskal => compare(&|values, groups| {
+                Ok(fallback::of_ranks(rank_tests::kruskal(values, groups), values, groups, control))
+            }),
             Self::Wilcoxon => compare(&|values, groups| {
                 let found = (groups.len() == 2).then(|| rank_tests::wilcoxon(values, groups));
-                found.map(|found| found.scored(found.score.sqrt())).ok_or(Note::Unfit)
+                let found = fallback::of_ranks(found.ok_or(Note::Unfit)?, values, groups, control);
+                Ok(found.scored(found.score.sqrt()))
             }),
             Self::Distance(strength) => {
                 compare(&|values, groups| strength.of(values, groups).map(Finding::of))
             }
-            Self::ChiSquared if are_grouped() => Ok(table(x, y).chi_squared()),
+            Self::ChiSquared if are_grouped() => Ok(table_test(x, y, Table::chi_squared, control)),
             Self::CountChiSquared if x.scale == Scale::Interval && y.has_groups() => {
-                means::count_chi_squared(x, y.groups())
+                // The statistic's own p-value needs Poisson counts, which real ones rarely are.
+                let score = means::count_chi_squared(x, y.groups())?;
+                Ok(Self::Anova.find(x, y, control).unwrap_or(Finding::of(score)).scored(score))
             }
-            Self::Srcf(strength) if y.has_groups() => srcf(x, y, strength),
-            Self::InformationGain => Ok(Finding::of(binned_table(x, y).information())),
-            Self::GainRatio => Ok(Finding::of(binned_table(x, y).gain_ratio())),
-            Self::DescriptionLength => Ok(Finding::of(binned_table(x, y).compression())),
-            Self::MutualInformation => Ok(Finding::of(match (x.has_groups(), y.has_groups()) {
-                (false, false) => neighbours::between_quantities(x, y, control)?,
-                (false, true) => neighbours::with_groups(x, y)?,
-                (true, false) => neighbours::with_groups(y, x)?,
-                (true, true) => table(x, y).information(),
-            })),
+            Self::Srcf(strength) if y.has_groups() => srcf(x, y, strength, control),
+            Self::InformationGain => Ok(binned_table(x, y).information_gain()),
+            Self::GainRatio => Ok(binned_table(x, y).gain_ratio()),
+            Self::DescriptionLength => Ok(Finding::beyond(binned_table(x, y).compression(), 0.0)),
+            Self::MutualInformation => {
+                let estimate = match (x.has_groups(), y.has_groups()) {
+                    (false, false) => neighbours::between_quantities(x, y, control)?,
+                    (false, true) => neighbours::with_groups(x, y)?,
+                    (true, false) => neighbours::with_groups(y, x)?,
+                    (true, true) => return Ok(table(x, y).information_gain()),
+                };
+                Ok(Finding::beyond(estimate, chance::neighbour_level(x.len())))
+            }
             _ => Err(Note::Unfit),
         }
     }
@@ -199,18 +230,32 @@ fn binned_table(x: &Variable, y: &Variable) -> Table {
     }
 }
 
-fn srcf(x: &Variable, y: &Variable, strength: Strength) -> Defined<Finding> {
+fn table_test(
+    x: &Variable,
+    y: &Variable,
+    test: fn(&Table) -> Finding,
+    control: &Control,
+) -> Finding {
+    let (x, y) = (x.coded(), &y.groups().coded);
+    let table = Table::new(&x, y);
+    fallback::of_table(test(&table), &table, [&x, y], control)
+}
+
+fn srcf(x: &Variable, y: &Variable, strength: Strength, control: &Control) -> Defined<Finding> {
     if x.scale == Scale::Nominal {
-        return Ok(table(x, y).association());
+        return Ok(table_test(x, y, Table::association, control));
     }
-    let found = match y.groups().len() {
-        2 => rank_tests::wilcoxon(x, y.groups()),
-        _ => rank_tests::kruskal(x, y.groups()).noted(Note::Kruskal),
+    let (groups, most) = (y.groups(), (x.len() - 1) as f64);
+    let found = match groups.len() {
+        2 => rank_tests::wilcoxon(x, groups),
+        _ => rank_tests::kruskal(x, groups).noted(Note::Kruskal),
     };
-    Ok(found.scored(match x.scale {
-        Scale::Ordinal => found.score / (x.len() - 1) as f64,
-        _ => strength.of(x, y.groups())?,
-    }))
+    let excess = share_beyond_chance(found.score, (groups.len() - 1) as f64, most);
+    let score = match x.scale {
+        Scale::Ordinal => found.score / most,
+        _ => strength.of(x, groups)?,
+    };
+    Ok(Finding { score, excess, ..fallback::of_ranks(found, x, groups, control) })
 }
 
 /// Replaces unordered levels by their mean rank in `other`, which no relabelling changes.

@@ -1,8 +1,11 @@
 //! Scores of one column against a target, each on the rows that hold that column.
 
+mod approximation;
 mod binning;
+mod chance;
 mod contingency;
 mod correlation;
+mod fallback;
 mod finding;
 mod means;
 mod measure;
@@ -12,6 +15,7 @@ mod rank_tests;
 mod variable;
 
 pub(crate) use binning::quantile_bins;
+pub(crate) use chance::information_level;
 pub(crate) use contingency::{Coded, Table};
 pub use finding::{Evidence, Finding, Note};
 pub use measure::{score, Measure, Strength};

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use super::approximation::Shape;
 use super::contingency::Coded;
 use super::finding::{Defined, Note};
 use crate::rank::Ranker;
@@ -40,6 +41,10 @@ impl Groups {
         self.coded.levels
     }
 
+    pub(super) fn shape(&self) -> Shape {
+        Shape::of_groups(self.iter().map(|rows| rows.len() as f64), self.order.len() as f64)
+    }
+
     /// The rows of each group.
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> + Clone {
         self.starts.windows(2).map(|ends| &self.order[ends[0] as usize..ends[1] as usize])
@@ -54,12 +59,13 @@ pub(crate) struct Variable<'a> {
     groups: OnceLock<Groups>,
     standard: OnceLock<Defined<Vec<f64>>>,
     mid_ranks: OnceLock<Vec<f64>>,
+    shape: OnceLock<Defined<Shape>>,
 }
 
 impl<'a> Variable<'a> {
     pub(crate) fn new(values: impl Into<Cow<'a, [f64]>>, scale: Scale) -> Self {
-        let (groups, standard, mid_ranks) = Default::default();
-        Self { values: values.into(), scale, groups, standard, mid_ranks }
+        let (groups, standard, mid_ranks, shape) = Default::default();
+        Self { values: values.into(), scale, groups, standard, mid_ranks, shape }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -120,6 +126,14 @@ impl<'a> Variable<'a> {
             Ok(values)
         });
         standard.as_deref().map_err(|&note| note)
+    }
+
+    pub(super) fn shape(&self) -> Defined<Shape> {
+        *self.shape.get_or_init(|| self.standard().map(Shape::of_centred))
+    }
+
+    pub(super) fn rank_shape(&self) -> Shape {
+        Shape::of_centred(self.mid_ranks())
     }
 
     /// Ranks less their mean; ties share the mean of theirs.

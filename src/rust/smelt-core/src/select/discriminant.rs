@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use ndarray::{s, Array2, Axis};
 
-use super::{best, Pick};
+use super::{best, Addition};
 use crate::linalg::{multiply, zeros};
 use crate::linear::Design;
 use crate::simd::{add_scaled, dot};
@@ -74,7 +74,7 @@ pub fn forward_fisher(
     target: Target,
     count: usize,
     control: &Control,
-) -> Result<Vec<Pick>> {
+) -> Result<Vec<Addition>> {
     control.announce(count);
     let mut weights = vec![0.0_f64; target.classes()];
     let mut values = target.values.to_vec();
@@ -90,10 +90,21 @@ pub fn forward_fisher(
     let mut left = control
         .map(&design.spans, |span| Ok(Remainder::new(design, span.clone(), target, &weights)))?;
     let mut open = Vec::from_iter(0..left.len());
-    let (mut picks, mut trace, mut factor) = (Vec::new(), 0.0, Vec::<Vec<f64>>::new());
+    let (mut picks, mut trace, mut factor) = (Vec::new(), 0.0_f64, Vec::<Vec<f64>>::new());
+    let dimensions = weights.len().saturating_sub(1).max(1) as f64;
+    let freedom = |feature: usize| (design.spans[feature].len().max(2) - 1) as f64;
+    let mut spare = design.rows as f64 - 1.0;
     while picks.len() < count {
-        let gains = control.map(&open, |&feature| Ok((feature, left[feature].gain())))?;
-        let Some((chosen, gain)) = best(gains.into_iter()) else { break };
+        // Each degree of freedom takes its share of what is unexplained, give or take a deviation.
+        let chance = |feature| {
+            let mean = (dimensions - trace).max(0.0) * (freedom(feature) / spare.max(1.0)).min(1.0);
+            mean * (1.0 + (2.0 / (freedom(feature) * dimensions)).sqrt())
+        };
+        let gains =
+            control.map(&open, |&feature| Ok((feature, left[feature].gain() - chance(feature))))?;
+        let Some((chosen, excess)) = best(gains.into_iter()) else { break };
+        trace += left[chosen].gain();
+        spare -= freedom(chosen);
         for (index, column) in design.spans[chosen].clone().enumerate() {
             let (spread, means) = left[chosen].means(index);
             let product = |other| Ok(dot(design.column(column), design.column(other)));
@@ -106,8 +117,7 @@ pub fn forward_fisher(
             }
             factor.push(loadings);
         }
-        trace += gain;
-        picks.push((chosen, trace));
+        picks.push(Addition { column: chosen, value: trace, excess });
         open.retain(|&feature| feature != chosen);
         control.advance(1);
     }

@@ -1,7 +1,7 @@
 //! Greedy selection by mutual information.
 
-use super::{best, Pick};
-use crate::score::{quantile_bins, Coded, Table, Variable};
+use super::{best, Addition};
+use crate::score::{information_level, quantile_bins, Coded, Table, Variable};
 use crate::target::{Scale, Target};
 use crate::{memory, Control, Frame, Result};
 
@@ -33,7 +33,8 @@ fn crossed(a: &Coded, b: &Coded) -> Coded {
     categories(&cells, Scale::Nominal, 0)
 }
 
-/// Chooses `count` columns in turn. The first has the most information on the target.
+/// Chooses `count` columns in turn. The first has the most information on the target. Each
+/// term counts by what exceeds chance, which grows with the number of categories.
 pub fn forward_information(
     frame: &Frame,
     scales: &[Scale],
@@ -41,41 +42,54 @@ pub fn forward_information(
     criterion: Objective,
     (bins, count): (usize, usize),
     control: &Control,
-) -> Result<Vec<Pick>> {
+) -> Result<Vec<Addition>> {
     control.announce(count);
     let y = categories(target.values, target.scale, bins);
-    let y_entropy = Table::new(&y, &y).joint_entropy();
+    let classes = Table::new(&y, &y);
     memory::ensure(frame.cells().saturating_mul(size_of::<u32>()))?;
     let columns = control.map(frame.columns().iter().zip(scales), |(column, &scale)| {
         Ok(categories(&column.to_real(), scale, bins))
     })?;
-    let relevance = control.map(&columns, |x| Ok(Table::new(x, &y).information()))?;
-    let (mut open, mut sums) = (Vec::from_iter(0..columns.len()), vec![0.0; columns.len()]);
-    let mut picks: Vec<Pick> = Vec::new();
-    while picks.len() < count.min(columns.len()) {
-        if let Some(&(latest, _)) = picks.last() {
-            let (latest, with_target) = (&columns[latest], crossed(&columns[latest], &y));
+    // Each pair of figures is a plain one, and its excess.
+    let beyond = |value, mean| [value, value - information_level(mean, frame.rows())];
+    let relevance = control.map(&columns, |x| {
+        let table = Table::new(x, &y);
+        Ok(beyond(table.information(), table.chance_information()))
+    })?;
+    let (mut open, mut sums) = (Vec::from_iter(0..columns.len()), vec![[0.0; 2]; columns.len()]);
+    let mut added: Vec<Addition> = Vec::new();
+    while added.len() < count.min(columns.len()) {
+        if let Some(latest) = added.last() {
+            let latest = &columns[latest.column];
+            let with_target = crossed(latest, &y);
             let terms = control.map(&open, |&index| {
-                let with_latest = Table::new(&columns[index], latest);
+                let pair = Table::new(&columns[index], latest);
                 Ok(match criterion {
-                    Objective::Mrmr => with_latest.information(),
-                    Objective::Jmi => {
-                        with_latest.joint_entropy() + y_entropy
-                            - Table::new(&columns[index], &with_target).joint_entropy()
+                    Objective::Mrmr => {
+                        let shared = pair.information();
+                        [shared, shared - pair.chance_information()]
                     }
+                    Objective::Jmi => beyond(
+                        pair.joint_entropy() + classes.joint_entropy()
+                            - Table::new(&columns[index], &with_target).joint_entropy(),
+                        pair.chance_joint_information(&classes),
+                    ),
                 })
             })?;
-            open.iter().zip(terms).for_each(|(&index, term)| sums[index] += term);
+            for (&index, term) in open.iter().zip(terms) {
+                sums[index] = [sums[index][0] + term[0], sums[index][1] + term[1]];
+            }
         }
-        let value = |index: usize| match criterion {
-            _ if picks.is_empty() => relevance[index],
-            Objective::Mrmr => relevance[index] - sums[index] / picks.len() as f64,
-            Objective::Jmi => sums[index],
+        let figure = |index: usize, part: usize| match criterion {
+            _ if added.is_empty() => relevance[index][part],
+            Objective::Mrmr => relevance[index][part] - sums[index][part] / added.len() as f64,
+            Objective::Jmi => sums[index][part],
         };
-        let pick = best(open.iter().map(|&index| (index, value(index)))).expect("some are open");
-        open.retain(|&index| index != pick.0);
-        picks.push(pick);
+        let (column, excess) =
+            best(open.iter().map(|&index| (index, figure(index, 1)))).expect("some are open");
+        open.retain(|&index| index != column);
+        added.push(Addition { column, value: figure(column, 0), excess });
         control.advance(1);
     }
-    Ok(picks)
+    Ok(added)
 }

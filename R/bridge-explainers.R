@@ -1,0 +1,59 @@
+#' Use a forest with other packages
+#'
+#' A forest from [randomForest()] works with these packages as it is:
+#' * vip: `vi()` and `vip()` give the permutation importance if it was measured, and otherwise the
+#'   impurity importance. `type` is that of [importance()].
+#' * DALEX: `explain()` knows the forest's task, and predicts probabilities for classes.
+#' * terra: `predict()` fills a raster. Cells without any data stay `NA`.
+#' * butcher: `butcher()` removes what is stored for each training row. The forest still predicts,
+#'   but gives no out-of-bag results, intervals or quantiles.
+#' * caret and caretEnsemble, through [caret_forest()].
+#' * [parsnip][parsnip-engine] and [mlr3][mlr3-learners].
+#'
+#' A package that tests for randomForest's own class needs [as_randomForest()] first.
+#'
+#' @name other-packages
+#' @examplesIf requireNamespace("vip", quietly = TRUE)
+#' vip::vi(randomForest(mpg ~ ., mtcars))
+NULL
+
+#' @exportS3Method vip::vi_model
+vi_model.smelt_forest <- function(object, type = NULL, ...) {
+  values <- importance(object, type %||% if (is.null(object[["importanceSD"]])) 2 else 1, ...)
+  table <- as_tidy(list(Variable = rownames(values), Importance = unname(values[, 1])))
+  structure(table, class = c("vi", class(table)), type = colnames(values))
+}
+
+#' @exportS3Method DALEX::model_info
+model_info.smelt_forest <- function(model, is_multiclass = FALSE, ...) {
+  type <- if (isTRUE(is_multiclass)) "multiclass" else "classification"
+  info <- list(
+    package = "smelt", ver = unname(getNamespaceVersion("smelt")),
+    type = if (has_classes(model)) type else "regression"
+  )
+  structure(info, class = "model_info")
+}
+
+#' @exportS3Method DALEX::yhat
+yhat.smelt_forest <- function(X.model, newdata, ...) {
+  if (!has_classes(X.model)) {
+    return(predict(X.model, newdata, ...))
+  }
+  shares <- unclass(predict(X.model, newdata, type = "prob", ...))
+  column <- attr(X.model, "predict_function_target_column") %||% if (ncol(shares) == 2) 2
+  if (is.null(column)) shares else shares[, column]
+}
+
+butchered <- function(x) {
+  `class<-`(x, union(class(x), "butchered_smelt_forest"))
+}
+
+#' @exportS3Method butcher::axe_call
+axe_call.smelt_forest <- function(x, verbose = FALSE, ...) {
+  butchered(replace(open_object(x), "call", list(call("randomForest"))))
+}
+
+#' @exportS3Method butcher::axe_fitted
+axe_fitted.smelt_forest <- function(x, verbose = FALSE, ...) {
+  butchered(without_training_rows(open_object(x)))
+}

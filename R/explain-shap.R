@@ -1,0 +1,99 @@
+#' Explain each prediction by SHAP values
+#'
+#' Splits each row's prediction into a contribution from each feature. The contributions and the
+#' `baseline` add up to the prediction: a number, each class's probability, or a survival risk.
+#'
+#' The values are exact Shapley values of the trees (Lundberg and others, 2020). A feature that is
+#' left out is averaged over both sides of each split on it, by their training rows. A factor is one
+#' feature, and missing values need no preparation. With `calibrate = TRUE` the values explain the
+#' probabilities before calibration, and a warning says so.
+#'
+#' The time grows with the rows times the leaves of the forest. For an overview, a few hundred rows
+#' are usually enough.
+#'
+#' @param object A forest from [randomForest()], or a pipeline from [fit_pipeline()], whose features
+#'   are those that its forest sees.
+#' @param newdata A data frame or a matrix: the rows to explain. By default it is the training
+#'   table, if that is still where the call found it.
+#' @param interactions `TRUE` or `FALSE`: also divide the contributions among pairs of features?
+#' @returns A list of class `smelt_shap`, which [autoplot()][autoplot.smelt_shap] draws:
+#' * `values`: a matrix of rows by features, or for classes an array of rows by features by classes.
+#' * `baseline`: the mean prediction of the trees on their training rows, for each class.
+#' * `data`: the features' values.
+#' * `interactions`, if asked for: rows by features by features, and by classes.
+#'
+#' For the shapviz package, call `shapviz(shap$values, X = shap$data, baseline = shap$baseline)`,
+#' with one class's slice of `values` and `baseline` if there are classes.
+#' @seealso [partial_dependence()] and [feature_importance()].
+#' @examples
+#' set.seed(1)
+#' forest <- randomForest(mpg ~ ., mtcars)
+#' shap <- shap_values(forest, mtcars)
+#' shap
+#' shap$baseline + sum(shap$values["Valiant", ])
+#' predict(forest, mtcars["Valiant", ])
+#' @export
+shap_values <- function(object, newdata = NULL, interactions = FALSE) {
+  check_flag(interactions)
+  found <- explained(object, newdata, parent.frame(), "newdata")
+  forest <- found$forest
+  outcome <- forest$smelt$outcome
+  data <- predictor_data(forest, found$rows)
+  classes <- outcome[["classes"]]
+  cells <- 3 * prod(dim(data), max(length(classes), 1), 1 + interactions * ncol(data))
+  check_size(cells, "The SHAP values", "Explain fewer rows at a time.")
+  if (isTRUE(forest$smelt[["calibrate"]])) {
+    warn_smelt("The SHAP values add up to the probabilities before their calibration.")
+  }
+  parts <- shap_parts(forest, found$rows$pass, interactions)
+  line <- forest[["coefs"]] %||% c(0, 1)
+  is_empty <- found$rows$pass$unseen$kinds == empty_row
+  gather <- function(field, sides) {
+    labels <- c(list(rownames(data)), rep(list(names(data)), sides), if (!is.null(classes)) list(classes))
+    values <- array(line[2] * unlist(lapply(parts, `[[`, field)), lengths(labels), labels)
+    replace(values, is_empty, NA)
+  }
+  result <- list(
+    values = gather("values", 1),
+    baseline = set_names(line[1] + line[2] * vapply(parts, `[[`, 1, "baseline"), classes),
+    data = data, type = outcome$type
+  )
+  result$interactions <- if (interactions) gather("interactions", 2)
+  structure(result, class = "smelt_shap")
+}
+
+# The core's results for each output, in the order of the classes.
+shap_parts <- function(forest, pass, interactions) {
+  explain <- function(output) {
+    run_core(
+      rust_shap_values, pass, class_count(forest), output, interactions,
+      task = "Explaining rows"
+    )
+  }
+  outputs <- max(class_count(forest), 1)
+  parts <- lapply(seq_len(max(outputs - 1, 1)), explain)
+  if (outputs == 1) {
+    return(parts)
+  }
+  # Probabilities sum to 1, so the last class follows from the others.
+  last <- lapply(Reduce(function(a, b) Map(`+`, a, b), parts), `-`)
+  last$baseline <- 1 + last$baseline
+  c(parts, list(last))[order(forest$smelt$outcome$order)]
+}
+
+shap_matrix <- function(shap, class) {
+  if (is.null(class)) {
+    return(shap$values)
+  }
+  values <- shap$values[, , match(class, names(shap$baseline))]
+  matrix(values, nrow(shap$data), dimnames = dimnames(shap$values)[1:2])
+}
+
+#' @export
+print.smelt_shap <- function(x, ...) {
+  size <- dim(x$data)
+  writeLines(cli::pluralize("SHAP values of {size[1]} row{?s} and {size[2]} feature{?s}"))
+  means <- apply(abs(x$values), 2, mean, na.rm = TRUE)
+  print_table(data.frame(feature = names(means), mean_size = means)[order(-means), ], most = 10)
+  invisible(x)
+}

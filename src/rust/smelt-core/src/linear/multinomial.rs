@@ -1,0 +1,98 @@
+//! Multinomial regression under a squared penalty, by limited-memory BFGS. The classes pull against
+//! each other, so fitting them one at a time takes very many rounds.
+
+use std::collections::VecDeque;
+
+use ndarray::{s, Array2, ArrayView2, Axis};
+
+use super::design::Design;
+use super::ridge::Ridge;
+use crate::linalg::{ensure_room, multiply};
+use crate::target::Target;
+use crate::{Control, Result};
+
+/// The largest gradient that counts as zero.
+const TOLERANCE: f64 = 1e-7;
+const MAX_STEPS: usize = 2000;
+const MAX_HALVINGS: usize = 30;
+
+/// The steps that shape the next one.
+const MEMORY: usize = 10;
+
+/// The coefficients, above a last row of intercepts.
+type Weights = Array2<f64>;
+
+fn inner(a: &Weights, b: &Weights) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn scores_of(x: ArrayView2<f64>, weights: &Weights) -> Array2<f64> {
+    multiply(x, weights.slice(s![..-1, ..])) + weights.row(x.ncols())
+}
+
+/// The penalised mean log loss, and its gradient.
+fn objective(x: ArrayView2<f64>, classes: &[f64], lambda: f64, at: &Weights) -> (f64, Weights) {
+    let (mut errors, mut loss, rows) = (scores_of(x, at), 0.0, classes.len() as f64);
+    for (mut row, &class) in errors.rows_mut().into_iter().zip(classes) {
+        let (top, own) = (row.fold(f64::MIN, |top, &score| top.max(score)), row[class as usize]);
+        row.mapv_inplace(|score| (score - top).exp());
+        let total = row.sum();
+        loss += total.ln() + top - own;
+        row /= total * rows;
+        row[class as usize] -= rows.recip();
+    }
+    let mut gradient = at * lambda;
+    gradient.row_mut(x.ncols()).fill(0.0);
+    let penalty = inner(&gradient, at) / 2.0;
+    gradient.slice_mut(s![..-1, ..]).scaled_add(1.0, &multiply(x.t(), errors.view()));
+    gradient.row_mut(x.ncols()).assign(&errors.sum_axis(Axis(0)));
+    (loss / rows + penalty, gradient)
+}
+
+/// The gradient times the inverse curvature that past steps and their changes in it imply.
+fn direction(gradient: &Weights, history: &VecDeque<(Weights, Weights)>) -> Weights {
+    let (mut result, mut shares) = (gradient.clone(), Vec::new());
+    for (step, change) in history.iter().rev() {
+        let share = inner(step, &result) / inner(step, change);
+        result.scaled_add(-share, change);
+        shares.push(share);
+    }
+    if let Some((step, change)) = history.back() {
+        result *= inner(step, change) / inner(change, change);
+    }
+    for ((step, change), share) in history.iter().zip(shares.into_iter().rev()) {
+        result.scaled_add(share - inner(change, &result) / inner(step, change), step);
+    }
+    result
+}
+
+pub(super) fn fit(design: &Design, target: Target, lambda: f64, control: &Control) -> Result<Ridge> {
+    let x = design.view().slice_move(s![..target.values.len(), ..]);
+    ensure_room(2 * MEMORY + 6, design.width() + 1, target.classes())?;
+    ensure_room(3, design.rows, target.classes())?;
+    let mut weights = Weights::zeros((design.width() + 1, target.classes()));
+    let (mut loss, mut gradient) = objective(x, target.values, lambda, &weights);
+    let mut history = VecDeque::new();
+    for _ in 0..MAX_STEPS {
+        control.check()?;
+        if gradient.iter().all(|slope| slope.abs() < TOLERANCE) {
+            break;
+        }
+        let full = -direction(&gradient, &history);
+        let tried = (0..MAX_HALVINGS).find_map(|halvings| {
+            let step = &full * 0.5_f64.powi(halvings as i32);
+            let found = objective(x, target.values, lambda, &(&weights + &step));
+            (found.0 < loss + 1e-4 * inner(&gradient, &step)).then_some((step, found))
+        });
+        let Some((step, found)) = tried else { break };
+        weights += &step;
+        let change = &found.1 - &gradient;
+        (loss, gradient) = found;
+        if inner(&step, &change) > 0.0 {
+            history.push_back((step, change));
+            history.drain(..history.len().saturating_sub(MEMORY));
+        }
+    }
+    let scores = scores_of(design.view(), &weights);
+    Ok(Ridge { coefficients: weights.slice(s![..-1, ..]).to_owned(), scores })
+}
