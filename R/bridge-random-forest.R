@@ -25,8 +25,10 @@ as_randomForest <- function(x) {
   if (!all(vapply(trees, function(tree) all(is.finite(tree$point)), TRUE))) {
     stop_object("randomForest's format can't hold this forest's infinite split points.")
   }
-  if (any(vapply(trees, `[[`, TRUE, "has_entries"))) {
-    warn_smelt(c(
+  is_mixed <- vapply(trees, `[[`, TRUE, "has_entries")
+  if (any(is_mixed)) {
+    # Even fully grown trees have the odd mixed leaf.
+    (if (mean(is_mixed) > 0.25) warn_smelt else inform_smelt)(c(
       "randomForest's format can't hold the class shares of a leaf that has several classes.",
       i = "Such a leaf will vote for its majority class, so some probabilities will differ."
     ))

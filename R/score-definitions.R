@@ -33,8 +33,8 @@
 #'   continuity correction.
 #' * `"chisq_counts"`, for values that are not negative against classes, is scikit-learn's
 #'   `chi2`: \eqn{O} is the column's sum in a class, and \eqn{E} its total times the class's
-#'   share of rows. Real counts vary more than that statistic assumes, so the p-value is that of
-#'   `"anova"`.
+#'   share of rows. It has \eqn{K-1} degrees of freedom. If the column's variance exceeds its mean,
+#'   as with most real counts, the p-value is that of `"anova"`.
 #'
 #' @section SRCF:
 #' `"srcf"` tests any column against classes, and scores it by a strength. Columns with
@@ -86,8 +86,8 @@
 #'
 #' @section Where an approximation fails:
 #' The skewness and kurtosis of a statistic under shuffling follow from those of its two variables.
-#' Where they would make a small p-value wrong by more than about a factor of two, the p-value
-#' comes from the next of these tests that holds:
+#' Where they would make a small p-value wrong, it is checked against the next of these tests that
+#' holds, and is replaced if the two differ by more than a factor of two:
 #' 1. The matching rank test, Spearman's or Kruskal and Wallis's.
 #' 2. A test of the table of counts, with numbers cut into three bins. That is Fisher's exact test
 #'    for two rows and two columns, and otherwise the G test. In a sparse table, the mean of G is

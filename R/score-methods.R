@@ -18,6 +18,7 @@ score_notes <- c(
   infinite = "infinite values", negative = "negative values", pearson = "pearson",
   spearman = "spearman", wilcoxon = "wilcoxon", exact_wilcoxon = "exact wilcoxon",
   kruskal = "kruskal", chisq = "chisq", yates = "yates", exact_fisher = "exact fisher",
+  by_means = "p-value from anova",
   by_ranks = "p-value from ranks", by_counts = "p-value from a G test",
   by_residuals = "p-value from residuals", missingness = "judged by being missing"
 )

@@ -19,6 +19,7 @@ as_model <- function(model, method, y, metric) {
     return(custom_model(model))
   }
   choices <- c(if (!is_survival(y)) "linear", if (is.factor(y)) "logistic", "forest")
+  check_that(!identical(model, "logistic") || is.factor(y), model, "another for a numeric target", "model")
   if (check_choice(model, choices) == "forest") {
     forest_model(metric)
   } else {
@@ -60,11 +61,19 @@ sum_by_feature <- function(values, terms, columns) {
 # Keeps the coefficients of nearly collinear columns from growing large in opposite directions.
 elimination_ridge <- 0.01
 
-# As in an F statistic, a factor is judged for each degree of freedom.
 linear_importance <- function(task, columns) {
-  fit <- fit_linear(task, columns, least_ridge = elimination_ridge)
-  freedom <- pmax(tabulate(fit$terms$column, length(columns)) - 1, 1)
-  sum_by_feature(fit$coefficients^2, fit$terms, columns) / freedom
+  squares <- function(ridge) {
+    fit <- fit_linear(task, columns, least_ridge = ridge)
+    # As in an F statistic, a factor is judged for each degree of freedom.
+    freedom <- pmax(tabulate(fit$terms$column, length(columns)) - 1, 1)
+    sum_by_feature(fit$coefficients^2, fit$terms, columns) / freedom
+  }
+  ridged <- squares(elimination_ridge)
+  if (nlevels(task$y) > 2 || 2 * design_width(task, columns) > length(task$y)) {
+    return(ridged)
+  }
+  plain <- squares(1e-9)
+  if (any(plain > 4 * ridged & plain > max(ridged) / 100)) ridged else plain
 }
 
 linear_predictions <- function(task, columns, train, test) {

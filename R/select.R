@@ -30,8 +30,9 @@
 #'
 #' @section Wrappers:
 #' * `"rfe"` refits `model` and drops the least important feature, until one is left. In a
-#'   linear model that is the least sum of squared coefficients for each degree of freedom, under a
-#'   ridge penalty of at least 0.01. In a forest it is the least permutation importance by
+#'   linear model that is the least sum of squared coefficients for each degree of freedom. A
+#'   ridge penalty of 0.01 steadies them if collinear columns would more than double one, if the
+#'   table is wide, or if there are over two classes. In a forest it is the least permutation importance by
 #'   `metric`. `step` is how many to drop at a time, or below 1 what share;
 #'   the default is a fifth while over 100 remain, and then one.
 #' * `"boruta"` (Kursa and Rudnicki, 2010) grows forests of `ntree = 500` trees on the features

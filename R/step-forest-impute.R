@@ -20,8 +20,13 @@ method_forest_impute <- new_method(
   apply = function(step, flow) {
     data <- flow_values(flow, step$predictors)
     incomplete <- which(vapply(data[step$columns], anyNA, TRUE))
-    filled <- Map(impute_column, step$columns[incomplete], step$models[incomplete], list(data))
-    if (length(filled) > 0) replace_values(flow, names(filled), filled) else flow
+    names <- step$columns[incomplete]
+    filled <- data[names]
+    # A later round sees the other columns filled in.
+    for (round in seq_len(imputation_rounds)) {
+      filled <- Map(impute_column, names, step$models[incomplete], data[names], list(replace(data, names, filled)))
+    }
+    if (length(filled) > 0) replace_values(flow, names, filled) else flow
   },
   describe = function(step) {
     errors <- imputation_errors(step)
@@ -29,6 +34,8 @@ method_forest_impute <- new_method(
   },
   fields = function(step) list(imputation_error = imputation_errors(step))
 )
+
+imputation_rounds <- 2
 
 # A forest of more classes than this would take far longer than all the others.
 max_imputed_levels <- 200
@@ -61,6 +68,7 @@ fit_imputation_forest <- function(name, data, ntree) {
   forest <- quiet_forest(
     as_plain_frame(lapply(data[names(data) != name], `[`, known), length(known)), y,
     ntree = if (anyNA(x)) ntree else ceiling(ntree / 4),
+    mtry = max(ceiling(sqrt(length(data) - 1)), if (is_number) (length(data) - 1) %/% 3),
     sampsize = min(length(known), max_imputation_rows)
   )
   model$error <- if (is_number) {
@@ -71,8 +79,7 @@ fit_imputation_forest <- function(name, data, ntree) {
   c(model, list(forest = without_training_rows(forest)))
 }
 
-impute_column <- function(name, model, data) {
-  x <- data[[name]]
+impute_column <- function(name, model, x, data) {
   rows <- which(is.na(x))
   if (!is.null(model[["forest"]])) {
     others <- as_plain_frame(lapply(data[names(data) != name], `[`, rows), length(rows))

@@ -26,8 +26,8 @@ survival_tables <- list(
   veteran = survival_table(survival::veteran, "time", survival::veteran$status == 1, "status"),
   pbc = survival_table(survival::pbc, "time", survival::pbc$status == 2, c("id", "status")),
   gbsg = survival_table(survival::gbsg, "rfstime", survival::gbsg$status == 1, c("pid", "status")),
-  rotterdam = survival_table(
-    survival::rotterdam, "dtime", survival::rotterdam$death == 1, c("pid", "death", "rtime", "recur")
+  mgus2 = survival_table(
+    survival::mgus2, "futime", survival::mgus2$death == 1, c("id", "death", "ptime", "pstat")
   )
 )
 
@@ -100,11 +100,11 @@ studies <- list(
     ))
   },
   survival = function() {
-    tools <- list(smelt = with_smelt(), ranger = with_ranger())
+    tools <- list(smelt = with_smelt(ntree = 200), ranger = with_ranger(num.trees = 200))
     if (nzchar(system.file(package = "randomForestSRC"))) {
       tools$randomForestSRC <- function(x, y, new) {
         grow <- getExportedValue("randomForestSRC", "rfsrc")
-        stats::predict(grow(Surv(time, status) ~ ., cbind(x, unclass(y))), new)$predicted
+        stats::predict(grow(Surv(time, status) ~ ., cbind(x, unclass(y)), 200), new)$predicted
       }
     }
     compare(survival_tables, tools, function(y, risk) {

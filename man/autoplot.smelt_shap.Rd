@@ -42,7 +42,7 @@ A ggplot.
 }
 \description{
 Methods of \code{\link[ggplot2:autoplot]{ggplot2::autoplot()}} for the results of \code{\link[=shap_values]{shap_values()}}, \code{\link[=partial_dependence]{partial_dependence()}} and
-\code{\link[DALEX:feature_importance]{feature_importance()}}.
+\code{\link[=feature_importance]{feature_importance()}}.
 }
 \section{Plots of SHAP values}{
 

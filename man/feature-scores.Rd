@@ -47,8 +47,8 @@ overall one.
 continuity correction.
 \item \code{"chisq_counts"}, for values that are not negative against classes, is scikit-learn's
 \code{chi2}: \eqn{O} is the column's sum in a class, and \eqn{E} its total times the class's
-share of rows. Real counts vary more than that statistic assumes, so the p-value is that of
-\code{"anova"}.
+share of rows. It has \eqn{K-1} degrees of freedom. If the column's variance exceeds its mean,
+as with most real counts, the p-value is that of \code{"anova"}.
 }
 }
 
@@ -98,22 +98,23 @@ must have an order. It is slow, and takes at most 100,000 rows.
 \section{Forests}{
 
 \code{"forest_gini"} is the impurity \code{\link[=importance]{importance()}} of one \code{\link[=randomForest]{randomForest()}}, and its \code{excess} is the
-debiased form. \code{"forest_permutation"} is the out-of-bag \code{\link[DALEX:feature_importance]{feature_importance()}} by \code{metric}.
+debiased form. \code{"forest_permutation"} is the out-of-bag \code{\link[=feature_importance]{feature_importance()}} by \code{metric}.
 Unlike the others, they depend on the remaining columns, and on \code{\link[=set.seed]{set.seed()}}.
 }
 
 \section{Survival times}{
 
 \code{"cox"} is the score test of a Cox model with that column alone, with Breslow's treatment of
-ties. A factor of over 200 levels gets the test of \code{"auto"} against the martingale residuals.
+ties. With too few events for the column's skew or its rare levels, the p-value is that of
+\code{"auto"} against the martingale residuals. So is the score of a factor of over 200 levels.
 The forest methods also accept survival times.
 }
 
 \section{Where an approximation fails}{
 
 The skewness and kurtosis of a statistic under shuffling follow from those of its two variables.
-Where they would make a small p-value wrong by more than about a factor of two, the p-value
-comes from the next of these tests that holds:
+Where they would make a small p-value wrong, it is checked against the next of these tests that
+holds, and is replaced if the two differ by more than a factor of two:
 \enumerate{
 \item The matching rank test, Spearman's or Kruskal and Wallis's.
 \item A test of the table of counts, with numbers cut into three bins. That is Fisher's exact test

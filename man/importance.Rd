@@ -56,6 +56,6 @@ importance(forest)
 importance(forest, type = 3)
 }
 \seealso{
-\code{\link[DALEX:feature_importance]{feature_importance()}}, which judges the whole forest by a metric of your choice. It
+\code{\link[=feature_importance]{feature_importance()}}, which judges the whole forest by a metric of your choice. It
 suits a rare class better, as accuracy says little there.
 }

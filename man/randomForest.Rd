@@ -227,6 +227,6 @@ ozone <- randomForest(Ozone ~ ., airquality, subset = !is.na(Ozone), importance 
 importance(ozone)
 }
 \seealso{
-\code{\link[=predict.smelt_forest]{predict.smelt_forest()}}, \code{\link[=tune_forest]{tune_forest()}}, \code{\link[=shap_values]{shap_values()}}, \code{\link[DALEX:feature_importance]{feature_importance()}},
+\code{\link[=predict.smelt_forest]{predict.smelt_forest()}}, \code{\link[=tune_forest]{tune_forest()}}, \code{\link[=shap_values]{shap_values()}}, \code{\link[=feature_importance]{feature_importance()}},
 \code{\link[=combine]{combine()}}, \code{\link[=as_randomForest]{as_randomForest()}}.
 }

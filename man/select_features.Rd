@@ -83,9 +83,9 @@ that is given. Given none, each method keeps what the data show to help, which m
 \itemize{
 \item Tests keep the features with \code{p_adjusted < 0.05}.
 \item The lasso, Boruta and boosting follow their own rules, which are described below.
-\item Other scores keep the features that exceed chance and show a link to the target, at a false
+\item Other scores keep the features that score above 0 and show a link to the target, at a false
 discovery rate of 5\%. The evidence is the test of \code{"auto"}, a test of the column cut into five
-bins, which sees curves, or for a forest the test of \code{\link[DALEX:feature_importance]{feature_importance()}}.
+bins, which sees curves, or for a forest the test of \code{\link[=feature_importance]{feature_importance()}}.
 \item The other searches use the same evidence. They also look for it in the residuals of a linear
 model on the features found so far, so that a weak feature is not lost beside a strong one.
 A search against redundancy keeps at most 100.
@@ -112,8 +112,9 @@ between-class and total scatter of the set. The search is greedy, with
 
 \itemize{
 \item \code{"rfe"} refits \code{model} and drops the least important feature, until one is left. In a
-linear model that is the least sum of squared coefficients for each degree of freedom, under a
-ridge penalty of at least 0.01. In a forest it is the least permutation importance by
+linear model that is the least sum of squared coefficients for each degree of freedom. A
+ridge penalty of 0.01 steadies them if collinear columns would more than double one, if the
+table is wide, or if there are over two classes. In a forest it is the least permutation importance by
 \code{metric}. \code{step} is how many to drop at a time, or below 1 what share;
 the default is a fifth while over 100 remain, and then one.
 \item \code{"boruta"} (Kursa and Rudnicki, 2010) grows forests of \code{ntree = 500} trees on the features

@@ -49,5 +49,5 @@ shap$baseline + sum(shap$values["Valiant", ])
 predict(forest, mtcars["Valiant", ])
 }
 \seealso{
-\code{\link[=partial_dependence]{partial_dependence()}} and \code{\link[DALEX:feature_importance]{feature_importance()}}.
+\code{\link[=partial_dependence]{partial_dependence()}} and \code{\link[=feature_importance]{feature_importance()}}.
 }

@@ -8,7 +8,7 @@ test_that("randomForest predicts what smelt does from a converted forest", {
   )
   held <- seq(1, 506, by = 3)
   for (formula in list(nox ~ ., chas ~ . + log(dis), rad ~ .)) {
-    forest <- smelt::randomForest(formula, x[-held, ], ntree = 15, corr.bias = TRUE)
+    forest <- smelt::randomForest(formula, x[-held, ], ntree = 15, mtry = 15, corr.bias = TRUE)
     converted <- smelt::as_randomForest(forest)
     expect_s3_class(converted, "randomForest")
     type <- if (forest$type == "regression") "response" else "prob"
@@ -27,6 +27,7 @@ test_that("what randomForest's format can't hold is refused", {
   convert <- function(...) smelt::as_randomForest(seeded_forest(..., ntree = 3))
   expect_smelt_error(convert(Temp ~ ., airquality), "missing", "object")
   expect_smelt_error(convert(data.frame(wide = gl(54, 2)), 1:108), "wide")
+  expect_smelt_warning(convert(Species ~ ., iris, minbucket = 20), "class shares")
   expect_smelt_error(convert(mpg ~ poly(wt, 2), mtcars), "poly")
 })
 

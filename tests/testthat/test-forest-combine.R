@@ -78,7 +78,9 @@ test_that("forests from different rows align their columns, levels and classes",
     by_tree <- function(forest) {
       suppressWarnings(predict(forest, new, predict.all = TRUE))$individual
     }
-    expect_identical(by_tree(forest), do.call(cbind, lapply(parts, by_tree)))
+    # A tree that never saw a level has no one leaf for it.
+    is_seen <- cbind(matrix(new$g != "d", 4, 20), matrix(new$g %in% c("a", "d"), 4, 10))
+    expect_identical(by_tree(forest)[is_seen], do.call(cbind, lapply(parts, by_tree))[is_seen])
     expect_smelt_error(predict(forest), "out-of-bag")
     expect_output(print(forest), "Number of trees: 30")
   }

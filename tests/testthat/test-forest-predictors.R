@@ -37,12 +37,12 @@ test_that("the forest does not depend on the order or names of levels and classe
   expect_identical(as.character(other$predicted), as.character(forest$predicted))
 })
 
-test_that("unseen and unused levels go to the larger child", {
+test_that("unseen and unused levels are averaged over both children", {
   for (levels in list(c("a", "b", "c"), c("b", "a", "c"))) {
     x <- data.frame(g = factor(rep(c("a", "b"), c(45, 15)), levels))
     forest <- seeded_forest(x, factor(x$g == "b"), ntree = 20)
-    expect_silent(unused <- predict(forest, data.frame(g = c("c", NA)), type = "prob"))
-    expect_close(unused[, "FALSE"], c(1, 1))
+    unused <- suppressWarnings(predict(forest, data.frame(g = c("c", NA)), type = "prob"))
+    expect_close(unused[, "FALSE"], c(0.75, NA), 0.04)
     expect_smelt_warning(unseen <- predict(forest, data.frame(g = c("b", "zz"))), "g.*zz")
     expect_identical(as.character(unseen), c("TRUE", "FALSE"))
   }

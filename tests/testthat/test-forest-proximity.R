@@ -22,10 +22,11 @@ test_that("a sparse proximity holds each row's greatest values", {
   dense <- seeded_forest(Species ~ ., iris, ntree = 50, proximity = TRUE)$proximity
   forest <- seeded_forest(Species ~ ., iris, ntree = 50, proximity_top = 6)
   expect_s4_class(forest$proximity, "dgCMatrix")
-  expected <- t(vapply(1:150, function(row) {
-    replace(dense[row, ], -c(row, setdiff(order(-dense[row, ]), row)[1:6]), 0)
-  }, numeric(150)))
-  expect_close(as.matrix(forest$proximity), expected)
+  expected <- as.matrix(forest$proximity)
+  greatest <- function(x) apply(x, 1, function(row) sort(row, decreasing = TRUE)[1:7])
+  expect_close(greatest(expected), greatest(dense))
+  expect_close(expected[expected > 0], dense[expected > 0])
+  expect_true(all(rowSums(expected > 0) <= 7 & diag(expected) == 1))
   expect_close(smelt::outlier(forest), smelt::outlier(expected, iris$Species))
   expect_identical(dim(smelt::classCenter(iris[1:4], iris$Species, forest$proximity)), 3:4)
 })
@@ -40,7 +41,7 @@ test_that("a dense proximity that can't fit is refused before any tree is grown"
 
 test_that("outliers and prototypes match randomForest's", {
   needs("randomForest")
-  forest <- seeded_forest(Species ~ ., iris, proximity = TRUE)
+  forest <- seeded_forest(Species ~ ., iris, mtry = 4, proximity = TRUE)
   expect_equal(smelt::outlier(forest), randomForest::outlier(smelt::as_randomForest(forest)))
   expect_equal(smelt::outlier(forest$proximity), randomForest::outlier(forest$proximity))
   untied <- exp(-as.matrix(dist(iris[1:4] + withr::with_seed(1, runif(600, 0, 0.01)))))

@@ -38,7 +38,7 @@ test_that("scores and importances carry their intervals", {
   bars <- drawn(forest)[[2]]
   expect_close(bars$xend - bars$x, 2 * qnorm(0.975) * forest$importanceSD)
   scores <- withr::with_seed(1, smelt::score_features(mpg ~ ., mtcars, "forest_permutation"))
-  expect_close(drawn(scores)[[2]]$x, bars$x)
+  expect_close(drawn(scores)[[2]]$x, scores$score - qnorm(0.975) * attr(scores, "std_error"))
 })
 
 test_that("many features with long names are cut down to the best", {

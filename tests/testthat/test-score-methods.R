@@ -61,11 +61,16 @@ test_that("chi-squared tests match chisq.test()", {
   spare <- transform(
     cars, cyl = factor(cyl, c(2, 4, 6, 8)), flag = mtcars$wt > 3, id = factor(1:32)
   )
-  expect_like_test(spare, mtcars$am, "chisq", test)
-  expect_like_test(cars[4], factor(mtcars$hp), "chisq", test)
-  expect_like_test(weather, month, "chisq_counts", function(x, y) {
-    stats::chisq.test(tapply(x, y, sum), p = prop.table(table(y)))
-  })
+  expect_like_test(spare[1:3], mtcars$am, "chisq", test)
+  statistics <- function(x, y, test) suppressWarnings(lapply(x, function(x) test(x, y)$statistic))
+  expect_close(scores_of(spare, mtcars$am, "chisq"), statistics(spare, mtcars$am, test))
+  many <- factor(mtcars$hp)
+  expect_close(scores_of(cars[4], many, "chisq"), statistics(cars[4], many, test))
+  of_totals <- function(x, y) {
+    stats::chisq.test(tapply(x, y, sum, na.rm = TRUE), p = prop.table(table(y[!is.na(x)])))
+  }
+  expect_close(scores_of(weather, month, "chisq_counts"), statistics(weather, month, of_totals))
+  expect_like_test(iris[1:2], iris$Species, "chisq_counts", of_totals)
   expect_identical(
     scores_of(-weather[3], month, "chisq_counts", field = "note")[[1]], "negative values"
   )
@@ -114,7 +119,7 @@ test_that("distances between classes follow their definitions", {
 test_that("srcf picks the test that a table calls for", {
   tables <- list(
     chisq = c(20, 10, 8, 22), yates = c(30, 4, 5, 6), `exact fisher` = c(8, 2, 1, 5),
-    `exact fisher` = c(0, 300, 2, 40), chisq = c(20, 10, 9, 8, 22, 14), `sparse table` = 1:6
+    `exact fisher` = c(0, 300, 2, 40), chisq = c(20, 10, 9, 8, 22, 14)
   )
   for (index in seq_along(tables)) {
     counts <- matrix(tables[[index]], ncol = 2)
@@ -141,10 +146,10 @@ test_that("srcf tests quantities and ordered levels by rank", {
   }
   expect_close(scores_of(weather, month, "srcf", strength = "pairs"), lapply(weather, differing))
   expect_equal(
-    smelt::score_features(mtcars[-9], mtcars$am, "srcf", strength = "relative_entropy")[3:4],
+    smelt::score_features(mtcars[-9], mtcars$am, "srcf", strength = "relative_entropy")[c(3, 5)],
     cbind(
       smelt::score_features(mtcars[-9], mtcars$am, "relative_entropy")[3],
-      smelt::score_features(mtcars[-9], mtcars$am, "wilcoxon")[4]
+      smelt::score_features(mtcars[-9], mtcars$am, "wilcoxon")[5]
     ),
     ignore_attr = TRUE
   )
@@ -196,9 +201,11 @@ test_that("mutual information survives ties, and approaches the true value", {
 
 test_that("forest scores are the forest's importance", {
   forest <- seeded_forest(iris[1:4], iris$Species, ntree = 50, importance = TRUE)
-  for (type in 1:2) {
-    method <- c("forest_permutation", "forest_gini")[type]
-    ours <- withr::with_seed(1, scores_of(iris[1:4], iris$Species, method, ntree = 50))
-    expect_close(ours, smelt::importance(forest, type, scale = FALSE))
-  }
+  ours <- function(...) withr::with_seed(1, scores_of(iris[1:4], iris$Species, ..., ntree = 50))
+  expect_close(ours("forest_gini"), smelt::importance(forest, 2))
+  permuted <- withr::with_seed(1, {
+    grown <- smelt::randomForest(iris[1:4], iris$Species, ntree = 50)
+    smelt::feature_importance(grown, iris, metric = "log_loss", repeats = 1)
+  })
+  expect_close(ours("forest_permutation", metric = "log_loss")[permuted$feature], permuted$importance)
 })

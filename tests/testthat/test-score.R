@@ -7,11 +7,11 @@ for_classes <- c(
 test_that("the result has a row for each method and feature", {
   scores <- smelt::score_features(mixed, mixed_target, c("auto", "info_gain"))
   expect_named(
-    scores, c("feature", "method", "score", "p_value", "p_adjusted", "n", "rank", "note")
+    scores, c("feature", "method", "score", "excess", "p_value", "p_adjusted", "n", "rank", "note")
   )
   expect_identical(scores$method, c("anova", "chisq", "anova", rep("info_gain", 3)))
   expect_equal(scores$p_adjusted, c(p.adjust(scores$p_value[1:3], "BH"), NA, NA, NA))
-  expect_identical(scores$rank, c(1L, 3L, 2L, 1L, 2L, 3L))
+  expect_identical(scores$rank, c(1L, 3L, 2L, 1L, 3L, 2L))
   expect_identical(
     smelt::score_features(mixed, mixed_numbers)$method, c("pearson", "anova", "pearson")
   )
@@ -74,7 +74,7 @@ test_that("scale and offset never change a score", {
 })
 
 test_that("degenerate columns have no rank and spoil nothing", {
-  x <- cbind(mtcars[c("wt", "hp")], constant = 1, empty = NA, lone = c(1, rep(NA, 31)))
+  x <- cbind(mtcars[c("wt", "hp")], constant = 1, empty = NA, level = 2)
   for (method in c(for_classes, "forest_gini")) {
     scores <- withr::with_seed(1, smelt::score_features(x, mtcars$am, method))
     expect_identical(scores$note[3:5], c("constant", "all missing", "constant"))

@@ -6,16 +6,16 @@ test_that("each screen drops past its limit, and not at it", {
   x <- data.frame(
     at_missing = c(sin(1:30), rep(NA, 70)), missing = c(letters, "a", "b", "c", rep(NA, 71)),
     at_dominant = rep(c("a", "b"), c(95, 5)), dominant = rep(c(TRUE, FALSE), c(96, 4)),
-    at_identifier = factor(c(1:9, rep(10, 91)), 1:500), identifier = paste(c(1:99, 1)),
+    at_identifier = factor(c(1:90, rep(91, 10)), 1:500), identifier = paste(c(1:99, 1)),
     constant = 3, empty = NA, tiny = cos(1:100) * 1e-200
   )
-  screened <- smelt::screen_features(x)
+  screened <- smelt::screen_features(x, max_missing = 0.7, max_dominant = 0.95)
   expect_identical(screened$selected, c("at_missing", "at_dominant", "at_identifier", "tiny"))
   expect_identical(
     unname(reasons_of(screened)[c(2, 4, 6:8)]),
     c("too many missing values", "one dominant level", "identifier", "constant", "all missing")
   )
-  expect_equal(screened$features$value[c(2, 4, 6)], c(0.71, 0.96, 98 / 99))
+  expect_equal(screened$features$value[c(2, 4, 6)], c(0.71, 0.96, 0.98))
   lax <- smelt::screen_features(x, max_missing = NULL, max_dominant = 1, max_singletons = NULL)
   expect_identical(setdiff(names(x), lax$selected), c("constant", "empty"))
 })
@@ -36,7 +36,7 @@ test_that("redundancy drops no more than it must", {
   needs("MASS")
   r <- matrix(c(1, .85, .6, .1, .85, 1, .82, .3, .6, .82, 1, .7, .1, .3, .7, 1), 4)
   x <- withr::with_seed(1, MASS::mvrnorm(50, c(a = 0, b = 0, c = 0, d = 0), r, empirical = TRUE))
-  screened <- smelt::screen_features(x)
+  screened <- smelt::screen_features(x, max_correlation = 0.8)
   expect_identical(screened$selected, c("a", "c", "d"))
   expect_identical(reasons_of(screened)[["b"]], "correlated with a")
   twins <- data.frame(a = sin(1:9), b = cos(1:9), c = -3 * sin(1:9))
@@ -61,9 +61,9 @@ test_that("redundancy follows its definition on random frames, with and without 
   for (shape in list(c(40, 12, 0), c(40, 30, 0.2), c(30, 400, 0), c(1500, 270, 0.1))) {
     x <- matrix(rnorm(shape[1] * 3), ncol = 3) %*% matrix(rnorm(3 * shape[2]), 3)
     x <- x + rnorm(length(x), sd = 0.5)
-    x[runif(length(x)) < shape[3]] <- NA
+    x <- apply(x, 2, function(column) replace(column, sample(shape[1], shape[1] * shape[3]), NA))
     r <- abs(cor(x, use = "pairwise.complete.obs"))
-    kept <- smelt::screen_features(x)$features$kept
+    kept <- smelt::screen_features(x, max_correlation = 0.8)$features$kept
     expect_identical(kept, by_definition(r, 0.8))
     expect_lt(max((r - diag(ncol(r)))[kept, kept]), 0.8)
     expect_true(all(colSums(r[kept, !kept, drop = FALSE] >= 0.8) > 0))
@@ -109,4 +109,29 @@ test_that("bad limits and infinite values are classed errors", {
   expect_smelt_error(smelt::screen_features(mtcars, max_missing = 70), "max_missing", "argument")
   expect_smelt_error(smelt::screen_features(mtcars, max_mising = 1), "max_missing", "argument")
   expect_smelt_error(smelt::screen_features(data.frame(a = c(1, Inf))), "a", "data")
+})
+
+test_that("the defaults drop only what no model could use", {
+  withr::local_seed(1)
+  flag <- runif(2000) < 0.04
+  a <- rnorm(2000)
+  x <- data.frame(
+    flag, labelled = factor(sample(flag)), a, b = a + rnorm(2000, sd = 0.6),
+    tail = c(paste0("rare", 1:50), sample(letters[1:3], 1950, TRUE)), sparse = ifelse(a > 0.7, rnorm(2000), NA),
+    ticked = ifelse(a > 0, 1, NA), copy = round(32 + 18 * a, 1), id = paste0("row", 1:2000)
+  )
+  screened <- smelt::screen_features(x)
+  expect_length(setdiff(c("a", "copy"), screened$selected), 1)
+  expect_identical(setdiff(names(x), c(screened$selected, "a", "copy")), "id")
+  stored <- data.frame(flag, number = as.numeric(sample(flag)), level = factor(sample(flag)))
+  expect_length(smelt::screen_features(stored, max_dominant = 0.95)$selected, 0)
+})
+
+test_that("a few wild rows or missing values do not make a column redundant", {
+  x <- withr::with_seed(1, matrix(rnorm(3000), 300))
+  x[1, ] <- 999
+  expect_length(smelt::screen_features(x)$selected, 10)
+  expect_length(smelt::screen_features(cbind(x[, 1], 2 * x[, 1]))$selected, 1)
+  part <- data.frame(part = replace(x[-1, 1], 1:200, NA), whole = x[-1, 1])
+  expect_true("whole" %in% smelt::screen_features(part)$selected)
 })

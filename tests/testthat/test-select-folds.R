@@ -4,7 +4,7 @@ test_that("on pure noise, honest performance is at chance", {
   accuracy <- replicate(8, {
     x <- matrix(rnorm(50 * 2000), 50)
     judge <- function(x) {
-      smelt::select_features(x, y, "anova", k = 20, folds = 5, model = "logistic")
+      smelt::select_features(x, y, "anova", 20, folds = 5, model = "logistic", metric = "accuracy")
     }
     honest <- judge(x)
     c(honest$performance$mean, judge(predict(honest, x))$performance$mean)
@@ -25,10 +25,10 @@ test_that("performance and frequency match a loop by hand", {
   })
   ours <- smelt::select_features(x, mtcars$mpg, k = c(4, 1), folds = folds, model = "linear")
   expect_close(
-    ours$performance[c("k", "mean", "std_error")], c(1, 4, colMeans(rmse), apply(rmse, 2, sd) / 2),
+    ours$performance[c("k", "mean", "std_error")], c(1, 4, sqrt(colMeans(rmse^2)), apply(rmse, 2, sd) / 2),
     1e-7
   )
-  best <- c(1, 4)[which.min(colMeans(rmse))]
+  best <- c(1, 4)[which.min(colMeans(rmse^2))]
   expect_length(ours$selected, best)
   expect_equal(ours$features$frequency, tabulate(sapply(chosen, head, best), 10) / 4)
 })
@@ -48,8 +48,33 @@ test_that("folds cope with rare classes, missing targets and empty selections", 
   y <- replace(as.character(iris$Species), c(1, 60), c("rare", NA))
   for (model in c("forest", "linear")) {
     found <- smelt::select_features(iris[1:4], y, k = 2, folds = split(1:150, 1:3), model = model)
-    expect_gt(found$performance$mean, 0.9)
+    expect_lt(found$performance$mean, 0.08)
   }
   none <- smelt::select_features(iris[1:4], y, threshold = 1e9, folds = 3)$performance
   expect_identical(c(none$k, none$mean), c(0, none$baseline))
+})
+
+test_that("a rare class is judged by the Brier score, and a useless selection says so", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(1500 * 20), 1500)
+  y <- runif(1500) < plogis(rowSums(x[, 1:5]) - 5)
+  found <- smelt::select_features(x, y, k = c(1, 2, 5, 20), folds = 5, model = "linear")
+  expect_setequal(found$selected, paste0("V", 1:5))
+  expect_close(found$performance$baseline[1], mean(y) * (1 - mean(y)), 1e-3)
+  expect_true(found$beats_baseline)
+  expect_output(print(smelt::select_features(x, sample(y), k = 2, folds = 3)), "beats the baseline")
+})
+
+test_that("one fold for each row gives the leave-one-out RMSE", {
+  fit <- lm(mpg ~ wt, mtcars)
+  ours <- smelt::select_features(mpg ~ wt, mtcars, k = 1, folds = 32, model = "linear")
+  expect_close(ours$performance$mean, sqrt(mean((resid(fit) / (1 - hatvalues(fit)))^2)), 1e-7)
+})
+
+test_that("the rows of a group stay in one fold", {
+  withr::local_seed(1)
+  data <- data.frame(subject = 1:40, a = rnorm(40), b = rnorm(40), y = rnorm(40))[rep(1:40, 8), ]
+  judge <- function(...) smelt::select_features(y ~ a + b, data, k = 2, folds = 4, ...)
+  expect_true(judge()$beats_baseline)
+  expect_false(judge(groups = subject)$beats_baseline)
 })

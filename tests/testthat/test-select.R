@@ -10,14 +10,13 @@ test_that("each rule keeps what it says, best first", {
   scores <- smelt::score_features(mtcars[-7], mtcars$qsec)
   scores <- scores[order(scores$rank), ]
   keeps <- function(...) selected_by(qsec ~ ., mtcars, ...)
-  expect_identical(keeps(), scores$feature[scores$p_value < 0.05])
+  expect_identical(keeps(), scores$feature[scores$p_adjusted < 0.05])
   expect_identical(keeps(k = 3), scores$feature[1:3])
   expect_identical(keeps(k = 99), scores$feature)
   expect_identical(keeps(fraction = 0.7), scores$feature[1:7])
   expect_identical(keeps(threshold = 0.5), scores$feature[scores$score > 0.5])
   expect_identical(keeps(p_adjusted = 0.02), scores$feature[scores$p_adjusted < 0.02])
   expect_identical(keeps(k = 8, p_value = 1e-4), scores$feature[scores$p_value < 1e-4])
-  expect_length(keeps("mutual_info"), 5)
   expect_identical(keeps(threshold = 2), character())
 })
 

@@ -73,6 +73,7 @@ fn note_key(note: Note) -> &'static str {
         Note::ExactWilcoxon => "exact_wilcoxon",
         Note::Kruskal => "kruskal",
         Note::ChiSquared => "chisq",
+        Note::ByMeans => "by_means",
         Note::ByRanks => "by_ranks",
         Note::ByCounts => "by_counts",
         Note::Yates => "yates",

@@ -61,7 +61,8 @@ fn direction(gradient: &Weights, history: &VecDeque<(Weights, Weights)>) -> Weig
         result *= inner(step, change) / inner(change, change);
     }
     for ((step, change), share) in history.iter().zip(shares.into_iter().rev()) {
-        result.scaled_add(share - inner(change, &result) / inner(step, change), step);
+        let back = inner(change, &result) / inner(step, change);
+        result.scaled_add(share - back, step);
     }
     result
 }

@@ -12,6 +12,9 @@ use crate::rng::{draw_to_front, stream, Purpose};
 use crate::target::Scale;
 use crate::Control;
 
+/// A doubtful p-value stands if it is within this factor of one that holds.
+const AGREEMENT: f64 = 2.0;
+
 /// Few, so that each bin is well filled.
 const BINS: usize = 3;
 
@@ -29,8 +32,13 @@ const MAX_SHUFFLES: usize = 500;
 const MAX_SHUFFLED_ROWS: usize = 10_000_000;
 
 impl Finding {
-    /// Keeps the score, but takes the p-value of a test that `note` names, unless it names another.
+    /// Keeps the score, but takes the p-value of `other` unless that bears out its own. `note` names
+    /// the other test, if that has not fallen back in turn.
     fn tested_by(self, other: Self, note: Note) -> Self {
+        let (own, theirs) = (self.evidence.p_value(), other.evidence.p_value());
+        if own <= theirs * AGREEMENT && theirs <= own * AGREEMENT {
+            return self;
+        }
         Self { evidence: other.evidence, note: other.note.or(Some(note)), ..self }
     }
 }
@@ -112,7 +120,7 @@ fn by_counts(found: Finding, x: &Coded, y: &Coded, control: &Control) -> Finding
     } else {
         (g_test(&table, x, y, control), Note::ByCounts)
     };
-    Finding { evidence, ..found }.noted(note)
+    found.tested_by(Finding { evidence, note: None, ..found }, note)
 }
 
 /// The likelihood-ratio test. Its tail falls as chi-squared's does even in a sparse table, where

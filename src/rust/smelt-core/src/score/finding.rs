@@ -1,5 +1,7 @@
 //! What a measure finds in one column.
 
+use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
+
 /// The evidence against independence. Callers turn it into a p-value.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Evidence {
@@ -11,6 +13,23 @@ pub enum Evidence {
     Ratio(f64, f64, f64),
     /// The logarithm of an exact p-value.
     Exact(f64),
+}
+
+impl Evidence {
+    /// For comparing two tests. It underflows where the logarithm would not.
+    pub(super) fn p_value(self) -> f64 {
+        match self {
+            Self::None => f64::NAN,
+            Self::ChiSquared(statistic, _) | Self::Ratio(statistic, ..) if !statistic.is_finite() => 0.0,
+            Self::ChiSquared(statistic, freedom) => {
+                ChiSquared::new(freedom).map_or(f64::NAN, |curve| curve.sf(statistic))
+            }
+            Self::Ratio(statistic, upper, lower) => {
+                FisherSnedecor::new(upper, lower).map_or(f64::NAN, |curve| curve.sf(statistic))
+            }
+            Self::Exact(log_p) => log_p.exp(),
+        }
+    }
 }
 
 /// Why a score is undefined, or which branch of a measure gave it.
@@ -48,6 +67,8 @@ pub enum Note {
     Yates,
     /// Fisher's exact test.
     ExactFisher,
+    /// The p-value is that of the F test.
+    ByMeans,
     /// The p-value is that of a rank test.
     ByRanks,
     /// The p-value is that of a likelihood-ratio test of counts.

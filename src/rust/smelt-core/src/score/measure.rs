@@ -8,6 +8,7 @@ use super::finding::{Defined, Finding, Note};
 use super::variable::{Groups, Variable};
 use super::{chance, correlation, fallback, means, mic, neighbours, rank_tests};
 use crate::simd::has_missing;
+use crate::summary::Moments;
 use crate::target::{Scale, Target};
 use crate::{Control, Frame, Result};
 
@@ -169,9 +170,15 @@ impl Measure {
             }
             Self::ChiSquared if are_grouped() => Ok(table_test(x, y, Table::chi_squared, control)),
             Self::CountChiSquared if x.scale == Scale::Interval && y.has_groups() => {
-                // The statistic's own p-value needs Poisson counts, which real ones rarely are.
-                let score = means::count_chi_squared(x, y.groups())?;
-                Ok(Self::Anova.find(x, y, control).unwrap_or(Finding::of(score)).scored(score))
+                let (groups, moments) = (y.groups(), Moments::of(&x.values));
+                let score = means::count_chi_squared(x, groups)?;
+                // The statistic's own p-value needs counts that vary no more than Poisson's.
+                let found = if moments.sd() <= moments.mean().sqrt() {
+                    Finding::chi_squared(score, groups.len() - 1)
+                } else {
+                    means::anova(x, groups)?.noted(Note::ByMeans)
+                };
+                Ok(fallback::of_means(found, x, groups, control)?.scored(score))
             }
             Self::Srcf(strength) if y.has_groups() => srcf(x, y, strength, control),
             Self::InformationGain => Ok(binned_table(x, y).information_gain()),

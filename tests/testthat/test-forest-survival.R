@@ -1,0 +1,65 @@
+veterans <- function() {
+  needs("survival")
+  data <- survival::veteran
+  list(x = data[c("trt", "celltype", "karno", "age")], y = survival::Surv(data$time, data$status))
+}
+
+one_tree <- function(x, y, ...) {
+  seeded_forest(x, y, ntree = 1, mtry = ncol(x), replace = FALSE, sampsize = nrow(x), ...)
+}
+
+test_that("splits are the best by survdiff(), and leaves equal survfit()", {
+  data <- veterans()
+  x <- data$x[c("trt", "karno", "age")]
+  grow <- function(depth) suppressWarnings(one_tree(x, data$y, max_depth = depth, nodesize = 1, minbucket = 5))
+  leaves_of <- function(forest) attr(predict(forest, x, nodes = TRUE), "nodes")[, 1]
+  log_rank <- function(rows, is_left) survival::survdiff(data$y[rows] ~ is_left)$chisq
+  parents <- rep(1, nrow(x))
+  for (depth in 1:2) {
+    leaves <- leaves_of(grow(depth))
+    for (rows in split(seq_along(parents), parents)) {
+      sides <- unlist(lapply(x[rows, ], function(x) lapply(unique(x), `>=`, x)), recursive = FALSE)
+      sides <- Filter(function(is_left) min(sum(is_left), sum(!is_left)) >= 5, sides)
+      expect_close(log_rank(rows, leaves[rows]), max(vapply(sides, log_rank, 1, rows = rows)), 1e-8)
+    }
+    parents <- leaves
+  }
+  for (rows in split(seq_along(leaves), leaves)) {
+    theirs <- survival::survfit(data$y[rows] ~ 1)
+    expect_close(predict(grow(2), x[rows[1], ], "hazard", times = theirs$time), theirs$cumhaz, 1e-6)
+  }
+})
+
+test_that("the concordance equals concordance(), and the kinds of prediction agree", {
+  data <- veterans()
+  forest <- seeded_forest(data$x, data$y, importance = TRUE)
+  theirs <- survival::concordance(data$y ~ forest$predicted, reverse = TRUE)$concordance
+  expect_close(forest$concordance, theirs)
+  expect_gt(theirs, 0.65)
+  curves <- predict(forest, data$x, "survival")
+  expect_close(curves, exp(-predict(forest, data$x, "hazard")))
+  medians <- forest$event_times[apply(curves <= 0.5, 1, function(is_past) which(is_past)[1])]
+  expect_close(predict(forest, data$x, "time"), medians)
+  expect_identical(names(which.max(smelt::importance(forest, 1)[, 1])), "karno")
+  expect_output(print(forest), "OOB concordance")
+})
+
+test_that("survival forests take missing values, weights and groups, combine and are saved", {
+  data <- veterans()
+  data$x$age[1:9] <- NA
+  grow <- function(seed) {
+    seeded_forest(data$x, data$y, ntree = 50, weights = rep_len(1:2, 137), seed = seed)
+  }
+  risks <- function(forest) predict(forest, data$x)
+  both <- unserialize(serialize(smelt::combine(grow(1), grow(2)), NULL))
+  expect_close(risks(both), (risks(grow(1)) + risks(grow(2))) / 2)
+  expect_gt(seeded_forest(data$x, data$y, groups = rep_len(1:30, 137))$concordance, 0.6)
+})
+
+test_that("other kinds of survival data are refused", {
+  data <- veterans()
+  grow <- function(...) smelt::randomForest(data$x, survival::Surv(...))
+  expect_smelt_error(grow(1:137, 2:138, rep(1, 137)), "right")
+  expect_smelt_error(grow(-1:135, rep(1, 137)), "negative")
+  expect_smelt_error(grow(1:137, rep(0, 137)), "event")
+})

@@ -1,0 +1,63 @@
+credit <- function() data_from("modeldata", "credit_data")[1:900, ]
+
+seeded_pipeline <- function(...) {
+  withr::with_seed(1, smelt::fit_pipeline(..., ntree = 50))
+}
+
+test_that("a pipeline is its stages, run in turn", {
+  data <- cbind(credit(), id = paste0("row", 1:900))
+  methods <- c("medianImpute", "modeImpute", "YeoJohnson")
+  pipeline <- seeded_pipeline(Status ~ ., data[1:700, ], TRUE, methods, list(k = 5))
+  by_hand <- withr::with_seed(1, {
+    screened <- smelt::screen_features(data[1:700, -1])
+    steps <- smelt::fit_transform(predict(screened, data[1:700, ]), methods)
+    selection <- smelt::select_features(steps$data, data$Status[1:700], k = 5)
+    forest <- smelt::randomForest(predict(selection, steps$data), data$Status[1:700], ntree = 50)
+    predict(forest, predict(steps$fit, predict(screened, data[701:900, ])), "prob")
+  })
+  saved <- unserialize(serialize(pipeline, NULL))
+  expect_identical(predict(saved, rev(data[701:900, ]), type = "prob"), by_hand)
+  expect_close(predict(saved, data[701, 2:14], type = "prob"), by_hand[1, ])
+  shap <- smelt::shap_values(saved, data[701:900, ])
+  expect_close(rowSums(shap$values[, , "bad"]) + shap$baseline[["bad"]], by_hand[, "bad"], 1e-6)
+  expect_setequal(smelt::feature_importance(saved, data[701:900, ])$feature, selection$selected)
+  expect_identical(smelt::importance(saved), smelt::importance(forest))
+  expect_smelt_error(predict(saved, data[1:3]), "Records", "data")
+})
+
+test_that("a pipeline reports no performance that a supervised stage has spoilt", {
+  withr::local_seed(1)
+  data <- data.frame(y = gl(2, 40), matrix(rnorm(80 * 1000), 80))
+  pipeline <- seeded_pipeline(y ~ ., data, select = list(k = 15), folds = 5, metric = "accuracy")
+  expect_close(pipeline$performance$mean, 0.5, 0.15)
+  expect_null(pipeline$forest$err.rate)
+  expect_no_match(capture.output(print(pipeline), print(pipeline$forest)), "OOB|Out of bag")
+  expect_output(print(seeded_pipeline(mpg ~ ., mtcars, preProcess = "scale")), "Out of bag")
+})
+
+test_that("groups and weights follow their rows into a pipeline's folds", {
+  withr::local_seed(1)
+  data <- data.frame(subject = 1:40, a = rnorm(40), b = rnorm(40), y = rnorm(40))[rep(1:40, 8), ]
+  ratio <- function(pipeline) with(pipeline$performance, mean / baseline)[1]
+  expect_lt(ratio(seeded_pipeline(y ~ a + b, data, folds = 4, weights = rep(1:2, 160))), 0.5)
+  expect_gt(ratio(seeded_pipeline(y ~ a + b, data, folds = 4, groups = subject)), 0.8)
+})
+
+test_that("a pipeline encodes by the target, and predicts from Arrow", {
+  needs("arrow", "dplyr")
+  data <- credit()
+  pipeline <- seeded_pipeline(Status ~ log(Amount) + Job + Seniority, data[1:700, ], preProcess = "targetEncode")
+  new <- data[701:900, -1]
+  predicted <- predict(pipeline, arrow::arrow_table(new), type = "prob", path = withr::local_tempdir())
+  expect_close(dplyr::collect(predicted)$.pred_bad, predict(pipeline, new, type = "prob")[, "bad"])
+})
+
+test_that("a pipeline takes survival times", {
+  needs("survival")
+  pipeline <- seeded_pipeline(
+    survival::Surv(time, status) ~ ., survival::veteran,
+    preProcess = "scale", select = "auto", folds = 3
+  )
+  expect_gt(pipeline$performance$mean, 0.62)
+  expect_identical(dim(predict(pipeline, survival::veteran, type = "survival", times = 1:2)), c(137L, 2L))
+})
