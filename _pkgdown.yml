@@ -11,6 +11,7 @@ reference:
   - title: Preprocessing
     contents:
       - preProcess
+      - fit_transform
       - predict.smelt_preprocess
       - summary.smelt_preprocess
       - inverse_transform
@@ -28,6 +29,8 @@ reference:
       - feature-scores
       - select_features
       - predict.smelt_selection
+      - selection-accuracy
+      - metrics
   - title: Forests
     contents:
       - randomForest
@@ -35,6 +38,8 @@ reference:
       - importance
       - getTree
       - combine
+      - summary.smelt_forest
+      - tune_forest
       - tuneRF
       - rfcv
       - rfImpute
@@ -43,6 +48,8 @@ reference:
       - classCenter
       - margin
       - as_randomForest
+  - title: Pipelines and explanations
+    contents: [fit_pipeline, shap_values, partial_dependence, feature_importance, autoplot.smelt_shap]
   - title: Plots
     contents: [autoplot.smelt_preprocess, plot.smelt_forest, varImpPlot, partialPlot, MDSplot]
   - title: caret, tidymodels and large data
@@ -53,5 +60,7 @@ reference:
       - rfe_functions
       - step_smelt_preprocess
       - parsnip-engine
+      - mlr3-learners
+      - other-packages
       - tidy.smelt_preprocess
       - sample_rows

@@ -36,7 +36,6 @@ dependencies:
   - r-dalex
   - r-dials
   - r-doparallel
-  - r-future
   - r-generics
   - r-ggplot2
   - r-hardhat

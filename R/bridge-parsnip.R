@@ -43,11 +43,10 @@ register_parsnip_mode <- function(mode) {
   parsnip::set_dependency("rand_forest", "smelt", "smelt", mode)
   parsnip::set_fit("rand_forest", mode, "smelt", list(
     interface = "data.frame", protect = c("x", "y", "weights"),
-    func = c(pkg = "smelt", fun = "randomForest"), defaults = switch(mode,
-      classification = list(nodesize = 10),
-      regression = list(),
-      list(keep_quantiles = TRUE)
-    )
+    func = c(
+      pkg = "smelt", fun = if (mode == "classification") "parsnip_classifier" else "randomForest"
+    ),
+    defaults = if (mode == "quantile regression") list(keep_quantiles = TRUE) else list()
   ))
   parsnip::set_encoding("rand_forest", mode, "smelt", list(
     predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,
@@ -63,7 +62,10 @@ register_parsnip_mode <- function(mode) {
   add_prediction("raw")
   if (mode == "quantile regression") {
     as_quantiles <- function(x, object) {
-      as_tidy(list(.pred_quantile = hardhat::quantile_pred(unname(x), object$spec$quantile_levels)), nrow(x))
+      as_tidy(
+        list(.pred_quantile = hardhat::quantile_pred(unname(x), object$spec$quantile_levels)),
+        nrow(x)
+      )
     }
     levels <- quote(object$spec$quantile_levels)
     return(add_prediction("quantile", as_quantiles, type = "quantile", quantiles = levels))
@@ -77,4 +79,19 @@ register_parsnip_mode <- function(mode) {
   if (mode == "classification") {
     add_prediction("prob", function(x, object) as_tidy(as.data.frame(unclass(x))), type = "prob")
   }
+}
+
+#' The forest that parsnip fits in classification
+#'
+#' [randomForest()] with a default node size that suits probabilities. See [parsnip-engine].
+#'
+#' @param x A data frame or a matrix of predictors.
+#' @param y A factor: the response.
+#' @param ... Other arguments of [randomForest()].
+#' @param nodesize A whole number, as in [randomForest()].
+#' @returns A forest.
+#' @keywords internal
+#' @export
+parsnip_classifier <- function(x, y, ..., nodesize = 10) {
+  randomForest(x, y, ..., nodesize = nodesize)
 }

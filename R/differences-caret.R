@@ -14,9 +14,9 @@
 #' | Duplicate names | The second is left raw | Error: the match would be ambiguous |
 #' | A kept column named `PC1` | Duplicate names | The new column becomes `PC1.1` |
 #' | Gaps in an ignored column | Cost PCA and kNN rows | No effect, as no method uses it |
-#' | Numbers that were read as text | Passed over | Error that shows a value: see [limits] |
+#' | Numbers that were read as text | Passed over | Reported with a value: see [limits] |
 #' | A sparse matrix | Error | Accepted, and kept sparse where possible |
-#' | A misspelt argument | Ignored | Error, as it would change the result |
+#' | A misspelt argument | Ignored | Reported, with the right name |
 #'
 #' @section The list form of `method`:
 #' `ignore` shields its columns from every method, and filters and `"knnImpute"`
@@ -30,7 +30,7 @@
 #' | Gaps with `na.remove = FALSE` | `NA` in the column | Error that names it |
 #' | A power that merges distinct values | Applied | Skipped, with the reason |
 #' | `expoTrans()` on offset or large values | `NA` or `Inf` | The true maximum |
-#' | Negative new values under Box-Cox | Can look valid | `NaN`, with a warning |
+#' | Negative new values under Box-Cox | Can look valid | Finite and low, with a warning |
 #' | A constant under `"range"` | Left as it is | The lower bound, so it is in range |
 #' | A constant under `"corr"` | Kept | Removed: it has no correlation |
 #' | A constant under `"pca"` | Error | A zero loading, with a warning |
@@ -41,9 +41,9 @@
 #' @section Imputation:
 #' * Equally near donors are taken in row order. caret takes them in the order of
 #'   its search tree, which no user can predict.
-#' * With fewer than `k` complete rows, the donors are the nearest rows that hold
+#' * Where complete rows are few, the donors are the nearest rows that hold
 #'   the needed column. A new row with no value at all takes the training means,
-#'   with a warning. caret stops in both cases.
+#'   with a warning. caret uses complete rows only, and stops at an empty row.
 #' * `"bagImpute"` grows smelt's own trees, so its random fills differ from caret's.
 #'   It accepts any names, and gaps in the columns that it predicts from.
 #'
@@ -56,6 +56,7 @@
 #' * Signs follow a rule (see [preProcess()]) rather than the linear algebra library.
 #' * `rotation` is a matrix even for one component.
 #' * Without `n.comp`, `"ica"` keeps as many components as `thresh` needs.
+#' * Independent components may come in another order.
 #' * If filters leave one column, it is standardised; caret fails.
 #'
 #' @section Indicators:
@@ -65,8 +66,12 @@
 #'
 #' @section Printing and fields:
 #' `print()` gives the number of rows beside that of complete rows, names the columns
-#' that a transformation skipped, and returns the object. The entries of `et` have
+#' that a transformation skipped, and returns the object.
+#' `verbose` prints other text. The entries of `et` have
 #' no `est`, which would be a copy of the training column.
+#'
+#' @section Inside train():
+#' Case weights reach the forest of `method = "rf"`, where caret drops them.
 #'
 #' @section Surprises that are kept:
 #' Scripts rely on these, so smelt follows caret.

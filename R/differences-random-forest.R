@@ -11,20 +11,20 @@
 #' | Missing predictors | Error, or `NA` predicted | Each split learns their direction |
 #' | Over 53 levels | Error | Subset splits at any number |
 #' | Text, or levels in a new order | Miscoded | Matched by label |
-#' | A new level | Error | The larger child, with a warning |
+#' | A new level, or a new missing value | Error, or `NA` | Averaged over both children |
 #' | `Inf` in predictors | Error | An ordinary extreme |
 #' | A class without rows | Error | Kept, with no votes |
 #' | A text response | Error | Classification |
 #' | Odd names, or very many, in a formula | Error | Work, as names are never parsed |
-#' | A misspelt argument | Ignored | Error, as it would change the result |
+#' | A misspelt argument | Ignored | A warning that names the right one |
 #'
 #' @section Growing:
 #' * Constant columns are never drawn, and a root that can't split draws other
 #'   columns. randomForest wastes such trees, or redraws rows without end.
 #' * A level that a node never saw goes to its larger child, not to a side that
 #'   depends on the order of levels.
-#' * With over 10 levels and over 2 classes, levels are ordered by a principal
-#'   component rather than tried in 512 random subsets, which finds better splits.
+#' * A factor of over 10 levels is split by shrunken level means, or by an encoding that is
+#'   cross-fitted for each tree. The best subset, which randomForest seeks, fits noise.
 #' * A regression node with a constant response is a leaf. No prediction changes.
 #' * Split points always separate their two values, even where a midpoint would round
 #'   or overflow.
@@ -34,6 +34,10 @@
 #'   works in regression.
 #'
 #' @section Results:
+#' * A leaf with several classes splits its vote by their shares, so probabilities hold with large
+#'   nodes too. Pure leaves vote as in randomForest.
+#' * Rows of weight zero enter neither the out-of-bag error nor quantiles.
+#' * `offset()` in a formula is refused.
 #' * A tied vote goes to the class that was commoner in training. randomForest draws
 #'   lots, so its predictions change from call to call.
 #' * Asking for importance changes no tree.

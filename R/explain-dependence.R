@@ -30,7 +30,9 @@ partial_dependence <- function(object, data = NULL, features, grid = 50, individ
   found <- explained(object, data, parent.frame(), "data")
   forest <- found$forest
   columns <- feature_positions(forest, features, "features")
-  check_that(length(columns) <= 2 && !anyDuplicated(columns), features, "one or two names", "features")
+  check_that(
+    length(columns) <= 2 && !anyDuplicated(columns), features, "one or two names", "features"
+  )
   values <- predictor_data(forest, found$rows)
   points <- lapply(set_names(columns, features), dependence_points, forest, values, grid)
   pass <- found$rows$pass
@@ -41,7 +43,9 @@ partial_dependence <- function(object, data = NULL, features, grid = 50, individ
 
   codes <- Map(coded_points, columns, points, list(forest))
   is_direct <- is.null(pass$unseen) && !is_corrected(forest) && !anyNA(unlist(codes))
-  means <- (if (is_direct) core_dependence else looped_dependence)(forest, pass, columns, codes, individual)
+  means <- (if (is_direct) core_dependence else looped_dependence)(
+    forest, pass, columns, codes, individual
+  )
   places <- expand.grid(unname(lapply(sides, seq_along)))
   result <- as_plain_frame(c(Map(`[`, sides, places), list(.pred = c(means))), length(means))
   structure(result, class = c("smelt_dependence", "data.frame"), type = forest$smelt$outcome$type)
@@ -52,7 +56,9 @@ dependence_points <- function(column, forest, values, grid) {
   if (is.list(grid)) {
     if (!is.null(grid[[name]])) {
       points <- grid[[name]]
-      check_that(is.atomic(points) && length(points) > 0 && !anyNA(points), points, "points", "grid")
+      check_that(
+        is.atomic(points) && length(points) > 0 && !anyNA(points), points, "points", "grid"
+      )
       return(unique(points))
     }
     grid <- 50

@@ -54,9 +54,13 @@ feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, gro
     y <- y %||% formula_response(object, found$data)
     response_like(y, pass$frame$rows, forest$smelt$outcome, "y")
   }
-  metric <- as_metric(metric, if (is_survival(truth) || is.factor(truth)) truth else plain_numbers(truth))
+  metric <- as_metric(
+    metric, if (is_survival(truth) || is.factor(truth)) truth else plain_numbers(truth)
+  )
   sets <- feature_sets(forest, found$rows, groups)
-  result <- permutation_importance(forest, pass, truth, metric, sets, check_count(repeats, max = 1000))
+  result <- permutation_importance(
+    forest, pass, truth, metric, sets, check_count(repeats, max = 1000)
+  )
   # A stage that has seen the response makes noise look useful on the same rows.
   p_value <- exp(result$log_p) * if (is_own && isTRUE(object[["is_supervised"]])) NA else 1
   columns <- list(

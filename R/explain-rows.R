@@ -18,7 +18,9 @@ explained <- function(object, data, env, arg) {
     return(list(forest = forest, rows = rows, data = data))
   }
   data <- training_table(object, env)
-  rows <- if (!is.null(data)) without_warnings(tryCatch(rows_of(data), error = function(error) NULL))
+  rows <- if (!is.null(data)) without_warnings(
+    tryCatch(rows_of(data), error = function(error) NULL)
+  )
   if (is.null(rows) || !are_training_rows(forest, rows)) {
     stop_argument(
       c("{.arg {arg}} is needed.", i = "A forest does not store the table that it was grown on."),
@@ -31,7 +33,9 @@ explained <- function(object, data, env, arg) {
 # The table that the call names, if it is a variable or a part of one.
 training_table <- function(object, env) {
   source <- object$call$data %||% object$call$x
-  is_plain <- all(setdiff(all.names(source), all.vars(source)) %in% c("[", "[[", "$", "-", ":", "c"))
+  is_plain <- all(
+    setdiff(all.names(source), all.vars(source)) %in% c("[", "[[", "$", "-", ":", "c")
+  )
   data <- if (is_plain) tryCatch(eval(source, env), error = function(error) NULL)
   omitted <- object[["na.action"]]
   if (length(omitted) > 0 && length(dim(data)) == 2) take_rows(data, -omitted) else data
@@ -44,7 +48,9 @@ are_training_rows <- function(forest, rows) {
 # The forest's predictors as the user gave them, in the forest's order.
 predictor_data <- function(forest, rows) {
   data <- plain_table(rows$table, locate_columns(rows$table, forest$smelt$schema))
-  structure(data, names = importance_names(forest$smelt$schema), row.names = make.unique(rows$labels))
+  structure(
+    data, names = importance_names(forest$smelt$schema), row.names = make.unique(rows$labels)
+  )
 }
 
 feature_positions <- function(forest, features, arg) {

@@ -49,7 +49,9 @@ shap_values <- function(object, newdata = NULL, interactions = FALSE) {
   line <- forest[["coefs"]] %||% c(0, 1)
   is_empty <- found$rows$pass$unseen$kinds == empty_row
   gather <- function(field, sides) {
-    labels <- c(list(rownames(data)), rep(list(names(data)), sides), if (!is.null(classes)) list(classes))
+    labels <- c(
+      list(rownames(data)), rep(list(names(data)), sides), if (!is.null(classes)) list(classes)
+    )
     values <- array(line[2] * unlist(lapply(parts, `[[`, field)), lengths(labels), labels)
     replace(values, is_empty, NA)
   }
@@ -91,8 +93,7 @@ shap_matrix <- function(shap, class) {
 
 #' @export
 print.smelt_shap <- function(x, ...) {
-  size <- dim(x$data)
-  writeLines(cli::pluralize("SHAP values of {size[1]} row{?s} and {size[2]} feature{?s}"))
+  writeLines(cli::pluralize("SHAP values of {nrow(x$data)} row{?s} and {ncol(x$data)} feature{?s}"))
   means <- apply(abs(x$values), 2, mean, na.rm = TRUE)
   print_table(data.frame(feature = names(means), mean_size = means)[order(-means), ], most = 10)
   invisible(x)

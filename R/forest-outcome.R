@@ -51,10 +51,13 @@ new_outcome <- function(response, options) {
 
 check_feature <- function(outcome, arg, is_asked) {
   if (is_asked && !has_feature(outcome, arg)) {
-    takers <- names(Filter(function(kind) arg %in% kind$features, forest_kinds))
-    stop_argument("{.arg {arg}} is for {.or {takers}}, not for {outcome$type}.", arg = arg)
+    stop_argument("{.arg {arg}} is for {.or {kinds_with(arg)}}, not for {outcome$type}.", arg = arg)
   }
   is_asked
+}
+
+kinds_with <- function(feature) {
+  names(Filter(function(kind) feature %in% kind$features, forest_kinds))
 }
 
 # One positive number for each of `labels`, matched by name if there are names.

@@ -175,7 +175,9 @@ pool_proximity <- function(pooled, forests) {
     bagged <- lapply(forests, function(forest) {
       list(proximity = forest$proximity, bags = forest$smelt$out_of_bag, trees = forest$ntree)
     })
-    run_core(rust_pool_proximity, bagged, nrow(parts[[1]]), dimnames(parts[[1]]), task = "Combining")
+    run_core(
+      rust_pool_proximity, bagged, nrow(parts[[1]]), dimnames(parts[[1]]), task = "Combining"
+    )
   } else {
     mean_by_trees(parts, forests)
   }

@@ -92,15 +92,18 @@ unseen_rows <- function(rows, smelt) {
   new <- rows$new_levels
   incomplete <- setdiff(smelt$schema$names[found$incomplete], names(new))
   if (length(incomplete) + length(new) > 0) {
-    levels <- vapply(utils::head(names(new), 5), function(name) {
-      cli::format_inline("{.field {name}} has {.val {new[[name]]}}")
-    }, "")
     warn_smelt(c(
       "Training never saw some values of {.field {c(names(new), incomplete)}}.",
-      i = if (length(new) > 0) "{levels}.",
+      i = if (length(new) > 0) "{new_level_notes(new)}.",
       i = if (length(incomplete) > 0) "{.field {incomplete}} had no missing values in training.",
       i = "Such a value is averaged over both sides of each split."
     ), "smelt_warning_unseen")
   }
   if (!is.null(found$kinds)) c(smelt$seen, found["kinds"])
+}
+
+new_level_notes <- function(new) {
+  vapply(utils::head(names(new), 5), function(name) {
+    cli::format_inline("{.field {name}} has {.val {new[[name]]}}")
+  }, "")
 }

@@ -52,7 +52,9 @@ print.smelt_forest_summary <- function(x, ...) {
 
 out_of_bag_metrics <- function(forest) {
   truth <- judged_response(forest)
-  if (is.null(forest[["oob.times"]]) || is.null(truth) || !has_feature(forest$smelt$outcome, "xtest")) {
+  if (is.null(forest[["oob.times"]]) || is.null(truth) || !has_feature(
+    forest$smelt$outcome, "xtest"
+  )) {
     return(numeric())
   }
   truth <- if (is.factor(truth) || is_survival(truth)) truth else plain_numbers(truth)

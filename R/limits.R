@@ -19,7 +19,7 @@
 #'
 #' The last two show only while the table is read. A fully grown tree takes up to 11 bytes a
 #' row, and growing needs about as much memory again as the predictors. If the machine runs out
-#' of memory below these limits, R may be ended rather than given an error.
+#' of memory below these limits, the error is also a `smelt_error_size`.
 #'
 #' @section Saved objects:
 #' Fitted objects are plain R data with a `format_version`. After [saveRDS()] they open in any
@@ -31,6 +31,7 @@
 #' A text column whose values are numbers, but for decimal commas or stray entries such as
 #' `"n/a"`, is an error that names the column and a value. Convert it, or make it a factor if
 #' it does hold labels. A factor of 30 or more such levels draws a warning. Whole numbers alone,
-#' and codes with leading zeros, pass as labels.
+#' codes with leading zeros, and columns with only a few distinct values pass as labels.
+#' [preProcess()] only warns about a column that it passes over.
 #' @name limits
 NULL

@@ -40,7 +40,10 @@
 fit_pipeline <- function(formula, data, screen = FALSE, preProcess = NULL, select = NULL, ...,
                          preprocess_options = list(), folds = NULL, metric = NULL, weights = NULL,
                          strata = NULL, groups = NULL) {
-  check_that(inherits(formula, "formula") && length(formula) == 3, formula, "a formula with a response", "formula")
+  check_that(
+    inherits(formula, "formula") && length(formula) == 3, formula, "a formula with a response",
+    "formula"
+  )
   check_stages(preProcess, select)
   check_that(is.list(preprocess_options), preprocess_options, "a list", "preprocess_options")
   settings <- list(...)
@@ -118,11 +121,15 @@ validate_pipeline <- function(job, folds, metric) {
     if (is.null(fit)) {
       return(baseline)
     }
-    held_out <- without_warnings(new_rows(fit$forest, apply_stages(fit$record, take_rows(job$x, test))))
+    held_out <- without_warnings(
+      new_rows(fit$forest, apply_stages(fit$record, take_rows(job$x, test)))
+    )
     scores <- forest_scores_of(fit$forest, held_out$pass)
     if (is.factor(y)) class_columns(scores, y) else scores
   }, folds, baselines)
-  figures <- function(predictions) vapply(metrics, held_out_figures, numeric(2), y, folds, predictions)
+  figures <- function(predictions) vapply(
+    metrics, held_out_figures, numeric(2), y, folds, predictions
+  )
   found <- figures(predictions)
   performance <- data.frame(
     metric = vapply(metrics, `[[`, "", "name"), mean = found[1, ], std_error = found[2, ],
@@ -181,7 +188,9 @@ print.smelt_pipeline <- function(x, ...) {
   cat("\n")
   print(summary(x$forest))
   if (!is.null(x$performance)) {
-    cat("\nOn held-out rows, learning every stage again in", attr(x$performance, "folds"), "folds:\n")
+    cat(
+      "\nOn held-out rows, learning every stage again in", attr(x$performance, "folds"), "folds:\n"
+    )
     print_table(x$performance)
   } else if (x$is_supervised) {
     cat("\nA stage has used the response, so only `folds` can estimate the performance.\n")

@@ -38,14 +38,20 @@ autoplot.smelt_shap <- function(object, type = NULL, row = NULL, feature = NULL,
   ranking <- order(-colMeans(abs(values), na.rm = TRUE))
   switch(check_choice(type %||% names(which(applies))[1], names(applies), "type"),
     waterfall = {
-      row <- if (is_string(row)) match(check_choice(row, rownames(values)), rownames(values)) else row
+      row <- if (is_string(row)) match(
+        check_choice(row, rownames(values)), rownames(values)
+      ) else row
       row <- check_count(row %||% 1, max = nrow(values), arg = "row")
       baseline <- object$baseline[[class %||% 1]]
-      plot_waterfall(values[row, ], object$data[row, , drop = FALSE], baseline, check_count(top), label)
+      plot_waterfall(
+        values[row, ], object$data[row, , drop = FALSE], baseline, check_count(top), label
+      )
     },
     beeswarm = plot_beeswarm(values, object$data, utils::head(ranking, check_count(top)), label),
     dependence = {
-      feature <- check_choice(feature %||% colnames(values)[ranking[1]], colnames(values), "feature")
+      feature <- check_choice(
+        feature %||% colnames(values)[ranking[1]], colnames(values), "feature"
+      )
       data <- data.frame(x = plotted_values(object$data[[feature]]), y = values[, feature])
       new_plot(stats::na.omit(data), .data$x, .data$y) +
         ggplot2::geom_hline(yintercept = 0, colour = "grey40") +
@@ -103,7 +109,9 @@ plot_waterfall <- function(values, row, baseline, top, label) {
     ) +
     ggplot2::scale_x_continuous(expand = ggplot2::expansion(c(0.05, 0.14))) +
     ggplot2::labs(x = label, y = NULL, subtitle = paste(
-      "From the baseline of", format(baseline, digits = 3), "(dashed) to", format(ends[1], digits = 3)
+      "From the baseline of", format(
+        baseline, digits = 3
+      ), "(dashed) to", format(ends[1], digits = 3)
     ))
 }
 
@@ -121,7 +129,9 @@ plot_beeswarm <- function(values, data, shown, label) {
   new_plot(do.call(rbind, swarms), .data$shap, .data$height, colour = .data$level) +
     ggplot2::geom_vline(xintercept = 0, colour = "grey40") +
     ggplot2::geom_point(size = 0.9, alpha = 0.7) +
-    ggplot2::scale_y_continuous(breaks = -seq_along(shown), labels = short_labels(names(data)[shown])) +
+    ggplot2::scale_y_continuous(
+      breaks = -seq_along(shown), labels = short_labels(names(data)[shown])
+    ) +
     ggplot2::scale_colour_gradient(
       "Value (grey: a level, or missing)",
       low = plot_colours[["blue"]], high = plot_colours[["red"]], na.value = "grey55", limits = 0:1,
@@ -190,6 +200,8 @@ autoplot.smelt_importance <- function(object, top = 25, ...) {
   status <- factor(object$p_adjusted < significance, c(TRUE, FALSE), significance_labels)
   title <- paste("Worsening of the", attr(object, "metric"), "when shuffled,", attr(object, "rows"))
   interval <- normal_interval(object$importance, object$std_error)
-  plot_ranking(object$feature, object$importance, order(-object$importance), top, title, status, interval) +
+  plot_ranking(
+    object$feature, object$importance, order(-object$importance), top, title, status, interval
+  ) +
     ggplot2::labs(caption = "Bars: 95% intervals for the sampling of rows, with this forest fixed.")
 }

@@ -52,7 +52,8 @@ plot_calibration <- function(forest) {
     ggplot2::geom_line() + ggplot2::geom_pointrange(size = 0.25) +
     ggplot2::coord_cartesian(limits, limits) +
     ggplot2::labs(
-      x = "Predicted probability", y = "Observed share", subtitle = "Out of bag, by tenths of the rows",
+      x = "Predicted probability", y = "Observed share",
+      subtitle = "Out of bag, by tenths of the rows",
       caption = "Bars: 95% intervals for the observed share."
     )
 }
@@ -63,12 +64,16 @@ plot_tuning <- function(forest) {
   data <- do.call(rbind, lapply(settings, function(name) cbind(trials, name, x = trials[[name]])))
   data <- data[!is.na(data$value), ]
   new_plot(data, .data$x, .data$value) +
-    ggplot2::geom_point(ggplot2::aes(size = .data$trees), colour = plot_colours[["blue"]], alpha = 0.5) +
+    ggplot2::geom_point(
+      ggplot2::aes(size = .data$trees), colour = plot_colours[["blue"]], alpha = 0.5
+    ) +
     ggplot2::geom_point(data = data[data$chosen, ], colour = plot_colours[["red"]], size = 3) +
     ggplot2::facet_wrap("name", scales = "free_x") +
     ggplot2::scale_x_log10() +
     ggplot2::scale_size("Trees tried", range = c(1, 4)) +
     ggplot2::labs(
-      x = NULL, y = paste("Out-of-bag", attr(trials, "metric")), caption = "Red: the chosen settings."
+      x = NULL, y = paste(
+        "Out-of-bag", attr(trials, "metric")
+      ), caption = "Red: the chosen settings."
     )
 }

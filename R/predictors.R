@@ -40,7 +40,7 @@ response_copies <- function(table, y) {
   if (inherits(y, "Surv")) {
     y <- unclass(y)
     # Surv() also takes a status of 1 and 2.
-    parts <- list(y[, "time"], y[, "status"], y[, "status"] + 1)
+    parts <- list(y[, 1], y[, "status"], y[, "status"] + 1)
     return(sort(unique(unlist(lapply(parts, same_numbers, table = table)))))
   }
   if (!is.factor(y) && !is.character(y)) {

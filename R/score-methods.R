@@ -130,7 +130,7 @@ automatic_scores <- function(task) {
   found <- score(c(empty_findings(task), list(method = methods)), methods)
   # Where a test of means does not hold, its score is as misleading as its p-value.
   by_ranks <- c(pearson = "spearman", anova = "kruskal")[methods]
-  score(found, replace(unname(by_ranks), found$note == "", NA))
+  score(found, replace(unname(by_ranks), found$note %in% c("", "constant", "empty"), NA))
 }
 
 report_unfit <- function(task, method, notes) {

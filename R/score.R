@@ -128,7 +128,9 @@ score_table <- function(task, method, label, adjust = "BH", strength = "rfsc", n
   list(
     feature = task$schema$names, method = found$method %||% rep(label, length(p_value)),
     score = found$score, excess = found$excess, p_value = p_value,
-    p_adjusted = stats::p.adjust(p_value, adjust), n = found$n, rank = match(seq_along(p_value), ranking),
+    p_adjusted = stats::p.adjust(p_value, adjust), n = found$n, rank = match(
+      seq_along(p_value), ranking
+    ),
     note = unname(score_notes[found$note]), std_error = found$std_error %||% NA,
     support = found$support %||% NA
   )

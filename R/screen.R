@@ -16,7 +16,7 @@
 #' least three. For data in memory, the matrix of them is never held whole.
 #'
 #' A column stays after all if its partner lacks over 5% of its rows, or if the two no longer
-#' correlate without a few wild rows. For Arrow and Spark data, a column with wild rows stays.
+#' correlate without a few wild rows. For Arrow and Spark data, a sample of rows shows that.
 #'
 #' @inheritParams score_features
 #' @param x A data frame, a matrix, an Arrow Dataset or a Spark table of features.
@@ -63,7 +63,7 @@ screen_features.default <- function(x, y = NULL, ..., max_missing = NULL, min_va
   }
   features <- if (is_source(x)) survey_features(x, max_vif) else new_features(x)
   verdicts <- screen_singly(features, limits)
-  verdicts <- screen_redundant(features, verdicts, max_correlation)
+  verdicts <- screen_redundant(features, verdicts, max_correlation, x)
   verdicts <- screen_inflated(features, verdicts, max_vif)
   kept <- which(is.na(verdicts$reason))
   verdicts$reason[kept] <- "passed"
@@ -131,7 +131,10 @@ is_two_valued <- function(moments) {
   (moments$sd^2 * (moments$count - 1) / moments$count >= most * (1 - 1e-9)) %in% TRUE
 }
 
-screen_redundant <- function(features, verdicts, cutoff) {
+# Enough to tell whether two columns correlate without their wild rows.
+checked_source_rows <- 10000
+
+screen_redundant <- function(features, verdicts, cutoff, x) {
   columns <- which(is.na(verdicts$reason) & features$scales == interval_scale)
   if (is.null(cutoff) || length(columns) < 2) {
     return(verdicts)
@@ -146,13 +149,20 @@ screen_redundant <- function(features, verdicts, cutoff) {
   } else {
     search(rust_redundant, frame)
   }
-  found <- lapply(found, `[`, is_true_copy(frame, found, cutoff))
+  values_of <- function(wanted) {
+    if (is_streamed(frame)) {
+      keeping_stream(sample_rows(x, checked_source_rows))[names[wanted]]
+    } else {
+      table_columns(frame, frame$columns[wanted])
+    }
+  }
+  found <- lapply(found, `[`, is_true_copy(frame, found, cutoff, values_of))
   reasons <- paste("correlated with", names[found$partner], recycle0 = TRUE)
   drop_columns(verdicts, columns[found$column], reasons, found$correlation)
 }
 
 # Whether each dropped column's partner can stand in for it.
-is_true_copy <- function(frame, found, cutoff) {
+is_true_copy <- function(frame, found, cutoff, values_of) {
   if (length(found$column) == 0) {
     return(logical())
   }
@@ -160,10 +170,12 @@ is_true_copy <- function(frame, found, cutoff) {
   reach <- pmax(moments$max - moments$mean, moments$mean - moments$min) / moments$sd
   is_wild <- reach > pmin(5, 0.6 * sqrt(moments$count)) & !is_two_valued(moments)
   is_copy <- moments$count[found$partner] >= 0.95 * moments$count[found$column]
-  for (index in which(is_copy & is_wild[found$column] & is_wild[found$partner])) {
-    pair <- frame$columns[c(found$column[index], found$partner[index])]
-    is_copy[index] <- !is_streamed(frame) &&
-      !isTRUE(tame_correlation(table_columns(frame, pair)) < 0.9 * cutoff)
+  suspects <- which(is_copy & is_wild[found$column] & is_wild[found$partner])
+  wanted <- union(found$column[suspects], found$partner[suspects])
+  values <- if (length(wanted) > 0) as.list(values_of(wanted))
+  for (index in suspects) {
+    pair <- match(c(found$column[index], found$partner[index]), wanted)
+    is_copy[index] <- !isTRUE(tame_correlation(values[pair]) < 0.9 * cutoff)
   }
   is_copy
 }
@@ -171,7 +183,7 @@ is_true_copy <- function(frame, found, cutoff) {
 # The size of the correlation of two columns, without the rows that lie far outside the bulk.
 tame_correlation <- function(pair) {
   pair <- lapply(pair, function(x) {
-    x <- as.double(unclass(x))
+    x <- as_doubles(x)
     ends <- stats::quantile(x, c(0.1, 0.9), na.rm = TRUE, names = FALSE)
     replace(x, x < ends[1] - 5 * diff(ends) | x > ends[2] + 5 * diff(ends), NA)
   })

@@ -23,7 +23,9 @@ link_evidence <- function(task, is_curved = TRUE) {
   curved <- automatic_scores(binned)$log_p
   if (!is.factor(task$y)) {
     # A column may change the target's spread alone.
-    curved <- pmin(curved, automatic_scores(replace(binned, "y", list(binned_column(task$y))))$log_p)
+    curved <- pmin(
+      curved, automatic_scores(replace(binned, "y", list(binned_column(task$y))))$log_p
+    )
     curved <- curved + log(2)
   }
   # Most links are monotone, so that test gets most of the level.

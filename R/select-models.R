@@ -19,7 +19,9 @@ as_model <- function(model, method, y, metric) {
     return(custom_model(model))
   }
   choices <- c(if (!is_survival(y)) "linear", if (is.factor(y)) "logistic", "forest")
-  check_that(!identical(model, "logistic") || is.factor(y), model, "another for a numeric target", "model")
+  check_that(
+    !identical(model, "logistic") || is.factor(y), model, "another for a numeric target", "model"
+  )
   if (check_choice(model, choices) == "forest") {
     forest_model(metric)
   } else {
@@ -138,7 +140,9 @@ custom_model <- function(model) {
     values <- part("predict")(fit(task, columns, train), task_data(task, columns, test))
     is_shares <- is.factor(task$y) && !is.null(colnames(values))
     ok <- NROW(values) == length(test) && (is_shares || length(values) == length(test))
-    check_that(ok && (is.factor(task$y) || is.numeric(values)), values, "one prediction a row", "model")
+    check_that(
+      ok && (is.factor(task$y) || is.numeric(values)), values, "one prediction a row", "model"
+    )
     if (!is.factor(task$y)) {
       as.double(values)
     } else if (is_shares) {

@@ -1,7 +1,8 @@
 # From a method to the features that it keeps.
 #
 # A ranking has each feature's `details` (at least `score` and `rank`), why it is `barred`
-# (or NA), a function that gives the `default` rule of the method, and any `extra` fields of the result.
+# (or NA), a function that gives the `default` rule of the method, and any `extra` fields of the
+# result.
 
 new_rule <- function(width, k, fraction, threshold, p_value, p_adjusted) {
   if (!is.null(k)) {

@@ -18,7 +18,7 @@ search_forward <- function(task, columns, count, method, bins = NULL) {
   fill <- function(values) replace(rep(NA_real_, length(columns)), order, as.double(values))
   excess <- fill(found$excess)
   # Only the trace has a rise of its own, which is nothing for a column that repeats others.
-  is_linked <- function() is_open & (method != "fisher_subset" | !excess %in% NA & excess > 0)
+  is_linked <- function() is_open & (method != "fisher_subset" | (excess > 0) %in% TRUE)
   list(score = fill(found$value), excess = excess, order = order, is_linked = is_linked)
 }
 

@@ -32,8 +32,8 @@
 #' * `"rfe"` refits `model` and drops the least important feature, until one is left. In a
 #'   linear model that is the least sum of squared coefficients for each degree of freedom. A
 #'   ridge penalty of 0.01 steadies them if collinear columns would more than double one, if the
-#'   table is wide, or if there are over two classes. In a forest it is the least permutation importance by
-#'   `metric`. `step` is how many to drop at a time, or below 1 what share;
+#'   table is wide, or if there are over two classes. In a forest it is the least permutation
+#'   importance by `metric`. `step` is how many to drop at a time, or below 1 what share;
 #'   the default is a fifth while over 100 remain, and then one.
 #' * `"boruta"` (Kursa and Rudnicki, 2010) grows forests of `ntree = 500` trees on the features
 #'   and on shuffled copies. A hit is a permutation importance, by `metric`, above every copy's.
@@ -92,8 +92,8 @@
 #'
 #'   Your own is a list of functions: `fit(x, y)`; for `"rfe"`, `importance(fit)`, which returns
 #'   a number for each column; and for `folds`, `predict(fit, x)`, which for classes
-#'   returns a matrix of probabilities with named columns, or else the classes. A lone function of `x` and
-#'   `y` that returns the importances also serves `"rfe"`.
+#'   returns a matrix of probabilities with named columns, or else the classes. A lone function of
+#'   `x` and `y` that returns the importances also serves `"rfe"`.
 #' @returns A [selection][predict.smelt_selection].
 #' @examples
 #' select_features(Species ~ ., iris, "gain_ratio", k = 2)

@@ -9,7 +9,8 @@
 #' @section Options:
 #' * `smelt.threads`: how many threads a job uses. The default is every core
 #'   that the process may use. Jobs use at most 2 under `R CMD check`, and 1 in
-#'   a forked child such as a worker of [parallel::mclapply()]. Results obey
+#'   a forked child or a socket worker of the parallel package. The default also
+#'   respects `OMP_THREAD_LIMIT` and `mc.cores`. Results obey
 #'   [set.seed()] and are identical at any number of threads.
 #' * `smelt.progress`: whether long jobs show a progress bar. The default is to
 #'   show one in interactive use, but not while knitting.
@@ -21,8 +22,8 @@
 #' Every error has the class `smelt_error`, and one of `smelt_error_argument`,
 #' `smelt_error_data`, `smelt_error_size`, `smelt_error_object` and, when Arrow,
 #' Spark or a daemon fails, `smelt_error_engine`. Warnings have
-#' the class `smelt_warning`. An unknown argument that resembles a real one is an
-#' error; any other unknown argument draws a warning.
+#' the class `smelt_warning`. An unknown argument is never passed over in silence, and the
+#' message names the argument that was probably meant.
 #'
 #' @section Beside caret and randomForest:
 #' The package attached last supplies a shared name, so attach smelt last or

@@ -35,7 +35,9 @@ csv_piece_bytes <- 2^25
 # CSV file is cut at line ends, and each later piece repeats its first lines for their header.
 each_file_piece <- function(dataset, file, visit, bytes = csv_piece_bytes) {
   filesystem <- dataset$filesystem
-  is_plain_text <- dataset$format$type == "csv" && !grepl("[.](gz|bz2|lz4|zstd?|br|brotli|snappy)$", file)
+  is_plain_text <- dataset$format$type == "csv" && !grepl(
+    "[.](gz|bz2|lz4|zstd?|br|brotli|snappy)$", file
+  )
   if (!is_plain_text || filesystem$GetFileInfo(file)[[1]]$size <= bytes) {
     return(visit(open_like(dataset, file), 0))
   }

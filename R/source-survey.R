@@ -28,7 +28,9 @@ survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL
   stream$moments <- matrix(NA_real_, packed_moments, length(table$names))
   stream$moments[, measured] <- found$moments %||% numeric()
   stream$counts <- replace(vector("list", length(table$names)), counted, found$counts)
-  stream$complete <- list(rows = found$complete, incomplete = which(stream$moments[1, ] < found$rows))
+  stream$complete <- list(
+    rows = found$complete, incomplete = which(stream$moments[1, ] < found$rows)
+  )
   table$stream <- stream
   table
 }

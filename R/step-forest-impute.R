@@ -24,7 +24,10 @@ method_forest_impute <- new_method(
     filled <- data[names]
     # A later round sees the other columns filled in.
     for (round in seq_len(imputation_rounds)) {
-      filled <- Map(impute_column, names, step$models[incomplete], data[names], list(replace(data, names, filled)))
+      filled <- Map(
+        impute_column, names, step$models[incomplete], data[names],
+        list(replace(data, names, filled))
+      )
     }
     if (length(filled) > 0) replace_values(flow, names, filled) else flow
   },

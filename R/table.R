@@ -16,7 +16,9 @@ as_table <- function(x, arg = caller_arg(x)) {
     x <- as.matrix(x)
   }
   check_in_memory(x, arg)
-  check_that(is.matrix(x) && is.atomic(x) && !inherits(x, "Surv"), x, "a data frame or a matrix", arg)
+  check_that(
+    is.matrix(x) && is.atomic(x) && !inherits(x, "Surv"), x, "a data frame or a matrix", arg
+  )
   if (is.numeric(x) && is_transparent(x)) {
     return(new_table(x, "matrix", nrow(x), colnames(x), ncol(x), arg))
   }

@@ -4,3 +4,5 @@ channels:
   - nodefaults
 dependencies:
   - r-collapse
+  - r-grf
+  - r-randomforestsrc

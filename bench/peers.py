@@ -24,6 +24,8 @@ try:
         from minepy import MINE
     else:
         from sklearn import decomposition, ensemble, feature_selection, impute, preprocessing
+    if name == "shap":
+        import shap
     if is_intel:
         from sklearnex import decomposition, ensemble
 except ImportError:
@@ -61,6 +63,7 @@ def mic(column):
 
 
 forest = grow(100) if name.startswith("predict") else None
+explainer = shap.TreeExplainer(grow(int(trees))) if name == "shap" else None
 run = {
     "standardize": standardize,
     "impute_median": lambda: impute.SimpleImputer(strategy="median").fit_transform(x),
@@ -69,6 +72,12 @@ run = {
     "pca": lambda: decomposition.PCA(20).fit_transform(standardize()),
     "ica": lambda: decomposition.FastICA(10, random_state=1).fit_transform(standardize()),
     "impute_knn": lambda: impute.KNNImputer().fit_transform(standardize()),
+    "target_encode": lambda: preprocessing.TargetEncoder().fit_transform(x, y),
+    "robust_scale": lambda: preprocessing.RobustScaler().fit_transform(x),
+    "quantile_normal": lambda: preprocessing.QuantileTransformer(
+        output_distribution="normal"
+    ).fit_transform(x),
+    "shap": lambda: explainer.shap_values(x[:200], check_additivity=False),
     "forest": lambda: grow(int(trees)),
     "predict_all": lambda: forest.predict(x),
     "predict_one": lambda: forest.predict(x[:1]),

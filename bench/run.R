@@ -1,7 +1,7 @@
 # Runs jobs beside their peers, checks that the answers agree, and prints time,
 # peak memory and ratio. It needs Linux, and smelt installed.
 #
-# Usage: Rscript bench/run.R [JOB | main | shapes | selection | all]... [OPTION]...
+# Usage: Rscript bench/run.R [JOB | main | shapes | selection | real | tasks | all]... [OPTION]...
 #   --peers=first  only each job's first peer; --peers=none for smelt alone
 #   --scale=10     multiply the rows
 #   --save=FILE    also write the results as CSV
@@ -26,7 +26,7 @@ Sys.setenv(OPENBLAS_NUM_THREADS = threads, OMP_NUM_THREADS = threads)
 files <- file.path(tempdir(), c("input.rds", "input.bin", "result.rds"))
 
 save_input <- function(name, for_python) {
-  make <- c(workloads, shapes)[[name]]
+  make <- c(workloads, shapes, real_tables, task_inputs)[[name]]
   input <- if (scale == 1) make() else make(scale)
   saveRDS(input, files[1], compress = FALSE)
   if (for_python) {

@@ -18,9 +18,9 @@ methods can take the other's objects.
    Duplicate names \tab The second is left raw \tab Error: the match would be ambiguous \cr
    A kept column named \code{PC1} \tab Duplicate names \tab The new column becomes \code{PC1.1} \cr
    Gaps in an ignored column \tab Cost PCA and kNN rows \tab No effect, as no method uses it \cr
-   Numbers that were read as text \tab Passed over \tab Error that shows a value: see \link{limits} \cr
+   Numbers that were read as text \tab Passed over \tab Reported with a value: see \link{limits} \cr
    A sparse matrix \tab Error \tab Accepted, and kept sparse where possible \cr
-   A misspelt argument \tab Ignored \tab Error, as it would change the result \cr
+   A misspelt argument \tab Ignored \tab Reported, with the right name \cr
 }
 }
 
@@ -38,7 +38,7 @@ touch only their own columns. caret applies both more widely than the list says.
    Gaps with \code{na.remove = FALSE} \tab \code{NA} in the column \tab Error that names it \cr
    A power that merges distinct values \tab Applied \tab Skipped, with the reason \cr
    \code{expoTrans()} on offset or large values \tab \code{NA} or \code{Inf} \tab The true maximum \cr
-   Negative new values under Box-Cox \tab Can look valid \tab \code{NaN}, with a warning \cr
+   Negative new values under Box-Cox \tab Can look valid \tab Finite and low, with a warning \cr
    A constant under \code{"range"} \tab Left as it is \tab The lower bound, so it is in range \cr
    A constant under \code{"corr"} \tab Kept \tab Removed: it has no correlation \cr
    A constant under \code{"pca"} \tab Error \tab A zero loading, with a warning \cr
@@ -53,9 +53,9 @@ touch only their own columns. caret applies both more widely than the list says.
 \itemize{
 \item Equally near donors are taken in row order. caret takes them in the order of
 its search tree, which no user can predict.
-\item With fewer than \code{k} complete rows, the donors are the nearest rows that hold
+\item Where complete rows are few, the donors are the nearest rows that hold
 the needed column. A new row with no value at all takes the training means,
-with a warning. caret stops in both cases.
+with a warning. caret uses complete rows only, and stops at an empty row.
 \item \code{"bagImpute"} grows smelt's own trees, so its random fills differ from caret's.
 It accepts any names, and gaps in the columns that it predicts from.
 }
@@ -72,6 +72,7 @@ leaves that out, so its scores are off centre with gaps, and correlated under
 \item Signs follow a rule (see \code{\link[=preProcess]{preProcess()}}) rather than the linear algebra library.
 \item \code{rotation} is a matrix even for one component.
 \item Without \code{n.comp}, \code{"ica"} keeps as many components as \code{thresh} needs.
+\item Independent components may come in another order.
 \item If filters leave one column, it is standardised; caret fails.
 }
 }
@@ -86,8 +87,14 @@ non-syntactic names, which get no backticks. New data need no response.
 \section{Printing and fields}{
 
 \code{print()} gives the number of rows beside that of complete rows, names the columns
-that a transformation skipped, and returns the object. The entries of \code{et} have
+that a transformation skipped, and returns the object.
+\code{verbose} prints other text. The entries of \code{et} have
 no \code{est}, which would be a copy of the training column.
+}
+
+\section{Inside train()}{
+
+Case weights reach the forest of \code{method = "rf"}, where caret drops them.
 }
 
 \section{Surprises that are kept}{

@@ -15,12 +15,12 @@ read a forest's internals need \code{\link[=as_randomForest]{as_randomForest()}}
    Missing predictors \tab Error, or \code{NA} predicted \tab Each split learns their direction \cr
    Over 53 levels \tab Error \tab Subset splits at any number \cr
    Text, or levels in a new order \tab Miscoded \tab Matched by label \cr
-   A new level \tab Error \tab The larger child, with a warning \cr
+   A new level, or a new missing value \tab Error, or \code{NA} \tab Averaged over both children \cr
    \code{Inf} in predictors \tab Error \tab An ordinary extreme \cr
    A class without rows \tab Error \tab Kept, with no votes \cr
    A text response \tab Error \tab Classification \cr
    Odd names, or very many, in a formula \tab Error \tab Work, as names are never parsed \cr
-   A misspelt argument \tab Ignored \tab Error, as it would change the result \cr
+   A misspelt argument \tab Ignored \tab A warning that names the right one \cr
 }
 }
 
@@ -31,8 +31,8 @@ read a forest's internals need \code{\link[=as_randomForest]{as_randomForest()}}
 columns. randomForest wastes such trees, or redraws rows without end.
 \item A level that a node never saw goes to its larger child, not to a side that
 depends on the order of levels.
-\item With over 10 levels and over 2 classes, levels are ordered by a principal
-component rather than tried in 512 random subsets, which finds better splits.
+\item A factor of over 10 levels is split by shrunken level means, or by an encoding that is
+cross-fitted for each tree. The best subset, which randomForest seeks, fits noise.
 \item A regression node with a constant response is a leaf. No prediction changes.
 \item Split points always separate their two values, even where a midpoint would round
 or overflow.
@@ -46,6 +46,10 @@ works in regression.
 \section{Results}{
 
 \itemize{
+\item A leaf with several classes splits its vote by their shares, so probabilities hold with large
+nodes too. Pure leaves vote as in randomForest.
+\item Rows of weight zero enter neither the out-of-bag error nor quantiles.
+\item \code{offset()} in a formula is refused.
 \item A tied vote goes to the class that was commoner in training. randomForest draws
 lots, so its predictions change from call to call.
 \item Asking for importance changes no tree.

@@ -77,7 +77,7 @@ can drop more. Each correlation uses the rows that hold both columns, if there a
 least three. For data in memory, the matrix of them is never held whole.
 
 A column stays after all if its partner lacks over 5\% of its rows, or if the two no longer
-correlate without a few wild rows. For Arrow and Spark data, a column with wild rows stays.
+correlate without a few wild rows. For Arrow and Spark data, a sample of rows shows that.
 }
 
 \examples{

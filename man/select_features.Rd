@@ -56,8 +56,8 @@ otherwise a forest.
 
 Your own is a list of functions: \code{fit(x, y)}; for \code{"rfe"}, \code{importance(fit)}, which returns
 a number for each column; and for \code{folds}, \code{predict(fit, x)}, which for classes
-returns a matrix of probabilities with named columns, or else the classes. A lone function of \code{x} and
-\code{y} that returns the importances also serves \code{"rfe"}.}
+returns a matrix of probabilities with named columns, or else the classes. A lone function of
+\code{x} and \code{y} that returns the importances also serves \code{"rfe"}.}
 
 \item{metric}{\code{NULL}, or the \link[=metrics]{metric} by which \code{folds} and forests are judged.}
 
@@ -114,8 +114,8 @@ between-class and total scatter of the set. The search is greedy, with
 \item \code{"rfe"} refits \code{model} and drops the least important feature, until one is left. In a
 linear model that is the least sum of squared coefficients for each degree of freedom. A
 ridge penalty of 0.01 steadies them if collinear columns would more than double one, if the
-table is wide, or if there are over two classes. In a forest it is the least permutation importance by
-\code{metric}. \code{step} is how many to drop at a time, or below 1 what share;
+table is wide, or if there are over two classes. In a forest it is the least permutation
+importance by \code{metric}. \code{step} is how many to drop at a time, or below 1 what share;
 the default is a fifth while over 100 remain, and then one.
 \item \code{"boruta"} (Kursa and Rudnicki, 2010) grows forests of \code{ntree = 500} trees on the features
 and on shuffled copies. A hit is a permutation importance, by \code{metric}, above every copy's.

@@ -17,7 +17,8 @@ how large a job may be.
 \itemize{
 \item \code{smelt.threads}: how many threads a job uses. The default is every core
 that the process may use. Jobs use at most 2 under \verb{R CMD check}, and 1 in
-a forked child such as a worker of \code{\link[parallel:mclapply]{parallel::mclapply()}}. Results obey
+a forked child or a socket worker of the parallel package. The default also
+respects \code{OMP_THREAD_LIMIT} and \code{mc.cores}. Results obey
 \code{\link[=set.seed]{set.seed()}} and are identical at any number of threads.
 \item \code{smelt.progress}: whether long jobs show a progress bar. The default is to
 show one in interactive use, but not while knitting.
@@ -32,8 +33,8 @@ is refused before any work is done. The default is 8 GiB.
 Every error has the class \code{smelt_error}, and one of \code{smelt_error_argument},
 \code{smelt_error_data}, \code{smelt_error_size}, \code{smelt_error_object} and, when Arrow,
 Spark or a daemon fails, \code{smelt_error_engine}. Warnings have
-the class \code{smelt_warning}. An unknown argument that resembles a real one is an
-error; any other unknown argument draws a warning.
+the class \code{smelt_warning}. An unknown argument is never passed over in silence, and the
+message names the argument that was probably meant.
 }
 
 \section{Beside caret and randomForest}{

@@ -29,9 +29,7 @@ settings <- list(
     if (!is_debug) "--release", if (is_check || is_release) "-j 2",
     if (is_release) "--offline --config rust/offline.toml", if (is_windows) c("--target", triple)
   ),
-  LINK_FLAGS = c(
-    if (!is_debug) "-Wl,-S", if (is_windows) "-lws2_32 -ladvapi32 -luserenv -lbcrypt -lntdll"
-  ),
+  LINK_FLAGS = if (is_windows) "-lws2_32 -ladvapi32 -luserenv -lbcrypt -lntdll",
   # R CMD check would scan the static library, had it been left behind.
   CLEAN = c("rust/vendor rust/home rust/mock", if (!is_debug && !nzchar(kept_target)) "rust/target")
 )

@@ -18,6 +18,13 @@ fit <- list(
   indicators = dummyVars(~ Month * Wind, data, fullRank = TRUE),
   screen = screen_features(data, max_correlation = 0.6),
   selection = select_features(Temp ~ sqrt(Wind) + Month + Day, data, "lasso", k = 2),
+  encoded = preProcess(
+    data, list(targetEncode = "Month", forestImpute = "Ozone"), outcome = hot, ntree = 3
+  ),
+  scaled = preProcess(data, list(robustScale = "Day", quantileNormal = "Wind", poolRare = "Month")),
+  shares = randomForest(data[-4], hot, ntree = 20, nodesize = 10, calibrate = TRUE),
+  survival = randomForest(data[-4], survival::Surv(data$Temp, data$Wind > 8), ntree = 3),
+  pipeline = fit_pipeline(Temp ~ ., data, TRUE, "medianImpute", list(k = 3), ntree = 3),
   box_cox = BoxCoxTrans(data$Wind),
   exponential = expoTrans(data$Wind)
 )

@@ -13,7 +13,9 @@ test_that("terra leaves cells without data empty", {
   needs("terra")
   forest <- seeded_forest(mpg ~ wt + hp, mtcars)
   cells <- rbind(as.matrix(mtcars[1:3, c("wt", "hp")]), NA)
-  raster <- terra::rast(nrows = 2, ncols = 2, nlyrs = 2, crs = "", vals = cells, names = c("wt", "hp"))
+  raster <- terra::rast(
+    nrows = 2, ncols = 2, nlyrs = 2, crs = "", vals = cells, names = c("wt", "hp")
+  )
   predicted <- terra::values(suppressWarnings(terra::predict(raster, forest)))
   expect_close(predicted, c(predict(forest, mtcars[1:3, ]), NA))
 })
@@ -50,7 +52,9 @@ test_that("summaries and tidiers give out-of-bag figures", {
   votes <- classes$votes[, 2]
   metrics <- summary(classes)$metrics
   expect_close(metrics[["brier"]], mean((votes - rep(0:1, each = 50))^2))
-  expect_close(metrics[["auc"]], wilcox.test(votes[51:100], votes[1:50], exact = FALSE)$statistic / 2500)
+  expect_close(
+    metrics[["auc"]], wilcox.test(votes[51:100], votes[1:50], exact = FALSE)$statistic / 2500
+  )
   expect_close(generics::augment(classes, two_species)$.pred_virginica, votes)
 })
 
@@ -78,7 +82,9 @@ test_that("recipe steps take sparse tibbles", {
   sparse <- dense
   sparse[] <- lapply(dense, sparsevctrs::as_sparse_double)
   baked <- function(data) {
-    steps <- smelt::step_smelt_preprocess(recipes::recipe(~., data), "a", "b", method = c("center", "scale"))
+    steps <- smelt::step_smelt_preprocess(
+      recipes::recipe(~., data), "a", "b", method = c("center", "scale")
+    )
     recipes::bake(recipes::prep(steps), data)
   }
   expect_close(baked(sparse), scale(dense))

@@ -71,14 +71,18 @@ test_that("partial dependence equals a loop over predict()", {
     for (data in new) {
       ours <- function(...) suppressWarnings(smelt::partial_dependence(forest, data, ..., grid = 3))
       at <- function(point) {
-        as.matrix(unclass(suppressWarnings(predict(forest, replace(data, names(point), point), type))))
+        as.matrix(
+          unclass(suppressWarnings(predict(forest, replace(data, names(point), point), type)))
+        )
       }
       pair <- ours(c("Ozone", "Month"))
       points <- unique(as.data.frame(pair)[1:2])
       means <- lapply(seq_len(nrow(points)), function(row) colMeans(at(points[row, ])))
       expect_close(pair$.pred, do.call(rbind, means), 1e-6)
       curves <- ours("Ozone", individual = TRUE)
-      expect_close(curves$.pred[curves$Ozone == curves$Ozone[2]], t(at(list(Ozone = curves$Ozone[2]))), 1e-6)
+      expect_close(
+        curves$.pred[curves$Ozone == curves$Ozone[2]], t(at(list(Ozone = curves$Ozone[2]))), 1e-6
+      )
     }
   }
 })
@@ -92,10 +96,14 @@ test_that("importance on new rows is the rise in the metric under a shuffle", {
     brier(replace(new, columns, new[withr::with_seed(1, sample(75)), columns])) - brier(new)
   }
   petals <- c("Petal.Length", "Petal.Width")
-  ours <- withr::with_seed(1, smelt::feature_importance(forest, new, groups = list(petals), repeats = 1))
+  ours <- withr::with_seed(
+    1, smelt::feature_importance(forest, new, groups = list(petals), repeats = 1)
+  )
   expect_identical(ours$feature[1], "Petal.Length + Petal.Width")
   expect_close(ours$importance, lapply(strsplit(ours$feature, " + ", fixed = TRUE), rise), 1e-6)
-  expect_match(smelt::feature_importance(forest, train, groups = 0.9)$feature[1], "Length \\+ Petal")
+  expect_match(
+    smelt::feature_importance(forest, train, groups = 0.9)$feature[1], "Length \\+ Petal"
+  )
 })
 
 test_that("out-of-bag importance finds the signal of a rare class, with p-values that hold", {
@@ -130,7 +138,9 @@ test_that("every explanation and report can be drawn", {
   plots <- list(
     ggplot2::autoplot(shap), ggplot2::autoplot(shap, feature = "Day"),
     ggplot2::autoplot(dependence("Temp", individual = TRUE)), ggplot2::autoplot(dependence("Day")),
-    ggplot2::autoplot(dependence(c("Temp", "Day"))), ggplot2::autoplot(smelt::feature_importance(forest, untidy)),
+    ggplot2::autoplot(dependence(c("Temp", "Day"))), ggplot2::autoplot(
+      smelt::feature_importance(forest, untidy)
+    ),
     ggplot2::autoplot(forest, type = "roc"), ggplot2::autoplot(forest, type = "calibration"),
     ggplot2::autoplot(withr::with_seed(1, smelt::tune_forest(mpg ~ ., mtcars)), type = "tuning")
   )

@@ -8,8 +8,10 @@ test_that("jobs past a limit are refused before their memory is asked for", {
     "writeLines(c(",
     "  outcome(randomForest(x, 2 * x$a, proximity = TRUE)), outcome(preProcess(wide, 'poly')),",
     "  outcome(predict(dummyVars(~., ids), ids)), outcome(randomForest(x, ids$id)),",
-    "  outcome(predict(preProcess(ids, 'oneHot'), ids)), outcome(score_features(x, 2 * x$a, 'mic')),",
-    "  outcome(randomForest(x, 2 * x$a, ntree = 1e6)), outcome(randomForest(x, 2 * x$a, ntree = 1e7))",
+    "  outcome(predict(preProcess(ids, 'oneHot'), ids)),",
+  "  outcome(score_features(x, 2 * x$a, 'mic')),",
+    "  outcome(randomForest(x, 2 * x$a, ntree = 1e6)),",
+  "  outcome(randomForest(x, 2 * x$a, ntree = 1e7))",
     "))"
   ))
   local_child_library()

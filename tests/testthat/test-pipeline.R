@@ -46,9 +46,13 @@ test_that("groups and weights follow their rows into a pipeline's folds", {
 test_that("a pipeline encodes by the target, and predicts from Arrow", {
   needs("arrow", "dplyr")
   data <- credit()
-  pipeline <- seeded_pipeline(Status ~ log(Amount) + Job + Seniority, data[1:700, ], preProcess = "targetEncode")
+  pipeline <- seeded_pipeline(
+    Status ~ log(Amount) + Job + Seniority, data[1:700, ], preProcess = "targetEncode"
+  )
   new <- data[701:900, -1]
-  predicted <- predict(pipeline, arrow::arrow_table(new), type = "prob", path = withr::local_tempdir())
+  predicted <- predict(
+    pipeline, arrow::arrow_table(new), type = "prob", path = withr::local_tempdir()
+  )
   expect_close(dplyr::collect(predicted)$.pred_bad, predict(pipeline, new, type = "prob")[, "bad"])
 })
 
@@ -59,5 +63,7 @@ test_that("a pipeline takes survival times", {
     preProcess = "scale", select = "auto", folds = 3
   )
   expect_gt(pipeline$performance$mean, 0.62)
-  expect_identical(dim(predict(pipeline, survival::veteran, type = "survival", times = 1:2)), c(137L, 2L))
+  expect_identical(
+    dim(predict(pipeline, survival::veteran, type = "survival", times = 1:2)), c(137L, 2L)
+  )
 })

@@ -2,8 +2,12 @@ test_that("reports read well", {
   expect_snapshot({
     smelt::score_features(mpg ~ ., transform(mtcars[1:6], cyl = factor(cyl), one = 1))
     smelt::score_features(Species ~ ., iris, c("anova", "info_gain"))
-    summary(smelt::select_features(mpg ~ ., mtcars, k = 2:3, folds = split(1:32, 1:4), model = "linear"))
-    summary(smelt::screen_features(cbind(mtcars, name = rownames(mtcars), pounds = 1000 * mtcars$wt)))
+    summary(
+      smelt::select_features(mpg ~ ., mtcars, k = 2:3, folds = split(1:32, 1:4), model = "linear")
+    )
+    summary(
+      smelt::screen_features(cbind(mtcars, name = rownames(mtcars), pounds = 1000 * mtcars$wt))
+    )
     smelt::preProcess(airquality, c("medianImpute", "BoxCox", "center"))
     summary(seeded_forest(Species ~ ., iris))
     withr::with_seed(1, smelt::feature_importance(seeded_forest(Species ~ ., iris), iris))

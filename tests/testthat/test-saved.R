@@ -3,12 +3,21 @@ saved_files <- function() {
 }
 
 test_that("objects of every released format print and predict as they did", {
-  expect_gte(length(saved_files()), format_version - 1)
+  expect_gte(length(saved_files()), format_version)
   for (saved in unlist(lapply(saved_files(), readRDS), recursive = FALSE)) {
     expect_output(print(saved$object))
     expect_equal(predict(saved$object, saved$newdata), saved$expected, tolerance = 1e-12)
     saved$object$format_version <- format_version + 1L
     expect_smelt_error(predict(saved$object, saved$newdata), "newer", "object")
+  }
+})
+
+test_that("saved train objects and workflows predict as they did", {
+  needs("caret", "workflows", "parsnip", "recipes")
+  files <- Sys.glob(testthat::test_path("fixtures", "models-*.rds"))
+  expect_gte(length(files), 1)
+  for (saved in unlist(lapply(files, readRDS), recursive = FALSE)) {
+    expect_equal(predict(saved$object, saved$newdata), saved$expected, tolerance = 1e-12)
   }
 })
 
@@ -35,7 +44,7 @@ damages <- list(
 
 test_that("a damaged object predicts as before, or is refused", {
   withr::local_seed(1)
-  cases <- readRDS(saved_files()[1])
+  cases <- readRDS(saved_files()[format_version])
   faults <- lapply(names(cases), function(name) {
     saved <- cases[[name]]
     paths <- part_paths(unclass(saved$object))

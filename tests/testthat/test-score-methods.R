@@ -207,5 +207,7 @@ test_that("forest scores are the forest's importance", {
     grown <- smelt::randomForest(iris[1:4], iris$Species, ntree = 50)
     smelt::feature_importance(grown, iris, metric = "log_loss", repeats = 1)
   })
-  expect_close(ours("forest_permutation", metric = "log_loss")[permuted$feature], permuted$importance)
+  expect_close(
+    ours("forest_permutation", metric = "log_loss")[permuted$feature], permuted$importance
+  )
 })

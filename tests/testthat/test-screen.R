@@ -117,7 +117,9 @@ test_that("the defaults drop only what no model could use", {
   a <- rnorm(2000)
   x <- data.frame(
     flag, labelled = factor(sample(flag)), a, b = a + rnorm(2000, sd = 0.6),
-    tail = c(paste0("rare", 1:50), sample(letters[1:3], 1950, TRUE)), sparse = ifelse(a > 0.7, rnorm(2000), NA),
+    tail = c(
+      paste0("rare", 1:50), sample(letters[1:3], 1950, TRUE)
+    ), sparse = ifelse(a > 0.7, rnorm(2000), NA),
     ticked = ifelse(a > 0, 1, NA), copy = round(32 + 18 * a, 1), id = paste0("row", 1:2000)
   )
   screened <- smelt::screen_features(x)

@@ -25,7 +25,9 @@ test_that("performance and frequency match a loop by hand", {
   })
   ours <- smelt::select_features(x, mtcars$mpg, k = c(4, 1), folds = folds, model = "linear")
   expect_close(
-    ours$performance[c("k", "mean", "std_error")], c(1, 4, sqrt(colMeans(rmse^2)), apply(rmse, 2, sd) / 2),
+    ours$performance[c("k", "mean", "std_error")], c(
+      1, 4, sqrt(colMeans(rmse^2)), apply(rmse, 2, sd) / 2
+    ),
     1e-7
   )
   best <- c(1, 4)[which.min(colMeans(rmse^2))]

@@ -67,7 +67,12 @@ fn direction(gradient: &Weights, history: &VecDeque<(Weights, Weights)>) -> Weig
     result
 }
 
-pub(super) fn fit(design: &Design, target: Target, lambda: f64, control: &Control) -> Result<Ridge> {
+pub(super) fn fit(
+    design: &Design,
+    target: Target,
+    lambda: f64,
+    control: &Control,
+) -> Result<Ridge> {
     let x = design.view().slice_move(s![..target.values.len(), ..]);
     ensure_room(2 * MEMORY + 6, design.width() + 1, target.classes())?;
     ensure_room(3, design.rows, target.classes())?;

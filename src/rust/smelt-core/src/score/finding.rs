@@ -20,7 +20,11 @@ impl Evidence {
     pub(super) fn p_value(self) -> f64 {
         match self {
             Self::None => f64::NAN,
-            Self::ChiSquared(statistic, _) | Self::Ratio(statistic, ..) if !statistic.is_finite() => 0.0,
+            Self::ChiSquared(statistic, _) | Self::Ratio(statistic, ..)
+                if !statistic.is_finite() =>
+            {
+                0.0
+            }
             Self::ChiSquared(statistic, freedom) => {
                 ChiSquared::new(freedom).map_or(f64::NAN, |curve| curve.sf(statistic))
             }
