@@ -11,18 +11,18 @@ differences. \code{bench/selection-accuracy.R} in the package's source runs more
 \details{
 \tabular{llllllll}{
    Method \tab Null \tab Mixed \tab Levels \tab Skew \tab Rare \tab Correlated \tab Wide \cr
-   auto \tab 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.3 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 2.7 / 0.0 \cr
-   spearman \tab 0.3 \tab 2.0 / 0.0 \tab 2.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.3 \tab 3.0 / 0.0 \tab 2.3 / 0.3 \cr
-   info_gain \tab 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.3 \tab 3.0 / 0.0 \tab 2.7 / 0.0 \tab 3.0 / 0.0 \tab 2.7 / 0.0 \cr
-   mrmr \tab 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.3 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \cr
-   jmi \tab 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.3 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \cr
-   fisher_subset \tab 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.3 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \cr
-   forest_gini \tab 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.3 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 2.7 / 0.0 \cr
-   forest_permutation \tab 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.3 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 2.7 / 0.0 \cr
-   lasso \tab 0.3 \tab 3.0 / 1.0 \tab 2.0 / 0.0 \tab 1.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 13.0 \cr
-   boosting \tab 0.0 \tab 3.0 / 0.0 \tab 1.7 / 0.0 \tab 0.3 / 0.0 \tab 2.3 / 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.0 \cr
-   mutual_info \tab 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.3 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 2.7 / 0.0 \cr
-   boruta \tab 0.0 \tab 3.0 / 0.0 \tab 2.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 3.0 / 0.0 \tab 1.0 / 0.0 \cr
+   auto \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
+   spearman \tab 0.3 \tab 2.0/0.0 \tab 2.0/0.0 \tab 3.0/0.0 \tab 3.0/0.3 \tab 3.0/0.0 \tab 2.3/0.3 \cr
+   info_gain \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 2.7/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
+   mrmr \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \cr
+   jmi \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \cr
+   fisher_subset \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \cr
+   forest_gini \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
+   forest_permutation \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
+   lasso \tab 0.3 \tab 3.0/1.0 \tab 2.0/0.0 \tab 1.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/13.0 \cr
+   boosting \tab 0.0 \tab 3.0/0.0 \tab 1.7/0.0 \tab 0.3/0.0 \tab 2.3/0.0 \tab 3.0/0.0 \tab 2.0/0.0 \cr
+   mutual_info \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
+   boruta \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 1.0/0.0 \cr
 }
 
 \itemize{
