@@ -127,9 +127,9 @@ validate_pipeline <- function(job, folds, metric) {
     scores <- forest_scores_of(fit$forest, held_out$pass)
     if (is.factor(y)) class_columns(scores, y) else scores
   }, folds, baselines)
-  figures <- function(predictions) vapply(
-    metrics, held_out_figures, numeric(2), y, folds, predictions
-  )
+  figures <- function(predictions) {
+    vapply(metrics, held_out_figures, numeric(2), y, folds, predictions)
+  }
   found <- figures(predictions)
   performance <- data.frame(
     metric = vapply(metrics, `[[`, "", "name"), mean = found[1, ], std_error = found[2, ],

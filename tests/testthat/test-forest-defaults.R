@@ -86,9 +86,9 @@ test_that("predictions are monotone where that is asked for", {
   new <- cbind(noise(500), c = rnorm(500), g = gl(4, 125))
   for (response in list(y, factor(y > 0))) {
     forest <- smelt::randomForest(x, response, ntree = 30, monotone = c(a = 1, b = -1))
-    score <- function(x) if (is.factor(response)) predict(
-      forest, x, "prob"
-    )[, 2] else predict(forest, x)
+    score <- function(x) {
+      if (is.factor(response)) predict(forest, x, "prob")[, 2] else predict(forest, x)
+    }
     expect_gte(min(score(transform(new, a = a + rexp(500, 5))) - score(new)), -1e-12)
     expect_lte(max(score(transform(new, b = b + rexp(500, 5))) - score(new)), 1e-12)
     expect_gt(cor(score(new), new$c), 0.5)
@@ -103,9 +103,9 @@ test_that("tuning finds the large nodes that a noisy response needs", {
   withr::local_seed(1)
   x <- cbind(noise(3000), c = runif(3000))
   y <- factor(runif(3000) < plogis(3 * x$a - 3))
-  brier <- function(forest) mean(
-    (predict(forest, x[-(1:1000), ], "prob")[, 2] - (y[-(1:1000)] == "TRUE"))^2
-  )
+  brier <- function(forest) {
+    mean((predict(forest, x[-(1:1000), ], "prob")[, 2] - (y[-(1:1000)] == "TRUE"))^2)
+  }
   tuned <- smelt::tune_forest(x[1:1000, ], y[1:1000], ntree = 200)
   expect_lt(brier(tuned), 0.98 * brier(smelt::randomForest(x[1:1000, ], y[1:1000], ntree = 200)))
   expect_identical(c(tuned$ntree, sum(tuned$tuning$chosen)), c(200, 1))

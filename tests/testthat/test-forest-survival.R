@@ -11,9 +11,9 @@ one_tree <- function(x, y, ...) {
 test_that("splits are the best by survdiff(), and leaves equal survfit()", {
   data <- veterans()
   x <- data$x[c("trt", "karno", "age")]
-  grow <- function(depth) suppressWarnings(
-    one_tree(x, data$y, max_depth = depth, nodesize = 1, minbucket = 5)
-  )
+  grow <- function(depth) {
+    suppressWarnings(one_tree(x, data$y, max_depth = depth, nodesize = 1, minbucket = 5))
+  }
   leaves_of <- function(forest) attr(predict(forest, x, nodes = TRUE), "nodes")[, 1]
   log_rank <- function(rows, is_left) survival::survdiff(data$y[rows] ~ is_left)$chisq
   parents <- rep(1, nrow(x))

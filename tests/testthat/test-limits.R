@@ -9,9 +9,9 @@ test_that("jobs past a limit are refused before their memory is asked for", {
     "  outcome(randomForest(x, 2 * x$a, proximity = TRUE)), outcome(preProcess(wide, 'poly')),",
     "  outcome(predict(dummyVars(~., ids), ids)), outcome(randomForest(x, ids$id)),",
     "  outcome(predict(preProcess(ids, 'oneHot'), ids)),",
-  "  outcome(score_features(x, 2 * x$a, 'mic')),",
+    "  outcome(score_features(x, 2 * x$a, 'mic')),",
     "  outcome(randomForest(x, 2 * x$a, ntree = 1e6)),",
-  "  outcome(randomForest(x, 2 * x$a, ntree = 1e7))",
+    "  outcome(randomForest(x, 2 * x$a, ntree = 1e7))",
     "))"
   ))
   local_child_library()
