@@ -23,10 +23,10 @@ class_packages <- c(
 # `x` as one of R's standard vectors. A units or integer64 vector keeps its class, which says more
 # than a double can. Anything that is not understood is returned as it is.
 standard_column <- function(x) {
-  if (!is.object(x)) {
+  if (!is.object(x) || is.factor(x)) {
     return(x)
   }
-  for (package in class_packages[intersect(class(x), names(class_packages))]) {
+  for (package in class_packages[names(class_packages) %in% class(x)]) {
     check_package(package, paste("Reading a column of class", class(x)[1]))
   }
   if (inherits(x, c("Period", "Duration", "Interval", "ITime"))) {
@@ -35,7 +35,7 @@ standard_column <- function(x) {
   if (inherits(x, "POSIXlt")) {
     return(as.POSIXct(x))
   }
-  is_standard <- inherits(x, c("factor", "Date", "POSIXct", "difftime", "units", "integer64"))
+  is_standard <- inherits(x, c("Date", "POSIXct", "difftime", "units", "integer64"))
   if (is_standard || !has_one_value_a_row(x)) {
     return(x)
   }

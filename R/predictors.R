@@ -60,13 +60,19 @@ telling_rows <- function(y) {
 }
 
 same_labels <- function(table, y) {
-  is_same <- function(column, rows) {
-    x <- table$data[[column]][rows]
-    identical(as.character(if (is.factor(x)) name_missing_level(x) else x), as.character(y[rows]))
+  is_same <- function(x, rows, labels) {
+    if (is.factor(x)) {
+      return(identical(attr(name_missing_level(x), "levels")[.subset(x, rows)], labels))
+    }
+    identical(as.character(x[rows]), labels)
   }
   candidates <- which(table$kinds %in% categorical_kinds)
-  candidates <- candidates[vapply(candidates, is_same, NA, telling_rows(y))]
-  candidates[vapply(candidates, is_same, NA, which(!is.na(y)))]
+  for (rows in list(telling_rows(y), which(!is.na(y)))) {
+    if (length(candidates) > 0) {
+      candidates <- candidates[vapply(table$data[candidates], is_same, NA, rows, as.character(y[rows]))]
+    }
+  }
+  candidates
 }
 
 same_numbers <- function(table, y) {

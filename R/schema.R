@@ -40,9 +40,17 @@ levels_as_met <- function(x) {
   if (is.ordered(x)) {
     return(declared_levels(x))
   }
-  met <- unique(if (is.factor(x)) as.integer(x) else as.character(x))
-  met <- met[!is.na(met)]
-  if (is.factor(x)) union(levels(x)[met], as.character(levels(x))) else met
+  if (!is.factor(x)) {
+    met <- unique(as.character(x))
+    return(met[!is.na(met)])
+  }
+  labels <- as.character(attr(x, "levels"))
+  # The first rows usually hold every level.
+  met <- unique.default(c(.subset(x, seq_len(min(length(x), 200))), NA))
+  if (length(met) <= length(labels)) {
+    met <- unique.default(c(unclass(x), seq_along(labels)))
+  }
+  labels[met[!is.na(met)]]
 }
 
 # Where the schema's columns lie in `table`: by name, or else by position.
@@ -107,10 +115,10 @@ kind_labels <- c(
 conform_column <- function(x, kind, column, on_unseen) {
   if (kind != "other" && column$kind %in% categorical_kinds) {
     codes <- level_codes(x, kind, column, on_unseen)
-    if (column$kind == "ordered") {
-      return(replace(codes, codes > length(column$levels), NA))
+    if (column$kind != "ordered") {
+      attr(codes, "levels") <- c(column$levels, NA)
     }
-    return(structure(codes, levels = c(column$levels, NA)))
+    return(codes)
   }
   plain <- c("number", "logical")
   if (kind == column$kind || all(c(kind, column$kind) %in% plain)) {
@@ -134,25 +142,31 @@ stop_kind <- function(column, kind, x) {
   )
 }
 
+# A new level of an ordered factor has no place in the order, and is coded as missing.
 level_codes <- function(x, kind, column, on_unseen) {
-  labels <- if (is.factor(x)) levels(x) else as.character(x)
+  is_factor <- is.factor(x)
+  labels <- if (is_factor) attr(x, "levels") else as.character(x)
   codes <- match(labels, column$levels, nomatch = length(column$levels) + 1L)
   # Where training had an explicit NA level, missing values belong to it, as in lm().
   missing_code <- match(NA, column$levels)
   codes[is.na(labels)] <- missing_code
-  if (is.factor(x)) {
-    codes <- codes[as.integer(x)]
+  has_new_labels <- any(codes > length(column$levels), na.rm = TRUE)
+  if (is_factor) {
+    codes <- codes[x]
   }
   if (!is.na(missing_code)) {
     codes[is.na(codes)] <- missing_code
   }
-  is_unseen <- which(codes > length(column$levels))
+  is_unseen <- if (has_new_labels) which(codes > length(column$levels))
   if (length(is_unseen) > 0) {
     # Numbers that are not labels may be level codes, which would be misread.
     if (!kind %in% categorical_kinds) {
       stop_kind(column, kind, x)
     }
     on_unseen(column$name, unique(as.character(x[is_unseen])))
+    if (column$kind == "ordered") {
+      codes[is_unseen] <- NA
+    }
   }
   codes
 }

@@ -4,6 +4,7 @@
 //! spread and cancelled through a [`Control`], and no result depends on the
 //! number of threads.
 
+mod bits;
 pub mod control;
 pub mod error;
 pub mod explain;

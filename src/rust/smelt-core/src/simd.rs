@@ -4,8 +4,15 @@
 //! set. The lane count and the order of operations never change, so neither do
 //! the results.
 
+use std::sync::LazyLock;
+
+use pulp::Arch;
+
 /// Independent accumulators in a reduction.
 pub(crate) const LANES: usize = 8;
+
+/// The lanes of a kernel that has too few columns to fill them all.
+pub(crate) const HALF: usize = LANES / 2;
 
 /// Compiles the body for AVX-512, AVX2 or NEON and runs the best that the
 /// processor has. What the body calls must be `#[inline(always)]` to benefit.
@@ -23,7 +30,18 @@ pub(crate) use vectorized;
 /// a shim, which is not inlined and so has no vector instructions.
 #[inline(always)]
 pub(crate) fn dispatch<T>(body: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(body)
+    static CHOSEN: LazyLock<Arch> = LazyLock::new(chosen_instructions);
+    CHOSEN.dispatch(body)
+}
+
+/// The widest instructions that the processor has, unless `SMELT_VECTORS` asks for narrower ones.
+fn chosen_instructions() -> Arch {
+    match std::env::var("SMELT_VECTORS").as_deref() {
+        Ok("baseline") => Arch::Scalar,
+        #[cfg(target_arch = "x86_64")]
+        Ok("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
+        _ => Arch::new(),
+    }
 }
 
 /// Ends the body of a loop whose every turn handles all lanes. The compiler would
@@ -52,6 +70,26 @@ pub(crate) fn each_lane(used: usize, mut body: impl FnMut(usize)) {
     body(0);
     unrolled!(1 2 3 4 5 6 7);
 }
+
+/// Evaluates `$body` with the constant `$lanes` equal to `$used`, which is from 1 to [`LANES`].
+macro_rules! with_lanes {
+    ($used:expr, |$lanes:ident| $body:expr) => {
+        with_lanes!($used, $lanes, $body, 1 2 3 4 5 6 7)
+    };
+    ($used:expr, $lanes:ident, $body:expr, $($count:literal)*) => {
+        match $used {
+            $($count => {
+                const $lanes: usize = $count;
+                $body
+            })*
+            _ => {
+                const $lanes: usize = $crate::simd::LANES;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_lanes;
 
 /// Sums `term` over `values` in independent lanes.
 #[inline(always)]

@@ -23,8 +23,7 @@ pub fn permuted_changes(
     if control.map(pass.trees, is_sound)?.contains(&false) {
         return Err(Error::Damaged);
     }
-    let mut block = RowBlock::empty(pass.frame, Form::Exact);
-    block.load(0..rows, control)?;
+    let block = RowBlock::of(pass.frame, Form::Exact, control)?;
     let row_of = |row: usize| &block.values[row * width..][..width];
     let size = rows.div_ceil(4 * control.threads()).clamp(16, 4096);
     control.announce(rows);

@@ -7,7 +7,7 @@ use super::permutation::Permuter;
 use super::sampling::OutOfBag;
 use super::settings::{Extras, Settings};
 use crate::rng::{stream, Purpose};
-use crate::tree::{CompiledTree, Grow, GrownTree, RankedFrame, RowBlock, Seen, Tree};
+use crate::tree::{CompiledTree, Form, Grow, GrownTree, RankedFrame, RowBlock, Seen, Tree};
 use crate::{memory, Control, Frame, Result};
 
 /// A grown forest.
@@ -56,19 +56,23 @@ pub fn fit(
     let job = Job { rows: frame.rows(), kind, settings, control };
     control.fold(
         trees.clone(),
-        || (kind.grower(limits, &settings.directions), Permuter::default()),
-        |(grower, permuter), index| {
+        || Worker {
+            grower: kind.grower(limits, &settings.directions),
+            permuter: Permuter::default(),
+            keys: Vec::new(),
+        },
+        |worker, index| {
             let Some(own) =
                 kind.rows_for_tree(frame, &mut stream(seed, Purpose::Synthesize, index))?
             else {
-                return job.grow(index, &prepared, grower.as_mut(), permuter);
+                return job.grow(index, &prepared, worker);
             };
             let frame = Frame::new(
                 own.iter().map(|column| column.borrow()).collect(),
                 kind.scoring().targets.len(),
             )?;
             let prepared = Prepared::new(RankedFrame::new(&frame, control)?, extras, control)?;
-            job.grow(index, &prepared, grower.as_mut(), permuter)
+            job.grow(index, &prepared, worker)
         },
         |member| {
             let contributions = member.importance.contributions(loss.classes() + 1);
@@ -120,9 +124,18 @@ struct Prepared<'a> {
 impl<'a> Prepared<'a> {
     fn new(ranked: RankedFrame<'a>, extras: Extras, control: &Control) -> Result<Self> {
         let descends = extras.permutations > 0 || extras.oob_impurity;
-        let by_row = descends.then(|| RowBlock::of(ranked.frame, control)).transpose()?;
+        let by_row =
+            descends.then(|| RowBlock::of(ranked.frame, Form::Keys, control)).transpose()?;
         Ok(Self { columns: ranked.varying_columns(), ranked, by_row })
     }
+}
+
+/// One thread's buffers.
+struct Worker<'a> {
+    grower: Box<dyn Grow + 'a>,
+    permuter: Permuter,
+    /// Room for the rows under one tree's encodings.
+    keys: Vec<u32>,
 }
 
 struct Member {
@@ -133,17 +146,11 @@ struct Member {
 }
 
 impl Job<'_> {
-    fn grow(
-        &self,
-        index: usize,
-        data: &Prepared,
-        grower: &mut dyn Grow,
-        permuter: &mut Permuter,
-    ) -> Result<Member> {
+    fn grow(&self, index: usize, data: &Prepared, worker: &mut Worker) -> Result<Member> {
         let Settings { seed, extras, ref sampler, .. } = *self.settings;
         let counts = sampler.draw(&mut stream(seed, Purpose::Sample, index));
         let (mut rng, scoring) = (stream(seed, Purpose::Grow, index), self.kind.scoring());
-        let mut tree = grower.grow(
+        let mut tree = worker.grower.grow(
             &data.ranked,
             &data.columns,
             scoring.targets,
@@ -156,10 +163,18 @@ impl Job<'_> {
             decreases: std::mem::take(&mut tree.decreases),
             ..TreeImportance::default()
         };
-        if let Some(block) = &data.by_row {
-            let compiled =
-                CompiledTree::new(Tree::new(&tree.bytes), block.form, block.frame.width());
+        if let Some(shared) = &data.by_row {
+            let compiled = CompiledTree::new(Tree::new(&tree.bytes), &shared.layout)?;
             let judged = sampler.judged_rows(&counts);
+            let mut own = RowBlock::empty(shared.layout.clone());
+            own.keys = std::mem::take(&mut worker.keys);
+            if compiled.has_encodings() {
+                let all = extras.oob_impurity.then(|| Vec::from_iter(0..counts.len() as u32));
+                let rows = all.as_ref().unwrap_or(&judged);
+                own.copy_keys(shared, rows)?;
+                compiled.encode(&mut own, rows);
+            }
+            let block = if compiled.has_encodings() { &own } else { shared };
             if extras.oob_impurity {
                 importance.oob_decreases =
                     oob_decreases(&compiled, block, scoring, &counts, &judged)?;
@@ -167,8 +182,9 @@ impl Job<'_> {
             if extras.permutations > 0 {
                 let mut rng = stream(seed, Purpose::Permute, index);
                 importance.permuted =
-                    permuter.measure(&compiled, block, scoring, judged, extras, &mut rng)?;
+                    worker.permuter.measure(&compiled, block, scoring, judged, extras, &mut rng)?;
             }
+            worker.keys = own.keys;
         }
         let real = &counts[..self.rows];
         let in_bag =

@@ -5,6 +5,7 @@
 use super::pass::{Pass, Tiling, Visit};
 use crate::math::unit_of;
 use crate::simd::{extremes, sum_by, vectorized};
+use crate::tree::Packed;
 use crate::{Control, Result};
 
 /// The running state of each row.
@@ -26,6 +27,17 @@ impl Means<'_> {
         let (share, before) = (self.times[row].recip(), self.means[row]);
         self.means[row] += value * share - before * share;
         self.squares[row] += (value - before) * (value - self.means[row]);
+    }
+
+    /// Adds a value to every row.
+    #[inline(always)]
+    fn add_all(&mut self, values: &[f64]) {
+        let rows = values.len();
+        let (means, times) = (&mut self.means[..rows], &mut self.times[..rows]);
+        let mut all = Means { means, times, squares: &mut self.squares[..rows] };
+        for (row, &value) in values.iter().enumerate() {
+            all.add(row, value);
+        }
     }
 }
 
@@ -53,11 +65,18 @@ pub fn aggregate_means(
     let work = |tile: &mut _, (index, mut state): (usize, Means)| {
         let rows = index * size..index * size + state.means.len();
         let truth = truth.map(|truth| &truth[rows.clone()]);
-        let (mut errors, mut curve) = (vec![0.0; rows.len()], Vec::new());
+        let (mut errors, mut curve, mut values) = (vec![0.0; rows.len()], Vec::new(), Vec::new());
         tiling.visit(tile, rows, control, |Visit { tree, rows, leaves, divided }| {
             let tree = pass.trees[tree];
-            for row in rows.iter().map(|&row| row as usize) {
-                state.add(row, tree.node(leaves[row])?.value());
+            values.clear();
+            let leaf = |row: u32| tree.node(leaves[row as usize]).unwrap_or(Packed::TRAP);
+            values.extend(rows.iter().map(|&row| leaf(row).value()));
+            if values.len() == state.means.len() {
+                vectorized!(state.add_all(&values));
+            } else {
+                for (row, &value) in rows.iter().copied().zip(&values) {
+                    state.add(row as usize, value);
+                }
             }
             for reached in divided.chunk_by(|a, b| a.row == b.row) {
                 let values = reached.iter().flat_map(|reach| {

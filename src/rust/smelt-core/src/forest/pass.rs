@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::sampling::OutOfBag;
 use crate::simd::has_missing;
 use crate::tree::{
-    descend, descend_together, reach_leaves, CompiledTree, Form, Packed, Reach, RowBlock, Seen,
-    Tree,
+    descend, descend_together, reach_leaves, CompiledTree, Form, Layout, Packed, Reach, RowBlock,
+    Seen, Tree,
 };
 use crate::{Column, Control, Frame, Result};
 
@@ -140,7 +140,7 @@ pub(super) struct Visit<'a> {
 /// A [`Pass`] whose trees are ready for its rows.
 pub(super) struct Tiling<'a> {
     pass: Pass<'a>,
-    form: Form,
+    layout: Layout<'a>,
     compiled: Vec<CompiledTree<'a>>,
     /// Each tree's in-bag counts by node, if any row is divided.
     covers: Vec<Vec<f64>>,
@@ -158,14 +158,13 @@ impl<'a> Tiling<'a> {
         control.announce(pass.frame.rows());
         // Converting a tree pays once the rows take a few steps for each of its nodes.
         let pays = pass.trees.first().is_some_and(|tree| 4 * pass.frame.rows() >= tree.capacity());
-        let form = if pays { Form::best_for(pass.frame, control)? } else { Form::Exact };
-        let compiled = control
-            .map(pass.trees, |&tree| Ok(CompiledTree::new(tree, form, pass.frame.width())))?;
+        let layout = Layout::new(pass.frame, if pays { Form::Keys } else { Form::Exact });
+        let compiled = control.map(pass.trees, |&tree| CompiledTree::new(tree, &layout))?;
         let divides =
             pass.unseen.is_some_and(|unseen| unseen.kinds.contains(&(RowKind::Divided as u8)));
         let covers = control
             .map(&pass.trees[..usize::from(divides) * pass.trees.len()], |tree| tree.covers())?;
-        Ok(Self { pass, form, compiled, covers })
+        Ok(Self { pass, layout, compiled, covers })
     }
 
     /// The rows of a tile, if the work is to be shared among `threads`. Long tiles
@@ -173,11 +172,11 @@ impl<'a> Tiling<'a> {
     pub(super) fn tile_rows(&self, threads: usize) -> usize {
         let frame = self.pass.frame;
         let tiles = frame.rows().div_ceil((TILE_CELLS / frame.width()).clamp(64, 1 << 14));
-        frame.rows().div_ceil(tiles.max(1).next_multiple_of(2 * threads)).max(64)
+        frame.rows().div_ceil(tiles.max(1).next_multiple_of(threads)).max(64)
     }
 
     pub(super) fn tile(&self) -> Tile<'a> {
-        let block = RowBlock::empty(self.pass.frame, self.form);
+        let block = RowBlock::empty(self.layout.clone());
         Tile { block, rows: Vec::new(), leaves: Vec::new() }
     }
 
@@ -223,7 +222,10 @@ impl<'a> Tiling<'a> {
             }
             match &together {
                 Some(leaves) => tile.leaves[0] = leaves[index],
-                None => descend(compiled, &tile.block, &tile.rows, &mut tile.leaves)?,
+                None => {
+                    compiled.encode(&mut tile.block, &tile.rows);
+                    descend(compiled, &tile.block, &tile.rows, &mut tile.leaves)?;
+                }
             }
             divided.clear();
             for (row, values) in &divided_rows {

@@ -31,28 +31,26 @@ pub(super) struct Permuted {
 }
 
 /// A row of the batch on its way down, with one column taken from its donor.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 #[repr(C, align(32))]
-struct PermutedPath {
-    /// Where the row and its donor start.
-    starts: [usize; 2],
+struct PermutedPath<Row> {
+    /// The row and its donor.
+    rows: [Row; 2],
     node: u32,
     column: u32,
     /// Its [`Divergence`].
     id: usize,
 }
 
-impl Walker for PermutedPath {
+impl<R: Traversal> Walker<R> for PermutedPath<R::Row> {
     #[inline(always)]
-    fn node(self) -> u32 {
-        self.node
+    fn place(&mut self) -> &mut u32 {
+        &mut self.node
     }
 
     #[inline(always)]
-    fn advance<R: Traversal>(&mut self, traversal: R) {
-        let (node, [own, donor]) = (traversal.node(self.node), self.starts);
-        let start = select_unpredictable(R::column(node) == self.column as usize, donor, own);
-        self.node = traversal.next(self.node, node, start);
+    fn row(&self, node: R::Node) -> R::Row {
+        self.rows[usize::from(R::column(node) as u32 == self.column)]
     }
 }
 
@@ -78,8 +76,9 @@ struct Outcome {
 pub(super) struct Permuter {
     /// Each out-of-bag row and its donor.
     pairs: Vec<[u32; 2]>,
+    /// The first `found` are those of the current batch.
     divergences: Vec<Divergence>,
-    paths: Vec<PermutedPath>,
+    found: usize,
     /// For each row of the batch, a bit for each column that has left its path.
     diverted: Vec<u64>,
     leaves: Vec<u32>,
@@ -106,24 +105,31 @@ impl Permuter {
         for &row in &rows {
             sizes[if groups > 1 { scoring.targets[row as usize] as usize } else { 0 }] += 1.0;
         }
-        self.sums.resize(block.frame.width() * groups, 0.0);
+        self.sums.resize(block.layout.frame.width() * groups, 0.0);
         let mut result = Permuted::default();
         let mut pairs = std::mem::take(&mut self.pairs);
         for _ in 0..extras.permutations {
             pair_up(&mut rows, rng, &mut pairs);
-            for (index, batch) in pairs.chunks(BATCH).enumerate() {
-                let upcoming =
-                    pairs.iter().skip((index + 1) * BATCH).take(BATCH).map(|pair| pair[1]);
-                with_traversal!(compiled, block, |traversal| {
+            with_traversal!(compiled, block, |traversal| {
+                let mut paths = Vec::new();
+                for (index, batch) in pairs.chunks(BATCH).enumerate() {
+                    let upcoming =
+                        pairs.iter().skip((index + 1) * BATCH).take(BATCH).map(|pair| pair[1]);
                     batch.iter().for_each(|&[row, _]| prefetch(scoring.targets, row as usize));
-                    self.find_divergences(traversal, block.frame.width(), batch, upcoming);
+                    self.find_divergences(
+                        traversal,
+                        block.layout.frame.width(),
+                        batch,
+                        upcoming,
+                        &mut paths,
+                    );
                     self.leaves.iter().for_each(|&leaf| compiled.tree.prefetch(leaf));
-                    walk(traversal, compiled.tree.capacity(), &mut self.paths, |path| {
-                        self.divergences[path.id].node = path.node
-                    })?;
-                });
-                self.score(compiled.tree, scoring, batch, extras, &mut result)?;
-            }
+                    let arrive = |path: PermutedPath<_>| self.divergences[path.id].node = path.node;
+                    // SAFETY: every path starts where a step led.
+                    unsafe { walk(traversal, compiled.tree.capacity(), &mut paths, arrive) }?;
+                    self.score(compiled.tree, scoring, batch, extras, &mut result)?;
+                }
+            });
             if matches!(scoring.loss, Loss::Discordance) {
                 self.add_discordances(scoring.targets, &pairs);
             }
@@ -155,27 +161,31 @@ impl Permuter {
         width: usize,
         batch: &[[u32; 2]],
         mut upcoming: impl Iterator<Item = u32>,
+        paths: &mut Vec<PermutedPath<R::Row>>,
     ) {
-        let mut starts = [[0; 2]; BATCH];
-        for (start, pair) in starts.iter_mut().zip(batch) {
-            *start = [pair[0] as usize * width, pair[1] as usize * width];
+        let mut rows = [[traversal.row(batch[0][0]); 2]; BATCH];
+        for (rows, &[own, donor]) in rows.iter_mut().zip(batch) {
+            *rows = [traversal.row(own), traversal.row(donor)];
         }
         let mut places: [[u32; 2]; BATCH] = std::array::from_fn(|slot| [slot as u32, 0]);
         self.leaves.resize(BATCH, 0);
         let (mut active, mut found) = (batch.len(), 0);
         while active > 0 {
             for row in upcoming.by_ref().take(ROWS_A_PASS) {
-                traversal.load_row(row as usize * width, Urgency::Soon);
+                traversal.load_row(traversal.row(row), Urgency::Soon);
             }
             self.divergences
                 .resize(self.divergences.len().max(found + 2 * BATCH), Divergence::default());
             let divergences = self.divergences[found..].first_chunk_mut().expect("there is room");
-            found += descend_two_levels(traversal, &starts, &mut places[..active], divergences);
+            // SAFETY: every place is the root, or came from a step.
+            found +=
+                unsafe { descend_two_levels(traversal, &rows, &mut places[..active], divergences) };
             for index in 0..std::mem::take(&mut active) {
                 let [slot, at] = places[index];
                 self.leaves[slot as usize] = at;
                 places[active % BATCH] = [slot, at];
-                active += usize::from(!R::is_leaf(traversal.node(at)));
+                // SAFETY: the place came from a step.
+                active += usize::from(!R::is_leaf(unsafe { traversal.node(at) }));
             }
         }
 
@@ -192,10 +202,11 @@ impl Permuter {
             *seen |= bit;
         }
         self.diverted.fill(0);
-        self.paths.clear();
-        self.paths.extend(self.divergences[..firsts].iter().enumerate().map(
+        self.found = firsts;
+        paths.clear();
+        paths.extend(self.divergences[..firsts].iter().enumerate().map(
             |(id, &Divergence { slot, column, node })| PermutedPath {
-                starts: starts[slot as usize % BATCH],
+                rows: rows[slot as usize % BATCH],
                 node,
                 column,
                 id,
@@ -233,7 +244,7 @@ impl Permuter {
             let group = if groups > 1 { target as usize } else { 0 };
             *own = Outcome { target, value, loss: scoring.loss.of_row(target, value), group };
         }
-        let divergences = &self.divergences[..self.paths.len()];
+        let divergences = &self.divergences[..self.found];
         if matches!(scoring.loss, Loss::Discordance) {
             for divergence in divergences {
                 let place = self.values.len() + divergence.slot as usize;
@@ -264,18 +275,23 @@ impl Permuter {
 }
 
 /// Moves each row down from its slot and node in `places`, and returns how many divergences it met.
+///
+/// # Safety
+///
+/// Every node must be fit for [`Traversal::node`].
 #[inline(never)]
-fn descend_two_levels<R: Traversal>(
+unsafe fn descend_two_levels<R: Traversal>(
     traversal: R,
-    starts: &[[usize; 2]; BATCH],
+    rows: &[[R::Row; 2]; BATCH],
     places: &mut [[u32; 2]],
     divergences: &mut [Divergence; 2 * BATCH],
 ) -> usize {
     let mut found = 0;
     for [slot, at] in places {
-        let [own, donor] = starts[*slot as usize % BATCH];
+        let [own, donor] = rows[*slot as usize % BATCH];
         for _ in 0..2 {
-            let node = traversal.node(*at);
+            // SAFETY: the place is the caller's, or came from a step.
+            let node = unsafe { traversal.node(*at) };
             let (next, other) = (traversal.next(*at, node, own), traversal.next(*at, node, donor));
             divergences[found % (2 * BATCH)] =
                 Divergence { slot: *slot, column: R::column(node) as u32, node: other };
@@ -305,7 +321,7 @@ fn pair_up(rows: &mut [u32], rng: &mut Rng, pairs: &mut Vec<[u32; 2]>) {
 mod tests {
     use super::*;
     use crate::rng::{stream, uniform, Purpose};
-    use crate::tree::{Grow, Grower, Limits, RankedFrame, Variance};
+    use crate::tree::{Form, Grow, Grower, Limits, RankedFrame, Variance};
     use crate::{Control, Frame};
 
     #[test]
@@ -337,14 +353,15 @@ mod tests {
         let mut grower = Grower::new(Variance::regression(1.0), limits);
         let grown =
             grower.grow(&data, &[0, 1, 2, 3], &targets, &counts, &mut rng, &control).unwrap();
-        let (tree, block) = (Tree::new(&grown.bytes), RowBlock::of(&frame, &control).unwrap());
+        let (tree, block) =
+            (Tree::new(&grown.bytes), RowBlock::of(&frame, Form::Keys, &control).unwrap());
 
         let scoring = Scoring { targets: &targets, loss: Loss::Squared { per_unit: 1.0 } };
         let extras = Extras { permutations: 1, ..Extras::default() };
         let mut permuter = Permuter::default();
         let measured = permuter
             .measure(
-                &CompiledTree::new(tree, block.form, 4),
+                &CompiledTree::new(tree, &block.layout).unwrap(),
                 &block,
                 scoring,
                 (0..600).step_by(2).collect(),

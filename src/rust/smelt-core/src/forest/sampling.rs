@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::bits::{filter_into, set_bits};
 use crate::rng::{below, draw_to_front, uniform, Rng};
 use crate::{Error, Result};
 
@@ -67,12 +68,8 @@ impl Sampler {
 
     /// The rows that a tree with these `counts` is judged on: those out of bag that have a weight.
     pub(crate) fn judged_rows(&self, counts: &[u32]) -> Vec<u32> {
-        let (mut rows, mut kept) = (vec![0; counts.len()], 0);
-        for (row, &count) in counts.iter().enumerate() {
-            rows[kept] = row as u32;
-            kept += usize::from(count == 0);
-        }
-        rows.truncate(kept);
+        let mut rows = Vec::new();
+        filter_into(counts, |&count| count == 0, |row| row as u32, &mut rows);
         if let Some(is_weightless) = &self.is_weightless {
             let unit = |row: usize| self.unit_of_row.as_ref().map_or(row, |units| units[row]);
             rows.retain(|&row| !is_weightless[unit(row as usize)]);
@@ -162,12 +159,8 @@ impl<'a> OutOfBag<'a> {
         for start in rows.clone().step_by(STEP) {
             let bytes = bits[start / 8..].iter().take(8).rev();
             let word = bytes.fold(0_u64, |word, &byte| word << 8 | u64::from(byte));
-            let mut word = word >> (start % 8) & ((1 << STEP.min(rows.end - start)) - 1);
-            offsets.extend((0..word.count_ones()).map(|_| {
-                let bit = word.trailing_zeros();
-                word &= word - 1;
-                (start - rows.start) as u32 + bit
-            }));
+            let word = word >> (start % 8) & ((1 << STEP.min(rows.end - start)) - 1);
+            offsets.extend(set_bits(word).map(|bit| (start - rows.start + bit) as u32));
         }
     }
 

@@ -2,9 +2,12 @@
 //!
 //! Votes add to what they are given, so a grown forest carries on its curve.
 
+use std::hint::select_unpredictable;
+
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
 
 use super::pass::{Pass, Prediction, Tiling, Visit};
+use crate::bits::filter_into;
 use crate::simd::greater;
 use crate::tree::Packed;
 use crate::{Control, Result};
@@ -44,15 +47,34 @@ pub enum Count<'a> {
     Winner(&'a [f64]),
 }
 
-/// Trees between one search for decided rows and the next.
-const DECISION_INTERVAL: usize = 4;
+/// A row, and the class of its leaf.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(8))]
+struct Vote {
+    row: u32,
+    /// One past the last for a mixed leaf.
+    class: u32,
+}
 
-/// Whether no other class could draw level with the leader, given `remaining` votes.
-fn is_decided(counts: &[f64], cutoff: &[f64], remaining: f64) -> bool {
-    let classes = || counts.iter().zip(cutoff);
-    let lead = classes().fold(0.0, |lead, (count, cutoff)| greater(count / cutoff, lead));
-    classes().filter(|&(count, cutoff)| (count + remaining) / cutoff >= lead * (1.0 - 1e-9)).count()
-        == 1
+impl Vote {
+    #[inline(always)]
+    fn of(row: u32, leaf: Packed, classes: usize) -> Self {
+        let class = (leaf.value() as u32).min(classes as u32 - 1);
+        Self { row, class: select_unpredictable(leaf.has_entries(), classes as u32, class) }
+    }
+}
+
+/// Trees between one search for decided rows and the next.
+const DECISION_INTERVAL: usize = 8;
+
+/// Whether no other class could draw level with the leader, given `remaining` votes. `worth` is one
+/// over each cutoff.
+#[inline(always)]
+fn is_decided(counts: &[f64], worth: &[f64], remaining: f64) -> bool {
+    let classes = || counts.iter().zip(worth);
+    let lead =
+        classes().fold(0.0, |lead, (count, worth)| greater(count * worth, lead)) * (1.0 - 1e-9);
+    classes().filter(|&(count, worth)| (count + remaining) * worth >= lead).count() == 1
 }
 
 /// Adds each tree's vote to `votes`, rows by classes. A mixed leaf splits its vote by its shares.
@@ -67,6 +89,8 @@ pub fn aggregate_votes(
     let (size, classes) = (tiling.tile_rows(control.threads()), votes.ncols());
     let curve_len = if truth.is_some() { pass.trees.len() } else { 0 };
     let mut total = ClassErrors::zeros(curve_len, classes);
+    let worth = if let Count::Winner(cutoff) = count { cutoff } else { &[] };
+    let worth = Vec::from_iter(worth.iter().map(|cutoff| cutoff.recip()));
     let work = |tile: &mut _, (index, mut votes): (usize, ArrayViewMut2<f64>)| {
         let rows = index * size..index * size + votes.nrows();
         // A row's counts lie together here, and apart in R's matrix.
@@ -76,19 +100,28 @@ pub fn aggregate_votes(
         let mut running = truth.map(|truth| {
             RunningErrors::new(Truth { labels: &truth.labels[rows.clone()], ..truth }, counts)
         });
-        let (mut errors, mut reached) = (ClassErrors::zeros(curve_len, classes), Vec::new());
+        let mut errors = ClassErrors::zeros(curve_len, classes);
+        let (mut votes_cast, mut chosen) = (Vec::new(), Vec::new());
         tiling.visit(tile, rows, control, |Visit { tree: index, rows, leaves, divided }| {
             let tree = pass.trees[index];
-            // Apart from the branches below, these loads overlap.
-            reached.clear();
-            reached.extend(
-                rows.iter().map(|&row| tree.node(leaves[row as usize]).unwrap_or(Packed::TRAP)),
-            );
-            for (&row, &leaf) in rows.iter().zip(&reached) {
+            let leaf_of = |row: u32| tree.node(leaves[row as usize]).unwrap_or(Packed::TRAP);
+            votes_cast.clear();
+            votes_cast.extend(rows.iter().map(|&row| Vote::of(row, leaf_of(row), classes)));
+            for Vote { row, class } in votes_cast.iter().copied() {
                 let counts = &mut counts[row as usize * classes..][..classes];
-                Prediction::Shares(classes).each(tree, leaf, |class, share| counts[class] += share);
-                if let Some(running) = &mut running {
-                    Prediction::Shares(classes).each(tree, leaf, |class, _| {
+                if let Some(count) = counts.get_mut(class as usize) {
+                    *count += 1.0;
+                } else {
+                    Prediction::Shares(classes)
+                        .each(tree, leaf_of(row), |class, share| counts[class] += share);
+                }
+            }
+            if let Some(running) = &mut running {
+                let is_challenge = |vote: &Vote| running.winners[vote.row as usize] != vote.class;
+                filter_into(&votes_cast, is_challenge, |place| votes_cast[place].row, &mut chosen);
+                for &row in &chosen {
+                    let counts = &counts[row as usize * classes..][..classes];
+                    Prediction::Shares(classes).each(tree, leaf_of(row), |class, _| {
                         running.challenge(row as usize, class, counts)
                     });
                 }
@@ -105,16 +138,17 @@ pub fn aggregate_votes(
                 }
             }
             let remaining = pass.trees.len() - 1 - index;
-            if let (Count::Winner(cutoff), true) =
-                (count, remaining <= index && remaining.is_multiple_of(DECISION_INTERVAL))
+            if !worth.is_empty() && remaining < index && remaining.is_multiple_of(DECISION_INTERVAL)
             {
-                rows.retain(|&row| {
+                let is_open = |&row: &u32| {
                     !is_decided(
                         &counts[row as usize * classes..][..classes],
-                        cutoff,
+                        &worth,
                         remaining as f64,
                     )
-                });
+                };
+                filter_into(rows, is_open, |place| rows[place], &mut chosen);
+                std::mem::swap(rows, &mut chosen);
             }
             if let Some(running) = &running {
                 for class in 0..classes {
@@ -228,7 +262,7 @@ mod tests {
 
     #[test]
     fn a_row_is_decided_once_no_class_can_draw_level() {
-        assert!(is_decided(&[6.0, 1.0], &[0.5, 0.5], 4.0));
-        assert!(!is_decided(&[5.0, 1.0], &[0.5, 0.5], 4.0));
+        assert!(is_decided(&[6.0, 1.0], &[2.0, 2.0], 4.0));
+        assert!(!is_decided(&[5.0, 1.0], &[2.0, 2.0], 4.0));
     }
 }

@@ -1,6 +1,7 @@
 //! Growing one tree.
 
 use std::collections::VecDeque;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::partition::Division;
@@ -13,6 +14,7 @@ use super::search::sample::Sample;
 use super::search::searcher::{best_in_parallel, Search, Searcher, Split};
 use super::storage::draft::Draft;
 use super::storage::node::Entry;
+use crate::bits::filter_into;
 use crate::rng::{draw_to_front, Rng};
 use crate::{Control, Result};
 
@@ -148,9 +150,7 @@ impl<C: Criterion> Grow for Grower<C> {
             }
             match found.filter(|&(_, decrease)| decrease >= min_decrease) {
                 Some((split, decrease)) => {
-                    let (Split::Keys { ordering: Ordering { column, .. }, .. }
-                    | Split::Levels { column, .. }) = split;
-                    decreases.push((column, decrease));
+                    decreases.push((split.column(), decrease));
                     let [left, right] = self.divide(data, &task, split);
                     tasks.push_back(left);
                     tasks.push_back(right);
@@ -178,14 +178,9 @@ impl<C: Criterion> Grower<C> {
 
     fn start(&mut self, columns: &[u32], targets: &[f64], counts: &[u32]) {
         let [samples, spare] = &mut self.samples;
-        samples.resize(counts.len(), Sample::default());
-        let mut kept = 0;
-        for (row, (&count, &target)) in counts.iter().zip(targets).enumerate() {
-            samples[kept] = self.criterion.sample(row as u32, count, target);
-            kept += usize::from(count > 0);
-        }
-        samples.truncate(kept);
-        spare.resize(kept, Sample::default());
+        let sample = |row: usize| self.criterion.sample(row as u32, counts[row], targets[row]);
+        filter_into(counts, |&count| count > 0, sample, samples);
+        spare.resize(samples.len(), Sample::default());
         columns.clone_into(&mut self.columns);
         self.draft.restart();
     }
@@ -260,19 +255,25 @@ impl<C: Criterion> Grower<C> {
             draft: &mut self.draft,
             node: task.node,
         };
-        let (share, column) = match split {
-            Split::Keys { ordering: Ordering { column, is_encoded: true, .. }, key } => {
+        let column = split.column();
+        let share = match split {
+            Split::Keys { ordering: Ordering { is_encoded: true, .. }, key } => {
                 let table = &mut self.tables[column as usize];
-                (division.by_encoding(column, self.encodings.of(column), table, key), column)
+                division.by_encoding(column, self.encodings.of(column), table, key)
             }
-            Split::Keys { ordering, key } => (division.by_key(ordering, key), ordering.column),
-            Split::Levels { column, codes } => {
-                (division.by_levels(column, codes, &mut self.is_left_level), column)
+            Split::Keys { ordering, key } => division.by_key(ordering, key),
+            Split::Subset { sides, .. } => division.by_subset(column, sides),
+            Split::Levels { codes, .. } => {
+                division.by_levels(column, codes, &mut self.is_left_level)
             }
         };
 
-        let (middle, depth) = (task.samples.start + share.samples, task.depth + 1);
-        let sides = [task.samples.start..middle, middle..task.samples.end];
+        let (Range { start, end }, depth) = (task.samples.clone(), task.depth + 1);
+        let sides = select_unpredictable(
+            share.is_first,
+            [start..start + share.samples, start + share.samples..end],
+            [end - share.samples..end, start..end - share.samples],
+        );
         let bounds = match self.directions.get(column as usize) {
             Some(&direction) if share.is_ordered && direction != Direction::Free => {
                 let mean =

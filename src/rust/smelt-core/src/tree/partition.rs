@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::search::encoding::Encoding;
 use super::search::keys::{Missing, Ordering};
-use super::search::ranks::{with_codes, ColumnKind, RankedFrame};
+use super::search::ranks::{reader, with_codes, ColumnKind, RankedFrame, EXACT_LEVELS};
 use super::search::sample::Sample;
 use super::storage::draft::Draft;
 use super::storage::node::Rule;
@@ -17,6 +17,16 @@ pub(crate) struct Share {
     pub(crate) draws: u32,
     /// Whether every value on the left is less than every value on the right.
     pub(crate) is_ordered: bool,
+    /// Whether its samples come before the right child's.
+    pub(crate) is_first: bool,
+}
+
+impl Share {
+    /// The rest of a node's `samples` and `draws`.
+    fn rest(self, samples: usize, draws: u32) -> Self {
+        let (samples, draws) = (samples - self.samples, draws - self.draws);
+        Self { samples, draws, is_ordered: false, is_first: !self.is_first }
+    }
 }
 
 /// A node's samples, and room for them in their new order.
@@ -47,10 +57,9 @@ impl Division<'_> {
         });
         let ((below_rank, below_row), (above_rank, above_row)) =
             (unkeyed(neighbours[0]), unkeyed(neighbours[1]));
-        let rest =
-            Share { samples: samples.len() - share.samples, draws: draws - share.draws, ..share };
+        let rest = share.rest(samples.len(), draws);
         if data.columns[column as usize].kind == ColumnKind::TwoLevels {
-            draft.set_split(node, column, &Rule::Levels(vec![1]));
+            draft.set_levels(node, column, &[1]);
         } else if below_rank == 0 || above_rank == 0 {
             draft.set_split(
                 node,
@@ -59,7 +68,6 @@ impl Division<'_> {
             );
             if below_rank == 0 {
                 // Only missing values went left, and the stored rule has them on the right.
-                out.rotate_left(share.samples);
                 return rest;
             }
         } else {
@@ -79,11 +87,9 @@ impl Division<'_> {
         table: &mut Option<u32>,
         last_left_key: u32,
     ) -> Share {
-        let Self { data, samples, out, draws, draft, node } = self;
-        let (share, neighbours) = with_codes!(data.lookup(column, samples.len()), |code| {
-            let key_of = |row| encoding.training_key(code(row), row);
-            partition_below(samples, out, draws, key_of, last_left_key + 1)
-        });
+        let Self { samples, out, draws, draft, node, .. } = self;
+        let (share, neighbours) =
+            partition_below(samples, out, draws, reader(&encoding.by_row, 1), last_left_key + 1);
         let keys = encoding.keys.iter().map(|&key| key.into());
         let table = *table.get_or_insert_with(|| draft.add_table(encoding.neutral.into(), keys));
         let threshold = unkeyed(neighbours[0]).0.midpoint(unkeyed(neighbours[1]).0);
@@ -91,8 +97,36 @@ impl Division<'_> {
         share
     }
 
+    /// The one of the `sides` that has fewer draws goes left.
+    pub(crate) fn by_subset(self, column: u32, sides: [u16; 2]) -> Share {
+        let Self { data, samples, out, draws, draft, node } = self;
+        let first = with_codes!(data.lookup(column, samples.len()), |code| {
+            partition(samples, out, draws, |row| {
+                u32::from(sides[0]).wrapping_shr(code(row)) & 1 == 1
+            })
+        });
+        let second = first.rest(samples.len(), draws);
+        let (share, side) = select_unpredictable(
+            first.draws <= second.draws,
+            (first, sides[0]),
+            (second, sides[1]),
+        );
+        let (mut codes, mut kept) = ([0; EXACT_LEVELS + 1], 0);
+        for (code, &level) in data.columns[column as usize].levels.iter().enumerate() {
+            codes[kept] = level;
+            kept += usize::from(side >> code & 1);
+        }
+        draft.set_levels(node, column, &codes[..kept]);
+        share
+    }
+
     /// `marks` is scratch room, all false before and after.
-    pub(crate) fn by_levels(self, column: u32, codes: Vec<u32>, marks: &mut Vec<bool>) -> Share {
+    pub(crate) fn by_levels(
+        self,
+        column: u32,
+        mut codes: Vec<u32>,
+        marks: &mut Vec<bool>,
+    ) -> Share {
         let max_code = self.data.columns[column as usize].max_code;
         marks.resize(marks.len().max(max_code as usize + 1), false);
         codes.iter().for_each(|&code| marks[code as usize] = true);
@@ -100,7 +134,8 @@ impl Division<'_> {
             partition(self.samples, self.out, self.draws, |row| marks[code(row) as usize])
         });
         codes.iter().for_each(|&code| marks[code as usize] = false);
-        self.draft.set_split(self.node, column, &Rule::Levels(codes));
+        codes.sort_unstable();
+        self.draft.set_levels(self.node, column, &codes);
         share
     }
 }
@@ -133,19 +168,24 @@ fn partition(
     draws: u32,
     mut is_left: impl FnMut(u32) -> bool,
 ) -> Share {
-    let (out, mut lefts) = (&mut out[..samples.len()], 0);
-    for (index, sample) in samples.iter().enumerate() {
+    let mut lefts = out[..samples.len()].as_mut_ptr();
+    let start = lefts;
+    for (later, sample) in (0..samples.len()).rev().zip(samples) {
         let goes_left = is_left(sample.row);
-        let place = lefts + select_unpredictable(goes_left, 0, samples.len() - 1 - index);
-        // SAFETY: `lefts` is at most `index`, so `place` is below the length. As one word, a
-        // sample moves in one instruction; it has no padding, and is aligned as that word is.
-        unsafe { *out.as_mut_ptr().add(place).cast::<Word>() = *std::ptr::from_ref(sample).cast() };
-        lefts += usize::from(goes_left);
+        // SAFETY: `lefts` has passed at most the earlier samples, so the place lies within `out`. As
+        // one word, a sample moves in one instruction; it has no padding, and is aligned as that
+        // word is.
+        unsafe {
+            let place = lefts.add(select_unpredictable(goes_left, 0, later));
+            *place.cast::<Word>() = *std::ptr::from_ref(sample).cast();
+            lefts = lefts.add(goes_left.into());
+        }
     }
+    let lefts = (lefts.addr() - start.addr()) / size_of::<Sample>();
     let count = |samples: &[Sample]| samples.iter().map(|sample| sample.count).sum::<u32>();
     let left_draws =
         if 2 * lefts <= out.len() { count(&out[..lefts]) } else { draws - count(&out[lefts..]) };
-    Share { samples: lefts, draws: left_draws, is_ordered: false }
+    Share { samples: lefts, draws: left_draws, is_ordered: false, is_first: true }
 }
 
 #[cfg(target_arch = "x86_64")]

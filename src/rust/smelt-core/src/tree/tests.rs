@@ -5,7 +5,7 @@ use super::search::sample::{Deviations, Sample};
 use super::*;
 use crate::frame::MISSING_INTEGER;
 use crate::rng::{below, stream, uniform, Purpose, Rng};
-use crate::{Column, Control, Error, Frame};
+use crate::{Column, Control, Frame};
 
 #[derive(Debug, Clone, Copy)]
 enum Measure {
@@ -277,59 +277,4 @@ fn tall_frames_split_exactly_from_their_columns_and_their_rows() {
     let mut case = of_few_values(Case::random(&mut rng, 120_000, 0, Measure::Squares), &mut rng);
     case.counts = (0..120_000).map(|row| u32::from(row % 14 == 0)).collect();
     assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
-}
-
-fn leaves_of(bytes: &[u8], frame: &Frame, form: Form) -> crate::Result<Vec<u32>> {
-    let mut block = RowBlock::empty(frame, form);
-    block.load(10..frame.rows(), &Control::new(1))?;
-    let rows = Vec::from_iter(0..frame.rows() as u32 - 10);
-    let mut leaves = vec![0; rows.len()];
-    descend(&CompiledTree::new(Tree::new(bytes), form, frame.width()), &block, &rows, &mut leaves)?;
-    Ok(leaves)
-}
-
-#[test]
-fn quantised_keys_lead_to_the_same_leaves_at_every_scale() {
-    let shapes: [fn(f64) -> f64; 6] = [
-        |u| u - 0.5,
-        // Neighbouring singles, whose midpoints round to one side or the other.
-        |u| 1.0 + (9.0 * u).floor() * f64::from(f32::EPSILON),
-        |u| 1.7e9 + 500.0 * u,
-        |u| (u - 0.5) * 1e-300,
-        |u| (1500.0 * u).exp() * (u * 1e4).sin(),
-        |u| (9.0 * u).floor() - 4.0,
-    ];
-    let mut rng = stream(2, Purpose::Start, 0);
-    for shape in shapes {
-        let mut case = Case::random(&mut rng, 400, 0, Measure::Squares);
-        case.min_leaf = 2;
-        case.numbers.iter_mut().flatten().for_each(|value| *value = shape(uniform(&mut rng)));
-        let (bytes, frame) = (case.grow(Variance::regression(1.0), &mut rng).bytes, case.frame());
-        let form = Form::best_for(&frame, &Control::new(1)).unwrap();
-        assert_ne!(form, Form::Exact);
-        let exact = leaves_of(&bytes, &frame, Form::Exact).unwrap();
-        let row = Vec::from_iter(case.numbers.iter().map(|column| column[10]));
-        assert_eq!(descend_together(&[Tree::new(&bytes); 2], &row), Ok(vec![exact[0]; 2]));
-        assert_eq!(leaves_of(&bytes, &frame, form), Ok(exact));
-    }
-}
-
-#[test]
-fn damaged_trees_never_loop_or_panic() {
-    let mut rng = stream(1, Purpose::Start, 0);
-    let case = Case::random(&mut rng, 60, 0, Measure::Squares);
-    let bytes = case.grow(Variance::regression(1.0), &mut rng).bytes;
-    for form in [Form::Exact, Form::Quantised, Form::Single] {
-        let descend = |bytes: &[u8]| leaves_of(bytes, &case.frame(), form).map(drop);
-        assert_eq!(descend(&bytes), Ok(()));
-        assert_eq!(descend(&bytes[..bytes.len() / 2]), Err(Error::Damaged));
-        assert_eq!(descend(&[0; 64]), Err(Error::Damaged));
-        for _ in 0..2000 {
-            let mut edited = bytes.clone();
-            edited[below(&mut rng, bytes.len())] = below(&mut rng, 256) as u8;
-            assert!(matches!(descend(&edited), Ok(()) | Err(Error::Damaged)));
-            let alone = descend_together(&[Tree::new(&edited)], &[0.5; 11]);
-            assert!(matches!(alone, Ok(_) | Err(Error::Damaged)));
-        }
-    }
 }

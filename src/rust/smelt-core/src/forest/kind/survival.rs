@@ -11,8 +11,9 @@ use crate::frame::MISSING;
 use crate::record::Fields;
 use crate::rng::Rng;
 use crate::sort::{keyed, unkeyed, RadixSorter};
+use crate::tree::search::groups::Groups;
 use crate::tree::search::leader::Leader;
-use crate::tree::search::sample::{Deviations, Groups, Sample};
+use crate::tree::search::sample::{Deviations, Sample};
 use crate::tree::{Criterion, Direction, Entry, Grow, Grower, Limits, Tree};
 use crate::{Control, Error, Result};
 
@@ -192,9 +193,8 @@ impl Criterion for LogRank {
         samples: &[Sample],
         groups: &Groups,
         floor: f64,
-        side: &mut Vec<bool>,
-    ) -> Option<f64> {
-        let count = groups.sizes.len();
+    ) -> Option<(f64, u32)> {
+        let (count, sizes) = (groups.len(), groups.sizes());
         let (mut scores, mut linear, mut at_risk) =
             (vec![0.0; count], vec![0.0; count], vec![0.0; count]);
         let mut shared = vec![0.0; count * count];
@@ -221,7 +221,7 @@ impl Criterion for LogRank {
                 .sum();
             let joins = members >> group & 1 == 1;
             let sign = if joins { 1.0 } else { -1.0 };
-            size = if joins { size + groups.sizes[group] } else { size - groups.sizes[group] };
+            size = if joins { size + sizes[group] } else { size - sizes[group] };
             score += sign * scores[group];
             variance += sign * (linear[group] - 2.0 * (shared[group * count + group] + overlap));
             let is_allowed =
@@ -230,8 +230,7 @@ impl Criterion for LogRank {
                 (best, best_members) = (score * score / variance, members);
             }
         }
-        *side = (0..count).map(|group| best_members >> group & 1 == 1).collect();
-        (best_members != 0).then_some(best)
+        (best_members != 0).then_some((best, best_members as u32))
     }
 }
 

@@ -6,10 +6,14 @@
 use super::keys::Keys;
 use super::leader::{LaneLeaders, Leader};
 use super::network::Entries;
-use crate::simd::{across_lanes, each_lane, greater, lesser, vectorized, LANES};
+use crate::bits::filter_into;
+use crate::simd::{across_lanes, greater, lesser, vectorized, with_lanes};
 use crate::sort::{keyed, unkeyed, RadixSorter};
 
 const MAX_BINS: usize = 1024;
+
+/// The slope of one bin a key.
+const UNIT_SLOPE: u32 = 1 << 31;
 
 /// A node's totals. Residuals are centred, so the left sum alone gives a gain.
 #[derive(Debug, Clone, Copy, Default)]
@@ -44,7 +48,14 @@ pub(crate) struct Sums([f64; 4]);
 impl Sums {
     #[inline(always)]
     pub(crate) fn of([weight, residual]: [f64; 2], samples: f64) -> Self {
-        Self([weight, greater(residual, 0.0), lesser(residual, 0.0), samples])
+        // The same two steps in every lane, so that they take one instruction each.
+        const INFINITY: f64 = f64::INFINITY;
+        let (floors, ceilings) =
+            ([-INFINITY, 0.0, -INFINITY, samples], [INFINITY, INFINITY, 0.0, samples]);
+        let values = [weight, residual, residual, residual];
+        Self(std::array::from_fn(|index| {
+            lesser(greater(values[index], floors[index]), ceilings[index])
+        }))
     }
 
     #[inline(always)]
@@ -66,29 +77,32 @@ impl Sums {
 }
 
 /// One bin of every lane.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 #[repr(align(64))]
-struct Bin([Sums; LANES]);
+struct Bin<const N: usize>([Sums; N]);
+
+impl<const N: usize> Bin<N> {
+    const EMPTY: Self = Self([Sums([0.0; 4]); N]);
+}
 
 /// Spreads each lane's keys evenly over the bins.
 #[derive(Debug, Clone, Copy)]
-struct Binning {
-    low: [u32; LANES],
+struct Binning<const N: usize> {
+    low: [u32; N],
     /// Bins a key, in units of 2^-31.
-    slope: [u32; LANES],
+    slope: [u32; N],
     bins: usize,
 }
 
-impl Binning {
-    const ONE: u32 = 1 << 31;
-
+impl<const N: usize> Binning<N> {
     #[inline(always)]
     fn new(keys: &Keys, max_bins: usize) -> Self {
-        let mut binning = Self { low: keys.low, slope: [0; LANES], bins: 0 };
-        for lane in 0..LANES {
+        let mut binning =
+            Self { low: std::array::from_fn(|lane| keys.low[lane]), slope: [0; N], bins: 0 };
+        for lane in 0..N {
             let span = f64::from(keys.high[lane] - keys.low[lane]) + 1.0;
             let bins = lesser(span, max_bins as f64);
-            binning.slope[lane] = (bins / span * f64::from(Self::ONE)) as u32;
+            binning.slope[lane] = (bins / span * f64::from(UNIT_SLOPE)) as u32;
             binning.bins = binning.bins.max(bins as usize);
         }
         binning
@@ -105,19 +119,20 @@ impl Binning {
     }
 }
 
+/// A search of the first `N` lanes.
 #[derive(Debug, Default)]
-pub(crate) struct BinnedSearch {
+pub(crate) struct BinnedSearch<const N: usize> {
     /// Each sample's bin in each lane.
-    places: Vec<[u16; LANES]>,
+    places: Vec<[u16; N]>,
     /// Running sums: entry `b` covers the bins before `b`.
-    running: Vec<Bin>,
+    running: Vec<Bin<N>>,
     /// The most that a cut inside each bin could gain.
-    bounds: Vec<[f64; LANES]>,
+    bounds: Vec<[f64; N]>,
     entries: Vec<u64>,
     sorter: RadixSorter,
 }
 
-impl BinnedSearch {
+impl<const N: usize> BinnedSearch<N> {
     pub(crate) fn search(
         &mut self,
         keys: &Keys,
@@ -126,21 +141,25 @@ impl BinnedSearch {
         leader: &mut Leader,
     ) {
         // A bin of about sqrt(n) samples can hide about one standard error of gain.
-        let binning = Binning::new(keys, (3 * totals.samples.isqrt()).clamp(16, MAX_BINS));
-        self.places.resize(self.places.len().max(moments.len()), [0; LANES]);
-        self.running.clear();
-        self.running.resize(binning.bins + 1, Bin::default());
-        self.bounds.resize(binning.bins, [0.0; LANES]);
+        let binning = Binning::new(keys, (2 * totals.samples.isqrt()).clamp(16, MAX_BINS));
+        self.places.resize(self.places.len().max(moments.len()), [0; N]);
+        self.running.resize(MAX_BINS + 1, Bin::EMPTY);
+        self.running[..=binning.bins].fill(Bin::EMPTY);
+        self.bounds.resize(binning.bins, [0.0; N]);
         vectorized!(place(keys.entries, binning, &mut self.places));
-        vectorized!(fill(&self.places, moments, keys.lanes, &mut self.running[1..]));
+        vectorized!(with_lanes!(keys.lanes, |USED| fill::<N, USED>(
+            &self.places,
+            moments,
+            &mut self.running
+        )));
         let (edges, mut bounds) =
-            vectorized!(scan(&mut self.running[1..], *totals, &mut self.bounds));
+            vectorized!(scan(&mut self.running[1..=binning.bins], *totals, &mut self.bounds));
         if let Some((gain, lane, bin)) = edges.best(keys.lanes, leader.gain) {
             leader.offer(gain, lane, binning.last_key(lane, bin));
         }
         // The most promising lane goes first: what it finds closes bins in the others.
         loop {
-            let has_inner_cuts = |&lane: &usize| binning.slope[lane] < Binning::ONE;
+            let has_inner_cuts = |&lane: &usize| binning.slope[lane] < UNIT_SLOPE;
             let open = (0..keys.lanes).filter(has_inner_cuts).filter(|&l| bounds[l] > leader.gain);
             let Some(lane) = open.max_by(|&a, &b| bounds[a].total_cmp(&bounds[b])) else {
                 return;
@@ -153,25 +172,17 @@ impl BinnedSearch {
 
     /// Lists, in order, the samples of the bins that may hold a gain above `floor`.
     fn sort_open_bins(&mut self, keys: &Keys, lane: usize, floor: f64) {
-        let lane = lane % LANES;
-        let (mut is_open, mut open_samples) = ([false; MAX_BINS], 0.0);
-        for ((is_open, bounds), edges) in
-            is_open.iter_mut().zip(&self.bounds).zip(self.running.windows(2))
-        {
-            *is_open = bounds[lane] > floor;
-            open_samples += f64::from(*is_open) * (edges[1].0[lane].0[3] - edges[0].0[lane].0[3]);
-        }
-        self.entries.resize(open_samples as usize + 1, 0);
-        let (entries, mut kept) = (&mut self.entries[..], 0);
-        for (position, bins) in self.places[..keys.entries.len()].iter().enumerate() {
-            entries[kept] = position as u64;
-            kept += usize::from(is_open[usize::from(bins[lane]) % MAX_BINS]);
-        }
-        self.entries.truncate(kept);
-        for entry in &mut self.entries {
-            let position = *entry as usize;
-            *entry = keyed(keys.entries[position].0[lane] - keys.low[lane], position);
-        }
+        let (lane, mut is_open) = (lane % N, [false; MAX_BINS]);
+        is_open
+            .iter_mut()
+            .zip(&self.bounds)
+            .for_each(|(is_open, bounds)| *is_open = bounds[lane] > floor);
+        filter_into(
+            &self.places[..keys.entries.len()],
+            |bins| is_open[usize::from(bins[lane]) % MAX_BINS],
+            |position| keyed(keys.entries[position].0[lane] - keys.low[lane], position),
+            &mut self.entries,
+        );
         self.sorter.sort(&mut self.entries, keys.high[lane] - keys.low[lane]);
     }
 
@@ -198,10 +209,10 @@ impl BinnedSearch {
 }
 
 #[inline(always)]
-fn place(entries: &[Entries], binning: Binning, places: &mut [[u16; LANES]]) {
+fn place<const N: usize>(entries: &[Entries], binning: Binning<N>, places: &mut [[u16; N]]) {
     for (bins, entry) in places.iter_mut().zip(entries) {
         let Entries(keys) = *entry;
-        for lane in 0..LANES {
+        for lane in 0..N {
             bins[lane] = binning.bin(lane, keys[lane]);
         }
         across_lanes();
@@ -209,29 +220,37 @@ fn place(entries: &[Entries], binning: Binning, places: &mut [[u16; LANES]]) {
 }
 
 #[inline(always)]
-fn fill(places: &[[u16; LANES]], moments: &[[f64; 2]], lanes: usize, bins: &mut [Bin]) {
+fn fill<const N: usize, const USED: usize>(
+    places: &[[u16; N]],
+    moments: &[[f64; 2]],
+    running: &mut [Bin<N>],
+) {
+    let bins: &mut [_; MAX_BINS] =
+        running[1..].first_chunk_mut().expect("the buffer has every bin");
     for (places, &moments) in places.iter().zip(moments) {
         let sums = Sums::of(moments, 1.0);
-        each_lane(lanes, |lane| bins[usize::from(places[lane])].0[lane].add(sums));
+        for lane in 0..USED.min(N) {
+            bins[usize::from(places[lane]) % MAX_BINS].0[lane].add(sums);
+        }
     }
 }
 
 /// Turns the bins into running sums, and bounds each. Returns each lane's best edge
 /// and greatest bound.
 #[inline(always)]
-fn scan(
-    bins: &mut [Bin],
+fn scan<const N: usize>(
+    bins: &mut [Bin<N>],
     totals: Totals,
-    bounds: &mut [[f64; LANES]],
-) -> (LaneLeaders, [f64; LANES]) {
+    bounds: &mut [[f64; N]],
+) -> (LaneLeaders<N>, [f64; N]) {
     let bound = Bound::new(totals);
-    let (mut edges, mut greatest) = (LaneLeaders::new(), [f64::NEG_INFINITY; LANES]);
-    let mut before = Bin::default();
+    let (mut edges, mut greatest) = (LaneLeaders::new(), [f64::NEG_INFINITY; N]);
+    let mut before = Bin::EMPTY;
     for (index, (bin, bounds)) in bins.iter_mut().zip(bounds).enumerate() {
-        for lane in 0..LANES {
+        for lane in 0..N {
             bin.0[lane].add(before.0[lane]);
         }
-        for lane in 0..LANES {
+        for lane in 0..N {
             let Sums([weight, positive, negative, samples]) = bin.0[lane];
             let gain = (positive + negative).powi(2) / totals.balance(weight);
             edges.offer(lane, gain, totals.allows(samples), index);

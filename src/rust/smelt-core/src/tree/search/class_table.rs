@@ -5,7 +5,7 @@ use super::keys::{Keys, RowLanes};
 use super::leader::{LaneLeaders, Leader};
 use super::network::Entries;
 use super::sample::Sample;
-use crate::simd::{across_lanes, each_lane, vectorized, LANES};
+use crate::simd::{across_lanes, each_lane, vectorized, with_lanes, HALF, LANES};
 
 /// A larger table would leave the cache.
 const MAX_CELLS: usize = 1 << 15;
@@ -67,7 +67,8 @@ impl ClassTable {
         leader: &mut Leader,
     ) {
         let width = max_rank as usize + 1;
-        count_rows(self.cleared(width, totals), width, rows, samples, &totals.slot_of_class);
+        let (cells, slots) = (self.cleared(width, totals), &totals.slot_of_class[..]);
+        with_lanes!(rows.lanes, |N| count_rows::<N>(cells, width as u32, rows, samples, slots));
         self.offer::<I>(width, 1, rows.lanes, [0; LANES], totals, leader);
     }
 
@@ -87,48 +88,55 @@ impl ClassTable {
         totals: &ClassTotals,
         leader: &mut Leader,
     ) {
-        let leaders = vectorized!(scan::<I>(&mut self.cells, width, first, totals));
-        if let Some((gain, lane, key)) = leaders.best(lanes, leader.gain) {
+        let (cells, floor) = (&mut self.cells[..], leader.gain);
+        let best = if lanes <= HALF {
+            vectorized!(scan::<I, HALF>(cells, width, first, totals)).best(lanes, floor)
+        } else {
+            vectorized!(scan::<I, LANES>(cells, width, first, totals)).best(lanes, floor)
+        };
+        if let Some((gain, lane, key)) = best {
             leader.offer(gain, lane, low[lane] + key);
         }
     }
 }
 
 #[inline(never)]
-fn count_rows(
+fn count_rows<const N: usize>(
     cells: &mut [Entries],
-    width: usize,
+    width: u32,
     rows: RowLanes<u8>,
     samples: &[Sample],
     slots: &[u32],
 ) {
-    let read = rows.reader();
+    let read = rows.reader::<N>();
     for sample in samples {
-        let start = slots[sample.class()] as usize * width;
-        let (row, cells) = (read(sample.row), &mut cells[start..start + SPARE_CELLS]);
-        each_lane(rows.lanes, |lane| cells[row.rank(lane) as usize].0[lane] += sample.count);
+        let start = (slots[sample.class()] * width) as usize;
+        let (ranks, cells) = (read(sample.row), &mut cells[start..start + SPARE_CELLS]);
+        for lane in 0..N {
+            cells[usize::from(ranks[lane])].0[lane] += sample.count;
+        }
     }
 }
 
 /// Scores the cut after each key from `first`, and leaves running sums in `cells`.
 #[inline(always)]
-fn scan<I: Impurity>(
+fn scan<I: Impurity, const N: usize>(
     cells: &mut [Entries],
     width: usize,
     first: usize,
     totals: &ClassTotals,
-) -> LaneLeaders {
+) -> LaneLeaders<N> {
     let mut leaders = LaneLeaders::new();
     for key in first..width - 1 {
-        let [mut weight, mut left_terms, mut right_terms] = [[0.0; LANES]; 3];
-        let mut lefts = [0; LANES];
+        let [mut weight, mut left_terms, mut right_terms] = [[0.0; N]; 3];
+        let mut lefts = [0; N];
         let mut place = key;
         for (&total, &per_draw) in totals.weights.iter().zip(&totals.per_draw) {
             let [Entries(draws), Entries(next)] = &mut cells[place..place + 2] else {
                 unreachable!()
             };
             let draws = *draws;
-            for lane in 0..LANES {
+            for lane in 0..N {
                 next[lane] += draws[lane];
                 lefts[lane] += draws[lane];
                 // A tree has fewer than 2^31 draws, and signed numbers convert faster.
@@ -140,7 +148,7 @@ fn scan<I: Impurity>(
             place += width;
             across_lanes();
         }
-        for lane in 0..LANES {
+        for lane in 0..N {
             let gain =
                 totals.gain_from_terms::<I>(weight[lane], left_terms[lane], right_terms[lane]);
             leaders.offer(lane, gain, (lefts[lane] > 0) & (lefts[lane] < totals.draws), key);

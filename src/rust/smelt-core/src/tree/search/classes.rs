@@ -4,28 +4,30 @@ use std::marker::PhantomData;
 
 use super::class_table::ClassTable;
 use super::criterion::Criterion;
-use super::impurity::{ClassTotals, Impurity, STRIDE};
+use super::groups::Groups;
+use super::impurity::{ClassTotals, Impurity};
 use super::keys::{Keys, LaneSorter, RowLanes};
-use super::leader::{Cut, Leader};
-use super::sample::{Deviations, Groups, Member, Sample};
-use super::subsets::GroupTable;
+use super::leader::{Cut, LaneLeaders, Leader};
+use super::network::{Entries, POSITION_BITS};
+use super::sample::{Deviations, Member, Sample};
+use super::subsets::SubsetSearch;
 use crate::rng::{below, Rng};
-use crate::simd::greater;
+use crate::simd::{greater, vectorized, HALF, LANES};
 use crate::tree::storage::node::Entry;
 
 pub(crate) struct Classes<'a, I> {
     class_weights: &'a [f64],
-    /// Draws by class, all zero between calls. Samples take turns on four counters, so that
-    /// those of one class need not wait for each other.
-    draws: Vec<[u32; 4]>,
+    /// Draws by class, all zero between calls.
+    draws: Vec<u32>,
     /// The classes that the current node holds, and their weights.
     present: Vec<(usize, f64)>,
     /// Empty until a search of the current node needs them.
     members: Vec<Member>,
     totals: ClassTotals,
     left: Vec<f64>,
+    left_by_lane: Vec<[f64; LANES]>,
     table: ClassTable,
-    group_weights: Vec<f64>,
+    subsets: SubsetSearch,
     impurity: PhantomData<I>,
 }
 
@@ -33,7 +35,7 @@ impl<'a, I: Impurity> Classes<'a, I> {
     pub(crate) fn new(class_weights: &'a [f64]) -> Self {
         Self {
             class_weights,
-            draws: vec![[0; 4]; class_weights.len()],
+            draws: vec![0; class_weights.len()],
             present: Vec::new(),
             members: Vec::new(),
             totals: ClassTotals {
@@ -41,23 +43,22 @@ impl<'a, I: Impurity> Classes<'a, I> {
                 ..ClassTotals::default()
             },
             left: Vec::new(),
+            left_by_lane: Vec::new(),
             table: ClassTable::default(),
-            group_weights: Vec::new(),
+            subsets: SubsetSearch::default(),
             impurity: PhantomData,
         }
     }
 
     fn count_classes(&mut self, samples: &[Sample]) {
         let draws = &mut self.draws[..];
-        for (index, sample) in samples.iter().enumerate() {
-            draws[sample.class()][index % 4] += sample.count;
-        }
+        samples.iter().for_each(|sample| draws[sample.class()] += sample.count);
         // Whichever is shorter is gone through: the classes, or the samples.
         let (candidates, mut found, mut total) = (draws.len().min(samples.len()), 0, 0);
         self.present.resize(candidates, (0, 0.0));
         for (index, sample) in samples[..candidates].iter().enumerate() {
             let class = if candidates == draws.len() { index } else { sample.class() };
-            let count: u32 = std::mem::take(&mut draws[class]).iter().sum();
+            let count = std::mem::take(&mut draws[class]);
             self.present[found] = (class, f64::from(count) * self.class_weights[class]);
             found += usize::from(count > 0);
             total += count;
@@ -89,8 +90,7 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         }
         self.count_classes(samples);
         let (totals, classes) = (&mut self.totals, self.present.len());
-        totals.weights.clear();
-        totals.weights.resize(classes.next_multiple_of(STRIDE), 0.0);
+        totals.weights.resize(classes, 0.0);
         totals.per_draw.resize(classes, 0.0);
         let (mut total, mut terms) = (0.0, 0.0);
         for (slot, &(class, weight)) in self.present.iter().enumerate() {
@@ -136,7 +136,7 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
 
     fn deviations(&mut self, samples: &[Sample]) -> Deviations<'_> {
         self.list_members(samples);
-        Deviations::Classes(&self.members, &self.totals.weights[..self.totals.classes()])
+        Deviations::Classes(&self.members, &self.totals.weights)
     }
 
     fn leaf(&mut self, samples: &[Sample], rng: &mut Rng, entries: &mut Vec<Entry>) -> f64 {
@@ -177,6 +177,29 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         })
     }
 
+    fn cut_sorted(
+        &mut self,
+        samples: &[Sample],
+        sorted: &[Entries],
+        lanes: usize,
+        floor: f64,
+    ) -> Option<Cut> {
+        self.list_members(samples);
+        let (members, totals, left) = (&self.members[..], &self.totals, &mut self.left_by_lane);
+        left.clear();
+        left.resize(totals.classes(), [0.0; LANES]);
+        let (gain, lane, position) =
+            match lanes {
+                ..=2 => vectorized!(scan_lanes::<I, 2>(sorted, members, totals, left))
+                    .best(lanes, floor),
+                3..=HALF => vectorized!(scan_lanes::<I, HALF>(sorted, members, totals, left))
+                    .best(lanes, floor),
+                _ => vectorized!(scan_lanes::<I, LANES>(sorted, members, totals, left))
+                    .best(lanes, floor),
+            }?;
+        Some(Cut { gain, lane, key: sorted[position as usize].0[lane] >> POSITION_BITS })
+    }
+
     fn cut_keys(
         &mut self,
         samples: &[Sample],
@@ -197,19 +220,48 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         samples: &[Sample],
         groups: &Groups,
         floor: f64,
-        side: &mut Vec<bool>,
-    ) -> Option<f64> {
+    ) -> Option<(f64, u32)> {
         self.list_members(samples);
-        let (weights, totals) = (&mut self.group_weights, &self.totals);
-        weights.clear();
-        weights.resize(groups.sizes.len() * totals.weights.len(), 0.0);
-        for (&group, member) in groups.of_sample.iter().zip(&self.members) {
-            weights[group as usize * totals.weights.len() + member.slot] += member.weight;
-        }
-        let table = GroupTable { weights, sizes: &groups.sizes, totals };
-        let gain = table.best_subset::<I>(side);
-        (gain > floor).then_some(gain)
+        Some(self.subsets.best::<I>(groups, &self.members, &self.totals))
+            .filter(|best| best.0 > floor)
     }
+}
+
+/// The best gain of each lane, and the position of its last left sample. `lefts` starts at zero.
+#[inline(always)]
+fn scan_lanes<I: Impurity, const N: usize>(
+    sorted: &[Entries],
+    members: &[Member],
+    totals: &ClassTotals,
+    lefts: &mut [[f64; LANES]],
+) -> LaneLeaders<N> {
+    let (mut weight, mut left_terms, mut right_terms) = ([0.0; N], [0.0; N], [totals.terms; N]);
+    let (mut leaders, class_totals) = (LaneLeaders::new(), &totals.weights[..lefts.len()]);
+    for (position, pair) in sorted[..=sorted.len() - totals.min_leaf].windows(2).enumerate() {
+        let (this, next) = (pair[0].0, pair[1].0);
+        let [mut moved, mut left, mut total] = [[0.0; N]; 3];
+        for lane in 0..N {
+            let Member { weight, slot } = members[usize::from(this[lane] as u8)];
+            (moved[lane], left[lane], total[lane]) =
+                (weight, lefts[slot][lane], class_totals[slot]);
+            lefts[slot][lane] += weight;
+        }
+        for lane in 0..N {
+            let (moved, left, right) = (moved[lane], left[lane], total[lane] - left[lane]);
+            left_terms[lane] += I::term(left + moved) - I::term(left);
+            right_terms[lane] += I::term(right - moved) - I::term(right);
+            weight[lane] += moved;
+        }
+        if position + 1 < totals.min_leaf {
+            continue;
+        }
+        for lane in 0..N {
+            let gain =
+                totals.gain_from_terms::<I>(weight[lane], left_terms[lane], right_terms[lane]);
+            leaders.offer(lane, gain, (this[lane] ^ next[lane]) >> POSITION_BITS != 0, position);
+        }
+    }
+    leaders
 }
 
 fn is_pure(samples: &[Sample]) -> bool {

@@ -1,9 +1,11 @@
 //! What the grower needs from a measure of impurity.
 
+use super::groups::Groups;
 use super::keys::{Keys, LaneSorter, RowLanes};
-use super::leader::{Cut, Leader};
+use super::leader::{Cut, Leader, Subset};
+use super::level_lanes::LevelCodes;
 use super::network::{Entries, POSITION_BITS};
-use super::sample::{Deviations, Groups, Sample};
+use super::sample::{Deviations, Sample};
 use crate::rng::Rng;
 use crate::tree::storage::node::Entry;
 
@@ -114,16 +116,26 @@ pub(crate) trait Criterion {
         leader.cut
     }
 
-    /// Searches subsets of groups. Returns the gain, and marks one side in `side`. This way tries
-    /// the groups in order of their mean deviation.
+    /// Searches subsets of few levels. `groups` is scratch room.
+    fn cut_levels(
+        &mut self,
+        samples: &[Sample],
+        codes: &LevelCodes,
+        groups: &mut Groups,
+        floor: f64,
+    ) -> Option<Subset> {
+        cut_lane_by_lane(self, samples, codes, groups, floor)
+    }
+
+    /// Searches subsets of a few groups. Returns the gain, and a bit for each group on one side.
+    /// This way tries the groups in order of their mean deviation.
     fn cut_groups(
         &mut self,
         samples: &[Sample],
         groups: &Groups,
         floor: f64,
-        side: &mut Vec<bool>,
-    ) -> Option<f64> {
-        let mut sums = vec![[0.0; 2]; groups.sizes.len()];
+    ) -> Option<(f64, u32)> {
+        let mut sums = vec![[0.0; 2]; groups.len()];
         let Deviations::Numbers(moments) = self.deviations(samples) else {
             return None;
         };
@@ -136,8 +148,10 @@ pub(crate) trait Criterion {
             means.iter().map(|mean| means.iter().filter(|&other| other < mean).count() as u32),
         );
         let cut = self.cut_ranked_groups(samples, groups, &ranks, floor)?;
-        *side = ranks.iter().map(|&rank| rank <= cut.key).collect();
-        Some(cut.gain)
+        Some((
+            cut.gain,
+            ranks.iter().rev().fold(0, |side, &rank| side << 1 | u32::from(rank <= cut.key)),
+        ))
     }
 
     /// The best cut when each group has one of `keys`.
@@ -154,4 +168,31 @@ pub(crate) trait Criterion {
         self.scan(samples, |index| entries[index], 0, &mut leader);
         leader.cut
     }
+}
+
+/// [`Criterion::cut_levels`] by way of [`Criterion::cut_groups`].
+pub(crate) fn cut_lane_by_lane(
+    criterion: &mut (impl Criterion + ?Sized),
+    samples: &[Sample],
+    codes: &LevelCodes,
+    groups: &mut Groups,
+    floor: f64,
+) -> Option<Subset> {
+    let mut best: Option<Subset> = None;
+    for lane in 0..codes.lanes {
+        groups.fill(codes.entries.iter().map(|entry| entry.0[lane]), codes.high[lane]);
+        if groups.len() < 2 {
+            continue;
+        }
+        if let Some((gain, side)) =
+            criterion.cut_groups(samples, groups, best.map_or(floor, |best| best.gain))
+        {
+            let mut sides = [0; 2];
+            for (group, code) in groups.codes.iter().enumerate() {
+                sides[(side >> group & 1) as usize] |= 1 << code;
+            }
+            best = Some(Subset { gain, lane, sides });
+        }
+    }
+    best
 }

@@ -4,7 +4,8 @@
 //! deep node has. A training row gets the value that the other folds give its level, so that the
 //! splits do not trust the encoding more than new rows deserve.
 
-use super::sample::{Deviations, Groups, Sample};
+use super::groups::Groups;
+use super::sample::{Deviations, Sample};
 use super::shrinkage::LevelTable;
 use crate::rng::{below, uniform, Rng};
 use crate::simd::extremes;
@@ -19,13 +20,12 @@ const POWER_ITERATIONS: usize = 2;
 
 #[derive(Debug)]
 pub(crate) struct Encoding {
-    /// For each level code, its key without each fold.
-    by_fold: Vec<[u16; FOLDS]>,
+    /// For each in-bag row, the key that the other folds give its level.
+    pub(crate) by_row: Vec<u16>,
     /// For each level code, its key from all folds.
     pub(crate) keys: Vec<u16>,
     /// The key of a level without rows.
     pub(crate) neutral: u16,
-    salt: u32,
 }
 
 /// The encodings of one tree, by column.
@@ -52,14 +52,15 @@ fn fold_of(row: u32, salt: u32) -> usize {
 }
 
 impl Encoding {
-    /// `None` if the levels differ by no more than chance. `codes` has the level of each group.
+    /// `None` if the levels differ by no more than chance.
     pub(crate) fn new(
         samples: &[Sample],
-        (groups, codes): (&Groups, &[u32]),
+        groups: &Groups,
         deviations: Deviations,
         table: &mut LevelTable,
         rng: &mut Rng,
     ) -> Option<Self> {
+        let codes = &groups.codes;
         // Where nearly every row has a level of its own, the other folds know nothing of it.
         if codes.len() < 3 || 10 * codes.len() > 9 * samples.len() {
             return None;
@@ -87,21 +88,20 @@ impl Encoding {
         let (low, high) = extremes(values.as_flattened());
         let stretch = f64::from(MAX_KEY - 1) / (high.max(0.0) - low.min(0.0));
         let key = |value: f64| 1 + ((value - low.min(0.0)) * stretch) as u16;
-        stretch.is_finite().then(|| Self {
-            by_fold: values
-                .iter()
-                .map(|values| std::array::from_fn(|fold| key(values[fold])))
-                .collect(),
-            keys: values.iter().map(|values| key(values[FOLDS])).collect(),
+        if !stretch.is_finite() {
+            return None;
+        }
+        let keys = Vec::from_iter(values.iter().map(|values| values.map(key)));
+        let mut by_row = vec![0; samples.iter().map(|sample| sample.row).max()? as usize + 1];
+        for (sample, &group) in samples.iter().zip(&groups.of_sample) {
+            by_row[sample.row as usize] =
+                keys[codes[group as usize] as usize][fold_of(sample.row, salt)];
+        }
+        Some(Self {
+            by_row,
+            keys: keys.iter().map(|keys| keys[FOLDS]).collect(),
             neutral: key(0.0),
-            salt,
         })
-    }
-
-    /// The key of an in-bag row.
-    #[inline(always)]
-    pub(crate) fn training_key(&self, code: u32, row: u32) -> u32 {
-        self.by_fold[code as usize][fold_of(row, self.salt)].into()
     }
 }
 

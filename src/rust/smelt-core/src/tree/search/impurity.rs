@@ -2,9 +2,6 @@
 
 use crate::simd::greater;
 
-/// Class weights are padded to a whole number of vectors of this length.
-pub(crate) const STRIDE: usize = 4;
-
 /// An impurity, written so that moving one sample changes one term.
 pub(crate) trait Impurity {
     /// A table of counts pays while it has at most this many cells a sample.
@@ -23,7 +20,7 @@ pub(crate) trait Impurity {
 pub(crate) struct Gini;
 
 impl Impurity for Gini {
-    const CELLS_PER_SAMPLE: usize = 20;
+    const CELLS_PER_SAMPLE: usize = 12;
     const IS_VARIANCE: bool = true;
 
     #[inline(always)]
@@ -62,7 +59,6 @@ impl Impurity for Entropy {
 /// The weight of each class that a node holds.
 #[derive(Debug, Default)]
 pub(crate) struct ClassTotals {
-    /// Padded with zeros to a multiple of [`STRIDE`].
     pub(crate) weights: Vec<f64>,
     /// The weight of one draw of each class.
     pub(crate) per_draw: Vec<f64>,
@@ -80,22 +76,6 @@ impl ClassTotals {
     #[inline(always)]
     pub(crate) fn classes(&self) -> usize {
         self.per_draw.len()
-    }
-
-    /// The gain of the split that has the class weights `left` on one side.
-    #[inline(always)]
-    pub(crate) fn gain<I: Impurity>(&self, left: &[f64]) -> f64 {
-        let mut sums = [[0.0; STRIDE]; 3];
-        let totals = self.weights.as_chunks::<STRIDE>().0;
-        for (left, total) in left.as_chunks::<STRIDE>().0.iter().zip(totals) {
-            for lane in 0..STRIDE {
-                sums[0][lane] += left[lane];
-                sums[1][lane] += I::term(left[lane]);
-                sums[2][lane] += I::term(total[lane] - left[lane]);
-            }
-        }
-        let sum = |lanes: [f64; STRIDE]| (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
-        self.gain_from_terms::<I>(sum(sums[0]), sum(sums[1]), sum(sums[2]))
     }
 
     #[inline(always)]

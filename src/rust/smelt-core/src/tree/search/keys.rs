@@ -1,10 +1,11 @@
 //! A node's keys in up to eight columns, one in each vector lane.
 
 use super::encoding::Encodings;
+use super::level_lanes::LevelCodes;
 use super::network::{Entries, POSITION_BITS};
 use super::ranks::{with_codes, with_slice, RankedFrame};
 use super::sample::Sample;
-use crate::simd::{across_lanes, each_lane, vectorized, LANES};
+use crate::simd::{across_lanes, each_lane, vectorized, with_lanes, LANES};
 use crate::sort::{keyed, unkeyed, RadixSorter};
 
 /// Lanes take turns on this many samples, which stay in the first-level cache.
@@ -152,7 +153,24 @@ fn key_and_position(entries: &mut [Entries], keying: Keying) {
     }
 }
 
-/// Turns the level codes of encoded lanes into their keys.
+/// Fills one of `entries` for each sample with its codes in some factors of few levels.
+pub(crate) fn gather_levels<'a>(
+    data: &RankedFrame,
+    lanes: &[Ordering],
+    samples: &[Sample],
+    entries: &'a mut [Entries],
+) -> LevelCodes<'a> {
+    let entries = &mut entries[..samples.len()];
+    gather_ranks(data, lanes, samples.len(), samples, entries);
+    let (mut low, mut high) = ([1; LANES], [0; LANES]);
+    each_lane(lanes.len(), |lane| {
+        let column = &data.columns[lanes[lane].column as usize];
+        (low[lane], high[lane]) = (u32::from(!column.has_missing), column.max_code);
+    });
+    LevelCodes { entries, lanes: lanes.len(), low, high }
+}
+
+/// Replaces the level codes of encoded lanes with their keys.
 #[inline]
 fn encode_lanes(
     encodings: &Encodings,
@@ -163,7 +181,7 @@ fn encode_lanes(
     for (lane, ordering) in lanes.iter().enumerate().take(LANES).filter(|lane| lane.1.is_encoded) {
         let encoding = encodings.of(ordering.column);
         for (entry, sample) in entries.iter_mut().zip(samples) {
-            entry.0[lane] = encoding.training_key(entry.0[lane], sample.row);
+            entry.0[lane] = encoding.by_row[sample.row as usize].into();
         }
     }
 }
@@ -177,8 +195,10 @@ fn gather_ranks(
     entries: &mut [Entries],
 ) {
     if let Some(codes) = data.by_row(node_size) {
-        return with_slice!(codes, |codes| RowLanes::new(codes, data, lanes)
-            .gather(samples, entries));
+        return with_slice!(codes, |codes| with_lanes!(lanes.len(), |N| RowLanes::new(
+            codes, data, lanes
+        )
+        .gather::<N>(samples, entries)));
     }
     for (lane, ordering) in lanes.iter().enumerate().take(LANES) {
         with_codes!(data.lookup(ordering.column, node_size), |code| {
@@ -193,8 +213,8 @@ fn gather_ranks(
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct RowLanes<'a, T> {
     codes: &'a [T],
-    width: usize,
-    columns: [usize; LANES],
+    width: u32,
+    columns: [u32; LANES],
     pub(crate) lanes: usize,
 }
 
@@ -202,39 +222,31 @@ impl<'a, T: Copy + Into<u32>> RowLanes<'a, T> {
     #[inline(always)]
     pub(crate) fn new(codes: &'a [T], data: &RankedFrame, lanes: &[Ordering]) -> Self {
         let mut columns = [0; LANES];
-        each_lane(lanes.len(), |lane| columns[lane] = lanes[lane].column as usize);
-        Self { codes, width: data.columns.len(), columns, lanes: lanes.len() }
+        each_lane(lanes.len(), |lane| columns[lane] = lanes[lane].column);
+        Self { codes, width: data.columns.len() as u32, columns, lanes: lanes.len() }
     }
 
+    /// A function from a row to its codes in the first `N` lanes.
     #[inline(always)]
-    pub(crate) fn reader(self) -> impl Fn(u32) -> RowReader<'a, T> {
-        // One check here spares one for each cell.
-        assert!(self.columns.iter().all(|&column| column < self.width));
+    pub(crate) fn reader<const N: usize>(self) -> impl Fn(u32) -> [T; N] + 'a {
+        // With a slice for each lane, and all of one length, one check serves a whole row.
+        let len = self.codes.len() + 1 - self.width as usize;
+        let lanes: [&[T]; N] =
+            std::array::from_fn(|lane| &self.codes[self.columns[lane] as usize..][..len]);
         move |row| {
-            let start = row as usize * self.width;
-            RowReader { row: &self.codes[start..start + self.width], columns: self.columns }
+            let start = row as usize * self.width as usize;
+            std::array::from_fn(|lane| lanes[lane][start])
         }
     }
 
     #[inline(never)]
-    fn gather(self, samples: &[Sample], entries: &mut [Entries]) {
-        let read = self.reader();
+    fn gather<const N: usize>(self, samples: &[Sample], entries: &mut [Entries]) {
+        let read = self.reader::<N>();
         for (entry, sample) in entries.iter_mut().zip(samples) {
-            let row = read(sample.row);
-            each_lane(self.lanes, |lane| entry.0[lane] = row.rank(lane));
+            let codes = read(sample.row);
+            for lane in 0..N {
+                entry.0[lane] = codes[lane].into();
+            }
         }
-    }
-}
-
-/// One row of [`RowLanes`].
-pub(crate) struct RowReader<'a, T> {
-    row: &'a [T],
-    columns: [usize; LANES],
-}
-
-impl<T: Copy + Into<u32>> RowReader<'_, T> {
-    #[inline(always)]
-    pub(crate) fn rank(&self, lane: usize) -> u32 {
-        self.row[self.columns[lane]].into()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use crate::simd::{greater, LANES};
+use crate::simd::greater;
 
 /// A split that sends the keys up to `key` in one lane to the left.
 #[derive(Debug, Clone, Copy)]
@@ -10,6 +10,15 @@ pub(crate) struct Cut {
     pub(crate) gain: f64,
     pub(crate) lane: usize,
     pub(crate) key: u32,
+}
+
+/// A split of the few levels in one lane.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Subset {
+    pub(crate) gain: f64,
+    pub(crate) lane: usize,
+    /// A bit for each code on one side, and on the other.
+    pub(crate) sides: [u16; 2],
 }
 
 /// The best cut so far.
@@ -34,15 +43,15 @@ impl Leader {
 
 /// The best gain so far in each lane, and the place where it was first met.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct LaneLeaders {
-    gains: [f64; LANES],
-    places: [f64; LANES],
+pub(crate) struct LaneLeaders<const N: usize> {
+    gains: [f64; N],
+    places: [f64; N],
 }
 
-impl LaneLeaders {
+impl<const N: usize> LaneLeaders<N> {
     #[inline(always)]
     pub(crate) fn new() -> Self {
-        Self { gains: [f64::NEG_INFINITY; LANES], places: [0.0; LANES] }
+        Self { gains: [f64::NEG_INFINITY; N], places: [0.0; N] }
     }
 
     #[inline(always)]
@@ -53,9 +62,9 @@ impl LaneLeaders {
     }
 
     /// The gain, lane and place of the best above `floor` in the first `lanes`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn best(&self, lanes: usize, floor: f64) -> Option<(f64, usize, u32)> {
-        let (mut best, mut best_gain) = (LANES, floor);
+        let (mut best, mut best_gain) = (N, floor);
         for (lane, &gain) in self.gains[..lanes].iter().enumerate() {
             best = select_unpredictable(gain > best_gain, lane, best);
             best_gain = greater(gain, best_gain);

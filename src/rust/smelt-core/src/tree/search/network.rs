@@ -17,23 +17,34 @@ pub(crate) struct Entries(pub(crate) [u32; LANES]);
 
 /// Sorts the first `len` entries of every lane, without a branch on the data.
 pub(crate) fn sort_lanes(entries: &mut [Entries; MAX_ROWS], len: usize) {
-    static NETWORKS: [OnceLock<Vec<[u8; 2]>>; MAX_ROWS + 1] =
+    static NETWORKS: [OnceLock<Vec<Comparisons>>; MAX_ROWS + 1] =
         [const { OnceLock::new() }; MAX_ROWS + 1];
-    let network = NETWORKS[len].get_or_init(|| merge_exchange(len));
+    let network = NETWORKS[len].get_or_init(|| {
+        let offset = |place: u8| u16::from(place) * size_of::<Entries>() as u16;
+        let mut offsets = Vec::from_iter(merge_exchange(len).iter().map(|pair| pair.map(offset)));
+        // Comparing an entry with itself changes nothing.
+        offsets.resize(offsets.len().next_multiple_of(4), [0; 2]);
+        offsets.as_chunks().0.iter().map(|&four| Comparisons(four)).collect()
+    });
     vectorized!(exchange(entries, network));
 }
 
+/// Four pairs of entries, each named by its offset in bytes among [`MAX_ROWS`].
+struct Comparisons([[u16; 2]; 4]);
+
 #[inline(always)]
-fn exchange(entries: &mut [Entries; MAX_ROWS], network: &[[u8; 2]]) {
-    for &[first, second] in network {
-        let (a, b) = (entries[usize::from(first)].0, entries[usize::from(second)].0);
-        let (mut low, mut high) = (a, b);
-        for lane in 0..LANES {
-            low[lane] = a[lane].min(b[lane]);
-            high[lane] = a[lane].max(b[lane]);
+fn exchange(entries: &mut [Entries; MAX_ROWS], network: &[Comparisons]) {
+    let start = entries.as_mut_ptr();
+    for Comparisons(pairs) in network {
+        for &[first, second] in pairs {
+            // SAFETY: each offset is that of an entry whose index is a byte.
+            unsafe {
+                let (first, second) = (start.byte_add(first.into()), start.byte_add(second.into()));
+                let (Entries(a), Entries(b)) = (*first, *second);
+                *first = Entries(std::array::from_fn(|lane| a[lane].min(b[lane])));
+                *second = Entries(std::array::from_fn(|lane| a[lane].max(b[lane])));
+            }
         }
-        entries[usize::from(first)].0 = low;
-        entries[usize::from(second)].0 = high;
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{Column, Control, Error, Frame, Result};
 /// and for every node if the copy stays in cache.
 const BY_ROW_MAX_COLUMNS: usize = 512;
 const BY_ROW_SPARSITY: usize = 16;
-const CACHED_BYTES: usize = 1 << 19;
+const CACHED_BYTES: usize = 1 << 20;
 
 /// The best subset of up to this many levels is found exactly.
 pub(crate) const EXACT_LEVELS: usize = 10;
@@ -73,6 +73,8 @@ pub(crate) struct RankedColumn {
     pub(crate) max_code: u32,
     pub(crate) has_missing: bool,
     pub(crate) kind: ColumnKind,
+    /// For [`ColumnKind::FewLevels`], the level code behind each of its codes, which skip no number.
+    pub(crate) levels: Vec<u32>,
     varies: bool,
 }
 
@@ -96,6 +98,8 @@ impl Deref for RankedFrame<'_> {
 #[derive(Debug)]
 pub struct Ranks {
     pub(crate) columns: Vec<RankedColumn>,
+    /// Whether a column of numbers has a missing value.
+    pub(crate) has_missing: bool,
     /// The codes again, row by row. A node that holds few of the rows would use a
     /// cache line for each code of a column, but shares these among its descendants.
     by_row: Option<Codes>,
@@ -139,7 +143,9 @@ impl Ranks {
             .map_or(0, |by_row| with_slice!(by_row, |codes| size_of_val(&codes[..])));
         let by_row_below =
             if bytes <= CACHED_BYTES { usize::MAX } else { frame.rows() / BY_ROW_SPARSITY };
-        Ok(Self { columns, by_row, by_row_below })
+        let has_missing =
+            columns.iter().any(|column| column.has_missing && column.kind == ColumnKind::Numbers);
+        Ok(Self { columns, has_missing, by_row, by_row_below })
     }
 
     /// The copy by rows, if a node of `samples` rows reads that faster.
@@ -164,7 +170,7 @@ impl Ranks {
             max_code: if column.kind == ColumnKind::Numbers {
                 f64::INFINITY
             } else {
-                column.max_code.into()
+                (*column.levels.last().unwrap_or(&column.max_code)).into()
             },
         };
         self.columns.iter().map(seen).collect()
@@ -206,21 +212,11 @@ fn transpose<T: bytemuck::Zeroable + Send>(
 fn rank_column(ranker: &mut Ranker, column: &Column) -> Result<RankedColumn> {
     let values = column.to_real();
     ranker.ranks.clear();
-    let (max_code, kind) = if let Column::Factor { levels, .. } = *column {
+    let (max_code, kind, levels) = if let Column::Factor { levels, .. } = *column {
         ranker.ranks.extend(values.iter().map(|&code| code as u32));
-        let mut is_present = vec![false; levels + 1];
-        for &code in &ranker.ranks {
-            *is_present.get_mut(code as usize).ok_or(Error::Damaged)? = true;
-        }
-        let max_code = is_present.iter().rposition(|&is_present| is_present).unwrap_or(0);
-        let kind = match is_present[1..].iter().filter(|&&is_present| is_present).count() {
-            2 if max_code == 2 && !is_present[0] => ColumnKind::TwoLevels,
-            0..=EXACT_LEVELS => ColumnKind::FewLevels,
-            _ => ColumnKind::ManyLevels,
-        };
-        (max_code as u32, kind)
+        number_levels(&mut ranker.ranks, levels)?
     } else {
-        (ranker.rank(&values), ColumnKind::Numbers)
+        (ranker.rank(&values), ColumnKind::Numbers, Vec::new())
     };
     let ranks = &ranker.ranks;
     let codes = if max_code <= u8::MAX.into() {
@@ -235,6 +231,31 @@ fn rank_column(ranker: &mut Ranker, column: &Column) -> Result<RankedColumn> {
         max_code,
         has_missing: ranks.contains(&0),
         kind,
+        levels,
         varies: ranks.iter().any(|&rank| rank != ranks[0]),
     })
+}
+
+/// A factor's greatest code and its kind. The `codes` of few levels are numbered anew, and their
+/// former numbers returned.
+fn number_levels(codes: &mut [u32], levels: usize) -> Result<(u32, ColumnKind, Vec<u32>)> {
+    let mut is_present = vec![false; levels + 1];
+    for &code in &*codes {
+        *is_present.get_mut(code as usize).ok_or(Error::Damaged)? = true;
+    }
+    let present =
+        Vec::from_iter((0..=levels as u32).filter(|&code| code == 0 || is_present[code as usize]));
+    let (count, max_code) = (present.len() - 1, present[present.len() - 1]);
+    if present == [0, 1, 2] && !is_present[0] {
+        return Ok((2, ColumnKind::TwoLevels, Vec::new()));
+    }
+    if count > EXACT_LEVELS {
+        return Ok((max_code, ColumnKind::ManyLevels, Vec::new()));
+    }
+    if max_code as usize > count {
+        codes
+            .iter_mut()
+            .for_each(|code| *code = present.partition_point(|level| level < code) as u32);
+    }
+    Ok((count as u32, ColumnKind::FewLevels, present))
 }

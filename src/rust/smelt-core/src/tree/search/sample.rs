@@ -33,15 +33,6 @@ impl Sample {
     }
 }
 
-/// A node's samples, grouped by the levels of one factor.
-#[derive(Debug, Default)]
-pub(crate) struct Groups {
-    /// The group of each sample.
-    pub(crate) of_sample: Vec<u32>,
-    /// The samples in each group.
-    pub(crate) sizes: Vec<usize>,
-}
-
 /// A sample's weight, and its class among those that the node holds.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Member {

@@ -2,27 +2,41 @@
 
 use super::criterion::Criterion;
 use super::encoding::{Encoding, Encodings, MAX_KEY};
-use super::keys::{gather_keys, gather_positioned, LaneSorter, Missing, Ordering, RowLanes};
+use super::groups::Groups;
+use super::keys::{
+    gather_keys, gather_levels, gather_positioned, LaneSorter, Missing, Ordering, RowLanes,
+};
 use super::leader::Leader;
 use super::monotone::{scan_monotone, Direction};
 use super::network::{sort_lanes, Entries, MAX_ROWS, POSITION_BITS};
 use super::ranks::{with_codes, Codes, ColumnKind, RankedFrame};
-use super::sample::{Deviations, Groups, Sample};
+use super::sample::{Deviations, Sample};
 use super::shrinkage::LevelTable;
+use crate::bits::{bits_where, clear_bits, set_bits, WORD};
 use crate::rng::Rng;
 use crate::simd::LANES;
 use crate::{Control, Result};
 
 /// Below any real gain, so that a split that gains nothing is still taken.
 const NO_GAIN: f64 = -1.0;
-const UNSEEN: u32 = u32::MAX;
 
 #[derive(Debug)]
 pub(crate) enum Split {
     /// Keys up to `key` go left.
     Keys { ordering: Ordering, key: u32 },
-    /// The ascending level `codes` go left.
+    /// Each of the `sides` has a bit for each of its few levels.
+    Subset { column: u32, sides: [u16; 2] },
+    /// The level `codes` go left.
     Levels { column: u32, codes: Vec<u32> },
+}
+
+impl Split {
+    pub(crate) fn column(&self) -> u32 {
+        let (Self::Keys { ordering: Ordering { column, .. }, .. }
+        | Self::Subset { column, .. }
+        | Self::Levels { column, .. }) = *self;
+        column
+    }
 }
 
 /// A node, and the columns as its tree sees them.
@@ -41,12 +55,12 @@ pub(crate) struct Searcher {
     gain: f64,
     split: Option<Split>,
     orderings: Vec<Ordering>,
+    /// The drawn factors of few levels.
+    few: Vec<Ordering>,
     /// One for each sample, and at least as many as a network sorts.
     entries: Vec<Entries>,
     sorter: LaneSorter,
     groups: Groups,
-    group_of_code: Vec<u32>,
-    code_of_group: Vec<u32>,
     table: LevelTable,
     side: Vec<bool>,
 }
@@ -64,25 +78,41 @@ impl Searcher {
         criterion: &mut impl Criterion,
     ) -> Option<(Split, f64)> {
         self.gain = NO_GAIN;
-        self.orderings.clear();
         let kind = |column: u32| search.data.columns[column as usize].kind;
-        // Between equal gains the earlier search wins, so the first draw decides which kind leads.
-        let subsets_first = kind(*drawn.first()?) == ColumnKind::FewLevels;
-        for is_subsets in [subsets_first, !subsets_first] {
-            for &column in drawn {
-                match (kind(column), is_subsets) {
-                    (ColumnKind::FewLevels, true) => self.search_levels(search, column, criterion),
-                    (ColumnKind::FewLevels, false) | (_, true) => {}
-                    (_, false) => self.queue(search, column, criterion),
-                }
-            }
-            if !is_subsets {
-                self.search_queued(search, criterion);
+        if self.entries.len() < search.samples.len() {
+            self.entries.resize(search.samples.len(), Entries::default());
+        }
+        self.orderings.clear();
+        self.few.clear();
+        let mut has_many = false;
+        for drawn in drawn.chunks(WORD) {
+            let few = bits_where(drawn, |&column| {
+                has_many |= kind(column) == ColumnKind::ManyLevels;
+                kind(column) == ColumnKind::FewLevels
+            });
+            let ordering =
+                |column| Ordering { column, missing: Missing::Absent, is_encoded: false };
+            self.few.extend(set_bits(few).map(|place| ordering(drawn[place])));
+            let ordered = clear_bits(few, drawn.len());
+            if !has_many && !search.data.has_missing && search.directions.is_empty() {
+                self.orderings.extend(ordered.map(|place| ordering(drawn[place])));
+            } else {
+                ordered.for_each(|place| self.queue(search, drawn[place], criterion));
             }
         }
+        self.search_queued(search, criterion);
+        // Between equal gains the earlier search wins, unless the first draw says otherwise.
+        let subsets_lead = kind(*drawn.first()?) == ColumnKind::FewLevels;
+        let floor =
+            if subsets_lead && self.split.is_some() { self.gain.next_down() } else { self.gain };
+        self.search_levels(search, floor, criterion);
         // These come last, as the best gain so far often spares them their sort.
-        for &column in drawn.iter().filter(|&&column| kind(column) == ColumnKind::ManyLevels) {
-            self.search_many_levels(search, column, criterion);
+        for drawn in drawn.chunks(WORD).filter(|_| has_many) {
+            for place in
+                set_bits(bits_where(drawn, |&column| kind(column) == ColumnKind::ManyLevels))
+            {
+                self.search_many_levels(search, drawn[place], criterion);
+            }
         }
         self.split.take().map(|split| (split, self.gain))
     }
@@ -97,8 +127,7 @@ impl Searcher {
         rng: &mut Rng,
     ) -> Option<Encoding> {
         self.group(data, column, samples);
-        let groups = (&self.groups, &self.code_of_group[..]);
-        Encoding::new(samples, groups, criterion.deviations(samples), &mut self.table, rng)
+        Encoding::new(samples, &self.groups, criterion.deviations(samples), &mut self.table, rng)
     }
 
     #[inline]
@@ -138,7 +167,6 @@ impl Searcher {
         let Deviations::Numbers(moments) = criterion.deviations(samples) else {
             return;
         };
-        self.entries.resize(self.entries.len().max(samples.len()), Entries::default());
         let keys = gather_keys(data, encodings, &lanes, samples, &mut self.entries);
         for lane in 0..lanes.len() {
             scan_monotone(
@@ -182,7 +210,6 @@ impl Searcher {
                 sort_lanes(entries, samples.len());
                 criterion.cut_sorted(samples, &entries[..samples.len()], lanes.len(), self.gain)
             } else {
-                self.entries.resize(self.entries.len().max(samples.len()), Entries::default());
                 let keys = gather_keys(data, encodings, lanes, samples, &mut self.entries);
                 criterion.cut_keys(samples, &keys, &mut self.sorter, self.gain)
             };
@@ -193,26 +220,29 @@ impl Searcher {
         }
     }
 
-    fn search_levels(&mut self, search: Search, column: u32, criterion: &mut impl Criterion) {
-        self.group(search.data, column, search.samples);
-        if self.code_of_group.len() > 1 {
-            let found =
-                criterion.cut_groups(search.samples, &self.groups, self.gain, &mut self.side);
-            found.inspect(|&gain| self.take_side(column, search.samples, gain));
+    fn search_levels(&mut self, search: Search, mut floor: f64, criterion: &mut impl Criterion) {
+        for lanes in self.few.chunks(LANES) {
+            let codes = gather_levels(search.data, lanes, search.samples, &mut self.entries);
+            if let Some(found) =
+                criterion.cut_levels(search.samples, &codes, &mut self.groups, floor)
+            {
+                (self.gain, floor) = (found.gain, found.gain);
+                self.split =
+                    Some(Split::Subset { column: lanes[found.lane].column, sides: found.sides });
+            }
         }
     }
 
     fn search_many_levels(&mut self, search: Search, column: u32, criterion: &mut impl Criterion) {
         let Search { data, samples, min_leaf, .. } = search;
         self.group(data, column, samples);
-        if self.code_of_group.len() < 2 {
+        if self.groups.len() < 2 {
             return;
         }
         let factor = criterion.gain_per_variance();
         let floor = factor.map_or(NO_GAIN, |factor| self.gain / factor);
         self.table.fill(&self.groups, criterion.deviations(samples));
-        let Some(found) =
-            self.table.best_subset(&self.groups.sizes, min_leaf, floor, &mut self.side)
+        let Some(found) = self.table.best_subset(samples.len(), min_leaf, floor, &mut self.side)
         else {
             return;
         };
@@ -234,45 +264,21 @@ impl Searcher {
         };
         let marked_is_smaller =
             samples.iter().zip(&self.groups.of_sample).map(signed_draws).sum::<i64>() <= 0;
-        let mut codes = match self.split.take() {
-            Some(Split::Levels { codes, .. }) => codes,
-            _ => Vec::new(),
-        };
-        codes.clear();
-        let sides = self.code_of_group.iter().zip(&self.side);
-        codes.extend(
-            sides.filter_map(|(&code, &marked)| (marked == marked_is_smaller).then_some(code)),
-        );
-        codes.sort_unstable();
+        let (mut codes, mut kept) = (vec![0; self.groups.len()], 0);
+        for (&code, &marked) in self.groups.codes.iter().zip(&self.side) {
+            codes[kept] = code;
+            kept += usize::from(marked == marked_is_smaller);
+        }
+        codes.truncate(kept);
         self.gain = gain;
         self.split = Some(Split::Levels { column, codes });
     }
 
-    /// Numbers the levels as they appear, so that no split depends on their codes.
     fn group(&mut self, data: &RankedFrame, column: u32, samples: &[Sample]) {
-        let ranked = &data.columns[column as usize];
-        let Groups { of_sample, sizes } = &mut self.groups;
-        if self.group_of_code.len() <= ranked.max_code as usize {
-            self.group_of_code.resize(ranked.max_code as usize + 1, UNSEEN);
-        }
-        of_sample.clear();
-        sizes.clear();
-        self.code_of_group.clear();
-        with_codes!(data.lookup(column, samples.len()), |code| of_sample
-            .extend(samples.iter().map(|sample| code(sample.row))));
-        for code_then_group in of_sample {
-            let group = &mut self.group_of_code[*code_then_group as usize];
-            if *group == UNSEEN {
-                *group = sizes.len() as u32;
-                sizes.push(0);
-                self.code_of_group.push(*code_then_group);
-            }
-            sizes[*group as usize] += 1;
-            *code_then_group = *group;
-        }
-        for &code in &self.code_of_group {
-            self.group_of_code[code as usize] = UNSEEN;
-        }
+        let max_code = data.columns[column as usize].max_code;
+        with_codes!(data.lookup(column, samples.len()), |code| self
+            .groups
+            .fill(samples.iter().map(|sample| code(sample.row)), max_code));
     }
 }
 

@@ -4,9 +4,13 @@
 //! level's mean is first shrunk towards the node's, as far as an analysis of variance finds that
 //! the levels do not differ, and a split gains only what the shrunken means explain.
 
-use super::sample::{Deviations, Groups};
+use std::hint::select_unpredictable;
+use std::ops::RangeInclusive;
+
+use super::groups::Groups;
+use super::sample::Deviations;
 use crate::simd::greater;
-use crate::sort::ordered_bits;
+use crate::sort::{keyed, ordered_bits, unkeyed, RadixSorter};
 
 /// The variance within levels is estimated as if so many more rows had the node's variance.
 const PRIOR_ROWS: f64 = 4.0;
@@ -16,20 +20,41 @@ const LEAST_VARIANCE: f64 = 1e-6;
 
 const POWER_ITERATIONS: usize = 4;
 
+/// Sums over one group's samples, which add up as one vector.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C, align(32))]
+struct GroupSums {
+    weight: f64,
+    squared_weights: f64,
+    samples: f64,
+    /// Of numbers. Classes have theirs in a table.
+    deviation: f64,
+}
+
+impl GroupSums {
+    #[inline(always)]
+    fn add(&mut self, weight: f64, deviation: f64) {
+        self.weight += weight;
+        self.squared_weights += weight * weight;
+        self.samples += 1.0;
+        self.deviation += deviation;
+    }
+}
+
 /// The sums of a node's deviations by group: one for numbers, and one for each class.
 #[derive(Debug, Default)]
 pub(crate) struct LevelTable {
     width: usize,
-    /// Each group's sum of weights, and of their squares.
-    weights: Vec<[f64; 2]>,
+    groups: Vec<GroupSums>,
     /// One row of `width` for each group.
     sums: Vec<f64>,
     shrunken: Vec<f64>,
     weight: f64,
     squares: f64,
     order: Vec<u64>,
-    left: Vec<f64>,
-    axis: Vec<f64>,
+    sorter: RadixSorter,
+    /// Room for three rows.
+    rows: Vec<f64>,
 }
 
 /// The squared left sum of deviations, over the product of the sides' weights.
@@ -41,35 +66,33 @@ pub(crate) struct Explained {
 
 impl LevelTable {
     pub(crate) fn fill(&mut self, groups: &Groups, deviations: Deviations) {
-        self.width = if let Deviations::Classes(_, totals) = deviations { totals.len() } else { 1 };
-        self.weights.clear();
-        self.weights.resize(groups.sizes.len(), [0.0; 2]);
+        self.groups.clear();
+        self.groups.resize(groups.len(), GroupSums::default());
         self.sums.clear();
-        self.sums.resize(groups.sizes.len() * self.width, 0.0);
-        let mut weigh = |group: u32, weight: f64| {
-            let sums = &mut self.weights[group as usize];
-            *sums = [sums[0] + weight, sums[1] + weight * weight];
-        };
+        let totals = &mut self.groups[..];
         match deviations {
             Deviations::Numbers(moments) => {
-                (self.weight, self.squares) = (0.0, 0.0);
-                for (&group, &[weight, residual]) in groups.of_sample.iter().zip(moments) {
-                    weigh(group, weight);
-                    self.sums[group as usize] += residual;
-                    self.weight += weight;
-                    self.squares += residual * residual / weight;
+                let (mut total, mut squares) = (0.0, 0.0);
+                for (group, &[weight, residual]) in groups.of_sample.iter().copied().zip(moments) {
+                    totals[group as usize].add(weight, residual);
+                    total += weight;
+                    squares += residual * residual / weight;
                 }
+                self.sums.extend(totals.iter().map(|group| group.deviation));
+                (self.width, self.weight, self.squares) = (1, total, squares);
             }
-            Deviations::Classes(members, totals) => {
-                for (&group, member) in groups.of_sample.iter().zip(members) {
-                    weigh(group, member.weight);
+            Deviations::Classes(members, classes) => {
+                self.width = classes.len();
+                self.sums.resize(groups.len() * self.width, 0.0);
+                for (group, member) in groups.of_sample.iter().copied().zip(members.iter().copied())
+                {
+                    totals[group as usize].add(member.weight, 0.0);
                     self.sums[group as usize * self.width + member.slot] += member.weight;
                 }
-                self.weight = totals.iter().sum();
-                self.squares = self.weight - norm(totals) / self.weight;
-                for (sums, [weight, _]) in self.sums.chunks_mut(self.width).zip(&self.weights) {
-                    let share = weight / self.weight;
-                    sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum -= share * total);
+                self.weight = classes.iter().sum();
+                self.squares = self.weight - norm(classes) / self.weight;
+                for (sums, group) in self.sums.chunks_exact_mut(self.width).zip(&*totals) {
+                    add(sums, classes, -group.weight / self.weight);
                 }
             }
         }
@@ -77,114 +100,165 @@ impl LevelTable {
 
     /// The variance within the levels, and that between their true means, which may be negative.
     pub(crate) fn variances(&self) -> [f64; 2] {
+        self.variances_of(self.width)
+    }
+
+    #[inline(always)]
+    fn variances_of(&self, width: usize) -> [f64; 2] {
         let [mut between, mut freedom, mut squared_weights, mut squared_sizes] = [0.0; 4];
-        for (sums, &[weight, squares]) in self.sums.chunks(self.width).zip(&self.weights) {
-            let per_weight = weight.recip();
+        for (sums, group) in self.sums.chunks_exact(width).zip(&self.groups) {
+            let per_weight = group.weight.recip();
             between += norm(sums) * per_weight;
-            freedom += squares * per_weight;
-            squared_weights += squares;
-            squared_sizes += weight * weight;
+            freedom += group.squared_weights * per_weight;
+            squared_weights += group.squared_weights;
+            squared_sizes += group.weight * group.weight;
         }
         let pooled = greater(self.squares - between, 0.0) + PRIOR_ROWS * self.squares / self.weight;
         let within = pooled / (greater(self.weight - freedom, 0.0) + PRIOR_ROWS)
-            * (1.0 - 1.0 / (self.weights.len() - 1) as f64);
+            * (1.0 - 1.0 / (self.groups.len() - 1) as f64);
         let excess = between - (freedom - squared_weights / self.weight) * within;
         [within, excess / greater(self.weight - squared_sizes / self.weight, f64::MIN_POSITIVE)]
     }
 
-    /// Marks the best subset in `side`, if it explains more than `floor`.
+    /// Marks the best subset of the node's `samples` in `side`, if it explains more than `floor`.
     pub(crate) fn best_subset(
         &mut self,
-        sizes: &[usize],
+        samples: usize,
         min_leaf: usize,
         floor: f64,
         side: &mut Vec<bool>,
     ) -> Option<Explained> {
-        // No split explains more than all the groups apart.
-        if self.shrink() / self.weight <= floor {
+        let sizes = min_leaf as f64..=(samples - min_leaf) as f64;
+        // Compiled apart for small widths, whose loops over a row then vanish.
+        macro_rules! by_width {
+            ($($width:literal)*) => {
+                match self.width {
+                    $($width => self.search(&mut [0.0; 3 * $width], sizes, floor, side),)*
+                    width => {
+                        let mut rows = std::mem::take(&mut self.rows);
+                        rows.resize(3 * width, 0.0);
+                        let found = self.search(&mut rows, sizes, floor, side);
+                        self.rows = rows;
+                        found
+                    }
+                }
+            };
+        }
+        by_width!(1 2 3 4)
+    }
+
+    /// `rows` is room for three rows of sums.
+    #[inline(always)]
+    fn search(
+        &mut self,
+        rows: &mut [f64],
+        sizes: RangeInclusive<f64>,
+        floor: f64,
+        side: &mut Vec<bool>,
+    ) -> Option<Explained> {
+        let width = rows.len() / 3;
+        let (left, rest) = rows.split_at_mut(width);
+        let [within, between] = self.variances_of(width);
+        let between = greater(between, greater(LEAST_VARIANCE * within, f64::MIN_POSITIVE));
+        // No mean keeps more than this share, and no split explains more than all the groups apart.
+        let most_kept = between * (sizes.start() + sizes.end()) / within;
+        if most_kept * most_kept * self.squares <= floor * self.weight
+            || self.shrink(within, between, left) <= floor * self.weight
+        {
             return None;
         }
-        self.sort_groups();
-        let (width, samples) = (self.width, sizes.iter().sum::<usize>());
+        let (axis, next) = rest.split_at_mut(width);
+        self.sort_groups(axis, &mut next[..width]);
         let balance = |left: f64| left * greater(self.weight - left, self.weight * f64::EPSILON);
-        let (mut best, mut taken, mut weight, mut size) = (floor, 0, 0.0, 0);
-        self.left.clear();
-        self.left.resize(width, 0.0);
-        for (index, &entry) in self.order[..sizes.len() - 1].iter().enumerate() {
-            let group = entry as u32 as usize;
-            (weight, size) = (weight + self.weights[group][0], size + sizes[group]);
-            add(&mut self.left, &self.shrunken[group * width..], 1.0);
-            let square = norm(&self.left);
-            if square > best * balance(weight) && size.min(samples - size) >= min_leaf {
-                (best, taken) = (square / balance(weight), index + 1);
-            }
+        let (mut best, mut taken, mut weight, mut size) = (floor, 0, 0.0, 0.0);
+        left.fill(0.0);
+        for (index, &entry) in self.order[..self.groups.len() - 1].iter().enumerate() {
+            let group = unkeyed(entry).1;
+            (weight, size) =
+                (weight + self.groups[group].weight, size + self.groups[group].samples);
+            add(left, &self.shrunken[group * width..][..width], 1.0);
+            let gain = norm(left) / balance(weight);
+            let is_better = (gain > best) & (size >= *sizes.start()) & (size <= *sizes.end());
+            (best, taken) = select_unpredictable(is_better, (gain, index + 1), (best, taken));
+        }
+        if taken == 0 {
+            return None;
         }
         side.clear();
-        side.resize(sizes.len(), false);
-        self.left.fill(0.0);
+        side.resize(self.groups.len(), false);
+        left.fill(0.0);
         weight = 0.0;
-        for group in self.order[..taken].iter().map(|&entry| entry as u32 as usize) {
+        for group in self.order[..taken].iter().map(|&entry| unkeyed(entry).1) {
             side[group] = true;
-            weight += self.weights[group][0];
-            add(&mut self.left, &self.sums[group * width..], 1.0);
+            weight += self.groups[group].weight;
+            add(left, &self.sums[group * width..][..width], 1.0);
         }
-        (taken > 0).then(|| Explained { shrunken: best, raw: norm(&self.left) / balance(weight) })
+        Some(Explained { shrunken: best, raw: norm(left) / balance(weight) })
     }
 
-    /// Fills in the shrunken sums, centred again, and returns their sum of squares between groups.
-    fn shrink(&mut self) -> f64 {
-        let ([within, between], width) = (self.variances(), self.width);
-        let between = greater(between, greater(LEAST_VARIANCE * within, f64::MIN_POSITIVE));
+    /// Fills in the shrunken sums, centred again on their `mean`, and returns their sum of squares
+    /// between groups.
+    #[inline(always)]
+    fn shrink(&mut self, within: f64, between: f64, mean: &mut [f64]) -> f64 {
+        let (width, per_weight) = (mean.len(), self.weight.recip());
         self.shrunken.clone_from(&self.sums);
-        self.left.clear();
-        self.left.resize(width, 0.0);
-        for (sums, [weight, squares]) in self.shrunken.chunks_mut(width).zip(&self.weights) {
-            let signal = between * weight * weight;
-            let kept = signal / greater(signal + within * squares, f64::MIN_POSITIVE);
+        mean.fill(0.0);
+        for (sums, group) in self.shrunken.chunks_exact_mut(width).zip(&self.groups) {
+            let signal = between * group.weight * group.weight;
+            let kept = signal / greater(signal + within * group.squared_weights, f64::MIN_POSITIVE);
             sums.iter_mut().for_each(|sum| *sum *= kept);
-            add(&mut self.left, sums, self.weight.recip());
+            add(mean, sums, per_weight);
         }
-        let centre = |(sums, &[weight, _]): (&mut [f64], &[f64; 2])| {
-            add(sums, &self.left, -weight);
-            norm(sums) / weight
-        };
-        self.shrunken.chunks_mut(width).zip(&self.weights).map(centre).sum()
+        let mut squares = 0.0;
+        for (sums, group) in self.shrunken.chunks_exact_mut(width).zip(&self.groups) {
+            add(sums, mean, -group.weight);
+            squares += norm(sums) / group.weight;
+        }
+        squares
     }
 
-    /// Orders the groups by their shrunken means, along the direction in which those differ most.
-    fn sort_groups(&mut self) {
-        self.axis.clear();
-        self.axis.extend((1..=self.width).map(|class| 1.0 / class as f64));
-        if self.width > 1 {
-            turn_to_principal_axis(&mut self.axis, &self.shrunken, &self.weights, POWER_ITERATIONS);
+    /// Orders the groups by their shrunken means, along the `axis` on which those differ most.
+    #[inline(always)]
+    fn sort_groups(&mut self, axis: &mut [f64], next: &mut [f64]) {
+        axis.iter_mut().zip(1..).for_each(|(axis, class)| *axis = 1.0 / f64::from(class));
+        // The deviations of two classes mirror each other, so any axis serves.
+        if axis.len() > 2 {
+            turn_to_principal_axis(axis, next, &self.shrunken, &self.groups, POWER_ITERATIONS);
         }
-        let rows = self.shrunken.chunks(self.width).zip(&self.weights).zip(0..);
+        let rows = self.shrunken.chunks_exact(axis.len()).zip(&self.groups).enumerate();
         self.order.clear();
-        self.order.extend(rows.map(|((sums, [weight, _]), group): (_, u64)| {
-            ordered_bits(dot(sums, &self.axis) / weight) >> 32 << 32 | group
+        self.order.extend(rows.map(|(index, (sums, group))| {
+            keyed((ordered_bits(dot(sums, axis) / group.weight) >> 32) as u32, index)
         }));
-        self.order.sort_unstable();
+        self.sorter.sort(&mut self.order, u32::MAX);
     }
 
     /// Turns `axis` towards the direction in which the groups' class shares differ most.
     pub(crate) fn turn(&self, axis: &mut [f64], iterations: usize) {
-        turn_to_principal_axis(axis, &self.sums, &self.weights, iterations);
+        let mut next = vec![0.0; axis.len()];
+        turn_to_principal_axis(axis, &mut next, &self.sums, &self.groups, iterations);
     }
 }
 
 /// Power iterations for the first principal component (Coppersmith, Hong and Hosking, 1999).
-fn turn_to_principal_axis(axis: &mut [f64], sums: &[f64], weights: &[[f64; 2]], iterations: usize) {
-    let mut next = vec![0.0; axis.len()];
+#[inline(always)]
+fn turn_to_principal_axis(
+    axis: &mut [f64],
+    next: &mut [f64],
+    sums: &[f64],
+    groups: &[GroupSums],
+    iterations: usize,
+) {
     for _ in 0..iterations {
         next.fill(0.0);
-        for (sums, [weight, _]) in sums.chunks(axis.len()).zip(weights) {
-            add(&mut next, sums, dot(sums, axis) / weight);
+        for (sums, group) in sums.chunks_exact(axis.len()).zip(groups) {
+            add(next, sums, dot(sums, axis) / group.weight);
         }
-        let length = norm(&next).sqrt();
+        let length = norm(next).sqrt();
         if length == 0.0 {
             return;
         }
-        axis.iter_mut().zip(&next).for_each(|(axis, next)| *axis = next / length);
+        axis.iter_mut().zip(&*next).for_each(|(axis, next)| *axis = next / length);
     }
 }
 

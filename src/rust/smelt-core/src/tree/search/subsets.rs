@@ -1,93 +1,127 @@
 //! The best subset of a factor's few levels in classification.
 
+use super::groups::Groups;
 use super::impurity::{ClassTotals, Impurity};
+use super::ranks::EXACT_LEVELS;
+use super::sample::Member;
+use crate::simd::{greater, vectorized};
 
-/// The class weights of each group of samples.
-pub(crate) struct GroupTable<'a> {
-    /// One row a group, as wide as the totals.
-    pub(crate) weights: &'a [f64],
-    pub(crate) sizes: &'a [usize],
-    pub(crate) totals: &'a ClassTotals,
+/// The missing value is a group too.
+const MAX_GROUPS: usize = EXACT_LEVELS + 1;
+
+/// Up to this many groups, trying every subset is faster than sorting them.
+const ALWAYS_ALL: usize = 4;
+
+/// Scores all candidate subsets side by side, one class after another.
+#[derive(Debug, Default)]
+pub(crate) struct SubsetSearch {
+    /// For each class, its weight in each group.
+    weights: Vec<[f64; MAX_GROUPS]>,
+    /// Four numbers for each candidate.
+    scratch: Vec<f64>,
 }
 
-/// A set of groups, with its class weights.
-struct Subset<'a> {
-    table: &'a GroupTable<'a>,
-    members: Vec<bool>,
-    weights: Vec<f64>,
-    samples: usize,
+/// The subsets that can be the best.
+enum Candidates {
+    /// Those without the last of so many groups. A subset's number has a bit for each member.
+    All(usize),
+    /// The first few of so many groups in this order, which is enough for two classes.
+    Prefixes([usize; MAX_GROUPS], usize),
 }
 
-impl<'a> Subset<'a> {
-    fn empty(table: &'a GroupTable<'a>) -> Self {
-        let (members, weights) =
-            (vec![false; table.sizes.len()], vec![0.0; table.totals.weights.len()]);
-        Self { table, members, weights, samples: 0 }
-    }
-
-    fn toggle(&mut self, group: usize) {
-        self.members[group] ^= true;
-        let (size, joins) = (self.table.sizes[group], self.members[group]);
-        self.samples = if joins { self.samples + size } else { self.samples - size };
-        let sign = if joins { 1.0 } else { -1.0 };
-        for (weight, change) in self.weights.iter_mut().zip(self.table.row(group)) {
-            *weight += sign * change;
+impl Candidates {
+    /// The first is the empty set.
+    fn len(&self) -> usize {
+        match *self {
+            Self::All(groups) => 1 << (groups - 1),
+            Self::Prefixes(_, groups) => groups,
         }
     }
 
-    fn gain<I: Impurity>(&self) -> f64 {
-        let totals = self.table.totals;
-        if self.samples.min(totals.samples - self.samples) < totals.min_leaf {
-            return f64::NEG_INFINITY;
+    fn members(&self, candidate: usize) -> u32 {
+        match self {
+            Self::All(_) => candidate as u32,
+            Self::Prefixes(order, _) => order[..candidate].iter().map(|group| 1 << group).sum(),
         }
-        totals.gain::<I>(&self.weights)
-    }
-}
-
-impl GroupTable<'_> {
-    /// Marks the best subset in `side` and returns its gain.
-    pub(crate) fn best_subset<I: Impurity>(&self, side: &mut Vec<bool>) -> f64 {
-        // A Gray code reaches every subset by moving one group at a time.
-        let moves =
-            (1..1_usize << (self.sizes.len() - 1)).map(|step| step.trailing_zeros() as usize);
-        let (gain, subset) = if self.totals.classes() == 2 {
-            self.best_along::<I>(self.order_by_first_class().into_iter())
-        } else {
-            self.best_along::<I>(moves)
-        };
-        *side = subset.members;
-        gain
     }
 
-    fn row(&self, group: usize) -> &[f64] {
-        let width = self.totals.weights.len();
-        &self.weights[group * width..][..width]
-    }
-
-    /// The best of the subsets met while toggling `moves` in turn.
-    fn best_along<I: Impurity>(
-        &self,
-        moves: impl Iterator<Item = usize> + Clone,
-    ) -> (f64, Subset<'_>) {
-        let mut subset = Subset::empty(self);
-        let (mut best_gain, mut best_moves) = (f64::NEG_INFINITY, 0);
-        for (done, group) in moves.clone().enumerate() {
-            subset.toggle(group);
-            let gain = subset.gain::<I>();
-            if gain > best_gain {
-                (best_gain, best_moves) = (gain, done + 1);
+    /// Adds up the groups' `values` in each candidate.
+    #[inline(always)]
+    fn sum(&self, values: &[f64], sums: &mut [f64]) {
+        sums[0] = 0.0;
+        match self {
+            Self::All(groups) => {
+                for (group, value) in values[..groups - 1].iter().enumerate() {
+                    let (without, with) = sums.split_at_mut(1 << group);
+                    with.iter_mut()
+                        .zip(without)
+                        .for_each(|(with, without)| *with = *without + value);
+                }
+            }
+            Self::Prefixes(order, groups) => {
+                (1..*groups)
+                    .for_each(|count| sums[count] = sums[count - 1] + values[order[count - 1]]);
             }
         }
-        let mut best = Subset::empty(self);
-        moves.take(best_moves).for_each(|group| best.toggle(group));
-        (best_gain, best)
     }
+}
 
-    /// In this order, the best subset for two classes is a prefix.
-    fn order_by_first_class(&self) -> Vec<usize> {
-        let share = |group: usize| self.row(group)[0] / self.row(group).iter().sum::<f64>();
-        let mut order = Vec::from_iter(0..self.sizes.len());
-        order.sort_by(|&a, &b| share(a).total_cmp(&share(b)));
-        order
+impl SubsetSearch {
+    /// The best gain, and a bit for each group on one side.
+    pub(crate) fn best<I: Impurity>(
+        &mut self,
+        groups: &Groups,
+        members: &[Member],
+        totals: &ClassTotals,
+    ) -> (f64, u32) {
+        self.weights.clear();
+        self.weights.resize(totals.classes(), [0.0; MAX_GROUPS]);
+        for (group, member) in groups.of_sample.iter().copied().zip(members.iter().copied()) {
+            self.weights[member.slot][group as usize] += member.weight;
+        }
+        let candidates = match self.weights[..] {
+            [first, second] if groups.len() > ALWAYS_ALL => {
+                let share = |group: usize| first[group] / (first[group] + second[group]);
+                let mut order = std::array::from_fn(|group| group);
+                order[..groups.len()].sort_by(|&a, &b| share(a).total_cmp(&share(b)));
+                Candidates::Prefixes(order, groups.len())
+            }
+            _ => Candidates::All(groups.len()),
+        };
+        let count = candidates.len();
+        self.scratch.clear();
+        self.scratch.resize(4 * count, 0.0);
+        let (gains, rest) = self.scratch.split_at_mut(count);
+        let (sums, rest) = rest.split_at_mut(count);
+        let (left_terms, right_terms) = rest.split_at_mut(count);
+        vectorized!({
+            let (weights, right_terms) = (&mut gains[..count], &mut right_terms[..count]);
+            for (by_group, total) in self.weights.iter().zip(&totals.weights) {
+                candidates.sum(by_group, sums);
+                for index in 0..count {
+                    weights[index] += sums[index];
+                    left_terms[index] += I::term(sums[index]);
+                    right_terms[index] += I::term(total - sums[index]);
+                }
+            }
+            for index in 0..count {
+                gains[index] = totals.gain_from_terms::<I>(
+                    gains[index],
+                    left_terms[index],
+                    right_terms[index],
+                );
+            }
+        });
+        gains[0] = f64::NEG_INFINITY;
+        if totals.min_leaf > 1 {
+            candidates.sum(&Vec::from_iter(groups.sizes().iter().map(|&size| size as f64)), sums);
+            for (gain, &size) in gains.iter_mut().zip(&*sums) {
+                if (size as usize).min(totals.samples - size as usize) < totals.min_leaf {
+                    *gain = f64::NEG_INFINITY;
+                }
+            }
+        }
+        let best = gains.iter().fold(f64::NEG_INFINITY, |best, &gain| greater(gain, best));
+        (best, candidates.members(gains.iter().position(|&gain| gain == best).unwrap_or(0)))
     }
 }

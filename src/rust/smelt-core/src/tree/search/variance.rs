@@ -1,14 +1,16 @@
 //! The squared-error criterion. On a 0/1 target it is also two-class Gini.
 
 use super::binned::{BinnedSearch, Sums, Totals};
-use super::criterion::Criterion;
+use super::criterion::{cut_lane_by_lane, Criterion};
+use super::groups::Groups;
 use super::keys::{Keys, LaneSorter};
-use super::leader::{Cut, LaneLeaders, Leader};
+use super::leader::{Cut, LaneLeaders, Leader, Subset};
+use super::level_lanes::{LevelCodes, LevelLanes};
 use super::network::{Entries, MAX_ROWS, POSITION_BITS};
-use super::sample::{Deviations, Groups, Sample};
+use super::sample::{Deviations, Sample};
 use crate::math::unit_of;
 use crate::rng::{below, Rng};
-use crate::simd::{greater, lesser, vectorized, LANES};
+use crate::simd::{greater, lesser, vectorized, HALF, LANES};
 use crate::tree::storage::node::Entry;
 
 /// Up to this many samples, a sorting network beats histograms.
@@ -24,8 +26,10 @@ pub(crate) struct Variance {
     totals: Totals,
     /// Each sample's weight and weighted residual, then spare room.
     moments: Vec<[f64; 2]>,
-    binned: BinnedSearch,
-    group_sums: Vec<([f64; 2], usize)>,
+    binned: (BinnedSearch<HALF>, BinnedSearch<LANES>),
+    levels: LevelLanes,
+    /// The weight, the residual sum and the samples of each group, and its number.
+    group_sums: Vec<([f64; 3], usize)>,
 }
 
 impl Variance {
@@ -37,7 +41,8 @@ impl Variance {
             unit: 1.0,
             totals: Totals::default(),
             moments: vec![[0.0; 2]; MAX_ROWS],
-            binned: BinnedSearch::default(),
+            binned: Default::default(),
+            levels: LevelLanes::default(),
             group_sums: Vec::new(),
         }
     }
@@ -184,8 +189,11 @@ impl Criterion for Variance {
     ) -> Option<Cut> {
         let moments = self.moments.first_chunk().expect("the buffer starts at this length");
         let totals = self.totals;
-        let (gain, lane, position) =
-            vectorized!(scan_lanes(sorted, moments, &totals)).best(lanes, floor)?;
+        let (gain, lane, position) = if lanes <= HALF {
+            vectorized!(scan_lanes::<HALF>(sorted, moments, &totals)).best(lanes, floor)?
+        } else {
+            vectorized!(scan_lanes::<LANES>(sorted, moments, &totals)).best(lanes, floor)?
+        };
         Some(Cut { gain, lane, key: sorted[position as usize].0[lane] >> POSITION_BITS })
     }
 
@@ -198,52 +206,61 @@ impl Criterion for Variance {
     ) -> Option<Cut> {
         let mut leader = Leader::new(floor);
         let moments = &self.moments[..self.totals.samples];
-        self.binned.search(keys, moments, &self.totals, &mut leader);
+        if keys.lanes <= HALF {
+            self.binned.0.search(keys, moments, &self.totals, &mut leader);
+        } else {
+            self.binned.1.search(keys, moments, &self.totals, &mut leader);
+        }
         leader.cut
     }
 
-    /// In order of their means, the best subset of groups is a prefix (Fisher, 1958).
-    fn cut_groups(
+    fn cut_levels(
         &mut self,
-        _: &[Sample],
-        groups: &Groups,
+        samples: &[Sample],
+        codes: &LevelCodes,
+        groups: &mut Groups,
         floor: f64,
-        side: &mut Vec<bool>,
-    ) -> Option<f64> {
+    ) -> Option<Subset> {
+        if self.totals.min_leaf > 1 {
+            return cut_lane_by_lane(self, samples, codes, groups, floor);
+        }
+        self.levels.search(codes, &self.moments, &self.totals, floor)
+    }
+
+    /// In order of their means, the best subset of groups is a prefix (Fisher, 1958).
+    fn cut_groups(&mut self, _: &[Sample], groups: &Groups, floor: f64) -> Option<(f64, u32)> {
         let sums = &mut self.group_sums;
         sums.clear();
-        sums.extend((0..groups.sizes.len()).map(|group| ([0.0; 2], group)));
+        sums.extend((0..groups.len()).map(|group| ([0.0; 3], group)));
         for (&group, [weight, residual]) in groups.of_sample.iter().zip(&self.moments) {
             let (sum, _) = &mut sums[group as usize];
-            *sum = [sum[0] + weight, sum[1] + residual];
+            *sum = [sum[0] + weight, sum[1] + residual, sum[2] + 1.0];
         }
         sums.sort_by(|(a, _), (b, _)| (a[1] / a[0]).total_cmp(&(b[1] / b[0])));
 
-        let mut leader = Leader::new(floor);
-        let mut left = Sums::default();
-        for (position, &(moments, group)) in sums.iter().enumerate() {
-            left.add(Sums::of(moments, groups.sizes[group] as f64));
-            left.offer(&self.totals, &mut leader, 0, position as u32);
+        let (mut leader, mut left, mut side) = (Leader::new(floor), Sums::default(), 0);
+        for &([weight, residual, samples], group) in &*sums {
+            side |= 1 << group;
+            left.add(Sums::of([weight, residual], samples));
+            left.offer(&self.totals, &mut leader, 0, side);
         }
-        let cut = leader.cut?;
-        side.clear();
-        side.resize(sums.len(), false);
-        for &(_, group) in &sums[..=cut.key as usize] {
-            side[group] = true;
-        }
-        Some(cut.gain)
+        leader.cut.map(|cut| (cut.gain, cut.key))
     }
 }
 
 /// The best gain of each lane, and the position of its last left sample.
 #[inline(always)]
-fn scan_lanes(sorted: &[Entries], moments: &[[f64; 2]; MAX_ROWS], totals: &Totals) -> LaneLeaders {
-    let mut weight = [0.0; LANES];
-    let mut residual = [0.0; LANES];
+fn scan_lanes<const N: usize>(
+    sorted: &[Entries],
+    moments: &[[f64; 2]; MAX_ROWS],
+    totals: &Totals,
+) -> LaneLeaders<N> {
+    let mut weight = [0.0; N];
+    let mut residual = [0.0; N];
     let mut leaders = LaneLeaders::new();
     for (position, pair) in sorted[..=sorted.len() - totals.min_leaf].windows(2).enumerate() {
         let (this, next) = (pair[0].0, pair[1].0);
-        for lane in 0..LANES {
+        for lane in 0..N {
             let sample = moments[usize::from(this[lane] as u8)];
             weight[lane] += sample[0];
             residual[lane] += sample[1];
@@ -251,7 +268,7 @@ fn scan_lanes(sorted: &[Entries], moments: &[[f64; 2]; MAX_ROWS], totals: &Total
         if position + 1 < totals.min_leaf {
             continue;
         }
-        for lane in 0..LANES {
+        for lane in 0..N {
             let gain = residual[lane] * residual[lane] / totals.balance(weight[lane]);
             leaders.offer(lane, gain, (this[lane] ^ next[lane]) >> POSITION_BITS != 0, position);
         }

@@ -54,6 +54,14 @@ impl Draft {
         self.nodes.extend([Packed::TRAP; 2]);
     }
 
+    /// As [`Self::set_split`], with the ascending `codes` on the left.
+    #[inline]
+    pub(crate) fn set_levels(&mut self, node: u32, column: u32, codes: &[u32]) {
+        let left = self.nodes.len() as u32;
+        self.nodes[node as usize] = Packed::by_levels(column, codes, left, &mut self.tail);
+        self.nodes.extend([Packed::TRAP; 2]);
+    }
+
     /// As [`Self::set_split`], with a threshold between the values in two `rows`.
     #[inline]
     pub(crate) fn set_between(

@@ -102,22 +102,27 @@ impl Packed {
         Self { payload: value.to_bits(), test, step: draws }
     }
 
-    /// A rule with too many levels for a mask is added to `tail`.
+    /// A split that sends the ascending `codes` left. If they do not fit a mask, they are added to
+    /// `tail`.
+    #[inline]
+    pub(crate) fn by_levels(column: u32, codes: &[u32], step: u32, tail: &mut Vec<u8>) -> Self {
+        if codes.last().is_none_or(|&code| code < u64::BITS) {
+            let payload = codes.iter().fold(0, |mask, code| mask | 1 << code);
+            return Self { payload, test: column | LEVEL_MASK, step };
+        }
+        let start = tail.len() as u64 / 4;
+        tail.extend(codes.iter().flat_map(|code| code.to_le_bytes()));
+        Self { payload: start << 32 | codes.len() as u64, test: column | LEVEL_LIST, step }
+    }
+
     #[inline]
     pub(crate) fn split(column: u32, rule: &Rule, step: u32, tail: &mut Vec<u8>) -> Self {
-        let (payload, flags) = match rule {
+        let (payload, flags) = match *rule {
             Rule::Threshold { value, missing_right } => {
-                (value.to_bits(), u32::from(*missing_right) * MISSING_RIGHT)
+                (value.to_bits(), u32::from(missing_right) * MISSING_RIGHT)
             }
-            Rule::Levels(codes) if codes.iter().all(|&code| code < u64::BITS) => {
-                (codes.iter().fold(0, |mask, code| mask | 1 << code), LEVEL_MASK)
-            }
-            Rule::Levels(codes) => {
-                let start = tail.len() as u64 / 4;
-                tail.extend(codes.iter().flat_map(|code| code.to_le_bytes()));
-                (start << 32 | codes.len() as u64, LEVEL_LIST)
-            }
-            &Rule::Encoded { table, threshold } => {
+            Rule::Levels(ref codes) => return Self::by_levels(column, codes, step, tail),
+            Rule::Encoded { table, threshold } => {
                 (u64::from(table) << 32 | u64::from(threshold), ENCODED)
             }
         };
@@ -156,11 +161,23 @@ impl Packed {
         self.test > LEAF
     }
 
-    /// Whether the codes 1 and 2 go right, if this is a split by a mask.
+    /// Whether this is a split by a mask of levels, which [`Self::value`] holds as its bits.
     #[inline(always)]
-    pub(crate) fn two_levels(self) -> Option<[bool; 2]> {
-        (self.test & (LEAF | ENCODED) == LEVEL_MASK)
-            .then(|| [2, 4].map(|bit| self.payload & bit == 0))
+    pub(crate) fn has_mask(self) -> bool {
+        self.test & ENCODED == LEVEL_MASK
+    }
+
+    /// Whether this is a threshold that sends missing values right.
+    #[inline(always)]
+    pub(crate) fn sends_missing_right(self) -> bool {
+        self.test & MISSING_RIGHT != 0
+    }
+
+    /// The start of its table and its greatest left key, if this is a split by an encoding.
+    #[inline(always)]
+    pub(crate) fn encoding(self) -> Option<[u32; 2]> {
+        (self.test & ENCODED == ENCODED)
+            .then_some([(self.payload >> 32) as u32, self.payload as u32])
     }
 
     /// Whether this is a split that reads the tail.
@@ -246,7 +263,7 @@ impl<'a> Tree<'a> {
         select_unpredictable(
             node.test & LEVEL_MASK != 0,
             (code >= u64::BITS) | (node.payload.wrapping_shr(code) & 1 == 0),
-            above | (value.is_nan() & (node.test & MISSING_RIGHT != 0)),
+            above | (value.is_nan() & node.sends_missing_right()),
         )
     }
 
@@ -255,7 +272,7 @@ impl<'a> Tree<'a> {
     pub(crate) fn each_goes_right(self, node: Packed, values: &[f64], out: &mut [bool]) {
         let (pairs, threshold) = (out.iter_mut().zip(values), node.value());
         if node.test & ENCODED == 0 {
-            let missing_right = node.test & MISSING_RIGHT != 0;
+            let missing_right = node.sends_missing_right();
             for (out, &value) in pairs {
                 *out = (value > threshold) | (value.is_nan() & missing_right);
             }
@@ -318,7 +335,7 @@ impl<'a> Tree<'a> {
         let (mut index, mut known) = (0, 1);
         while index < known {
             let node = self.node(index as u32)?;
-            if !node.is_leaf() && index + node.step as usize != known {
+            if !node.is_leaf() & (index + node.step as usize != known) {
                 return Err(Error::Damaged);
             }
             known += 2 * usize::from(!node.is_leaf());
@@ -357,21 +374,26 @@ impl<'a> Tree<'a> {
         self.word(table + place).unwrap_or(0)
     }
 
+    /// The codes that a split by a list sends left.
+    pub(crate) fn listed_codes(self, node: Packed) -> impl Iterator<Item = u32> + 'a {
+        self.list(node).unwrap_or_default().iter().map(|&word| u32::from_le_bytes(word))
+    }
+
     fn list(self, node: Packed) -> Option<&'a [[u8; 4]]> {
         let (start, len) = ((node.payload >> 32) as usize, node.payload as u32 as usize);
         self.bytes.as_chunks::<4>().0.get(start..)?.get(..len)
     }
 
     fn rule(self, node: Packed) -> Result<Rule> {
-        Ok(if node.test & ENCODED == ENCODED {
-            Rule::Encoded { table: (node.payload >> 32) as u32, threshold: node.payload as u32 }
+        Ok(if let Some([table, threshold]) = node.encoding() {
+            Rule::Encoded { table, threshold }
         } else if node.has_list() {
             let list = self.list(node).ok_or(Error::Damaged)?;
             Rule::Levels(list.iter().map(|&word| u32::from_le_bytes(word)).collect())
         } else if node.test & LEVEL_MASK != 0 {
             Rule::Levels((0..u64::BITS).filter(|code| node.payload >> code & 1 == 1).collect())
         } else {
-            Rule::Threshold { value: node.value(), missing_right: node.test & MISSING_RIGHT != 0 }
+            Rule::Threshold { value: node.value(), missing_right: node.sends_missing_right() }
         })
     }
 }

@@ -1,170 +1,66 @@
-//! One step of a row down a tree, for each form that the row may have.
+//! A tree made ready for rows of keys.
 
 use std::hint::select_unpredictable;
 
-use super::rows::{load_row, quantised, Form, RowBlock, Urgency};
-use crate::memory::prefetch;
+use super::layout::{level_bit, number_key, Form, KeyKind, Layout, Place, LEVEL_BITS, MISSING_KEY};
+use super::rows::RowBlock;
 use crate::tree::storage::node::{Packed, Tree};
+use crate::{memory, Column, Error, Result};
 
-/// A tree and a block of rows. A row is named by its `start` among the block's cells.
-///
-/// Steps cannot fail, which keeps them short. Damage traps a row at a node that is no leaf.
-pub(crate) trait Traversal: Copy {
-    type Node: Copy;
-
-    /// Begins to load a row.
-    fn load_row(self, start: usize, urgency: Urgency);
-
-    fn node(self, index: u32) -> Self::Node;
-
-    fn is_leaf(node: Self::Node) -> bool;
-
-    /// The tested column; 0 in a leaf.
-    fn column(node: Self::Node) -> usize;
-
-    /// Where a row goes from the node at `index`. A leaf leads to itself.
-    fn next(self, index: u32, node: Self::Node, start: usize) -> u32;
-}
-
-/// Reads the stored nodes, and exact values.
-#[derive(Clone, Copy)]
-pub(crate) struct Exact<'a> {
-    tree: Tree<'a>,
-    values: &'a [f64],
-    width: usize,
-}
-
-impl Traversal for Exact<'_> {
-    type Node = Packed;
-
-    #[inline(always)]
-    fn load_row(self, start: usize, urgency: Urgency) {
-        load_row(&self.values[start..][..self.width], urgency);
-    }
-
-    #[inline(always)]
-    fn node(self, index: u32) -> Packed {
-        self.tree.node(index).unwrap_or(Packed::TRAP)
-    }
-
-    #[inline(always)]
-    fn is_leaf(node: Packed) -> bool {
-        node.is_leaf()
-    }
-
-    #[inline(always)]
-    fn column(node: Packed) -> usize {
-        node.column()
-    }
-
-    #[inline(always)]
-    fn next(self, index: u32, node: Packed, start: usize) -> u32 {
-        let Some(&value) = self.values.get(start + node.column()) else {
-            return index;
-        };
-        let child = index.wrapping_add(node.step(self.tree.goes_right(node, value)));
-        self.tree.prefetch(child);
-        select_unpredictable(node.is_leaf(), index, child)
-    }
-}
-
-/// A node with a quantised threshold. A leaf leads to itself, as no key exceeds its own.
+/// A row goes to `left`, or to the next node if its key in `cell`, under `mask`, exceeds `limit`.
 #[derive(Debug, Clone, Copy)]
+#[repr(C, align(16))]
 pub(crate) struct CompiledNode {
-    key: u32,
-    column: u32,
-    /// One more than the child that lesser keys go to. Its lowest bit flips for the other.
-    pair: u32,
+    pub(super) mask: u32,
+    pub(super) limit: u32,
+    pub(super) left: u32,
+    pub(super) cell: u16,
+    pub(super) column: u16,
 }
 
-/// Compares quantised keys. If they are `LOSSY`, equal ones turn to the exact values.
-#[derive(Clone, Copy)]
-pub(crate) struct Quantised<'a, const LOSSY: bool> {
-    nodes: &'a [CompiledNode],
-    keys: &'a [u32],
-    tree: &'a Tree<'a>,
-    block: &'a RowBlock<'a>,
+/// The limit of a leaf, which leads to itself.
+pub(super) const LEAF: u32 = u32::MAX;
+
+/// The mask and the limit that leave every row to its exact value.
+const ALWAYS_TIED: [u32; 2] = [0, 0];
+
+/// One of a tree's encodings.
+#[derive(Debug)]
+struct Table {
+    column: usize,
+    /// Where the tree stores it.
+    start: u32,
+    /// Twice the key of each level code, and last that of any other. Limits are odd.
+    keys: Vec<u32>,
 }
 
-#[cold]
-#[inline(never)]
-fn settle_tie(tree: &Tree, block: &RowBlock, index: u32, start: usize) -> u32 {
-    let row = block.first + start / block.frame.width();
-    let child = |node: Packed| {
-        let value = block.frame.columns().get(node.column())?.get(row);
-        Some(index.wrapping_add(node.step(tree.goes_right(node, value))))
-    };
-    let is_node = |&child: &u32| (child as usize) < tree.capacity();
-    tree.node(index).ok().and_then(child).filter(is_node).unwrap_or(index)
-}
-
-impl<const LOSSY: bool> Traversal for Quantised<'_, LOSSY> {
-    type Node = CompiledNode;
-
-    #[inline(always)]
-    fn load_row(self, start: usize, urgency: Urgency) {
-        load_row(&self.keys[start..][..self.block.frame.width()], urgency);
-    }
-
-    #[inline(always)]
-    fn node(self, index: u32) -> CompiledNode {
-        self.nodes[index as usize]
-    }
-
-    #[inline(always)]
-    fn is_leaf(node: CompiledNode) -> bool {
-        node.key == u32::MAX
-    }
-
-    #[inline(always)]
-    fn column(node: CompiledNode) -> usize {
-        node.column as usize
-    }
-
-    #[inline(always)]
-    fn next(self, index: u32, node: CompiledNode, start: usize) -> u32 {
-        prefetch(self.nodes, node.pair as usize);
-        let key = self.keys[start + node.column as usize];
-        if LOSSY && key == node.key {
-            return settle_tie(self.tree, self.block, index, start);
-        }
-        (node.pair ^ u32::from(node.key.overflowing_sub(key).1)) - 1
-    }
-}
-
-/// A tree, made ready for rows of one [`Form`].
+/// A tree, made ready for rows of one [`Layout`].
 #[derive(Debug)]
 pub(crate) struct CompiledTree<'a> {
     pub(crate) tree: Tree<'a>,
-    nodes: Vec<CompiledNode>,
+    pub(super) nodes: Vec<CompiledNode>,
+    /// The encodings that rows must be given before they descend.
+    tables: Vec<Table>,
 }
 
 impl<'a> CompiledTree<'a> {
-    pub(crate) fn new(tree: Tree<'a>, form: Form, width: usize) -> Self {
-        let count = if form == Form::Exact { 0 } else { tree.capacity().max(1) };
-        let compile = |index: u32| {
-            let node = tree.node(index).unwrap_or(Packed::TRAP);
-            let left = index.wrapping_add(node.step(false));
-            let is_split =
-                !node.is_leaf() & (node.column() < width) & ((left as usize) < count - 1);
-            let is_split = is_split & (left % 2 == 1) & !node.has_list();
-            // A value whose key is exact must go right if the threshold was rounded up to it.
-            let is_rounded_up =
-                (form == Form::Single) & (f64::from(node.value() as f32) > node.value());
-            let key = quantised(node.value()).wrapping_sub(is_rounded_up.into());
-            // The side of the code 1 comes first, and the code 2 leaves it if its side differs.
-            let (key, pair) =
-                node.two_levels().map_or((key, left.wrapping_add(1)), |[first, second]| {
-                    (
-                        quantised(if first == second { 2.5 } else { 1.5 }),
-                        left.wrapping_add(1 + u32::from(first)),
-                    )
-                });
-            let split = CompiledNode { key, column: node.column() as u32, pair };
-            let key = u32::MAX - u32::from(!node.is_leaf());
-            select_unpredictable(is_split, split, CompiledNode { key, column: 0, pair: index + 1 })
-        };
-        Self { tree, nodes: (0..count as u32).map(compile).collect() }
+    pub(crate) fn new(tree: Tree<'a>, layout: &Layout) -> Result<Self> {
+        let mut compiler = Compiler { tree, layout, tables: Vec::new(), table_of: Vec::new() };
+        let mut known = usize::from(layout.form == Form::Keys);
+        let mut nodes = memory::with_capacity(known * tree.capacity())?;
+        // Steps rely on this loop: in breadth-first order, a split's children are the next two
+        // nodes that no earlier split has.
+        while nodes.len() < known {
+            let (index, stored) = (nodes.len() as u32, tree.node(nodes.len() as u32)?);
+            let node = compiler.node(index, stored).ok_or(Error::Damaged)?;
+            if !stored.is_leaf() & (node.left as usize != known) {
+                return Err(Error::Damaged);
+            }
+            known += 2 * usize::from(!stored.is_leaf());
+            nodes.push(node);
+        }
+        let is_in_rows = |table: &Table| layout.places[table.column].kind == KeyKind::SharedBit;
+        Ok(Self { tree, nodes, tables: compiler.tables.into_iter().filter(is_in_rows).collect() })
     }
 
     /// Brings the nodes into cache in their order, which is faster than meeting them at random.
@@ -172,38 +68,99 @@ impl<'a> CompiledTree<'a> {
         self.nodes
             .iter()
             .step_by(64 / size_of::<CompiledNode>())
-            .for_each(|node| _ = std::hint::black_box(node.key));
+            .for_each(|node| _ = std::hint::black_box(node.limit));
     }
 
-    pub(crate) fn exact(&'a self, block: &'a RowBlock) -> Exact<'a> {
-        Exact { tree: self.tree, values: &block.values, width: block.frame.width() }
+    /// Whether [`Self::encode`] changes anything.
+    pub(crate) fn has_encodings(&self) -> bool {
+        !self.tables.is_empty()
     }
 
-    pub(crate) fn quantised<const LOSSY: bool>(
-        &'a self,
-        block: &'a RowBlock,
-    ) -> Quantised<'a, LOSSY> {
-        Quantised { nodes: &self.nodes, keys: &block.keys, tree: &self.tree, block }
-    }
-}
-
-/// Runs `$body` with `$traversal` as the [`Traversal`] of a compiled and a block, compiled for each form.
-macro_rules! with_traversal {
-    ($compiled:expr, $block:expr, |$traversal:ident| $body:expr) => {
-        match $block.form {
-            $crate::tree::Form::Exact => {
-                let $traversal = $compiled.exact($block);
-                $body
-            }
-            $crate::tree::Form::Quantised => {
-                let $traversal = $compiled.quantised::<true>($block);
-                $body
-            }
-            $crate::tree::Form::Single => {
-                let $traversal = $compiled.quantised::<false>($block);
-                $body
+    /// Gives `rows` this tree's encodings of their levels, which they need before they descend.
+    pub(crate) fn encode(&self, block: &mut RowBlock, rows: &[u32]) {
+        let layout = &block.layout;
+        for Table { column, keys, .. } in &self.tables {
+            let Column::Factor { codes, .. } = layout.frame.columns()[*column] else {
+                continue;
+            };
+            let cells = &mut block.keys[layout.places[*column].cell as usize + 1..];
+            let (codes, width, other) = (&codes[block.first..], layout.width, keys.len() - 1);
+            for row in rows.iter().map(|&row| row as usize) {
+                cells[row * width] = keys[other.min(codes[row].max(0) as usize)];
             }
         }
-    };
+    }
 }
-pub(crate) use with_traversal;
+
+struct Compiler<'a> {
+    tree: Tree<'a>,
+    layout: &'a Layout<'a>,
+    tables: Vec<Table>,
+    /// Each column's place among the tables. Empty until there is one.
+    table_of: Vec<Option<usize>>,
+}
+
+impl Compiler<'_> {
+    #[inline(always)]
+    fn node(&mut self, index: u32, node: Packed) -> Option<CompiledNode> {
+        let (column, is_leaf) = (node.column(), node.is_leaf());
+        let Place { mut cell, kind } = *self.layout.places.get(column)?;
+        // A row whose bit the left levels lack goes right. Any other ties, if levels share bits.
+        let by_bits = |left: u32| [!left, u32::from(kind == KeyKind::OwnBit)];
+        let [mask, limit] = if node.has_list() {
+            match (node.encoding(), kind) {
+                (_, KeyKind::Number) => ALWAYS_TIED,
+                (None, _) => by_bits(self.tree.listed_codes(node).fold(0, add_level)),
+                (Some([start, last_left]), _) => {
+                    let limit = 2 * last_left.min(u16::MAX.into()) + 1;
+                    match self.table(column, start) {
+                        None => ALWAYS_TIED,
+                        Some(keys) if kind == KeyKind::OwnBit => by_bits(bits_below(keys, limit)),
+                        Some(_) => {
+                            cell += 1;
+                            [u32::MAX, limit]
+                        }
+                    }
+                }
+            }
+        } else {
+            let (codes, is_mask) = (node.value().to_bits(), node.has_mask());
+            let folded = codes | codes >> LEVEL_BITS | codes >> (2 * LEVEL_BITS);
+            let missing = u32::from(node.sends_missing_right()) * MISSING_KEY;
+            let by_value = [!MISSING_KEY | missing, number_key(node.value())];
+            let test = select_unpredictable(is_mask, by_bits((folded as u32) << 1), by_value);
+            select_unpredictable(is_mask == (kind == KeyKind::Number), ALWAYS_TIED, test)
+        };
+        Some(CompiledNode {
+            mask: select_unpredictable(is_leaf, 0, mask),
+            limit: select_unpredictable(is_leaf, LEAF, limit),
+            left: select_unpredictable(is_leaf, index, index.wrapping_add(node.step(false))),
+            cell: cell as u16,
+            column: column as u16,
+        })
+    }
+
+    /// The keys of the column's table, if it is the one at `start`.
+    fn table(&mut self, column: usize, start: u32) -> Option<&[u32]> {
+        self.table_of.resize(self.layout.places.len(), None);
+        if self.table_of[column].is_none() {
+            let (other, mut keys) = self.tree.table(start).ok()?;
+            keys.resize(keys.len().max(u32::BITS as usize - 1) + 1, other);
+            keys.iter_mut().for_each(|key| *key = key.saturating_mul(2));
+            self.table_of[column] = Some(self.tables.len());
+            self.tables.push(Table { column, start, keys });
+        }
+        let table = &self.tables[self.table_of[column]?];
+        (table.start == start).then_some(&table.keys)
+    }
+}
+
+fn add_level(bits: u32, code: u32) -> u32 {
+    bits | level_bit(code)
+}
+
+/// The bits of the levels whose key is below `limit`.
+fn bits_below(keys: &[u32], limit: u32) -> u32 {
+    let levels = (0..).zip(&keys[..u32::BITS as usize]);
+    levels.fold(0, |bits, (code, &key): (u32, _)| bits | u32::from(key < limit) << code) << 1
+}

@@ -2,51 +2,59 @@
 
 use std::hint::select_unpredictable;
 
-use super::compiled::{with_traversal, CompiledTree, Traversal};
+use super::compiled::CompiledTree;
 use super::rows::{RowBlock, Urgency};
+use super::step::{with_traversal, Traversal};
 use crate::tree::storage::node::Tree;
 use crate::{Error, Result};
 
 /// Rows that descend together. Their values stay in the first-level cache.
-const BATCH: usize = 128;
+const BATCH: usize = 192;
 
-/// Steps between one weeding out of finished walkers and the next.
-const STRIDE: usize = 5;
+/// A block of up to this many cells, or a tree of so many nodes, stays in the second-level cache.
+const CACHED_CELLS: usize = 1 << 17;
+const CACHED_NODES: usize = 1 << 12;
 
-/// Something on its way down a tree.
-pub(crate) trait Walker: Copy {
-    fn node(self) -> u32;
+/// Walkers that take their steps side by side, between one weeding out of finished ones and the next.
+const GROUP: usize = 8;
 
-    /// Takes one step.
-    fn advance<R: Traversal>(&mut self, traversal: R);
+/// Something on its way down a tree, which reads one of its rows at each node.
+pub(crate) trait Walker<R: Traversal>: Copy {
+    fn place(&mut self) -> &mut u32;
+
+    fn row(&self, node: R::Node) -> R::Row;
 }
 
 /// Takes every walker to its leaf in a tree of at most `nodes`, and tells `arrive`
 /// of each place where it halts, the leaf last.
 ///
-/// All move one level a pass. The steps of a pass are independent and free of
-/// branches, so the processor overlaps their loads.
+/// The steps of different walkers are independent and free of branches, so the
+/// processor overlaps their loads.
+///
+/// # Safety
+///
+/// Every walker's place must be fit for [`Traversal::node`].
 #[inline(never)]
-pub(crate) fn walk<R: Traversal, W: Walker>(
+pub(crate) unsafe fn walk<R: Traversal, W: Walker<R>>(
     traversal: R,
     nodes: usize,
     mut walkers: &mut [W],
     mut arrive: impl FnMut(W),
 ) -> Result<()> {
     for _ in 0..=nodes {
-        for _ in 1..STRIDE {
-            for walker in walkers.iter_mut() {
-                walker.advance(traversal);
-            }
+        let (groups, rest) = walkers.as_chunks_mut::<GROUP>();
+        // SAFETY: every place is the caller's, or came from a step.
+        unsafe {
+            groups.iter_mut().for_each(|group| stride(traversal, group));
+            rest.iter_mut().for_each(|walker| stride(traversal, std::array::from_mut(walker)));
         }
         let mut kept = 0;
         for index in 0..walkers.len() {
             let mut walker = walkers[index];
-            let is_done = R::is_leaf(traversal.node(walker.node()));
             arrive(walker);
-            walker.advance(traversal);
             walkers[kept] = walker;
-            kept += usize::from(!is_done);
+            // SAFETY: the place came from a step.
+            kept += usize::from(!R::is_leaf(unsafe { traversal.node(*walker.place()) }));
         }
         if kept == 0 {
             return Ok(());
@@ -56,44 +64,77 @@ pub(crate) fn walk<R: Traversal, W: Walker>(
     Err(Error::Damaged)
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-struct Cursor {
-    start: usize,
+/// # Safety
+///
+/// As for [`walk`].
+#[inline(always)]
+unsafe fn stride<R: Traversal, W: Walker<R>, const N: usize>(traversal: R, group: &mut [W; N]) {
+    let mut places: [u32; N] = std::array::from_fn(|index| *group[index].place());
+    // Written out, as the compiler would not unroll a loop of this length.
+    macro_rules! steps {
+        ($($step:tt)*) => {$(
+            let _ = $step;
+            for index in 0..N {
+                // SAFETY: the place is the caller's, or came from a step.
+                let node = unsafe { traversal.node(places[index]) };
+                places[index] = traversal.next(places[index], node, group[index].row(node));
+            }
+        )*};
+    }
+    steps!(1 2 3 4 5 6);
+    for index in 0..N {
+        *group[index].place() = places[index];
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+#[repr(C, align(16))]
+struct Cursor<Row> {
+    cells: Row,
     row: u32,
     node: u32,
 }
 
-impl Walker for Cursor {
+impl<R: Traversal> Walker<R> for Cursor<R::Row> {
     #[inline(always)]
-    fn node(self) -> u32 {
-        self.node
+    fn place(&mut self) -> &mut u32 {
+        &mut self.node
     }
 
     #[inline(always)]
-    fn advance<R: Traversal>(&mut self, traversal: R) {
-        self.node = traversal.next(self.node, traversal.node(self.node), self.start);
+    fn row(&self, _: R::Node) -> R::Row {
+        self.cells
     }
 }
 
-/// Writes the leaf of each of `rows` to its place in `leaves`.
+/// Writes the leaf of each of `rows` to its place in `leaves`. The rows must have been
+/// [encoded](CompiledTree::encode) for this tree.
 pub(crate) fn descend(
     compiled: &CompiledTree,
     block: &RowBlock,
     rows: &[u32],
     leaves: &mut [u32],
 ) -> Result<()> {
-    let mut cursors = [Cursor::default(); BATCH];
+    let (tree, has_many_cells) = (compiled.tree, leaves.len() * block.layout.width > CACHED_CELLS);
     with_traversal!(compiled, block, |traversal| {
+        let mut cursors = Vec::with_capacity(BATCH.min(rows.len()));
         for batch in rows.chunks(BATCH) {
-            for (cursor, &row) in cursors.iter_mut().zip(batch) {
-                *cursor = Cursor { start: row as usize * block.frame.width(), row, node: 0 };
-                traversal.load_row(cursor.start, Urgency::Now);
+            cursors.clear();
+            cursors.extend(batch.iter().map(|&row| Cursor {
+                cells: traversal.row(row),
+                row,
+                node: 0,
+            }));
+            if has_many_cells {
+                cursors.iter().for_each(|cursor| traversal.load_row(cursor.cells, Urgency::Now));
             }
-            walk(traversal, compiled.tree.capacity(), &mut cursors[..batch.len()], |cursor| {
-                leaves[cursor.row as usize] = cursor.node;
-            })?;
-            // The caller reads the leaves next.
-            batch.iter().for_each(|&row| compiled.tree.prefetch(leaves[row as usize]));
+            let arrive = |cursor: Cursor<_>| leaves[cursor.row as usize] = cursor.node;
+            // SAFETY: all start at the root.
+            unsafe { walk(traversal, tree.capacity(), &mut cursors, arrive) }?;
+            if tree.capacity() > CACHED_NODES {
+                // The caller reads the leaves next.
+                batch.iter().for_each(|&row| tree.prefetch(leaves[row as usize]));
+            }
         }
     });
     Ok(())

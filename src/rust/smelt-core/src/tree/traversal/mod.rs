@@ -2,5 +2,9 @@
 
 pub(crate) mod compiled;
 pub(crate) mod descend;
+pub(crate) mod layout;
 pub(crate) mod rows;
+pub(crate) mod step;
+#[cfg(test)]
+mod tests;
 pub(crate) mod unseen;

@@ -3,9 +3,9 @@
 use std::hint::black_box;
 use std::ops::Range;
 
+use super::layout::{level_bit, number_key, Form, Layout, MAX_CELLS};
 use crate::control::ranges;
 use crate::memory::{prefetch, random_access_table};
-use crate::simd::has_missing;
 use crate::{Column, Control, Frame, Result};
 
 /// Rows that are transposed together; their cache lines stay in the first level.
@@ -14,64 +14,25 @@ const STRIP_ROWS: usize = 128;
 /// A path uses little of a row that is longer than this many bytes.
 const WARMED_BYTES: usize = 1024;
 
-/// How a row holds its values. Each form serves fewer frames than the one before.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Form {
-    /// As they are.
-    Exact,
-    /// As [`quantised`] keys, in half the space.
-    Quantised,
-    /// As such keys, where they lose nothing: in whole numbers, for one.
-    Single,
-}
-
-impl Form {
-    /// Quantised keys serve a frame in which every split is one comparison.
-    pub(crate) fn best_for(frame: &Frame, control: &Control) -> Result<Self> {
-        let is_single =
-            |values: &[f64]| values.iter().all(|&value| f64::from(value as f32) == value);
-        let forms = control.map(frame.columns(), |column| {
-            Ok(match column.stored().0 {
-                values if has_missing(&values) || has_many_levels(column) => Self::Exact,
-                values if is_single(&values) => Self::Single,
-                _ => Self::Quantised,
-            })
-        })?;
-        Ok(forms.into_iter().min().unwrap_or(Self::Exact))
-    }
-}
-
-/// A split between two levels is a comparison of their codes.
-fn has_many_levels(column: &Column) -> bool {
-    matches!(column, Column::Factor { codes, levels } if *levels > 3 || codes.iter().any(|&code| code > 2))
-}
-
-/// A key that never falls as `value` rises. Unequal keys settle a comparison.
-#[inline(always)]
-pub(crate) fn quantised(value: f64) -> u32 {
-    let bits = (value as f32 + 0.0).to_bits();
-    bits ^ (((bits as i32 >> 31) as u32) | 1 << 31)
-}
-
-/// Consecutive rows of a frame, in one [`Form`].
+/// Consecutive rows of a frame, in one [`Layout`].
 #[derive(Debug)]
 pub(crate) struct RowBlock<'a> {
-    pub(crate) frame: &'a Frame<'a>,
-    pub(crate) form: Form,
+    pub(crate) layout: Layout<'a>,
     /// The frame's row that comes first here.
     pub(crate) first: usize,
     pub(crate) values: Vec<f64>,
+    /// Followed by [`MAX_CELLS`] more, so that reading a row's cell needs no check.
     pub(crate) keys: Vec<u32>,
 }
 
 impl<'a> RowBlock<'a> {
-    pub(crate) fn empty(frame: &'a Frame<'a>, form: Form) -> Self {
-        Self { frame, form, first: 0, values: Vec::new(), keys: Vec::new() }
+    pub(crate) fn empty(layout: Layout<'a>) -> Self {
+        Self { layout, first: 0, values: Vec::new(), keys: Vec::new() }
     }
 
     /// The whole of `frame`.
-    pub(crate) fn of(frame: &'a Frame<'a>, control: &Control) -> Result<Self> {
-        let mut block = Self::empty(frame, Form::best_for(frame, control)?);
+    pub(crate) fn of(frame: &'a Frame<'a>, form: Form, control: &Control) -> Result<Self> {
+        let mut block = Self::empty(Layout::new(frame, form));
         block.load(0..frame.rows(), control)?;
         Ok(block)
     }
@@ -79,38 +40,64 @@ impl<'a> RowBlock<'a> {
     /// Replaces the contents with other `rows`.
     pub(crate) fn load(&mut self, rows: Range<usize>, control: &Control) -> Result<()> {
         self.first = rows.start;
-        match self.form {
-            Form::Exact => transpose(self.frame, rows, &mut self.values, |value| value, control),
-            Form::Quantised | Form::Single => {
-                transpose(self.frame, rows, &mut self.keys, quantised, control)
-            }
+        let (layout, width) = (&self.layout, self.layout.width);
+        let read = |column: &Column, start: usize, values: &mut [f64]| column.read(start, values);
+        if layout.form == Form::Exact {
+            grow_to(&mut self.values, rows.len() * width)?;
+            return transpose(layout, rows, &mut self.values, read, control);
         }
+        let read_keys = |column: &Column, start: usize, keys: &mut [u32]| {
+            if let Column::Factor { codes, .. } = column {
+                let codes = codes[start..].iter().map(|&code| code.max(0) as u32);
+                keys.iter_mut().zip(codes).for_each(|(key, code)| *key = level_bit(code));
+            } else {
+                let values = &mut [0.0; STRIP_ROWS][..keys.len()];
+                read(column, start, values);
+                keys.iter_mut().zip(values).for_each(|(key, value)| *key = number_key(*value));
+            }
+        };
+        grow_to(&mut self.keys, rows.len() * width + MAX_CELLS)?;
+        transpose(layout, rows, &mut self.keys, read_keys, control)
+    }
+
+    /// Copies the keys of some `rows` from a block of the same layout, to the same places.
+    pub(crate) fn copy_keys(&mut self, from: &Self, rows: &[u32]) -> Result<()> {
+        self.first = from.first;
+        grow_to(&mut self.keys, from.keys.len())?;
+        for start in rows.iter().map(|&row| row as usize * self.layout.width) {
+            let cells = start..start + self.layout.width;
+            self.keys[cells.clone()].copy_from_slice(&from.keys[cells]);
+        }
+        Ok(())
     }
 }
 
-fn transpose<T: bytemuck::Zeroable + Send>(
-    frame: &Frame,
+fn grow_to<T: bytemuck::Zeroable>(cells: &mut Vec<T>, len: usize) -> Result<()> {
+    if cells.len() < len {
+        *cells = random_access_table(len)?;
+    }
+    Ok(())
+}
+
+fn transpose<T: Copy + Default + Send>(
+    layout: &Layout,
     rows: Range<usize>,
-    cells: &mut Vec<T>,
-    convert: impl Fn(f64) -> T + Sync,
+    cells: &mut [T],
+    read: impl Fn(&Column, usize, &mut [T]) + Sync,
     control: &Control,
 ) -> Result<()> {
-    let width = frame.width();
-    if cells.len() < rows.len() * width {
-        *cells = random_access_table(rows.len() * width)?;
-    }
-    let strips = ranges(rows.len(), STRIP_ROWS).zip(cells.chunks_mut(STRIP_ROWS * width));
-    let fill = |values: &mut [f64; STRIP_ROWS], (strip, out): (Range<usize>, &mut [T])| {
+    let strips = ranges(rows.len(), STRIP_ROWS).zip(cells.chunks_mut(STRIP_ROWS * layout.width));
+    let fill = |values: &mut [T; STRIP_ROWS], (strip, out): (Range<usize>, &mut [T])| {
         let values = &mut values[..strip.len()];
-        for (index, column) in frame.columns().iter().enumerate() {
-            column.read(rows.start + strip.start, values);
-            for (row, &value) in out.chunks_exact_mut(width).zip(&*values) {
-                row[index] = convert(value);
+        for (column, place) in layout.frame.columns().iter().zip(layout.places.iter()) {
+            read(column, rows.start + strip.start, values);
+            for (row, &value) in out.chunks_exact_mut(layout.width).zip(&*values) {
+                row[place.cell as usize] = value;
             }
         }
         Ok(())
     };
-    control.fold(strips, || [0.0; STRIP_ROWS], fill, drop)
+    control.fold(strips, || [T::default(); STRIP_ROWS], fill, drop)
 }
 
 /// When a row will be read.
