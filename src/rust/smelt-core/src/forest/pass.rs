@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::sampling::OutOfBag;
-use crate::simd::has_missing;
+use crate::frame::MISSING_INTEGER;
+use crate::simd::{has_missing, vectorized};
 use crate::tree::{
     descend, descend_together, reach_leaves, CompiledTree, Form, Layout, Packed, Reach, RowBlock,
     Seen, Tree,
@@ -59,12 +60,18 @@ pub fn classify_rows(
     control: &Control,
 ) -> Result<(Option<Vec<u8>>, Vec<usize>)> {
     let findings = control.map(frame.columns().iter().zip(seen), |(column, seen)| {
-        let values = column.stored().0;
-        let is_new = |&code: &f64| code > seen.max_code;
-        Ok((
-            has_missing(&values),
-            matches!(column, Column::Factor { .. }) && values.iter().any(is_new),
-        ))
+        Ok(match *column {
+            Column::Integer(codes) | Column::Factor { codes, .. } => {
+                let (low, high) = vectorized!(codes
+                    .iter()
+                    .fold((i32::MAX, 0), |(low, high), &code| (low.min(code), high.max(code))));
+                (
+                    low == MISSING_INTEGER,
+                    matches!(column, Column::Factor { .. }) && f64::from(high) > seen.max_code,
+                )
+            }
+            _ => (has_missing(&column.stored().0), false),
+        })
     })?;
     let may_be_empty = !learned_empty && findings.iter().all(|finding| finding.0);
     let has_unseen =

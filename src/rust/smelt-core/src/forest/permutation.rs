@@ -4,8 +4,6 @@
 //! every column. The row descends once. Where its donor's value would turn the
 //! other way, a path starts, and only paths are followed further.
 
-use std::hint::select_unpredictable;
-
 use super::concordance::concordance;
 use super::loss::{Loss, Scoring};
 use super::settings::Extras;

@@ -241,6 +241,15 @@ fn many_class_splits_are_exact() {
 }
 
 #[test]
+fn few_class_splits_are_exact() {
+    for classes in [3, 4] {
+        check_cases(classes, Measure::Gini, |case, rng| {
+            case.grow(Classes::<Gini>::new(&case.class_weights), rng)
+        });
+    }
+}
+
+#[test]
 fn entropy_splits_are_exact() {
     check_cases(3, Measure::Entropy, |case, rng| {
         case.grow(Classes::<Entropy>::new(&case.class_weights), rng)

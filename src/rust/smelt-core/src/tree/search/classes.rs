@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use super::class_table::ClassTable;
 use super::criterion::Criterion;
 use super::groups::Groups;
+use super::histogram::Moments;
 use super::impurity::{ClassTotals, Impurity};
 use super::keys::{Keys, LaneSorter, RowLanes};
 use super::leader::{Cut, LaneLeaders, Leader};
@@ -15,6 +16,14 @@ use crate::rng::{below, Rng};
 use crate::simd::{greater, vectorized, HALF, LANES};
 use crate::tree::storage::node::Entry;
 
+/// Columns of up to this many values are best counted in a [`ClassTable`].
+const FEW_VALUES: u32 = 32;
+
+/// Four points that lie as far apart as the indicators of four classes do. Their variance is
+/// therefore the Gini impurity.
+const CORNERS: [[f64; 3]; 4] =
+    [[0.5, 0.5, 0.5], [0.5, -0.5, -0.5], [-0.5, 0.5, -0.5], [-0.5, -0.5, 0.5]];
+
 pub(crate) struct Classes<'a, I> {
     class_weights: &'a [f64],
     /// Draws by class, all zero between calls.
@@ -23,6 +32,7 @@ pub(crate) struct Classes<'a, I> {
     present: Vec<(usize, f64)>,
     /// Empty until a search of the current node needs them.
     members: Vec<Member>,
+    moments: Vec<[f64; 4]>,
     totals: ClassTotals,
     left: Vec<f64>,
     left_by_lane: Vec<[f64; LANES]>,
@@ -38,6 +48,7 @@ impl<'a, I: Impurity> Classes<'a, I> {
             draws: vec![0; class_weights.len()],
             present: Vec::new(),
             members: Vec::new(),
+            moments: Vec::new(),
             totals: ClassTotals {
                 slot_of_class: vec![0; class_weights.len()],
                 ..ClassTotals::default()
@@ -101,6 +112,7 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         (totals.samples, totals.min_leaf) = (samples.len(), min_leaf);
         (totals.weight, totals.terms, totals.impurity) = (total, terms, I::total(total, terms));
         self.members.clear();
+        self.moments.clear();
         true
     }
 
@@ -157,6 +169,33 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
 
     fn impurity(&self) -> f64 {
         self.totals.impurity
+    }
+
+    fn prefers_moments(&self, max_code: u32) -> bool {
+        I::IS_VARIANCE && self.totals.classes() <= CORNERS.len() && max_code > FEW_VALUES
+    }
+
+    fn moments(&mut self, samples: &[Sample]) -> (Moments<'_>, f64) {
+        let totals = &self.totals;
+        if self.moments.is_empty() {
+            let (mut mean, mut per_draw) = ([0.0; 3], [[0.0; 4]; CORNERS.len()]);
+            for (corner, weight) in CORNERS.iter().zip(&totals.weights) {
+                mean =
+                    std::array::from_fn(|axis| mean[axis] + corner[axis] * weight / totals.weight);
+            }
+            let scale = totals.weight.sqrt();
+            for ((moments, corner), &weight) in
+                per_draw.iter_mut().zip(CORNERS).zip(&totals.per_draw)
+            {
+                let along = |axis: usize| weight * scale * (corner[axis] - mean[axis]);
+                *moments = [weight, along(0), along(1), along(2)];
+            }
+            self.moments.extend(samples.iter().map(|sample| {
+                let slot = totals.slot_of_class[sample.class()] as usize;
+                per_draw[slot % CORNERS.len()].map(|moment| moment * f64::from(sample.count))
+            }));
+        }
+        (Moments::Space(&self.moments), totals.weight)
     }
 
     fn prefers_sorting(&self, max_key: u32) -> bool {

@@ -1,6 +1,7 @@
 //! What the grower needs from a measure of impurity.
 
 use super::groups::Groups;
+use super::histogram::Moments;
 use super::keys::{Keys, LaneSorter, RowLanes};
 use super::leader::{Cut, Leader, Subset};
 use super::level_lanes::LevelCodes;
@@ -64,6 +65,17 @@ pub(crate) trait Criterion {
     /// As [`leaf`](Self::leaf), for a leaf whose mean was moved by a monotone constraint.
     fn leaf_with_mean(&self, mean: f64, _entries: &mut Vec<Entry>) -> f64 {
         mean
+    }
+
+    /// Whether [`moments`](Self::moments) can describe the current node, and nothing is faster on a
+    /// frame whose greatest code is the one given.
+    fn prefers_moments(&self, _max_code: u32) -> bool {
+        false
+    }
+
+    /// The moments by which cuts compare, in the units of a gain, and the node's weight.
+    fn moments(&mut self, _: &[Sample]) -> (Moments<'_>, f64) {
+        (Moments::Line(&[]), 0.0)
     }
 
     /// Whether the current node is better sorted than counted, given its greatest key.

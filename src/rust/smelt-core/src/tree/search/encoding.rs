@@ -13,7 +13,7 @@ use crate::simd::extremes;
 const FOLDS: usize = 5;
 
 /// Keys run from 1 to this.
-pub(crate) const MAX_KEY: u32 = (1 << 15) - 1;
+pub(crate) const MAX_KEY: u32 = (1 << 11) - 2;
 
 /// Few steps from a random start, so that the trees of many classes look in different directions.
 const POWER_ITERATIONS: usize = 2;

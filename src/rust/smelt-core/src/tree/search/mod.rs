@@ -6,6 +6,7 @@ pub(crate) mod classes;
 pub(crate) mod criterion;
 pub(crate) mod encoding;
 pub(crate) mod groups;
+pub(crate) mod histogram;
 pub(crate) mod impurity;
 pub(crate) mod keys;
 pub(crate) mod leader;

@@ -100,6 +100,8 @@ pub struct Ranks {
     pub(crate) columns: Vec<RankedColumn>,
     /// Whether a column of numbers has a missing value.
     pub(crate) has_missing: bool,
+    /// The greatest code of any column.
+    pub(crate) max_code: u32,
     /// The codes again, row by row. A node that holds few of the rows would use a
     /// cache line for each code of a column, but shares these among its descendants.
     by_row: Option<Codes>,
@@ -126,7 +128,8 @@ impl Ranks {
     pub fn new(frame: &Frame, control: &Control) -> Result<Self> {
         let columns = control.map_with(frame.columns(), Ranker::default, rank_column)?;
         let is_narrow = frame.width() <= BY_ROW_MAX_COLUMNS;
-        let by_row = match columns.iter().map(|column| column.max_code).max() {
+        let max_code = columns.iter().map(|column| column.max_code).max();
+        let by_row = match max_code {
             Some(code) if is_narrow && code <= u8::MAX.into() => {
                 Some(Codes::Byte(transpose(&columns, frame.rows(), |code| code as u8, control)?))
             }
@@ -145,7 +148,7 @@ impl Ranks {
             if bytes <= CACHED_BYTES { usize::MAX } else { frame.rows() / BY_ROW_SPARSITY };
         let has_missing =
             columns.iter().any(|column| column.has_missing && column.kind == ColumnKind::Numbers);
-        Ok(Self { columns, has_missing, by_row, by_row_below })
+        Ok(Self { columns, has_missing, max_code: max_code.unwrap_or(0), by_row, by_row_below })
     }
 
     /// The copy by rows, if a node of `samples` rows reads that faster.

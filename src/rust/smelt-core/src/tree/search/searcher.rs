@@ -3,18 +3,19 @@
 use super::criterion::Criterion;
 use super::encoding::{Encoding, Encodings, MAX_KEY};
 use super::groups::Groups;
+use super::histogram::{self, CountedColumn, Histogram};
 use super::keys::{
     gather_keys, gather_levels, gather_positioned, LaneSorter, Missing, Ordering, RowLanes,
 };
 use super::leader::Leader;
 use super::monotone::{scan_monotone, Direction};
 use super::network::{sort_lanes, Entries, MAX_ROWS, POSITION_BITS};
-use super::ranks::{with_codes, Codes, ColumnKind, RankedFrame};
+use super::ranks::{reader, with_codes, Codes, ColumnKind, RankedFrame};
 use super::sample::{Deviations, Sample};
 use super::shrinkage::LevelTable;
 use crate::bits::{bits_where, clear_bits, set_bits, WORD};
 use crate::rng::Rng;
-use crate::simd::LANES;
+use crate::simd::{HALF, LANES};
 use crate::{Control, Result};
 
 /// Below any real gain, so that a split that gains nothing is still taken.
@@ -50,6 +51,23 @@ pub(crate) struct Search<'a> {
     pub(crate) min_leaf: usize,
 }
 
+impl Search<'_> {
+    #[inline]
+    fn max_code(&self, ordering: &Ordering) -> u32 {
+        if ordering.is_encoded {
+            MAX_KEY
+        } else {
+            self.data.columns[ordering.column as usize].max_code
+        }
+    }
+}
+
+/// About the instructions that sorting or binning takes for half of the lanes.
+#[inline]
+fn lane_cost(samples: usize) -> usize {
+    200 + samples * (40 + 12 * samples.ilog2().min(7) as usize)
+}
+
 #[derive(Default)]
 pub(crate) struct Searcher {
     gain: f64,
@@ -60,6 +78,7 @@ pub(crate) struct Searcher {
     /// One for each sample, and at least as many as a network sorts.
     entries: Vec<Entries>,
     sorter: LaneSorter,
+    histogram: Histogram,
     groups: Groups,
     table: LevelTable,
     side: Vec<bool>,
@@ -99,6 +118,9 @@ impl Searcher {
             } else {
                 ordered.for_each(|place| self.queue(search, drawn[place], criterion));
             }
+        }
+        if search.min_leaf == 1 && criterion.prefers_moments(search.data.max_code) {
+            self.search_counted(search, criterion);
         }
         self.search_queued(search, criterion);
         // Between equal gains the earlier search wins, unless the first draw says otherwise.
@@ -183,14 +205,51 @@ impl Searcher {
         }
     }
 
+    /// Takes the orderings for which a histogram pays out of the queue, and searches them.
+    fn search_counted(&mut self, search: Search, criterion: &mut impl Criterion) {
+        let Search { data, encodings, samples, .. } = search;
+        let (count, lanes) = (samples.len(), self.orderings.len());
+        let cost = |ordering: &Ordering| histogram::cost(count, search.max_code(ordering));
+        // Lanes share the work of sorting or binning, so those pay where there are many.
+        let shared = lanes.div_ceil(HALF) * lane_cost(count);
+        let takes_all = self.orderings.iter().map(cost).sum::<usize>() <= shared;
+        if lanes == 0 || !takes_all && count <= MAX_ROWS / 2 {
+            return;
+        }
+        let is_counted = |ordering: &Ordering| takes_all || cost(ordering) * lanes <= shared;
+        let mut leader = Leader::new(self.gain);
+        for (lane, ordering) in self.orderings.iter().enumerate().filter(|lane| is_counted(lane.1))
+        {
+            let (max_code, missing) = (search.max_code(ordering), ordering.missing);
+            let moments = criterion.moments(samples);
+            if ordering.is_encoded {
+                let code = reader(&encodings.of(ordering.column).by_row, 1);
+                self.histogram.search(
+                    CountedColumn { samples, code, max_code, missing, lane },
+                    moments,
+                    &mut leader,
+                );
+            } else {
+                with_codes!(data.lookup(ordering.column, count), |code| {
+                    self.histogram.search(
+                        CountedColumn { samples, code, max_code, missing, lane },
+                        moments,
+                        &mut leader,
+                    );
+                });
+            }
+        }
+        if let Some(cut) = leader.cut {
+            self.gain = cut.gain;
+            self.split = Some(Split::Keys { ordering: self.orderings[cut.lane], key: cut.key });
+        }
+        self.orderings.retain(|ordering| !is_counted(ordering));
+    }
+
     fn search_queued(&mut self, search: Search, criterion: &mut impl Criterion) {
         let Search { data, encodings, samples, .. } = search;
         for lanes in self.orderings.chunks(LANES) {
-            let max_key = |lane: &Ordering| match lane.is_encoded {
-                true => MAX_KEY + 1,
-                false => data.columns[lane.column as usize].max_code + 1,
-            };
-            let max_key = lanes.iter().map(max_key).max().unwrap_or(0);
+            let max_key = lanes.iter().map(|lane| search.max_code(lane) + 1).max().unwrap_or(0);
             let fits_network =
                 samples.len() <= MAX_ROWS && max_key.leading_zeros() >= POSITION_BITS;
             let is_plain = |lane: &Ordering| lane.missing == Missing::Absent && !lane.is_encoded;

@@ -3,6 +3,7 @@
 use super::binned::{BinnedSearch, Sums, Totals};
 use super::criterion::{cut_lane_by_lane, Criterion};
 use super::groups::Groups;
+use super::histogram::Moments;
 use super::keys::{Keys, LaneSorter};
 use super::leader::{Cut, LaneLeaders, Leader, Subset};
 use super::level_lanes::{LevelCodes, LevelLanes};
@@ -174,6 +175,14 @@ impl Criterion for Variance {
             None => (self.unit / self.response_unit).powi(2),
         };
         gain * self.totals.weight * factor
+    }
+
+    fn prefers_moments(&self, _: u32) -> bool {
+        true
+    }
+
+    fn moments(&mut self, _: &[Sample]) -> (Moments<'_>, f64) {
+        (Moments::Line(self.node_moments()), self.totals.weight)
     }
 
     fn prefers_sorting(&self, max_key: u32) -> bool {
