@@ -74,14 +74,17 @@ is_declared_missing <- function(x) {
 
 plain_kinds <- c(numeric = "number", integer = "number", factor = "factor", character = "text")
 
+# The kinds of the columns that have one of those classes and no other, or NA.
+plain_kinds_of <- function(columns) {
+  classes <- lapply(columns, class)
+  is_simple <- lengths(classes) == 1
+  replace(rep(NA_character_, length(columns)), is_simple, plain_kinds[unlist(classes[is_simple])])
+}
+
 # The kinds of a list of standard columns.
 column_kinds <- function(columns) {
-  classes <- lapply(columns, class)
-  kinds <- rep(NA_character_, length(columns))
-  is_simple <- lengths(classes) == 1
-  kinds[is_simple] <- plain_kinds[unlist(classes[is_simple])]
-  kinds[is.na(kinds)] <- vapply(columns[is.na(kinds)], column_kind, "")
-  kinds
+  kinds <- plain_kinds_of(columns)
+  replace(kinds, is.na(kinds), vapply(columns[is.na(kinds)], column_kind, ""))
 }
 
 class_kinds <- c(

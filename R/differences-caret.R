@@ -13,7 +13,7 @@
 #' | No column names | Error | Matched by position |
 #' | Duplicate names | The second is left raw | Error: the match would be ambiguous |
 #' | A kept column named `PC1` | Duplicate names | The new column becomes `PC1.1` |
-#' | Gaps in an ignored column | Cost PCA and kNN rows | No effect, as no method uses it |
+#' | Missing values in an ignored column | Cost PCA and kNN rows | No effect, as no method uses it |
 #' | Numbers that were read as text | Passed over | Reported with a value: see [limits] |
 #' | A sparse matrix | Error | Accepted, and kept sparse where possible |
 #' | A misspelt argument | Ignored | Reported, with the right name |
@@ -27,7 +27,7 @@
 #' | Input | caret | smelt, and why |
 #' |---|---|---|
 #' | `Inf` where a mean or range is learned | `NaN` in the column | Error that names it |
-#' | Gaps with `na.remove = FALSE` | `NA` in the column | Error that names it |
+#' | Missing values with `na.remove = FALSE` | `NA` in the column | Error that names it |
 #' | A power that merges distinct values | Applied | Skipped, with the reason |
 #' | `expoTrans()` on offset or large values | `NA` or `Inf` | The true maximum |
 #' | Negative new values under Box-Cox | Can look valid | Finite and low, with a warning |
@@ -45,13 +45,13 @@
 #'   the needed column. A new row with no value at all takes the training means,
 #'   with a warning. caret uses complete rows only, and stops at an empty row.
 #' * `"bagImpute"` grows smelt's own trees, so its random fills differ from caret's.
-#'   It accepts any names, and gaps in the columns that it predicts from.
+#'   It accepts any names, and missing values in the columns that it predicts from.
 #'
 #' @section Components:
 #' * They are learned after imputation, from every row. caret drops incomplete rows
 #'   even when it is about to impute them.
 #' * New data are standardised as the training rows were before the rotation. caret
-#'   leaves that out, so its scores are off centre with gaps, and correlated under
+#'   leaves that out, so its scores are off centre with missing values, and correlated under
 #'   `"range"`.
 #' * Signs follow a rule (see [preProcess()]) rather than the linear algebra library.
 #' * `rotation` is a matrix even for one component.

@@ -54,9 +54,8 @@ feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, gro
     y <- y %||% formula_response(object, found$data)
     response_like(y, pass$frame$rows, forest$smelt$outcome, "y")
   }
-  metric <- as_metric(
-    metric, if (is_survival(truth) || is.factor(truth)) truth else plain_numbers(truth)
-  )
+  truth <- metric_truth(truth)
+  metric <- as_metric(metric, truth)
   sets <- feature_sets(forest, found$rows, groups)
   result <- permutation_importance(
     forest, pass, truth, metric, sets, check_count(repeats, max = 1000)

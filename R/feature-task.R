@@ -24,7 +24,8 @@ features_of <- function(table) {
 
 # A factor is already coded by the schema that was made from it.
 own_frame <- function(table, schema) {
-  is_coded <- table$kinds == "factor" & !vapply(schema$levels, anyNA, TRUE)
+  factors <- which(table$kinds == "factor")
+  is_coded <- factors[!vapply(schema$levels[factors], anyNA, TRUE)]
   table$kinds[is_coded] <- schema$kinds[is_coded] <- "number"
   conform(table, schema, ignore_unseen, seq_along(table$names))
 }

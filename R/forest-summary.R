@@ -57,7 +57,7 @@ out_of_bag_metrics <- function(forest) {
   )) {
     return(numeric())
   }
-  truth <- if (is.factor(truth) || is_survival(truth)) truth else plain_numbers(truth)
+  truth <- metric_truth(truth)
   known <- which(!is.na(truth))
   scores <- take_rows(forest_scores_of(forest), known)
   c(

@@ -114,7 +114,7 @@ varUsed <- function(x, by.tree = FALSE, count = TRUE) {
     return(hand_back("varUsed", x))
   }
   width <- length(x$smelt$schema$names)
-  columns <- lapply(forest_trees(x), function(tree) call_core(rust_split_columns, tree))
+  columns <- lapply(forest_trees(x), split_columns)
   describe <- function(columns) {
     counts <- tabulate(columns, width)
     if (check_flag(count)) as.double(counts) else which(counts > 0)
@@ -123,4 +123,8 @@ varUsed <- function(x, by.tree = FALSE, count = TRUE) {
     return(describe(unlist(columns)))
   }
   if (count) do.call(cbind, lapply(columns, describe)) else lapply(columns, describe)
+}
+
+split_columns <- function(tree) {
+  call_core(rust_split_columns, tree)
 }

@@ -12,7 +12,6 @@ permutation_importance <- function(forest, pass, truth, metric, sets, repeats = 
   outcome <- forest$smelt$outcome
   kind <- kind_of(outcome)
   totals <- kind$aggregate(pass, outcome)
-  truth <- if (is.factor(truth) || is_survival(truth)) truth else plain_numbers(truth)
   scores <- kind$scores(totals, forest)
   rows <- which(!is.na(as.matrix(scores)[, 1]) & !is.na(truth))
   losses <- loss_parts(metric, truth[rows])
@@ -23,14 +22,19 @@ permutation_importance <- function(forest, pass, truth, metric, sets, repeats = 
     size <- 1
   }
   donors <- replicate(repeats, sample.int(pass$frame$rows), simplify = FALSE)
-  found <- lapply(split(sets, ceiling(seq_along(sets) / size)), function(sets) {
-    shuffles <- lapply(donors, function(donors) shuffled_totals(forest, pass, totals, sets, donors))
-    vapply(seq_along(sets), function(set) {
+  # Shuffling a set changes nothing unless some tree splits on it.
+  is_split <- tabulate(unlist(lapply(pass$trees, split_columns)), length(pass$frame$columns)) > 0
+  used <- unique(rep(seq_along(sets), lengths(sets))[is_split[unlist(sets)]])
+  found <- matrix(0, 2, length(sets))
+  for (part in split(used, ceiling(seq_along(used) / size))) {
+    shuffles <- lapply(donors, shuffled_totals, forest = forest, pass = pass, totals = totals,
+      sets = sets[part]
+    )
+    found[, part] <- vapply(seq_along(part), function(set) {
       after <- lapply(shuffles, function(totals_of) losses_of(totals_of(set)))
-      rise_in_loss(before, Reduce(`+`, after) / repeats)
+      rise_in_loss(before, Reduce(`+`, after) / repeats, is_by_row = !is.null(metric$by_row))
     }, numeric(2))
-  })
-  found <- do.call(cbind, c(list(matrix(0, 2, 0)), unname(found)))
+  }
   # Out of bag, each row also helps to predict the others, which doubles the variance.
   errors <- found[2, ] * if (is.null(pass$out_of_bag)) 1 else sqrt(2)
   freedom <- max(length(before) - 2, 1)
@@ -54,13 +58,13 @@ loss_parts <- function(metric, truth) {
 }
 
 # The rise in the whole loss, and its standard error.
-rise_in_loss <- function(before, after) {
+rise_in_loss <- function(before, after, is_by_row) {
   parts <- after[-1] - before[-1]
   parts <- parts[!is.na(parts)]
   rise <- after[1] - before[1]
   error <- sqrt(sum((parts - mean(parts))^2) / (length(parts) - 1) / length(parts))
   # The parts of the RMSE are squares, so their error is brought to its scale.
-  is_rescaled <- length(before) > error_batches + 1 && isTRUE(mean(parts) != 0)
+  is_rescaled <- is_by_row && isTRUE(mean(parts) != 0)
   unname(c(rise, if (is_rescaled) error * abs(rise / mean(parts)) else error))
 }
 

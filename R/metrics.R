@@ -163,3 +163,8 @@ trial_predictions <- function(y) {
   # The bad predictions are the outcomes in reverse order of size, and a little off.
   list(good = y, bad = replace(y, order(y), sort(y, decreasing = TRUE)) + stats::sd(y) / 10)
 }
+
+# A response as metrics take it: classes, survival times or plain numbers.
+metric_truth <- function(y) {
+  if (is.factor(y) || is_survival(y)) y else plain_numbers(y)
+}

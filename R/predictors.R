@@ -5,7 +5,8 @@ predictor_table <- function(x, y = NULL, table = as_columns_table(x, "x")) {
   if (isTRUE(attr(x, "smelt_predictors", exact = TRUE))) {
     return(table)
   }
-  columns <- setdiff(seq_along(table$names), geometry_columns(table$data[table$layout == "list"]))
+  others <- which(table$kinds == "other")
+  columns <- setdiff(seq_along(table$names), others[geometry_columns(table$data[others])])
   table_subset(table, setdiff(columns, leaking_columns(table, y, columns)))
 }
 
@@ -60,36 +61,26 @@ telling_rows <- function(y) {
 }
 
 same_labels <- function(table, y) {
-  is_same <- function(x, rows, labels) {
-    if (is.factor(x)) {
-      return(identical(attr(name_missing_level(x), "levels")[.subset(x, rows)], labels))
-    }
-    identical(as.character(x[rows]), labels)
+  is_same <- function(x, rows) {
+    x <- x[rows]
+    identical(as.character(if (is.factor(x)) name_missing_level(x) else x), as.character(y[rows]))
   }
-  candidates <- which(table$kinds %in% categorical_kinds)
-  for (rows in list(telling_rows(y), which(!is.na(y)))) {
-    if (length(candidates) > 0) {
-      candidates <- candidates[vapply(table$data[candidates], is_same, NA, rows, as.character(y[rows]))]
-    }
-  }
-  candidates
+  # A copy changes its code from one row to the next just where the response does.
+  rows <- telling_rows(y)
+  factors <- which(table$kinds %in% c("factor", "ordered"))
+  codes <- call_core(rust_read_rows, as_frame(table, factors), rows)
+  stays <- codes[-1, , drop = FALSE] == codes[-length(rows), , drop = FALSE]
+  factors <- factors[which(colSums(stays != (diff(as.integer(y)[rows]) == 0)) == 0)]
+  candidates <- c(factors, which(table$kinds == "text"))
+  candidates <- candidates[vapply(table$data[candidates], is_same, NA, rows)]
+  candidates[vapply(table$data[candidates], is_same, NA, which(!is.na(y)))]
 }
 
 same_numbers <- function(table, y) {
   rows <- telling_rows(y)
   candidates <- which(table$kinds %in% numeric_kinds)
-  if (table$layout == "sparse") {
-    stored <- diff(table$data[[1]]) - sum(y != 0, na.rm = TRUE)
-    candidates <- which(stored >= 0 & stored <= sum(is.na(y)))
-  } else {
-    sample <- if (table$layout == "list") {
-      unlist(lapply(table$data[candidates], .subset, rows), use.names = FALSE)
-    } else {
-      unclass(table$data[rows, ])
-    }
-    is_equal <- matrix(sample == y[rows], length(rows), length(candidates))
-    candidates <- candidates[which(colSums(is_equal) == length(rows))]
-  }
+  values <- call_core(rust_read_rows, as_frame(table, candidates), rows)
+  candidates <- candidates[which(colSums(values == y[rows]) == length(rows))]
   is_known <- !is.na(y)
   is_same <- function(column) {
     isTRUE(all(plain_numbers(table_column(table, column))[is_known] == y[is_known]))

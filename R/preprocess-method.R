@@ -51,11 +51,11 @@ has_trait <- function(method, trait) {
 }
 
 methods_with <- function(trait) {
-  names(Filter(function(method) trait %in% method$traits, method_table))
+  methods_by_trait[[trait]]
 }
 
 methods_in_role <- function(role) {
-  names(Filter(function(method) method$role == role, method_table))
+  methods_by_role[[role]]
 }
 
 step_role <- function(step) {

@@ -115,18 +115,19 @@ predict_columns <- function(object, newdata, flow, kept) {
   layout <- object$layout
   is_kept <- function(names) table_positions(flow, names) %in% kept
   # A column that is only imputed, and is complete, is passed on without a copy and keeps its type.
-  imputed <- layout$imputed[is_kept(layout$imputed)]
-  imputed <- flow_values(flow, imputed[vapply(flow_values(flow, imputed), anyNA, TRUE)])
+  imputed <- flow_values(flow, layout$imputed[is_kept(layout$imputed)])
+  imputed <- imputed[vapply(imputed, anyNA, TRUE)]
   computed <- c(layout$changed[is_kept(layout$changed)], names(imputed))
   added <- unlist(flow$slots, use.names = FALSE)
   check_size(as.double(flow$table$rows) * length(added), "The new columns")
   slots <- c(flow_slots(flow, computed), added)
   columns <- if (length(slots) > 0) transform_frame(flow$frame, flow$core, slots)
 
-  classed <- Filter(is.object, imputed)
-  places <- match(names(classed), computed)
-  columns[places] <- Map(fill_missing, classed, columns[places])
-  relabelled <- setdiff(flow$replaced, computed)
+  for (index in which(vapply(imputed, is.object, TRUE))) {
+    place <- length(computed) - length(imputed) + index
+    columns[[place]] <- fill_missing(imputed[[index]], columns[[place]])
+  }
+  relabelled <- flow$replaced[!flow$replaced %in% computed]
   flow$added[names(flow$slots)] <- lapply(flow$slots, function(own) columns[match(own, slots)])
   rebuild(
     newdata, kept,

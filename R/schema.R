@@ -32,7 +32,7 @@ schema_subset <- function(schema, kept) {
 
 # A factor's own levels, of which NA may be one, or a text column's values as factor() sorts them.
 declared_levels <- function(x) {
-  if (is.factor(x)) levels(x) else sort(unique(as.character(x)))
+  if (inherits(x, "factor")) attr(x, "levels") else sort(unique(as.character(x)))
 }
 
 # Levels in order of first appearance, which no renaming or reordering changes.

@@ -9,9 +9,10 @@ forest_scores <- function(task, method, settings) {
   x <- task_data(task, usable)
   is_debiased <- method == "forest_gini" && !is_survival(task$y)
   forest <- quiet_forest(x, task$y, ntree = settings$ntree, debias = is_debiased)
-  permuted <- own_importance(forest, x, settings$metric)
+  # Debiased impurity needs this test only if features are selected by the default rule.
+  delayedAssign("permuted", own_importance(forest, x, settings$metric))
   fill <- function(values, others = NA) replace(rep(others, length(found$n)), usable, values)
-  found$support <- fill(permuted$log_p)
+  found$support <- function() fill(permuted$log_p)
   if (method == "forest_permutation") {
     found$score <- fill(permuted$importance)
     found$std_error <- fill(permuted$std_error, 0)
@@ -29,5 +30,6 @@ quiet_forest <- function(x, y, ...) {
 # The out-of-bag permutation importance of each column of `x`, on which `forest` was grown.
 own_importance <- function(forest, x, metric) {
   pass <- new_pass(kept_trees(forest), new_rows(forest, x)$frame, forest$smelt$out_of_bag)
-  permutation_importance(forest, pass, judged_response(forest), metric, as.list(seq_along(x)))
+  truth <- metric_truth(judged_response(forest))
+  permutation_importance(forest, pass, truth, metric, as.list(seq_along(x)))
 }

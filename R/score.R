@@ -132,7 +132,7 @@ score_table <- function(task, method, label, adjust = "BH", strength = "rfsc", n
       seq_along(p_value), ranking
     ),
     note = unname(score_notes[found$note]), std_error = found$std_error %||% NA,
-    support = found$support %||% NA
+    support = found$support %||% function() NA
   )
 }
 

@@ -64,13 +64,13 @@ complete_frame <- function(frame, names, complete, width) {
   values <- table_columns(frame, frame$columns)
   # With too few rows every column would seem an exact combination of the others.
   if (complete <= min(width, frame$rows / 2)) {
-    gappy <- names[vapply(values, anyNA, TRUE)]
+    incomplete <- names[vapply(values, anyNA, TRUE)]
     stop_data(
       c(
         "Only {complete} row{?s} {?is/are} complete, which is too few for variance inflation.",
-        i = "Impute or drop {.field {gappy}} first."
+        i = "Impute or drop {.field {incomplete}} first."
       ),
-      column = gappy
+      column = incomplete
     )
   }
   is_complete <- stats::complete.cases(values)

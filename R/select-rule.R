@@ -1,6 +1,6 @@
 # From a method to the features that it keeps.
 #
-# A ranking has each feature's `details` (at least `score` and `rank`), why it is `barred`
+# A ranking has each feature's `details` (at least `score` and `rank`), why it is `excluded`
 # (or NA), a function that gives the `default` rule of the method, and any `extra` fields of the
 # result.
 
@@ -28,7 +28,7 @@ apply_rule <- function(ranking, rule) {
     rule <- ranking$default()
   }
   details <- ranking$details
-  reason <- ranking$barred
+  reason <- ranking$excluded
   drop <- function(passes, why) {
     reason[is.na(reason) & !passes %in% TRUE] <<- why
   }
@@ -91,24 +91,24 @@ new_ranker <- function(methods, settings, model, metric) {
 rank_by_score <- function(table, task) {
   is_test <- !all(is.na(table$p_value)) || all(is.na(table$score))
   has_excess <- !all(is.na(table$excess))
-  barred <- ifelse(is.na(table$note), "no score", table$note)
+  excluded <- ifelse(is.na(table$note), "no score", table$note)
   default <- function() {
     if (is_test) {
       return(list(p_adjusted = significance))
     }
     # A forest has a test of its own, which also sees interactions.
-    is_linked <- is_discovery(link_evidence(task)) | is_discovery(table$support)
+    is_linked <- is_discovery(link_evidence(task)) | is_discovery(table$support())
     list(is_linked = is_linked & (table$score > 0 | !has_excess))
   }
   shown <- c("score", if (has_excess) "excess", if (is_test) c("p_value", "p_adjusted"), "rank")
-  list(details = table[shown], barred = replace(barred, !is.na(table$rank), NA), default = default)
+  list(details = table[shown], excluded = replace(excluded, !is.na(table$rank), NA), default = default)
 }
 
 # A column with one value besides NA becomes a flag for being missing, which linear models can use.
 with_flags <- function(task) {
   moments <- column_statistics(task$frame)
-  task$barred <- unusable_reasons(moments, task$table$rows)
-  flags <- which(is.na(task$barred) & moments$min == moments$max)
+  task$excluded <- unusable_reasons(moments, task$table$rows)
+  flags <- which(is.na(task$excluded) & moments$min == moments$max)
   if (length(flags) > 0) {
     x <- task_data(task)
     x[flags] <- lapply(x[flags], is.na)
@@ -119,18 +119,18 @@ with_flags <- function(task) {
 }
 
 # A search sees only the usable `columns`. It returns their `score`, and may return their `excess`,
-# their `order` (else by those), why each is `barred`, and `extra` fields. A search that does not
+# their `order` (else by those), why each is `excluded`, and `extra` fields. A search that does not
 # stop by itself has `is_linked()`, which says which columns it keeps by default.
 rank_by_search <- function(task, search, settings, rule) {
-  barred <- task$barred
-  columns <- which(is.na(barred))
-  fill <- function(values) replace(rep(NA, length(barred)), columns, values)
+  excluded <- task$excluded
+  columns <- which(is.na(excluded))
+  fill <- function(values) replace(rep(NA, length(excluded)), columns, values)
   found <- list(score = numeric())
   if (length(columns) > 0) {
     count <- if (!is.null(rule$count)) min(max(rule$count), length(columns))
     found <- do.call(search, c(list(task, columns, count), settings), quote = TRUE)
   }
-  barred[columns] <- found$barred %||% NA
+  excluded[columns] <- found$excluded %||% NA
   order <- columns[found$order %||% order(-(found$excess %||% found$score))]
   if (!is.null(found$order) && !is.null(rule$threshold)) {
     stop_argument("This search keeps {.arg k} features, and takes no {.arg threshold}.",
@@ -139,7 +139,7 @@ rank_by_search <- function(task, search, settings, rule) {
   }
   details <- list(score = as.double(fill(found$score)))
   details$excess <- if (!is.null(found$excess)) fill(found$excess)
-  details$rank <- match(seq_along(barred), order)
+  details$rank <- match(seq_along(excluded), order)
   default <- function() list(is_linked = if (!is.null(found$is_linked)) fill(found$is_linked()))
-  list(details = details, barred = barred, default = default, extra = found$extra)
+  list(details = details, excluded = excluded, default = default, extra = found$extra)
 }

@@ -59,7 +59,7 @@ run_lasso <- function(task, columns, count, lambda, delta) {
     if (is.factor(task$y)) utils::tail(levels(task$y), ncol(fit$coefficients))
   )
   list(
-    score = score, barred = ifelse(score > 0, NA, "zero coefficient"),
+    score = score, excluded = ifelse(score > 0, NA, "zero coefficient"),
     extra = fit[c("lambda", "coefficients")]
   )
 }
@@ -86,7 +86,7 @@ search_boosting <- function(task, columns, count, rounds = 100, depth = 3, rate 
   excess <- gains$out_of_bag - boosting_margin - 2 * log(length(columns))
   list(
     score = gains$shares, excess = excess,
-    barred = ifelse(gains$shares > 0 | excess > 0, NA, "never split on"),
+    excluded = ifelse(gains$shares > 0 | excess > 0, NA, "never split on"),
     is_linked = function() excess > 0
   )
 }

@@ -57,7 +57,7 @@ search_boruta <- function(task, columns, count, metric, ntree = 500, max_runs = 
   verdict[verdict == "confirmed" & !is_steady] <- "tentative"
   list(
     score = apply(do.call(cbind, history), 1, stats::median, na.rm = TRUE),
-    barred = replace(verdict, verdict == "confirmed", NA)
+    excluded = replace(verdict, verdict == "confirmed", NA)
   )
 }
 

@@ -69,7 +69,7 @@ streamed_complete_rows <- function(frame) {
 streamed_correlations <- function(frame, min_shared = NULL) {
   moments <- streamed_moments(frame)
   check_finite(call_core(rust_read_moments, moments), frame$stream$names[frame$columns])
-  # With gaps there are six sums a pair, and three copies of them while batches merge.
+  # With missing values there are six sums a pair, and three copies of them while batches merge.
   check_size(18 * length(frame$columns)^2, "The sums for the correlations")
   request <- list(kind = "pairs", columns = frame$columns, moments = moments, rows = frame$rows)
   sums <- scan_stream(frame$stream, pairs = request)$pairs

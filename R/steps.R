@@ -34,6 +34,12 @@ method_table <- list(
   normalize = method_normalize
 )
 
+methods_by_role <- split(names(method_table), vapply(method_table, `[[`, "", "role"))
+
+methods_by_trait <- sapply(method_traits, simplify = FALSE, function(trait) {
+  names(Filter(function(method) trait %in% method$traits, method_table))
+})
+
 # Entries of a method list that say what becomes of columns, and do nothing to them.
 directives <- c(ignore = "ignored", keep = "retained", remove = "removed")
 

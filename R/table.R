@@ -53,6 +53,8 @@ new_table <- function(data, layout, rows, names, width, arg) {
     attributes(data) <- NULL
     special <- call_core(rust_special_columns, data)
     if (length(special) > 0) {
+      kinds[special] <- plain_kinds_of(data[special])
+      special <- special[!kinds[special] %in% "factor"]
       data[special] <- lapply(data[special], standard_column)
       kinds[special] <- column_kinds(data[special])
       classed <- special[kinds[special] == "number"]

@@ -16,7 +16,7 @@ shape_jobs <- list(
   heavy_ties = training("heavy_ties"),
   zero_one = training("zero_one"),
   sorted = training("sorted"),
-  gappy = training("gappy", intel = FALSE),
+  incomplete = training("incomplete", intel = FALSE),
   skewed_response = training("skewed_response"),
   hundred_classes = training("hundred_classes"),
   million_rows = training("million_rows", trees = 10),

@@ -67,7 +67,7 @@ shapes <- list(
       labelled(m, sin(m[, 1] / 500) + rnorm(n, sd = 0.3))
     })
   },
-  gappy = function(scale = 1) {
+  incomplete = function(scale = 1) {
     with_seed(25, {
       m <- uniform(5e4 * scale, 20)
       labelled(with_missing(m, 0.15), above_median(friedman(m)))

@@ -17,7 +17,7 @@ stream_jobs <- list(
   center_scale_csv = list("csv", function(data, sample) smelt::preProcess(data))
 )
 
-# 50 skewed columns, of which 10 have gaps.
+# 50 skewed columns, of which 10 have missing values.
 some_rows <- function(rows) {
   shared <- runif(rows)
   columns <- lapply(1:50, function(column) {

@@ -17,7 +17,7 @@ methods can take the other's objects.
    No column names \tab Error \tab Matched by position \cr
    Duplicate names \tab The second is left raw \tab Error: the match would be ambiguous \cr
    A kept column named \code{PC1} \tab Duplicate names \tab The new column becomes \code{PC1.1} \cr
-   Gaps in an ignored column \tab Cost PCA and kNN rows \tab No effect, as no method uses it \cr
+   Missing values in an ignored column \tab Cost PCA and kNN rows \tab No effect, as no method uses it \cr
    Numbers that were read as text \tab Passed over \tab Reported with a value: see \link{limits} \cr
    A sparse matrix \tab Error \tab Accepted, and kept sparse where possible \cr
    A misspelt argument \tab Ignored \tab Reported, with the right name \cr
@@ -35,7 +35,7 @@ touch only their own columns. caret applies both more widely than the list says.
 \tabular{lll}{
    Input \tab caret \tab smelt, and why \cr
    \code{Inf} where a mean or range is learned \tab \code{NaN} in the column \tab Error that names it \cr
-   Gaps with \code{na.remove = FALSE} \tab \code{NA} in the column \tab Error that names it \cr
+   Missing values with \code{na.remove = FALSE} \tab \code{NA} in the column \tab Error that names it \cr
    A power that merges distinct values \tab Applied \tab Skipped, with the reason \cr
    \code{expoTrans()} on offset or large values \tab \code{NA} or \code{Inf} \tab The true maximum \cr
    Negative new values under Box-Cox \tab Can look valid \tab Finite and low, with a warning \cr
@@ -57,7 +57,7 @@ its search tree, which no user can predict.
 the needed column. A new row with no value at all takes the training means,
 with a warning. caret uses complete rows only, and stops at an empty row.
 \item \code{"bagImpute"} grows smelt's own trees, so its random fills differ from caret's.
-It accepts any names, and gaps in the columns that it predicts from.
+It accepts any names, and missing values in the columns that it predicts from.
 }
 }
 
@@ -67,7 +67,7 @@ It accepts any names, and gaps in the columns that it predicts from.
 \item They are learned after imputation, from every row. caret drops incomplete rows
 even when it is about to impute them.
 \item New data are standardised as the training rows were before the rotation. caret
-leaves that out, so its scores are off centre with gaps, and correlated under
+leaves that out, so its scores are off centre with missing values, and correlated under
 \code{"range"}.
 \item Signs follow a rule (see \code{\link[=preProcess]{preProcess()}}) rather than the linear algebra library.
 \item \code{rotation} is a matrix even for one component.

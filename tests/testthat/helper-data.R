@@ -19,8 +19,8 @@ tiny <- data.frame(
   b = c(4, 1, 7, 2, 9, 3, 8, 5),
   c = c(2, 9, 4, 4, 1, 7, 6, 3)
 )
-tiny_gappy <- tiny
-tiny_gappy$a[2] <- NA
+tiny_incomplete <- tiny
+tiny_incomplete$a[2] <- NA
 
 processed <- function(x, method, ...) {
   predict(smelt::preProcess(x, method, ...), x)

@@ -1,13 +1,13 @@
-# Parts of a table: one is empty, `gappy` is all missing in another, and "z" is only in the last.
+# Parts of a table: one is empty, `incomplete` is all missing in another, and "z" is only in the last.
 awkward_parts <- function(rows = 300) {
   whole <- withr::with_seed(1, data.frame(
-    skewed = rgamma(rows, 2), signed = rexp(rows) - rexp(rows)^1.5, gappy = rlnorm(rows, 1, 0.8),
+    skewed = rgamma(rows, 2), signed = rexp(rows) - rexp(rows)^1.5, incomplete = rlnorm(rows, 1, 0.8),
     count = rpois(rows, 3), constant = 2.5, rare = as.double(seq_len(rows) %% 97 == 0),
     label = sample(c("b", "a", "NA", NA), rows, TRUE), flag = sample(c(TRUE, FALSE, NA), rows, TRUE)
   ))
   whole$`twin of 1.0 {x}` <- whole$skewed + whole$signed / 50
   part <- rep(c(1, 3, 4, 5), c(1, rows / 3 - 1, rows / 3, rows / 3))
-  whole$gappy[part == 3] <- NA
+  whole$incomplete[part == 3] <- NA
   whole$label[rows - 0:1] <- "z"
   unname(split(whole, factor(part, 1:5)))
 }

@@ -24,6 +24,28 @@ test_that("results are identical at any thread count", {
   expect_identical(run(5), serial)
 })
 
+test_that("results are identical with every set of vector instructions", {
+  needs("callr")
+  local_child_library()
+  run <- function(x, y) {
+    set.seed(1)
+    forests <- lapply(list(y, cut(y, 2), cut(y, 4), cut(rank(y), 9)), function(y) {
+      smelt::randomForest(x, y, ntree = 3, importance = TRUE)
+    })
+    methods <- c("YeoJohnson", "center", "scale", "knnImpute")
+    list(
+      lapply(forests, `[`, c("forest", "importance")), lapply(forests, predict, x),
+      smelt::shap_values(forests[[1]], x[1:40, ])$values, predict(smelt::preProcess(x, methods), x),
+      smelt::score_features(x, y, c("auto", "mutual_info"))
+    )
+  }
+  found <- lapply(c("widest", "avx2", "baseline"), function(vectors) {
+    callr::r(run, busy_data(), env = c(callr::rcmd_safe_env(), SMELT_VECTORS = vectors))
+  })
+  expect_identical(found[[2]], found[[1]])
+  expect_identical(found[[3]], found[[1]])
+})
+
 test_that("the thread count obeys the option, R CMD check and forks", {
   withr::local_envvar(c("_R_CHECK_PACKAGE_NAME_" = NA, "_R_CHECK_LIMIT_CORES_" = NA))
   withr::local_options(smelt.threads = 7)

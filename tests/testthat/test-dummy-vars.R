@@ -7,8 +7,8 @@ test_that("columns and names match caret", {
   needs("caret")
   # caret looks its contrasts up on the search path.
   suppressMessages(withr::local_package("caret"))
-  gappy <- design
-  gappy[cbind(1:4, 2:5)] <- NA
+  incomplete <- design
+  incomplete[cbind(1:4, 2:5)] <- NA
   formulas <- list(
     ~., y ~ ., y ~ f * o, ~ f:l + factor(x > 2) + log(x), ~ o + f - 1, y ~ . - l, y ~ .^2,
     y ~ x + . + f:x, ~ x:f, y ~ . - f + f:o, "~ f + x"
@@ -17,7 +17,7 @@ test_that("columns and names match caret", {
     for (full_rank in c(FALSE, TRUE)) {
       ours <- smelt::dummyVars(formula, design, sep = "_", fullRank = full_rank)
       theirs <- caret::dummyVars(formula, design, sep = "_", fullRank = full_rank)
-      expect_equal(predict(ours, gappy), predict(theirs, gappy), info = deparse(formula))
+      expect_equal(predict(ours, incomplete), predict(theirs, incomplete), info = deparse(formula))
     }
   }
   for (options in list(list(levelsOnly = TRUE), list(sep = NULL), list())) {
@@ -63,13 +63,13 @@ test_that("ordered factors can be one-hot, and learned terms are reused", {
 
 test_that("na.action drops rows, and a sparse result equals the dense one", {
   needs("Matrix")
-  gappy <- design
-  gappy$f[2] <- NA
-  fit <- smelt::dummyVars(y ~ f * x + o, gappy)
-  expect_identical(predict(fit, gappy, na.action = na.omit), predict(fit, gappy)[-2, ])
-  sparse <- predict(fit, gappy, sparse = TRUE)
+  incomplete <- design
+  incomplete$f[2] <- NA
+  fit <- smelt::dummyVars(y ~ f * x + o, incomplete)
+  expect_identical(predict(fit, incomplete, na.action = na.omit), predict(fit, incomplete)[-2, ])
+  sparse <- predict(fit, incomplete, sparse = TRUE)
   expect_s4_class(sparse, "dgCMatrix")
-  expect_identical(as.matrix(sparse), predict(fit, gappy))
+  expect_identical(as.matrix(sparse), predict(fit, incomplete))
 
   ids <- data.frame(id = factor(1:50000))
   expect_smelt_error(encoded(~id, ids), "sparse", "size")

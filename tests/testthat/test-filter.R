@@ -2,7 +2,7 @@ test_that("nearZeroVar matches caret", {
   needs("caret")
   odd <- data.frame(
     empty = NA_real_, rare = c(rep(0, 39), 1), rounded = c(rep(0.3, 30), rep(0.1 + 0.2, 9), 1),
-    gappy = c(NA, 1:39), wide = c(rep(1e9, 38), -1e9, 0)
+    incomplete = c(NA, 1:39), wide = c(rep(1e9, 38), -1e9, 0)
   )
   tables <- list(
     data_from("caret", "GermanCredit"), data_from("mlbench", "Soybean"), airquality,
@@ -98,7 +98,7 @@ test_that("findLinearCombos is right at any scale, and takes a tolerance", {
   expect_null(smelt::findLinearCombos(rounded)$remove)
   expect_identical(smelt::findLinearCombos(rounded, tol = 1e-4)$linearCombos, list(c(4L, 1L, 2L)))
   expect_null(smelt::findLinearCombos(cbind(1, 1e9 + tiny$a), tol = 1e-12)$remove)
-  expect_smelt_error(smelt::findLinearCombos(tiny_gappy), "Column a")
+  expect_smelt_error(smelt::findLinearCombos(tiny_incomplete), "Column a")
   expect_smelt_error(smelt::findLinearCombos(iris), "Species")
 })
 

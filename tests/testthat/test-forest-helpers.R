@@ -78,15 +78,15 @@ test_that("rfImpute() imputes as well as randomForest's", {
   needs("randomForest")
   withr::local_seed(1)
   truth <- transform(iris, wide = factor(Petal.Width > 1))
-  gappy <- truth
-  gappy[-5] <- lapply(truth[-5], function(x) replace(x, sample(150, 15), NA))
-  expect_output(ours <- smelt::rfImpute(Species ~ ., gappy), "OOB")
-  capture.output(theirs <- randomForest::rfImpute(Species ~ ., gappy))
+  incomplete <- truth
+  incomplete[-5] <- lapply(truth[-5], function(x) replace(x, sample(150, 15), NA))
+  expect_output(ours <- smelt::rfImpute(Species ~ ., incomplete), "OOB")
+  capture.output(theirs <- randomForest::rfImpute(Species ~ ., incomplete))
   expect_identical(lapply(ours, class), lapply(theirs, class))
   error <- function(x) mean((data.matrix(x[names(truth)]) - data.matrix(truth))^2)
   expect_lt(error(ours), 1.15 * error(theirs))
   expect_false(
-    anyNA(smelt::rfImpute(gappy[-5], gappy$Species, proximity_top = 20, do.trace = FALSE))
+    anyNA(smelt::rfImpute(incomplete[-5], incomplete$Species, proximity_top = 20, do.trace = FALSE))
   )
 })
 

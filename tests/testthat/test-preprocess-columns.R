@@ -21,10 +21,10 @@ test_that("lambda does not depend on the scale of the data", {
   expect_equal(c(lambda(tiny$a * 1e200), lambda(tiny$a * 1e-200)), c(-0.1, -0.1))
 })
 
-test_that("Yeo-Johnson works on a matrix, and keeps gaps", {
+test_that("Yeo-Johnson works on a matrix, and keeps missing values", {
   fit <- smelt::preProcess(as.matrix(tiny), "YeoJohnson")
   expect_equal(round(fit$yj, 4), c(a = -0.2252, b = 0.5182, c = 0.3634))
-  result <- processed(tiny_gappy, "YeoJohnson", na.remove = FALSE)
+  result <- processed(tiny_incomplete, "YeoJohnson", na.remove = FALSE)
   expect_identical(result$a[2], NA_real_)
   expect_equal(result$a[-2], processed(tiny[-2, ], "YeoJohnson")$a)
 })

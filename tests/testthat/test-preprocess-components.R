@@ -9,7 +9,7 @@ test_that("components are learned after imputation, from every usable row", {
   expect_smelt_error(smelt::preProcess(x, "pca"), "complete", "data")
 })
 
-test_that("scores are centred and uncorrelated under range, and with gaps", {
+test_that("scores are centred and uncorrelated under range, and with missing values", {
   expect_close(cor(processed(tiny, c("range", "pca"), pcaComp = 3)), diag(3))
   expected <- prcomp(na.omit(airquality), scale. = TRUE)$x
   ours <- na.omit(processed(airquality, "pca", pcaComp = 6))

@@ -31,8 +31,8 @@ test_that("rows are normalised without standardising, at any magnitude", {
 })
 
 test_that("binarising is strict, and follows imputation", {
-  expect_identical(processed(tiny_gappy, "binarize", threshold = 3)$a[1:4], c(0, NA, 0, 1))
-  expect_identical(processed(tiny_gappy, c("binarize", "medianImpute"), threshold = 3)$a[2], 1)
+  expect_identical(processed(tiny_incomplete, "binarize", threshold = 3)$a[1:4], c(0, NA, 0, 1))
+  expect_identical(processed(tiny_incomplete, c("binarize", "medianImpute"), threshold = 3)$a[2], 1)
 })
 
 test_that("the user's function runs before the steps that learn", {

@@ -1,7 +1,7 @@
 test_that("neighbours ignore columns that they do not use", {
-  expected <- processed(tiny_gappy, "knnImpute")$a
+  expected <- processed(tiny_incomplete, "knnImpute")$a
   expect_equal(round(expected[1:2], 4), c(-0.7508, 0.2260))
-  others <- cbind(tiny_gappy, f = gl(2, 4), note = c("x", "x", rep(NA, 6)))
+  others <- cbind(tiny_incomplete, f = gl(2, 4), note = c("x", "x", rep(NA, 6)))
   expect_identical(processed(others, "knnImpute")$a, expected)
 })
 
@@ -41,14 +41,14 @@ test_that("bagged trees impute as well as caret's", {
   withr::local_seed(1)
   boston <- data_from("mlbench", "BostonHousing")
   columns <- c("nox", "rm", "dis", "lstat", "tax")
-  gappy <- boston
-  gappy[columns] <- lapply(boston[columns], function(x) replace(x, sample(506, 60), NA))
-  error <- function(fit) mean((scale(boston[columns]) - scale(predict(fit, gappy)[columns]))^2)
-  ours <- error(smelt::preProcess(gappy, "bagImpute"))
-  expect_lt(ours, 1.1 * error(caret::preProcess(gappy, "bagImpute")))
+  incomplete <- boston
+  incomplete[columns] <- lapply(boston[columns], function(x) replace(x, sample(506, 60), NA))
+  error <- function(fit) mean((scale(boston[columns]) - scale(predict(fit, incomplete)[columns]))^2)
+  ours <- error(smelt::preProcess(incomplete, "bagImpute"))
+  expect_lt(ours, 1.1 * error(caret::preProcess(incomplete, "bagImpute")))
 })
 
-test_that("bagged trees use factors, and accept any names and gaps", {
+test_that("bagged trees use factors, and accept any names and missing values", {
   withr::local_seed(1)
   x <- data.frame(`the value` = grouped$y, `a-b` = grouped$g, check.names = FALSE)
   x[1:3, 1] <- NA
@@ -56,10 +56,10 @@ test_that("bagged trees use factors, and accept any names and gaps", {
   filled <- processed(x, list(bagImpute = names(x)))
   expect_equal(filled[1:3, 1], c(0, 10, 20), tolerance = 0.05)
   expect_identical(filled[-(1:3), ], x[-(1:3), ])
-  expect_false(anyNA(processed(tiny_gappy["a"], "bagImpute")))
+  expect_false(anyNA(processed(tiny_incomplete["a"], "bagImpute")))
 })
 
-test_that("means and modes fill gaps and keep types", {
+test_that("means and modes fill missing values and keep types", {
   x <- data.frame(
     n = c(1, NA, 8, 3), f = factor(c("v", "u", NA, "u"), c("v", "u")),
     s = c("q", "p", NA, NA), l = c(NA, TRUE, TRUE, FALSE), i = 1:4

@@ -10,14 +10,14 @@ seeded_fit <- function(x, method) {
 
 test_that("results do not depend on the container, the storage type or the names", {
   needs("tibble", "data.table", "bit64")
-  dressed <- data.frame(a = I(tiny_gappy$a), b = bit64::as.integer64(tiny$b), c = 0)
-  dressed$c <- as.matrix(as.integer(tiny$c))
+  classed <- data.frame(a = I(tiny_incomplete$a), b = bit64::as.integer64(tiny$b), c = 0)
+  classed$c <- as.matrix(as.integer(tiny$c))
   forms <- list(
-    tibble::as_tibble(tiny_gappy), data.table::as.data.table(tiny_gappy), as.matrix(tiny_gappy),
-    unname(as.matrix(tiny_gappy)), setNames(tiny_gappy, c("a 1", "{b}%s", "`é`")), dressed
+    tibble::as_tibble(tiny_incomplete), data.table::as.data.table(tiny_incomplete), as.matrix(tiny_incomplete),
+    unname(as.matrix(tiny_incomplete)), setNames(tiny_incomplete, c("a 1", "{b}%s", "`é`")), classed
   )
   for (method in every_method) {
-    expected <- predict(seeded_fit(tiny_gappy, method), tiny_gappy)
+    expected <- predict(seeded_fit(tiny_incomplete, method), tiny_incomplete)
     for (x in forms) {
       result <- predict(seeded_fit(x, method), x)
       expect_identical(class(result), class(x))
@@ -29,8 +29,8 @@ test_that("results do not depend on the container, the storage type or the names
 
 test_that("a row's result depends on no other row or column", {
   for (method in every_method) {
-    fit <- seeded_fit(tiny_gappy, method)
-    whole <- predict(fit, tiny_gappy)
+    fit <- seeded_fit(tiny_incomplete, method)
+    whole <- predict(fit, tiny_incomplete)
     alone <- predict(fit, data.frame(extra = "x", c = 9L, b = 1, a = NA))
     expect_close(alone[names(whole)], whole[2, ], info = toString(method))
     expect_identical(dim(predict(fit, tiny[0, ])), c(0L, ncol(whole)))

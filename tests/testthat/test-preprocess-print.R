@@ -16,7 +16,7 @@ test_that("printing matches caret", {
 })
 
 test_that("printing reports both row counts, skipped columns and wildcards", {
-  expect_output(smelt::preProcess(tiny_gappy, verbose = TRUE), "8 samples \\(7 complete\\)")
+  expect_output(smelt::preProcess(tiny_incomplete, verbose = TRUE), "8 samples \\(7 complete\\)")
   expect_output(print(smelt::preProcess(cbind(tiny, z = 0:1), "YeoJohnson")), "too few.*: z")
   wildcard <- smelt::preProcess(tiny, list(pca = names(tiny), spatialSign = "_PC_"))
   expect_output(print(wildcard), "spatial sign transformation \\(3\\)")

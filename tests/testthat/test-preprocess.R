@@ -44,7 +44,7 @@ test_that("principal components match caret up to sign", {
   expect_like_caret(tiny, "pca", pcaComp = 1, tolerance = 1e-8)
 })
 
-test_that("imputation matches caret on real gaps", {
+test_that("imputation matches caret on real missing values", {
   pima <- data_from("mlbench", "PimaIndiansDiabetes2")
   for (data in list(airquality, pima, as.matrix(airquality))) {
     expect_like_caret(data, "medianImpute")
@@ -78,7 +78,7 @@ test_that("random frames and methods agree with caret", {
     scaling <- some(list("center", "scale", c("center", "scale"), "range"))
     imputer <- some(list("medianImpute", "knnImpute"))
     bending <- some(list("invHyperbolicSine", "YeoJohnson", if (!"range" %in% scaling) "BoxCox"))
-    # caret's components are wrong after range or with gaps, so those are tested apart.
+    # caret's components are wrong after range or with missing values, so those are tested apart.
     rotates <- is.null(imputer) && !"range" %in% scaling
     last <- some(list("spatialSign", if (rotates) "pca"))
     if (!is.null(imputer)) {
@@ -107,19 +107,19 @@ test_that("the fitted object has caret's fields", {
   method <- c("range", "medianImpute")
   fields <- c("ranges", "median", "dim")
   expect_equal(
-    smelt::preProcess(tiny_gappy, method)[fields], caret::preProcess(tiny_gappy, method)[fields]
+    smelt::preProcess(tiny_incomplete, method)[fields], caret::preProcess(tiny_incomplete, method)[fields]
   )
 })
 
 test_that("the list form gives each method only its own columns", {
   expect_identical(processed(tiny, list(center = names(tiny), ignore = "b"))$b, tiny$b)
   expect_named(processed(cbind(tiny, k = 1, j = 2), list(zv = "k")), c("a", "b", "c", "j"))
-  expect_identical(processed(tiny_gappy, list(knnImpute = c("a", "b")))$c, tiny$c)
+  expect_identical(processed(tiny_incomplete, list(knnImpute = c("a", "b")))$c, tiny$c)
   both <- processed(tiny, list(center = "a", range = "b"))
   expect_equal(both[1:2], data.frame(a = tiny$a - 13.5, b = (tiny$b - 1) / 8))
 })
 
-test_that("filters remove what they should, beside other methods and with gaps", {
+test_that("filters remove what they should, beside other methods and with missing values", {
   expect_named(processed(cbind(tiny, a2 = 2 * tiny$a), "corr"), c("b", "c", "a2"))
   expect_named(processed(cbind(tiny, a2 = 2 * tiny$a), c("corr", "BoxCox")), c("b", "c", "a2"))
   expect_named(processed(cbind(tiny, k = 1), "corr"), names(tiny))
@@ -155,7 +155,7 @@ test_that("bad arguments are named", {
   expect_smelt_error(fit("function"), "func")
   expect_smelt_error(smelt::preProcess(1:3), "data frame")
   expect_smelt_error(smelt::preProcess(tiny[0, ]), "no rows")
-  expect_smelt_error(smelt::preProcess(tiny_gappy, na.remove = FALSE), "na.remove")
+  expect_smelt_error(smelt::preProcess(tiny_incomplete, na.remove = FALSE), "na.remove")
   expect_smelt_error(predict(fit(), tiny, inverse = TRUE), "inverse_transform")
   expect_smelt_warning(fit(colour = "red"), "colour")
 })

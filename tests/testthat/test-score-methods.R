@@ -137,7 +137,7 @@ test_that("srcf picks the test that a table calls for", {
   }
 })
 
-test_that("srcf tests quantities and ordered levels by rank", {
+test_that("srcf tests numbers and ordered levels by rank", {
   expect_like_test(weather, month, "srcf", stats::kruskal.test, NULL)
   expect_equal(scores_of(weather, month, "srcf"), scores_of(weather, month, "rfsc"))
   differing <- function(x) {

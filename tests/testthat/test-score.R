@@ -26,9 +26,9 @@ test_that("a score depends on no other column, and stays with its name", {
 })
 
 test_that("each column is scored on its own complete rows", {
-  gappy <- transform(mixed, s = replace(s, 2, NA))
+  incomplete <- transform(mixed, s = replace(s, 2, NA))
   for (method in c("auto", "srcf", "mutual_info")) {
-    scores <- smelt::score_features(gappy, mixed_target, method)
+    scores <- smelt::score_features(incomplete, mixed_target, method)
     expect_identical(scores$n, c(11L, 12L, 12L))
     expect_equal(scores$score[1], scores_of(mixed[-2, ], mixed_target[-2], method)[[1]])
     expect_identical(scores$score[-1], unname(scores_of(mixed, mixed_target, method)[-1]))

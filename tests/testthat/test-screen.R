@@ -56,7 +56,7 @@ by_definition <- function(r, cutoff) {
   kept
 }
 
-test_that("redundancy follows its definition on random frames, with and without gaps", {
+test_that("redundancy follows its definition on random frames, with and without missing values", {
   withr::local_seed(1)
   for (shape in list(c(40, 12, 0), c(40, 30, 0.2), c(30, 400, 0), c(1500, 270, 0.1))) {
     x <- matrix(rnorm(shape[1] * 3), ncol = 3) %*% matrix(rnorm(3 * shape[2]), 3)
@@ -91,8 +91,8 @@ test_that("an exact combination is infinite, and spoils no other column", {
   )
   screened <- smelt::screen_features(x, max_correlation = NULL, max_vif = 10)
   expect_identical(screened$selected, c("wt", "hp", "qsec"))
-  gappy <- data.frame(a = c(1:4, rep(NA, 4)), b = c(NA, NA, 1:6), c = sin(1:8))
-  expect_smelt_error(smelt::variance_inflation(gappy), "2 rows are complete", "data")
+  incomplete <- data.frame(a = c(1:4, rep(NA, 4)), b = c(NA, NA, 1:6), c = sin(1:8))
+  expect_smelt_error(smelt::variance_inflation(incomplete), "2 rows are complete", "data")
 })
 
 test_that("the inflation screen drops the worst column in turn", {

@@ -31,7 +31,7 @@ test_that("a constant or empty column is never selected and changes nothing", {
   }
 })
 
-test_that("every search takes factors, text and gaps, and keeps them whole", {
+test_that("every search takes factors, text and missing values, and keeps them whole", {
   withr::local_seed(1)
   x <- data.frame(
     noise = rnorm(150), `a {b}` = sample(letters[1:4], 150, TRUE), `%s` = rnorm(150),

@@ -14,7 +14,7 @@ test_that("every streamed method equals the fit in memory, in the stated passes"
     expect_same_fit(dataset, whole, case[[1]], passes = case[[2]])
   }
   expect_same_fit(dataset, whole, list(pca = c("signed", "skewed")), passes = 3)
-  expect_same_fit(dataset, whole, list(pca = c("skewed", "gappy", "count")), pca_scale = FALSE)
+  expect_same_fit(dataset, whole, list(pca = c("skewed", "incomplete", "count")), pca_scale = FALSE)
   expect_equal(
     smelt::preProcess(dataset, "conditionalX", outcome = "label"),
     smelt::preProcess(whole, "conditionalX", outcome = whole$label)
@@ -23,7 +23,7 @@ test_that("every streamed method equals the fit in memory, in the stated passes"
 
 test_that("a streamed fit predicts as caret does", {
   needs("caret")
-  parts <- lapply(awkward_parts(), `[`, c("skewed", "signed", "gappy"))
+  parts <- lapply(awkward_parts(), `[`, c("skewed", "signed", "incomplete"))
   method <- c("BoxCox", "center", "scale", "medianImpute")
   expect_close(
     predict(smelt::preProcess(local_dataset(parts), method), joined(parts)),
@@ -103,7 +103,7 @@ test_that("predictions stream to Parquet, and untouched columns keep their types
   selection <- smelt::select_features(count ~ log(skewed) + label + rare, whole, k = 2)
   expect_equal(streamed(selection), predict(selection, whole))
 
-  forest <- seeded_forest(factor(rare) ~ log(skewed) + label + gappy, whole, ntree = 9)
+  forest <- seeded_forest(factor(rare) ~ log(skewed) + label + incomplete, whole, ntree = 9)
   expect_identical(streamed(forest), cbind(whole, .pred_class = unname(predict(forest, whole))))
   expect_close(streamed(forest, "prob")[c(".pred_0", ".pred_1")], predict(forest, whole, "prob"))
   forest <- seeded_forest(whole[1:3], whole$count + 0.5, ntree = 9)

@@ -14,9 +14,9 @@ test_that("BoxCoxTrans matches caret, with and without covariates", {
   }
 })
 
-test_that("BoxCoxTrans is clear about gaps and values that are not positive", {
-  expect_smelt_error(smelt::BoxCoxTrans(tiny_gappy$a), "na.rm")
-  expect_equal(smelt::BoxCoxTrans(tiny_gappy$a, na.rm = TRUE), smelt::BoxCoxTrans(tiny$a[-2]))
+test_that("BoxCoxTrans is clear about missing values and values that are not positive", {
+  expect_smelt_error(smelt::BoxCoxTrans(tiny_incomplete$a), "na.rm")
+  expect_equal(smelt::BoxCoxTrans(tiny_incomplete$a, na.rm = TRUE), smelt::BoxCoxTrans(tiny$a[-2]))
   fit <- smelt::BoxCoxTrans(c(2, 7, 8, 9, 9, 10, 10))
   expect_smelt_warning(values <- predict(fit, c(-4, 4, NA)), "positive")
   expect_equal(values, c(1.5, 7.5, NA))
@@ -45,10 +45,10 @@ test_that("expoTrans does not depend on offset or scale", {
 
 test_that("spatialSign matches caret", {
   needs("caret")
-  gappy <- rbind(c(3, NA, 4), NA, 0, 1e-20)
-  for (x in list(c(a = 1, b = 2), as.matrix(mtcars), tiny, gappy)) {
+  incomplete <- rbind(c(3, NA, 4), NA, 0, 1e-20)
+  for (x in list(c(a = 1, b = 2), as.matrix(mtcars), tiny, incomplete)) {
     expect_equal(smelt::spatialSign(x), caret::spatialSign(x))
   }
-  expect_true(all(is.na(smelt::spatialSign(gappy, na.rm = FALSE)[1, ])))
+  expect_true(all(is.na(smelt::spatialSign(incomplete, na.rm = FALSE)[1, ])))
   expect_smelt_error(smelt::spatialSign(iris), "Species")
 })

@@ -133,16 +133,10 @@ fn rust_lasso(task: Robj, settings: Robj, job: Robj) -> Robj {
         let delta = number("delta")?;
         let (fit, terms) = run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
             let design = design(&frame, Contrasts::EveryLevel, control)?;
-            let mut fit = linear::lasso(&design, target, shrinkage, control)?;
-            if let Some(delta) = delta {
-                let ridge =
-                    linear::ridge(&design, target, (fit.lambda / fit.unit).max(1e-9), control)?;
-                fit.coefficients = linear::share_weights(
-                    fit.coefficients.view(),
-                    ridge.coefficients.view(),
-                    delta,
-                );
-            }
+            let fit = match delta {
+                Some(delta) => linear::shared_lasso(&design, target, shrinkage, delta, control)?,
+                None => linear::lasso(&design, target, shrinkage, control)?,
+            };
             Ok((fit, design.sources))
         })?;
         let coefficients = matrix_of((fit.coefficients * fit.unit).view())?;

@@ -141,6 +141,12 @@ impl<'a> Frame<'a> {
         self.rows.saturating_mul(self.width())
     }
 
+    /// Fills `out` with the values in some `rows`, column by column.
+    pub fn read_rows(&self, rows: &[usize], out: &mut [f64]) {
+        let values = self.columns.iter().flat_map(|column| rows.iter().map(|&row| column.get(row)));
+        out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
+    }
+
     #[cfg(test)]
     pub(crate) fn of(columns: &'a [Vec<f64>]) -> Self {
         let borrowed = columns.iter().map(|values| Column::Real(values)).collect();

@@ -3,7 +3,7 @@
 /// What a column's values mean.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scale {
-    /// Quantities.
+    /// Numbers.
     Interval,
     /// Codes of ordered levels.
     Ordinal,
@@ -21,7 +21,7 @@ pub struct Target<'a> {
 }
 
 impl Target<'_> {
-    /// The number of classes; 0 for quantities.
+    /// The number of classes; 0 for numbers.
     pub fn classes(&self) -> usize {
         match self.scale {
             Scale::Interval => 0,

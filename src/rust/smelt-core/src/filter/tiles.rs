@@ -59,7 +59,7 @@ impl<'a> Correlator<'a> {
             let moments = &self.moments[column];
             moments.count == self.rows && moments.min < moments.max
         };
-        // With gaps, each sum pairs a power of one column with a power of the other.
+        // With missing values, each sum pairs a power of one column with a power of the other.
         let powers: &[(i32, i32)] = match a.iter().chain(b).all(is_plain) {
             true => &[(1, 1)],
             false => &[(1, 1), (0, 0), (1, 0), (0, 1), (2, 0), (0, 2)],

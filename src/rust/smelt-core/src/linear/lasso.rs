@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use super::design::Design;
 use super::penalty::Penalty;
+use super::ridge::ridge;
 use super::solver::{Outcomes, Solver};
 use crate::target::Target;
 use crate::{Control, Result};
@@ -136,9 +137,23 @@ fn validated(
     Ok(path[held_out.iter().position(|&loss| loss <= least + error).unwrap_or(0)])
 }
 
+/// The [`lasso`], with its weights shared among columns of like coefficients under a ridge.
+pub fn shared_lasso(
+    design: &Design,
+    target: Target,
+    shrinkage: Shrinkage,
+    delta: f64,
+    control: &Control,
+) -> Result<Lasso> {
+    let fit = lasso(design, target, shrinkage, control)?;
+    let ridge = ridge(design, target, (fit.lambda / fit.unit).max(1e-9), control)?;
+    let coefficients = share_weights(fit.coefficients.view(), ridge.coefficients.view(), delta);
+    Ok(Lasso { coefficients, ..fit })
+}
+
 /// Lets each lasso coefficient, in order, split its weight equally with the columns that
 /// are still at zero and whose `ridge` coefficient is within `delta` of its own.
-pub fn share_weights(lasso: ArrayView2<f64>, ridge: ArrayView2<f64>, delta: f64) -> Array2<f64> {
+fn share_weights(lasso: ArrayView2<f64>, ridge: ArrayView2<f64>, delta: f64) -> Array2<f64> {
     let mut shared = lasso.to_owned();
     for ((donor, predictor), &weight) in lasso.indexed_iter().filter(|(_, &weight)| weight != 0.0) {
         let (ridge, mut shared) = (ridge.column(predictor), shared.column_mut(predictor));

@@ -10,5 +10,5 @@ mod ridge;
 mod solver;
 
 pub use design::{Contrasts, Design};
-pub use lasso::{lasso, share_weights, Lasso, Shrinkage};
+pub use lasso::{lasso, shared_lasso, Lasso, Shrinkage};
 pub use ridge::{ridge, Ridge};

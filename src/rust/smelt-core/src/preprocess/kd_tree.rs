@@ -70,7 +70,7 @@ enum Contents {
         /// The exact points, one after another.
         points: Vec<f64>,
     },
-    Fork(Box<[Node; 2]>),
+    Split(Box<[Node; 2]>),
 }
 
 #[derive(Debug)]
@@ -105,7 +105,7 @@ impl Node {
         Self {
             low: join(&halves[0].low, &halves[1].low, f32::min),
             high: join(&halves[0].high, &halves[1].high, f32::max),
-            contents: Contents::Fork(Box::new(halves)),
+            contents: Contents::Split(Box::new(halves)),
         }
     }
 
@@ -226,7 +226,7 @@ impl KdTree {
                     _ if distance > search.limit => {}
                     Contents::Leaf { rows, .. } if rows.is_empty() => {}
                     Contents::Leaf { rows, groups, points } => search.scan(rows, groups, points),
-                    Contents::Fork(halves) => {
+                    Contents::Split(halves) => {
                         let a = (halves[0].distance(&search.point), &halves[0]);
                         let b = (halves[1].distance(&search.point), &halves[1]);
                         pending.extend(if a.0 <= b.0 { [b, a] } else { [a, b] });

@@ -1,4 +1,4 @@
-//! Cutting quantities into categories.
+//! Cutting numbers into categories.
 
 use std::f64::consts::LN_2;
 use std::ops::Range;

@@ -19,19 +19,19 @@ const PROBED_ROWS: usize = 64;
 
 /// The mean mutual information of all the tables that have these margins.
 pub(super) fn mean_information([rows, columns]: [&[u64]; 2], total: u64) -> f64 {
-    let tally = |sizes: &[u64]| {
+    let count_sizes = |sizes: &[u64]| {
         let mut times = BTreeMap::new();
         sizes.iter().filter(|&&size| size > 0).for_each(|&size| {
             *times.entry(size).or_insert(0.0) += 1.0;
         });
         times
     };
-    let columns = tally(columns);
+    let columns = count_sizes(columns);
     let of_row = |(row, times): (u64, f64)| {
         let cells = columns.iter().map(|(&column, more)| more * mean_term(row, column, total));
         times * cells.sum::<f64>()
     };
-    tally(rows).into_iter().map(of_row).sum::<f64>().max(0.0) / total as f64
+    count_sizes(rows).into_iter().map(of_row).sum::<f64>().max(0.0) / total as f64
 }
 
 /// The mean of `count ln(count / expected)` in a cell, whose count is hypergeometric.

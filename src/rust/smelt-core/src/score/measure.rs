@@ -12,10 +12,10 @@ use crate::summary::Moments;
 use crate::target::{Scale, Target};
 use crate::{Control, Frame, Result};
 
-/// A quantity that serves as the classes is cut into this many.
+/// A numeric variable that serves as the classes is cut into this many.
 const TARGET_BINS: usize = 5;
 
-/// How far apart the classes of a quantity lie.
+/// How far apart the classes of a numeric variable lie.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Strength {
     /// The revised feature score criterion.
@@ -186,7 +186,7 @@ impl Measure {
             Self::DescriptionLength => Ok(Finding::beyond(binned_table(x, y).compression(), 0.0)),
             Self::MutualInformation => {
                 let estimate = match (x.has_groups(), y.has_groups()) {
-                    (false, false) => neighbours::between_quantities(x, y, control)?,
+                    (false, false) => neighbours::between_numbers(x, y, control)?,
                     (false, true) => neighbours::with_groups(x, y)?,
                     (true, false) => neighbours::with_groups(y, x)?,
                     (true, true) => return Ok(table(x, y).information_gain()),

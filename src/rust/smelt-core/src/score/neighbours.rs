@@ -97,7 +97,7 @@ struct Point {
 /// Points lie in strips of x, each sorted by y. A search runs up and down its own strip,
 /// and then those beside it while they are within reach.
 /// A cancelled search ends early, with a result that is then discarded.
-pub(super) fn between_quantities(a: &Variable, b: &Variable, control: &Control) -> Defined<f64> {
+pub(super) fn between_numbers(a: &Variable, b: &Variable, control: &Control) -> Defined<f64> {
     let n = a.len();
     if n <= NEIGHBOURS {
         return Err(Note::TooFewRows);
@@ -211,9 +211,7 @@ mod tests {
                 digamma[near(&x)] + digamma[near(&y)]
             };
             let expected = digamma[700] + digamma[3] - (0..700).map(term).sum::<f64>() / 700.0;
-            assert!(
-                (between_quantities(&a, &b, &Control::new(1)).unwrap() - expected).abs() < 1e-12
-            );
+            assert!((between_numbers(&a, &b, &Control::new(1)).unwrap() - expected).abs() < 1e-12);
         }
     }
 }

@@ -16,7 +16,7 @@ pub enum Objective {
     Jmi,
 }
 
-/// Quantities fall into at most `bins`, and missing values form a category of their own.
+/// Numbers fall into at most `bins`, and missing values form a category of their own.
 fn categories(values: &[f64], scale: Scale, bins: usize) -> Coded {
     let present = Vec::from_iter(values.iter().copied().filter(|value| !value.is_nan()));
     let bins = if scale == Scale::Interval { bins } else { usize::MAX };

@@ -4,7 +4,7 @@ use super::search::leader::Leader;
 use super::search::sample::{Deviations, Sample};
 use super::*;
 use crate::frame::MISSING_INTEGER;
-use crate::rng::{below, stream, uniform, Purpose, Rng};
+use crate::rng::{below, hash, stream, uniform, Purpose, Rng};
 use crate::{Column, Control, Frame};
 
 #[derive(Debug, Clone, Copy)]
@@ -286,4 +286,24 @@ fn tall_frames_split_exactly_from_their_columns_and_their_rows() {
     let mut case = of_few_values(Case::random(&mut rng, 120_000, 0, Measure::Squares), &mut rng);
     case.counts = (0..120_000).map(|row| u32::from(row % 14 == 0)).collect();
     assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
+}
+
+/// The checksum changes with any change to the search. What matters is that every processor and
+/// every set of vector instructions finds the same one.
+#[test]
+fn a_seed_gives_the_same_trees_on_every_processor() {
+    let (mut rng, mut checksum) = (stream(4, Purpose::Start, 0), 0);
+    for classes in [0, 2, 3, 6] {
+        let mut case = Case::random(&mut rng, 3000, classes, Measure::Gini);
+        // The C library rounds an exponential in its own way.
+        case.numbers.iter_mut().flatten().for_each(|value| *value = (*value as f32).into());
+        let weights = &case.class_weights;
+        let grown = match classes {
+            0 => case.grow(Variance::regression(1.0), &mut rng),
+            2 => case.grow(Variance::two_classes([weights[0], weights[1]]), &mut rng),
+            _ => case.grow(Classes::<Gini>::new(weights), &mut rng),
+        };
+        checksum = grown.bytes.iter().fold(checksum, |sum, &byte| hash(sum, byte.into()));
+    }
+    assert_eq!(checksum, 0x2ef0_d7fb_3cb6_8ddf);
 }

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Checks other platforms from Debian on x86-64. It runs the core's tests on ARM under emulation,
+# builds the whole library for Windows, and builds the Rust code for macOS on ARM.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+debian_install qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-mingw-w64-x86-64
+[ -d "$cache/cross" ] || "$conda" create -qy -p "$cache/cross" -c conda-forge \
+  rust{,-src,-std-aarch64-unknown-linux-gnu,-std-aarch64-apple-darwin}=1.94.0
+[ -d "$cache/windows" ] ||
+  "$conda" create -qy -p "$cache/windows" -c conda-forge --platform win-64 --no-deps r-base=4.5
+
+export R_HOME=$(R RHOME) RUSTC=$cache/cross/bin/rustc CARGO_TARGET_DIR=$cache/target-cross
+export CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 RUSTFLAGS="-D warnings"
+cargo() { "$cache/cross/bin/cargo" "$1" --manifest-path src/rust/Cargo.toml --locked "${@:2}"; }
+
+echo "== Linux on ARM"
+CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+  CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+  cargo test -q --target aarch64-unknown-linux-gnu -p smelt-core --lib
+
+# Linking would need Apple's SDK.
+echo "== macOS on ARM"
+cargo build -q --target aarch64-apple-darwin
+
+# conda-forge has no standard library for this target, so it is built from its source.
+echo "== Windows"
+RUSTC_BOOTSTRAP=1 RUSTFLAGS= cargo build -q --target x86_64-pc-windows-gnu -Z build-std
+windows_r=$cache/windows/lib/R
+x86_64-w64-mingw32-gcc -shared -Wall -Werror -o "$CARGO_TARGET_DIR/smelt.dll" src/*.c \
+  src/smelt-win.def -I "$windows_r/include" "$CARGO_TARGET_DIR/x86_64-pc-windows-gnu/debug/libsmelt.a" \
+  $(grep -oE -- '-lws2_32[^"]*' tools/config.R) "$windows_r/bin/x64/R.dll"
+echo "Every platform passed."
