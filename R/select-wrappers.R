@@ -26,6 +26,9 @@ rfe_step <- function(step, left) {
 # With fewer shuffled copies, the best of them would be too easy to beat.
 min_shadows <- 5
 
+# Further copies take turns on so many shuffles, as drawing one is slower than applying it.
+max_shuffles <- 100
+
 # The best column of noise beats the best copy in about half of the runs, in any one sample. So a
 # confirmed column must do so in this share of the runs that have a copy of every column.
 min_hit_share <- 0.8
@@ -63,7 +66,8 @@ search_boruta <- function(task, columns, count, metric, ntree = 500, max_runs = 
 
 against_shadows <- function(values, y, ntree, metric) {
   sources <- rep(values, ceiling(min_shadows / length(values)))
-  all <- c(values, lapply(sources, function(x) x[sample.int(length(y))]))
+  shuffles <- replicate(min(length(sources), max_shuffles), sample.int(length(y)), simplify = FALSE)
+  all <- c(values, Map(`[`, sources, rep_len(shuffles, length(sources))))
   x <- as_plain_frame(set_names(all, seq_along(all)), length(y))
   found <- own_importance(quiet_forest(x, y, ntree = ntree), x, metric)$importance
   list(real = found[seq_along(values)], best_shadow = max(found[-seq_along(values)]))

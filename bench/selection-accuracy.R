@@ -70,6 +70,6 @@ table_row(c("Method", names(scenarios)))
 table_row(rep("---", length(scenarios) + 1))
 for (method in if (length(arguments) > 1) arguments[-1] else methods) {
   counts <- vapply(scenarios, count_kept, numeric(2), method, runs)
-  cells <- ifelse(is.na(counts[1, ]), "-", sprintf("%.1f / %.1f", counts[1, ], counts[2, ]))
-  table_row(c(method, sub("^0.0 / ", "", cells[1]), cells[-1]))
+  cells <- ifelse(is.na(counts[1, ]), "-", sprintf("%.1f/%.1f", counts[1, ], counts[2, ]))
+  table_row(c(method, sub("^0.0/", "", cells[1]), cells[-1]))
 }

@@ -54,6 +54,15 @@ test_that("noise does not win by having many levels", {
   }
 })
 
+test_that("boosting gives every column a gain beside a factor of many levels", {
+  withr::local_seed(1)
+  for (run in 1:25) {
+    x <- cbind(normals(300, 3), many = factor(sample(30, 300, TRUE)))
+    found <- smelt::select_features(x, runif(300) < plogis(1.5 * x$V1), "boosting")
+    expect_false(anyNA(found$features$excess))
+  }
+})
+
 test_that("the defaults keep next to nothing of noise, and a weak feature beside a strong one", {
   withr::local_seed(2)
   x <- normals(400, 30)
