@@ -39,6 +39,10 @@
 feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, groups = NULL,
                                repeats = 3) {
   found <- explained(object, data, parent.frame(), "data")
+  explain_importance(object, found, y, metric, groups, repeats)
+}
+
+explain_importance <- function(object, found, y = NULL, metric = NULL, groups = NULL, repeats) {
   forest <- found$forest
   pass <- found$rows$pass
   is_own <- are_training_rows(forest, found$rows)

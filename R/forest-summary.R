@@ -8,7 +8,10 @@
 #'   their out-of-bag predictions. `newdata` holds new rows.
 #' @param ... Not used.
 #' @returns
-#' * `summary()` gives a short report, with the forest's `metrics` and its leading `features`.
+#' * `summary()` gives a short report, with the forest's `metrics` and its leading `features`. They
+#'   are ranked by debiased or permutation importance, if the forest measured either. Otherwise they
+#'   are ranked by [feature_importance()] if the training table is still where the call found it,
+#'   and by impurity if not.
 #' * `glance()` gives a tibble of one row, with the settings and the [metrics].
 #' * `augment()` gives the rows as a tibble, followed by `.pred` and for the training rows `.resid`,
 #'   or by `.pred_class` and each class's probability.
@@ -22,22 +25,44 @@
 #' @export
 summary.smelt_forest <- function(object, ...) {
   forest <- open_object(object)
-  table <- importance_table(forest)
+  forest_report(forest, leading_features(forest, parent.frame()))
+}
+
+# The least biased importance that is at hand, and the name of its measure. Impurity favours
+# features with many values, so it is the last resort.
+leading_features <- function(object, env) {
+  table <- importance_table(if (is_pipeline(object)) object$forest else object)
   measure <- intersect(c("debiased", "permutation", "impurity"), names(table))[1]
   features <- data.frame(feature = table$term, importance = table[[measure]])
+  permuted <- if (measure == "impurity") {
+    tryCatch(
+      keeping_stream({
+        set.seed(1)
+        explain_importance(object, explained(object, NULL, env, "data"), repeats = 1)
+      }),
+      smelt_error = function(error) NULL
+    )
+  }
+  if (!is.null(permuted)) {
+    measure <- "permutation"
+    features <- data.frame(feature = permuted$feature, importance = permuted$importance)
+  }
+  list(measure = measure, features = features[order(-features$importance), ])
+}
+
+forest_report <- function(forest, leading = NULL) {
   report <- list(
     type = forest$type, trees = forest$ntree, rows = NROW(forest[["y"]]),
-    metrics = out_of_bag_metrics(forest), measure = measure,
-    features = features[order(-features$importance), ]
+    width = length(forest$smelt$schema$names), metrics = out_of_bag_metrics(forest)
   )
-  structure(report, class = "smelt_forest_summary")
+  structure(c(report, leading), class = "smelt_forest_summary")
 }
 
 #' @export
 print.smelt_forest_summary <- function(x, ...) {
   rows <- if (x$rows > 0) paste(format(x$rows, big.mark = ","), "rows and ")
   cat(
-    "Random forest (", x$type, ") of ", x$trees, " trees, on ", rows, nrow(x$features),
+    "Random forest (", x$type, ") of ", x$trees, " trees, on ", rows, x$width,
     " features\n",
     sep = ""
   )
@@ -45,9 +70,16 @@ print.smelt_forest_summary <- function(x, ...) {
     cat("\nOut of bag:\n")
     print_table(as.data.frame(as.list(x$metrics)))
   }
-  cat("\nLeading features, by", x$measure, "importance:\n")
-  print_table(x$features, most = 8)
+  print_leading_features(x)
   invisible(x)
+}
+
+print_leading_features <- function(leading) {
+  if (!is.null(leading[["features"]])) {
+    caveat <- if (leading$measure == "impurity") ", which favours those with many values"
+    cat("\nLeading features, by ", leading$measure, " importance", caveat, ":\n", sep = "")
+    print_table(leading$features, most = 8)
+  }
 }
 
 out_of_bag_metrics <- function(forest) {

@@ -10,7 +10,8 @@
 #' * Factors and text of up to 10 levels split into the best subset of their levels. With
 #'   `minbucket` above 1, the search may miss it.
 #' * With more levels, some subset always fits the noise. So each level's mean is shrunk towards its
-#'   node's, as far as the levels differ by no more than chance. Each tree also offers the factor as
+#'   node's, as far as the levels differ by no more than chance, and a node needs two rows for each
+#'   of its levels to split them into subsets. Each tree also offers the factor as
 #'   a number, its levels' mean response, which a row's own response never enters. Such factors need
 #'   no preparation, and one that is pure noise does little harm.
 #' * Missing values need no preparation. Each split learns which way they go, and

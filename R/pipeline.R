@@ -27,7 +27,8 @@
 #'   The rows of a group also stay in one fold.
 #' @returns A list of class `smelt_pipeline`, with the fitted `screen`, `preprocess`, `selection`
 #'   and `forest`, and with `folds` the cross-validated `performance`. [shap_values()],
-#'   [partial_dependence()], [feature_importance()] and [importance()] accept it.
+#'   [partial_dependence()], [feature_importance()] and [importance()] accept it. `summary()`
+#'   prints the stages and the leading features.
 #' @examples
 #' set.seed(1)
 #' pipeline <- fit_pipeline(
@@ -186,7 +187,7 @@ print.smelt_pipeline <- function(x, ...) {
     print(stage)
   }
   cat("\n")
-  print(summary(x$forest))
+  print(forest_report(x$forest))
   if (!is.null(x$performance)) {
     cat(
       "\nOn held-out rows, learning every stage again in", attr(x$performance, "folds"), "folds:\n"
@@ -196,4 +197,13 @@ print.smelt_pipeline <- function(x, ...) {
     cat("\nA stage has used the response, so only `folds` can estimate the performance.\n")
   }
   invisible(x)
+}
+
+#' @export
+summary.smelt_pipeline <- function(object, ...) {
+  object <- open_object(object)
+  leading <- leading_features(object, parent.frame())
+  print(object)
+  print_leading_features(leading)
+  invisible(leading$features)
 }

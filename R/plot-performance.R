@@ -8,8 +8,11 @@ class_curves <- function(forest, curve) {
   scores <- forest_scores_of(forest)
   truth <- judged_response(forest)
   known <- !is.na(truth) & !is.na(scores[, 1])
-  shown <- which(tabulate(truth[known], nlevels(truth)) > 0)
-  curves <- lapply(if (length(shown) == 2) shown[2] else shown, function(class) {
+  sizes <- tabulate(truth[known], nlevels(truth))
+  shown <- which(sizes > 0)
+  # Two classes mirror each other, and the rarer is usually the one of interest.
+  shown <- if (length(shown) == 2) shown[2 - (sizes[shown[1]] < sizes[shown[2]])] else shown
+  curves <- lapply(shown, function(class) {
     found <- curve(as.integer(truth[known]) == class, unname(scores[known, class]))
     cbind(found, class = paste0(levels(truth)[class], attr(found, "note")))
   })
@@ -72,8 +75,7 @@ plot_tuning <- function(forest) {
     ggplot2::scale_x_log10() +
     ggplot2::scale_size("Trees tried", range = c(1, 4)) +
     ggplot2::labs(
-      x = NULL, y = paste(
-        "Out-of-bag", attr(trials, "metric")
-      ), caption = "Red: the chosen settings."
+      x = NULL, y = paste("Out-of-bag", attr(trials, "metric")),
+      caption = "Red: the chosen settings."
     )
 }

@@ -108,7 +108,7 @@ check_response_complete <- function(y, name) {
     stop_data(
       c(
         "The response {.field {name}} has {count} missing value{?s}.",
-        i = "Leave those rows out, for example with {.arg subset} or {.arg na.action}."
+        i = "Leave those rows out of the data."
       ),
       column = name
     )

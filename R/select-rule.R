@@ -101,7 +101,9 @@ rank_by_score <- function(table, task) {
     list(is_linked = is_linked & (table$score > 0 | !has_excess))
   }
   shown <- c("score", if (has_excess) "excess", if (is_test) c("p_value", "p_adjusted"), "rank")
-  list(details = table[shown], excluded = replace(excluded, !is.na(table$rank), NA), default = default)
+  list(
+    details = table[shown], excluded = replace(excluded, !is.na(table$rank), NA), default = default
+  )
 }
 
 # A column with one value besides NA becomes a flag for being missing, which linear models can use.

@@ -60,7 +60,9 @@ run_lasso <- function(task, columns, count, lambda, delta) {
   )
   list(
     score = score, excluded = ifelse(score > 0, NA, "zero coefficient"),
-    extra = fit[c("lambda", "coefficients")]
+    extra = fit[c("lambda", "coefficients")],
+    # The penalty that predicts best still lets in noise, above all on a wide table.
+    is_linked = if (is.null(lambda)) function() has_joint_evidence(task, is_curved = FALSE)[columns]
   )
 }
 

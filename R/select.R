@@ -8,13 +8,13 @@
 #' A feature must meet every one of `k`, `fraction`, `threshold`, `p_value` and `p_adjusted`
 #' that is given. Given none, each method keeps what the data show to help, which may be nothing:
 #' * Tests keep the features with `p_adjusted < 0.05`.
-#' * The lasso, Boruta and boosting follow their own rules, which are described below.
+#' * Boruta, boosting and the lasso with a given `lambda` follow their own rules, described below.
 #' * Other scores keep the features that score above 0 and show a link to the target, at a false
 #'   discovery rate of 5%. The evidence is the test of `"auto"`, a test of the column cut into five
 #'   bins, which sees curves, or for a forest the test of [feature_importance()].
 #' * The other searches use the same evidence. They also look for it in the residuals of a linear
 #'   model on the features found so far, so that a weak feature is not lost beside a strong one.
-#'   A search against redundancy keeps at most 100.
+#'   A search against redundancy keeps at most 100, and the lasso only features with a weight.
 #'
 #' @section Searches against redundancy:
 #' Each adds the best feature in turn. `selected` is in that order, and a feature's `score` is

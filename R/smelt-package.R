@@ -18,6 +18,10 @@
 #'   dense proximity matrix, indicator columns or polynomial terms. A larger one
 #'   is refused before any work is done. The default is 8 GiB.
 #'
+#' smelt uses the widest vector instructions that the processor has. To compare them, set the
+#' environment variable `SMELT_VECTORS` to `avx2` or `baseline` before R starts. Forests are
+#' identical under all of them.
+#'
 #' @section Errors and warnings:
 #' Every error has the class `smelt_error`, and one of `smelt_error_argument`,
 #' `smelt_error_data`, `smelt_error_size`, `smelt_error_object` and, when Arrow,

@@ -96,9 +96,7 @@ studies <- list(
   probabilities = function() {
     tables <- c(small_tables[1:5], real_tables[c("credit", "lending", "churn", "hpc", "dna")])
     compare(tables, loss = probability_losses, list(
-      smelt = with_smelt("prob", nodesize = 10), ranger = with_ranger(
-        probability = TRUE
-      )
+      smelt = with_smelt("prob", nodesize = 10), ranger = with_ranger(probability = TRUE)
     ))
   },
   survival = function() {
@@ -138,9 +136,8 @@ studies <- list(
       ours <- system.time(filled <- smelt::fit_transform(x, "forestImpute")$data)
       theirs <- system.time(peer <- missForest::missForest(x)$ximp)
       c(
-        smelt = imputation_error(
-          full, filled, holes
-        ), missForest = imputation_error(full, peer, holes),
+        smelt = imputation_error(full, filled, holes),
+        missForest = imputation_error(full, peer, holes),
         times_faster = theirs[["elapsed"]] / ours[["elapsed"]]
       )
     }))

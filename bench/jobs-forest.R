@@ -64,24 +64,13 @@ predicting <- function(input, target, rows, in_python) {
   )
 }
 
-# The "peer" is smelt itself without importance, so 0.87 means 15% more time.
-permuting <- function(input) {
-  job(
-    input, 0.87, identical,
-    smelt = tool("smelt", function(data) grow_with$smelt(data, importance = TRUE), final_error),
-    `fit alone` = tool("smelt", grow_with$smelt, final_error)
-  )
-}
-
 forest_jobs <- list(
   forest_class = training("forest_class", 20),
   forest_reg = training("forest_reg", 16),
   forest_wide = training("forest_wide", 5, original = TRUE),
   forest_letters = training("forest_letters", 5, original = TRUE),
   predict_batch = predicting("forest_class", 20, TRUE, "predict_all"),
-  predict_row = predicting("forest_class", 100, 1, "predict_one"),
-  importance_class = permuting("forest_class"),
-  importance_reg = permuting("forest_reg")
+  predict_row = predicting("forest_class", 100, 1, "predict_one")
 )
 
 # The same script, with caret's train() and with smelt's.

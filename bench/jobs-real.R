@@ -1,32 +1,53 @@
 # Forests on real tables, against ranger with its defaults and the same `mtry`.
 
+default_mtry <- function(data) {
+  floor(if (is.factor(data$y)) sqrt(ncol(data$x)) else ncol(data$x) / 3)
+}
+
 grow_real <- list(
   smelt = grow_with$smelt,
   ranger = function(data) {
-    mtry <- floor(if (is.factor(data$y)) sqrt(ncol(data$x)) else ncol(data$x) / 3)
     ranger::ranger(
-      x = data$x, y = data$y, num.trees = 100, mtry = mtry, num.threads = threads, verbose = FALSE
+      x = data$x, y = data$y, num.trees = 100, mtry = default_mtry(data), num.threads = threads,
+      verbose = FALSE
     )
+  },
+  fru = function(data) {
+    grow <- getExportedValue("fru", "fru")
+    grow(data$x, data$y, trees = 100, tries = default_mtry(data), forest = TRUE, threads = threads)
   }
 )
 
+# oneDAL gets each factor's codes as numbers.
 growing_real <- function(input) {
   job(
     input, 3.5, no_worse,
     smelt = tool("smelt", grow_real$smelt, final_error),
-    ranger = tool("ranger", grow_real$ranger, ranger_error)
+    ranger = tool("ranger", grow_real$ranger, ranger_error),
+    fru = tool("fru", grow_real$fru, function(forest) NULL),
+    in_python = c(`oneDAL, binned` = "intel_binned_forest:100")
   )
 }
 
+# The misclassified share, or the unexplained share of the variance.
+prediction_error <- function(result) {
+  y <- result$y
+  predicted <- if (is.list(result$predicted)) result$predicted$predictions else result$predicted
+  if (is.factor(y)) mean(predicted != y) else mean((predicted - y)^2) / stats::var(y)
+}
+
+# How closely a forest fits its own rows differs by design, so the errors need only both be low.
 predicting_real <- function(input) {
   with_package <- function(package, ...) {
-    tool(
-      package, function(fit) stats::predict(fit$forest, fit$x, num.threads = threads, ...),
-      answer = is.null, setup = function(data) list(forest = grow_real[[package]](data), x = data$x)
-    )
+    run <- function(fit) {
+      list(predicted = stats::predict(fit$forest, fit$x, num.threads = threads, ...), y = fit$y)
+    }
+    tool(package, run, prediction_error, function(data) {
+      c(data, list(forest = grow_real[[package]](data)))
+    })
   }
   job(
-    input, 6, function(ours, theirs) NA,
+    input, 6, function(ours, theirs) ours <= 2 * theirs + 0.02,
     smelt = with_package("smelt"), ranger = with_package("ranger", verbose = FALSE)
   )
 }

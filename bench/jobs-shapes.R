@@ -5,8 +5,7 @@ one_row <- function(package) {
   tool(package, function(fit) stats::predict(fit[[1]], fit[[2]]), component_sizes, setup)
 }
 
-# ranger orders the levels once, by the response. That is another estimator, and on this input a
-# more accurate one: see docs/performance.md.
+# ranger orders the levels once, by the response, which makes its out-of-bag error too good.
 untested <- function(job) {
   replace(job, "agree", list(function(ours, theirs) NA))
 }

@@ -52,12 +52,19 @@ with_forest <- function(data) {
 }
 
 explanation_jobs <- list(
+  # Each tool explains a forest of its own, so the time is for a million leaves and rows, on one
+  # thread.
   shap = job(
     "explained", 40, NULL,
-    smelt = tool("smelt", setup = with_forest, function(fit) {
-      smelt::shap_values(fit$forest, fit$x[1:200, ])
-    }),
-    in_python = c(shap = "shap:20")
+    smelt = tool(
+      "smelt", function(fit) smelt::shap_values(fit$forest, fit$x[1:1000, ]),
+      setup = function(data) {
+        options(smelt.threads = 1)
+        with_forest(data)
+      },
+      units = function(fit) sum(smelt::treesize(fit$forest)) * 1000 / 1e6
+    ),
+    in_python = c(shap = "shap:20", XGBoost = "xgboost:20")
   ),
   dependence = job(
     "explained", 10, within_tolerance(1e-6),

@@ -1,11 +1,12 @@
 # The jobs. Each has an `input`, a `target` ratio to its first peer, and `tools`:
 # smelt first, then its peers. A tool has an untimed `setup`, a timed `run`, and an
-# `answer` that `agree` compares with smelt's. A string names a tool in peers.py.
+# `answer` that `agree` compares with smelt's. Its time is divided by its `units` of
+# work. A string names a tool in peers.py.
 
 threads <- as.integer(Sys.getenv("SMELT_BENCH_THREADS", "2"))
 
-tool <- function(package, run, answer = identity, setup = identity) {
-  list(package = package, setup = setup, run = run, answer = answer)
+tool <- function(package, run, answer = identity, setup = identity, units = function(input) 1) {
+  list(package = package, setup = setup, run = run, answer = answer, units = units)
 }
 
 job <- function(input, target, agree, ..., in_python = character()) {

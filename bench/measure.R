@@ -39,4 +39,5 @@ while (Sys.time() < until) {
   seconds[length(seconds) + 1] <- run_once()$seconds
   is_short <- is_short || seconds[length(seconds)] < 0.01
 }
-saveRDS(list(seconds = median(seconds), peak = peak, answer = answer), arguments[4])
+seconds <- median(seconds) / tool$units(input)
+saveRDS(list(seconds = seconds, peak = peak, answer = answer), arguments[4])

@@ -26,6 +26,8 @@ try:
         from sklearn import decomposition, ensemble, feature_selection, impute, preprocessing
     if name == "shap":
         import shap
+    if name == "xgboost":
+        import xgboost
     if is_intel:
         from sklearnex import decomposition, ensemble
 except ImportError:
@@ -63,7 +65,17 @@ def mic(column):
 
 
 forest = grow(100) if name.startswith("predict") else None
-explainer = shap.TreeExplainer(grow(int(trees))) if name == "shap" else None
+EXPLAINED_ROWS = 100
+units = 1
+if name == "shap":
+    forest = grow(int(trees))
+    explainer = shap.TreeExplainer(forest)
+    units = sum(tree.get_n_leaves() for tree in forest.estimators_) * EXPLAINED_ROWS / 1e6
+if name == "xgboost":
+    settings = dict(num_parallel_tree=int(trees), eta=1, reg_lambda=0, max_depth=40, nthread=1)
+    settings.update(subsample=0.632, colsample_bynode=1 / 3, min_child_weight=2)
+    forest = xgboost.train(settings, xgboost.DMatrix(x, y), 1)
+    units = sum(tree.count("leaf") for tree in forest.get_dump()) * EXPLAINED_ROWS / 1e6
 run = {
     "standardize": standardize,
     "impute_median": lambda: impute.SimpleImputer(strategy="median").fit_transform(x),
@@ -77,7 +89,8 @@ run = {
     "quantile_normal": lambda: preprocessing.QuantileTransformer(
         output_distribution="normal"
     ).fit_transform(x),
-    "shap": lambda: explainer.shap_values(x[:200], check_additivity=False),
+    "shap": lambda: explainer.shap_values(x[:EXPLAINED_ROWS], check_additivity=False),
+    "xgboost": lambda: forest.predict(xgboost.DMatrix(x[:EXPLAINED_ROWS]), pred_contribs=True),
     "forest": lambda: grow(int(trees)),
     "predict_all": lambda: forest.predict(x),
     "predict_one": lambda: forest.predict(x[:1]),
@@ -108,4 +121,4 @@ seconds = [run_once()]
 peak = megabytes("VmHWM") - resident
 while sum(seconds) < 3:
     seconds.append(run_once())
-print(statistics.median(seconds), peak)
+print(statistics.median(seconds) / units, peak)

@@ -59,7 +59,8 @@ A folder with anything else in it is never replaced.}
 \value{
 A list of class \code{smelt_pipeline}, with the fitted \code{screen}, \code{preprocess}, \code{selection}
 and \code{forest}, and with \code{folds} the cross-validated \code{performance}. \code{\link[=shap_values]{shap_values()}},
-\code{\link[=partial_dependence]{partial_dependence()}}, \code{\link[=feature_importance]{feature_importance()}} and \code{\link[=importance]{importance()}} accept it.
+\code{\link[=partial_dependence]{partial_dependence()}}, \code{\link[=feature_importance]{feature_importance()}} and \code{\link[=importance]{importance()}} accept it. \code{summary()}
+prints the stages and the leading features.
 }
 \description{
 Learns each stage that is asked for, in that order, and then a forest. The result predicts from

@@ -191,7 +191,8 @@ neighbouring in-bag values. \code{Inf} and \code{-Inf} are ordinary extremes.
 \item Factors and text of up to 10 levels split into the best subset of their levels. With
 \code{minbucket} above 1, the search may miss it.
 \item With more levels, some subset always fits the noise. So each level's mean is shrunk towards its
-node's, as far as the levels differ by no more than chance. Each tree also offers the factor as
+node's, as far as the levels differ by no more than chance, and a node needs two rows for each
+of its levels to split them into subsets. Each tree also offers the factor as
 a number, its levels' mean response, which a row's own response never enters. Such factors need
 no preparation, and one that is pure noise does little harm.
 \item Missing values need no preparation. Each split learns which way they go, and

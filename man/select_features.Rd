@@ -82,13 +82,13 @@ A feature must meet every one of \code{k}, \code{fraction}, \code{threshold}, \c
 that is given. Given none, each method keeps what the data show to help, which may be nothing:
 \itemize{
 \item Tests keep the features with \code{p_adjusted < 0.05}.
-\item The lasso, Boruta and boosting follow their own rules, which are described below.
+\item Boruta, boosting and the lasso with a given \code{lambda} follow their own rules, described below.
 \item Other scores keep the features that score above 0 and show a link to the target, at a false
 discovery rate of 5\%. The evidence is the test of \code{"auto"}, a test of the column cut into five
 bins, which sees curves, or for a forest the test of \code{\link[=feature_importance]{feature_importance()}}.
 \item The other searches use the same evidence. They also look for it in the residuals of a linear
 model on the features found so far, so that a weak feature is not lost beside a strong one.
-A search against redundancy keeps at most 100.
+A search against redundancy keeps at most 100, and the lasso only features with a weight.
 }
 }
 

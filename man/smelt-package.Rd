@@ -26,6 +26,10 @@ show one in interactive use, but not while knitting.
 dense proximity matrix, indicator columns or polynomial terms. A larger one
 is refused before any work is done. The default is 8 GiB.
 }
+
+smelt uses the widest vector instructions that the processor has. To compare them, set the
+environment variable \code{SMELT_VECTORS} to \code{avx2} or \code{baseline} before R starts. Forests are
+identical under all of them.
 }
 
 \section{Errors and warnings}{

@@ -28,7 +28,10 @@ their out-of-bag predictions. \code{newdata} holds new rows.}
 }
 \value{
 \itemize{
-\item \code{summary()} gives a short report, with the forest's \code{metrics} and its leading \code{features}.
+\item \code{summary()} gives a short report, with the forest's \code{metrics} and its leading \code{features}. They
+are ranked by debiased or permutation importance, if the forest measured either. Otherwise they
+are ranked by \code{\link[=feature_importance]{feature_importance()}} if the training table is still where the call found it,
+and by impurity if not.
 \item \code{glance()} gives a tibble of one row, with the settings and the \link{metrics}.
 \item \code{augment()} gives the rows as a tibble, followed by \code{.pred} and for the training rows \code{.resid},
 or by \code{.pred_class} and each class's probability.

@@ -1,7 +1,10 @@
-# Parts of a table: one is empty, `incomplete` is all missing in another, and "z" is only in the last.
+# Parts of a table: one is empty, `incomplete` is all missing in another, and "z" is only in the
+# last.
 awkward_parts <- function(rows = 300) {
   whole <- withr::with_seed(1, data.frame(
-    skewed = rgamma(rows, 2), signed = rexp(rows) - rexp(rows)^1.5, incomplete = rlnorm(rows, 1, 0.8),
+    skewed = rgamma(rows, 2), signed = rexp(rows) - rexp(rows)^1.5, incomplete = rlnorm(
+      rows, 1, 0.8
+    ),
     count = rpois(rows, 3), constant = 2.5, rare = as.double(seq_len(rows) %% 97 == 0),
     label = sample(c("b", "a", "NA", NA), rows, TRUE), flag = sample(c(TRUE, FALSE, NA), rows, TRUE)
   ))

@@ -148,3 +148,17 @@ test_that("every explanation and report can be drawn", {
     expect_silent(print(plot))
   }
 })
+
+test_that("a summary does not rank noise first for having many values", {
+  withr::local_seed(1)
+  data <- data.frame(flag = runif(600) < 0.5, noise = rnorm(600), more = rnorm(600))
+  data$y <- 0.7 * data$flag + rnorm(600)
+  forest <- smelt::randomForest(y ~ ., data, ntree = 200)
+  expect_false(names(which.max(smelt::importance(forest)[, 1])) == "flag")
+  state <- .Random.seed
+  expect_identical(summary(forest)$features$feature[1], "flag")
+  expect_identical(.Random.seed, state)
+  expect_output(summary(smelt::fit_pipeline(y ~ ., data, ntree = 200)), "importance\n flag")
+  rm(data)
+  expect_output(print(summary(forest)), "favours those with many values")
+})

@@ -16,6 +16,14 @@ test_that("factors of pure noise cost little, and the out-of-bag error stays hon
   expect_close(noisy[["out_of_bag"]] / noisy[["held_out"]], 1, 0.3)
 })
 
+test_that("thinly spread levels do not bias the predictions of a skewed response", {
+  withr::local_seed(1)
+  x <- data.frame(f = factor(sample(200, 5000, TRUE)), g = factor(sample(1000, 5000, TRUE)))
+  x$u <- runif(5000)
+  y <- exp(rnorm(200)[x$f] / 2 + x$u + rnorm(5000))
+  expect_close(mean(predict(smelt::randomForest(x, y, ntree = 100))) / mean(y), 1, 0.08)
+})
+
 test_that("a factor of many levels keeps its interactions, for numbers and for classes", {
   withr::local_seed(1)
   x <- data.frame(f = factor(sample(40, 4000, TRUE)), u = runif(4000, -1, 1), v = runif(4000))

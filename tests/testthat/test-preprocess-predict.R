@@ -13,7 +13,9 @@ test_that("results do not depend on the container, the storage type or the names
   classed <- data.frame(a = I(tiny_incomplete$a), b = bit64::as.integer64(tiny$b), c = 0)
   classed$c <- as.matrix(as.integer(tiny$c))
   forms <- list(
-    tibble::as_tibble(tiny_incomplete), data.table::as.data.table(tiny_incomplete), as.matrix(tiny_incomplete),
+    tibble::as_tibble(
+      tiny_incomplete
+    ), data.table::as.data.table(tiny_incomplete), as.matrix(tiny_incomplete),
     unname(as.matrix(tiny_incomplete)), setNames(tiny_incomplete, c("a 1", "{b}%s", "`é`")), classed
   )
   for (method in every_method) {

@@ -107,7 +107,9 @@ test_that("the fitted object has caret's fields", {
   method <- c("range", "medianImpute")
   fields <- c("ranges", "median", "dim")
   expect_equal(
-    smelt::preProcess(tiny_incomplete, method)[fields], caret::preProcess(tiny_incomplete, method)[fields]
+    smelt::preProcess(
+      tiny_incomplete, method
+    )[fields], caret::preProcess(tiny_incomplete, method)[fields]
   )
 })
 

@@ -62,6 +62,12 @@ pub(crate) fn ordered_bits(value: f64) -> u64 {
     bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
 }
 
+/// The value whose [`ordered_bits`] these are.
+#[inline(always)]
+pub(crate) fn from_ordered_bits(bits: u64) -> f64 {
+    f64::from_bits(bits ^ (((!bits as i64 >> 63) as u64) | 1 << 63))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

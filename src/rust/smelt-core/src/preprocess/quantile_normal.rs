@@ -1,10 +1,11 @@
 //! Ordered quantile normalisation (Peterson and Cavanaugh, 2020).
 
+use std::hint::select_unpredictable;
+
 use super::method::{Learner, Method};
 use crate::pipeline::{ColumnMap, Step};
-use crate::rank::Ranker;
 use crate::record::{Fields, Value};
-use crate::simd::LANES;
+use crate::sort::{from_ordered_bits, ordered_bits};
 use crate::{Error, Result};
 
 /// Up to this many distinct values, each is a knot.
@@ -12,6 +13,9 @@ const EXACT_KNOTS: usize = 100_000;
 
 /// Beyond that, the normal scores of the values between two knots differ by less than this.
 const THINNED_ERROR: f64 = 1e-3;
+
+/// Values that are looked up together.
+const SEARCHES: usize = 8;
 
 pub(super) const METHOD: Method = Method::learning(learner, |slots, fields| {
     let curves = fields.slices("knots")?.into_iter().zip(fields.slices("scores")?);
@@ -25,21 +29,24 @@ pub(super) const METHOD: Method = Method::learning(learner, |slots, fields| {
 
 fn learner<'a>(_: &dyn Fields<'a>) -> Result<Learner<'a>> {
     Ok(Box::new(|source, control| {
-        let fit = |ranker: &mut Ranker, &slot: &usize| {
-            let (knots, shares) = knots(&source.pipeline.column(slot), ranker);
+        let fit = |&slot: &usize| {
+            let (knots, shares) = knots(&source.pipeline.column(slot));
             Ok(Value::Record(vec![
                 ("knots", Value::Numbers(knots)),
                 ("shares", Value::Numbers(shares)),
             ]))
         };
-        control.map_with(source.slots, Ranker::default, fit).map(Value::List)
+        control.map(source.slots, fit).map(Value::List)
     }))
 }
 
 /// Ascending distinct values, and for each its mean rank less a half, over the number of values.
-fn knots(values: &[f64], ranker: &mut Ranker) -> (Vec<f64>, Vec<f64>) {
-    let distinct = ranker.rank(values) as usize;
-    let sorted = Vec::from_iter(ranker.order().map(|row| values[row as usize]));
+fn knots(values: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    let mut sorted = Vec::from_iter(
+        values.iter().filter(|value| !value.is_nan()).map(|&value| ordered_bits(value)),
+    );
+    sorted.sort_unstable();
+    let distinct = sorted.chunk_by(|a, b| a == b).count();
     let (mut knots, mut shares) = (Vec::new(), Vec::<f64>::new());
     let (mut below, mut skipped) = (0, None);
     for run in sorted.chunk_by(|a, b| a == b) {
@@ -49,7 +56,7 @@ fn knots(values: &[f64], ranker: &mut Ranker) -> (Vec<f64>, Vec<f64>) {
         let is_near = |&last: &f64| share - last < THINNED_ERROR * 0.79 * last.min(1.0 - share);
         if distinct <= EXACT_KNOTS || !shares.last().is_some_and(is_near) || below == sorted.len() {
             for (knot, share) in skipped.take().into_iter().chain([(run[0], share)]) {
-                knots.push(knot);
+                knots.push(from_ordered_bits(knot));
                 shares.push(share);
             }
         } else {
@@ -70,13 +77,15 @@ struct Curve<'a> {
 
 /// Maps `values` from the ascending `from` to `to`, with `beyond` for the excess past an end.
 fn interpolate(values: &mut [f64], from: &[f64], to: &[f64], beyond: impl Fn(f64) -> f64) {
-    for values in values.chunks_mut(LANES) {
+    for values in values.chunks_mut(SEARCHES) {
+        let mut sought = [0.0; SEARCHES];
+        sought[..values.len()].copy_from_slice(values);
         // Searches that take turns wait for memory together.
-        let (mut places, mut size) = ([0; LANES], from.len());
+        let (mut places, mut size) = ([0; SEARCHES], from.len());
         while size > 1 {
             let half = size / 2;
-            for (place, &value) in places.iter_mut().zip(&*values) {
-                *place += half * usize::from(from[*place + half] <= value);
+            for (place, &value) in places.iter_mut().zip(&sought) {
+                *place = select_unpredictable(from[*place + half] <= value, *place + half, *place);
             }
             size -= half;
         }
@@ -111,7 +120,7 @@ mod tests {
 
     #[test]
     fn ties_share_their_mean_rank() {
-        let found = knots(&[5.0, 1.0, f64::NAN, 5.0, 9.0], &mut Ranker::default());
+        let found = knots(&[5.0, 1.0, f64::NAN, 5.0, 9.0]);
         assert_eq!(found, (vec![1.0, 5.0, 9.0], vec![0.125, 0.5, 0.875]));
     }
 

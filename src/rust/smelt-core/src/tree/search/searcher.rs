@@ -21,6 +21,11 @@ use crate::{Control, Result};
 /// Below any real gain, so that a split that gains nothing is still taken.
 const NO_GAIN: f64 = -1.0;
 
+/// A node splits by a subset of many levels only if it has this many samples for each. With fewer,
+/// new rows mostly hold levels that it never saw. Those would all take the larger side, and so miss
+/// the tail of a skewed response.
+const ROWS_A_LEVEL: usize = 2;
+
 #[derive(Debug)]
 pub(crate) enum Split {
     /// Keys up to `key` go left.
@@ -294,8 +299,11 @@ impl Searcher {
 
     fn search_many_levels(&mut self, search: Search, column: u32, criterion: &mut impl Criterion) {
         let Search { data, samples, min_leaf, .. } = search;
+        if samples.len() < 2 * ROWS_A_LEVEL {
+            return;
+        }
         self.group(data, column, samples);
-        if self.groups.len() < 2 {
+        if self.groups.len() < 2 || samples.len() < ROWS_A_LEVEL * self.groups.len() {
             return;
         }
         let factor = criterion.gain_per_variance();
