@@ -4,7 +4,7 @@ template:
 articles:
   - title: Guides
     navbar: ~
-    contents: [smelt, moving, feature-selection, forests, large-data]
+    contents: [smelt, moving, forests, explain, pipelines, feature-selection, large-data]
 reference:
   - title: Overview
     contents: [smelt-package, differences-caret, differences-randomForest, limits]

@@ -4,7 +4,7 @@
 #' the argument `preProcess`, and [caret_forest()] for `method = "rf"`. Everything else,
 #' resampling included, is [caret::train()]'s, and the same seed gives the same folds.
 #'
-#' Preprocessing is learned once a resample, by [caret_model()], with the `preProcOptions` of
+#' Preprocessing is learned once for each resample, by [caret_model()], with the `preProcOptions` of
 #' `trControl`. With a formula, rows with missing values need `na.action = na.pass`, in
 #' `predict()` too. caret's `update()` refits with caret's own preprocessing, so it knows only
 #' caret's methods.

@@ -6,9 +6,9 @@
 #' gives better probabilities. Other arguments go in `set_engine()`, and `minbucket`, `maxnodes` and
 #' `max_depth` can be tuned there. In regression, `type = "pred_int"` gives prediction intervals.
 #'
-#' Factors and missing values
-#' need no preparation, and case weights decide how often rows are drawn. parsnip's own `fit()`
-#' by formula drops incomplete rows before the engine sees them; `fit_xy()` and workflows do not.
+#' Factors and missing values need no preparation, and case weights decide how often rows are drawn.
+#' parsnip's own `fit()` by formula drops incomplete rows before the engine sees them; `fit_xy()`
+#' and workflows do not.
 #'
 #' @name parsnip-engine
 #' @examplesIf requireNamespace("parsnip", quietly = TRUE)

@@ -21,7 +21,7 @@
 #' @section Growing:
 #' * Constant columns are never drawn, and a root that can't split draws other
 #'   columns. randomForest wastes such trees, or redraws rows without end.
-#' * A level that a node never saw goes to its larger child, not to a side that
+#' * A level that none of a node's rows had goes to its larger child, not to a side that
 #'   depends on the order of levels.
 #' * A factor of over 10 levels is split by shrunken level means, or by an encoding that is
 #'   cross-fitted for each tree. The best subset, which randomForest seeks, fits noise.
@@ -53,9 +53,11 @@
 #'
 #' @section Surprises that are kept:
 #' Scripts rely on these, so smelt follows randomForest.
-#' * `nodesize` is not a least leaf size. `minbucket` is.
+#' * `nodesize` decides which nodes are split, so a leaf can be smaller. `minbucket` sets the
+#'   smallest leaf.
 #' * `classwt` does little for a rare class. `cutoff` and `sampsize` do more.
-#' * Impurity importance favours columns with many values. See `debias`.
-#' * `%IncMSE` is not a percentage.
+#' * Impurity importance favours columns with many values. `debias = TRUE` and
+#'   [feature_importance()] give measures that do not.
+#' * `%IncMSE` is a rise in the mean squared error, and despite its name not a percentage.
 #' @name differences-randomForest
 NULL

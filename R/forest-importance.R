@@ -1,14 +1,15 @@
 #' Variable importance
 #'
 #' @section Measures:
-#' 1. **Permutation** (`MeanDecreaseAccuracy`, one column a class, or `%IncMSE`): the
+#' 1. **Permutation** (`MeanDecreaseAccuracy`, a column for each class, or `%IncMSE`): the
 #'    rise in a tree's out-of-bag error when the variable is permuted, averaged over
 #'    trees. It needs `importance = TRUE`. With `localImp = TRUE`, the forest's
 #'    `localImportance` holds the rise for each variable and row. In classification
 #'    that counts -1 when a vote changes to the true class, and 1 for any other change. In survival
 #'    the measure is `MeanDecreaseConcordance`.
 #' 2. **Impurity** (`MeanDecreaseGini`, `MeanDecreaseEntropy` or `IncNodePurity`):
-#'    the in-bag decrease in impurity over the variable's splits, a tree. It favours
+#'    the in-bag decrease in impurity over the variable's splits, averaged over trees.
+#'    It favours
 #'    variables with many values, even when they are noise. In survival it is `LogRank`, the sum
 #'    of the splits' statistics.
 #' 3. **Debiased impurity** (`DebiasedImpurity`): a split's decrease in Gini impurity or

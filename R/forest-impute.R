@@ -45,7 +45,7 @@ typical_value <- function(x) {
 #' @param x A data frame or a matrix of predictors, or a formula.
 #' @param y The response, without missing values.
 #' @param iter A whole number of rounds.
-#' @param ntree A whole number of trees a round.
+#' @param ntree A whole number of trees in each round.
 #' @param data A data frame that holds the formula's variables.
 #' @param subset An index vector of the rows to use, evaluated in `data`.
 #' @param ... Arguments of [randomForest()]. `proximity_top` suits many rows, and

@@ -59,13 +59,14 @@
 #'   by name or in level order. With `groups`, it counts groups. The default is as
 #'   many as there are, or 63.2% of them without replacement.
 #' @param nodesize A number: a node of at most this size is not split, unless it
-#'   is the root. Classification counts distinct rows, and the others draws. A
+#'   is the root. Classification counts distinct rows. Regression and survival count a row as often
+#'   as it was drawn. A
 #'   split may still leave smaller leaves: see `minbucket`. The default is 1 in
 #'   classification, 5 in regression and 15 in survival.
 #' @param maxnodes `NULL`, or a number: the most leaves, grown breadth-first.
 #' @param importance `TRUE` or `FALSE`: measure permutation importance?
 #' @param localImp `TRUE` or `FALSE`: also measure it for each row?
-#' @param nPerm A whole number of permutations a tree, in regression.
+#' @param nPerm A whole number of permutations for each tree, in regression.
 #' @param proximity `TRUE` or `FALSE`: measure how often rows share a leaf? The
 #'   default is to do so only for an unsupervised forest.
 #' @param oob.prox `TRUE` or `FALSE`: count only trees that left both rows out?
@@ -105,7 +106,7 @@
 #'   tree. In regression, `mse` and `rsq` after each tree, and the `coefs` of `corr.bias`.
 #' * In survival, `concordance`, `integrated_brier` and the `event_times`. `predicted` is the risk.
 #' * `importance`, `importanceSD` and `localImportance`: see [importance()].
-#' * `proximity`, `inbag`, and `test`, which holds the like fields for `xtest`.
+#' * `proximity`, `inbag`, and `test`, which holds the matching fields for `xtest`.
 #' * `forest`: the trees, at 16 bytes a node. Read them with [getTree()].
 #' @seealso [predict.smelt_forest()], [tune_forest()], [shap_values()], [feature_importance()],
 #'   [combine()], [as_randomForest()].

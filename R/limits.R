@@ -6,12 +6,12 @@
 #' | What | Limit |
 #' |---|---|
 #' | Rows in memory | 2,147,483,647, as in R. Arrow and Spark tables have none |
-#' | A result that outgrows its input | `options(smelt.max_bytes)`, by default 8 GiB |
-#' | So, by default: dense proximity | 32,768 rows. `proximity_top` has no such limit |
+#' | A result that is larger than its input | `options(smelt.max_bytes)`, by default 8 GiB |
+#' | Dense proximity, under that default | 32,768 rows. `proximity_top` has no such limit |
 #' | One-hot columns or polynomial terms | 1 billion cells. Sparse [dummyVars()] has none |
 #' | Columns under `"corr"` | 32,768, and 7,700 in Arrow or Spark |
 #' | Polynomial terms | 1 million |
-#' | Trees | 1 million, and 20 billion times the rows |
+#' | Trees | 1 million. Trees times rows may be at most 20 billion |
 #' | Variance inflation | 5,000 columns and levels |
 #' | The score `"mic"` | 100,000 rows |
 #' | Levels to encode or impute in Arrow or Spark | 100,000 a column |

@@ -130,7 +130,7 @@
 #'   vector on its own: for `"function"`, and to undo it in [inverse_transform()].
 #' @param unseen What `"oneHot"` does with a level that training never saw:
 #'   `"error"`, `"zero"` (no indicator is set) or `"missing"`.
-#' @param ntree A whole number of trees a column, for `"forestImpute"`.
+#' @param ntree A whole number of trees for each column, for `"forestImpute"`.
 #' @param smoothing `NULL`, or a number of rows, for `"targetEncode"`. The default is the variance
 #'   of the outcome within the levels over that between them.
 #' @param rare_share A number: `"poolRare"` keeps the levels with at least this share of the rows.

@@ -29,7 +29,7 @@ read a forest's internals need \code{\link[=as_randomForest]{as_randomForest()}}
 \itemize{
 \item Constant columns are never drawn, and a root that can't split draws other
 columns. randomForest wastes such trees, or redraws rows without end.
-\item A level that a node never saw goes to its larger child, not to a side that
+\item A level that none of a node's rows had goes to its larger child, not to a side that
 depends on the order of levels.
 \item A factor of over 10 levels is split by shrunken level means, or by an encoding that is
 cross-fitted for each tree. The best subset, which randomForest seeks, fits noise.
@@ -69,10 +69,12 @@ large forest, and match levels by label. randomForest drops or misstates them.
 
 Scripts rely on these, so smelt follows randomForest.
 \itemize{
-\item \code{nodesize} is not a least leaf size. \code{minbucket} is.
+\item \code{nodesize} decides which nodes are split, so a leaf can be smaller. \code{minbucket} sets the
+smallest leaf.
 \item \code{classwt} does little for a rare class. \code{cutoff} and \code{sampsize} do more.
-\item Impurity importance favours columns with many values. See \code{debias}.
-\item \verb{\%IncMSE} is not a percentage.
+\item Impurity importance favours columns with many values. \code{debias = TRUE} and
+\code{\link[=feature_importance]{feature_importance()}} give measures that do not.
+\item \verb{\%IncMSE} is a rise in the mean squared error, and despite its name not a percentage.
 }
 }
 

@@ -31,14 +31,15 @@ Variable importance
 \section{Measures}{
 
 \enumerate{
-\item \strong{Permutation} (\code{MeanDecreaseAccuracy}, one column a class, or \verb{\%IncMSE}): the
+\item \strong{Permutation} (\code{MeanDecreaseAccuracy}, a column for each class, or \verb{\%IncMSE}): the
 rise in a tree's out-of-bag error when the variable is permuted, averaged over
 trees. It needs \code{importance = TRUE}. With \code{localImp = TRUE}, the forest's
 \code{localImportance} holds the rise for each variable and row. In classification
 that counts -1 when a vote changes to the true class, and 1 for any other change. In survival
 the measure is \code{MeanDecreaseConcordance}.
 \item \strong{Impurity} (\code{MeanDecreaseGini}, \code{MeanDecreaseEntropy} or \code{IncNodePurity}):
-the in-bag decrease in impurity over the variable's splits, a tree. It favours
+the in-bag decrease in impurity over the variable's splits, averaged over trees.
+It favours
 variables with many values, even when they are noise. In survival it is \code{LogRank}, the sum
 of the splits' statistics.
 \item \strong{Debiased impurity} (\code{DebiasedImpurity}): a split's decrease in Gini impurity or

@@ -11,12 +11,12 @@ A job past one of these limits is refused before it starts, with an error of cla
 \tabular{ll}{
    What \tab Limit \cr
    Rows in memory \tab 2,147,483,647, as in R. Arrow and Spark tables have none \cr
-   A result that outgrows its input \tab \code{options(smelt.max_bytes)}, by default 8 GiB \cr
-   So, by default: dense proximity \tab 32,768 rows. \code{proximity_top} has no such limit \cr
+   A result that is larger than its input \tab \code{options(smelt.max_bytes)}, by default 8 GiB \cr
+   Dense proximity, under that default \tab 32,768 rows. \code{proximity_top} has no such limit \cr
    One-hot columns or polynomial terms \tab 1 billion cells. Sparse \code{\link[=dummyVars]{dummyVars()}} has none \cr
    Columns under \code{"corr"} \tab 32,768, and 7,700 in Arrow or Spark \cr
    Polynomial terms \tab 1 million \cr
-   Trees \tab 1 million, and 20 billion times the rows \cr
+   Trees \tab 1 million. Trees times rows may be at most 20 billion \cr
    Variance inflation \tab 5,000 columns and levels \cr
    The score \code{"mic"} \tab 100,000 rows \cr
    Levels to encode or impute in Arrow or Spark \tab 100,000 a column \cr

@@ -93,7 +93,7 @@ vector on its own: for \code{"function"}, and to undo it in \code{\link[=inverse
 \item{unseen}{What \code{"oneHot"} does with a level that training never saw:
 \code{"error"}, \code{"zero"} (no indicator is set) or \code{"missing"}.}
 
-\item{ntree}{A whole number of trees a column, for \code{"forestImpute"}.}
+\item{ntree}{A whole number of trees for each column, for \code{"forestImpute"}.}
 
 \item{smoothing}{\code{NULL}, or a number of rows, for \code{"targetEncode"}. The default is the variance
 of the outcome within the levels over that between them.}

@@ -107,7 +107,8 @@ by name or in level order. With \code{groups}, it counts groups. The default is 
 many as there are, or 63.2\% of them without replacement.}
 
 \item{nodesize}{A number: a node of at most this size is not split, unless it
-is the root. Classification counts distinct rows, and the others draws. A
+is the root. Classification counts distinct rows. Regression and survival count a row as often
+as it was drawn. A
 split may still leave smaller leaves: see \code{minbucket}. The default is 1 in
 classification, 5 in regression and 15 in survival.}
 
@@ -117,7 +118,7 @@ classification, 5 in regression and 15 in survival.}
 
 \item{localImp}{\code{TRUE} or \code{FALSE}: also measure it for each row?}
 
-\item{nPerm}{A whole number of permutations a tree, in regression.}
+\item{nPerm}{A whole number of permutations for each tree, in regression.}
 
 \item{proximity}{\code{TRUE} or \code{FALSE}: measure how often rows share a leaf? The
 default is to do so only for an unsupervised forest.}
@@ -174,7 +175,7 @@ of trees behind it.
 tree. In regression, \code{mse} and \code{rsq} after each tree, and the \code{coefs} of \code{corr.bias}.
 \item In survival, \code{concordance}, \code{integrated_brier} and the \code{event_times}. \code{predicted} is the risk.
 \item \code{importance}, \code{importanceSD} and \code{localImportance}: see \code{\link[=importance]{importance()}}.
-\item \code{proximity}, \code{inbag}, and \code{test}, which holds the like fields for \code{xtest}.
+\item \code{proximity}, \code{inbag}, and \code{test}, which holds the matching fields for \code{xtest}.
 \item \code{forest}: the trees, at 16 bytes a node. Read them with \code{\link[=getTree]{getTree()}}.
 }
 }

@@ -26,7 +26,7 @@ rfImpute(x, ...)
 
 \item{iter}{A whole number of rounds.}
 
-\item{ntree}{A whole number of trees a round.}
+\item{ntree}{A whole number of trees in each round.}
 }
 \value{
 The response, followed by the imputed predictors.

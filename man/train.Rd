@@ -20,7 +20,7 @@ the argument \code{preProcess}, and \code{\link[=caret_forest]{caret_forest()}} 
 resampling included, is \code{\link[caret:train]{caret::train()}}'s, and the same seed gives the same folds.
 }
 \details{
-Preprocessing is learned once a resample, by \code{\link[=caret_model]{caret_model()}}, with the \code{preProcOptions} of
+Preprocessing is learned once for each resample, by \code{\link[=caret_model]{caret_model()}}, with the \code{preProcOptions} of
 \code{trControl}. With a formula, rows with missing values need \code{na.action = na.pass}, in
 \code{predict()} too. caret's \code{update()} refits with caret's own preprocessing, so it knows only
 caret's methods.

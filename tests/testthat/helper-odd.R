@@ -5,9 +5,8 @@ odd_names <- c(
 
 odd_columns <- list(
   normal = function(n) rnorm(n), positive = function(n) rexp(n), counts = function(n) rpois(n, 2),
-  incomplete = function(n) replace(
-    rnorm(n), runif(n) < 0.4, NA
-  ), missing = function(n) rep(NA_real_, n),
+  incomplete = function(n) replace(rnorm(n), runif(n) < 0.4, NA),
+  missing = function(n) rep(NA_real_, n),
   untyped = function(n) rep(NA, n), constant = function(n) rep(3, n),
   infinite = function(n) sample(c(-Inf, Inf, NaN, 1, 2), n, TRUE),
   denormal = function(n) sample(0:9, n, TRUE) * 5e-324,

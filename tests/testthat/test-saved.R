@@ -15,7 +15,7 @@ test_that("objects of every released format print and predict as they did", {
 test_that("saved train objects and workflows predict as they did", {
   needs("caret", "workflows", "parsnip", "recipes")
   files <- Sys.glob(testthat::test_path("fixtures", "models-*.rds"))
-  expect_gte(length(files), 1)
+  expect_gte(length(files), format_version)
   for (saved in unlist(lapply(files, readRDS), recursive = FALSE)) {
     expect_equal(predict(saved$object, saved$newdata), saved$expected, tolerance = 1e-12)
   }

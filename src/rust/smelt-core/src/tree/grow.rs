@@ -208,8 +208,13 @@ impl<C: Criterion> Grower<C> {
                 |&&column: &&u32| data.columns[column as usize].kind == ColumnKind::ManyLevels;
             self.encodings.0.clear();
             for &column in self.columns.iter().filter(has_many) {
-                let encoding =
-                    self.searcher.encode(data, column, samples, &mut self.criterion, rng);
+                let encoding = self.searcher.many_levels.encode(
+                    data,
+                    column,
+                    samples,
+                    &mut self.criterion,
+                    rng,
+                );
                 self.encodings.0.resize_with(data.columns.len(), || None);
                 self.encodings.0[column as usize] = encoding;
             }

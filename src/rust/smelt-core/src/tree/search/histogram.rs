@@ -25,12 +25,12 @@ pub(crate) enum Moments<'a> {
     Space(&'a [[f64; 4]]),
 }
 
-/// About the instructions that one search takes.
+/// About the instructions that one search takes, or the greatest number if it is impossible.
 #[inline]
 pub(crate) fn cost(samples: usize, max_code: u32) -> usize {
     let keys = max_code as usize + 2;
     if keys > MAX_KEYS {
-        usize::MAX / WORD
+        usize::MAX
     } else if is_dense(samples, keys) {
         100 + 10 * samples + 11 * keys
     } else {

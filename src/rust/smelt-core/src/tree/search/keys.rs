@@ -243,10 +243,7 @@ impl<'a, T: Copy + Into<u32>> RowLanes<'a, T> {
     fn gather<const N: usize>(self, samples: &[Sample], entries: &mut [Entries]) {
         let read = self.reader::<N>();
         for (entry, sample) in entries.iter_mut().zip(samples) {
-            let codes = read(sample.row);
-            for lane in 0..N {
-                entry.0[lane] = codes[lane].into();
-            }
+            entry.0[..N].copy_from_slice(&read(sample.row).map(Into::into));
         }
     }
 }

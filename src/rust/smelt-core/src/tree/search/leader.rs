@@ -4,6 +4,9 @@ use std::hint::select_unpredictable;
 
 use crate::simd::greater;
 
+/// Below any real gain, so that a split that gains nothing is still taken.
+pub(crate) const NO_GAIN: f64 = -1.0;
+
 /// A split that sends the keys up to `key` in one lane to the left.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Cut {

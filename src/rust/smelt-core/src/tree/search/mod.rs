@@ -11,6 +11,7 @@ pub(crate) mod impurity;
 pub(crate) mod keys;
 pub(crate) mod leader;
 pub(crate) mod level_lanes;
+pub(crate) mod many_levels;
 pub(crate) mod monotone;
 pub(crate) mod network;
 pub(crate) mod ranks;

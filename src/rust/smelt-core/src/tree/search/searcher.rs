@@ -1,30 +1,21 @@
 //! The best split of one node among its drawn columns.
 
 use super::criterion::Criterion;
-use super::encoding::{Encoding, Encodings, MAX_KEY};
+use super::encoding::{Encodings, MAX_KEY};
 use super::groups::Groups;
 use super::histogram::{self, CountedColumn, Histogram};
 use super::keys::{
     gather_keys, gather_levels, gather_positioned, LaneSorter, Missing, Ordering, RowLanes,
 };
-use super::leader::Leader;
+use super::leader::{Leader, NO_GAIN};
+use super::many_levels::ManyLevels;
 use super::monotone::{scan_monotone, Direction};
 use super::network::{sort_lanes, Entries, MAX_ROWS, POSITION_BITS};
 use super::ranks::{reader, with_codes, Codes, ColumnKind, RankedFrame};
 use super::sample::{Deviations, Sample};
-use super::shrinkage::LevelTable;
 use crate::bits::{bits_where, clear_bits, set_bits, WORD};
-use crate::rng::Rng;
 use crate::simd::{HALF, LANES};
 use crate::{Control, Result};
-
-/// Below any real gain, so that a split that gains nothing is still taken.
-const NO_GAIN: f64 = -1.0;
-
-/// A node splits by a subset of many levels only if it has this many samples for each. With fewer,
-/// new rows mostly hold levels that it never saw. Those would all take the larger side, and so miss
-/// the tail of a skewed response.
-const ROWS_A_LEVEL: usize = 2;
 
 #[derive(Debug)]
 pub(crate) enum Split {
@@ -67,10 +58,12 @@ impl Search<'_> {
     }
 }
 
-/// About the instructions that sorting or binning takes for half of the lanes.
+/// About the instructions that sorting or binning takes.
 #[inline]
-fn lane_cost(samples: usize) -> usize {
-    200 + samples * (40 + 12 * samples.ilog2().min(7) as usize)
+fn shared_cost(samples: usize, lanes: usize) -> usize {
+    let half = 200 + samples * (40 + 12 * samples.ilog2().min(7) as usize);
+    // All lanes take a third longer than half of them.
+    half * (4 * lanes.div_ceil(LANES) - usize::from((1..=HALF).contains(&(lanes % LANES)))) / 3
 }
 
 #[derive(Default)]
@@ -85,8 +78,7 @@ pub(crate) struct Searcher {
     sorter: LaneSorter,
     histogram: Histogram,
     groups: Groups,
-    table: LevelTable,
-    side: Vec<bool>,
+    pub(crate) many_levels: ManyLevels,
 }
 
 impl Searcher {
@@ -138,23 +130,15 @@ impl Searcher {
             for place in
                 set_bits(bits_where(drawn, |&column| kind(column) == ColumnKind::ManyLevels))
             {
-                self.search_many_levels(search, drawn[place], criterion);
+                let (column, node) = (drawn[place], (search.samples, search.min_leaf));
+                if let Some((gain, codes)) =
+                    self.many_levels.search(search.data, column, node, criterion, self.gain)
+                {
+                    (self.gain, self.split) = (gain, Some(Split::Levels { column, codes }));
+                }
             }
         }
         self.split.take().map(|split| (split, self.gain))
-    }
-
-    /// The encoding of a column, from the root's samples, which `criterion` must have entered.
-    pub(crate) fn encode(
-        &mut self,
-        data: &RankedFrame,
-        column: u32,
-        samples: &[Sample],
-        criterion: &mut impl Criterion,
-        rng: &mut Rng,
-    ) -> Option<Encoding> {
-        self.group(data, column, samples);
-        Encoding::new(samples, &self.groups, criterion.deviations(samples), &mut self.table, rng)
     }
 
     #[inline]
@@ -216,12 +200,12 @@ impl Searcher {
         let (count, lanes) = (samples.len(), self.orderings.len());
         let cost = |ordering: &Ordering| histogram::cost(count, search.max_code(ordering));
         // Lanes share the work of sorting or binning, so those pay where there are many.
-        let shared = lanes.div_ceil(HALF) * lane_cost(count);
-        let takes_all = self.orderings.iter().map(cost).sum::<usize>() <= shared;
+        let shared = shared_cost(count, lanes);
+        let takes_all = self.orderings.iter().map(cost).fold(0, usize::saturating_add) <= shared;
         if lanes == 0 || !takes_all && count <= MAX_ROWS / 2 {
             return;
         }
-        let is_counted = |ordering: &Ordering| takes_all || cost(ordering) * lanes <= shared;
+        let is_counted = |ordering: &Ordering| takes_all || cost(ordering) <= shared / lanes;
         let mut leader = Leader::new(self.gain);
         for (lane, ordering) in self.orderings.iter().enumerate().filter(|lane| is_counted(lane.1))
         {
@@ -295,57 +279,6 @@ impl Searcher {
                     Some(Split::Subset { column: lanes[found.lane].column, sides: found.sides });
             }
         }
-    }
-
-    fn search_many_levels(&mut self, search: Search, column: u32, criterion: &mut impl Criterion) {
-        let Search { data, samples, min_leaf, .. } = search;
-        if samples.len() < 2 * ROWS_A_LEVEL {
-            return;
-        }
-        self.group(data, column, samples);
-        if self.groups.len() < 2 || samples.len() < ROWS_A_LEVEL * self.groups.len() {
-            return;
-        }
-        let factor = criterion.gain_per_variance();
-        let floor = factor.map_or(NO_GAIN, |factor| self.gain / factor);
-        self.table.fill(&self.groups, criterion.deviations(samples));
-        let Some(found) = self.table.best_subset(samples.len(), min_leaf, floor, &mut self.side)
-        else {
-            return;
-        };
-        // Any other gain is shrunk by as much as the variance that the split explains.
-        let gain = factor.map(|factor| factor * found.shrunken).unwrap_or_else(|| {
-            let keys = Vec::from_iter(self.side.iter().map(|&marked| u32::from(marked)));
-            let cut = criterion.cut_ranked_groups(samples, &self.groups, &keys, NO_GAIN);
-            cut.map_or(NO_GAIN, |cut| cut.gain * (found.shrunken / found.raw).min(1.0))
-        });
-        if gain > self.gain {
-            self.take_side(column, samples, gain);
-        }
-    }
-
-    /// Makes the marked groups the best split. The side with fewer draws goes left.
-    fn take_side(&mut self, column: u32, samples: &[Sample], gain: f64) {
-        let signed_draws = |(sample, &group): (&Sample, &u32)| {
-            i64::from(sample.count) * if self.side[group as usize] { 1 } else { -1 }
-        };
-        let marked_is_smaller =
-            samples.iter().zip(&self.groups.of_sample).map(signed_draws).sum::<i64>() <= 0;
-        let (mut codes, mut kept) = (vec![0; self.groups.len()], 0);
-        for (&code, &marked) in self.groups.codes.iter().zip(&self.side) {
-            codes[kept] = code;
-            kept += usize::from(marked == marked_is_smaller);
-        }
-        codes.truncate(kept);
-        self.gain = gain;
-        self.split = Some(Split::Levels { column, codes });
-    }
-
-    fn group(&mut self, data: &RankedFrame, column: u32, samples: &[Sample]) {
-        let max_code = data.columns[column as usize].max_code;
-        with_codes!(data.lookup(column, samples.len()), |code| self
-            .groups
-            .fill(samples.iter().map(|sample| code(sample.row)), max_code));
     }
 }
 
