@@ -6,7 +6,9 @@ task_inputs <- list(
     x <- as.data.frame(matrix(stats::rnorm(2e5 * scale), ncol = 20))
     time <- stats::rexp(nrow(x), exp(x$V1 + x$V2 * x$V3 / 2))
     end <- stats::rexp(nrow(x), 0.3)
-    list(x = x, y = survival::Surv(pmin(time, end), time <= end))
+    # Times are recorded in 400 steps. Without ties, ranger takes over ten minutes.
+    step <- ceiling(400 * rank(pmin(time, end)) / nrow(x))
+    list(x = x, y = survival::Surv(step, time <= end))
   },
   explained = function(scale = 1) {
     set.seed(1)

@@ -3,7 +3,6 @@
 //! A split on another column divides the rows, and a split on a grid's column divides its points.
 //! So the rows descend a tree once, and not once for each point.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::control::ranges;
@@ -28,10 +27,9 @@ pub struct Grid<'a> {
 fn partition(items: &mut [u32], goes_right: impl Fn(u32) -> bool) -> usize {
     let mut lefts = 0;
     for index in 0..items.len() {
-        let (item, displaced) = (items[index], items[lefts]);
-        let is_right = goes_right(item);
-        items[index] = select_unpredictable(is_right, item, displaced);
-        items[lefts] = select_unpredictable(is_right, displaced, item);
+        let is_right = goes_right(items[index]);
+        // If the item goes right, it only changes places with another that does.
+        items.swap(index, lefts);
         lefts += usize::from(!is_right);
     }
     lefts
@@ -61,10 +59,14 @@ fn descend(
             None => (0, *columns.get(node.column()).ok_or(Error::Damaged)?),
         };
         let span = spans[list].clone();
+        let (items, value) = (&mut lists[list][span.clone()], |item: u32| values[item as usize]);
+        // The commonest rule has a loop of its own.
         let middle = span.start
-            + partition(&mut lists[list][span.clone()], |item| {
-                tree.goes_right(node, values[item as usize])
-            });
+            + if node.has_list() || node.has_mask() || node.sends_missing_right() {
+                partition(items, |item| tree.goes_right(node, value(item)))
+            } else {
+                partition(items, |item| value(item) > node.value())
+            };
         for (is_right, part) in [(true, middle..span.end), (false, span.start..middle)] {
             if !part.is_empty() {
                 spans[list] = part;
