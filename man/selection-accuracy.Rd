@@ -5,24 +5,40 @@
 \title{How many true and false features each method keeps}
 \description{
 Each cell gives the mean numbers of true and of false features that \code{\link[=select_features]{select_features()}} kept with
-its defaults, over three simulated tables (one for Boruta). That is few, so trust only large
-differences. \code{bench/selection-accuracy.R} in the package's source runs more, for every method.
+its defaults, over 20 simulated tables (3 for Boruta). A dash means that the method fits none of
+the columns. \code{bench/selection-accuracy.R} in the package's source runs the simulation.
 }
 \details{
 \tabular{llllllll}{
    Method \tab Null \tab Mixed \tab Levels \tab Skew \tab Rare \tab Correlated \tab Wide \cr
-   auto \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
-   spearman \tab 0.3 \tab 2.0/0.0 \tab 2.0/0.0 \tab 3.0/0.0 \tab 3.0/0.3 \tab 3.0/0.0 \tab 2.3/0.3 \cr
-   info_gain \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 2.7/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
-   mrmr \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \cr
-   jmi \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \cr
-   fisher_subset \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \cr
-   forest_gini \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
-   forest_permutation \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
-   lasso \tab 0.3 \tab 3.0/1.0 \tab 2.0/0.0 \tab 1.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/13.0 \cr
-   boosting \tab 0.0 \tab 3.0/0.0 \tab 1.7/0.0 \tab 0.3/0.0 \tab 2.3/0.0 \tab 3.0/0.0 \tab 2.0/0.0 \cr
-   mutual_info \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.7/0.0 \cr
-   boruta \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 1.0/0.0 \cr
+   auto \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
+   pearson \tab 0.0 \tab 2.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
+   spearman \tab 0.1 \tab 2.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.5/0.3 \cr
+   correlation \tab 0.1 \tab 2.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.5/0.3 \cr
+   anova \tab 0.0 \tab 2.0/0.1 \tab 2.0/0.1 \tab - \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
+   fisher \tab 0.0 \tab 2.0/0.1 \tab 2.0/0.1 \tab - \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
+   auc \tab 0.0 \tab 2.0/0.1 \tab 2.0/0.1 \tab - \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.5 \cr
+   chisq \tab - \tab 2.0/0.1 \tab 0.0/0.1 \tab - \tab - \tab - \tab - \cr
+   wilcoxon \tab 0.1 \tab 2.0/0.1 \tab 2.0/0.1 \tab - \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.4/0.2 \cr
+   kruskal \tab 0.1 \tab 2.0/0.1 \tab 2.0/0.1 \tab - \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.4/0.2 \cr
+   srcf \tab 0.1 \tab 3.0/0.1 \tab 2.0/0.1 \tab - \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.4/0.2 \cr
+   relative_entropy \tab 0.0 \tab 2.0/0.1 \tab 2.0/0.1 \tab - \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.5 \cr
+   rfsc \tab 0.0 \tab 2.0/0.1 \tab 2.0/0.1 \tab - \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.5 \cr
+   info_gain \tab 0.0 \tab 2.9/0.1 \tab 1.9/0.1 \tab 3.0/0.0 \tab 2.9/0.0 \tab 3.0/0.0 \tab 2.4/0.3 \cr
+   gain_ratio \tab 0.0 \tab 2.9/0.1 \tab 1.9/0.1 \tab 3.0/0.0 \tab 2.9/0.0 \tab 3.0/0.0 \tab 2.4/0.3 \cr
+   mdl \tab 0.0 \tab 2.9/0.1 \tab 1.9/0.1 \tab 3.0/0.0 \tab 2.9/0.0 \tab 3.0/0.0 \tab 2.4/0.3 \cr
+   mutual_info \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.1 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
+   mic \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.5 \cr
+   mrmr \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
+   jmi \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
+   fisher_subset \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.1 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
+   rfe \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
+   lasso \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 0.7/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
+   lasso_shared \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 0.7/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
+   boosting \tab 0.0 \tab 3.0/0.0 \tab 1.8/0.0 \tab 0.5/0.1 \tab 1.6/0.5 \tab 2.9/0.0 \tab 1.9/0.0 \cr
+   forest_gini \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.5 \cr
+   forest_permutation \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
+   boruta \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 1.3/0.0 \cr
 }
 
 \itemize{
@@ -34,4 +50,7 @@ differences. \code{bench/selection-accuracy.R} in the package's source runs more
 \item Correlated: 3 correlated true features, beside 17 correlated false ones.
 \item Wide: 100 rows, with 3 true features in 1,000.
 }
+
+The lasso and boosting minimise a squared error, so they find little in a very skewed target.
+Take its logarithm first, or use another method.
 }
