@@ -6,7 +6,7 @@ source("bench/real-tables.R")
 results <- do.call(rbind, lapply(commandArgs(trailingOnly = TRUE), utils::read.csv))
 results <- results[results$tool %in% c("caret", "ranger"), ]
 is_real <- results$job %in% outer(c("grow_", "predict_"), names(real_tables), paste0)
-results$tables <- ifelse(is_real, "Real tables", "Simulated tables")
+results$tables <- ifelse(is_real, "Forests on real tables", "Main jobs")
 results$job <- factor(results$job, rev(results$job))
 
 chart <- ggplot2::ggplot(results, ggplot2::aes(ratio, job, colour = tool)) +
