@@ -37,6 +37,7 @@ reference:
       - predict.smelt_forest
       - importance
       - getTree
+      - treesize
       - combine
       - summary.smelt_forest
       - tune_forest
