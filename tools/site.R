@@ -1,5 +1,7 @@
 # Builds the website into site/, from the root. It needs pkgdown, and smelt installed.
 
+# The examples share a process, so one that attached caret would hide smelt from the later ones.
+library(caret)
 pkgdown::build_site(install = FALSE, new_process = FALSE, preview = FALSE)
 
 # The README links to these pages by their places in the source.
