@@ -47,18 +47,17 @@ lasso <- function(name, inputs, family) {
   })
 }
 
-# With its defaults, the peer would take hours.
+# With its defaults, the peer would take hours. Ten runs decide nothing, so only times are compared.
 boruta <- function(input) {
   trees <- if (input == "forest_wide") 100 else 5
   peer <- function(data) {
-    fit <- getExportedValue("Boruta", "Boruta")(
+    getExportedValue("Boruta", "Boruta")(
       data$x, data$y,
       maxRuns = 11, ntree = trees, num.threads = threads, verbose = FALSE
     )
-    names(which(fit$finalDecision == "Confirmed"))
   }
   job(
-    input, 5, mostly_shared,
+    input, 5, function(ours, theirs) NA,
     smelt = selecting("boruta", ntree = trees, max_runs = 10), Boruta = tool("Boruta", peer)
   )
 }

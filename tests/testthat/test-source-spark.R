@@ -72,8 +72,6 @@ test_that("Spark tables are summarised and predicted on the executors", {
   forest <- seeded_forest(whole[c(1:2, 7, 11)], factor(whole$count > 2), ntree = 9)
   expected <- cbind(whole, .pred_class = as.character(predict(forest, whole)))
   expect_identical(from_spark(predict(forest, table)), expected)
-  pipeline <- smelt::fit_pipeline(
-    count ~ skewed + incomplete, whole, FALSE, "meanImpute", ntree = 9
-  )
+  pipeline <- smelt::fit_pipeline(count ~ skewed + day, whole, preProcess = "scale", ntree = 9)
   expect_identical(from_spark(predict(pipeline, table))$.pred, unname(predict(pipeline, whole)))
 })
