@@ -7,6 +7,13 @@ pub(crate) const WORD: usize = u64::BITS as usize;
 #[inline(always)]
 pub(crate) fn bits_where<T>(items: &[T], mut test: impl FnMut(&T) -> bool) -> u64 {
     let mut bits = 0;
+    if let Some(items) = items.first_chunk::<WORD>() {
+        // A whole word takes a few vector comparisons.
+        for (place, item) in items.iter().enumerate() {
+            bits |= u64::from(test(item)) << place;
+        }
+        return bits;
+    }
     for item in items.iter().rev() {
         bits = 2 * bits + u64::from(test(item));
     }
@@ -21,12 +28,6 @@ pub(crate) fn set_bits(mut bits: u64) -> impl ExactSizeIterator<Item = usize> {
         bits &= bits - 1;
         position
     })
-}
-
-/// The positions of the bits that are not set among the lowest `len`, which is at least 1.
-#[inline(always)]
-pub(crate) fn clear_bits(bits: u64, len: usize) -> impl ExactSizeIterator<Item = usize> {
-    set_bits(!bits & u64::MAX >> (WORD - len))
 }
 
 /// Fills `out` with `keep` of the position of every item that passes `test`.

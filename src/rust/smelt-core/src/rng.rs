@@ -37,6 +37,14 @@ pub(crate) fn below(rng: &mut Rng, bound: usize) -> usize {
     ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
 }
 
+/// Two draws from `0..bound` for the price of one. The bias is below `bound^2 / 2^64`.
+#[inline]
+pub(crate) fn two_below(rng: &mut Rng, bound: usize) -> [usize; 2] {
+    let first = u128::from(rng.next_u64()) * bound as u128;
+    let second = u128::from(first as u64) * bound as u128;
+    [(first >> 64) as usize, (second >> 64) as usize]
+}
+
 /// A draw from the open interval (0, 1).
 pub(crate) fn uniform(rng: &mut Rng) -> f64 {
     ((rng.next_u64() >> 12) as f64 + 0.5) / (1_u64 << 52) as f64

@@ -71,19 +71,23 @@ pub(crate) fn each_lane(used: usize, mut body: impl FnMut(usize)) {
     unrolled!(1 2 3 4 5 6 7);
 }
 
-/// Evaluates `$body` with the constant `$lanes` equal to `$used`, which is from 1 to [`LANES`].
+/// Evaluates `$body` with the constant `$lanes` equal to `$used`, which is from 1 to [`LANES`], or
+/// to [`HALF`].
 macro_rules! with_lanes {
     ($used:expr, |$lanes:ident| $body:expr) => {
-        with_lanes!($used, $lanes, $body, 1 2 3 4 5 6 7)
+        with_lanes!($used, $lanes, $body, 1 2 3 4 5 6 7, $crate::simd::LANES)
     };
-    ($used:expr, $lanes:ident, $body:expr, $($count:literal)*) => {
+    ($used:expr, up to HALF, |$lanes:ident| $body:expr) => {
+        with_lanes!($used, $lanes, $body, 1 2 3, $crate::simd::HALF)
+    };
+    ($used:expr, $lanes:ident, $body:expr, $($count:literal)*, $most:expr) => {
         match $used {
             $($count => {
                 const $lanes: usize = $count;
                 $body
             })*
             _ => {
-                const $lanes: usize = $crate::simd::LANES;
+                const $lanes: usize = $most;
                 $body
             }
         }

@@ -1,6 +1,6 @@
 //! Growing the trees of a forest.
 
-use super::importance::{Contribution, Importance, TreeImportance};
+use super::importance::{by_column, Contribution, Importance, TreeImportance};
 use super::kind::{Kind, Response};
 use super::oob_impurity::oob_decreases;
 use super::permutation::Permuter;
@@ -160,7 +160,7 @@ impl Job<'_> {
         )?;
 
         let mut importance = TreeImportance {
-            decreases: std::mem::take(&mut tree.decreases),
+            decreases: by_column(std::mem::take(&mut tree.decreases), data.ranked.columns.len()),
             ..TreeImportance::default()
         };
         if let Some(shared) = &data.by_row {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use ndarray::ArrayView2;
 
-use super::pass::{Pass, Tiling, Visit};
+use super::pass::{Pass, Tile, Tiling, Visit};
 use super::sampling::OutOfBag;
 use crate::frame::MISSING;
 use crate::rng::hash;
@@ -117,7 +117,7 @@ impl<'a> Rows<'a> {
             }
         }
         let Some(tiling) = tiling else { return Ok(()) };
-        tiling.visit(&mut tiling.tile(), start..start + landings.len(), control, |visit| {
+        tiling.visit(&mut Tile::default(), start..start + landings.len(), control, |visit| {
             let Visit { tree, rows, leaves, divided } = visit;
             let whole = rows.iter().map(|&row| (row, leaves[row as usize], 1.0));
             for (row, leaf, weight) in

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayViewMut2, Axis};
 
-use super::pass::{Pass, Tiling, Visit};
+use super::pass::{Pass, Tile, Tiling, Visit};
 use crate::tree::{Reach, Tree};
 use crate::{Control, Result};
 
@@ -54,5 +54,5 @@ fn fill<T: Send>(
             Ok(())
         })
     };
-    control.fold(tiles, || tiling.tile(), work, drop)
+    control.fold(tiles, Tile::default, work, drop)
 }

@@ -2,7 +2,7 @@
 //!
 //! Means carry on from what they are given, so a grown forest carries on its curve.
 
-use super::pass::{Pass, Tiling, Visit};
+use super::pass::{Pass, Tile, Tiling, Visit};
 use crate::math::unit_of;
 use crate::simd::{extremes, sum_by, vectorized};
 use crate::tree::Packed;
@@ -108,7 +108,7 @@ pub fn aggregate_means(
     };
     control.fold(
         parts.enumerate(),
-        || tiling.tile(),
+        Tile::default,
         work,
         |curve| {
             for (total, part) in total.iter_mut().zip(curve) {

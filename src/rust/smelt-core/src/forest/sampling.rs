@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::bits::{filter_into, set_bits};
-use crate::rng::{below, draw_to_front, uniform, Rng};
+use crate::bits::{bits_where, filter_into, set_bits, WORD};
+use crate::rng::{below, draw_to_front, two_below, uniform, Rng};
+use crate::simd::vectorized;
 use crate::{Error, Result};
 
 #[derive(Debug, Default)]
@@ -82,7 +83,13 @@ impl Sampler {
         let mut counts = vec![0; self.units];
         for stratum in self.strata.iter().filter(|stratum| stratum.size > 0) {
             if self.replace {
-                for _ in 0..stratum.size {
+                let pairs = if stratum.is_drawn_in_pairs() { stratum.size / 2 } else { 0 };
+                for _ in 0..pairs {
+                    for place in two_below(rng, stratum.units.len()) {
+                        counts[stratum.units[place] as usize] += 1;
+                    }
+                }
+                for _ in 2 * pairs..stratum.size {
                     counts[stratum.draw_one(rng) as usize] += 1;
                 }
             } else {
@@ -99,6 +106,10 @@ impl Sampler {
 }
 
 impl Stratum {
+    fn is_drawn_in_pairs(&self) -> bool {
+        self.weights.is_empty() && self.units.len() <= 1 << 20
+    }
+
     #[inline]
     fn draw_one(&self, rng: &mut Rng) -> u32 {
         let Some((total, bounds)) = self.running_weights.split_last() else {
@@ -141,10 +152,10 @@ impl<'a> OutOfBag<'a> {
     }
 
     pub(crate) fn pack(counts: &[u32]) -> Vec<u8> {
-        let byte = |counts: &[u32]| {
-            counts.iter().rev().fold(0, |byte, &count| byte << 1 | u8::from(count == 0))
-        };
-        counts.chunks(8).map(byte).collect()
+        let word = |counts: &[u32]| bits_where(counts, |&count| count == 0).to_le_bytes();
+        let mut bytes = vectorized!(Vec::from_iter(counts.chunks(WORD).map(word))).into_flattened();
+        bytes.truncate(counts.len().div_ceil(8));
+        bytes
     }
 
     pub(crate) fn trees(self) -> usize {

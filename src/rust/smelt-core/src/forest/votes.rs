@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
 
-use super::pass::{Pass, Prediction, Tiling, Visit};
+use super::pass::{Pass, Prediction, Tile, Tiling, Visit};
 use crate::bits::filter_into;
 use crate::simd::greater;
 use crate::tree::Packed;
@@ -165,7 +165,7 @@ pub fn aggregate_votes(
     let tiles = votes.axis_chunks_iter_mut(Axis(0), size).enumerate();
     control.fold(
         tiles,
-        || tiling.tile(),
+        Tile::default,
         work,
         |errors| {
             total.wrong += &errors.wrong;

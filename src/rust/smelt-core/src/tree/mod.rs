@@ -23,6 +23,8 @@ pub use storage::recode::Recoding;
 pub(crate) use traversal::compiled::CompiledTree;
 pub(crate) use traversal::descend::{descend, descend_together, walk, Walker};
 pub(crate) use traversal::layout::{Form, Layout};
+pub(crate) use traversal::row_sets::{RowSets, SET_ROWS};
+pub(crate) use traversal::sieve::Sieve;
 pub(crate) use traversal::rows::{RowBlock, Urgency};
 pub(crate) use traversal::step::{with_traversal, Exact, Keyed, Traversal};
 pub use traversal::unseen::Seen;

@@ -3,11 +3,13 @@
 use std::hint::select_unpredictable;
 
 use super::search::encoding::Encoding;
-use super::search::keys::{Missing, Ordering};
-use super::search::ranks::{reader, with_codes, ColumnKind, RankedFrame, EXACT_LEVELS};
+use super::search::lane::{Lane, Reader};
+use super::search::ranks::{ColumnKind, RankedFrame};
 use super::search::sample::Sample;
-use super::storage::draft::Draft;
+use super::search::split::Missing;
+use super::storage::draft::{midpoint, Draft};
 use super::storage::node::Rule;
+use crate::bits::set_bits;
 use crate::sort::{keyed, unkeyed};
 
 /// What went to the left child.
@@ -23,169 +25,192 @@ pub(crate) struct Share {
 
 impl Share {
     /// The rest of a node's `samples` and `draws`.
+    #[inline(always)]
     fn rest(self, samples: usize, draws: u32) -> Self {
         let (samples, draws) = (samples - self.samples, draws - self.draws);
         Self { samples, draws, is_ordered: false, is_first: !self.is_first }
     }
 }
 
-/// A node's samples, and room for them in their new order.
+/// A node's samples, the column that divides them, and room for them in their new order.
 pub(crate) struct Division<'a> {
     pub(crate) data: &'a RankedFrame<'a>,
-    pub(crate) samples: &'a [Sample],
+    pub(crate) reader: Reader<'a>,
+    pub(crate) lane: &'a Lane<'a>,
     pub(crate) out: &'a mut [Sample],
     pub(crate) draws: u32,
+    /// Those of the split's first side, if they are known.
+    pub(crate) first_draws: Option<u32>,
     /// Where the split is recorded.
     pub(crate) draft: &'a mut Draft,
     pub(crate) node: u32,
 }
 
 impl Division<'_> {
-    pub(crate) fn by_key(self, ordering: Ordering, last_left_key: u32) -> Share {
-        let Self { data, samples, out, draws, draft, node } = self;
-        let Ordering { column, missing, .. } = ordering;
-        let (share, neighbours) = with_codes!(data.lookup(column, samples.len()), |rank_of| {
-            if missing == Missing::Last {
-                // Wrapping below 0 puts missing values last.
-                let key_of = |row| rank_of(row).wrapping_sub(1);
-                let (share, neighbours) =
-                    partition_below(samples, out, draws, key_of, last_left_key);
-                (share, neighbours.map(|entry| entry.wrapping_add(keyed(1, 0))))
-            } else {
-                partition_below(samples, out, draws, rank_of, last_left_key + 1)
-            }
-        });
-        let ((below_rank, below_row), (above_rank, above_row)) =
-            (unkeyed(neighbours[0]), unkeyed(neighbours[1]));
-        let rest = share.rest(samples.len(), draws);
-        if data.columns[column as usize].kind == ColumnKind::TwoLevels {
-            draft.set_levels(node, column, &[1]);
-        } else if below_rank == 0 || above_rank == 0 {
-            draft.set_split(
-                node,
-                column,
-                &Rule::Threshold { value: f64::INFINITY, missing_right: true },
-            );
-            if below_rank == 0 {
-                // Only missing values went left, and the stored rule has them on the right.
-                return rest;
-            }
-        } else {
-            let missing_right = missing == Missing::Last
-                || (missing == Missing::Absent && rest.draws > share.draws);
-            draft.set_between(node, column, [below_row as u32, above_row as u32], missing_right);
-            return Share { is_ordered: true, ..share };
+    /// `next` is the rank after the cut, or 0 for a missing value, if `key` is the rank before it.
+    #[inline(always)]
+    pub(crate) fn by_key(mut self, missing: Missing, key: u32, next: Option<u32>) -> Share {
+        let (column, node) = (self.lane.column, self.node);
+        let values = &self.data.columns[column as usize].values;
+        // Wrapping below 0 puts missing values last.
+        let lowest = u32::from(missing == Missing::Last);
+        if self.lane.kind == ColumnKind::TwoLevels {
+            self.draft.set_mask(node, column, 1 << 1);
+            return self.below(0, 2);
         }
-        share
+        let (share, ranks, rows) = match next {
+            Some(next) if !values.is_empty() => (self.below(lowest, key + 1), [key, next], [0; 2]),
+            _ => self.below_with_neighbours(lowest, key + 1),
+        };
+        let rest = share.rest(self.out.len(), self.draws);
+        if ranks[0] == 0 || ranks[1] == 0 {
+            let rule = Rule::Threshold { value: f64::INFINITY, missing_right: true };
+            self.draft.set_split(node, column, &rule);
+            // If only missing values went left, the stored rule has them on the right.
+            return if ranks[0] == 0 { rest } else { share };
+        }
+        let missing_right =
+            (missing == Missing::Last) | (missing == Missing::Absent) & (rest.draws > share.draws);
+        if values.is_empty() {
+            self.draft.set_between(node, column, rows, missing_right);
+        } else {
+            let value = midpoint(values[ranks[0] as usize], values[ranks[1] as usize]);
+            self.draft.set_split(node, column, &Rule::Threshold { value, missing_right });
+        }
+        Share { is_ordered: true, ..share }
     }
 
     /// `table` is where the tree has stored the encoding, once it has.
+    #[inline(always)]
     pub(crate) fn by_encoding(
-        self,
-        column: u32,
+        mut self,
         encoding: &Encoding,
         table: &mut Option<u32>,
-        last_left_key: u32,
+        key: u32,
+        next: Option<u32>,
     ) -> Share {
-        let Self { samples, out, draws, draft, node, .. } = self;
-        let (share, neighbours) =
-            partition_below(samples, out, draws, reader(&encoding.by_row, 1), last_left_key + 1);
-        let keys = encoding.keys.iter().map(|&key| key.into());
+        let (share, ranks, _) = match next {
+            Some(next) => (self.below(0, key + 1), [key, next], [0; 2]),
+            None => self.below_with_neighbours(0, key + 1),
+        };
+        let (keys, draft) = (encoding.keys.iter().map(|&key| key.into()), self.draft);
         let table = *table.get_or_insert_with(|| draft.add_table(encoding.neutral.into(), keys));
-        let threshold = unkeyed(neighbours[0]).0.midpoint(unkeyed(neighbours[1]).0);
-        draft.set_split(node, column, &Rule::Encoded { table, threshold });
+        let [below, above] = ranks.map(|rank| encoding.key_of_rank[rank as usize]);
+        let threshold = below.midpoint(above).into();
+        draft.set_split(self.node, self.lane.column, &Rule::Encoded { table, threshold });
         share
     }
 
-    /// The one of the `sides` that has fewer draws goes left.
-    pub(crate) fn by_subset(self, column: u32, sides: [u16; 2]) -> Share {
-        let Self { data, samples, out, draws, draft, node } = self;
-        let first = with_codes!(data.lookup(column, samples.len()), |code| {
-            partition(samples, out, draws, |row| {
-                u32::from(sides[0]).wrapping_shr(code(row)) & 1 == 1
-            })
-        });
-        let second = first.rest(samples.len(), draws);
-        let (share, side) = select_unpredictable(
-            first.draws <= second.draws,
-            (first, sides[0]),
-            (second, sides[1]),
-        );
-        let (mut codes, mut kept) = ([0; EXACT_LEVELS + 1], 0);
-        for (code, &level) in data.columns[column as usize].levels.iter().enumerate() {
-            codes[kept] = level;
-            kept += usize::from(side >> code & 1);
+    #[inline(always)]
+    pub(crate) fn by_subset(mut self, sides: [u16; 2]) -> Share {
+        let lefts = partition_by_bits(&self.reader, self.lane, self.out, sides[0].into());
+        let (share, side) = self.smaller_side(lefts);
+        let (column, side) = (self.lane.column, u64::from(sides[side]));
+        let levels = &self.data.columns[column as usize].levels;
+        if levels.is_empty() {
+            self.draft.set_mask(self.node, column, side);
+        } else {
+            let codes = Vec::from_iter(set_bits(side).map(|code| levels[code]));
+            self.draft.set_levels(self.node, column, &codes);
         }
-        draft.set_levels(node, column, &codes[..kept]);
         share
     }
 
     /// `marks` is scratch room, all false before and after.
-    pub(crate) fn by_levels(
-        self,
-        column: u32,
-        mut codes: Vec<u32>,
-        marks: &mut Vec<bool>,
-    ) -> Share {
-        let max_code = self.data.columns[column as usize].max_code;
-        marks.resize(marks.len().max(max_code as usize + 1), false);
-        codes.iter().for_each(|&code| marks[code as usize] = true);
-        let share = with_codes!(self.data.lookup(column, self.samples.len()), |code| {
-            partition(self.samples, self.out, self.draws, |row| marks[code(row) as usize])
-        });
-        codes.iter().for_each(|&code| marks[code as usize] = false);
-        codes.sort_unstable();
-        self.draft.set_levels(self.node, column, &codes);
+    #[inline(always)]
+    pub(crate) fn by_levels(mut self, mut codes: Vec<u32>, first: usize, marks: &mut Vec<bool>) -> Share {
+        let lane = self.data.lane(self.lane.column);
+        marks.resize(marks.len().max(lane.max_code as usize + 1), false);
+        let sides: [&mut [u32]; 2] = codes.split_at_mut(first).into();
+        sides[0].iter().for_each(|&code| marks[code as usize] = true);
+        let is_marked = &marks[..];
+        let lefts = partition(&self.reader, &lane, self.out, |_, code| is_marked[code as usize]);
+        sides[0].iter().for_each(|&code| marks[code as usize] = false);
+        let (share, side) = self.smaller_side(lefts);
+        sides[side].sort_unstable();
+        self.draft.set_levels(self.node, lane.column, sides[side]);
         share
+    }
+
+    /// The share of the samples that now come first.
+    #[inline(always)]
+    fn share(&self, samples: usize) -> Share {
+        let count = |samples: &[Sample]| samples.iter().map(|sample| sample.count).sum::<u32>();
+        let draws = self.first_draws.unwrap_or_else(|| match self.out.split_at(samples) {
+            (first, second) if first.len() <= second.len() => count(first),
+            (_, second) => self.draws - count(second),
+        });
+        Share { samples, draws, is_ordered: false, is_first: true }
+    }
+
+    /// Of two sets of levels, the one with fewer draws goes left. Returns its share, and which it is.
+    #[inline(always)]
+    fn smaller_side(&mut self, first_samples: usize) -> (Share, usize) {
+        let first = self.share(first_samples);
+        let second = first.rest(self.out.len(), self.draws);
+        select_unpredictable(first.draws <= second.draws, (first, 0), (second, 1))
+    }
+
+    /// Sends the ranks from `lowest` up to before `end` left.
+    #[inline(always)]
+    fn below(&mut self, lowest: u32, end: u32) -> Share {
+        let lefts = partition_by_range(&self.reader, self.lane, self.out, lowest, end - lowest);
+        self.share(lefts)
+    }
+
+    /// As [`Self::below`]. Also returns the ranks and the rows on both sides of the cut.
+    #[inline(never)]
+    fn below_with_neighbours(&mut self, lowest: u32, end: u32) -> (Share, [u32; 2], [u32; 2]) {
+        // Measured from the cut, the left side wraps, so the cut's neighbours are the extremes.
+        let (cut, mut greatest, mut least) = (keyed(end - lowest, 0), 0, u64::MAX);
+        let lefts = partition(&self.reader, self.lane, self.out, |row, rank| {
+            let entry = keyed(rank.wrapping_sub(lowest), row as usize);
+            let (offset, is_left) = entry.overflowing_sub(cut);
+            (greatest, least) = (greatest.max(offset), least.min(offset));
+            is_left
+        });
+        let [below, above] = [greatest, least].map(|offset| unkeyed(offset.wrapping_add(keyed(end, 0))));
+        (self.share(lefts), [below.0, above.0], [below.1 as u32, above.1 as u32])
     }
 }
 
-/// Sends the keys below `first_right` left. Also returns the keyed rows on both sides of the cut.
 #[inline(never)]
-fn partition_below(
-    samples: &[Sample],
-    out: &mut [Sample],
-    draws: u32,
-    key_of: impl Fn(u32) -> u32,
-    first_right: u32,
-) -> (Share, [u64; 2]) {
-    // Measured from the cut, the left side wraps, so the cut's neighbours are the extremes.
-    let (cut, mut greatest, mut least) = (keyed(first_right, 0), 0, u64::MAX);
-    let share = partition(samples, out, draws, |row| {
-        let (offset, is_left) = keyed(key_of(row), row as usize).overflowing_sub(cut);
-        (greatest, least) = (greatest.max(offset), least.min(offset));
-        is_left
-    });
-    (share, [greatest.wrapping_add(cut), least.wrapping_add(cut)])
+fn partition_by_range(reader: &Reader, lane: &Lane, out: &mut [Sample], low: u32, len: u32) -> usize {
+    if low == 0 {
+        return partition(reader, lane, out, |_, rank| rank < len);
+    }
+    partition(reader, lane, out, |_, rank| rank.wrapping_sub(low) < len)
 }
 
-/// Fills `out` from both ends, without branches. Rows stay ascending or descending,
-/// which is all that the cache asks.
+#[inline(never)]
+fn partition_by_bits(reader: &Reader, lane: &Lane, out: &mut [Sample], bits: u32) -> usize {
+    partition(reader, lane, out, |_, code| bits.wrapping_shr(code) & 1 == 1)
+}
+
+/// Fills `out` from both ends, without branches, and returns how many went left by their row and
+/// code. Rows stay ascending or descending, which is all that the cache asks.
 #[inline(always)]
 fn partition(
-    samples: &[Sample],
+    reader: &Reader,
+    lane: &Lane,
     out: &mut [Sample],
-    draws: u32,
-    mut is_left: impl FnMut(u32) -> bool,
-) -> Share {
-    let mut lefts = out[..samples.len()].as_mut_ptr();
-    let start = lefts;
-    for (later, sample) in (0..samples.len()).rev().zip(samples) {
-        let goes_left = is_left(sample.row);
-        // SAFETY: `lefts` has passed at most the earlier samples, so the place lies within `out`. As
-        // one word, a sample moves in one instruction; it has no padding, and is aligned as that
-        // word is.
+    mut is_left: impl FnMut(u32, u32) -> bool,
+) -> usize {
+    let start = out[..reader.samples.len()].as_mut_ptr();
+    let (mut lefts, mut gap) = (start, size_of_val(reader.samples));
+    reader.each([lane], |_, sample, [code]| {
+        let goes_left = is_left(sample.row, code);
+        gap -= size_of::<Sample>();
+        // SAFETY: `lefts` has passed at most the earlier samples, and `gap` spans the later ones, so
+        // the place lies within `out`. As one word, a sample moves in one instruction; it has no
+        // padding, and is aligned as that word is.
         unsafe {
-            let place = lefts.add(select_unpredictable(goes_left, 0, later));
+            let place = lefts.byte_add(select_unpredictable(goes_left, 0, gap));
             *place.cast::<Word>() = *std::ptr::from_ref(sample).cast();
             lefts = lefts.add(goes_left.into());
         }
-    }
-    let lefts = (lefts.addr() - start.addr()) / size_of::<Sample>();
-    let count = |samples: &[Sample]| samples.iter().map(|sample| sample.count).sum::<u32>();
-    let left_draws =
-        if 2 * lefts <= out.len() { count(&out[..lefts]) } else { draws - count(&out[lefts..]) };
-    Share { samples: lefts, draws: left_draws, is_ordered: false, is_first: true }
+    });
+    (lefts.addr() - start.addr()) / size_of::<Sample>()
 }
 
 #[cfg(target_arch = "x86_64")]

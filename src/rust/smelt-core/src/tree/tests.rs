@@ -192,8 +192,8 @@ fn regression_splits_are_exact() {
 struct ScanOnly(Variance);
 
 impl Criterion for ScanOnly {
-    fn enter(&mut self, samples: &[Sample], min_leaf: usize) -> bool {
-        self.0.enter(samples, min_leaf)
+    fn enter(&mut self, samples: &[Sample], draws: u32, min_leaf: usize) -> bool {
+        self.0.enter(samples, draws, min_leaf)
     }
 
     fn scan(

@@ -98,7 +98,7 @@ impl Criterion for LogRank {
         Sample::of_class(row, count, target)
     }
 
-    fn enter(&mut self, samples: &[Sample], min_leaf: usize) -> bool {
+    fn enter(&mut self, samples: &[Sample], _: u32, min_leaf: usize) -> bool {
         let Self { order, sorter, totals, spans, moments, .. } = self;
         totals.clear();
         totals.push(Totals::default());

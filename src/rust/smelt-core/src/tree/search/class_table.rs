@@ -1,17 +1,16 @@
 //! Splits between classes on columns of few values, from a table of counts.
 
 use super::impurity::{ClassTotals, Impurity};
-use super::keys::{Keys, RowLanes};
+use super::keys::Keys;
+use super::lane::{Lane, Reader};
 use super::leader::{LaneLeaders, Leader};
 use super::network::Entries;
 use super::sample::Sample;
+use super::split::{Ordering, Search};
 use crate::simd::{across_lanes, each_lane, vectorized, with_lanes, HALF, LANES};
 
 /// A larger table would leave the cache.
 const MAX_CELLS: usize = 1 << 15;
-
-/// With this many past the end, any byte is a key within bounds, and needs no check.
-const SPARE_CELLS: usize = 256;
 
 /// Scoring a key costs as much as this many of its cells.
 const CELLS_PER_KEY: usize = 4;
@@ -58,23 +57,26 @@ impl ClassTable {
     }
 
     /// Searches complete columns whose ranks go up to `max_rank`.
-    pub(crate) fn search_rows<I: Impurity>(
+    pub(crate) fn search_ranks<I: Impurity>(
         &mut self,
-        rows: RowLanes<u8>,
+        search: &Search,
+        orderings: &[Ordering],
         max_rank: u32,
-        samples: &[Sample],
         totals: &ClassTotals,
         leader: &mut Leader,
     ) {
         let width = max_rank as usize + 1;
         let (cells, slots) = (self.cleared(width, totals), &totals.slot_of_class[..]);
-        with_lanes!(rows.lanes, |N| count_rows::<N>(cells, width as u32, rows, samples, slots));
-        self.offer::<I>(width, 1, rows.lanes, [0; LANES], totals, leader);
+        with_lanes!(orderings.len(), |N| {
+            let lanes = std::array::from_fn(|lane| &search.drawn[orderings[lane].place as usize]);
+            count_ranks::<N>(cells, width, search.reader, lanes, slots);
+        });
+        self.offer::<I>(width, 1, orderings.len(), [0; LANES], totals, leader);
     }
 
     fn cleared(&mut self, width: usize, totals: &ClassTotals) -> &mut [Entries] {
         let used = width * totals.classes();
-        self.cells.resize(self.cells.len().max(used + SPARE_CELLS), Entries::default());
+        self.cells.resize(self.cells.len().max(used), Entries::default());
         self.cells[..used].fill(Entries::default());
         &mut self.cells
     }
@@ -101,21 +103,22 @@ impl ClassTable {
 }
 
 #[inline(never)]
-fn count_rows<const N: usize>(
+fn count_ranks<const N: usize>(
     cells: &mut [Entries],
-    width: u32,
-    rows: RowLanes<u8>,
-    samples: &[Sample],
+    width: usize,
+    reader: Reader,
+    lanes: [&Lane; N],
     slots: &[u32],
 ) {
-    let read = rows.reader::<N>();
-    for sample in samples {
-        let start = (slots[sample.class()] * width) as usize;
-        let (ranks, cells) = (read(sample.row), &mut cells[start..start + SPARE_CELLS]);
+    assert!(lanes.iter().all(|lane| (lane.max_code as usize) < width));
+    reader.each(lanes, |_, sample, ranks| {
+        let (start, count) = (slots[sample.class()] as usize * width, sample.count);
+        let cells = &mut cells[start..start + width];
         for lane in 0..N {
-            cells[usize::from(ranks[lane])].0[lane] += sample.count;
+            // SAFETY: no rank exceeds its lane's greatest, which is less than the width.
+            unsafe { cells.get_unchecked_mut(ranks[lane] as usize).0[lane] += count };
         }
-    }
+    });
 }
 
 /// Scores the cut after each key from `first`, and leaves running sums in `cells`.

@@ -5,34 +5,37 @@ use std::marker::PhantomData;
 use super::class_table::ClassTable;
 use super::criterion::Criterion;
 use super::groups::Groups;
-use super::histogram::Moments;
 use super::impurity::{ClassTotals, Impurity};
-use super::keys::{Keys, LaneSorter, RowLanes};
+use super::keys::{Keys, LaneSorter};
 use super::leader::{Cut, LaneLeaders, Leader};
-use super::network::{Entries, POSITION_BITS};
+use super::network::{Entries, MAX_ROWS, POSITION_BITS};
 use super::sample::{Deviations, Member, Sample};
+use super::split::{Missing, Ordering, Search};
 use super::subsets::SubsetSearch;
+use super::tally::{Field, Line, Tally};
 use crate::rng::{below, Rng};
 use crate::simd::{greater, vectorized, HALF, LANES};
 use crate::tree::storage::node::Entry;
 
-/// Columns of up to this many values are best counted in a [`ClassTable`].
-const FEW_VALUES: u32 = 32;
-
-/// Four points that lie as far apart as the indicators of four classes do. Their variance is
-/// therefore the Gini impurity.
-const CORNERS: [[f64; 3]; 4] =
-    [[0.5, 0.5, 0.5], [0.5, -0.5, -0.5], [-0.5, 0.5, -0.5], [-0.5, -0.5, 0.5]];
+/// With more classes than this in a node, a tally is no faster than moving one sample at a time.
+const TALLIED_CLASSES: usize = 4;
 
 pub(crate) struct Classes<'a, I> {
     class_weights: &'a [f64],
     /// Draws by class, all zero between calls.
     draws: Vec<u32>,
-    /// The classes that the current node holds, and their weights.
-    present: Vec<(usize, f64)>,
+    /// The classes that the current node holds, and their draws.
+    present: Vec<(usize, u32)>,
     /// Empty until a search of the current node needs them.
     members: Vec<Member>,
-    moments: Vec<[f64; 4]>,
+    /// A field for each class that the node holds, if they fit one word.
+    fields: Vec<Field>,
+    /// The word of one draw of each class.
+    class_words: Vec<u64>,
+    /// Each sample's word, then spare room.
+    words: Vec<u64>,
+    /// The sum of the words, once they are those of the current node.
+    total_word: Option<u64>,
     totals: ClassTotals,
     left: Vec<f64>,
     left_by_lane: Vec<[f64; LANES]>,
@@ -48,7 +51,10 @@ impl<'a, I: Impurity> Classes<'a, I> {
             draws: vec![0; class_weights.len()],
             present: Vec::new(),
             members: Vec::new(),
-            moments: Vec::new(),
+            fields: Vec::new(),
+            class_words: vec![0; class_weights.len()],
+            words: vec![0; MAX_ROWS],
+            total_word: None,
             totals: ClassTotals {
                 slot_of_class: vec![0; class_weights.len()],
                 ..ClassTotals::default()
@@ -61,21 +67,55 @@ impl<'a, I: Impurity> Classes<'a, I> {
         }
     }
 
-    fn count_classes(&mut self, samples: &[Sample]) {
-        let draws = &mut self.draws[..];
+    /// `all_draws` is at least the number that the samples have.
+    #[inline(always)]
+    fn count_classes(&mut self, samples: &[Sample], all_draws: u32) {
+        let (draws, mut found) = (&mut self.draws[..], 0);
+        let bits = (64 / draws.len() as u32).min(32);
+        if u64::from(all_draws) >> bits == 0 {
+            // A sum in a register need not wait for the last sample's.
+            let word = |sample: &Sample| u64::from(sample.count) << (sample.class() as u32 * bits);
+            let mut sum: u64 = samples.iter().map(word).sum();
+            self.present.resize(draws.len(), (0, 0));
+            for class in 0..draws.len() {
+                let count = (sum & ((1 << bits) - 1)) as u32;
+                self.present[found] = (class, count);
+                found += usize::from(count > 0);
+                sum >>= bits;
+            }
+            return self.present.truncate(found);
+        }
         samples.iter().for_each(|sample| draws[sample.class()] += sample.count);
         // Whichever is shorter is gone through: the classes, or the samples.
-        let (candidates, mut found, mut total) = (draws.len().min(samples.len()), 0, 0);
-        self.present.resize(candidates, (0, 0.0));
+        let candidates = draws.len().min(samples.len());
+        self.present.resize(candidates, (0, 0));
         for (index, sample) in samples[..candidates].iter().enumerate() {
             let class = if candidates == draws.len() { index } else { sample.class() };
             let count = std::mem::take(&mut draws[class]);
-            self.present[found] = (class, f64::from(count) * self.class_weights[class]);
+            self.present[found] = (class, count);
             found += usize::from(count > 0);
-            total += count;
         }
-        self.totals.draws = total;
         self.present.truncate(found);
+    }
+
+    /// Lays out the node's words, or leaves it without fields.
+    #[inline(always)]
+    fn lay_out_fields(&mut self) {
+        self.fields.clear();
+        if !I::IS_VARIANCE || self.present.len() > TALLIED_CLASSES {
+            return;
+        }
+        let (mut shift, is_line) = (0, self.present.len() == 2);
+        for (slot, &(class, draws)) in self.present.iter().enumerate() {
+            let (per_draw, bits) = (self.class_weights[class], draws.ilog2() + 1);
+            self.class_words[class] = if is_line { Line::class_word(slot) } else { 1 << (shift % 64) };
+            let total = f64::from(draws) * per_draw;
+            self.fields.push(Field { shift, mask: (1 << bits) - 1, per_draw, total });
+            shift += bits;
+        }
+        if shift > u64::BITS {
+            self.fields.clear();
+        }
     }
 
     fn list_members(&mut self, samples: &[Sample]) {
@@ -95,24 +135,27 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         Sample::of_class(row, count, target)
     }
 
-    fn enter(&mut self, samples: &[Sample], min_leaf: usize) -> bool {
+    #[inline(always)]
+    fn enter(&mut self, samples: &[Sample], draws: u32, min_leaf: usize) -> bool {
         if is_pure(samples) {
             return false;
         }
-        self.count_classes(samples);
+        self.count_classes(samples, draws);
         let (totals, classes) = (&mut self.totals, self.present.len());
         totals.weights.resize(classes, 0.0);
         totals.per_draw.resize(classes, 0.0);
         let (mut total, mut terms) = (0.0, 0.0);
-        for (slot, &(class, weight)) in self.present.iter().enumerate() {
+        for (slot, &(class, draws)) in self.present.iter().enumerate() {
+            let weight = f64::from(draws) * self.class_weights[class];
             totals.slot_of_class[class] = slot as u32;
             (totals.weights[slot], totals.per_draw[slot]) = (weight, self.class_weights[class]);
             (total, terms) = (total + weight, terms + I::term(weight));
         }
-        (totals.samples, totals.min_leaf) = (samples.len(), min_leaf);
+        (totals.samples, totals.draws, totals.min_leaf) = (samples.len(), draws, min_leaf);
         (totals.weight, totals.terms, totals.impurity) = (total, terms, I::total(total, terms));
         self.members.clear();
-        self.moments.clear();
+        self.total_word = None;
+        self.lay_out_fields();
         true
     }
 
@@ -155,11 +198,12 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         if is_pure(samples) {
             return samples[0].class() as f64;
         }
-        self.count_classes(samples);
-        let total: f64 = self.present.iter().map(|&(_, weight)| weight).sum();
-        entries.extend(self.present.iter().map(|&(class, weight)| (class as u32, weight / total)));
-        let most = self.present.iter().fold(0.0, |most, &(_, weight)| greater(weight, most));
-        self.present.retain(|&(_, weight)| weight == most);
+        self.count_classes(samples, u32::MAX);
+        let weight = |&(class, draws): &(usize, u32)| f64::from(draws) * self.class_weights[class];
+        let total: f64 = self.present.iter().map(weight).sum();
+        entries.extend(self.present.iter().map(|class| (class.0 as u32, weight(class) / total)));
+        let most = self.present.iter().map(weight).fold(0.0, greater);
+        self.present.retain(|class| weight(class) == most);
         self.present[below(rng, self.present.len())].0 as f64
     }
 
@@ -167,51 +211,55 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         I::IS_VARIANCE.then_some(self.totals.weight)
     }
 
-    fn impurity(&self) -> f64 {
+    fn impurity(&mut self, _: &[Sample]) -> f64 {
         self.totals.impurity
     }
 
-    fn prefers_moments(&self, max_code: u32) -> bool {
-        I::IS_VARIANCE && self.totals.classes() <= CORNERS.len() && max_code > FEW_VALUES
+    #[inline(always)]
+    fn tally_cost(&self) -> Option<usize> {
+        match self.fields.len() {
+            0 => None,
+            2 => Some(5),
+            classes => Some(3 + 4 * classes),
+        }
     }
 
-    fn moments(&mut self, samples: &[Sample]) -> (Moments<'_>, f64) {
-        let totals = &self.totals;
-        if self.moments.is_empty() {
-            let (mut mean, mut per_draw) = ([0.0; 3], [[0.0; 4]; CORNERS.len()]);
-            for (corner, weight) in CORNERS.iter().zip(&totals.weights) {
-                mean =
-                    std::array::from_fn(|axis| mean[axis] + corner[axis] * weight / totals.weight);
+    #[inline(always)]
+    fn tally(&mut self, samples: &[Sample]) -> Option<(Tally<'_>, &[u64])> {
+        self.tally_cost()?;
+        let total = *self.total_word.get_or_insert_with(|| {
+            self.words.resize(self.words.len().max(samples.len()), 0);
+            let (class_words, mut total) = (&self.class_words[..], 0);
+            for (word, sample) in self.words.iter_mut().zip(samples) {
+                *word = class_words[sample.class()] * u64::from(sample.count);
+                total += *word;
             }
-            let scale = totals.weight.sqrt();
-            for ((moments, corner), &weight) in
-                per_draw.iter_mut().zip(CORNERS).zip(&totals.per_draw)
-            {
-                let along = |axis: usize| weight * scale * (corner[axis] - mean[axis]);
-                *moments = [weight, along(0), along(1), along(2)];
-            }
-            self.moments.extend(samples.iter().map(|sample| {
-                let slot = totals.slot_of_class[sample.class()] as usize;
-                per_draw[slot % CORNERS.len()].map(|moment| moment * f64::from(sample.count))
-            }));
-        }
-        (Moments::Space(&self.moments), totals.weight)
+            total
+        });
+        let tally = if let [first, second] = self.fields[..] {
+            let line = Line::of_classes(total, [first.per_draw, second.per_draw]);
+            Tally::Line(Line { scale: 2.0 * self.totals.weight * line.scale, ..line })
+        } else {
+            Tally::Classes(&self.fields, self.totals.terms / self.totals.weight)
+        };
+        Some((tally, &self.words))
     }
 
     fn prefers_sorting(&self, max_key: u32) -> bool {
         !ClassTable::pays::<I>(max_key, &self.totals)
     }
 
-    fn cut_rows(
+    fn cut_ranks(
         &mut self,
-        samples: &[Sample],
-        rows: RowLanes<u8>,
-        max_key: u32,
+        search: &Search,
+        orderings: &[Ordering],
+        max_rank: u32,
         floor: f64,
     ) -> Option<Option<Cut>> {
         let mut leader = Leader::new(floor);
-        ClassTable::pays::<I>(max_key, &self.totals).then(|| {
-            self.table.search_rows::<I>(rows, max_key, samples, &self.totals, &mut leader);
+        let is_complete = orderings.iter().all(|ordering| ordering.missing == Missing::Absent);
+        (is_complete && ClassTable::pays::<I>(max_rank, &self.totals)).then(|| {
+            self.table.search_ranks::<I>(search, orderings, max_rank, &self.totals, &mut leader);
             leader.cut
         })
     }

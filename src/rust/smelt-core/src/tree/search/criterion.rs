@@ -1,12 +1,12 @@
 //! What the grower needs from a measure of impurity.
 
 use super::groups::Groups;
-use super::histogram::Moments;
-use super::keys::{Keys, LaneSorter, RowLanes};
-use super::leader::{Cut, Leader, Subset};
-use super::level_lanes::LevelCodes;
+use super::keys::{Keys, LaneSorter};
+use super::leader::{Cut, Leader};
 use super::network::{Entries, POSITION_BITS};
 use super::sample::{Deviations, Sample};
+use super::split::{Ordering, Search};
+use super::tally::Tally;
 use crate::rng::Rng;
 use crate::tree::storage::node::Entry;
 
@@ -16,8 +16,8 @@ use crate::tree::storage::node::Entry;
 /// search. The others are built on it, and may be replaced by faster ones. Each search reports only
 /// a split whose gain exceeds `floor`, and that leaves at least `min_leaf` samples on both sides.
 pub(crate) trait Criterion {
-    /// Takes up a node, and returns whether its targets differ.
-    fn enter(&mut self, samples: &[Sample], min_leaf: usize) -> bool;
+    /// Takes up a node of so many `draws`, and returns whether its targets differ.
+    fn enter(&mut self, samples: &[Sample], draws: u32, min_leaf: usize) -> bool;
 
     /// Moves the samples left in the order of `entry`, which gives the key and the position of
     /// each, and offers every cut between two keys.
@@ -42,7 +42,7 @@ pub(crate) trait Criterion {
     }
 
     /// The impurity of the current node, in the units of a gain.
-    fn impurity(&self) -> f64 {
+    fn impurity(&mut self, _: &[Sample]) -> f64 {
         0.0
     }
 
@@ -67,15 +67,15 @@ pub(crate) trait Criterion {
         mean
     }
 
-    /// Whether [`moments`](Self::moments) can describe the current node, and nothing is faster on a
-    /// frame whose greatest code is the one given.
-    fn prefers_moments(&self, _max_code: u32) -> bool {
-        false
+    /// About the instructions that scoring a split takes, if the current node has a tally.
+    fn tally_cost(&self) -> Option<usize> {
+        None
     }
 
-    /// The moments by which cuts compare, in the units of a gain, and the node's weight.
-    fn moments(&mut self, _: &[Sample]) -> (Moments<'_>, f64) {
-        (Moments::Line(&[]), 0.0)
+    /// The current node's tally, and each sample's word, followed by any others up to as many as a
+    /// network sorts.
+    fn tally(&mut self, _: &[Sample]) -> Option<(Tally<'_>, &[u64])> {
+        None
     }
 
     /// Whether the current node is better sorted than counted, given its greatest key.
@@ -83,12 +83,12 @@ pub(crate) trait Criterion {
         true
     }
 
-    /// Searches straight from rows of small codes, without their keys. `None` declines.
-    fn cut_rows(
+    /// Searches straight from ranks of up to `max_rank`, without their keys. `None` declines.
+    fn cut_ranks(
         &mut self,
-        _: &[Sample],
-        _: RowLanes<u8>,
-        _max_key: u32,
+        _: &Search,
+        _: &[Ordering],
+        _max_rank: u32,
         _floor: f64,
     ) -> Option<Option<Cut>> {
         None
@@ -126,17 +126,6 @@ pub(crate) trait Criterion {
             self.scan(samples, sorter.sort(keys, lane), lane, &mut leader);
         }
         leader.cut
-    }
-
-    /// Searches subsets of few levels. `groups` is scratch room.
-    fn cut_levels(
-        &mut self,
-        samples: &[Sample],
-        codes: &LevelCodes,
-        groups: &mut Groups,
-        floor: f64,
-    ) -> Option<Subset> {
-        cut_lane_by_lane(self, samples, codes, groups, floor)
     }
 
     /// Searches subsets of a few groups. Returns the gain, and a bit for each group on one side.
@@ -180,31 +169,4 @@ pub(crate) trait Criterion {
         self.scan(samples, |index| entries[index], 0, &mut leader);
         leader.cut
     }
-}
-
-/// [`Criterion::cut_levels`] by way of [`Criterion::cut_groups`].
-pub(crate) fn cut_lane_by_lane(
-    criterion: &mut (impl Criterion + ?Sized),
-    samples: &[Sample],
-    codes: &LevelCodes,
-    groups: &mut Groups,
-    floor: f64,
-) -> Option<Subset> {
-    let mut best: Option<Subset> = None;
-    for lane in 0..codes.lanes {
-        groups.fill(codes.entries.iter().map(|entry| entry.0[lane]), codes.high[lane]);
-        if groups.len() < 2 {
-            continue;
-        }
-        if let Some((gain, side)) =
-            criterion.cut_groups(samples, groups, best.map_or(floor, |best| best.gain))
-        {
-            let mut sides = [0; 2];
-            for (group, code) in groups.codes.iter().enumerate() {
-                sides[(side >> group & 1) as usize] |= 1 << code;
-            }
-            best = Some(Subset { gain, lane, sides });
-        }
-    }
-    best
 }

@@ -4,11 +4,12 @@
 //! deep node has. A training row gets the value that the other folds give its level, so that the
 //! splits do not trust the encoding more than new rows deserve.
 
-use super::groups::Groups;
-use super::sample::{Deviations, Sample};
-use super::shrinkage::LevelTable;
+use super::lane::{Lane, Reader};
+use super::level_sums::{turn_to_principal_axis, Level, LevelSums};
+use super::ranks::{Codes, Ranks};
+use super::sample::{Deviations, Member, Sample};
 use crate::rng::{below, uniform, Rng};
-use crate::simd::extremes;
+use crate::simd::{extremes, vectorized};
 
 const FOLDS: usize = 5;
 
@@ -20,69 +21,90 @@ const POWER_ITERATIONS: usize = 2;
 
 #[derive(Debug)]
 pub(crate) struct Encoding {
-    /// For each in-bag row, the key that the other folds give its level.
-    pub(crate) by_row: Vec<u16>,
+    /// For each in-bag row, the rank of the key that the other folds give its level.
+    by_row: Codes,
+    /// The keys that rows have, in ascending order after a 0.
+    pub(crate) key_of_rank: Vec<u16>,
     /// For each level code, its key from all folds.
     pub(crate) keys: Vec<u16>,
     /// The key of a level without rows.
     pub(crate) neutral: u16,
 }
 
-/// The encodings of one tree, by column.
-#[derive(Debug, Default)]
-pub(crate) struct Encodings(pub(crate) Vec<Option<Encoding>>);
-
-impl Encodings {
-    #[inline]
-    pub(crate) fn has(&self, column: u32) -> bool {
-        self.0.get(column as usize).is_some_and(Option::is_some)
-    }
-
-    #[inline]
-    pub(crate) fn of(&self, column: u32) -> &Encoding {
-        self.0[column as usize].as_ref().expect("only encoded columns are asked for")
-    }
-}
-
-#[inline(always)]
-fn fold_of(row: u32, salt: u32) -> usize {
-    let mixed = (row ^ salt).wrapping_mul(0x9E37_79B1);
-    let mixed = (mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B);
-    ((mixed >> 16) as usize * FOLDS) >> 16
-}
-
 impl Encoding {
-    /// `None` if the levels differ by no more than chance.
-    pub(crate) fn new(
-        samples: &[Sample],
-        groups: &Groups,
+    /// The factor's `lane`, with ranks of keys in place of its level codes.
+    pub(crate) fn lane<'a>(&'a self, lane: Lane<'a>) -> Lane<'a> {
+        lane.encoded(&self.by_row, self.key_of_rank.len() as u32 - 1)
+    }
+}
+
+/// Encodes one column of a tree after another.
+#[derive(Debug, Default)]
+pub(super) struct Encoder {
+    /// The fold of each of the root's samples.
+    folds: Vec<u8>,
+    /// The sums of each level code in each fold.
+    cells: Vec<[Level; FOLDS]>,
+    moments: Vec<[f64; 2]>,
+}
+
+impl Encoder {
+    pub(super) fn draw_folds(&mut self, samples: &[Sample], rng: &mut Rng) {
+        let salt = below(rng, 1 << 31) as u32;
+        self.folds.resize(samples.len(), 0);
+        vectorized!(for (fold, position) in self.folds.iter_mut().zip(0_u32..) {
+            let mixed = (position ^ salt).wrapping_mul(0x9E37_79B1);
+            let mixed = (mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B);
+            *fold = (((mixed >> 16) * FOLDS as u32) >> 16) as u8;
+        });
+    }
+
+    /// `None` if the levels differ by no more than chance. `table` is scratch room.
+    pub(super) fn encode(
+        &mut self,
+        data: &Ranks,
+        reader: Reader,
+        lane: &Lane,
         deviations: Deviations,
-        table: &mut LevelTable,
+        table: &mut LevelSums,
         rng: &mut Rng,
-    ) -> Option<Self> {
-        let codes = &groups.codes;
+    ) -> Option<Encoding> {
+        let (samples, codes) = (reader.samples.len(), lane.max_code + 1);
+        let moments = match deviations {
+            Deviations::Numbers(moments) => &moments[..samples],
+            Deviations::Classes(members, classes) => {
+                table.fill(reader, lane, deviations, &Vec::from_iter(0..codes));
+                project(members, classes, table, rng, &mut self.moments);
+                &self.moments[..samples]
+            }
+        };
+        self.cells.clear();
+        self.cells.resize(codes as usize, Default::default());
+        let (cells, folds) = (self.cells.as_flattened_mut(), &self.folds[..samples]);
+        let cell = |code: u32, position: usize| code as usize * FOLDS + usize::from(folds[position]);
+        vectorized!(reader.each([lane], #[inline(always)] |position, _, [code]| {
+            cells[cell(code, position)].add(Level::of(moments[position]));
+        }));
+        let whole = |folds: &[Level; FOLDS]| {
+            let mut whole = Level::default();
+            folds.iter().for_each(|&fold| whole.add(fold));
+            whole
+        };
+        table.take_numbers((0..codes).zip(self.cells.iter().map(whole)), moments);
         // Where nearly every row has a level of its own, the other folds know nothing of it.
-        if codes.len() < 3 || 10 * codes.len() > 9 * samples.len() {
+        if table.levels.len() < 3 || 10 * table.levels.len() > 9 * samples {
             return None;
         }
-        let moments = distinct_moments(samples, groups, deviations, table, rng);
-        table.fill(groups, Deviations::Numbers(&moments));
-        let [within, between] = table.variances();
+        let [within, between] = table.variances(1);
         if between <= 0.0 {
             return None;
         }
-        let salt = below(rng, 1 << 31) as u32;
-        let mut sums = vec![[[0.0; 2]; FOLDS]; *codes.iter().max()? as usize + 1];
-        for ((sample, &group), moments) in samples.iter().zip(&groups.of_sample).zip(&moments) {
-            let sum = &mut sums[codes[group as usize] as usize][fold_of(sample.row, salt)];
-            *sum = [sum[0] + moments[0], sum[1] + moments[1]];
-        }
         let prior = (within / between).max(1e-6);
-        let values = Vec::from_iter(sums.iter().map(|folds| {
-            let [weight, sum] = folds.iter().fold([0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
-            let without = |own: [f64; 2]| (sum - own[1]) / (weight - own[0] + prior);
+        let values = Vec::from_iter(self.cells.iter().map(|folds| {
+            let whole = whole(folds);
             std::array::from_fn::<_, { FOLDS + 1 }, _>(|fold| {
-                without(*folds.get(fold).unwrap_or(&[0.0; 2]))
+                let own = folds.get(fold).copied().unwrap_or_default();
+                (whole.deviation - own.deviation) / (whole.weight - own.weight + prior)
             })
         }));
         let (low, high) = extremes(values.as_flattened());
@@ -91,46 +113,45 @@ impl Encoding {
         if !stretch.is_finite() {
             return None;
         }
-        let keys = Vec::from_iter(values.iter().map(|values| values.map(key)));
-        let mut by_row = vec![0; samples.iter().map(|sample| sample.row).max()? as usize + 1];
-        for (sample, &group) in samples.iter().zip(&groups.of_sample) {
-            by_row[sample.row as usize] =
-                keys[codes[group as usize] as usize][fold_of(sample.row, salt)];
-        }
-        Some(Self {
-            by_row,
-            keys: keys.iter().map(|keys| keys[FOLDS]).collect(),
+        let mut ranks = Vec::from_iter(values.iter().flat_map(|values| &values[..FOLDS]).map(|&value| key(value)));
+        let key_of_rank = rank_keys(&mut ranks);
+        let mut by_row = vec![0; data.rows];
+        reader.each([lane], |position, sample, [code]| {
+            by_row[sample.row as usize] = ranks[cell(code, position)];
+        });
+        Some(Encoding {
+            by_row: Codes::new(&by_row, data.width),
+            key_of_rank,
+            keys: values.iter().map(|values| key(values[FOLDS])).collect(),
             neutral: key(0.0),
         })
     }
 }
 
-/// Each sample's weight and centred deviation as one number, as if it had been drawn once.
-fn distinct_moments(
-    samples: &[Sample],
-    groups: &Groups,
-    deviations: Deviations,
-    table: &mut LevelTable,
-    rng: &mut Rng,
-) -> Vec<[f64; 2]> {
-    let mut moments = match deviations {
-        Deviations::Numbers(moments) => moments.to_vec(),
-        Deviations::Classes(members, totals) => {
-            let mut axis = Vec::from_iter(totals.iter().map(|_| uniform(rng) - 0.5));
-            table.fill(groups, deviations);
-            table.turn(&mut axis, POWER_ITERATIONS);
-            members
-                .iter()
-                .map(|member| [member.weight, member.weight * axis[member.slot]])
-                .collect()
-        }
-    };
-    let mut total = [0.0; 2];
-    for (moments, sample) in moments.iter_mut().zip(samples) {
-        *moments = moments.map(|moment| moment / f64::from(sample.count));
-        total = [total[0] + moments[0], total[1] + moments[1]];
+/// Replaces `keys` with their ranks, and returns the key of each rank.
+fn rank_keys(keys: &mut [u16]) -> Vec<u16> {
+    let (mut ranks, mut key_of_rank) = ([0; MAX_KEY as usize + 1], vec![0]);
+    keys.iter().for_each(|&key| ranks[usize::from(key)] = 1);
+    for (rank, key) in ranks.iter_mut().zip(0..).filter(|(occurs, _)| **occurs > 0) {
+        *rank = key_of_rank.len() as u16;
+        key_of_rank.push(key);
     }
-    let mean = total[1] / total[0];
-    moments.iter_mut().for_each(|[weight, residual]| *residual -= *weight * mean);
-    moments
+    keys.iter_mut().for_each(|key| *key = ranks[usize::from(*key)]);
+    key_of_rank
+}
+
+/// Makes each sample's class one centred number, along an axis on which the `table`'s levels differ.
+fn project(
+    members: &[Member],
+    classes: &[f64],
+    table: &LevelSums,
+    rng: &mut Rng,
+    moments: &mut Vec<[f64; 2]>,
+) {
+    let mut axis = Vec::from_iter(classes.iter().map(|_| uniform(rng) - 0.5));
+    let next = &mut vec![0.0; axis.len()];
+    turn_to_principal_axis(&mut axis, next, &table.sums, &table.levels, POWER_ITERATIONS);
+    let mean = super::level_sums::dot(&axis, classes) / table.weight;
+    moments.clear();
+    moments.extend(members.iter().map(|member| [member.weight, member.weight * (axis[member.slot] - mean)]));
 }

@@ -1,5 +1,7 @@
 //! A node's samples, grouped by the levels of one factor.
 
+use super::lane::{Lane, Reader};
+
 const UNSEEN: u32 = u32::MAX;
 
 #[derive(Debug, Default)]
@@ -13,25 +15,21 @@ pub(crate) struct Groups {
 }
 
 impl Groups {
-    /// Numbers the levels as they appear, so that no split depends on their codes.
-    #[inline]
-    pub(crate) fn fill(&mut self, codes: impl ExactSizeIterator<Item = u32>, max_code: u32) {
-        if self.of_code.len() <= max_code as usize {
-            self.of_code.resize(max_code as usize + 1, UNSEEN);
-        }
-        self.codes.resize(codes.len().min(max_code as usize + 2), 0);
-        self.of_sample.resize(codes.len(), 0);
-        let (of_code, met, mut count) = (&mut self.of_code[..], &mut self.codes[..], 0);
-        for (group, code) in self.of_sample.iter_mut().zip(codes) {
-            // Most samples of a large node meet a known level, and most of a small one a new level.
+    /// Numbers the levels as they appear.
+    pub(crate) fn fill(&mut self, reader: Reader, lane: &Lane) {
+        let (samples, codes) = (reader.samples.len(), lane.max_code as usize + 1);
+        self.of_code.resize(self.of_code.len().max(codes), UNSEEN);
+        self.codes.clear();
+        self.of_sample.resize(samples, 0);
+        let (of_code, of_sample) = (&mut self.of_code[..], &mut self.of_sample[..]);
+        reader.each([lane], |position, _, [code]| {
             let known = &mut of_code[code as usize];
             if *known == UNSEEN {
-                (*known, met[count]) = (count as u32, code);
-                count += 1;
+                *known = self.codes.len() as u32;
+                self.codes.push(code);
             }
-            *group = *known;
-        }
-        self.codes.truncate(count);
+            of_sample[position] = *known;
+        });
         self.codes.iter().for_each(|&code| of_code[code as usize] = UNSEEN);
     }
 

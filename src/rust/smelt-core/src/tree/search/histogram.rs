@@ -1,207 +1,348 @@
-//! Exact splits on a column of not too many values, from a sum for each value.
+//! Exact splits on columns of not too many values, from a [word](super::tally) for each value.
 //!
 //! Columns of real tables seldom have more than a few thousand values. Summing by value then takes
 //! the place of sorting, and a bit for each value that occurs spares a small node the empty sums.
 
-use std::hint::select_unpredictable;
-
-use super::keys::Missing;
-use super::leader::Leader;
-use super::sample::Sample;
-use crate::bits::WORD;
-use crate::simd::{greater, vectorized};
+use super::lane::{Lane, Reader};
+use super::ranks::{ColumnKind, EXACT_LEVELS};
+use super::split::{Found, Missing, Search, Split};
+use super::tally::{Line, Tally};
+use crate::bits::{set_bits, WORD};
+use crate::simd::{across_lanes, with_lanes, HALF, LANES};
 
 /// Keys stay below this, which keeps the sums in cache.
-pub(crate) const MAX_KEYS: usize = 1 << 14;
+const MAX_KEYS: usize = 1 << 14;
 
+/// Room for the missing value and every one of few levels, in whole vectors.
+const LEVEL_CELLS: usize = (EXACT_LEVELS + 1).next_multiple_of(HALF);
+
+/// The cells of one column. They are a little more than it needs, so that the first cells of
+/// different columns do not compete for one set of the cache.
+const CELLS: usize = MAX_KEYS + 136;
+
+/// Samples take turns on so many cells for each of few keys, so that none waits for the last one's sum.
 const COPIES: usize = 4;
 
-/// For each sample, its weight and then that times its deviation from the node, in one or three
-/// directions. A split gains the squared length of the left sum of deviations, over the product of
-/// the sides' weights.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Moments<'a> {
-    Line(&'a [[f64; 2]]),
-    Space(&'a [[f64; 4]]),
+/// About the instructions that a column takes in one node.
+#[derive(Clone, Copy)]
+pub(crate) struct Costs {
+    dense: u64,
+    per_key: u64,
+    marked: u64,
 }
 
-/// About the instructions that one search takes, or the greatest number if it is impossible.
-#[inline]
-pub(crate) fn cost(samples: usize, max_code: u32) -> usize {
-    let keys = max_code as usize + 2;
-    if keys > MAX_KEYS {
-        usize::MAX
-    } else if is_dense(samples, keys) {
-        100 + 10 * samples + 11 * keys
-    } else {
-        100 + 26 * samples + keys / 10 + 30 * samples.min(keys / WORD)
+impl Costs {
+    /// Scoring one split takes `per_split`.
+    #[inline(always)]
+    pub(crate) fn new(samples: usize, per_split: usize) -> Self {
+        let [dense, per_key, marked] = [
+            40 + 3 * samples,
+            3 + per_split,
+            40 + (20 + per_split) * samples,
+        ];
+        Self { dense: dense as u64, per_key: per_key as u64, marked: marked as u64 }
+    }
+
+    /// A column of too many values costs more than any other search.
+    #[inline(always)]
+    pub(crate) fn of(self, max_code: u32) -> u64 {
+        let keys = u64::from(max_code);
+        let cost = (self.dense + self.per_key * keys).min(self.marked + keys / 2);
+        std::hint::select_unpredictable(keys < MAX_KEYS as u64, cost, 1 << 56)
     }
 }
 
 #[inline(always)]
 fn is_dense(samples: usize, keys: usize) -> bool {
-    2 * keys <= 3 * samples
+    2 * keys <= 3 * samples + 64
 }
 
-/// One column of a node.
-#[derive(Clone, Copy)]
-pub(crate) struct CountedColumn<'a, F> {
-    pub(crate) samples: &'a [Sample],
-    /// From a row to its code.
-    pub(crate) code: F,
-    pub(crate) max_code: u32,
-    pub(crate) missing: Missing,
-    pub(crate) lane: usize,
+/// What the candidates of a run are.
+#[derive(Debug, Clone, Copy)]
+enum Form {
+    /// The cut after every key from this one on.
+    EveryKey(u32),
+    /// The cut after each key that occurs, which is its label.
+    MarkedKeys,
+    /// For each level from this code on, those whose mean is no greater. Its label orders the means.
+    Prefixes(u32),
+    /// The subsets of the levels that have a bit here. A subset's number has a bit for each member.
+    Subsets(u16),
 }
 
-/// All zero between searches.
+/// Consecutive candidates of one column.
+#[derive(Debug, Clone, Copy)]
+struct Run {
+    end: u32,
+    place: u32,
+    missing: Missing,
+    form: Form,
+}
+
 #[derive(Debug, Default)]
-pub(crate) struct Histogram {
-    sums: Vec<f64>,
+pub(crate) struct Histograms {
+    /// The word of each code in up to [`HALF`] columns. All zero between searches.
+    cells: Vec<u64>,
+    /// A bit for each code of one column. All zero between searches.
     occurs: Vec<u64>,
+    candidates: Vec<u64>,
+    labels: Vec<u64>,
+    runs: Vec<Run>,
 }
 
-impl Histogram {
-    /// Offers every cut to `leader`. The node has this `weight`.
+impl Histograms {
+    /// The best split of the drawn columns at `places`, none of which has too many values.
+    #[inline(always)]
     pub(crate) fn search(
         &mut self,
-        column: CountedColumn<impl Fn(u32) -> u32>,
-        (moments, weight): (Moments, f64),
-        leader: &mut Leader,
-    ) {
-        if self.sums.is_empty() {
-            (self.sums, self.occurs) = (vec![0.0; 4 * MAX_KEYS + 4], vec![0; MAX_KEYS / WORD]);
+        search: &Search,
+        places: &[u32],
+        (tally, words): (Tally, &[u64]),
+    ) -> Option<Found> {
+        self.runs.clear();
+        let mut len = 0;
+        if self.cells.is_empty() {
+            (self.cells, self.occurs) = (vec![0; HALF * CELLS], vec![0; MAX_KEYS / WORD]);
         }
-        match moments {
-            Moments::Line(moments) => vectorized!(self.search_by(column, moments, weight, leader)),
-            Moments::Space(moments) => vectorized!(self.search_by(column, moments, weight, leader)),
-        }
-    }
-
-    #[inline(always)]
-    fn search_by<const D: usize>(
-        &mut self,
-        column: CountedColumn<impl Fn(u32) -> u32>,
-        moments: &[[f64; D]],
-        weight: f64,
-        leader: &mut Leader,
-    ) {
-        let aligned = self.sums.as_ptr().align_offset(32) % 4;
-        let sums =
-            self.sums[aligned..].as_chunks_mut().0.first_chunk_mut().expect("keys have room");
-        let (mut scan, lane) =
-            (Scan { left: [0.0; D], weight, gain: leader.gain, key: 0 }, column.lane);
-        if is_dense(column.samples.len(), column.max_code as usize + 2) {
-            scan.every_key(column, moments, sums);
-        } else {
-            scan.marked_keys(
-                column,
-                moments,
-                sums,
-                self.occurs.first_chunk_mut().expect("keys have room"),
-            );
-        }
-        leader.offer(scan.gain, lane, scan.key as u32);
-    }
-}
-
-/// The sums on the left of a moving cut, and the best cut so far.
-struct Scan<const D: usize> {
-    left: [f64; D],
-    weight: f64,
-    gain: f64,
-    key: usize,
-}
-
-impl<const D: usize> Scan<D> {
-    #[inline(always)]
-    fn every_key(
-        &mut self,
-        column: CountedColumn<impl Fn(u32) -> u32>,
-        moments: &[[f64; D]],
-        sums: &mut [[f64; D]; MAX_KEYS],
-    ) {
-        let CountedColumn { samples, code, max_code, missing, .. } = column;
-        let last = max_code as usize + 1;
-        // Few keys take turns on several sums, so that a sample need not wait for the last one.
-        let spacing =
-            if samples.len() >= 16 * last && COPIES * last <= MAX_KEYS { last } else { 0 };
-        let (groups, rest) = samples.as_chunks::<COPIES>();
-        for (samples, moments) in groups.iter().zip(moments.as_chunks::<COPIES>().0) {
-            for copy in 0..COPIES {
-                let place = code(samples[copy].row) as usize + copy * spacing;
-                add(&mut sums[place % MAX_KEYS], moments[copy]);
+        for places in places.chunks(HALF) {
+            let cells = self.cells.as_chunks_mut().0.first_chunk_mut().expect("there are so many");
+            let keys = with_lanes!(places.len(), up to HALF, |N| {
+                let lanes = std::array::from_fn(|lane| &search.drawn[places[lane] as usize]);
+                fill::<N>(&search.reader, lanes, words, cells)
+            });
+            let room = len + HALF * (2 * keys).max(1 << EXACT_LEVELS) + LANES;
+            if self.candidates.len() < room {
+                self.candidates.resize(room, 0);
+                self.labels.resize(room, 0);
             }
+            len = self.list(search, places, &tally, len);
         }
-        for (sample, &moments) in rest.iter().zip(&moments[COPIES * groups.len()..]) {
-            add(&mut sums[code(sample.row) as usize % MAX_KEYS], moments);
-        }
-        for place in (spacing..COPIES * spacing).rev() {
-            let copy = std::mem::replace(&mut sums[place], [0.0; D]);
-            add(&mut sums[place - spacing], copy);
-        }
-        if missing == Missing::Last {
-            sums.swap(0, last);
-        }
-        let occurs = |sums: &[f64; D]| sums[0] > 0.0;
-        let first = sums[..=last].iter().position(occurs).unwrap_or(0);
-        let end = sums[..=last].iter().rposition(occurs).unwrap_or(0);
-        (first..end).for_each(|key| self.pass(key, &mut sums[key % MAX_KEYS]));
-        sums[end] = [0.0; D];
-    }
-
-    #[inline(always)]
-    fn marked_keys(
-        &mut self,
-        column: CountedColumn<impl Fn(u32) -> u32>,
-        moments: &[[f64; D]],
-        sums: &mut [[f64; D]; MAX_KEYS],
-        occurs: &mut [u64; MAX_KEYS / WORD],
-    ) {
-        let CountedColumn { samples, code, max_code, missing, .. } = column;
-        let last = max_code as usize + 1;
-        for (sample, &moments) in samples.iter().zip(moments) {
-            let code = code(sample.row) as usize % MAX_KEYS;
-            add(&mut sums[code], moments);
-            occurs[code / WORD] |= 1 << (code % WORD);
-        }
-        if missing == Missing::Last {
-            sums.swap(0, last);
-            occurs[last / WORD] |= (occurs[0] & 1) << (last % WORD);
-            occurs[0] &= !1;
-        }
-        let words = &mut occurs[..=last / WORD];
-        let top = words.iter().rposition(|&word| word != 0).unwrap_or(0);
-        let end = words[top].max(1).ilog2() as usize;
-        words[top] &= !(1 << end);
-        sums[top * WORD + end] = [0.0; D];
-        for (index, word) in words[..=top].iter_mut().enumerate() {
-            let mut bits = std::mem::take(word);
-            while bits != 0 {
-                let key = index * WORD + bits.trailing_zeros() as usize;
-                self.pass(key, &mut sums[key % MAX_KEYS]);
-                bits &= bits - 1;
+        let (gain, index) = tally.best(&mut self.candidates, len, 1)?;
+        let which = self.runs.iter().filter(|run| run.end as usize <= index).count();
+        let start = which.checked_sub(1).map_or(0, |earlier| self.runs[earlier].end as usize);
+        let Run { end, place, missing, form } = self.runs[which];
+        let (candidates, labels) =
+            (&self.candidates[start..end as usize], &self.labels[start..end as usize]);
+        let (index, word) = (index - start, self.candidates[index]);
+        let split = match form {
+            Form::EveryKey(low) => {
+                let gap = candidates[index..].iter().position(|&later| later != word);
+                let key = low + index as u32;
+                Split::Keys { missing, key, next: Some(gap.map_or(0, |gap| key + gap as u32)) }
             }
-        }
+            Form::MarkedKeys => {
+                let next = labels.get(index + 1).map_or(0, |&key| key as u32);
+                Split::Keys { missing, key: labels[index] as u32, next: Some(next) }
+            }
+            Form::Prefixes(low) => {
+                let (cut, mut sides) = (f64::from_bits(labels[index]), [0; 2]);
+                for (order, code) in labels.iter().map(|&bits| f64::from_bits(bits)).zip(low..) {
+                    sides[0] |= u16::from(order <= cut) << code;
+                    sides[1] |= u16::from(order > cut) << code;
+                }
+                Split::Subset { sides }
+            }
+            Form::Subsets(levels) => {
+                let members = set_bits(levels.into()).enumerate();
+                let side = members.map(|(bit, code)| (index as u16 >> bit & 1) << code).sum();
+                Split::Subset { sides: [side, levels & !side] }
+            }
+        };
+        Some(Found { gain, place, split, draws: Some(tally.draws(word)) })
     }
 
-    /// Moves the `sums` of a key to the left, and tries the cut after it.
+    /// Empties the cells of the columns at `places` into candidates, after the `len` that are listed.
+    /// Returns how many there then are.
     #[inline(always)]
-    fn pass(&mut self, key: usize, sums: &mut [f64; D]) {
-        add(&mut self.left, std::mem::replace(sums, [0.0; D]));
-        let square = self.left[2..]
-            .iter()
-            .fold(self.left[1] * self.left[1], |square, sum| square + sum * sum);
-        // The floor absorbs cancellation under extreme class weights.
-        let balance =
-            self.left[0] * greater(self.weight - self.left[0], self.weight * f64::EPSILON);
-        let gain = square / balance;
-        self.key = select_unpredictable(gain > self.gain, key, self.key);
-        self.gain = greater(gain, self.gain);
+    fn list(&mut self, search: &Search, places: &[u32], tally: &Tally, mut len: usize) -> usize {
+        for (&place, own) in places.iter().zip(self.cells.as_chunks_mut::<CELLS>().0) {
+            let lane = &search.drawn[place as usize];
+            let (keys, low) = (lane.max_code as usize + 1, usize::from(!lane.has_missing));
+            let (out, labels, missing_word) =
+                (&mut self.candidates[len..], &mut self.labels[len..], own[0]);
+            let (count, form) = if lane.kind == ColumnKind::FewLevels {
+                match (tally, &mut own[low..]) {
+                    (Tally::Line(line), cells) => {
+                        let count = match keys - low {
+                            ..=HALF => prefixes::<HALF>(line, cells, out, labels),
+                            5..=LANES => prefixes::<LANES>(line, cells, out, labels),
+                            _ => prefixes::<LEVEL_CELLS>(line, cells, out, labels),
+                        };
+                        (count, Form::Prefixes(low as u32))
+                    }
+                    _ => subsets(&mut own[..keys], out),
+                }
+            } else if is_dense(search.reader.samples.len(), keys) {
+                let mut left = 0;
+                let fours = own[low..].as_chunks_mut::<HALF>().0[..(keys - low).div_ceil(HALF)].iter_mut();
+                for (out, cells) in out.as_chunks_mut::<HALF>().0.iter_mut().zip(fours) {
+                    for (out, cell) in out.iter_mut().zip(&*cells) {
+                        left += cell;
+                        *out = left;
+                    }
+                    *cells = [0; HALF];
+                }
+                (keys - low, Form::EveryKey(low as u32))
+            } else {
+                let occurs = &mut self.occurs[..keys.div_ceil(WORD)];
+                (marked_keys(search.reader, lane, occurs, own, out, labels), Form::MarkedKeys)
+            };
+            len += count;
+            let mut run = Run { end: len as u32, place, missing: Missing::Absent, form };
+            if missing_word != 0 && lane.kind != ColumnKind::FewLevels {
+                self.runs.push(Run { missing: Missing::First, ..run });
+                let (first, last) = out[..2 * count].split_at_mut(count);
+                last.iter_mut().zip(first).for_each(|(last, first)| *last = *first - missing_word);
+                labels.copy_within(..count, count);
+                len += count;
+                run = Run { end: len as u32, missing: Missing::Last, ..run };
+            }
+            self.runs.push(run);
+        }
+        len
     }
 }
 
+/// Adds each sample's word to the cell of its code, in each lane. Returns the most keys of any.
+#[inline(never)]
+fn fill<const N: usize>(
+    reader: &Reader,
+    lanes: [&Lane; N],
+    words: &[u64],
+    cells: &mut [[u64; CELLS]; HALF],
+) -> usize {
+    let keys = lanes.iter().fold(0, |most, lane| most.max(lane.max_code)) as usize + 1;
+    assert!(keys <= MAX_KEYS);
+    let words = &words[..reader.samples.len()];
+    if keys == 3 && lanes.iter().all(|lane| !lane.has_missing) {
+        fill_two_keys(reader, lanes, words, cells);
+        return keys;
+    }
+    let all = cells.as_mut_ptr().cast::<u64>();
+    let add = |first: *mut u64, word: u64, codes: [u32; N]| {
+        for (lane, code) in codes.into_iter().enumerate() {
+            // SAFETY: no code reaches `keys`, and callers leave room for so many in each lane.
+            unsafe { *first.add(lane * CELLS + code as usize) += word };
+        }
+    };
+    if COPIES * (keys + 8) > words.len() || COPIES * keys > MAX_KEYS {
+        reader.each(lanes, |position, _, codes| add(all, words[position], codes));
+        return keys;
+    }
+    reader.each(lanes, |position, _, codes| {
+        add(all.wrapping_add(position % COPIES * keys), words[position], codes);
+    });
+    for cells in &mut cells[..N] {
+        let (sums, copies) = cells[..COPIES * keys].split_at_mut(keys);
+        for copy in copies.chunks_exact_mut(keys) {
+            sums.iter_mut().zip(copy).for_each(|(sum, cell)| *sum += std::mem::take(cell));
+        }
+    }
+    keys
+}
+
+/// With codes of 1 and 2, the sum of each word times its code tells both cells, and stays in a register.
 #[inline(always)]
-fn add<const D: usize>(sums: &mut [f64; D], terms: [f64; D]) {
-    *sums = std::array::from_fn(|index| sums[index] + terms[index]);
+fn fill_two_keys<const N: usize>(
+    reader: &Reader,
+    lanes: [&Lane; N],
+    words: &[u64],
+    cells: &mut [[u64; CELLS]; HALF],
+) {
+    let (mut total, mut sums) = (0, [0_u64; N]);
+    reader.each(lanes, |position, _, codes| {
+        total += words[position];
+        for (sum, code) in sums.iter_mut().zip(codes) {
+            *sum = sum.wrapping_add(words[position].wrapping_mul(code.into()));
+        }
+        across_lanes();
+    });
+    for (cells, sum) in cells.iter_mut().zip(sums) {
+        cells[2] = sum.wrapping_sub(total);
+        cells[1] = total - cells[2];
+    }
+}
+
+/// Lists the cut after each key that occurs, and returns how many there are.
+#[inline(always)]
+fn marked_keys(
+    reader: Reader,
+    lane: &Lane,
+    occurs: &mut [u64],
+    cells: &mut [u64],
+    out: &mut [u64],
+    labels: &mut [u64],
+) -> usize {
+    reader.each([lane], |_, _, [code]| occurs[code as usize / WORD] |= 1 << (code as usize % WORD));
+    let mut count = 0;
+    for (index, bits) in occurs.iter_mut().enumerate() {
+        // Four at a time, whether there are so many or not, which spares most branches.
+        let (mut bits, mut place) = (std::mem::take(bits), count);
+        count += bits.count_ones() as usize;
+        loop {
+            for label in &mut labels[place..place + HALF] {
+                *label = (index * WORD) as u64 + u64::from(bits.trailing_zeros());
+                bits &= bits.wrapping_sub(1);
+            }
+            if bits == 0 {
+                break;
+            }
+            place += HALF;
+        }
+    }
+    let mut left = 0;
+    for (out, &key) in out.iter_mut().zip(&labels[..count]) {
+        left += std::mem::take(&mut cells[key as usize]);
+        *out = left;
+    }
+    count
+}
+
+/// In order of their means, the best subset of levels is a prefix (Fisher, 1958). With so few levels
+/// it is faster to compare every pair of means than to sort them.
+#[inline(always)]
+fn prefixes<const K: usize>(
+    line: &Line,
+    cells: &mut [u64],
+    out: &mut [u64],
+    labels: &mut [u64],
+) -> usize {
+    let cells: &mut [u64; K] = cells.first_chunk_mut().expect("a column has spare cells");
+    let labels: &mut [u64; K] = labels.first_chunk_mut().expect("there is room");
+    let mut orders = [0.0; K];
+    for code in 0..K {
+        let [draws, sum] = line.fields(cells[code]);
+        // The code in the lowest bits orders equal means. An absent level has NaN.
+        orders[code] = f64::from_bits((sum / draws).to_bits() & !0xF | code as u64);
+        labels[code] = orders[code].to_bits();
+    }
+    let mut sums = [0; K];
+    for (&word, &order) in std::hint::black_box(&*cells).iter().zip(std::hint::black_box(&*labels)) {
+        for code in 0..K {
+            sums[code] += word & u64::from(f64::from_bits(order) <= orders[code]).wrapping_neg();
+        }
+        across_lanes();
+    }
+    *cells = [0; K];
+    out[..K].copy_from_slice(&sums);
+    K
+}
+
+/// Lists every subset of the levels that occur, without the last of them.
+#[inline(always)]
+fn subsets(cells: &mut [u64], out: &mut [u64]) -> (usize, Form) {
+    let (mut words, mut count, mut levels) = ([0; LEVEL_CELLS], 0, 0);
+    for (code, cell) in cells.iter_mut().enumerate() {
+        words[count] = std::mem::take(cell);
+        levels |= u16::from(words[count] != 0) << code;
+        count += usize::from(words[count] != 0);
+    }
+    for subset in 0..LANES {
+        out[subset] = (0..3).map(|level| words[level] * (subset as u64 >> level & 1)).sum();
+    }
+    for (level, word) in words[..count - 1].iter().enumerate().skip(3) {
+        let (without, with) = out.split_at_mut(1 << level);
+        with.iter_mut().zip(without).for_each(|(with, without)| *with = *without + word);
+    }
+    (1 << (count - 1), Form::Subsets(levels))
 }

@@ -1,38 +1,13 @@
 //! A node's keys in up to eight columns, one in each vector lane.
 
-use super::encoding::Encodings;
-use super::level_lanes::LevelCodes;
+use super::lane::{Lane, Reader};
 use super::network::{Entries, POSITION_BITS};
-use super::ranks::{with_codes, with_slice, RankedFrame};
-use super::sample::Sample;
-use crate::simd::{across_lanes, each_lane, vectorized, with_lanes, LANES};
+use super::split::{Missing, Ordering, Search};
+use crate::simd::{across_lanes, vectorized, with_lanes, HALF, LANES};
 use crate::sort::{keyed, unkeyed, RadixSorter};
 
 /// Lanes take turns on this many samples, which stay in the first-level cache.
 const STRIP: usize = 256;
-
-/// Where a search puts a node's missing values.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Missing {
-    /// The node has none.
-    Absent,
-    /// At key 0.
-    First,
-    /// One past the greatest rank.
-    Last,
-}
-
-/// A numeric column in the order in which it is searched.
-///
-/// A column with missing values is searched both ways. That learns their
-/// direction, and includes the split on missingness itself.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Ordering {
-    pub(crate) column: u32,
-    pub(crate) missing: Missing,
-    /// Whether it is a factor that is searched by its [encoding](super::encoding).
-    pub(crate) is_encoded: bool,
-}
 
 /// Sorts one lane at a time, with reusable buffers.
 #[derive(Debug, Default)]
@@ -71,15 +46,15 @@ struct Keying {
 
 impl Keying {
     #[inline(always)]
-    fn of(data: &RankedFrame, lanes: &[Ordering]) -> Self {
-        let mut keying = Self { used: [0; LANES], missing_keys: [0; LANES] };
-        for (lane, ordering) in lanes.iter().enumerate() {
-            keying.used[lane] = u32::MAX;
+    fn of(drawn: &[Lane], orderings: &[Ordering]) -> Self {
+        let used = std::array::from_fn(|lane| u32::from(lane < orderings.len()).wrapping_neg());
+        let mut missing_keys = [0; LANES];
+        for (key, ordering) in missing_keys.iter_mut().zip(orderings) {
             if ordering.missing == Missing::Last {
-                keying.missing_keys[lane] = data.columns[ordering.column as usize].max_code + 1;
+                *key = drawn[ordering.place as usize].max_code + 1;
             }
         }
-        keying
+        Self { used, missing_keys }
     }
 
     #[inline(always)]
@@ -95,20 +70,18 @@ impl Keying {
 
 /// Fills one of `entries` for each sample with its keys.
 pub(crate) fn gather_keys<'a>(
-    data: &RankedFrame,
-    encodings: &Encodings,
-    lanes: &[Ordering],
-    samples: &[Sample],
+    search: &Search,
+    orderings: &[Ordering],
     entries: &'a mut [Entries],
 ) -> Keys<'a> {
-    let (entries, keying) = (&mut entries[..samples.len()], Keying::of(data, lanes));
+    let entries = &mut entries[..search.reader.samples.len()];
+    let keying = Keying::of(search.drawn, orderings);
     let (mut low, mut high) = (Entries([u32::MAX; LANES]), Entries::default());
-    for (strip, entries) in samples.chunks(STRIP).zip(entries.chunks_mut(STRIP)) {
-        gather_ranks(data, lanes, samples.len(), strip, entries);
-        encode_lanes(encodings, lanes, strip, entries);
+    for (strip, entries) in search.reader.strips(STRIP).zip(entries.chunks_mut(STRIP)) {
+        gather_ranks(&strip, search.drawn, orderings, entries);
         (low, high) = vectorized!(key_and_bound(entries, keying, low, high));
     }
-    Keys { entries, lanes: lanes.len(), low: low.0, high: high.0 }
+    Keys { entries, lanes: orderings.len(), low: low.0, high: high.0 }
 }
 
 #[inline(always)]
@@ -130,17 +103,11 @@ fn key_and_bound(
 }
 
 /// As [`gather_keys`], with each sample's position below its key, for a sorting network.
-pub(crate) fn gather_positioned(
-    data: &RankedFrame,
-    encodings: &Encodings,
-    lanes: &[Ordering],
-    samples: &[Sample],
-    entries: &mut [Entries],
-) {
-    let (entries, keying) = (&mut entries[..samples.len()], Keying::of(data, lanes));
-    gather_ranks(data, lanes, samples.len(), samples, entries);
-    encode_lanes(encodings, lanes, samples, entries);
-    vectorized!(key_and_position(entries, keying));
+#[inline(always)]
+pub(crate) fn gather_positioned(search: &Search, orderings: &[Ordering], entries: &mut [Entries]) {
+    let entries = &mut entries[..search.reader.samples.len()];
+    gather_ranks(&search.reader, search.drawn, orderings, entries);
+    key_and_position(entries, Keying::of(search.drawn, orderings));
 }
 
 #[inline(always)]
@@ -153,97 +120,21 @@ fn key_and_position(entries: &mut [Entries], keying: Keying) {
     }
 }
 
-/// Fills one of `entries` for each sample with its codes in some factors of few levels.
-pub(crate) fn gather_levels<'a>(
-    data: &RankedFrame,
-    lanes: &[Ordering],
-    samples: &[Sample],
-    entries: &'a mut [Entries],
-) -> LevelCodes<'a> {
-    let entries = &mut entries[..samples.len()];
-    gather_ranks(data, lanes, samples.len(), samples, entries);
-    let (mut low, mut high) = ([1; LANES], [0; LANES]);
-    each_lane(lanes.len(), |lane| {
-        let column = &data.columns[lanes[lane].column as usize];
-        (low[lane], high[lane]) = (u32::from(!column.has_missing), column.max_code);
-    });
-    LevelCodes { entries, lanes: lanes.len(), low, high }
-}
-
-/// Replaces the level codes of encoded lanes with their keys.
-#[inline]
-fn encode_lanes(
-    encodings: &Encodings,
-    lanes: &[Ordering],
-    samples: &[Sample],
-    entries: &mut [Entries],
-) {
-    for (lane, ordering) in lanes.iter().enumerate().take(LANES).filter(|lane| lane.1.is_encoded) {
-        let encoding = encodings.of(ordering.column);
-        for (entry, sample) in entries.iter_mut().zip(samples) {
-            entry.0[lane] = encoding.by_row[sample.row as usize].into();
-        }
-    }
-}
-
-/// `samples` are some of those of a node that has `node_size`.
-fn gather_ranks(
-    data: &RankedFrame,
-    lanes: &[Ordering],
-    node_size: usize,
-    samples: &[Sample],
-    entries: &mut [Entries],
-) {
-    if let Some(codes) = data.by_row(node_size) {
-        return with_slice!(codes, |codes| with_lanes!(lanes.len(), |N| RowLanes::new(
-            codes, data, lanes
-        )
-        .gather::<N>(samples, entries)));
-    }
-    for (lane, ordering) in lanes.iter().enumerate().take(LANES) {
-        with_codes!(data.lookup(ordering.column, node_size), |code| {
-            for (entry, sample) in entries.iter_mut().zip(samples) {
-                entry.0[lane] = code(sample.row);
-            }
+#[inline(always)]
+fn gather_ranks(reader: &Reader, drawn: &[Lane], orderings: &[Ordering], entries: &mut [Entries]) {
+    for (half, orderings) in orderings.chunks(HALF).enumerate() {
+        with_lanes!(orderings.len(), up to HALF, |N| {
+            let lanes = std::array::from_fn(|lane| &drawn[orderings[lane].place as usize]);
+            gather::<N>(reader, lanes, half % 2 * HALF, entries);
         });
     }
 }
 
-/// Some columns of the frame's copy by rows.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct RowLanes<'a, T> {
-    codes: &'a [T],
-    width: u32,
-    columns: [u32; LANES],
-    pub(crate) lanes: usize,
-}
-
-impl<'a, T: Copy + Into<u32>> RowLanes<'a, T> {
-    #[inline(always)]
-    pub(crate) fn new(codes: &'a [T], data: &RankedFrame, lanes: &[Ordering]) -> Self {
-        let mut columns = [0; LANES];
-        each_lane(lanes.len(), |lane| columns[lane] = lanes[lane].column);
-        Self { codes, width: data.columns.len() as u32, columns, lanes: lanes.len() }
-    }
-
-    /// A function from a row to its codes in the first `N` lanes.
-    #[inline(always)]
-    pub(crate) fn reader<const N: usize>(self) -> impl Fn(u32) -> [T; N] + 'a {
-        // With a slice for each lane, and all of one length, one check serves a whole row.
-        let len = self.codes.len() + 1 - self.width as usize;
-        let lanes: [&[T]; N] =
-            std::array::from_fn(|lane| &self.codes[self.columns[lane] as usize..][..len]);
-        move |row| {
-            let start = row as usize * self.width as usize;
-            std::array::from_fn(|lane| lanes[lane][start])
-        }
-    }
-
-    #[inline(never)]
-    fn gather<const N: usize>(self, samples: &[Sample], entries: &mut [Entries]) {
-        let read = self.reader::<N>();
-        for (entry, sample) in entries.iter_mut().zip(samples) {
-            entry.0[..N].copy_from_slice(&read(sample.row).map(Into::into));
-        }
-    }
+/// Writes the codes in `lanes` to the entries' lanes from `first` on.
+#[inline(never)]
+fn gather<const N: usize>(reader: &Reader, lanes: [&Lane; N], first: usize, entries: &mut [Entries]) {
+    let (entries, first) = (&mut entries[..reader.samples.len()], first & HALF);
+    reader.each(lanes, |position, _, codes| {
+        entries[position].0[first..first + N].copy_from_slice(&codes);
+    });
 }

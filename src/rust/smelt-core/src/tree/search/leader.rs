@@ -15,15 +15,6 @@ pub(crate) struct Cut {
     pub(crate) key: u32,
 }
 
-/// A split of the few levels in one lane.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Subset {
-    pub(crate) gain: f64,
-    pub(crate) lane: usize,
-    /// A bit for each code on one side, and on the other.
-    pub(crate) sides: [u16; 2],
-}
-
 /// The best cut so far.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Leader {

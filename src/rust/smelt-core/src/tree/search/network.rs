@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::simd::{vectorized, LANES};
+use crate::simd::LANES;
 
 /// The low bits of an entry hold its row's position in the node; its key is above.
 pub(crate) const POSITION_BITS: u32 = 8;
@@ -16,6 +16,7 @@ pub(crate) const MAX_ROWS: usize = 1 << POSITION_BITS;
 pub(crate) struct Entries(pub(crate) [u32; LANES]);
 
 /// Sorts the first `len` entries of every lane, without a branch on the data.
+#[inline(always)]
 pub(crate) fn sort_lanes(entries: &mut [Entries; MAX_ROWS], len: usize) {
     static NETWORKS: [OnceLock<Vec<Comparisons>>; MAX_ROWS + 1] =
         [const { OnceLock::new() }; MAX_ROWS + 1];
@@ -26,7 +27,7 @@ pub(crate) fn sort_lanes(entries: &mut [Entries; MAX_ROWS], len: usize) {
         offsets.resize(offsets.len().next_multiple_of(4), [0; 2]);
         offsets.as_chunks().0.iter().map(|&four| Comparisons(four)).collect()
     });
-    vectorized!(exchange(entries, network));
+    exchange(entries, network);
 }
 
 /// Four pairs of entries, each named by its offset in bytes among [`MAX_ROWS`].

@@ -3,19 +3,33 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::encoding::MAX_KEY;
+use super::lane::{Lane, Reader, Source};
+use super::sample::Sample;
 use crate::memory::random_access_table;
 use crate::rank::Ranker;
 use crate::tree::traversal::unseen::Seen;
 use crate::{Column, Control, Error, Frame, Result};
 
-/// A copy by rows pays for a node that holds a small share of a frame that is not too wide,
-/// and for every node if the copy stays in cache.
+/// A copy by rows pays for a node that holds a small share of a frame that is neither too wide nor
+/// small enough to stay in cache.
 const BY_ROW_MAX_COLUMNS: usize = 512;
 const BY_ROW_SPARSITY: usize = 16;
-const CACHED_BYTES: usize = 1 << 20;
+const CACHED_BYTES: usize = 3 << 18;
 
 /// The best subset of up to this many levels is found exactly.
 pub(crate) const EXACT_LEVELS: usize = 10;
+
+/// A column's values are listed if it has fewer than this, or than the second in a wide frame.
+const LISTED_VALUES: [u32; 2] = [1 << 14, 1 << 6];
+
+/// The bytes of a code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Width {
+    Byte = 1,
+    Short = 2,
+    Word = 4,
+}
 
 /// Each row's rank or level code, from 1. A missing value is 0.
 #[derive(Debug)]
@@ -29,29 +43,38 @@ pub(crate) enum Codes {
 macro_rules! with_slice {
     ($codes:expr, |$slice:ident| $body:expr) => {
         match $codes {
-            $crate::tree::search::ranks::Codes::Byte($slice) => $body,
-            $crate::tree::search::ranks::Codes::Short($slice) => $body,
-            $crate::tree::search::ranks::Codes::Word($slice) => $body,
+            Codes::Byte($slice) => $body,
+            Codes::Short($slice) => $body,
+            Codes::Word($slice) => $body,
         }
     };
 }
-pub(crate) use with_slice;
 
-/// Runs `$body` with `$code` as a function from a row to its code.
-macro_rules! with_codes {
-    ($lookup:expr, |$code:ident| $body:expr) => {{
-        let $crate::tree::search::ranks::Lookup { codes, stride, offset } = $lookup;
-        $crate::tree::search::ranks::with_slice!(codes, |codes| {
-            let $code = $crate::tree::search::ranks::reader(&codes[offset..], stride);
-            $body
-        })
-    }};
+impl Width {
+    fn of(max_code: u32) -> Self {
+        match max_code {
+            ..=0xFF => Self::Byte,
+            0x100..=0xFFFF => Self::Short,
+            _ => Self::Word,
+        }
+    }
 }
-pub(crate) use with_codes;
 
-#[inline(always)]
-pub(crate) fn reader<T: Copy + Into<u32>>(codes: &[T], stride: usize) -> impl Fn(u32) -> u32 + '_ {
-    move |row| codes[row as usize * stride].into()
+impl Codes {
+    /// The `codes`, which must fit the `width`.
+    pub(super) fn new<T: Copy + Into<u32>>(codes: &[T], width: Width) -> Self {
+        let codes = codes.iter().map(|&code| code.into());
+        match width {
+            Width::Byte => Self::Byte(codes.map(|code| code as u8).collect()),
+            Width::Short => Self::Short(codes.map(|code| code as u16).collect()),
+            Width::Word => Self::Word(codes.collect()),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn address(&self, index: usize) -> *const u8 {
+        with_slice!(self, |codes| codes[index..].as_ptr().cast())
+    }
 }
 
 /// How a column is searched.
@@ -69,12 +92,14 @@ pub(crate) enum ColumnKind {
 
 #[derive(Debug)]
 pub(crate) struct RankedColumn {
-    codes: Codes,
+    pub(super) codes: Codes,
     pub(crate) max_code: u32,
     pub(crate) has_missing: bool,
     pub(crate) kind: ColumnKind,
-    /// For [`ColumnKind::FewLevels`], the level code behind each of its codes, which skip no number.
-    pub(crate) levels: Vec<u32>,
+    /// The level code behind each code, if [`ColumnKind::FewLevels`] were numbered anew.
+    pub(crate) levels: Box<[u32]>,
+    /// The value behind each rank, if there are not too many.
+    pub(crate) values: Box<[f64]>,
     varies: bool,
 }
 
@@ -98,23 +123,17 @@ impl Deref for RankedFrame<'_> {
 #[derive(Debug)]
 pub struct Ranks {
     pub(crate) columns: Vec<RankedColumn>,
+    pub(crate) rows: usize,
+    /// That of every column's codes.
+    pub(crate) width: Width,
     /// Whether a column of numbers has a missing value.
     pub(crate) has_missing: bool,
-    /// The greatest code of any column.
-    pub(crate) max_code: u32,
+    pub(crate) has_many_levels: bool,
     /// The codes again, row by row. A node that holds few of the rows would use a
     /// cache line for each code of a column, but shares these among its descendants.
     by_row: Option<Codes>,
     /// A node of fewer samples than this reads that copy.
     by_row_below: usize,
-}
-
-/// Where one column's codes lie: at `row * stride + offset`.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Lookup<'a> {
-    pub(crate) codes: &'a Codes,
-    pub(crate) stride: usize,
-    pub(crate) offset: usize,
 }
 
 impl<'a> RankedFrame<'a> {
@@ -126,44 +145,52 @@ impl<'a> RankedFrame<'a> {
 impl Ranks {
     /// Ranks every column.
     pub fn new(frame: &Frame, control: &Control) -> Result<Self> {
-        let columns = control.map_with(frame.columns(), Ranker::default, rank_column)?;
-        let is_narrow = frame.width() <= BY_ROW_MAX_COLUMNS;
-        let max_code = columns.iter().map(|column| column.max_code).max();
-        let by_row = match max_code {
-            Some(code) if is_narrow && code <= u8::MAX.into() => {
-                Some(Codes::Byte(transpose(&columns, frame.rows(), |code| code as u8, control)?))
+        let (rows, is_narrow) = (frame.rows(), frame.width() <= BY_ROW_MAX_COLUMNS);
+        let listed = LISTED_VALUES[usize::from(!is_narrow)];
+        let rank = |ranker: &mut Ranker, column| rank_column(ranker, column, listed);
+        let mut columns = control.map_with(frame.columns(), Ranker::default, rank)?;
+        let has_many_levels = columns.iter().any(|column| column.kind == ColumnKind::ManyLevels);
+        let least = if has_many_levels { Width::of(MAX_KEY) } else { Width::Byte };
+        let width = columns.iter().map(|column| Width::of(column.max_code)).fold(least, Width::max);
+        let narrower = columns.iter_mut().filter(|column| Width::of(column.max_code) < width);
+        control.map(Vec::from_iter(narrower), |column| {
+            column.codes = with_slice!(&column.codes, |codes| Codes::new(codes, width));
+            Ok(())
+        })?;
+        let by_row = match width {
+            _ if !is_narrow || frame.cells() * width as usize <= CACHED_BYTES => None,
+            Width::Byte => Some(Codes::Byte(transpose(&columns, rows, |code| code as u8, control)?)),
+            Width::Short => {
+                Some(Codes::Short(transpose(&columns, rows, |code| code as u16, control)?))
             }
-            Some(code) if is_narrow && code <= u16::MAX.into() => {
-                Some(Codes::Short(transpose(&columns, frame.rows(), |code| code as u16, control)?))
-            }
-            Some(_) if is_narrow => {
-                Some(Codes::Word(transpose(&columns, frame.rows(), |code| code, control)?))
-            }
-            _ => None,
+            Width::Word => Some(Codes::Word(transpose(&columns, rows, |code| code, control)?)),
         };
-        let bytes = by_row
-            .as_ref()
-            .map_or(0, |by_row| with_slice!(by_row, |codes| size_of_val(&codes[..])));
-        let by_row_below =
-            if bytes <= CACHED_BYTES { usize::MAX } else { frame.rows() / BY_ROW_SPARSITY };
+        let by_row_below = if by_row.is_some() { rows / BY_ROW_SPARSITY } else { 0 };
         let has_missing =
             columns.iter().any(|column| column.has_missing && column.kind == ColumnKind::Numbers);
-        Ok(Self { columns, has_missing, max_code: max_code.unwrap_or(0), by_row, by_row_below })
+        Ok(Self { columns, rows, width, has_missing, has_many_levels, by_row, by_row_below })
     }
 
-    /// The copy by rows, if a node of `samples` rows reads that faster.
-    #[inline(always)]
-    pub(crate) fn by_row(&self, samples: usize) -> Option<&Codes> {
-        self.by_row.as_ref().filter(|_| samples < self.by_row_below)
+    #[inline]
+    pub(crate) fn lane(&self, column: u32) -> Lane<'_> {
+        let by_row = self.by_row.as_ref().map(|codes| (codes, self.columns.len()));
+        Lane::new(column, &self.columns[column as usize], by_row)
     }
 
-    /// The copy of a column that a node of `samples` rows reads faster.
+    /// Reads the codes of `samples` from the copy that is faster for so many.
+    ///
+    /// # Safety
+    ///
+    /// The samples must be of this frame's rows, and only this frame's lanes may be read.
     #[inline(always)]
-    pub(crate) fn lookup(&self, column: u32, samples: usize) -> Lookup<'_> {
-        match self.by_row(samples) {
-            Some(codes) => Lookup { codes, stride: self.columns.len(), offset: column as usize },
-            None => self.columns[column as usize].lookup(),
-        }
+    pub(crate) unsafe fn reader<'a>(&self, samples: &'a [Sample]) -> Reader<'a> {
+        let source = match (samples.len() < self.by_row_below, self.has_many_levels) {
+            (false, _) => Source::Columns,
+            (true, false) => Source::Rows,
+            (true, true) => Source::Mixed,
+        };
+        // SAFETY: every lane of this frame has its width, and a code for each of its rows.
+        unsafe { Reader::new(samples, self.width, source) }
     }
 
     /// What each column holds.
@@ -187,12 +214,6 @@ impl Ranks {
     }
 }
 
-impl RankedColumn {
-    fn lookup(&self) -> Lookup<'_> {
-        Lookup { codes: &self.codes, stride: 1, offset: 0 }
-    }
-}
-
 fn transpose<T: bytemuck::Zeroable + Send>(
     columns: &[RankedColumn],
     rows: usize,
@@ -203,44 +224,46 @@ fn transpose<T: bytemuck::Zeroable + Send>(
     let mut codes = random_access_table(rows * columns.len())?;
     control.map(codes.chunks_mut(STRIP * columns.len()).enumerate(), |(strip, out)| {
         for (index, column) in columns.iter().enumerate() {
-            let rows = out.chunks_exact_mut(columns.len()).zip((strip * STRIP) as u32..);
-            with_codes!(column.lookup(), |code| rows
-                .for_each(|(out, row)| out[index] = narrow(code(row))));
+            let rows = out.chunks_exact_mut(columns.len());
+            with_slice!(&column.codes, |codes| for (out, &code) in rows.zip(&codes[strip * STRIP..])
+            {
+                out[index] = narrow(Into::into(code));
+            });
         }
         Ok(())
     })?;
     Ok(codes)
 }
 
-fn rank_column(ranker: &mut Ranker, column: &Column) -> Result<RankedColumn> {
-    let values = column.to_real();
-    ranker.ranks.clear();
-    let (max_code, kind, levels) = if let Column::Factor { levels, .. } = *column {
-        ranker.ranks.extend(values.iter().map(|&code| code as u32));
+fn rank_column(ranker: &mut Ranker, column: &Column, listed: u32) -> Result<RankedColumn> {
+    let mut values = Vec::new();
+    let (max_code, kind, levels) = if let Column::Factor { codes, levels } = *column {
+        ranker.ranks.clear();
+        ranker.ranks.extend(codes.iter().map(|&code| code.max(0) as u32));
         number_levels(&mut ranker.ranks, levels)?
     } else {
-        (ranker.rank(&values), ColumnKind::Numbers, Vec::new())
+        let numbers = column.to_real();
+        let max_code = ranker.rank(&numbers);
+        if max_code < listed {
+            values = vec![0.0; max_code as usize + 1];
+            ranker.ranks.iter().zip(&*numbers).for_each(|(&rank, &x)| values[rank as usize] = x);
+        }
+        (max_code, ColumnKind::Numbers, Vec::new())
     };
     let ranks = &ranker.ranks;
-    let codes = if max_code <= u8::MAX.into() {
-        Codes::Byte(ranks.iter().map(|&rank| rank as u8).collect())
-    } else if max_code <= u16::MAX.into() {
-        Codes::Short(ranks.iter().map(|&rank| rank as u16).collect())
-    } else {
-        Codes::Word(ranks.clone())
-    };
     Ok(RankedColumn {
-        codes,
+        codes: Codes::new(ranks, Width::of(max_code)),
         max_code,
         has_missing: ranks.contains(&0),
         kind,
-        levels,
+        levels: levels.into(),
+        values: values.into(),
         varies: ranks.iter().any(|&rank| rank != ranks[0]),
     })
 }
 
-/// A factor's greatest code and its kind. The `codes` of few levels are numbered anew, and their
-/// former numbers returned.
+/// A factor's greatest code and its kind. The `codes` of few levels are made to skip no number,
+/// and if that changes them, their former numbers are returned.
 fn number_levels(codes: &mut [u32], levels: usize) -> Result<(u32, ColumnKind, Vec<u32>)> {
     let mut is_present = vec![false; levels + 1];
     for &code in &*codes {
@@ -255,10 +278,9 @@ fn number_levels(codes: &mut [u32], levels: usize) -> Result<(u32, ColumnKind, V
     if count > EXACT_LEVELS {
         return Ok((max_code, ColumnKind::ManyLevels, Vec::new()));
     }
-    if max_code as usize > count {
-        codes
-            .iter_mut()
-            .for_each(|code| *code = present.partition_point(|level| level < code) as u32);
+    if max_code as usize == count {
+        return Ok((max_code, ColumnKind::FewLevels, Vec::new()));
     }
+    codes.iter_mut().for_each(|code| *code = present.partition_point(|level| level < code) as u32);
     Ok((count as u32, ColumnKind::FewLevels, present))
 }

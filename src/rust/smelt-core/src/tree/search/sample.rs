@@ -7,7 +7,7 @@ pub(crate) struct Sample {
     pub(crate) row: u32,
     /// How often the row was drawn.
     pub(crate) count: u32,
-    /// The bits of a number, or a zero-based class.
+    /// The bits of a number, a zero-based class, or a [word](super::tally).
     target: u64,
 }
 
@@ -20,6 +20,16 @@ impl Sample {
     #[inline(always)]
     pub(crate) fn of_class(row: u32, count: u32, class: f64) -> Self {
         Self { row, count, target: (class as u32).into() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_word(row: u32, count: u32, word: u64) -> Self {
+        Self { row, count, target: word }
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(self) -> u64 {
+        self.target
     }
 
     #[inline(always)]

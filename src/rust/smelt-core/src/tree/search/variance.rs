@@ -1,34 +1,40 @@
 //! The squared-error criterion. On a 0/1 target it is also two-class Gini.
 
 use super::binned::{BinnedSearch, Sums, Totals};
-use super::criterion::{cut_lane_by_lane, Criterion};
+use super::criterion::Criterion;
 use super::groups::Groups;
-use super::histogram::Moments;
 use super::keys::{Keys, LaneSorter};
-use super::leader::{Cut, LaneLeaders, Leader, Subset};
-use super::level_lanes::{LevelCodes, LevelLanes};
-use super::network::{Entries, MAX_ROWS, POSITION_BITS};
+use super::leader::{Cut, Leader};
+use super::network::MAX_ROWS;
 use super::sample::{Deviations, Sample};
+use super::tally::{Line, Tally};
 use crate::math::unit_of;
 use crate::rng::{below, Rng};
-use crate::simd::{greater, lesser, vectorized, HALF, LANES};
+use crate::simd::{across_lanes, greater, lesser, HALF, LANES};
 use crate::tree::storage::node::Entry;
 
-/// Up to this many samples, a sorting network beats histograms.
-const SORTING_LIMIT: usize = 128;
+/// Up to this many samples, a sorting network beats bins.
+const SORTING_LIMIT: usize = 256;
+
+/// A node with fewer draws than this has a tally, whose steps are at most 2^-27 of its range.
+const TALLIED_DRAWS: u32 = 1 << 18;
 
 pub(crate) struct Variance {
     /// The weights of two classes; `None` in regression.
     class_weights: Option<[f64; 2]>,
     /// The unit in which decreases are reported.
     response_unit: f64,
-    /// The unit of the current node's residuals.
-    unit: f64,
+    /// The current node's, in regression.
+    span: Span,
+    draws: u32,
     totals: Totals,
-    /// Each sample's weight and weighted residual, then spare room.
+    /// Each sample's weight and weighted residual. Empty until a search of the node needs them.
     moments: Vec<[f64; 2]>,
+    /// Each sample's word, then spare room.
+    words: Vec<u64>,
+    /// What the words mean, once they are those of the current node.
+    line: Option<Line>,
     binned: (BinnedSearch<HALF>, BinnedSearch<LANES>),
-    levels: LevelLanes,
     /// The weight, the residual sum and the samples of each group, and its number.
     group_sums: Vec<([f64; 3], usize)>,
 }
@@ -39,11 +45,13 @@ impl Variance {
         Self {
             class_weights: None,
             response_unit,
-            unit: 1.0,
+            span: Span::default(),
+            draws: 0,
             totals: Totals::default(),
-            moments: vec![[0.0; 2]; MAX_ROWS],
+            moments: Vec::new(),
+            words: vec![0; MAX_ROWS],
+            line: None,
             binned: Default::default(),
-            levels: LevelLanes::default(),
             group_sums: Vec::new(),
         }
     }
@@ -52,41 +60,44 @@ impl Variance {
         Self { class_weights: Some(weights), ..Self::regression(1.0) }
     }
 
-    fn node_moments(&self) -> &[[f64; 2]] {
-        &self.moments[..self.totals.samples]
+    fn list_moments(&mut self, samples: &[Sample]) {
+        if !self.moments.is_empty() {
+            return;
+        }
+        let (totals, span) = (&mut self.totals, self.span);
+        if let Some((weights, line)) = self.class_weights.zip(self.line) {
+            let [zeros, ones] = class_totals(line.total, weights);
+            let (low, high) = (-ones / totals.weight, zeros / totals.weight);
+            (totals.least_residual, totals.greatest_residual) = (low, high);
+            let per_draw = [[weights[0], weights[0] * low], [weights[1], weights[1] * high]];
+            self.moments.extend(samples.iter().map(|sample| {
+                let is_one = Line::class_draws(sample.word())[1] > 0;
+                let per_draw = std::hint::select_unpredictable(is_one, &per_draw[1], &per_draw[0]);
+                per_draw.map(|x| x * f64::from(sample.count as i32))
+            }));
+        } else {
+            let mean = span.sum_of_excess(samples) / totals.weight;
+            (totals.least_residual, totals.greatest_residual) = (-mean, span.excess(span.high) - mean);
+            self.moments.extend(samples.iter().map(|sample| {
+                let weight = f64::from(sample.count as i32);
+                [weight, weight * (span.excess(sample.number()) - mean)]
+            }));
+        }
     }
 
-    /// Centres a 0/1 target, for which two counts say everything.
-    fn enter_classes(&mut self, samples: &[Sample], weights: [f64; 2]) -> bool {
-        let [zeros, ones] = class_totals(samples, weights);
-        if zeros == 0.0 || ones == 0.0 {
-            return false;
+    /// Rounds each sample's sum to the finest steps that let the node's sum fit its field.
+    #[inline(always)]
+    fn list_words(&mut self, samples: &[Sample]) -> Line {
+        let (span, draw_bits) = (self.span, self.draws.ilog2() + 1);
+        let bits = draw_bits.max(12);
+        let (steps, reach) = ((1_i64 << (63 - bits - draw_bits)) as f64, unit_of(span.excess(span.high)));
+        let (step, per_step, mut total) = (reach / steps, steps / reach, 0);
+        for (word, sample) in self.words.iter_mut().zip(samples) {
+            let sum = f64::from(sample.count as i32) * per_step * span.excess(sample.number());
+            *word = Line::word(sample.count, sum, bits);
+            total += *word;
         }
-        let total = zeros + ones;
-        let (low, high) = (-ones / total, zeros / total);
-        let per_draw = [[weights[0], weights[0] * low], [weights[1], weights[1] * high]];
-        for (moments, sample) in self.moments.iter_mut().zip(samples) {
-            *moments = per_draw[sample.class() & 1].map(|x| x * f64::from(sample.count));
-        }
-        (self.totals.weight, self.totals.least_residual, self.totals.greatest_residual) =
-            (total, low, high);
-        true
-    }
-
-    fn enter_numbers(&mut self, samples: &[Sample]) -> bool {
-        let response = NodeResponse::of(samples);
-        if response.low == response.high {
-            return false;
-        }
-        for (moments, sample) in self.moments.iter_mut().zip(samples) {
-            let weight = f64::from(sample.count);
-            *moments = [weight, weight * response.residual(sample.number())];
-        }
-        self.unit = response.unit;
-        self.totals.weight = response.weight;
-        self.totals.least_residual = response.residual(response.low);
-        self.totals.greatest_residual = response.residual(response.high);
-        true
+        Line { bits, total, class_weights: None, scale: step * step }
     }
 }
 
@@ -94,29 +105,43 @@ impl Criterion for Variance {
     #[inline]
     fn sample(&self, row: u32, count: u32, target: f64) -> Sample {
         match self.class_weights {
-            Some(_) => Sample::of_class(row, count, target),
+            Some(_) => {
+                Sample::of_word(row, count, u64::from(count) * Line::class_word(usize::from(target > 0.0)))
+            }
             None => Sample::of_number(row, count, target),
         }
     }
 
-    fn enter(&mut self, samples: &[Sample], min_leaf: usize) -> bool {
-        if self.moments.len() < samples.len() {
-            self.moments.resize(samples.len(), [0.0; 2]);
+    #[inline(always)]
+    fn enter(&mut self, samples: &[Sample], draws: u32, min_leaf: usize) -> bool {
+        if self.words.len() < samples.len() {
+            self.words.resize(samples.len(), 0);
         }
+        self.moments.clear();
         (self.totals.samples, self.totals.min_leaf) = (samples.len(), min_leaf);
-        match self.class_weights {
-            Some(weights) => self.enter_classes(samples, weights),
-            None => self.enter_numbers(samples),
+        let Some(weights) = self.class_weights else {
+            (self.span, self.line) = (Span::of(samples), None);
+            (self.draws, self.totals.weight) = (draws, draws.into());
+            return self.span.low < self.span.high;
+        };
+        let mut total = 0;
+        for (word, sample) in self.words.iter_mut().zip(samples) {
+            *word = sample.word();
+            total += *word;
         }
+        let [zeros, ones] = class_totals(total, weights);
+        (self.line, self.totals.weight) = (Some(Line::of_classes(total, weights)), zeros + ones);
+        zeros > 0.0 && ones > 0.0
     }
 
     fn scan(
         &mut self,
-        _: &[Sample],
+        samples: &[Sample],
         entry: impl Fn(usize) -> (u32, usize),
         lane: usize,
         leader: &mut Leader,
     ) {
+        self.list_moments(samples);
         let mut left = Sums::default();
         for index in 0..self.totals.samples - 1 {
             let (key, position) = entry(index);
@@ -127,15 +152,17 @@ impl Criterion for Variance {
         }
     }
 
-    fn deviations(&mut self, _: &[Sample]) -> Deviations<'_> {
-        Deviations::Numbers(self.node_moments())
+    fn deviations(&mut self, samples: &[Sample]) -> Deviations<'_> {
+        self.list_moments(samples);
+        Deviations::Numbers(&self.moments)
     }
 
+    #[inline(always)]
     fn leaf(&mut self, samples: &[Sample], rng: &mut Rng, entries: &mut Vec<Entry>) -> f64 {
         let Some(weights) = self.class_weights else {
-            return NodeResponse::of(samples).mean();
+            return mean_number(samples);
         };
-        let [zeros, ones] = class_totals(samples, weights);
+        let [zeros, ones] = class_totals(sum_of_words(samples), weights);
         if zeros > 0.0 && ones > 0.0 {
             entries.extend([(0, zeros / (zeros + ones)), (1, ones / (zeros + ones))]);
         }
@@ -150,9 +177,9 @@ impl Criterion for Variance {
     }
 
     fn mean(&self, samples: &[Sample]) -> Option<f64> {
-        Some(match self.class_weights.map(|weights| class_totals(samples, weights)) {
+        Some(match self.class_weights.map(|weights| class_totals(sum_of_words(samples), weights)) {
             Some([zeros, ones]) => ones / (zeros + ones),
-            None => NodeResponse::of(samples).mean(),
+            None => mean_number(samples),
         })
     }
 
@@ -164,80 +191,58 @@ impl Criterion for Variance {
         f64::from(mean > 0.5)
     }
 
-    fn impurity(&self) -> f64 {
-        let squares: f64 = self.node_moments().iter().map(|[weight, sum]| sum * sum / weight).sum();
+    fn impurity(&mut self, samples: &[Sample]) -> f64 {
+        self.list_moments(samples);
+        let squares: f64 = self.moments.iter().map(|[weight, sum]| sum * sum / weight).sum();
         squares / self.totals.weight
     }
 
     fn decrease(&self, gain: f64) -> f64 {
         let factor = match self.class_weights {
             Some(_) => 2.0,
-            None => (self.unit / self.response_unit).powi(2),
+            None => (self.span.unit / self.response_unit).powi(2),
         };
         gain * self.totals.weight * factor
     }
 
-    fn prefers_moments(&self, _: u32) -> bool {
-        true
+    #[inline(always)]
+    fn tally_cost(&self) -> Option<usize> {
+        (self.draws < TALLIED_DRAWS).then_some(5)
     }
 
-    fn moments(&mut self, _: &[Sample]) -> (Moments<'_>, f64) {
-        (Moments::Line(self.node_moments()), self.totals.weight)
+    #[inline(always)]
+    fn tally(&mut self, samples: &[Sample]) -> Option<(Tally<'_>, &[u64])> {
+        self.tally_cost()?;
+        let line = self.line.unwrap_or_else(|| self.list_words(samples));
+        self.line = Some(line);
+        Some((Tally::Line(line), &self.words))
     }
 
+    #[inline(always)]
     fn prefers_sorting(&self, max_key: u32) -> bool {
         self.totals.samples <= SORTING_LIMIT.min(32 + 4 * max_key as usize)
     }
 
-    fn cut_sorted(
-        &mut self,
-        _: &[Sample],
-        sorted: &[Entries],
-        lanes: usize,
-        floor: f64,
-    ) -> Option<Cut> {
-        let moments = self.moments.first_chunk().expect("the buffer starts at this length");
-        let totals = self.totals;
-        let (gain, lane, position) = if lanes <= HALF {
-            vectorized!(scan_lanes::<HALF>(sorted, moments, &totals)).best(lanes, floor)?
-        } else {
-            vectorized!(scan_lanes::<LANES>(sorted, moments, &totals)).best(lanes, floor)?
-        };
-        Some(Cut { gain, lane, key: sorted[position as usize].0[lane] >> POSITION_BITS })
-    }
-
     fn cut_keys(
         &mut self,
-        _: &[Sample],
+        samples: &[Sample],
         keys: &Keys,
         _: &mut LaneSorter,
         floor: f64,
     ) -> Option<Cut> {
+        self.list_moments(samples);
         let mut leader = Leader::new(floor);
-        let moments = &self.moments[..self.totals.samples];
         if keys.lanes <= HALF {
-            self.binned.0.search(keys, moments, &self.totals, &mut leader);
+            self.binned.0.search(keys, &self.moments, &self.totals, &mut leader);
         } else {
-            self.binned.1.search(keys, moments, &self.totals, &mut leader);
+            self.binned.1.search(keys, &self.moments, &self.totals, &mut leader);
         }
         leader.cut
     }
 
-    fn cut_levels(
-        &mut self,
-        samples: &[Sample],
-        codes: &LevelCodes,
-        groups: &mut Groups,
-        floor: f64,
-    ) -> Option<Subset> {
-        if self.totals.min_leaf > 1 {
-            return cut_lane_by_lane(self, samples, codes, groups, floor);
-        }
-        self.levels.search(codes, &self.moments, &self.totals, floor)
-    }
-
     /// In order of their means, the best subset of groups is a prefix (Fisher, 1958).
-    fn cut_groups(&mut self, _: &[Sample], groups: &Groups, floor: f64) -> Option<(f64, u32)> {
+    fn cut_groups(&mut self, samples: &[Sample], groups: &Groups, floor: f64) -> Option<(f64, u32)> {
+        self.list_moments(samples);
         let sums = &mut self.group_sums;
         sums.clear();
         sums.extend((0..groups.len()).map(|group| ([0.0; 3], group)));
@@ -257,77 +262,58 @@ impl Criterion for Variance {
     }
 }
 
-/// The best gain of each lane, and the position of its last left sample.
 #[inline(always)]
-fn scan_lanes<const N: usize>(
-    sorted: &[Entries],
-    moments: &[[f64; 2]; MAX_ROWS],
-    totals: &Totals,
-) -> LaneLeaders<N> {
-    let mut weight = [0.0; N];
-    let mut residual = [0.0; N];
-    let mut leaders = LaneLeaders::new();
-    for (position, pair) in sorted[..=sorted.len() - totals.min_leaf].windows(2).enumerate() {
-        let (this, next) = (pair[0].0, pair[1].0);
-        for lane in 0..N {
-            let sample = moments[usize::from(this[lane] as u8)];
-            weight[lane] += sample[0];
-            residual[lane] += sample[1];
-        }
-        if position + 1 < totals.min_leaf {
-            continue;
-        }
-        for lane in 0..N {
-            let gain = residual[lane] * residual[lane] / totals.balance(weight[lane]);
-            leaders.offer(lane, gain, (this[lane] ^ next[lane]) >> POSITION_BITS != 0, position);
-        }
-    }
-    leaders
+fn sum_of_words(samples: &[Sample]) -> u64 {
+    samples.iter().map(|sample| sample.word()).sum()
 }
 
-fn class_totals(samples: &[Sample], weights: [f64; 2]) -> [f64; 2] {
-    let (mut draws, mut ones) = (0_u32, 0_u32);
-    for sample in samples {
-        draws += sample.count;
-        ones += sample.count * sample.class() as u32;
-    }
-    [f64::from(draws - ones) * weights[0], f64::from(ones) * weights[1]]
+/// The weight of each of two classes in a sum of words.
+#[inline(always)]
+fn class_totals(word: u64, weights: [f64; 2]) -> [f64; 2] {
+    let [zeros, ones] = Line::class_draws(word);
+    [f64::from(zeros) * weights[0], f64::from(ones) * weights[1]]
 }
 
-/// A node's numeric response, measured from its least value in a unit of its
+#[inline(always)]
+fn mean_number(samples: &[Sample]) -> f64 {
+    let (span, draws) = (Span::of(samples), samples.iter().map(|sample| sample.count).sum::<u32>());
+    (span.low * span.per_unit + span.sum_of_excess(samples) / f64::from(draws)) * span.unit
+}
+
+/// The extremes of a node's numeric response. It is measured from its least value in a unit of its
 /// own, so that no offset cancels and no square overflows.
-struct NodeResponse {
+#[derive(Debug, Clone, Copy, Default)]
+struct Span {
     low: f64,
     high: f64,
     unit: f64,
     per_unit: f64,
-    weight: f64,
-    mean_excess: f64,
 }
 
-impl NodeResponse {
-    #[inline]
+impl Span {
+    #[inline(always)]
     fn of(samples: &[Sample]) -> Self {
-        let (mut low, mut high, mut draws) = (f64::INFINITY, f64::NEG_INFINITY, 0_u32);
-        for sample in samples {
-            (low, high) = (lesser(sample.number(), low), greater(sample.number(), high));
-            draws += sample.count;
+        let last = samples[samples.len() - 1].number();
+        let (mut low, mut high) = (last, last);
+        for [a, b] in samples.as_chunks().0 {
+            low = lesser(low, lesser(a.number(), b.number()));
+            high = greater(high, greater(a.number(), b.number()));
+            across_lanes();
         }
         let unit = unit_of(greater(-low, high));
-        let (per_unit, weight) = (unit.recip(), f64::from(draws));
-        let excess = |sample: &Sample| {
-            f64::from(sample.count) * (sample.number() * per_unit - low * per_unit)
-        };
-        let mean_excess = samples.iter().map(excess).sum::<f64>() / weight;
-        Self { low, high, unit, per_unit, weight, mean_excess }
+        Self { low, high, unit, per_unit: unit.recip() }
     }
 
     #[inline(always)]
-    fn residual(&self, target: f64) -> f64 {
-        (target * self.per_unit - self.low * self.per_unit) - self.mean_excess
+    fn excess(&self, target: f64) -> f64 {
+        target * self.per_unit - self.low * self.per_unit
     }
 
-    fn mean(&self) -> f64 {
-        (self.low * self.per_unit + self.mean_excess) * self.unit
+    #[inline(always)]
+    fn sum_of_excess(&self, samples: &[Sample]) -> f64 {
+        let term = |sample: &Sample| f64::from(sample.count as i32) * self.excess(sample.number());
+        let (pairs, rest) = samples.as_chunks();
+        let sums = pairs.iter().fold([0.0; 2], |sums, [a, b]| [sums[0] + term(a), sums[1] + term(b)]);
+        sums[0] + sums[1] + rest.first().map_or(0.0, term)
     }
 }

@@ -29,7 +29,7 @@ impl Draft {
         self.nodes.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_leaf(&mut self, node: u32, value: f64, draws: u32, entries: &[Entry]) {
         self.nodes[node as usize] = Packed::leaf(value, draws, entries, &mut self.tail);
     }
@@ -47,7 +47,7 @@ impl Draft {
     }
 
     /// Also adds the two children.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_split(&mut self, node: u32, column: u32, rule: &Rule) {
         let left = self.nodes.len() as u32;
         self.nodes[node as usize] = Packed::split(column, rule, left, &mut self.tail);
@@ -55,15 +55,22 @@ impl Draft {
     }
 
     /// As [`Self::set_split`], with the ascending `codes` on the left.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_levels(&mut self, node: u32, column: u32, codes: &[u32]) {
         let left = self.nodes.len() as u32;
         self.nodes[node as usize] = Packed::by_levels(column, codes, left, &mut self.tail);
         self.nodes.extend([Packed::TRAP; 2]);
     }
 
+    /// As [`Self::set_split`], with the codes that have a bit in `mask` on the left.
+    #[inline(always)]
+    pub(crate) fn set_mask(&mut self, node: u32, column: u32, mask: u64) {
+        self.nodes[node as usize] = Packed::by_mask(column, mask, self.nodes.len() as u32);
+        self.nodes.extend([Packed::TRAP; 2]);
+    }
+
     /// As [`Self::set_split`], with a threshold between the values in two `rows`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_between(
         &mut self,
         node: u32,
@@ -106,7 +113,8 @@ impl Draft {
 
 /// A threshold that `below` meets and `above` exceeds, halfway where one exists.
 /// Beside an infinity it is finite, and every finite value stays with the finite one.
-fn midpoint(below: f64, above: f64) -> f64 {
+#[inline(always)]
+pub(crate) fn midpoint(below: f64, above: f64) -> f64 {
     let middle = below.midpoint(above);
     let middle = if middle.is_nan() { 0.0 } else { middle.clamp(f64::MIN, f64::MAX) };
     if middle < above {

@@ -102,20 +102,25 @@ impl Packed {
         Self { payload: value.to_bits(), test, step: draws }
     }
 
+    /// A split that sends the codes that have a bit in `mask` left.
+    #[inline]
+    pub(crate) fn by_mask(column: u32, mask: u64, step: u32) -> Self {
+        Self { payload: mask, test: column | LEVEL_MASK, step }
+    }
+
     /// A split that sends the ascending `codes` left. If they do not fit a mask, they are added to
     /// `tail`.
     #[inline]
     pub(crate) fn by_levels(column: u32, codes: &[u32], step: u32, tail: &mut Vec<u8>) -> Self {
         if codes.last().is_none_or(|&code| code < u64::BITS) {
-            let payload = codes.iter().fold(0, |mask, code| mask | 1 << code);
-            return Self { payload, test: column | LEVEL_MASK, step };
+            return Self::by_mask(column, codes.iter().fold(0, |mask, code| mask | 1 << code), step);
         }
         let start = tail.len() as u64 / 4;
         tail.extend(codes.iter().flat_map(|code| code.to_le_bytes()));
         Self { payload: start << 32 | codes.len() as u64, test: column | LEVEL_LIST, step }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn split(column: u32, rule: &Rule, step: u32, tail: &mut Vec<u8>) -> Self {
         let (payload, flags) = match *rule {
             Rule::Threshold { value, missing_right } => {

@@ -1,4 +1,4 @@
-//! Keys must lead every row to the leaf that its exact values do.
+//! Keys and sieves must lead every row to the leaf that its exact values do.
 
 use crate::frame::MISSING_INTEGER;
 use crate::rng::{below, stream, uniform, Purpose, Rng};
@@ -39,7 +39,20 @@ fn leaves_of(bytes: &[u8], frame: &Frame, form: Form) -> Result<Vec<u32>> {
     Ok(leaves)
 }
 
-fn check_forms(bytes: &[u8], frame: &Frame) {
+fn sieved_leaves(bytes: &[u8], frame: &Frame) -> Result<Option<Vec<u32>>> {
+    let sieve = Sieve::new(&[Tree::new(bytes); 2], frame, &Control::new(1))?;
+    Ok(sieve.map(|sieve| {
+        let (mut sets, mut leaves) = (RowSets::default(), vec![0; frame.rows() - 10]);
+        for (leaves, start) in leaves.chunks_mut(SET_ROWS).zip((10..).step_by(SET_ROWS)) {
+            sets.load(&sieve, frame, start..start + leaves.len());
+            (0..2).for_each(|tree| sets.find_leaves(&sieve, tree, leaves));
+        }
+        leaves
+    }))
+}
+
+/// Returns whether the tree could be sieved.
+fn check_forms(bytes: &[u8], frame: &Frame) -> bool {
     let tree = Tree::new(bytes);
     let leaf_of = |row| tree.leaf(|column| Some(frame.columns()[column].get(row))).unwrap();
     let expected = Vec::from_iter((10..ROWS).map(leaf_of));
@@ -47,6 +60,7 @@ fn check_forms(bytes: &[u8], frame: &Frame) {
     assert_eq!(leaves_of(bytes, frame, Form::Keys).as_ref(), Ok(&expected));
     let row = Vec::from_iter(frame.columns().iter().map(|column| column.get(10)));
     assert_eq!(descend_together(&[tree; 2], &row), Ok(vec![expected[0]; 2]));
+    sieved_leaves(bytes, frame).unwrap().inspect(|leaves| assert_eq!(*leaves, expected)).is_some()
 }
 
 #[test]
@@ -66,7 +80,7 @@ fn numbers_reach_their_leaves_at_every_scale() {
         let mut column = |_| Vec::from_iter((0..ROWS).map(|_| shape(uniform(&mut rng))));
         let columns = Vec::from_iter((0..5).map(&mut column));
         let frame = Frame::of(&columns);
-        check_forms(&grown(&frame, &mut rng), &frame);
+        assert!(check_forms(&grown(&frame, &mut rng), &frame));
     }
 }
 
@@ -76,7 +90,7 @@ fn level_codes(rng: &mut Rng) -> Vec<(usize, Vec<i32>)> {
         let codes = (0..ROWS).map(|_| below(rng, levels + 1) as i32);
         (levels, codes.map(|code| if code == 0 { MISSING_INTEGER } else { code }).collect())
     };
-    Vec::from([2, 7, 14, 30, 31, 32, 63, 64, 90].map(&mut codes))
+    Vec::from([2, 6, 7, 14, 15, 30, 31, 32, 63, 64, 90].map(&mut codes))
 }
 
 fn frame_of(factors: &[(usize, Vec<i32>)]) -> Frame<'_> {
@@ -95,9 +109,9 @@ fn levels_reach_their_leaves_under_every_rule() {
             rules[0] |= matches!(node, Node::Split { rule: Rule::Levels(_), .. });
             rules[1] |= matches!(node, Node::Split { rule: Rule::Encoded { .. }, .. });
         }
-        check_forms(&bytes, &frame_of(&new));
+        assert!(check_forms(&bytes, &frame_of(&new)));
         let as_numbers = new.iter().map(|(_, codes)| Column::Integer(codes)).collect();
-        check_forms(&bytes, &Frame::new(as_numbers, ROWS).unwrap());
+        assert!(!check_forms(&bytes, &Frame::new(as_numbers, ROWS).unwrap()));
     }
     assert_eq!(rules, [true; 2]);
 }
@@ -107,7 +121,7 @@ fn damaged_trees_never_loop_or_panic() {
     let mut rng = stream(1, Purpose::Start, 0);
     let factors = level_codes(&mut rng);
     let mut columns = frame_of(&factors).columns().to_vec();
-    columns.push(Column::Integer(&factors[8].1));
+    columns.push(Column::Integer(&factors[10].1));
     let frame = Frame::new(columns, ROWS).unwrap();
     let bytes = grown(&frame, &mut rng);
     for form in [Form::Exact, Form::Keys] {
@@ -119,7 +133,8 @@ fn damaged_trees_never_loop_or_panic() {
             let mut edited = bytes.clone();
             edited[below(&mut rng, bytes.len())] = below(&mut rng, 256) as u8;
             assert!(matches!(descend(&edited), Ok(()) | Err(Error::Damaged)));
-            let alone = descend_together(&[Tree::new(&edited)], &[0.5; 10]);
+            assert!(matches!(sieved_leaves(&edited, &frame), Ok(_) | Err(Error::Damaged)));
+            let alone = descend_together(&[Tree::new(&edited)], &[0.5; 12]);
             assert!(matches!(alone, Ok(_) | Err(Error::Damaged)));
         }
     }
