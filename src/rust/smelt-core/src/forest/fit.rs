@@ -7,7 +7,7 @@ use super::permutation::Permuter;
 use super::sampling::OutOfBag;
 use super::settings::{Extras, Settings};
 use crate::rng::{stream, Purpose};
-use crate::tree::{CompiledTree, Form, Grow, GrownTree, RankedFrame, RowBlock, Seen, Tree};
+use crate::tree::{CompiledForest, Form, Grow, GrownTree, RankedFrame, RowBlock, Seen, Tree};
 use crate::{memory, Control, Frame, Result};
 
 /// A grown forest.
@@ -164,7 +164,8 @@ impl Job<'_> {
             ..TreeImportance::default()
         };
         if let Some(shared) = &data.by_row {
-            let compiled = CompiledTree::new(Tree::new(&tree.bytes), &shared.layout)?;
+            let alone = CompiledForest::new(&[Tree::new(&tree.bytes)], &shared.layout, self.control)?;
+            let compiled = alone.tree(0);
             let judged = sampler.judged_rows(&counts);
             let mut own = RowBlock::empty(shared.layout.clone());
             own.keys = std::mem::take(&mut worker.keys);

@@ -6,7 +6,7 @@ use super::sampling::OutOfBag;
 use crate::frame::MISSING_INTEGER;
 use crate::simd::{has_missing, vectorized};
 use crate::tree::{
-    descend, descend_together, reach_leaves, CompiledTree, Form, Layout, Packed, Reach, RowBlock,
+    descend, descend_together, reach_leaves, CompiledForest, Form, Layout, Packed, Reach, RowBlock,
     RowSets, Seen, Sieve, Tree, SET_ROWS,
 };
 use crate::{Column, Control, Frame, Result};
@@ -153,7 +153,7 @@ enum Route<'a> {
     /// One row goes down all trees together.
     Together,
     /// Rows go down each tree, node by node.
-    Descent(Layout<'a>, Vec<CompiledTree<'a>>),
+    Descent(Layout<'a>, CompiledForest<'a>),
     Sieve(Sieve),
 }
 
@@ -167,7 +167,7 @@ impl<'a> Route<'a> {
         let converts = 4 * frame.rows() >= nodes;
         // A sieve takes all rows, even where a tree sees only a third of them.
         let waste = if out_of_bag.is_some() { 3 } else { 1 };
-        if frame.rows() >= nodes.max(SET_ROWS / 2)
+        if frame.rows() >= (nodes * waste / 2).max(SET_ROWS / 2)
             && nodes * waste <= SIEVED_NODES
             && frame.width() * waste <= (SIEVED_COLUMNS * trees.len()).min(SET_ROWS)
         {
@@ -176,7 +176,7 @@ impl<'a> Route<'a> {
             }
         }
         let layout = Layout::new(frame, if converts { Form::Keys } else { Form::Exact });
-        let compiled = control.map(trees, |&tree| CompiledTree::new(tree, &layout))?;
+        let compiled = CompiledForest::new(trees, &layout, control)?;
         Ok(Self::Descent(layout, compiled))
     }
 }
@@ -251,7 +251,7 @@ impl<'a> Tiling<'a> {
         match &self.route {
             Route::Together => tile.leaves[0] = tile.together[tree],
             Route::Descent(_, compiled) => {
-                let (compiled, block) = (&compiled[tree], tile.block.as_mut().expect("it is loaded"));
+                let (compiled, block) = (&compiled.tree(tree), tile.block.as_mut().expect("it is loaded"));
                 if NODES_A_ROW * tile.rows.len() > compiled.tree.capacity() {
                     compiled.warm();
                 }

@@ -319,7 +319,7 @@ fn pair_up(rows: &mut [u32], rng: &mut Rng, pairs: &mut Vec<[u32; 2]>) {
 mod tests {
     use super::*;
     use crate::rng::{stream, uniform, Purpose};
-    use crate::tree::{Form, Grow, Grower, Limits, RankedFrame, Variance};
+    use crate::tree::{CompiledForest, Form, Grow, Grower, Limits, RankedFrame, Variance};
     use crate::{Control, Frame};
 
     #[test]
@@ -359,7 +359,7 @@ mod tests {
         let mut permuter = Permuter::default();
         let measured = permuter
             .measure(
-                &CompiledTree::new(tree, &block.layout).unwrap(),
+                &CompiledForest::new(&[tree], &block.layout, &control).unwrap().tree(0),
                 &block,
                 scoring,
                 (0..600).step_by(2).collect(),

@@ -9,7 +9,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
 use super::pass::{Pass, Prediction, Tile, Tiling, Visit};
 use crate::bits::filter_into;
 use crate::simd::greater;
-use crate::tree::Packed;
+use crate::tree::{Packed, Tree};
 use crate::{Control, Result};
 
 /// The classes that votes are judged against.
@@ -47,20 +47,24 @@ pub enum Count<'a> {
     Winner(&'a [f64]),
 }
 
-/// A row, and the class of its leaf.
-#[derive(Debug, Clone, Copy)]
-#[repr(align(8))]
-struct Vote {
-    row: u32,
-    /// One past the last for a mixed leaf.
-    class: u32,
+/// The class of a leaf, or more than any for a mixed one.
+#[inline(always)]
+fn pure_class(leaf: Packed) -> usize {
+    // The sum leaves a small whole number in its low bits, which is faster than a cast.
+    let class = (leaf.value() + (1_u64 << 52) as f64).to_bits() as u32;
+    select_unpredictable(leaf.has_entries(), u32::MAX, class) as usize
 }
 
-impl Vote {
-    #[inline(always)]
-    fn of(row: u32, leaf: Packed, classes: usize) -> Self {
-        let class = (leaf.value() as u32).min(classes as u32 - 1);
-        Self { row, class: select_unpredictable(leaf.has_entries(), classes as u32, class) }
+/// Adds the vote of each row's leaf to its `counts`, of which each row has one for each of `classes`.
+#[inline(never)]
+fn add_votes(tree: Tree, rows: &[u32], leaves: &[u32], counts: &mut [f64], classes: usize) {
+    for row in rows.iter().map(|&row| row as usize) {
+        let leaf = tree.node(leaves[row]).unwrap_or(Packed::TRAP);
+        if pure_class(leaf) < classes {
+            counts[row * classes + pure_class(leaf)] += 1.0;
+        } else {
+            Prediction::Shares(classes).each(tree, leaf, |class, share| counts[row * classes + class] += share);
+        }
     }
 }
 
@@ -101,24 +105,15 @@ pub fn aggregate_votes(
             RunningErrors::new(Truth { labels: &truth.labels[rows.clone()], ..truth }, counts)
         });
         let mut errors = ClassErrors::zeros(curve_len, classes);
-        let (mut votes_cast, mut chosen) = (Vec::new(), Vec::new());
+        let mut chosen = Vec::new();
         tiling.visit(tile, rows, control, |Visit { tree: index, rows, leaves, divided }| {
             let tree = pass.trees[index];
             let leaf_of = |row: u32| tree.node(leaves[row as usize]).unwrap_or(Packed::TRAP);
-            votes_cast.clear();
-            votes_cast.extend(rows.iter().map(|&row| Vote::of(row, leaf_of(row), classes)));
-            for Vote { row, class } in votes_cast.iter().copied() {
-                let counts = &mut counts[row as usize * classes..][..classes];
-                if let Some(count) = counts.get_mut(class as usize) {
-                    *count += 1.0;
-                } else {
-                    Prediction::Shares(classes)
-                        .each(tree, leaf_of(row), |class, share| counts[class] += share);
-                }
-            }
+            add_votes(tree, rows, leaves, counts, classes);
             if let Some(running) = &mut running {
-                let is_challenge = |vote: &Vote| running.winners[vote.row as usize] != vote.class;
-                filter_into(&votes_cast, is_challenge, |place| votes_cast[place].row, &mut chosen);
+                let is_challenge =
+                    |&row: &u32| pure_class(leaf_of(row)) != running.winners[row as usize] as usize;
+                filter_into(rows, is_challenge, |place| rows[place], &mut chosen);
                 for &row in &chosen {
                     let counts = &counts[row as usize * classes..][..classes];
                     Prediction::Shares(classes).each(tree, leaf_of(row), |class, _| {
@@ -196,7 +191,7 @@ pub fn majority_vote(votes: ArrayView2<f64>, cutoff: &[f64]) -> (Vec<f64>, Vec<O
     (times.into_iter().map(f64::round).collect(), winners)
 }
 
-const NO_VOTE: u32 = u32::MAX;
+const NO_VOTE: u32 = u32::MAX - 1;
 
 /// Each row's current winner, and the counts by true class that follow.
 struct RunningErrors<'a> {

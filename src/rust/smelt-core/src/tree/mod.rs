@@ -20,7 +20,7 @@ pub(crate) use search::variance::Variance;
 pub use storage::node::{node_means, Node, Rule, Tree};
 pub(crate) use storage::node::{Entry, Packed};
 pub use storage::recode::Recoding;
-pub(crate) use traversal::compiled::CompiledTree;
+pub(crate) use traversal::compiled::{CompiledForest, CompiledTree};
 pub(crate) use traversal::descend::{descend, descend_together, walk, Walker};
 pub(crate) use traversal::layout::{Form, Layout};
 pub(crate) use traversal::row_sets::{RowSets, SET_ROWS};

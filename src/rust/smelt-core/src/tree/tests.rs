@@ -305,5 +305,5 @@ fn a_seed_gives_the_same_trees_on_every_processor() {
         };
         checksum = grown.bytes.iter().fold(checksum, |sum, &byte| hash(sum, byte.into()));
     }
-    assert_eq!(checksum, 0x2ef0_d7fb_3cb6_8ddf);
+    assert_eq!(checksum, 0x016a_bf59_dff9_05d3);
 }

@@ -1,11 +1,13 @@
-//! A tree made ready for rows of keys.
+//! Trees made ready for rows of keys.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
-use super::layout::{level_bit, number_key, Form, KeyKind, Layout, Place, LEVEL_BITS, MISSING_KEY};
+use super::layout::{level_bit, number_limit, Form, KeyKind, Layout, Place, LEVEL_BITS, MISSING_KEY};
 use super::rows::RowBlock;
+use crate::memory::random_access_table;
 use crate::tree::storage::node::{Packed, Tree};
-use crate::{memory, Column, Error, Result};
+use crate::{Column, Control, Error, Result};
 
 /// A row goes to `left`, or to the next node if its key in `cell`, under `mask`, exceeds `limit`.
 #[derive(Debug, Clone, Copy)]
@@ -17,6 +19,9 @@ pub(crate) struct CompiledNode {
     pub(super) cell: u16,
     pub(super) column: u16,
 }
+
+// SAFETY: it holds only integers.
+unsafe impl bytemuck::Zeroable for CompiledNode {}
 
 /// The limit of a leaf, which leads to itself.
 pub(super) const LEAF: u32 = u32::MAX;
@@ -34,35 +39,48 @@ struct Table {
     keys: Vec<u32>,
 }
 
-/// A tree, made ready for rows of one [`Layout`].
+/// Trees, made ready for rows of one [`Layout`].
+#[derive(Debug)]
+pub(crate) struct CompiledForest<'a> {
+    /// Those of all trees. One large table takes fewer of the system's pages than many small ones.
+    nodes: Vec<CompiledNode>,
+    trees: Vec<(Tree<'a>, Range<usize>, Vec<Table>)>,
+}
+
+/// One tree of a [`CompiledForest`].
 #[derive(Debug)]
 pub(crate) struct CompiledTree<'a> {
     pub(crate) tree: Tree<'a>,
-    pub(super) nodes: Vec<CompiledNode>,
+    pub(super) nodes: &'a [CompiledNode],
     /// The encodings that rows must be given before they descend.
-    tables: Vec<Table>,
+    tables: &'a [Table],
 }
 
-impl<'a> CompiledTree<'a> {
-    pub(crate) fn new(tree: Tree<'a>, layout: &Layout) -> Result<Self> {
-        let mut compiler = Compiler { tree, layout, tables: Vec::new(), table_of: Vec::new() };
-        let mut known = usize::from(layout.form == Form::Keys);
-        let mut nodes = memory::with_capacity(known * tree.capacity())?;
-        // Steps rely on this loop: in breadth-first order, a split's children are the next two
-        // nodes that no earlier split has.
-        while nodes.len() < known {
-            let (index, stored) = (nodes.len() as u32, tree.node(nodes.len() as u32)?);
-            let node = compiler.node(index, stored).ok_or(Error::Damaged)?;
-            if !stored.is_leaf() & (node.left as usize != known) {
-                return Err(Error::Damaged);
-            }
-            known += 2 * usize::from(!stored.is_leaf());
-            nodes.push(node);
-        }
-        let is_in_rows = |table: &Table| layout.places[table.column].kind == KeyKind::SharedBit;
-        Ok(Self { tree, nodes, tables: compiler.tables.into_iter().filter(is_in_rows).collect() })
+impl<'a> CompiledForest<'a> {
+    pub(crate) fn new(trees: &[Tree<'a>], layout: &Layout, control: &Control) -> Result<Self> {
+        let room = |tree: &Tree| usize::from(layout.form == Form::Keys) * tree.capacity();
+        let mut nodes = random_access_table(trees.iter().map(room).sum())?;
+        let (mut rest, mut end) = (&mut nodes[..], 0);
+        let parts = Vec::from_iter(trees.iter().map(|tree| {
+            end += room(tree);
+            (*tree, end - room(tree), rest.split_off_mut(..room(tree)).expect("there is room"))
+        }));
+        let trees = control.map(parts, |(tree, start, nodes)| {
+            let mut compiler = Compiler { tree, layout, tables: Vec::new(), table_of: Vec::new() };
+            let count = if layout.form == Form::Keys { compiler.compile(nodes)? } else { 0 };
+            compiler.tables.retain(|table| layout.places[table.column].kind == KeyKind::SharedBit);
+            Ok((tree, start..start + count, compiler.tables))
+        })?;
+        Ok(Self { nodes, trees })
     }
 
+    pub(crate) fn tree(&self, index: usize) -> CompiledTree<'_> {
+        let (tree, nodes, tables) = &self.trees[index];
+        CompiledTree { tree: *tree, nodes: &self.nodes[nodes.clone()], tables }
+    }
+}
+
+impl CompiledTree<'_> {
     /// Brings the nodes into cache in their order, which is faster than meeting them at random.
     pub(crate) fn warm(&self) {
         self.nodes
@@ -79,7 +97,7 @@ impl<'a> CompiledTree<'a> {
     /// Gives `rows` this tree's encodings of their levels, which they need before they descend.
     pub(crate) fn encode(&self, block: &mut RowBlock, rows: &[u32]) {
         let layout = &block.layout;
-        for Table { column, keys, .. } in &self.tables {
+        for Table { column, keys, .. } in self.tables {
             let Column::Factor { codes, .. } = layout.frame.columns()[*column] else {
                 continue;
             };
@@ -101,6 +119,23 @@ struct Compiler<'a> {
 }
 
 impl Compiler<'_> {
+    /// Returns how many of `nodes` the tree has.
+    fn compile(&mut self, nodes: &mut [CompiledNode]) -> Result<usize> {
+        let (mut index, mut known) = (0, 1);
+        // Steps rely on this loop: in breadth-first order, a split's children are the next two
+        // nodes that no earlier split has.
+        while index < known {
+            let stored = self.tree.node(index)?;
+            let node = self.node(index, stored).ok_or(Error::Damaged)?;
+            if !stored.is_leaf() & (node.left != known) {
+                return Err(Error::Damaged);
+            }
+            nodes[index as usize] = node;
+            (index, known) = (index + 1, known + 2 * u32::from(!stored.is_leaf()));
+        }
+        Ok(known as usize)
+    }
+
     #[inline(always)]
     fn node(&mut self, index: u32, node: Packed) -> Option<CompiledNode> {
         let (column, is_leaf) = (node.column(), node.is_leaf());
@@ -127,7 +162,7 @@ impl Compiler<'_> {
             let (codes, is_mask) = (node.value().to_bits(), node.has_mask());
             let folded = codes | codes >> LEVEL_BITS | codes >> (2 * LEVEL_BITS);
             let missing = u32::from(node.sends_missing_right()) * MISSING_KEY;
-            let by_value = [!MISSING_KEY | missing, number_key(node.value())];
+            let by_value = [!MISSING_KEY | missing, number_limit(node.value())];
             let test = select_unpredictable(is_mask, by_bits((folded as u32) << 1), by_value);
             select_unpredictable(is_mask == (kind == KeyKind::Number), ALWAYS_TIED, test)
         };

@@ -73,16 +73,39 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// A key that never falls as `value` rises. Unequal keys settle a comparison.
+/// The bits of a double that its key rounds away.
+const ROUNDED_BITS: u32 = 30;
+
+/// A whole number that rises with `value`. Sizes beyond 2^64 share one, as do those below 2^-64, and
+/// neither of those is round.
+#[inline(always)]
+fn position(value: f64) -> i64 {
+    const LEAST: i64 = (1023 - 64) << 52;
+    const GREATEST: i64 = (1 << 59) - (2 << ROUNDED_BITS) + 1;
+    let size = value.abs().to_bits() as i64;
+    let size = if size == 0 { 0 } else { (size - LEAST).clamp(1, GREATEST) };
+    if value < 0.0 {
+        -size
+    } else {
+        size
+    }
+}
+
+/// An even key that never falls as `value` rises, by rounding up. Unequal keys settle a comparison.
 #[inline(always)]
 pub(crate) fn number_key(value: f64) -> u32 {
-    let bits = (value as f32 + 0.0).to_bits();
-    let ordered = bits ^ (((bits as i32 >> 31) as u32) | 1 << 31);
+    let rounded = (position(value) + (1 << 59) + (1 << ROUNDED_BITS) - 1) as u64 >> ROUNDED_BITS;
     if value.is_nan() {
         MISSING_KEY
     } else {
-        ordered >> 1
+        2 * rounded as u32
     }
+}
+
+/// The limit of a threshold. One that needs no rounding, such as a whole number, is odd and never ties.
+#[inline(always)]
+pub(crate) fn number_limit(threshold: f64) -> u32 {
+    number_key(threshold) + u32::from(position(threshold) & ((1 << ROUNDED_BITS) - 1) == 0)
 }
 
 /// The key of a level code.

@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use super::sieve::{LevelTests, Program, Scale, Sieve, OWN_SETS, PLANES};
+use super::sieve::{LevelTests, Program, Scale, Sieve, OWN_SETS};
 use crate::simd::{across_lanes, vectorized};
 use crate::{Column, Frame};
 
 const SET_LANES: usize = 32;
+
+/// The bits of a lane, and of a leaf's number.
+const PLANES: usize = u16::BITS as usize;
 
 /// The rows that one set has a bit for.
 pub(crate) const SET_ROWS: usize = SET_LANES * PLANES;
@@ -140,7 +143,6 @@ impl RowSets {
         let program = &sieve.programs[tree];
         vectorized!({
             let (mut planes, leaf_of_code) = (self.run(program), &program.leaf_of_code[..]);
-            planes[PLANES - 1] = Set::EMPTY;
             transpose(&mut planes);
             for (leaves, codes) in leaves.chunks_mut(SET_LANES).zip(&planes) {
                 for (leaf, &code) in leaves.iter_mut().zip(&codes.0) {
@@ -155,14 +157,22 @@ impl RowSets {
     fn run(&mut self, program: &Program) -> [Set; PLANES] {
         let (sets, set_of_test) = (&mut self.sets[..], &self.set_of_test[..]);
         (sets[0], sets[program.leaves]) = (Set([u16::MAX; SET_LANES]), Set::EMPTY);
-        let mut planes = [Set::EMPTY; PLANES];
         for step in &program.steps {
             let test = &sets[set_of_test[step.test as usize] as usize];
             let passed = sets[usize::from(step.among)].with(test, |among, test| among & test);
             let set = passed.with(&sets[usize::from(step.base)], |passed, base| passed | base);
             sets[usize::from(step.out)] = set;
-            let plane = &mut planes[usize::from(step.plane) % PLANES];
-            *plane = plane.with(&set, |plane, set| plane ^ set);
+        }
+        // From one leaf to the next, the code changes in the lowest bit that the next one's place has.
+        let mut planes = [Set::EMPTY; PLANES];
+        for (bit, plane) in planes.iter_mut().enumerate() {
+            let (mut changes, mut place) = (Set::EMPTY, 1 << bit);
+            while place < program.leaves {
+                changes = changes.with(&sets[place], |a, b| a ^ b);
+                place += 2 << bit;
+                across_lanes();
+            }
+            *plane = changes;
         }
         planes
     }

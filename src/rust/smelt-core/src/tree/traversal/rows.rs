@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::layout::{level_bit, number_key, Form, Layout, MAX_CELLS};
 use crate::control::ranges;
 use crate::memory::{prefetch, random_access_table};
+use crate::simd::vectorized;
 use crate::{Column, Control, Frame, Result};
 
 /// Rows that are transposed together; their cache lines stay in the first level.
@@ -49,11 +50,15 @@ impl<'a> RowBlock<'a> {
         let read_keys = |column: &Column, start: usize, keys: &mut [u32]| {
             if let Column::Factor { codes, .. } = column {
                 let codes = codes[start..].iter().map(|&code| code.max(0) as u32);
-                keys.iter_mut().zip(codes).for_each(|(key, code)| *key = level_bit(code));
+                vectorized!(for (key, code) in keys.iter_mut().zip(codes) {
+                    *key = level_bit(code);
+                });
             } else {
                 let values = &mut [0.0; STRIP_ROWS][..keys.len()];
                 read(column, start, values);
-                keys.iter_mut().zip(values).for_each(|(key, value)| *key = number_key(*value));
+                vectorized!(for (key, value) in keys.iter_mut().zip(values) {
+                    *key = number_key(*value);
+                });
             }
         };
         grow_to(&mut self.keys, rows.len() * width + MAX_CELLS)?;

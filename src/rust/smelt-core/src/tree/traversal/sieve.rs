@@ -20,17 +20,12 @@ pub(super) const OWN_SETS: usize = 1 << 13;
 /// The most sets for the levels of all factors.
 const LEVEL_SETS: usize = 1 << 13;
 
-/// The bits of a leaf's number. The last is spare, for steps that divide no leaves.
-pub(super) const PLANES: usize = 16;
-
 /// Makes the set `out` of the set `base`, and of the rows in the set `among` that pass `test`.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Step {
     pub(super) out: u16,
     pub(super) base: u16,
     pub(super) among: u16,
-    /// The bit of the leaves' Gray code that changes for the rows in `out`.
-    pub(super) plane: u16,
     pub(super) test: u32,
 }
 
@@ -104,7 +99,9 @@ impl Sieve {
         if tests > OWN_SETS + LEVEL_SETS {
             return Ok(None);
         }
-        let is_incomplete = |column: &Column| Ok(has_missing(&column.stored().0));
+        let is_incomplete = |column: &Column| {
+            Ok(matches!(column, Column::Factor { .. }) || has_missing(&column.stored().0))
+        };
         let incomplete = control.map(frame.columns(), is_incomplete)?;
         let mut known = vec![ThresholdTests::default(); 2 * frame.width()];
         let mut programs = Some(Vec::new());
@@ -149,7 +146,8 @@ impl Hasher for Scrambler {
 
     #[inline]
     fn finish(&self) -> u64 {
-        crate::rng::hash(0, self.0)
+        let product = u128::from(self.0) * 0x9E37_79B9_7F4A_7C15;
+        product as u64 ^ (product >> 64) as u64
     }
 }
 
@@ -167,15 +165,19 @@ struct Compiler {
 
 impl Compiler {
     fn compile(&mut self, tree: Tree, levels: &[Option<LevelTests>]) -> Result<Option<Compiled>> {
-        let (nodes, mut splits) = (tree.node_count()?, 0);
-        let leaves = nodes.div_ceil(2);
+        self.splits.resize(tree.capacity() + 1, 0);
+        let (mut nodes, mut splits) = (0, 0);
+        while nodes <= 2 * splits {
+            let node = tree.node(nodes as u32)?;
+            if !node.is_leaf() & (nodes + node.step(false) as usize != 2 * splits + 1) {
+                return Err(Error::Damaged);
+            }
+            self.splits[splits] = nodes as u32;
+            (nodes, splits) = (nodes + 1, splits + usize::from(!node.is_leaf()));
+        }
+        let leaves = splits + 1;
         self.spans.clear();
         self.spans.resize(nodes, [1, 0]);
-        self.splits.resize(leaves, 0);
-        for index in 0..nodes as u32 {
-            self.splits[splits] = index;
-            splits += usize::from(!tree.node(index)?.is_leaf());
-        }
         // The children of the k-th split are nodes 2k + 1 and 2k + 2.
         for (number, &index) in self.splits[..splits].iter().enumerate().rev() {
             self.spans[index as usize][0] = self.spans[2 * number + 1][0] + self.spans[2 * number + 2][0];
@@ -199,7 +201,7 @@ impl Compiler {
                 program.leaf_of_code[(first ^ first >> 1) as usize] = child as u32;
             }
             let [out, base, among] = [middle, low + count, low].map(|set| set as u16);
-            let step = Step { out, base, among, plane: middle.trailing_zeros() as u16, test: 0 };
+            let step = Step { out, base, among, test: 0 };
             match factor {
                 _ if !by_levels && !node.value().is_nan() => {
                     open.push((program.steps.len(), node));
@@ -259,7 +261,7 @@ impl Compiler {
         let (first, mut base) = (program.sets, program.leaves as u16);
         for &(_, code) in &order {
             let (out, test) = (program.sets as u16, factor.of(code) as u32);
-            program.steps.push(Step { out, base, among: 0, plane: PLANES as u16 - 1, test });
+            program.steps.push(Step { out, base, among: 0, test });
             (base, program.sets) = (out, program.sets + 1);
         }
         self.tables.push((place, first, order.iter().map(|entry| entry.0).collect()));
@@ -274,8 +276,7 @@ fn add_codes(codes: impl Iterator<Item = usize>, factor: LevelTests, step: Step,
     for code in codes.filter(|&code| code < factor.codes - 1) {
         let own = if factor.codes <= 8 { 0 } else { code / 4 };
         if own != group && members != 0 {
-            let plane = PLANES as u16 - 1;
-            program.steps.push(Step { base, plane, test: test(group, members), ..step });
+            program.steps.push(Step { base, test: test(group, members), ..step });
             (base, members) = (step.out, 0);
         }
         group = own;

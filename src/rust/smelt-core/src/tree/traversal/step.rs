@@ -99,7 +99,7 @@ pub(crate) struct Keyed<'a> {
 
 impl<'a> Keyed<'a> {
     pub(crate) fn new(compiled: &'a CompiledTree, block: &'a RowBlock) -> Self {
-        let (nodes, tree) = (&compiled.nodes[..], &compiled.tree);
+        let (nodes, tree) = (compiled.nodes, &compiled.tree);
         assert!(!nodes.is_empty(), "the tree was compiled for exact values");
         Self { nodes, keys: &block.keys, width: block.layout.width, tree, block }
     }

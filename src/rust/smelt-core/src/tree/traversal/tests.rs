@@ -33,7 +33,8 @@ fn leaves_of(bytes: &[u8], frame: &Frame, form: Form) -> Result<Vec<u32>> {
     block.load(10..frame.rows(), &Control::new(1))?;
     let rows = Vec::from_iter(0..frame.rows() as u32 - 10);
     let mut leaves = vec![0; rows.len()];
-    let compiled = CompiledTree::new(Tree::new(bytes), &block.layout)?;
+    let forest = CompiledForest::new(&[Tree::new(bytes)], &block.layout, &Control::new(1))?;
+    let compiled = forest.tree(0);
     compiled.encode(&mut block, &rows);
     descend(&compiled, &block, &rows, &mut leaves)?;
     Ok(leaves)
@@ -65,7 +66,7 @@ fn check_forms(bytes: &[u8], frame: &Frame) -> bool {
 
 #[test]
 fn numbers_reach_their_leaves_at_every_scale() {
-    let shapes: [fn(f64) -> f64; 7] = [
+    let shapes: [fn(f64) -> f64; 8] = [
         |u| u - 0.5,
         // Neighbouring singles, whose midpoints round to one side or the other.
         |u| 1.0 + (9.0 * u).floor() * f64::from(f32::EPSILON),
@@ -73,6 +74,8 @@ fn numbers_reach_their_leaves_at_every_scale() {
         |u| (u - 0.5) * 1e-300,
         |u| (1500.0 * u).exp() * (u * 1e4).sin(),
         |u| (9.0 * u).floor() - 4.0,
+        // A hair beside the whole numbers that are thresholds between others.
+        |u| (9.0 * u).floor() - 4.0 + [0.0, 0.0, 1e-15, -1e-15, 1e-200][(u * 1e4) as usize % 5],
         |u| [f64::NAN, f64::NEG_INFINITY, u, f64::INFINITY][(4.0 * u) as usize],
     ];
     let mut rng = stream(2, Purpose::Start, 0);
