@@ -110,18 +110,20 @@ stop_memory <- function() {
 
 # R's own failure to allocate has no class, so it is known by the start of its message.
 with_memory_errors <- function(code) {
-  withCallingHandlers(code, simpleError = function(error) {
-    templates <- c(
-      "cannot allocate vector of size %0.1f %s", "cannot allocate vector of size %0.1f Gb",
-      "cannot allocate memory block of size %0.1f %s", "vector memory exhausted (limit reached?)",
-      "vector memory limit of %0.1f %s reached, see mem.maxVSize()",
-      "memory exhausted (limit reached?)", "cons memory exhausted (limit reached?)"
-    )
-    starts <- sub("%.*", "", c(templates, gettext(templates, domain = "R")))
-    if (any(startsWith(conditionMessage(error), starts[nzchar(starts)]))) {
-      stop_memory()
-    }
-  })
+  withCallingHandlers(code, simpleError = reword_memory_error)
+}
+
+reword_memory_error <- function(error) {
+  templates <- c(
+    "cannot allocate vector of size %0.1f %s", "cannot allocate vector of size %0.1f Gb",
+    "cannot allocate memory block of size %0.1f %s", "vector memory exhausted (limit reached?)",
+    "vector memory limit of %0.1f %s reached, see mem.maxVSize()",
+    "memory exhausted (limit reached?)", "cons memory exhausted (limit reached?)"
+  )
+  starts <- sub("%.*", "", c(templates, gettext(templates, domain = "R")))
+  if (any(startsWith(conditionMessage(error), starts[nzchar(starts)]))) {
+    stop_memory()
+  }
 }
 
 stop_infinite <- function(column) {

@@ -44,8 +44,12 @@ progress_counter <- function(task, frame = parent.frame()) {
 }
 
 # Calls an entry point of the core that takes a `job` for the threads. `task` labels its progress
-# bar and its failures, which may name one of `columns`.
-run_core <- function(entry, ..., task, columns = NULL) {
+# bar and its failures, which may name one of `columns`. If the threads would share out so many
+# `rows`, a single one needs neither them nor a bar.
+run_core <- function(entry, ..., task, columns = NULL, rows = Inf) {
+  if (rows == 1) {
+    return(call_core(entry, ..., job = NULL, task = task))
+  }
   frame <- environment()
   bar <- NULL
   tick <- function(share) {

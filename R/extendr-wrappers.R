@@ -62,6 +62,7 @@ rust_triangle <- function(frame, steps, slots, job) .Call(wrap__rust_triangle, f
 rust_merge_triangles <- function(first, second, job) .Call(wrap__rust_merge_triangles, first, second, job)
 rust_pca_of_triangle <- function(triangle, settings, cubes, job) .Call(wrap__rust_pca_of_triangle, triangle, settings, cubes, job)
 rust_special_columns <- function(columns) .Call(wrap__rust_special_columns, columns)
+rust_known_codes <- function(factors, levels) .Call(wrap__rust_known_codes, factors, levels)
 rust_read_rows <- function(frame, rows) .Call(wrap__rust_read_rows, frame, rows)
 rust_split_columns <- function(tree) .Call(wrap__rust_split_columns, tree)
 rust_tree_table <- function(tree) .Call(wrap__rust_tree_table, tree)

@@ -93,7 +93,10 @@ forest_scores_of <- function(forest, pass = NULL) {
 # What the kinds that average their leaves share.
 
 aggregate_means <- function(pass, truth = NULL, earlier = NULL) {
-  found <- run_core(rust_aggregate_means, pass, truth, earlier, task = "Predicting")
+  found <- run_core(
+    rust_aggregate_means, pass, truth, earlier,
+    task = "Predicting", rows = pass$frame$rows
+  )
   c(found[c("means", "times", "squares")], if (!is.null(truth)) list(curve = cbind(found$rmse)))
 }
 

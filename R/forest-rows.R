@@ -88,8 +88,14 @@ empty_row <- as.raw(2)
 
 # NULL, or what a pass needs to know of the rows that hold a value which training never saw.
 unseen_rows <- function(rows, smelt) {
-  found <- run_core(rust_classify_rows, rows$frame, smelt$seen, task = "Reading rows")
+  found <- run_core(
+    rust_classify_rows, rows$frame, smelt$seen,
+    task = "Reading rows", rows = rows$frame$rows
+  )
   new <- rows$new_levels
+  if (is.null(found) && length(new) == 0) {
+    return(NULL)
+  }
   incomplete <- setdiff(smelt$schema$names[found$incomplete], names(new))
   if (length(incomplete) + length(new) > 0) {
     warn_smelt(c(
@@ -99,7 +105,7 @@ unseen_rows <- function(rows, smelt) {
       i = "Such a value is averaged over both sides of each split."
     ), "smelt_warning_unseen")
   }
-  if (!is.null(found$kinds)) c(smelt$seen, found["kinds"])
+  if (!is.null(found)) c(smelt$seen, found["kinds"])
 }
 
 new_level_notes <- function(new) {

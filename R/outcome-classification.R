@@ -100,7 +100,10 @@ aggregate_votes <- function(pass, outcome, truth = NULL, earlier = NULL, winner_
     cutoff = outcome$cutoff[outcome$order], winner_only = winner_only,
     truth = if (!is.null(truth)) class_targets(outcome, truth)
   )
-  found <- run_core(rust_aggregate_votes, pass, settings, earlier, task = "Predicting")
+  found <- run_core(
+    rust_aggregate_votes, pass, settings, earlier,
+    task = "Predicting", rows = pass$frame$rows
+  )
   if (!is.null(truth)) {
     rates <- (found$wrong / found$judged)[, order(outcome$order), drop = FALSE]
     found$curve <- cbind(rowSums(found$wrong) / rowSums(found$judged), rates)

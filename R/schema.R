@@ -91,12 +91,18 @@ stop_absent <- function(column, arg) {
 # never saw gets the code after the last level, and is passed to `on_unseen`.
 conform <- function(table, schema, on_unseen, found = locate_columns(table, schema)) {
   is_plain <- schema$kinds == "number" & table$kinds[found] == "number"
-  is_plain[which(lengths(table$originals[found]) > 0)] <- FALSE
+  if (!is.null(table$originals)) {
+    is_plain[lengths(table$originals[found]) > 0] <- FALSE
+  }
   if (all(is_plain) || is_streamed(table)) {
     return(as_frame(table, found))
   }
-  needs_work <- which(!is_plain)
   columns <- original_columns(table, found)
+  factors <- which(table$kinds[found] == "factor" & schema$kinds %in% c("factor", "text"))
+  known <- call_core(rust_known_codes, columns[factors], lapply(schema$levels[factors], c, NA))
+  is_known <- lengths(known) > 0
+  columns[factors[is_known]] <- known[is_known]
+  needs_work <- which(!replace(is_plain, factors[is_known], TRUE))
   columns[needs_work] <- lapply(needs_work, function(index) {
     column <- list(
       name = schema$names[index], kind = schema$kinds[index], levels = schema$levels[[index]]

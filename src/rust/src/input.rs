@@ -154,12 +154,23 @@ impl<'a> Input<'a> {
     }
 
     pub(crate) fn text_at(self, index: usize) -> Outcome<&'a [u8]> {
-        if self.kind() != SEXPTYPE::STRSXP || index >= self.len() {
-            return Err(self.unexpected("text"));
+        let string = *self.strings()?.get(index).ok_or_else(|| self.unexpected("text"))?;
+        // SAFETY: the vector protects its string, which ends in NUL.
+        Ok(unsafe { CStr::from_ptr(r::R_CHAR(string)) }.to_bytes())
+    }
+
+    /// The strings of a character vector. R keeps one copy of each, so equal pointers are equal text.
+    pub(crate) fn strings(self) -> Outcome<&'a [SEXP]> {
+        if self.kind() != SEXPTYPE::STRSXP || self.len() == 0 {
+            return Ok(&[]);
         }
-        let strings = self.data()?.cast::<SEXP>();
-        // SAFETY: the expanded vector has such a string, which it protects, and which ends in NUL.
-        Ok(unsafe { CStr::from_ptr(r::R_CHAR(*strings.add(index))) }.to_bytes())
+        // SAFETY: the expanded vector has so many strings, and is unchanged for `'a`.
+        Ok(unsafe { std::slice::from_raw_parts(self.data()?.cast(), self.len()) })
+    }
+
+    pub(crate) fn levels(self) -> Self {
+        // SAFETY: R's symbols are constant.
+        self.attribute(unsafe { r::R_LevelsSymbol })
     }
 
     pub(crate) fn text(self) -> Outcome<&'a str> {
@@ -242,8 +253,7 @@ impl<'a> Input<'a> {
         if self.kind() == SEXPTYPE::REALSXP {
             return Ok(Column::Real(self.slice()?));
         }
-        // SAFETY: R's symbols are constant.
-        Ok(match self.attribute(unsafe { r::R_LevelsSymbol }).given() {
+        Ok(match self.levels().given() {
             Some(levels) => Column::Factor { codes: self.slice()?, levels: levels.len() },
             None => Column::Integer(self.slice()?),
         })

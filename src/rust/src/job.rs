@@ -28,14 +28,15 @@ const RESERVE_A_ROW: usize = 48;
 /// No system refuses to set aside this much that is never used, unless it has a limit.
 const MOST_RESERVE: usize = 1 << 30;
 
-/// Runs `work` as R's `job` says. It takes roughly the product of `size` steps, and the first
-/// factor is its number of rows.
+/// Runs `work` as R's `job` says, or on R's own thread if that is `NULL`. It takes roughly the product
+/// of `size` steps, and the first factor is its number of rows.
 pub(crate) fn run<T: Send>(
     job: &Robj,
     size: &[usize],
     work: impl FnOnce(&Control) -> smelt_core::Result<T> + Send,
 ) -> Outcome<T> {
-    if size.iter().fold(1_usize, |steps, &factor| steps.saturating_mul(factor)) < SMALL_JOB {
+    let steps = size.iter().fold(1_usize, |steps, &factor| steps.saturating_mul(factor));
+    if steps < SMALL_JOB || Input::of(job).given().is_none() {
         return Ok(work(&Control::new(1))?);
     }
     let (threads, tick) =

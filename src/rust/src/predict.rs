@@ -13,6 +13,7 @@ use crate::job::run;
 use crate::output::{gather, matrix_of, positions, vector_of, Output};
 use crate::pass::{on_rows, seen, PassInput, DEPTH};
 
+// NULL if every row is ordinary.
 #[extendr]
 fn rust_classify_rows(frame: Robj, seen: Robj, job: Robj) -> Robj {
     reply(|| {
@@ -22,8 +23,8 @@ fn rust_classify_rows(frame: Robj, seen: Robj, job: Robj) -> Robj {
         let (kinds, incomplete) = run(&job, &[frame.rows(), frame.width()], |control| {
             core::classify_rows(&frame, &seen, learned_empty, control)
         })?;
-        let kinds = kinds.map_or(Ok(().into()), |kinds| vector_of(&kinds))?;
-        Ok(list!(kinds = kinds, incomplete = positions(&incomplete)))
+        let Some(kinds) = kinds else { return Ok(Robj::from(())) };
+        Ok(list!(kinds = vector_of(&kinds)?, incomplete = positions(&incomplete)).into())
     })
 }
 

@@ -1,8 +1,11 @@
 //! Entry points that sort out a table's columns, which is slow in R when they are many.
 
 use extendr_api::prelude::*;
+use extendr_ffi::SEXPTYPE;
+use smelt_core::frame::MISSING_INTEGER;
+use smelt_core::Error;
 
-use crate::failure::reply;
+use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::output::{positions, Output};
 
@@ -12,6 +15,39 @@ fn rust_special_columns(columns: Robj) -> Robj {
     reply(|| {
         let is_plain = Input::of(&columns).each(|column| Ok(column.is_plain_numbers()))?;
         Ok(positions(&Vec::from_iter((0..is_plain.len()).filter(|&index| !is_plain[index]))))
+    })
+}
+
+/// A factor's codes among other `levels`, which end in an NA for new ones. `None` if it uses a label
+/// that is not one of their very strings, or if a missing value may have a level of its own.
+fn known_codes(factor: Input, levels: Input) -> Outcome<Option<Robj>> {
+    let Some((missing, known)) = levels.strings()?.split_last() else { return Ok(None) };
+    if known.contains(missing) || factor.kind() != SEXPTYPE::INTSXP {
+        return Ok(None);
+    }
+    let mut known = Vec::from_iter(known.iter().zip(1..));
+    known.sort_unstable();
+    let find = |label| known.get(known.partition_point(|known| known.0 < label)).filter(|known| known.0 == label);
+    let new = factor.levels().strings()?.iter().map(|label| find(label).map_or(0, |known| known.1));
+    let (new, codes) = (Vec::from_iter(new), factor.slice::<i32>()?);
+    let (mut output, mut is_known) = (Output::vector(codes.len())?, true);
+    for (out, &code) in output.values().iter_mut().zip(codes) {
+        let other = if code == MISSING_INTEGER { code } else { 0 };
+        *out = new.get((code as usize).wrapping_sub(1)).copied().unwrap_or(other);
+        is_known &= *out != 0;
+    }
+    let mut output = Robj::from(output);
+    output.set_attrib(levels_symbol(), levels.to_robj()).map_err(|_| Error::internal("no levels"))?;
+    Ok(is_known.then_some(output))
+}
+
+// The codes of each of some factors among its `levels`, or NULL where R must look closer.
+#[extendr]
+fn rust_known_codes(factors: Robj, levels: Robj) -> Robj {
+    reply(|| {
+        let (factors, levels) = (Input::of(&factors), Input::of(&levels));
+        let codes = |index| Ok(known_codes(factors.item(index)?, levels.item(index)?)?.unwrap_or_default());
+        (0..factors.len()).map(codes).collect::<Outcome<List>>()
     })
 }
 
@@ -29,5 +65,6 @@ fn rust_read_rows(frame: Robj, rows: Robj) -> Robj {
 extendr_module! {
     mod table;
     fn rust_special_columns;
+    fn rust_known_codes;
     fn rust_read_rows;
 }

@@ -21,6 +21,9 @@ const NODES_A_ROW: usize = 32;
 const SIEVED_NODES: usize = 7000;
 const SIEVED_COLUMNS: usize = 4;
 
+/// The trees that a lone row goes down at once. It skips the rest once its class is certain.
+const TOGETHER: usize = 32;
+
 /// Trees applied to the rows of a frame.
 #[derive(Debug, Clone, Copy)]
 pub struct Pass<'a> {
@@ -194,7 +197,8 @@ pub(super) struct Tiling<'a> {
 pub(super) struct Tile<'a> {
     block: Option<RowBlock<'a>>,
     sets: Vec<RowSets>,
-    /// The leaf of a lone row in each tree.
+    /// A lone row, and its leaf in each of the trees that last went together.
+    values: Vec<f64>,
     together: Vec<u32>,
     rows: Vec<u32>,
     leaves: Vec<u32>,
@@ -229,9 +233,7 @@ impl<'a> Tiling<'a> {
     fn load(&self, tile: &mut Tile<'a>, rows: Range<usize>) -> Result<()> {
         tile.leaves.resize(rows.len(), 0);
         match &self.route {
-            Route::Together => {
-                tile.together = descend_together(self.pass.trees, &self.values_of(rows.start))?;
-            }
+            Route::Together => tile.values = self.values_of(rows.start),
             Route::Descent(layout, _) => {
                 let block = tile.block.get_or_insert_with(|| RowBlock::empty(layout.clone()));
                 block.load(rows, &Control::new(1))?;
@@ -249,7 +251,13 @@ impl<'a> Tiling<'a> {
     /// Finds the leaves of the tile's rows in one tree.
     fn find_leaves(&self, tile: &mut Tile, tree: usize) -> Result<()> {
         match &self.route {
-            Route::Together => tile.leaves[0] = tile.together[tree],
+            Route::Together => {
+                if tree.is_multiple_of(TOGETHER) {
+                    let trees = &self.pass.trees[tree..self.pass.trees.len().min(tree + TOGETHER)];
+                    tile.together = descend_together(trees, &tile.values)?;
+                }
+                tile.leaves[0] = tile.together[tree % TOGETHER];
+            }
             Route::Descent(_, compiled) => {
                 let (compiled, block) = (&compiled.tree(tree), tile.block.as_mut().expect("it is loaded"));
                 if NODES_A_ROW * tile.rows.len() > compiled.tree.capacity() {
@@ -258,7 +266,6 @@ impl<'a> Tiling<'a> {
                 compiled.encode(block, &tile.rows);
                 descend(compiled, block, &tile.rows, &mut tile.leaves)?;
             }
-            Route::Sieve(_) if tile.rows.is_empty() => {}
             Route::Sieve(sieve) => {
                 for (sets, leaves) in tile.sets.iter_mut().zip(tile.leaves.chunks_mut(SET_ROWS)) {
                     sets.find_leaves(sieve, tree, leaves);
@@ -292,7 +299,9 @@ impl<'a> Tiling<'a> {
             if let Some(out_of_bag) = self.pass.out_of_bag {
                 out_of_bag.list(index, rows.clone(), &mut tile.rows);
             }
-            self.find_leaves(tile, index)?;
+            if self.pass.out_of_bag.is_some() || !tile.rows.is_empty() {
+                self.find_leaves(tile, index)?;
+            }
             divided.clear();
             for (row, values) in &divided_rows {
                 let seen = self.pass.unseen.map_or(&[][..], |unseen| unseen.seen);
