@@ -12,7 +12,7 @@ use super::network::{Entries, MAX_ROWS, POSITION_BITS};
 use super::sample::{Deviations, Member, Sample};
 use super::split::{Missing, Ordering, Search};
 use super::subsets::SubsetSearch;
-use super::tally::{Field, Line, Tally};
+use super::tally::{list_words, Field, Line, Tally};
 use crate::rng::{below, Rng};
 use crate::simd::{greater, vectorized, HALF, LANES};
 use crate::tree::storage::node::Entry;
@@ -227,15 +227,9 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
     #[inline(always)]
     fn tally(&mut self, samples: &[Sample]) -> Option<(Tally<'_>, &[u64])> {
         self.tally_cost()?;
-        let total = *self.total_word.get_or_insert_with(|| {
-            self.words.resize(self.words.len().max(samples.len()), 0);
-            let (class_words, mut total) = (&self.class_words[..], 0);
-            for (word, sample) in self.words.iter_mut().zip(samples) {
-                *word = class_words[sample.class()] * u64::from(sample.count);
-                total += *word;
-            }
-            total
-        });
+        let class_words = &self.class_words[..];
+        let word = |sample: &Sample| class_words[sample.class()] * u64::from(sample.count);
+        let total = *self.total_word.get_or_insert_with(|| list_words(&mut self.words, samples, word));
         let tally = if let [first, second] = self.fields[..] {
             let line = Line::of_classes(total, [first.per_draw, second.per_draw]);
             Tally::Line(Line { scale: 2.0 * self.totals.weight * line.scale, ..line })

@@ -90,6 +90,7 @@ impl ManyLevels {
     }
 
     /// Lists the codes that occur, or all where even those have enough samples, and returns how many.
+    /// It may stop once there are too many for a subset.
     fn list_codes(&mut self, reader: Reader, lane: &Lane) -> usize {
         let all = lane.max_code as usize + 1;
         if self.last_met.len() < all {
@@ -103,10 +104,16 @@ impl ManyLevels {
         }
         self.searches += 1;
         let search = self.searches;
-        reader.each([lane], |_, _, [code]| {
-            codes[count] = code;
-            count += usize::from(std::mem::replace(&mut last_met[code as usize], search) != search);
-        });
+        let most = reader.samples.len() / ROWS_A_LEVEL;
+        for strip in reader.strips(most + most / 4 + 1) {
+            strip.each([lane], |_, _, [code]| {
+                codes[count] = code;
+                count += usize::from(std::mem::replace(&mut last_met[code as usize], search) != search);
+            });
+            if count > most {
+                break;
+            }
+        }
         count
     }
 }

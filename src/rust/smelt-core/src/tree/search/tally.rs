@@ -3,6 +3,7 @@
 //! Each sample is a word of bit fields, so that one addition of integers moves it to a side. A search
 //! lists the word on the left of every split that it wants to try, and they are scored together.
 
+use super::sample::Sample;
 use crate::simd::{across_lanes, greater, lesser, LANES};
 
 /// Adding this to a smaller number leaves it, rounded, in the low bits.
@@ -38,6 +39,20 @@ pub(crate) struct Field {
     /// The weight of one draw, and of all in the node.
     pub(crate) per_draw: f64,
     pub(crate) total: f64,
+}
+
+/// Fills the first of `words` with the `word` of each sample, and returns their sum.
+#[inline(always)]
+pub(crate) fn list_words(words: &mut Vec<u64>, samples: &[Sample], word: impl Fn(&Sample) -> u64) -> u64 {
+    if words.len() < samples.len() {
+        words.resize(samples.len(), 0);
+    }
+    let mut total = 0;
+    for (out, sample) in words.iter_mut().zip(samples) {
+        *out = word(sample);
+        total += *out;
+    }
+    total
 }
 
 /// A whole number below 2^52. Unlike a cast, this has a vector instruction everywhere.

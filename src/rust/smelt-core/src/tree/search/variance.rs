@@ -7,7 +7,7 @@ use super::keys::{Keys, LaneSorter};
 use super::leader::{Cut, Leader};
 use super::network::MAX_ROWS;
 use super::sample::{Deviations, Sample};
-use super::tally::{Line, Tally};
+use super::tally::{list_words, Line, Tally};
 use crate::math::unit_of;
 use crate::rng::{below, Rng};
 use crate::simd::{across_lanes, greater, lesser, HALF, LANES};
@@ -87,16 +87,15 @@ impl Variance {
 
     /// Rounds each sample's sum to the finest steps that let the node's sum fit its field.
     #[inline(always)]
-    fn list_words(&mut self, samples: &[Sample]) -> Line {
+    fn round_to_words(&mut self, samples: &[Sample]) -> Line {
         let (span, draw_bits) = (self.span, self.draws.ilog2() + 1);
         let bits = draw_bits.max(12);
         let (steps, reach) = ((1_i64 << (63 - bits - draw_bits)) as f64, unit_of(span.excess(span.high)));
-        let (step, per_step, mut total) = (reach / steps, steps / reach, 0);
-        for (word, sample) in self.words.iter_mut().zip(samples) {
+        let (step, per_step) = (reach / steps, steps / reach);
+        let total = list_words(&mut self.words, samples, |sample| {
             let sum = f64::from(sample.count as i32) * per_step * span.excess(sample.number());
-            *word = Line::word(sample.count, sum, bits);
-            total += *word;
-        }
+            Line::word(sample.count, sum, bits)
+        });
         Line { bits, total, class_weights: None, scale: step * step }
     }
 }
@@ -114,9 +113,6 @@ impl Criterion for Variance {
 
     #[inline(always)]
     fn enter(&mut self, samples: &[Sample], draws: u32, min_leaf: usize) -> bool {
-        if self.words.len() < samples.len() {
-            self.words.resize(samples.len(), 0);
-        }
         self.moments.clear();
         (self.totals.samples, self.totals.min_leaf) = (samples.len(), min_leaf);
         let Some(weights) = self.class_weights else {
@@ -124,11 +120,7 @@ impl Criterion for Variance {
             (self.draws, self.totals.weight) = (draws, draws.into());
             return self.span.low < self.span.high;
         };
-        let mut total = 0;
-        for (word, sample) in self.words.iter_mut().zip(samples) {
-            *word = sample.word();
-            total += *word;
-        }
+        let total = list_words(&mut self.words, samples, |sample| sample.word());
         let [zeros, ones] = class_totals(total, weights);
         (self.line, self.totals.weight) = (Some(Line::of_classes(total, weights)), zeros + ones);
         zeros > 0.0 && ones > 0.0
@@ -213,7 +205,7 @@ impl Criterion for Variance {
     #[inline(always)]
     fn tally(&mut self, samples: &[Sample]) -> Option<(Tally<'_>, &[u64])> {
         self.tally_cost()?;
-        let line = self.line.unwrap_or_else(|| self.list_words(samples));
+        let line = self.line.unwrap_or_else(|| self.round_to_words(samples));
         self.line = Some(line);
         Some((Tally::Line(line), &self.words))
     }

@@ -92,6 +92,7 @@ impl Draft {
 
     /// The stored form, which is breadth-first.
     pub(crate) fn encode(&self) -> Result<Vec<u8>> {
+        const AHEAD: usize = 16;
         let count = self.nodes.len();
         let size = count * NODE_BYTES + self.tail.len();
         if !self.tail.is_empty() && size >= MAX_BYTES_WITH_TAIL {
@@ -99,8 +100,9 @@ impl Draft {
         }
         let mut bytes = memory::zeros(size)?;
         let (nodes, tail) = bytes.split_at_mut(count * NODE_BYTES);
-        let (mut order, mut known) = (vec![0; count + 2], 1);
+        let (mut order, mut known) = (vec![0; count + AHEAD], 1);
         for (index, out) in nodes.as_chunks_mut().0.iter_mut().enumerate() {
+            memory::prefetch(&self.nodes, order[index + AHEAD] as usize);
             let node = self.nodes[order[index] as usize];
             order[known..known + 2].copy_from_slice(&[node.step(false), node.step(true)]);
             *out = node.stored((known - index) as u32, count);
