@@ -121,3 +121,27 @@ SEXP smelt_allocate(SEXPTYPE type, R_xlen_t length, void **data) {
   prefer_huge_pages(*data, element * (size_t)length);
   return vector;
 }
+
+typedef struct {
+  R_xlen_t rows;
+  R_xlen_t count;
+  double **data;
+} ColumnRequest;
+
+static SEXP allocate_columns_body(void *data) {
+  const ColumnRequest *request = data;
+  SEXP columns = PROTECT(Rf_allocVector(VECSXP, request->count));
+  for (R_xlen_t index = 0; index < request->count; index++) {
+    SET_VECTOR_ELT(columns, index, Rf_allocVector(REALSXP, request->rows));
+    request->data[index] = REAL(VECTOR_ELT(columns, index));
+    prefer_huge_pages(request->data[index], sizeof(double) * (size_t)request->rows);
+  }
+  UNPROTECT(1);
+  return columns;
+}
+
+// A new list of `count` double vectors. Each of `data` is set to the elements of one.
+SEXP smelt_allocate_columns(R_xlen_t rows, R_xlen_t count, double **data) {
+  ColumnRequest request = {rows, count, data};
+  return guarded(allocate_columns_body, &request);
+}

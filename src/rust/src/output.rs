@@ -13,6 +13,7 @@ use crate::job::run;
 
 extern "C" {
     fn smelt_allocate(kind: SEXPTYPE, len: isize, data: *mut *mut std::ffi::c_void) -> SEXP;
+    fn smelt_allocate_columns(rows: isize, count: isize, data: *mut *mut f64) -> SEXP;
 }
 
 /// A new R vector that has no values yet. Workers can fill a large one in a single pass.
@@ -151,7 +152,8 @@ pub(crate) fn gather<'a, I, T>(items: &'a [I], field: impl Fn(&'a I) -> T) -> Ve
 
 /// Columns of doubles, to be filled and then returned as a list or as one matrix.
 pub(crate) enum Columns {
-    List(Vec<Unwritten<f64>>),
+    /// The list protects its vectors, which is much faster than protecting each.
+    List { list: Robj, starts: Vec<*mut f64>, rows: usize },
     Matrix(Unwritten<f64>),
 }
 
@@ -163,12 +165,27 @@ impl Columns {
         if !memory::is_within_reach(rows.saturating_mul(count * size_of::<f64>())) {
             return Err(Error::OutOfMemory.into());
         }
-        Ok(Self::List((0..count).map(|_| Unwritten::vector(rows)).collect::<Outcome<_>>()?))
+        let mut starts = memory::filled(std::ptr::null_mut(), count)?;
+        // SAFETY: there is room for `count` pointers. The result is null, or a new list that is
+        // protected at once.
+        let list = unsafe {
+            let list = smelt_allocate_columns(rows as isize, count as isize, starts.as_mut_ptr());
+            if list.is_null() {
+                return Err(Failure::Unwind);
+            }
+            Robj::from_sexp(list)
+        };
+        Ok(Self::List { list, starts, rows })
     }
 
     pub(crate) fn slices(&mut self) -> Vec<&mut [MaybeUninit<f64>]> {
         match self {
-            Self::List(columns) => columns.iter_mut().map(Unwritten::cells).collect(),
+            Self::List { starts, rows: 0, .. } => starts.iter().map(|_| Default::default()).collect(),
+            Self::List { starts, rows, .. } => {
+                // SAFETY: each vector is protected and of this length, and R does not yet know of it.
+                let cells = |start: &*mut f64| unsafe { std::slice::from_raw_parts_mut(start.cast(), *rows) };
+                starts.iter().map(cells).collect()
+            }
             Self::Matrix(matrix) => match matrix.shape {
                 (0, count) => (0..count).map(|_| Default::default()).collect(),
                 (rows, _) => matrix.cells().chunks_mut(rows).collect(),
@@ -181,9 +198,7 @@ impl Columns {
     /// Every cell of every slice must have been written.
     pub(crate) unsafe fn assume_written(self) -> Robj {
         match self {
-            Self::List(columns) => {
-                columns.into_iter().map(|column| column.vector).collect::<List>().into()
-            }
+            Self::List { list, .. } => list,
             Self::Matrix(matrix) => matrix.vector,
         }
     }
