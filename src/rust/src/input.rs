@@ -159,7 +159,8 @@ impl<'a> Input<'a> {
         Ok(unsafe { CStr::from_ptr(r::R_CHAR(string)) }.to_bytes())
     }
 
-    /// The strings of a character vector. R keeps one copy of each, so equal pointers are equal text.
+    /// The strings of a character vector. R keeps one copy of each, so equal pointers are equal
+    /// text.
     pub(crate) fn strings(self) -> Outcome<&'a [SEXP]> {
         if self.kind() != SEXPTYPE::STRSXP || self.len() == 0 {
             return Ok(&[]);

@@ -28,8 +28,8 @@ const RESERVE_A_ROW: usize = 48;
 /// No system refuses to set aside this much that is never used, unless it has a limit.
 const MOST_RESERVE: usize = 1 << 30;
 
-/// Runs `work` as R's `job` says, or on R's own thread if that is `NULL`. It takes roughly the product
-/// of `size` steps, and the first factor is its number of rows.
+/// Runs `work` as R's `job` says, or on R's own thread if that is `NULL`. It takes roughly the
+/// product of `size` steps, and the first factor is its number of rows.
 pub(crate) fn run<T: Send>(
     job: &Robj,
     size: &[usize],

@@ -153,7 +153,11 @@ pub(crate) fn gather<'a, I, T>(items: &'a [I], field: impl Fn(&'a I) -> T) -> Ve
 /// Columns of doubles, to be filled and then returned as a list or as one matrix.
 pub(crate) enum Columns {
     /// The list protects its vectors, which is much faster than protecting each.
-    List { list: Robj, starts: Vec<*mut f64>, rows: usize },
+    List {
+        list: Robj,
+        starts: Vec<*mut f64>,
+        rows: usize,
+    },
     Matrix(Unwritten<f64>),
 }
 
@@ -180,10 +184,15 @@ impl Columns {
 
     pub(crate) fn slices(&mut self) -> Vec<&mut [MaybeUninit<f64>]> {
         match self {
-            Self::List { starts, rows: 0, .. } => starts.iter().map(|_| Default::default()).collect(),
+            Self::List { starts, rows: 0, .. } => {
+                starts.iter().map(|_| Default::default()).collect()
+            }
             Self::List { starts, rows, .. } => {
-                // SAFETY: each vector is protected and of this length, and R does not yet know of it.
-                let cells = |start: &*mut f64| unsafe { std::slice::from_raw_parts_mut(start.cast(), *rows) };
+                // SAFETY: each vector is protected and of this length, and R does not yet know of
+                // it.
+                let cells = |start: &*mut f64| unsafe {
+                    std::slice::from_raw_parts_mut(start.cast(), *rows)
+                };
                 starts.iter().map(cells).collect()
             }
             Self::Matrix(matrix) => match matrix.shape {

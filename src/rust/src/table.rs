@@ -18,8 +18,8 @@ fn rust_special_columns(columns: Robj) -> Robj {
     })
 }
 
-/// A factor's codes among other `levels`, which end in an NA for new ones. `None` if it uses a label
-/// that is not one of their very strings, or if a missing value may have a level of its own.
+/// A factor's codes among other `levels`, which end in an NA for new ones. `None` if it uses a
+/// label that is not one of their very strings, or if a missing value may have a level of its own.
 fn known_codes(factor: Input, levels: Input) -> Outcome<Option<Robj>> {
     let Some((missing, known)) = levels.strings()?.split_last() else { return Ok(None) };
     if known.contains(missing) || factor.kind() != SEXPTYPE::INTSXP {
@@ -27,7 +27,9 @@ fn known_codes(factor: Input, levels: Input) -> Outcome<Option<Robj>> {
     }
     let mut known = Vec::from_iter(known.iter().zip(1..));
     known.sort_unstable();
-    let find = |label| known.get(known.partition_point(|known| known.0 < label)).filter(|known| known.0 == label);
+    let find = |label| {
+        known.get(known.partition_point(|known| known.0 < label)).filter(|known| known.0 == label)
+    };
     let new = factor.levels().strings()?.iter().map(|label| find(label).map_or(0, |known| known.1));
     let (new, codes) = (Vec::from_iter(new), factor.slice::<i32>()?);
     let (mut output, mut is_known) = (Output::vector(codes.len())?, true);
@@ -37,7 +39,9 @@ fn known_codes(factor: Input, levels: Input) -> Outcome<Option<Robj>> {
         is_known &= *out != 0;
     }
     let mut output = Robj::from(output);
-    output.set_attrib(levels_symbol(), levels.to_robj()).map_err(|_| Error::internal("no levels"))?;
+    output
+        .set_attrib(levels_symbol(), levels.to_robj())
+        .map_err(|_| Error::internal("no levels"))?;
     Ok(is_known.then_some(output))
 }
 
@@ -46,7 +50,8 @@ fn known_codes(factor: Input, levels: Input) -> Outcome<Option<Robj>> {
 fn rust_known_codes(factors: Robj, levels: Robj) -> Robj {
     reply(|| {
         let (factors, levels) = (Input::of(&factors), Input::of(&levels));
-        let codes = |index| Ok(known_codes(factors.item(index)?, levels.item(index)?)?.unwrap_or_default());
+        let codes =
+            |index| Ok(known_codes(factors.item(index)?, levels.item(index)?)?.unwrap_or_default());
         (0..factors.len()).map(codes).collect::<Outcome<List>>()
     })
 }

@@ -141,6 +141,11 @@ impl<'a> Frame<'a> {
         self.rows.saturating_mul(self.width())
     }
 
+    /// The values in one row.
+    pub(crate) fn row(&self, row: usize) -> Vec<f64> {
+        self.columns.iter().map(|column| column.get(row)).collect()
+    }
+
     /// Fills `out` with the values in some `rows`, column by column.
     pub fn read_rows(&self, rows: &[usize], out: &mut [f64]) {
         let values = self.columns.iter().flat_map(|column| rows.iter().map(|&row| column.get(row)));

@@ -57,3 +57,18 @@ pub(crate) fn draw_to_front<T>(rng: &mut Rng, items: &mut [T], count: usize) {
         items.swap(taken, taken + below(rng, items.len() - taken));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_draws_are_uniform_and_independent() {
+        let (mut rng, mut counts) = (stream(1, Purpose::Start, 0), [[0; 6]; 6]);
+        for _ in 0..360_000 {
+            let [first, second] = two_below(&mut rng, 6);
+            counts[first][second] += 1;
+        }
+        assert!(counts.as_flattened().iter().all(|count| (9600..10_400).contains(count)));
+    }
+}

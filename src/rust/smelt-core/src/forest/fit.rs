@@ -164,7 +164,8 @@ impl Job<'_> {
             ..TreeImportance::default()
         };
         if let Some(shared) = &data.by_row {
-            let alone = CompiledForest::new(&[Tree::new(&tree.bytes)], &shared.layout, self.control)?;
+            let alone =
+                CompiledForest::new(&[Tree::new(&tree.bytes)], &shared.layout, self.control)?;
             let compiled = alone.tree(0);
             let judged = sampler.judged_rows(&counts);
             let mut own = RowBlock::empty(shared.layout.clone());

@@ -12,7 +12,8 @@ pub(super) struct TreeImportance {
     pub(super) permuted: Permuted,
 }
 
-/// Sums a tree's `decreases` by column where that shortens them, since one thread adds up all trees.
+/// Sums a tree's `decreases` by column where that shortens them, since one thread adds up all
+/// trees.
 pub(super) fn by_column(decreases: Vec<(u32, f64)>, columns: usize) -> Vec<(u32, f64)> {
     if decreases.len() <= columns {
         return decreases;

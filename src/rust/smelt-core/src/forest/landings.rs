@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use ndarray::ArrayView2;
 
-use super::pass::{Pass, Tile, Tiling, Visit};
+use super::pass::{Pass, Tiling, Visit};
 use super::sampling::OutOfBag;
 use crate::frame::MISSING;
 use crate::rng::hash;
-use crate::tree::Tree;
+use crate::tree::{Tile, Tree};
 use crate::{memory, Control, Error, Result};
 
 /// About the leaves that one task holds.
@@ -64,6 +64,7 @@ impl<'a> Rows<'a> {
             Self::OutOfBag { leaves, rows, .. } => (rows.len(), leaves.ncols(), None),
         };
         let size = (TASK_LANDINGS / trees.max(1)).min(count.div_ceil(2 * control.threads())).max(1);
+        let size = tiling.as_ref().map_or(size, |tiling| size.min(tiling.tile_rows(1)));
         let mut results = memory::filled(MISSING, count.saturating_mul(width))?;
         let work = |(scratch, landings): &mut (S, Vec<Vec<Landing>>),
                     (index, out): (usize, &mut [f64])| {

@@ -2,8 +2,8 @@
 
 use ndarray::{ArrayViewMut2, Axis};
 
-use super::pass::{Pass, Tile, Tiling, Visit};
-use crate::tree::{Reach, Tree};
+use super::pass::{Pass, Tiling, Visit};
+use crate::tree::{Reach, Tile, Tree};
 use crate::{Control, Result};
 
 /// Fills rows by trees with each leaf's breadth-first number, from 1. A row that is divided among
@@ -15,8 +15,8 @@ pub fn leaf_numbers(pass: Pass, out: ArrayViewMut2<i32>, control: &Control) -> R
     })
 }
 
-/// Fills rows by trees with each leaf's value. A row that is divided among leaves gets their mean if
-/// `averages`, and otherwise the value of the one that takes most of it.
+/// Fills rows by trees with each leaf's value. A row that is divided among leaves gets their mean
+/// if `averages`, and otherwise the value of the one that takes most of it.
 pub fn leaf_values(
     pass: Pass,
     averages: bool,

@@ -2,10 +2,10 @@
 //!
 //! Means carry on from what they are given, so a grown forest carries on its curve.
 
-use super::pass::{Pass, Tile, Tiling, Visit};
+use super::pass::{Pass, Tiling, Visit};
 use crate::math::unit_of;
 use crate::simd::{extremes, sum_by, vectorized};
-use crate::tree::Packed;
+use crate::tree::{Packed, Tile};
 use crate::{Control, Result};
 
 /// The running state of each row.
@@ -74,7 +74,7 @@ pub fn aggregate_means(
             if values.len() == state.means.len() {
                 vectorized!(state.add_all(&values));
             } else {
-                for (row, &value) in rows.iter().copied().zip(&values) {
+                for (&row, &value) in rows.iter().zip(&values) {
                     state.add(row as usize, value);
                 }
             }
@@ -106,15 +106,10 @@ pub fn aggregate_means(
         })?;
         Ok(curve)
     };
-    control.fold(
-        parts.enumerate(),
-        Tile::default,
-        work,
-        |curve| {
-            for (total, part) in total.iter_mut().zip(curve) {
-                *total = [total[0] + part[0], total[1] + part[1]];
-            }
-        },
-    )?;
+    control.fold(parts.enumerate(), Tile::default, work, |curve| {
+        for (total, part) in total.iter_mut().zip(curve) {
+            *total = [total[0] + part[0], total[1] + part[1]];
+        }
+    })?;
     Ok(total.iter().map(|[squares, rows]| (squares / rows).sqrt() * unit).collect())
 }

@@ -5,24 +5,8 @@ use std::ops::Range;
 use super::sampling::OutOfBag;
 use crate::frame::MISSING_INTEGER;
 use crate::simd::{has_missing, vectorized};
-use crate::tree::{
-    descend, descend_together, reach_leaves, CompiledForest, Form, Layout, Packed, Reach, RowBlock,
-    RowSets, Seen, Sieve, Tree, SET_ROWS,
-};
+use crate::tree::{reach_leaves, Packed, Reach, Route, Seen, Tile, Tree};
 use crate::{Column, Control, Frame, Result};
-
-/// About a megabyte of keys.
-const TILE_CELLS: usize = 1 << 18;
-
-/// Loading a whole tree pays while it has at most this many nodes for each row.
-const NODES_A_ROW: usize = 32;
-
-/// A sieve pays for trees of up to so many nodes, and for so many columns a tree.
-const SIEVED_NODES: usize = 7000;
-const SIEVED_COLUMNS: usize = 4;
-
-/// The trees that a lone row goes down at once. It skips the rest once its class is certain.
-const TOGETHER: usize = 32;
 
 /// Trees applied to the rows of a frame.
 #[derive(Debug, Clone, Copy)]
@@ -151,39 +135,6 @@ pub(super) struct Visit<'a> {
     pub(super) divided: &'a [Reach],
 }
 
-/// How rows find their leaves.
-enum Route<'a> {
-    /// One row goes down all trees together.
-    Together,
-    /// Rows go down each tree, node by node.
-    Descent(Layout<'a>, CompiledForest<'a>),
-    Sieve(Sieve),
-}
-
-impl<'a> Route<'a> {
-    fn new(Pass { trees, frame, out_of_bag, .. }: Pass<'a>, control: &Control) -> Result<Self> {
-        if frame.rows() == 1 {
-            return Ok(Self::Together);
-        }
-        // Converting a tree pays once the rows take a few steps for each of its nodes.
-        let nodes = trees.iter().map(|tree| tree.capacity()).sum::<usize>() / trees.len().max(1);
-        let converts = 4 * frame.rows() >= nodes;
-        // A sieve takes all rows, even where a tree sees only a third of them.
-        let waste = if out_of_bag.is_some() { 3 } else { 1 };
-        if frame.rows() >= (nodes * waste / 2).max(SET_ROWS / 2)
-            && nodes * waste <= SIEVED_NODES
-            && frame.width() * waste <= (SIEVED_COLUMNS * trees.len()).min(SET_ROWS)
-        {
-            if let Some(sieve) = Sieve::new(trees, frame, control)? {
-                return Ok(Self::Sieve(sieve));
-            }
-        }
-        let layout = Layout::new(frame, if converts { Form::Keys } else { Form::Exact });
-        let compiled = CompiledForest::new(trees, &layout, control)?;
-        Ok(Self::Descent(layout, compiled))
-    }
-}
-
 /// A [`Pass`] whose trees are ready for its rows.
 pub(super) struct Tiling<'a> {
     pass: Pass<'a>,
@@ -192,22 +143,10 @@ pub(super) struct Tiling<'a> {
     covers: Vec<Vec<f64>>,
 }
 
-/// One worker's buffers.
-#[derive(Default)]
-pub(super) struct Tile<'a> {
-    block: Option<RowBlock<'a>>,
-    sets: Vec<RowSets>,
-    /// A lone row, and its leaf in each of the trees that last went together.
-    values: Vec<f64>,
-    together: Vec<u32>,
-    rows: Vec<u32>,
-    leaves: Vec<u32>,
-}
-
 impl<'a> Tiling<'a> {
     pub(super) fn new(pass: Pass<'a>, control: &Control) -> Result<Self> {
         control.announce(pass.frame.rows());
-        let route = Route::new(pass, control)?;
+        let route = Route::new(pass.trees, pass.frame, pass.out_of_bag.is_some(), control)?;
         let divides =
             pass.unseen.is_some_and(|unseen| unseen.kinds.contains(&(RowKind::Divided as u8)));
         let covers = control
@@ -215,67 +154,12 @@ impl<'a> Tiling<'a> {
         Ok(Self { pass, route, covers })
     }
 
-    /// The rows of a tile, if the work is to be shared among `threads`. Long tiles
-    /// make the most of a tree while it is in cache.
+    /// The rows of a tile, if the work is to be shared among `threads`.
     pub(super) fn tile_rows(&self, threads: usize) -> usize {
-        if let Route::Sieve(_) = self.route {
-            return SET_ROWS;
-        }
-        let frame = self.pass.frame;
-        let tiles = frame.rows().div_ceil((TILE_CELLS / frame.width()).clamp(64, 1 << 14));
-        frame.rows().div_ceil(tiles.max(1).next_multiple_of(threads)).max(64)
+        self.route.tile_rows(self.pass.frame, threads)
     }
 
-    fn values_of(&self, row: usize) -> Vec<f64> {
-        self.pass.frame.columns().iter().map(|column| column.get(row)).collect()
-    }
-
-    fn load(&self, tile: &mut Tile<'a>, rows: Range<usize>) -> Result<()> {
-        tile.leaves.resize(rows.len(), 0);
-        match &self.route {
-            Route::Together => tile.values = self.values_of(rows.start),
-            Route::Descent(layout, _) => {
-                let block = tile.block.get_or_insert_with(|| RowBlock::empty(layout.clone()));
-                block.load(rows, &Control::new(1))?;
-            }
-            Route::Sieve(sieve) => {
-                tile.sets.resize_with(rows.len().div_ceil(SET_ROWS), RowSets::default);
-                for (sets, start) in tile.sets.iter_mut().zip(rows.clone().step_by(SET_ROWS)) {
-                    sets.load(sieve, self.pass.frame, start..rows.end.min(start + SET_ROWS));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Finds the leaves of the tile's rows in one tree.
-    fn find_leaves(&self, tile: &mut Tile, tree: usize) -> Result<()> {
-        match &self.route {
-            Route::Together => {
-                if tree.is_multiple_of(TOGETHER) {
-                    let trees = &self.pass.trees[tree..self.pass.trees.len().min(tree + TOGETHER)];
-                    tile.together = descend_together(trees, &tile.values)?;
-                }
-                tile.leaves[0] = tile.together[tree % TOGETHER];
-            }
-            Route::Descent(_, compiled) => {
-                let (compiled, block) = (&compiled.tree(tree), tile.block.as_mut().expect("it is loaded"));
-                if NODES_A_ROW * tile.rows.len() > compiled.tree.capacity() {
-                    compiled.warm();
-                }
-                compiled.encode(block, &tile.rows);
-                descend(compiled, block, &tile.rows, &mut tile.leaves)?;
-            }
-            Route::Sieve(sieve) => {
-                for (sets, leaves) in tile.sets.iter_mut().zip(tile.leaves.chunks_mut(SET_ROWS)) {
-                    sets.find_leaves(sieve, tree, leaves);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Calls `visit` for each tree in turn.
+    /// Calls `visit` for each tree in turn. There may be at most [`Self::tile_rows`] of `rows`.
     pub(super) fn visit(
         &self,
         tile: &mut Tile<'a>,
@@ -283,15 +167,14 @@ impl<'a> Tiling<'a> {
         control: &Control,
         mut visit: impl FnMut(Visit) -> Result<()>,
     ) -> Result<()> {
-        self.load(tile, rows.clone())?;
-        tile.rows.clear();
-        tile.rows.extend(0..rows.len() as u32);
+        self.route.load(self.pass.frame, rows.clone(), tile)?;
         let (mut divided_rows, mut divided) = (Vec::new(), Vec::new());
         if let Some(unseen) = self.pass.unseen {
             let is =
                 |row: u32, kind: RowKind| unseen.kinds[rows.start + row as usize] == kind as u8;
             let own = tile.rows.iter().filter(|&&row| is(row, RowKind::Divided));
-            divided_rows.extend(own.map(|&row| (row, self.values_of(rows.start + row as usize))));
+            divided_rows
+                .extend(own.map(|&row| (row, self.pass.frame.row(rows.start + row as usize))));
             tile.rows.retain(|&row| is(row, RowKind::Ordinary));
         }
         for (index, &tree) in self.pass.trees.iter().enumerate() {
@@ -300,18 +183,12 @@ impl<'a> Tiling<'a> {
                 out_of_bag.list(index, rows.clone(), &mut tile.rows);
             }
             if self.pass.out_of_bag.is_some() || !tile.rows.is_empty() {
-                self.find_leaves(tile, index)?;
+                self.route.find_leaves(self.pass.trees, index, tile)?;
             }
             divided.clear();
             for (row, values) in &divided_rows {
                 let seen = self.pass.unseen.map_or(&[][..], |unseen| unseen.seen);
-                reach_leaves(
-                    tree,
-                    &self.covers[index],
-                    seen,
-                    (*row, values),
-                    &mut divided,
-                )?;
+                reach_leaves(tree, &self.covers[index], seen, (*row, values), &mut divided)?;
             }
             visit(Visit {
                 tree: index,

@@ -6,10 +6,10 @@ use std::hint::select_unpredictable;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
 
-use super::pass::{Pass, Prediction, Tile, Tiling, Visit};
+use super::pass::{Pass, Prediction, Tiling, Visit};
 use crate::bits::filter_into;
 use crate::simd::greater;
-use crate::tree::{Packed, Tree};
+use crate::tree::{Packed, Tile, Tree};
 use crate::{Control, Result};
 
 /// The classes that votes are judged against.
@@ -55,7 +55,8 @@ fn pure_class(leaf: Packed) -> usize {
     select_unpredictable(leaf.has_entries(), u32::MAX, class) as usize
 }
 
-/// Adds the vote of each row's leaf to its `counts`, of which each row has one for each of `classes`.
+/// Adds the vote of each row's leaf to its `counts`, of which each row has one for each of
+/// `classes`.
 #[inline(never)]
 fn add_votes(tree: Tree, rows: &[u32], leaves: &[u32], counts: &mut [f64], classes: usize) {
     for row in rows.iter().map(|&row| row as usize) {
@@ -63,7 +64,8 @@ fn add_votes(tree: Tree, rows: &[u32], leaves: &[u32], counts: &mut [f64], class
         if pure_class(leaf) < classes {
             counts[row * classes + pure_class(leaf)] += 1.0;
         } else {
-            Prediction::Shares(classes).each(tree, leaf, |class, share| counts[row * classes + class] += share);
+            Prediction::Shares(classes)
+                .each(tree, leaf, |class, share| counts[row * classes + class] += share);
         }
     }
 }
@@ -158,15 +160,10 @@ pub fn aggregate_votes(
         Ok(errors)
     };
     let tiles = votes.axis_chunks_iter_mut(Axis(0), size).enumerate();
-    control.fold(
-        tiles,
-        Tile::default,
-        work,
-        |errors| {
-            total.wrong += &errors.wrong;
-            total.judged += &errors.judged;
-        },
-    )?;
+    control.fold(tiles, Tile::default, work, |errors| {
+        total.wrong += &errors.wrong;
+        total.judged += &errors.judged;
+    })?;
     Ok(total)
 }
 

@@ -106,9 +106,7 @@ impl<'a> Donors<'a> {
             control.map_with(ranges(frame.rows(), 64), Nearest::default, |nearest, rows| {
                 let mut cells = Vec::new();
                 for row in rows {
-                    let values: Vec<f64> =
-                        frame.columns().iter().map(|column| column.get(row)).collect();
-                    self.lend(&values, nearest, |column, values| {
+                    self.lend(&frame.row(row), nearest, |column, values| {
                         cells.push(MissingCell { row, column, values })
                     });
                 }

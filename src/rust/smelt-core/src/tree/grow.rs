@@ -166,7 +166,8 @@ impl<C: Criterion> Grower<C> {
         let (mut decreases, mut min_decrease) = (Vec::new(), 0.0);
         // Depth-first order keeps a node's rows in cache; only a leaf limit needs breadth-first.
         let in_turn = self.limits.max_leaves.is_some();
-        while let Some(task) = if in_turn { self.tasks.pop_front() } else { self.tasks.pop_back() } {
+        while let Some(task) = if in_turn { self.tasks.pop_front() } else { self.tasks.pop_back() }
+        {
             control.check()?;
             let has_room = self.limits.max_leaves.is_none_or(|most| decreases.len() + 1 < most)
                 && self.limits.max_depth != Some(task.depth as usize);
@@ -180,7 +181,8 @@ impl<C: Criterion> Grower<C> {
                 let impurity = self.criterion.impurity(&self.samples[0]);
                 min_decrease = self.limits.min_decrease_share * self.criterion.decrease(impurity);
             }
-            let (lane, decrease) = (&lanes[found.place as usize], self.criterion.decrease(found.gain));
+            let (lane, decrease) =
+                (&lanes[found.place as usize], self.criterion.decrease(found.gain));
             if decrease >= min_decrease {
                 decreases.push((lane.column, decrease));
                 let encoding = encodings.get(lane.column as usize).and_then(Option::as_ref);
@@ -212,11 +214,24 @@ impl<C: Criterion> Grower<C> {
         self.draft.restart();
         self.tasks.clear();
         let (end, draws) = (samples.len() as u32, counts.iter().sum());
-        self.tasks.push_back(Task { node: 0, start: 0, end, draws, depth: 0, bounds: Bounds::NONE });
+        self.tasks.push_back(Task {
+            node: 0,
+            start: 0,
+            end,
+            draws,
+            depth: 0,
+            bounds: Bounds::NONE,
+        });
     }
 
     /// The tree's encodings of those `columns` that have many levels, by column.
-    fn encode(&mut self, data: &RankedFrame, columns: &[u32], targets: &[f64], rng: &mut Rng) -> Vec<Option<Encoding>> {
+    fn encode(
+        &mut self,
+        data: &RankedFrame,
+        columns: &[u32],
+        targets: &[f64],
+        rng: &mut Rng,
+    ) -> Vec<Option<Encoding>> {
         if !data.has_many_levels {
             return Vec::new();
         }
@@ -291,7 +306,8 @@ impl<C: Criterion> Grower<C> {
     ) {
         let left = self.draft.len() as u32;
         let parity = task.depth as usize % 2;
-        let [samples, out] = self.samples.get_disjoint_mut([parity, 1 - parity]).expect("there are two");
+        let [samples, out] =
+            self.samples.get_disjoint_mut([parity, 1 - parity]).expect("there are two");
         let (samples, out) = (&samples[task.samples()], &mut out[task.samples()]);
         let division = Division {
             data,
@@ -330,7 +346,8 @@ impl<C: Criterion> Grower<C> {
         match self.directions.get(lane.column as usize) {
             Some(&direction) if share.is_ordered && direction != Direction::Free => {
                 let samples = &self.samples[depth as usize % 2];
-                let mean = |child: Task| self.criterion.mean(&samples[child.samples()]).unwrap_or(0.0);
+                let mean =
+                    |child: Task| self.criterion.mean(&samples[child.samples()]).unwrap_or(0.0);
                 [children[0].bounds, children[1].bounds] =
                     task.bounds.divide(direction, children.map(mean));
             }

@@ -118,7 +118,12 @@ impl Division<'_> {
 
     /// `marks` is scratch room, all false before and after.
     #[inline(always)]
-    pub(crate) fn by_levels(mut self, mut codes: Vec<u32>, first: usize, marks: &mut Vec<bool>) -> Share {
+    pub(crate) fn by_levels(
+        mut self,
+        mut codes: Vec<u32>,
+        first: usize,
+        marks: &mut Vec<bool>,
+    ) -> Share {
         let lane = self.data.lane(self.lane.column);
         marks.resize(marks.len().max(lane.max_code as usize + 1), false);
         let sides: [&mut [u32]; 2] = codes.split_at_mut(first).into();
@@ -143,7 +148,8 @@ impl Division<'_> {
         Share { samples, draws, is_ordered: false, is_first: true }
     }
 
-    /// Of two sets of levels, the one with fewer draws goes left. Returns its share, and which it is.
+    /// Of two sets of levels, the one with fewer draws goes left. Returns its share, and which it
+    /// is.
     #[inline(always)]
     fn smaller_side(&mut self, first_samples: usize) -> (Share, usize) {
         let first = self.share(first_samples);
@@ -169,13 +175,20 @@ impl Division<'_> {
             (greatest, least) = (greatest.max(offset), least.min(offset));
             is_left
         });
-        let [below, above] = [greatest, least].map(|offset| unkeyed(offset.wrapping_add(keyed(end, 0))));
+        let [below, above] =
+            [greatest, least].map(|offset| unkeyed(offset.wrapping_add(keyed(end, 0))));
         (self.share(lefts), [below.0, above.0], [below.1 as u32, above.1 as u32])
     }
 }
 
 #[inline(never)]
-fn partition_by_range(reader: &Reader, lane: &Lane, out: &mut [Sample], low: u32, len: u32) -> usize {
+fn partition_by_range(
+    reader: &Reader,
+    lane: &Lane,
+    out: &mut [Sample],
+    low: u32,
+    len: u32,
+) -> usize {
     if low == 0 {
         return partition(reader, lane, out, |_, rank| rank < len);
     }
@@ -201,8 +214,8 @@ fn partition(
     reader.each([lane], |_, sample, [code]| {
         let goes_left = is_left(sample.row, code);
         gap -= size_of::<Sample>();
-        // SAFETY: `lefts` has passed at most the earlier samples, and `gap` spans the later ones, so
-        // the place lies within `out`. As one word, a sample moves in one instruction; it has no
+        // SAFETY: `lefts` has passed at most the earlier samples, and `gap` spans the later ones,
+        // so the place lies within `out`. As one word, a sample moves in one instruction; it has no
         // padding, and is aligned as that word is.
         unsafe {
             let place = lefts.byte_add(select_unpredictable(goes_left, 0, gap));

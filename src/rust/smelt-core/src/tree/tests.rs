@@ -288,6 +288,31 @@ fn tall_frames_split_exactly_from_their_columns_and_their_rows() {
     assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
 }
 
+#[test]
+fn columns_of_two_values_split_exactly() {
+    let mut rng = stream(5, Purpose::Start, 0);
+    let mut case = Case::random(&mut rng, 500, 3, Measure::Gini);
+    case.numbers.iter_mut().flatten().for_each(|value| *value = below(&mut rng, 2) as f64);
+    case.min_leaf = 1;
+    assert!(case.check(&case.grow(Classes::<Gini>::new(&case.class_weights), &mut rng)) > 20);
+}
+
+#[test]
+fn columns_of_too_many_values_to_list_split_exactly() {
+    let mut rng = stream(6, Purpose::Start, 0);
+    let mut case = Case::random(&mut rng, 70_000, 0, Measure::Squares);
+    case.counts = (0..70_000).map(|row| u32::from(row % 150 == 0)).collect();
+    assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
+}
+
+#[test]
+fn nodes_of_too_many_draws_for_a_tally_split_exactly() {
+    let mut rng = stream(7, Purpose::Start, 0);
+    let mut case = Case::random(&mut rng, 200, 0, Measure::Squares);
+    case.counts.iter_mut().for_each(|count| *count <<= 18);
+    assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
+}
+
 /// The checksum changes with any change to the search. What matters is that every processor and
 /// every set of vector instructions finds the same one.
 #[test]

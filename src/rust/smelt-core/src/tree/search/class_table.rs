@@ -114,9 +114,9 @@ fn count_ranks<const N: usize>(
     reader.each(lanes, |_, sample, ranks| {
         let (start, count) = (slots[sample.class()] as usize * width, sample.count);
         let cells = &mut cells[start..start + width];
-        for lane in 0..N {
+        for (lane, rank) in ranks.into_iter().enumerate() {
             // SAFETY: no rank exceeds its lane's greatest, which is less than the width.
-            unsafe { cells.get_unchecked_mut(ranks[lane] as usize).0[lane] += count };
+            unsafe { cells.get_unchecked_mut(rank as usize).0[lane] += count };
         }
     });
 }

@@ -108,7 +108,8 @@ impl<'a, I: Impurity> Classes<'a, I> {
         let (mut shift, is_line) = (0, self.present.len() == 2);
         for (slot, &(class, draws)) in self.present.iter().enumerate() {
             let (per_draw, bits) = (self.class_weights[class], draws.ilog2() + 1);
-            self.class_words[class] = if is_line { Line::class_word(slot) } else { 1 << (shift % 64) };
+            self.class_words[class] =
+                if is_line { Line::class_word(slot) } else { 1 << (shift % 64) };
             let total = f64::from(draws) * per_draw;
             self.fields.push(Field { shift, mask: (1 << bits) - 1, per_draw, total });
             shift += bits;
@@ -219,7 +220,7 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
     fn tally_cost(&self) -> Option<usize> {
         match self.fields.len() {
             0 => None,
-            2 => Some(5),
+            2 => Some(Line::COST),
             classes => Some(3 + 4 * classes),
         }
     }
@@ -229,7 +230,8 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         self.tally_cost()?;
         let class_words = &self.class_words[..];
         let word = |sample: &Sample| class_words[sample.class()] * u64::from(sample.count);
-        let total = *self.total_word.get_or_insert_with(|| list_words(&mut self.words, samples, word));
+        let total =
+            *self.total_word.get_or_insert_with(|| list_words(&mut self.words, samples, word));
         let tally = if let [first, second] = self.fields[..] {
             let line = Line::of_classes(total, [first.per_draw, second.per_draw]);
             Tally::Line(Line { scale: 2.0 * self.totals.weight * line.scale, ..line })

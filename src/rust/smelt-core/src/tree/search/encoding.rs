@@ -5,7 +5,7 @@
 //! splits do not trust the encoding more than new rows deserve.
 
 use super::lane::{Lane, Reader};
-use super::level_sums::{turn_to_principal_axis, Level, LevelSums};
+use super::level_sums::{dot, turn_to_principal_axis, Level, LevelSums};
 use super::ranks::{Codes, Ranks};
 use super::sample::{Deviations, Member, Sample};
 use crate::rng::{below, uniform, Rng};
@@ -81,10 +81,15 @@ impl Encoder {
         self.cells.clear();
         self.cells.resize(codes as usize, Default::default());
         let (cells, folds) = (self.cells.as_flattened_mut(), &self.folds[..samples]);
-        let cell = |code: u32, position: usize| code as usize * FOLDS + usize::from(folds[position]);
-        vectorized!(reader.each([lane], #[inline(always)] |position, _, [code]| {
-            cells[cell(code, position)].add(Level::of(moments[position]));
-        }));
+        let cell =
+            |code: u32, position: usize| code as usize * FOLDS + usize::from(folds[position]);
+        vectorized!(reader.each(
+            [lane],
+            #[inline(always)]
+            |position, _, [code]| {
+                cells[cell(code, position)].add(Level::of(moments[position]));
+            }
+        ));
         let whole = |folds: &[Level; FOLDS]| {
             let mut whole = Level::default();
             folds.iter().for_each(|&fold| whole.add(fold));
@@ -113,7 +118,9 @@ impl Encoder {
         if !stretch.is_finite() {
             return None;
         }
-        let mut ranks = Vec::from_iter(values.iter().flat_map(|values| &values[..FOLDS]).map(|&value| key(value)));
+        let mut ranks = Vec::from_iter(
+            values.iter().flat_map(|values| &values[..FOLDS]).map(|&value| key(value)),
+        );
         let key_of_rank = rank_keys(&mut ranks);
         let mut by_row = vec![0; data.rows];
         reader.each([lane], |position, sample, [code]| {
@@ -140,7 +147,8 @@ fn rank_keys(keys: &mut [u16]) -> Vec<u16> {
     key_of_rank
 }
 
-/// Makes each sample's class one centred number, along an axis on which the `table`'s levels differ.
+/// Makes each sample's class one centred number, along an axis on which the `table`'s levels
+/// differ.
 fn project(
     members: &[Member],
     classes: &[f64],
@@ -151,7 +159,9 @@ fn project(
     let mut axis = Vec::from_iter(classes.iter().map(|_| uniform(rng) - 0.5));
     let next = &mut vec![0.0; axis.len()];
     turn_to_principal_axis(&mut axis, next, &table.sums, &table.levels, POWER_ITERATIONS);
-    let mean = super::level_sums::dot(&axis, classes) / table.weight;
+    let mean = dot(&axis, classes) / table.weight;
     moments.clear();
-    moments.extend(members.iter().map(|member| [member.weight, member.weight * (axis[member.slot] - mean)]));
+    moments.extend(
+        members.iter().map(|member| [member.weight, member.weight * (axis[member.slot] - mean)]),
+    );
 }

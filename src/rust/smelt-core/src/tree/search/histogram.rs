@@ -3,24 +3,23 @@
 //! Columns of real tables seldom have more than a few thousand values. Summing by value then takes
 //! the place of sorting, and a bit for each value that occurs spares a small node the empty sums.
 
+use super::few_levels::{prefixes, sides_of_prefix, sides_of_subset, subsets};
 use super::lane::{Lane, Reader};
 use super::ranks::{ColumnKind, EXACT_LEVELS};
 use super::split::{Found, Missing, Search, Split};
-use super::tally::{Line, Tally};
-use crate::bits::{set_bits, WORD};
+use super::tally::Tally;
+use crate::bits::WORD;
 use crate::simd::{across_lanes, with_lanes, HALF, LANES};
 
 /// Keys stay below this, which keeps the sums in cache.
 const MAX_KEYS: usize = 1 << 14;
 
-/// Room for the missing value and every one of few levels, in whole vectors.
-const LEVEL_CELLS: usize = (EXACT_LEVELS + 1).next_multiple_of(HALF);
-
 /// The cells of one column. They are a little more than it needs, so that the first cells of
 /// different columns do not compete for one set of the cache.
 const CELLS: usize = MAX_KEYS + 136;
 
-/// Samples take turns on so many cells for each of few keys, so that none waits for the last one's sum.
+/// Samples take turns on so many cells for each of few keys, so that none waits for the last one's
+/// sum.
 const COPIES: usize = 4;
 
 /// About the instructions that a column takes in one node.
@@ -35,12 +34,9 @@ impl Costs {
     /// Scoring one split takes `per_split`.
     #[inline(always)]
     pub(crate) fn new(samples: usize, per_split: usize) -> Self {
-        let [dense, per_key, marked] = [
-            40 + 3 * samples,
-            3 + per_split,
-            40 + (20 + per_split) * samples,
-        ];
-        Self { dense: dense as u64, per_key: per_key as u64, marked: marked as u64 }
+        let (samples, per_split) = (samples as u64, per_split as u64);
+        let marked = 40 + (20 + per_split) * samples;
+        Self { dense: 40 + 3 * samples, per_key: 3 + per_split, marked }
     }
 
     /// A column of too many values costs more than any other search.
@@ -64,9 +60,9 @@ enum Form {
     EveryKey(u32),
     /// The cut after each key that occurs, which is its label.
     MarkedKeys,
-    /// For each level from this code on, those whose mean is no greater. Its label orders the means.
+    /// The [`prefixes`] of the levels from this code on.
     Prefixes(u32),
-    /// The subsets of the levels that have a bit here. A subset's number has a bit for each member.
+    /// The [`subsets`] of the levels that have a bit here.
     Subsets(u16),
 }
 
@@ -85,6 +81,7 @@ pub(crate) struct Histograms {
     cells: Vec<u64>,
     /// A bit for each code of one column. All zero between searches.
     occurs: Vec<u64>,
+    /// The word on the left of each split that is tried, and what tells the split from its place.
     candidates: Vec<u64>,
     labels: Vec<u64>,
     runs: Vec<Run>,
@@ -134,25 +131,14 @@ impl Histograms {
                 let next = labels.get(index + 1).map_or(0, |&key| key as u32);
                 Split::Keys { missing, key: labels[index] as u32, next: Some(next) }
             }
-            Form::Prefixes(low) => {
-                let (cut, mut sides) = (f64::from_bits(labels[index]), [0; 2]);
-                for (order, code) in labels.iter().map(|&bits| f64::from_bits(bits)).zip(low..) {
-                    sides[0] |= u16::from(order <= cut) << code;
-                    sides[1] |= u16::from(order > cut) << code;
-                }
-                Split::Subset { sides }
-            }
-            Form::Subsets(levels) => {
-                let members = set_bits(levels.into()).enumerate();
-                let side = members.map(|(bit, code)| (index as u16 >> bit & 1) << code).sum();
-                Split::Subset { sides: [side, levels & !side] }
-            }
+            Form::Prefixes(low) => Split::Subset { sides: sides_of_prefix(labels, index, low) },
+            Form::Subsets(levels) => Split::Subset { sides: sides_of_subset(levels, index) },
         };
         Some(Found { gain, place, split, draws: Some(tally.draws(word)) })
     }
 
-    /// Empties the cells of the columns at `places` into candidates, after the `len` that are listed.
-    /// Returns how many there then are.
+    /// Empties the cells of the columns at `places` into candidates, after the `len` that are
+    /// listed. Returns how many there then are.
     #[inline(always)]
     fn list(&mut self, search: &Search, places: &[u32], tally: &Tally, mut len: usize) -> usize {
         for (&place, own) in places.iter().zip(self.cells.as_chunks_mut::<CELLS>().0) {
@@ -161,27 +147,15 @@ impl Histograms {
             let (out, labels, missing_word) =
                 (&mut self.candidates[len..], &mut self.labels[len..], own[0]);
             let (count, form) = if lane.kind == ColumnKind::FewLevels {
-                match (tally, &mut own[low..]) {
-                    (Tally::Line(line), cells) => {
-                        let count = match keys - low {
-                            ..=HALF => prefixes::<HALF>(line, cells, out, labels),
-                            5..=LANES => prefixes::<LANES>(line, cells, out, labels),
-                            _ => prefixes::<LEVEL_CELLS>(line, cells, out, labels),
-                        };
-                        (count, Form::Prefixes(low as u32))
-                    }
-                    _ => subsets(&mut own[..keys], out),
+                if let Tally::Line(line) = tally {
+                    let count = prefixes(line, keys - low, &mut own[low..], out, labels);
+                    (count, Form::Prefixes(low as u32))
+                } else {
+                    let (count, levels) = subsets(&mut own[..keys], out);
+                    (count, Form::Subsets(levels))
                 }
             } else if is_dense(search.reader.samples.len(), keys) {
-                let mut left = 0;
-                let fours = own[low..].as_chunks_mut::<HALF>().0[..(keys - low).div_ceil(HALF)].iter_mut();
-                for (out, cells) in out.as_chunks_mut::<HALF>().0.iter_mut().zip(fours) {
-                    for (out, cell) in out.iter_mut().zip(&*cells) {
-                        left += cell;
-                        *out = left;
-                    }
-                    *cells = [0; HALF];
-                }
+                every_key(&mut own[low..], keys - low, out);
                 (keys - low, Form::EveryKey(low as u32))
             } else {
                 let occurs = &mut self.occurs[..keys.div_ceil(WORD)];
@@ -241,7 +215,8 @@ fn fill<const N: usize>(
     keys
 }
 
-/// With codes of 1 and 2, the sum of each word times its code tells both cells, and stays in a register.
+/// With codes of 1 and 2, the sum of each word times its code tells both cells, and stays in a
+/// register.
 #[inline(always)]
 fn fill_two_keys<const N: usize>(
     reader: &Reader,
@@ -260,6 +235,19 @@ fn fill_two_keys<const N: usize>(
     for (cells, sum) in cells.iter_mut().zip(sums) {
         cells[2] = sum.wrapping_sub(total);
         cells[1] = total - cells[2];
+    }
+}
+
+/// Lists the cut after each of so many `keys`.
+#[inline(always)]
+fn every_key(cells: &mut [u64], keys: usize, out: &mut [u64]) {
+    let (fours, mut left) = (&mut cells.as_chunks_mut::<HALF>().0[..keys.div_ceil(HALF)], 0);
+    for (out, cells) in out.as_chunks_mut::<HALF>().0.iter_mut().zip(fours) {
+        for (out, cell) in out.iter_mut().zip(&*cells) {
+            left += cell;
+            *out = left;
+        }
+        *cells = [0; HALF];
     }
 }
 
@@ -296,53 +284,4 @@ fn marked_keys(
         *out = left;
     }
     count
-}
-
-/// In order of their means, the best subset of levels is a prefix (Fisher, 1958). With so few levels
-/// it is faster to compare every pair of means than to sort them.
-#[inline(always)]
-fn prefixes<const K: usize>(
-    line: &Line,
-    cells: &mut [u64],
-    out: &mut [u64],
-    labels: &mut [u64],
-) -> usize {
-    let cells: &mut [u64; K] = cells.first_chunk_mut().expect("a column has spare cells");
-    let labels: &mut [u64; K] = labels.first_chunk_mut().expect("there is room");
-    let mut orders = [0.0; K];
-    for code in 0..K {
-        let [draws, sum] = line.fields(cells[code]);
-        // The code in the lowest bits orders equal means. An absent level has NaN.
-        orders[code] = f64::from_bits((sum / draws).to_bits() & !0xF | code as u64);
-        labels[code] = orders[code].to_bits();
-    }
-    let mut sums = [0; K];
-    for (&word, &order) in std::hint::black_box(&*cells).iter().zip(std::hint::black_box(&*labels)) {
-        for code in 0..K {
-            sums[code] += word & u64::from(f64::from_bits(order) <= orders[code]).wrapping_neg();
-        }
-        across_lanes();
-    }
-    *cells = [0; K];
-    out[..K].copy_from_slice(&sums);
-    K
-}
-
-/// Lists every subset of the levels that occur, without the last of them.
-#[inline(always)]
-fn subsets(cells: &mut [u64], out: &mut [u64]) -> (usize, Form) {
-    let (mut words, mut count, mut levels) = ([0; LEVEL_CELLS], 0, 0);
-    for (code, cell) in cells.iter_mut().enumerate() {
-        words[count] = std::mem::take(cell);
-        levels |= u16::from(words[count] != 0) << code;
-        count += usize::from(words[count] != 0);
-    }
-    for subset in 0..LANES {
-        out[subset] = (0..3).map(|level| words[level] * (subset as u64 >> level & 1)).sum();
-    }
-    for (level, word) in words[..count - 1].iter().enumerate().skip(3) {
-        let (without, with) = out.split_at_mut(1 << level);
-        with.iter_mut().zip(without).for_each(|(with, without)| *with = *without + word);
-    }
-    (1 << (count - 1), Form::Subsets(levels))
 }

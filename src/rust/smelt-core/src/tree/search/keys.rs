@@ -132,7 +132,12 @@ fn gather_ranks(reader: &Reader, drawn: &[Lane], orderings: &[Ordering], entries
 
 /// Writes the codes in `lanes` to the entries' lanes from `first` on.
 #[inline(never)]
-fn gather<const N: usize>(reader: &Reader, lanes: [&Lane; N], first: usize, entries: &mut [Entries]) {
+fn gather<const N: usize>(
+    reader: &Reader,
+    lanes: [&Lane; N],
+    first: usize,
+    entries: &mut [Entries],
+) {
     let (entries, first) = (&mut entries[..reader.samples.len()], first & HALF);
     reader.each(lanes, |position, _, codes| {
         entries[position].0[first..first + N].copy_from_slice(&codes);

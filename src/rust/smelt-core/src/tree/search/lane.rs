@@ -16,7 +16,8 @@ pub(crate) struct Lane<'a> {
     pub(crate) max_code: u32,
     pub(crate) has_missing: bool,
     pub(crate) kind: ColumnKind,
-    /// Whether it is searched by thresholds, as many levels are once they are [encoded](super::encoding).
+    /// Whether it is searched by thresholds, as many levels are once they are
+    /// [encoded](super::encoding).
     pub(crate) is_ordered: bool,
     codes: PhantomData<&'a Codes>,
 }

@@ -2,7 +2,7 @@
 
 use super::lane::{Lane, Reader};
 use super::sample::Deviations;
-use crate::simd::{greater, vectorized};
+use crate::simd::{across_lanes, greater, vectorized};
 
 /// The variance within levels is estimated as if so many more rows had the node's variance.
 const PRIOR_ROWS: f64 = 4.0;
@@ -33,7 +33,8 @@ impl Level {
     }
 }
 
-/// The levels that occur in a node. Each has one sum of deviations for numbers, or one for each class.
+/// The levels that occur in a node. Each has one sum of deviations for numbers, or one for each
+/// class.
 #[derive(Debug, Default)]
 pub(crate) struct LevelSums {
     pub(super) width: usize,
@@ -50,7 +51,13 @@ pub(crate) struct LevelSums {
 
 impl LevelSums {
     /// `codes` holds every code that occurs in the lane.
-    pub(super) fn fill(&mut self, reader: Reader, lane: &Lane, deviations: Deviations, codes: &[u32]) {
+    pub(super) fn fill(
+        &mut self,
+        reader: Reader,
+        lane: &Lane,
+        deviations: Deviations,
+        codes: &[u32],
+    ) {
         vectorized!(self.sum(reader, lane, deviations, codes));
     }
 
@@ -63,21 +70,34 @@ impl LevelSums {
         match deviations {
             Deviations::Numbers(moments) => {
                 let moments = &moments[..reader.samples.len()];
-                reader.each([lane], #[inline(always)] |position, _, [code]| {
-                    levels[code as usize].add(Level::of(moments[position]));
-                });
-                self.take_numbers(codes.iter().map(|&code| (code, std::mem::take(&mut levels[code as usize]))), moments);
+                reader.each(
+                    [lane],
+                    #[inline(always)]
+                    |position, _, [code]| {
+                        levels[code as usize].add(Level::of(moments[position]));
+                    },
+                );
+                self.take_numbers(
+                    codes.iter().map(|&code| (code, std::mem::take(&mut levels[code as usize]))),
+                    moments,
+                );
             }
             Deviations::Classes(members, classes) => {
                 let (members, width) = (&members[..reader.samples.len()], classes.len());
                 self.sums_of_code.resize(self.sums_of_code.len().max(all * width), 0.0);
                 let sums = &mut self.sums_of_code[..];
-                reader.each([lane], #[inline(always)] |position, _, [code]| {
-                    let member = members[position];
-                    levels[code as usize].add(Level::of([member.weight, 0.0]));
-                    sums[code as usize * width + member.slot] += member.weight;
-                });
-                self.take_levels(codes.iter().map(|&code| (code, std::mem::take(&mut levels[code as usize]))));
+                reader.each(
+                    [lane],
+                    #[inline(always)]
+                    |position, _, [code]| {
+                        let member = members[position];
+                        levels[code as usize].add(Level::of([member.weight, 0.0]));
+                        sums[code as usize * width + member.slot] += member.weight;
+                    },
+                );
+                self.take_levels(
+                    codes.iter().map(|&code| (code, std::mem::take(&mut levels[code as usize]))),
+                );
                 self.take_classes(classes);
             }
         }
@@ -116,7 +136,8 @@ impl LevelSums {
         self.sums.resize(self.levels.len() * self.width, 0.0);
         let rows = self.sums.chunks_exact_mut(self.width).zip(&self.codes).zip(&self.levels);
         for ((sums, &code), level) in rows {
-            let (own, share) = (&mut self.sums_of_code[code as usize * self.width..], level.weight / self.weight);
+            let (own, share) =
+                (&mut self.sums_of_code[code as usize * self.width..], level.weight / self.weight);
             for ((sum, own), class) in sums.iter_mut().zip(own).zip(classes) {
                 *sum = std::mem::take(own) - share * class;
             }
@@ -151,7 +172,7 @@ fn sum_of_squares(moments: &[[f64; 2]]) -> f64 {
         for lane in 0..4 {
             sums[lane] += four[lane][1] * four[lane][1] / four[lane][0];
         }
-        crate::simd::across_lanes();
+        across_lanes();
     }
     rest.iter().map(|[weight, sum]| sum * sum / weight).chain(std::hint::black_box(sums)).sum()
 }

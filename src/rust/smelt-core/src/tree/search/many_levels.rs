@@ -43,7 +43,10 @@ impl ManyLevels {
         let mut encodings = Vec::from_iter(data.columns.iter().map(|_| None));
         if criterion.enter(reader.samples, reader.samples.len() as u32, 1) {
             self.encoder.draw_folds(reader.samples, rng);
-            let (lanes, deviations) = (columns.iter().map(|&column| data.lane(column)), criterion.deviations(reader.samples));
+            let (lanes, deviations) = (
+                columns.iter().map(|&column| data.lane(column)),
+                criterion.deviations(reader.samples),
+            );
             for lane in lanes.filter(|lane| lane.kind == ColumnKind::ManyLevels) {
                 encodings[lane.column as usize] =
                     self.encoder.encode(data, reader, &lane, deviations, &mut self.sums, rng);
@@ -52,7 +55,8 @@ impl ManyLevels {
         encodings
     }
 
-    /// The best subset of the levels of the drawn column at `place`, if it gains more than `to_beat`.
+    /// The best subset of the levels of the drawn column at `place`, if it gains more than
+    /// `to_beat`.
     #[inline]
     pub(super) fn search(
         &mut self,
@@ -89,8 +93,8 @@ impl ManyLevels {
         (gain > to_beat).then_some(Found { gain, place, split, draws: None })
     }
 
-    /// Lists the codes that occur, or all where even those have enough samples, and returns how many.
-    /// It may stop once there are too many for a subset.
+    /// Lists the codes that occur, or all where even those have enough samples, and returns how
+    /// many. It may stop once there are too many for a subset.
     fn list_codes(&mut self, reader: Reader, lane: &Lane) -> usize {
         let all = lane.max_code as usize + 1;
         if self.last_met.len() < all {
@@ -108,7 +112,8 @@ impl ManyLevels {
         for strip in reader.strips(most + most / 4 + 1) {
             strip.each([lane], |_, _, [code]| {
                 codes[count] = code;
-                count += usize::from(std::mem::replace(&mut last_met[code as usize], search) != search);
+                count +=
+                    usize::from(std::mem::replace(&mut last_met[code as usize], search) != search);
             });
             if count > most {
                 break;

@@ -159,7 +159,9 @@ impl Ranks {
         })?;
         let by_row = match width {
             _ if !is_narrow || frame.cells() * width as usize <= CACHED_BYTES => None,
-            Width::Byte => Some(Codes::Byte(transpose(&columns, rows, |code| code as u8, control)?)),
+            Width::Byte => {
+                Some(Codes::Byte(transpose(&columns, rows, |code| code as u8, control)?))
+            }
             Width::Short => {
                 Some(Codes::Short(transpose(&columns, rows, |code| code as u16, control)?))
             }
@@ -225,10 +227,12 @@ fn transpose<T: bytemuck::Zeroable + Send>(
     control.map(codes.chunks_mut(STRIP * columns.len()).enumerate(), |(strip, out)| {
         for (index, column) in columns.iter().enumerate() {
             let rows = out.chunks_exact_mut(columns.len());
-            with_slice!(&column.codes, |codes| for (out, &code) in rows.zip(&codes[strip * STRIP..])
-            {
-                out[index] = narrow(Into::into(code));
-            });
+            with_slice!(
+                &column.codes,
+                |codes| for (out, &code) in rows.zip(&codes[strip * STRIP..]) {
+                    out[index] = narrow(Into::into(code));
+                }
+            );
         }
         Ok(())
     })?;

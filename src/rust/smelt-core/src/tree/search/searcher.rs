@@ -2,27 +2,19 @@
 
 use super::criterion::Criterion;
 use super::groups::Groups;
-use super::histogram::{Costs, Histograms};
+use super::histogram::Histograms;
 use super::keys::{gather_keys, gather_positioned, LaneSorter};
-use super::lane::Lane;
 use super::leader::{Cut, Leader, NO_GAIN};
 use super::many_levels::ManyLevels;
 use super::monotone::{scan_monotone, Direction};
 use super::network::{sort_lanes, Entries, MAX_ROWS, POSITION_BITS};
-use super::ranks::ColumnKind;
+use super::plan::Plan;
 use super::sample::Deviations;
 use super::sorted::SortedSearch;
 use super::split::{Found, Missing, Ordering, Search, Split};
-use crate::bits::{bits_where, set_bits, WORD};
-use crate::simd::{HALF, LANES};
+use crate::bits::{set_bits, WORD};
+use crate::simd::LANES;
 use crate::{Control, Result};
-
-/// About the instructions that sorting or binning takes, if scoring a split takes `per_split`.
-#[inline(always)]
-fn shared_cost(samples: usize, lanes: usize, per_split: usize) -> usize {
-    let ordering = 100 + samples * (10 + 10 * samples.ilog2().min(7) as usize);
-    ordering * lanes.div_ceil(LANES) + samples * (6 + per_split) * lanes.next_multiple_of(HALF)
-}
 
 /// The best split so far.
 #[derive(Default)]
@@ -54,52 +46,6 @@ impl Best {
             let Ordering { place, missing } = orderings[lane];
             Found { gain, place, split: Split::Keys { missing, key, next: None }, draws: None }
         }));
-    }
-}
-
-/// Some of up to [`WORD`] drawn columns, with a bit for each.
-#[derive(Default)]
-struct Plan {
-    /// Those that are summed by value.
-    counted: u64,
-    /// Those that are put in order.
-    ordered: u64,
-    /// Factors that are left to the criterion, and those of many levels.
-    few: u64,
-    many: u64,
-}
-
-impl Plan {
-    #[inline(always)]
-    fn new(search: &Search, criterion: &impl Criterion) -> Self {
-        let (samples, drawn) = (search.reader.samples.len(), search.drawn);
-        let per_split = criterion.tally_cost().filter(|_| search.min_leaf == 1);
-        let costs = Costs::new(samples, per_split.unwrap_or(0));
-        let (mut plan, mut total) = (Self::default(), 0);
-        for lane in drawn.iter().rev() {
-            plan.few = 2 * plan.few + u64::from(lane.kind == ColumnKind::FewLevels);
-            plan.many = 2 * plan.many + u64::from(lane.kind == ColumnKind::ManyLevels);
-            plan.ordered = 2 * plan.ordered + u64::from(lane.is_ordered);
-            total += costs.of(lane.max_code) * u64::from(lane.is_ordered);
-            crate::simd::across_lanes();
-        }
-        let is_constrained = |lane: &Lane| search.directions[lane.column as usize] != Direction::Free;
-        let constrained = if search.directions.is_empty() { 0 } else { bits_where(drawn, is_constrained) };
-        if let Some(per_split) = per_split {
-            // Lanes share the work of sorting or binning, so those pay where there are many.
-            let lanes = plan.ordered.count_ones() as usize;
-            let shared = shared_cost(samples, lanes, per_split) as u64;
-            let cheap = if total <= shared {
-                u64::MAX
-            } else if lanes <= HALF && samples <= MAX_ROWS {
-                0
-            } else {
-                bits_where(drawn, |lane| costs.of(lane.max_code) * lanes as u64 <= shared)
-            };
-            plan.counted = std::mem::take(&mut plan.few) | plan.ordered & cheap & !constrained;
-            plan.ordered &= !plan.counted;
-        }
-        plan
     }
 }
 
@@ -146,7 +92,8 @@ impl Searcher {
                 let ordering = |place| Ordering { place: place as u32, missing: Missing::Absent };
                 self.orderings.extend(set_bits(plan.ordered).map(ordering));
             } else {
-                set_bits(plan.ordered).for_each(|place| self.queue(search, place as u32, criterion, best));
+                set_bits(plan.ordered)
+                    .for_each(|place| self.queue(search, place as u32, criterion, best));
             }
             self.search_queued(search, criterion, best);
         }
@@ -160,7 +107,13 @@ impl Searcher {
     }
 
     /// Queues a column's orderings. Those of a constrained column are searched at once.
-    fn queue(&mut self, search: &Search, place: u32, criterion: &mut impl Criterion, best: &mut Best) {
+    fn queue(
+        &mut self,
+        search: &Search,
+        place: u32,
+        criterion: &mut impl Criterion,
+        best: &mut Best,
+    ) {
         let (lane, mut has_missing) = (&search.drawn[place as usize], false);
         if lane.has_missing {
             search.reader.each([lane], |_, _, [code]| has_missing |= code == 0);
@@ -203,7 +156,8 @@ impl Searcher {
                     continue;
                 }
                 criterion.cut_sorted(samples, sorted, lanes.len(), best.floor())
-            } else if let Some(cut) = criterion.cut_ranks(search, lanes, max_key - 1, best.floor()) {
+            } else if let Some(cut) = criterion.cut_ranks(search, lanes, max_key - 1, best.floor())
+            {
                 cut
             } else {
                 let keys = gather_keys(search, lanes, &mut self.entries);
@@ -233,8 +187,8 @@ impl Searcher {
     }
 }
 
-/// As [`Searcher::best`] for a node of so many `draws`, with the columns in parts that do not depend
-/// on the threads.
+/// As [`Searcher::best`] for a node of so many `draws`, with the columns in parts that do not
+/// depend on the threads.
 pub(crate) fn best_in_parallel<C: Criterion>(
     search: Search,
     draws: u32,
@@ -247,9 +201,10 @@ pub(crate) fn best_in_parallel<C: Criterion>(
         (Searcher::default(), criterion)
     };
     let size = search.drawn.len().div_ceil(32).next_multiple_of(LANES);
-    let found = control.map_with(search.drawn.chunks(size), helper, |(searcher, criterion), drawn| {
-        Ok(searcher.best(Search { drawn, ..search }, criterion))
-    })?;
+    let found =
+        control.map_with(search.drawn.chunks(size), helper, |(searcher, criterion), drawn| {
+            Ok(searcher.best(Search { drawn, ..search }, criterion))
+        })?;
     let mut best = Best::default();
     for found in found {
         best.offer(found);

@@ -30,7 +30,8 @@ impl SortedSearch {
             list::<LANES>(&sorted[..=cuts], words, lefts)
         };
         let first = search.min_leaf - 1;
-        let (gain, index) = tally.best(&mut lefts[first * period..], (cuts - first) * period, period)?;
+        let (gain, index) =
+            tally.best(&mut lefts[first * period..], (cuts - first) * period, period)?;
         let (position, lane) = (first + (index >> period.ilog2()), index & (period - 1));
         let Ordering { place, missing } = orderings[lane];
         let [key, next] = [position, position + 1].map(|at| sorted[at].0[lane] >> POSITION_BITS);

@@ -40,7 +40,8 @@ pub(crate) struct Ordering {
 
 #[derive(Debug)]
 pub(crate) enum Split {
-    /// Keys up to `key` go left. Where `next` is known, both are keys of samples, with none between.
+    /// Keys up to `key` go left. Where `next` is known, both are keys of samples, with none
+    /// between.
     Keys { missing: Missing, key: u32, next: Option<u32> },
     /// Each of the `sides` has a bit for each of its few levels.
     Subset { sides: [u16; 2] },

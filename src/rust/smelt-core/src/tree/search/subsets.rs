@@ -76,7 +76,7 @@ impl SubsetSearch {
     ) -> (f64, u32) {
         self.weights.clear();
         self.weights.resize(totals.classes(), [0.0; MAX_GROUPS]);
-        for (group, member) in groups.of_sample.iter().copied().zip(members.iter().copied()) {
+        for (&group, member) in groups.of_sample.iter().zip(members) {
             self.weights[member.slot][group as usize] += member.weight;
         }
         let candidates = match self.weights[..] {

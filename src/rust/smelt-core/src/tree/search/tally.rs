@@ -1,7 +1,8 @@
 //! A node's sums in one word.
 //!
-//! Each sample is a word of bit fields, so that one addition of integers moves it to a side. A search
-//! lists the word on the left of every split that it wants to try, and they are scored together.
+//! Each sample is a word of bit fields, so that one addition of integers moves it to a side. A
+//! search lists the word on the left of every split that it wants to try, and they are scored
+//! together.
 
 use super::sample::Sample;
 use crate::simd::{across_lanes, greater, lesser, LANES};
@@ -43,7 +44,11 @@ pub(crate) struct Field {
 
 /// Fills the first of `words` with the `word` of each sample, and returns their sum.
 #[inline(always)]
-pub(crate) fn list_words(words: &mut Vec<u64>, samples: &[Sample], word: impl Fn(&Sample) -> u64) -> u64 {
+pub(crate) fn list_words(
+    words: &mut Vec<u64>,
+    samples: &[Sample],
+    word: impl Fn(&Sample) -> u64,
+) -> u64 {
     if words.len() < samples.len() {
         words.resize(samples.len(), 0);
     }
@@ -62,6 +67,9 @@ fn to_real(whole: u64) -> f64 {
 }
 
 impl Line {
+    /// About the instructions that scoring a split takes.
+    pub(crate) const COST: usize = 5;
+
     /// The word of a sample that was drawn `count` times, if its `sum` is below 2^(64 - `bits`).
     #[inline(always)]
     pub(crate) fn word(count: u32, sum: f64, bits: u32) -> u64 {
@@ -133,10 +141,15 @@ impl Tally<'_> {
     }
 
     /// The gain and the index of the best of the first `len` of `words`, which have room for
-    /// [`LANES`] more. A word that leaves a side empty is passed over. Between equal gains, the least
-    /// index modulo `period` wins, and then the least index.
+    /// [`LANES`] more. A word that leaves a side empty is passed over. Between equal gains, the
+    /// least index modulo `period` wins, and then the least index.
     #[inline(always)]
-    pub(crate) fn best(&self, words: &mut [u64], len: usize, period: usize) -> Option<(f64, usize)> {
+    pub(crate) fn best(
+        &self,
+        words: &mut [u64],
+        len: usize,
+        period: usize,
+    ) -> Option<(f64, usize)> {
         words[len..len + LANES].fill(0);
         let candidates = &words.as_chunks().0[..len.div_ceil(LANES)];
         match *self {

@@ -13,9 +13,6 @@ use crate::rng::{below, Rng};
 use crate::simd::{across_lanes, greater, lesser, HALF, LANES};
 use crate::tree::storage::node::Entry;
 
-/// Up to this many samples, a sorting network beats bins.
-const SORTING_LIMIT: usize = 256;
-
 /// A node with fewer draws than this has a tally, whose steps are at most 2^-27 of its range.
 const TALLIED_DRAWS: u32 = 1 << 18;
 
@@ -26,7 +23,8 @@ pub(crate) struct Variance {
     response_unit: f64,
     /// The current node's, in regression.
     span: Span,
-    draws: u32,
+    /// Whether it has a tally, as one of two classes always does.
+    is_tallied: bool,
     totals: Totals,
     /// Each sample's weight and weighted residual. Empty until a search of the node needs them.
     moments: Vec<[f64; 2]>,
@@ -46,7 +44,7 @@ impl Variance {
             class_weights: None,
             response_unit,
             span: Span::default(),
-            draws: 0,
+            is_tallied: true,
             totals: Totals::default(),
             moments: Vec::new(),
             words: vec![0; MAX_ROWS],
@@ -77,7 +75,8 @@ impl Variance {
             }));
         } else {
             let mean = span.sum_of_excess(samples) / totals.weight;
-            (totals.least_residual, totals.greatest_residual) = (-mean, span.excess(span.high) - mean);
+            (totals.least_residual, totals.greatest_residual) =
+                (-mean, span.excess(span.high) - mean);
             self.moments.extend(samples.iter().map(|sample| {
                 let weight = f64::from(sample.count as i32);
                 [weight, weight * (span.excess(sample.number()) - mean)]
@@ -88,9 +87,10 @@ impl Variance {
     /// Rounds each sample's sum to the finest steps that let the node's sum fit its field.
     #[inline(always)]
     fn round_to_words(&mut self, samples: &[Sample]) -> Line {
-        let (span, draw_bits) = (self.span, self.draws.ilog2() + 1);
+        let (span, draw_bits) = (self.span, (self.totals.weight as u32).ilog2() + 1);
         let bits = draw_bits.max(12);
-        let (steps, reach) = ((1_i64 << (63 - bits - draw_bits)) as f64, unit_of(span.excess(span.high)));
+        let (steps, reach) =
+            ((1_i64 << (63 - bits - draw_bits)) as f64, unit_of(span.excess(span.high)));
         let (step, per_step) = (reach / steps, steps / reach);
         let total = list_words(&mut self.words, samples, |sample| {
             let sum = f64::from(sample.count as i32) * per_step * span.excess(sample.number());
@@ -104,9 +104,11 @@ impl Criterion for Variance {
     #[inline]
     fn sample(&self, row: u32, count: u32, target: f64) -> Sample {
         match self.class_weights {
-            Some(_) => {
-                Sample::of_word(row, count, u64::from(count) * Line::class_word(usize::from(target > 0.0)))
-            }
+            Some(_) => Sample::of_word(
+                row,
+                count,
+                u64::from(count) * Line::class_word(usize::from(target > 0.0)),
+            ),
             None => Sample::of_number(row, count, target),
         }
     }
@@ -117,7 +119,7 @@ impl Criterion for Variance {
         (self.totals.samples, self.totals.min_leaf) = (samples.len(), min_leaf);
         let Some(weights) = self.class_weights else {
             (self.span, self.line) = (Span::of(samples), None);
-            (self.draws, self.totals.weight) = (draws, draws.into());
+            (self.is_tallied, self.totals.weight) = (draws < TALLIED_DRAWS, draws.into());
             return self.span.low < self.span.high;
         };
         let total = list_words(&mut self.words, samples, |sample| sample.word());
@@ -199,7 +201,7 @@ impl Criterion for Variance {
 
     #[inline(always)]
     fn tally_cost(&self) -> Option<usize> {
-        (self.draws < TALLIED_DRAWS).then_some(5)
+        self.is_tallied.then_some(Line::COST)
     }
 
     #[inline(always)]
@@ -212,7 +214,7 @@ impl Criterion for Variance {
 
     #[inline(always)]
     fn prefers_sorting(&self, max_key: u32) -> bool {
-        self.totals.samples <= SORTING_LIMIT.min(32 + 4 * max_key as usize)
+        self.totals.samples <= 32 + 4 * max_key as usize
     }
 
     fn cut_keys(
@@ -233,7 +235,12 @@ impl Criterion for Variance {
     }
 
     /// In order of their means, the best subset of groups is a prefix (Fisher, 1958).
-    fn cut_groups(&mut self, samples: &[Sample], groups: &Groups, floor: f64) -> Option<(f64, u32)> {
+    fn cut_groups(
+        &mut self,
+        samples: &[Sample],
+        groups: &Groups,
+        floor: f64,
+    ) -> Option<(f64, u32)> {
         self.list_moments(samples);
         let sums = &mut self.group_sums;
         sums.clear();
@@ -305,7 +312,8 @@ impl Span {
     fn sum_of_excess(&self, samples: &[Sample]) -> f64 {
         let term = |sample: &Sample| f64::from(sample.count as i32) * self.excess(sample.number());
         let (pairs, rest) = samples.as_chunks();
-        let sums = pairs.iter().fold([0.0; 2], |sums, [a, b]| [sums[0] + term(a), sums[1] + term(b)]);
+        let sums =
+            pairs.iter().fold([0.0; 2], |sums, [a, b]| [sums[0] + term(a), sums[1] + term(b)]);
         sums[0] + sums[1] + rest.first().map_or(0.0, term)
     }
 }

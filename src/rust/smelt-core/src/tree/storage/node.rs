@@ -113,7 +113,11 @@ impl Packed {
     #[inline]
     pub(crate) fn by_levels(column: u32, codes: &[u32], step: u32, tail: &mut Vec<u8>) -> Self {
         if codes.last().is_none_or(|&code| code < u64::BITS) {
-            return Self::by_mask(column, codes.iter().fold(0, |mask, code| mask | 1 << code), step);
+            return Self::by_mask(
+                column,
+                codes.iter().fold(0, |mask, code| mask | 1 << code),
+                step,
+            );
         }
         let start = tail.len() as u64 / 4;
         tail.extend(codes.iter().flat_map(|code| code.to_le_bytes()));

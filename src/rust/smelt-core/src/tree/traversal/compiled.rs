@@ -3,7 +3,9 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::layout::{level_bit, number_limit, Form, KeyKind, Layout, Place, LEVEL_BITS, MISSING_KEY};
+use super::layout::{
+    level_bit, number_limit, Form, KeyKind, Layout, Place, LEVEL_BITS, MISSING_KEY,
+};
 use super::rows::RowBlock;
 use crate::memory::random_access_table;
 use crate::tree::storage::node::{Packed, Tree};

@@ -76,8 +76,8 @@ impl<'a> Layout<'a> {
 /// The bits of a double that its key rounds away.
 const ROUNDED_BITS: u32 = 30;
 
-/// A whole number that rises with `value`. Sizes beyond 2^64 share one, as do those below 2^-64, and
-/// neither of those is round.
+/// A whole number that rises with `value`. Sizes beyond 2^64 share one, as do those below 2^-64,
+/// and neither of those is round.
 #[inline(always)]
 fn position(value: f64) -> i64 {
     const LEAST: i64 = (1023 - 64) << 52;
@@ -102,7 +102,8 @@ pub(crate) fn number_key(value: f64) -> u32 {
     }
 }
 
-/// The limit of a threshold. One that needs no rounding, such as a whole number, is odd and never ties.
+/// The limit of a threshold. One that needs no rounding, such as a whole number, is odd and never
+/// ties.
 #[inline(always)]
 pub(crate) fn number_limit(threshold: f64) -> u32 {
     number_key(threshold) + u32::from(position(threshold) & ((1 << ROUNDED_BITS) - 1) == 0)

@@ -3,6 +3,7 @@
 pub(crate) mod compiled;
 pub(crate) mod descend;
 pub(crate) mod layout;
+pub(crate) mod route;
 pub(crate) mod row_sets;
 pub(crate) mod rows;
 pub(crate) mod sieve;

@@ -87,7 +87,9 @@ impl RowSets {
             for level in 0..tests.codes {
                 let mut set = Set::EMPTY;
                 for codes in short.iter().rev() {
-                    set = set.with(&Set(*codes), |bits, code| 2 * bits + u16::from(code == level as u16));
+                    set = set.with(&Set(*codes), |bits, code| {
+                        2 * bits + u16::from(code == level as u16)
+                    });
                     across_lanes();
                 }
                 self.sets[set_of(tests.of(level))] = set;
@@ -163,7 +165,8 @@ impl RowSets {
             let set = passed.with(&sets[usize::from(step.base)], |passed, base| passed | base);
             sets[usize::from(step.out)] = set;
         }
-        // From one leaf to the next, the code changes in the lowest bit that the next one's place has.
+        // From one leaf to the next, the code changes in the lowest bit that the next one's place
+        // has.
         let mut planes = [Set::EMPTY; PLANES];
         for (bit, plane) in planes.iter_mut().enumerate() {
             let (mut changes, mut place) = (Set::EMPTY, 1 << bit);
@@ -192,7 +195,9 @@ fn count_below<const N: usize>(thresholds: &[f64], values: &[f64; N]) -> [usize;
         }
         len -= half;
     }
-    std::array::from_fn(|index| places[index] + usize::from(values[index] > thresholds[places[index]]))
+    std::array::from_fn(|index| {
+        places[index] + usize::from(values[index] > thresholds[places[index]])
+    })
 }
 
 /// In each lane, makes bit `j` of set `i` bit `i` of set `j`.

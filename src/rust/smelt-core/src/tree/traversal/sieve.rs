@@ -2,8 +2,9 @@
 //!
 //! A tree's leaves are put in an order that keeps those of each subtree together. Set `k` holds the
 //! rows whose leaf is the `k`-th or later. A node spans the leaves from `low` to before `high`, and
-//! its later child begins at `middle`. So set `middle` is set `high`, and those of set `low` that pass
-//! the node's test. That is a few instructions a split for hundreds of rows, however deep they go.
+//! its later child begins at `middle`. So set `middle` is set `high`, and those of set `low` that
+//! pass the node's test. That is a few instructions a split for hundreds of rows, however deep they
+//! go.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
@@ -113,16 +114,18 @@ impl Sieve {
             for (step, node) in open {
                 let missing_right = node.sends_missing_right() & incomplete[node.column()];
                 let known = &mut known[2 * node.column() + usize::from(missing_right)];
-                program.steps[step].test = *known.entry(node.value().to_bits()).or_insert_with(|| {
-                    tests += 1;
-                    tests as u32 - 1
-                });
+                program.steps[step].test =
+                    *known.entry(node.value().to_bits()).or_insert_with(|| {
+                        tests += 1;
+                        tests as u32 - 1
+                    });
             }
             programs.push(program);
         })?;
         let used = Vec::from_iter(known.iter().enumerate().filter(|(_, known)| !known.is_empty()));
         let scales = control.map(used, |(index, known)| {
-            let mut sorted = Vec::from_iter(known.iter().map(|(&bits, &test)| (f64::from_bits(bits), test)));
+            let mut sorted =
+                Vec::from_iter(known.iter().map(|(&bits, &test)| (f64::from_bits(bits), test)));
             sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
             let (thresholds, tests) = sorted.into_iter().unzip();
             Ok(Scale { column: index / 2, missing_right: index % 2 == 1, thresholds, tests })
@@ -180,7 +183,8 @@ impl Compiler {
         self.spans.resize(nodes, [1, 0]);
         // The children of the k-th split are nodes 2k + 1 and 2k + 2.
         for (number, &index) in self.splits[..splits].iter().enumerate().rev() {
-            self.spans[index as usize][0] = self.spans[2 * number + 1][0] + self.spans[2 * number + 2][0];
+            self.spans[index as usize][0] =
+                self.spans[2 * number + 1][0] + self.spans[2 * number + 2][0];
         }
         self.tables.clear();
         let mut program = Program { leaves, sets: leaves + 1, ..Program::default() };
@@ -190,10 +194,12 @@ impl Compiler {
         for number in 0..splits {
             let node = tree.node(self.splits[number])?;
             let factor = *levels.get(node.column()).ok_or(Error::Damaged)?;
-            // The later child takes the rows that pass: those above a threshold, or of listed levels.
+            // The later child takes the rows that pass: those above a threshold, or of listed
+            // levels.
             let by_levels = node.has_mask() | node.has_list();
             let (left, [count, low]) = (2 * number + 1, self.spans[self.splits[number] as usize]);
-            let [earlier, later] = select_unpredictable(by_levels, [left + 1, left], [left, left + 1]);
+            let [earlier, later] =
+                select_unpredictable(by_levels, [left + 1, left], [left, left + 1]);
             let middle = low + self.spans[earlier][0];
             for (child, first) in [(earlier, low), (later, middle)] {
                 self.spans[child][1] = first;
@@ -207,7 +213,9 @@ impl Compiler {
                     open.push((program.steps.len(), node));
                     program.steps.push(step);
                 }
-                Some(factor) if by_levels => self.add_levels(tree, node, factor, step, &mut program)?,
+                Some(factor) if by_levels => {
+                    self.add_levels(tree, node, factor, step, &mut program)?
+                }
                 _ => return Ok(None),
             }
         }
@@ -270,9 +278,16 @@ impl Compiler {
 }
 
 /// Adds `step` for some ascending `codes`, as one step for each group that has any.
-fn add_codes(codes: impl Iterator<Item = usize>, factor: LevelTests, step: Step, program: &mut Program) {
+fn add_codes(
+    codes: impl Iterator<Item = usize>,
+    factor: LevelTests,
+    step: Step,
+    program: &mut Program,
+) {
     let (mut base, mut group, mut members) = (step.base, 0, 0);
-    let test = |group: usize, members: usize| (factor.first + (group << factor.group_size) + members) as u32;
+    let test = |group: usize, members: usize| {
+        (factor.first + (group << factor.group_size) + members) as u32
+    };
     for code in codes.filter(|&code| code < factor.codes - 1) {
         let own = if factor.codes <= 8 { 0 } else { code / 4 };
         if own != group && members != 0 {

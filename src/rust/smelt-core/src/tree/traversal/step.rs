@@ -159,7 +159,8 @@ impl<'a> Traversal for Keyed<'a> {
     }
 }
 
-/// Runs `$body` with `$traversal` as the [`Traversal`] of a tree and a block, compiled for each form.
+/// Runs `$body` with `$traversal` as the [`Traversal`] of a tree and a block, compiled for each
+/// form.
 macro_rules! with_traversal {
     ($compiled:expr, $block:expr, |$traversal:ident| $body:expr) => {
         match $block.layout.form {

@@ -1,5 +1,9 @@
 //! Keys and sieves must lead every row to the leaf that its exact values do.
 
+use super::descend::descend_together;
+use super::layout::Layout;
+use super::row_sets::{RowSets, SET_ROWS};
+use super::sieve::Sieve;
 use crate::frame::MISSING_INTEGER;
 use crate::rng::{below, stream, uniform, Purpose, Rng};
 use crate::tree::*;
