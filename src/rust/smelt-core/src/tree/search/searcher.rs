@@ -13,7 +13,7 @@ use super::sample::Deviations;
 use super::sorted::SortedSearch;
 use super::split::{Found, Missing, Ordering, Search, Split};
 use crate::bits::{set_bits, WORD};
-use crate::simd::LANES;
+use crate::simd::{vectorized, LANES};
 use crate::{Control, Result};
 
 /// The best split so far.
@@ -63,7 +63,7 @@ pub(crate) struct Searcher {
 }
 
 impl Searcher {
-    /// `criterion` must have entered the samples.
+    /// `criterion` must have entered the samples. It is meant to be called in `vectorized!`.
     #[inline(always)]
     pub(crate) fn best(&mut self, search: Search, criterion: &mut impl Criterion) -> Option<Found> {
         let mut best = Best::default();
@@ -203,7 +203,7 @@ pub(crate) fn best_in_parallel<C: Criterion>(
     let size = search.drawn.len().div_ceil(32).next_multiple_of(LANES);
     let found =
         control.map_with(search.drawn.chunks(size), helper, |(searcher, criterion), drawn| {
-            Ok(searcher.best(Search { drawn, ..search }, criterion))
+            Ok(vectorized!(searcher.best(Search { drawn, ..search }, criterion)))
         })?;
     let mut best = Best::default();
     for found in found {
