@@ -94,3 +94,31 @@ test_that("a row alone is predicted as it is in a batch", {
 test_that("out-of-bag predictions take no path", {
   expect_smelt_error(predict(seeded_forest(Species ~ ., iris, ntree = 3), path = "out"), "path")
 })
+
+test_that("many rows of factors and missing values reach the leaves that a few do", {
+  withr::local_seed(1)
+  rows <- 1500
+  levels <- function(count) factor(sample(c(seq_len(count), NA), rows, replace = TRUE))
+  x <- data.frame(two = gl(2, 1, rows), few = levels(6), some = levels(20), many = levels(90))
+  x$whole <- replace(stats::rpois(rows, 9), sample(rows, 99), NA)
+  x$real <- stats::rnorm(rows)
+  effects <- vapply(x, function(column) sin(as.numeric(column)), numeric(rows))
+  y <- rowSums(effects, na.rm = TRUE)
+  for (response in list(y, cut(y, 3))) {
+    forest <- smelt::randomForest(x, response, ntree = 20)
+    leaves <- function(rows) attr(predict(forest, x[rows, ], nodes = TRUE), "nodes")
+    in_parts <- lapply(split(seq_len(rows), gl(30, 50)), leaves)
+    expect_identical(leaves(seq_len(rows)), do.call(rbind, in_parts))
+  }
+})
+
+test_that("a factor's labels match in any encoding, and its unused levels are passed over", {
+  x <- data.frame(town = factor(rep(c("Z\u00fcrich", "Bern"), 20)))
+  forest <- seeded_forest(x, factor(rep(c("east", "west"), 20)), ntree = 5)
+  labels <- c("Basel", "Bern", iconv("Z\u00fcrich", "UTF-8", "latin1"))
+  new <- data.frame(town = structure(3:2, levels = labels, class = "factor"))
+  expect_no_warning(predicted <- predict(forest, new))
+  expect_identical(as.character(predicted), c("east", "west"))
+  expect_no_warning(predicted <- predict(forest, new[2, , drop = FALSE]))
+  expect_identical(as.character(predicted), "west")
+})

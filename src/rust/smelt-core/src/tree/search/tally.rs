@@ -112,7 +112,7 @@ impl Line {
         weigh: impl Fn(f64, f64) -> f64,
     ) -> Option<(f64, usize)> {
         let [all_draws, all_sum] = self.fields(self.total);
-        // With whole numbers on both sides of the minus, splits that tie do so exactly.
+        // Both products are whole numbers, so a side without draws gives exactly 0 over 0.
         let gain = |word: u64| {
             let [draws, sum] = self.fields(word);
             let excess = sum * all_draws - draws * all_sum;

@@ -130,7 +130,9 @@ impl<'a> Route<'a> {
                 compiled.encode(block, &tile.rows);
                 descend(&compiled, block, &tile.rows, &mut tile.leaves)?;
             }
-            Self::Sieve(sieve) => tile.sets.find_leaves(sieve, index, &mut tile.leaves),
+            Self::Sieve(sieve) => {
+                tile.sets.find_leaves(sieve, index, trees[index], &mut tile.leaves)
+            }
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::sieve::{LevelTests, Program, Scale, Sieve, OWN_SETS};
 use crate::simd::{across_lanes, vectorized};
+use crate::tree::storage::node::Tree;
 use crate::{Column, Frame};
 
 const SET_LANES: usize = 32;
@@ -140,11 +141,17 @@ impl RowSets {
         }
     }
 
-    /// Writes each row's leaf in one `tree` to `leaves`.
-    pub(crate) fn find_leaves(&mut self, sieve: &Sieve, tree: usize, leaves: &mut [u32]) {
-        let program = &sieve.programs[tree];
+    /// Writes each row's leaf in `tree`, which is the sieve's at `index`, to `leaves`.
+    pub(crate) fn find_leaves(
+        &mut self,
+        sieve: &Sieve,
+        index: usize,
+        tree: Tree,
+        leaves: &mut [u32],
+    ) {
+        let program = &sieve.programs[index];
         vectorized!({
-            let (mut planes, leaf_of_code) = (self.run(program), &program.leaf_of_code[..]);
+            let (mut planes, leaf_of_code) = (self.run(program, tree), &program.leaf_of_code[..]);
             transpose(&mut planes);
             for (leaves, codes) in leaves.chunks_mut(SET_LANES).zip(&planes) {
                 for (leaf, &code) in leaves.iter_mut().zip(&codes.0) {
@@ -156,10 +163,12 @@ impl RowSets {
 
     /// For each bit of the leaves' Gray code, the rows that have it.
     #[inline(always)]
-    fn run(&mut self, program: &Program) -> [Set; PLANES] {
+    fn run(&mut self, program: &Program, tree: Tree) -> [Set; PLANES] {
         let (sets, set_of_test) = (&mut self.sets[..], &self.set_of_test[..]);
         (sets[0], sets[program.leaves]) = (Set([u16::MAX; SET_LANES]), Set::EMPTY);
-        for step in &program.steps {
+        for (step, node) in program.steps.iter().zip((0..).step_by(2)) {
+            // The caller reads the stored leaves next.
+            tree.prefetch(node);
             let test = &sets[set_of_test[step.test as usize] as usize];
             let passed = sets[usize::from(step.among)].with(test, |among, test| among & test);
             let set = passed.with(&sets[usize::from(step.base)], |passed, base| passed | base);

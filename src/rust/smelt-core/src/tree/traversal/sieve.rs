@@ -21,6 +21,12 @@ pub(super) const OWN_SETS: usize = 1 << 13;
 /// The most sets for the levels of all factors.
 const LEVEL_SETS: usize = 1 << 13;
 
+/// A factor of up to this many codes has a test for every subset of them.
+const ONE_GROUP: usize = 8;
+
+/// The codes in each group of a larger factor.
+const GROUP_SIZE: usize = 4;
+
 /// Makes the set `out` of the set `base`, and of the rows in the set `among` that pass `test`.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Step {
@@ -52,18 +58,34 @@ pub(super) struct LevelTests {
 impl LevelTests {
     fn new(first: usize, levels: usize) -> Self {
         let codes = levels + 2;
-        Self { first, codes, group_size: if codes <= 8 { codes } else { 4 } }
+        Self { first, codes, group_size: if codes <= ONE_GROUP { codes } else { GROUP_SIZE } }
     }
 
     pub(super) fn len(self) -> usize {
         self.codes.div_ceil(self.group_size) << self.group_size
     }
 
+    /// A code's group, and its bit there.
+    #[inline]
+    fn locate(self, code: usize) -> (usize, usize) {
+        if self.codes <= ONE_GROUP {
+            (0, 1 << code)
+        } else {
+            (code / GROUP_SIZE, 1 << (code % GROUP_SIZE))
+        }
+    }
+
+    /// The test of the codes in a `group` that have a bit in `members`.
+    #[inline]
+    fn of_subset(self, group: usize, members: usize) -> u32 {
+        (self.first + (group << self.group_size) + members) as u32
+    }
+
     /// The test of one code.
     #[inline]
     pub(super) fn of(self, code: usize) -> usize {
-        let (group, place) = if self.codes <= 8 { (0, code) } else { (code / 4, code % 4) };
-        self.first + (group << self.group_size) + (1 << place)
+        let (group, bit) = self.locate(code);
+        self.of_subset(group, bit) as usize
     }
 }
 
@@ -157,16 +179,27 @@ impl Hasher for Scrambler {
 /// A program, and the steps whose test is still open, each with its split by a threshold.
 type Compiled = (Program, Vec<(usize, Packed)>);
 
+/// One of a tree's encodings.
+struct Table {
+    /// Where the tree stores it, and its column.
+    place: (u32, usize),
+    /// The set of the level with the least key. Each later one adds a level.
+    first_set: usize,
+    /// In ascending order.
+    keys: Vec<u32>,
+}
+
 #[derive(Default)]
 struct Compiler {
     /// For each node, the leaves below it, and the place of the first of them.
     spans: Vec<[u32; 2]>,
-    /// Where the tree stores each table, the set of its first level, and its keys in order.
-    tables: Vec<((u32, usize), usize, Vec<u32>)>,
+    tables: Vec<Table>,
+    /// The index of each split.
     splits: Vec<u32>,
 }
 
 impl Compiler {
+    /// `None` if the tree needs too many sets, or a split does not suit its column.
     fn compile(&mut self, tree: Tree, levels: &[Option<LevelTests>]) -> Result<Option<Compiled>> {
         self.splits.resize(tree.capacity() + 1, 0);
         let (mut nodes, mut splits) = (0, 0);
@@ -233,17 +266,18 @@ impl Compiler {
     ) -> Result<()> {
         let mask = node.value().to_bits();
         if let Some([table, last_left]) = node.encoding() {
-            let (_, first, keys) = self.table(tree, (table, node.column()), factor, program)?;
+            let Table { first_set, keys, .. } =
+                self.table(tree, (table, node.column()), factor, program)?;
             let test = match keys.partition_point(|&key| key <= last_left) {
                 0 => program.leaves,
-                count => first + count - 1,
+                count => first_set + count - 1,
             };
             program.steps.push(Step { test: test as u32, ..step });
         } else if node.has_list() {
             add_codes(tree.listed_codes(node).map(|code| code as usize), factor, step, program);
-        } else if factor.codes <= 8 {
-            let test = factor.first as u64 + (mask & ((1 << (factor.codes - 1)) - 1));
-            program.steps.push(Step { test: test as u32, ..step });
+        } else if factor.codes <= ONE_GROUP {
+            let test = factor.of_subset(0, mask as usize & ((1 << (factor.codes - 1)) - 1));
+            program.steps.push(Step { test, ..step });
         } else {
             add_codes(set_bits(mask), factor, step, program);
         }
@@ -257,8 +291,8 @@ impl Compiler {
         place: (u32, usize),
         factor: LevelTests,
         program: &mut Program,
-    ) -> Result<&((u32, usize), usize, Vec<u32>)> {
-        if let Some(known) = self.tables.iter().position(|table| table.0 == place) {
+    ) -> Result<&Table> {
+        if let Some(known) = self.tables.iter().position(|table| table.place == place) {
             return Ok(&self.tables[known]);
         }
         let (other, mut keys) = tree.table(place.0)?;
@@ -266,13 +300,14 @@ impl Compiler {
         keys.push(other);
         let mut order = Vec::from_iter(keys.into_iter().zip(0..));
         order.sort_unstable();
-        let (first, mut base) = (program.sets, program.leaves as u16);
+        let (first_set, mut base) = (program.sets, program.leaves as u16);
         for &(_, code) in &order {
             let (out, test) = (program.sets as u16, factor.of(code) as u32);
             program.steps.push(Step { out, base, among: 0, test });
             (base, program.sets) = (out, program.sets + 1);
         }
-        self.tables.push((place, first, order.iter().map(|entry| entry.0).collect()));
+        let keys = order.iter().map(|entry| entry.0).collect();
+        self.tables.push(Table { place, first_set, keys });
         Ok(&self.tables[self.tables.len() - 1])
     }
 }
@@ -285,17 +320,14 @@ fn add_codes(
     program: &mut Program,
 ) {
     let (mut base, mut group, mut members) = (step.base, 0, 0);
-    let test = |group: usize, members: usize| {
-        (factor.first + (group << factor.group_size) + members) as u32
-    };
     for code in codes.filter(|&code| code < factor.codes - 1) {
-        let own = if factor.codes <= 8 { 0 } else { code / 4 };
+        let (own, bit) = factor.locate(code);
         if own != group && members != 0 {
-            program.steps.push(Step { base, test: test(group, members), ..step });
+            program.steps.push(Step { base, test: factor.of_subset(group, members), ..step });
             (base, members) = (step.out, 0);
         }
         group = own;
-        members |= 1 << (code - own * factor.group_size);
+        members |= bit;
     }
-    program.steps.push(Step { base, test: test(group, members), ..step });
+    program.steps.push(Step { base, test: factor.of_subset(group, members), ..step });
 }

@@ -50,7 +50,7 @@ fn sieved_leaves(bytes: &[u8], frame: &Frame) -> Result<Option<Vec<u32>>> {
         let (mut sets, mut leaves) = (RowSets::default(), vec![0; frame.rows() - 10]);
         for (leaves, start) in leaves.chunks_mut(SET_ROWS).zip((10..).step_by(SET_ROWS)) {
             sets.load(&sieve, frame, start..start + leaves.len());
-            (0..2).for_each(|tree| sets.find_leaves(&sieve, tree, leaves));
+            (0..2).for_each(|index| sets.find_leaves(&sieve, index, Tree::new(bytes), leaves));
         }
         leaves
     }))
