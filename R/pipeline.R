@@ -149,10 +149,12 @@ prediction_parts.smelt_pipeline <- function(object) {
 # Raw rows as the pipeline's forest sees them.
 staged_rows <- function(pipeline, newdata) {
   pipeline <- unclass(open_for_prediction(pipeline))
-  needed <- pipeline[["screen"]]$selected %||% pipeline$inputs
+  needed <- pipeline$inputs
   if (is.null(pipeline[["preprocess"]])) {
     needed <- pipeline$names
     pipeline$screen <- NULL
+  } else if (!is.null(pipeline[["screen"]])) {
+    needed <- open_for_prediction(pipeline$screen)$selected
   }
   apply_stages(pipeline, formula_predictors(pipeline$recipe, needed, newdata, "newdata"))
 }
