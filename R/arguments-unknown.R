@@ -33,7 +33,7 @@ meant_name <- function(name, known) {
 
 # For predictions, and for the functions that are smelt's own. A misspelling there would change the
 # result unnoticed, so it is an error.
-check_dots <- function(..., .known = names(formals(sys.function(-1)))) {
+check_dots <- function(..., .known = names(formals(sys.function(sys.parent())))) {
   if (...length() > 0) {
     check_unknown(...names() %||% character(...length()), setdiff(.known, "..."))
   }
@@ -41,7 +41,7 @@ check_dots <- function(..., .known = names(formals(sys.function(-1)))) {
 
 # For the functions that caret and randomForest have too. They accept any argument, so scripts
 # that carry a wrong one must keep running.
-ignore_dots <- function(..., .known = names(formals(sys.function(-1)))) {
+ignore_dots <- function(..., .known = names(formals(sys.function(sys.parent())))) {
   if (...length() > 0) {
     warn_unknown(...names() %||% character(...length()), setdiff(.known, "..."))
   }

@@ -5,16 +5,17 @@
 #'   impurity importance. `type` is that of [importance()].
 #' * DALEX: `explain()` knows the forest's task, and predicts probabilities for classes.
 #' * terra: `predict()` fills a raster. Cells without any data stay `NA`.
-#' * butcher: `butcher()` removes what is stored for each training row. The forest still predicts,
-#'   but gives no out-of-bag results, intervals or quantiles.
+#' * butcher: `butcher()` removes the training rows' out-of-bag results. Every type of prediction
+#'   for new rows stays as it was, so a forest with `keep_quantiles = TRUE` shrinks little.
 #' * caret and caretEnsemble, through [caret_forest()].
 #' * [parsnip][parsnip-engine] and [mlr3][mlr3-learners].
 #'
 #' A package that tests for randomForest's own class needs [as_randomForest()] first.
 #'
 #' @name other-packages
-#' @examplesIf requireNamespace("vip", quietly = TRUE)
-#' vip::vi(randomForest(mpg ~ ., mtcars))
+#' @examplesIf requireNamespace("butcher", quietly = TRUE)
+#' forest <- butcher::butcher(randomForest(mpg ~ ., mtcars))
+#' predict(forest, head(mtcars), type = "interval")
 NULL
 
 #' @exportS3Method vip::vi_model
@@ -55,5 +56,6 @@ axe_call.smelt_forest <- function(x, verbose = FALSE, ...) {
 
 #' @exportS3Method butcher::axe_fitted
 axe_fitted.smelt_forest <- function(x, verbose = FALSE, ...) {
-  butchered(without_training_rows(open_object(x)))
+  x <- open_object(x)
+  butchered(without_training_rows(x, keep = forest_kind(x)$for_new_rows(x)))
 }

@@ -2,7 +2,8 @@
 #'
 #' Once smelt and mlr3 are both loaded, `mlr3::lrn()` knows `"classif.smelt"` and `"regr.smelt"`.
 #' They take factors, text, missing values and weights, and have `$importance()` and
-#' `$oob_error()`. Their parameters are arguments of [randomForest()].
+#' `$oob_error()`. Their parameters are arguments of [randomForest()]. They need mlr3 1.0.0 or
+#' later.
 #'
 #' @name mlr3-learners
 #' @examplesIf requireNamespace("mlr3", quietly = TRUE)
@@ -14,8 +15,11 @@ NULL
 utils::globalVariables(c("self", "private", "super"))
 
 register_mlr3_learners <- function() {
-  mlr3::mlr_learners$add("classif.smelt", mlr3_learner("LearnerClassifSmelt", mlr3::LearnerClassif))
-  mlr3::mlr_learners$add("regr.smelt", mlr3_learner("LearnerRegrSmelt", mlr3::LearnerRegr))
+  learners <- list(
+    classif.smelt = mlr3_learner("LearnerClassifSmelt", mlr3::LearnerClassif),
+    regr.smelt = mlr3_learner("LearnerRegrSmelt", mlr3::LearnerRegr)
+  )
+  Map(mlr3::mlr_learners$add, names(learners), learners)
 }
 
 mlr3_learner <- function(name, parent) {

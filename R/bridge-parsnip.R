@@ -6,6 +6,8 @@
 #' gives better probabilities. Other arguments go in `set_engine()`, and `minbucket`, `maxnodes` and
 #' `max_depth` can be tuned there. In regression, `type = "pred_int"` gives prediction intervals.
 #'
+#' The engine needs parsnip 1.1.0 or later, and quantile regression needs 1.4.0.
+#'
 #' Factors and missing values need no preparation, and case weights decide how often rows are drawn.
 #' parsnip's own `fit()` by formula drops incomplete rows before the engine sees them; `fit_xy()`
 #' and workflows do not.
@@ -17,11 +19,19 @@
 #' predict(fit, head(iris), type = "prob")
 NULL
 
+# An engine without its arguments would ignore them, so a failure takes back what came before it.
 register_parsnip_engine <- function() {
   if ("smelt" %in% parsnip::get_from_env("rand_forest")$engine) {
     return(invisible())
   }
-  for (mode in c("classification", "regression", "quantile regression")) {
+  registry <- parsnip::get_model_env()
+  before <- as.list(registry, all.names = TRUE)
+  withCallingHandlers(add_parsnip_engine(), error = function(error) list2env(before, registry))
+}
+
+add_parsnip_engine <- function() {
+  modes <- c("classification", "regression", "quantile regression")
+  for (mode in intersect(modes, parsnip::get_from_env("rand_forest_modes"))) {
     register_parsnip_mode(mode)
   }
   originals <- c(mtry = "mtry", trees = "ntree", min_n = "nodesize")

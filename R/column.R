@@ -6,12 +6,15 @@ categorical_kinds <- c("factor", "ordered", "text")
 # The kinds whose values are points on a line, and so can be used wherever numbers can.
 numeric_kinds <- c("number", "logical", "date", "time", "duration")
 
+calendar_kinds <- c("date", "time")
+
 # Classes that only add a label, a shape or a way of printing to the value that is stored.
 transparent_classes <- c(
   "numeric", "double", "integer", "logical", "character", "matrix", "array", "AsIs", "ts", "table",
   "xtabs", "noquote", "labelled", "haven_labelled", "haven_labelled_spss", "labelled_spss",
   "avector", "impute", "zoo", "xts", "yearmon", "yearqtr", "pillar_num", "formattable",
-  "object_size", "fs_bytes", "octmode", "hexmode", "roman", "hardhat_case_weights", "poly", "basis"
+  "object_size", "fs_bytes", "octmode", "hexmode", "roman", "hardhat_case_weights", "poly", "basis",
+  "vctrs_unspecified"
 )
 
 # The packages whose methods these classes need. Reading a saved table does not load them.
@@ -152,6 +155,24 @@ name_missing_level <- function(x) {
   x
 }
 
+are_blank <- function(labels) {
+  matches("^\\s*$", labels)
+}
+
+# A file's empty cells are read as blank text.
+without_blanks <- function(x) {
+  labels <- if (is.factor(x)) levels(x) else if (is.character(x)) unique(x)
+  blanks <- labels[are_blank(labels)]
+  if (length(blanks) == 0) {
+    return(x)
+  }
+  if (is.character(x)) {
+    return(replace(x, x %in% blanks, NA))
+  }
+  kept <- which(!labels %in% blanks)
+  structure(match(as.integer(x), kept), names = names(x), levels = labels[kept], class = class(x))
+}
+
 stop_unreadable <- function(names, first) {
   stop_data(
     c(
@@ -177,14 +198,14 @@ in_unit <- function(x, unit, name) {
   if (is.character(own) && is.character(unit)) {
     return(as.difftime(as.double(x, units = unit), units = unit))
   }
-  withCallingHandlers(
+  rewording_errors(
     {
       if (is.character(own)) {
         x <- units::as_units(x)
       }
       units(x) <- if (is.character(unit)) units(units::as_units(.difftime(1, unit))) else unit
     },
-    error = function(error) {
+    function(error) {
       stop_data(
         "Column {.field {name}} was in {.val {as.character(unit)}} in training, but is now in
         {.val {as.character(own)}}.",
@@ -212,20 +233,24 @@ fill_missing <- function(x, fills) {
   if (!inherits(x, "integer64")) {
     return(`attributes<-`(replace(plain_numbers(x), is_missing, fills), attributes(x)))
   }
-  if (all(fills == trunc(fills) & abs(fills) < 2^63, na.rm = TRUE)) {
-    replace(x, is_missing, bit64::as.integer64(fills))
+  numbers <- plain_numbers(x)
+  # Doubles can hold a fraction of a fill only at the cost of a long number's last digits.
+  stays_whole <- all(fills == trunc(fills), na.rm = TRUE) || any(abs(numbers) >= 2^53, na.rm = TRUE)
+  if (stays_whole && all(abs(fills) < 2^63, na.rm = TRUE)) {
+    replace(x, is_missing, bit64::as.integer64(round(fills)))
   } else {
-    replace(plain_numbers(x), is_missing, fills)
+    replace(numbers, is_missing, fills)
   }
 }
 
 # What new data must share with these standard `columns` for R code to compute the same from them:
-# a unit, a time zone or levels.
+# a unit, a time zone, levels or being dates.
 column_prototypes <- function(columns) {
   prototypes <- lapply(columns[vapply(columns, is.object, NA)], function(x) {
     x <- standard_column(x)
     Filter(Negate(is.null), list(
       unit = unit_of(x), zone = if (inherits(x, "POSIXct")) attr(x, "tzone")[1] %||% "",
+      is_date = if (inherits(x, "Date")) TRUE,
       levels = if (is.factor(x)) levels(x), is_ordered = if (is.factor(x)) is.ordered(x)
     ))
   })
@@ -237,8 +262,13 @@ like_training <- function(data, prototypes) {
   for (name in intersect(names(prototypes), names(data))) {
     like <- prototypes[[name]]
     x <- in_unit(standard_column(data[[name]]), like$unit, name)
-    if (!is.null(like$zone) && inherits(x, "POSIXct")) {
+    if (!is.null(like$zone)) {
+      zone <- zone_of(.POSIXct(0, like$zone))
+      x <- conform_dates(x, column_kind(x), list(name = name, kind = "time", levels = zone))
       attr(x, "tzone") <- like$zone
+    }
+    if (isTRUE(like$is_date)) {
+      x <- conform_dates(x, column_kind(x), list(name = name, kind = "date"))
     }
     if (!is.null(like$levels) && (is.factor(x) || is.character(x))) {
       labels <- as.character(x)

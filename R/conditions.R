@@ -3,12 +3,17 @@
 
 stop_smelt <- function(kind, message, env, ...) {
   cli::cli_abort(
-    message,
+    printing_safely(message),
     class = c(paste0("smelt_error_", kind), "smelt_error"),
     ...,
     call = user_call(),
     .envir = env
   )
+}
+
+# The template, with each value that it substitutes made printable: cli fails on invalid text.
+printing_safely <- function(message) {
+  replace(message, TRUE, gsub("[{]([^{}.?][^{}]*)[}]", "{printable_labels(\\1)}", message))
 }
 
 stop_argument <- function(message, ..., env = parent.frame()) {
@@ -32,7 +37,7 @@ stop_engine <- function(message, ..., env = parent.frame()) {
 }
 
 warn_smelt <- function(message, class = NULL, env = parent.frame()) {
-  cli::cli_warn(message, class = c(class, "smelt_warning"), .envir = env)
+  cli::cli_warn(printing_safely(message), class = c(class, "smelt_warning"), .envir = env)
 }
 
 without_warnings <- function(code) {
@@ -51,7 +56,7 @@ once_each_warning <- function(code) {
 }
 
 inform_smelt <- function(message, env = parent.frame()) {
-  cli::cli_inform(message, class = "smelt_message", .envir = env)
+  cli::cli_inform(printing_safely(message), class = "smelt_message", .envir = env)
 }
 
 # The frame of the outermost smelt function, which is the one the user called.
@@ -87,7 +92,6 @@ stop_failure <- function(failure, columns, task) {
       "{task} needs more variation: {.field {columns}} have rank {failure$number}."
     ),
     no_convergence = stop_data("{task} did not converge on {.field {columns}}."),
-    threads = stop_size("The system refused to start threads. Lower {.code smelt.threads}."),
     memory = stop_memory(),
     damaged = stop_damaged(),
     stop_internal(failure$detail)
@@ -99,31 +103,6 @@ stop_internal <- function(detail) {
     "An internal error occurred: {detail}.",
     i = "This is a bug in smelt. Please report it."
   ), environment())
-}
-
-stop_memory <- function() {
-  stop_size(c(
-    "There is not enough memory for this job.",
-    i = "Free some memory, or use fewer rows, columns, trees or threads."
-  ))
-}
-
-# R's own failure to allocate has no class, so it is known by the start of its message.
-with_memory_errors <- function(code) {
-  withCallingHandlers(code, simpleError = reword_memory_error)
-}
-
-reword_memory_error <- function(error) {
-  templates <- c(
-    "cannot allocate vector of size %0.1f %s", "cannot allocate vector of size %0.1f Gb",
-    "cannot allocate memory block of size %0.1f %s", "vector memory exhausted (limit reached?)",
-    "vector memory limit of %0.1f %s reached, see mem.maxVSize()",
-    "memory exhausted (limit reached?)", "cons memory exhausted (limit reached?)"
-  )
-  starts <- sub("%.*", "", c(templates, gettext(templates, domain = "R")))
-  if (any(startsWith(conditionMessage(error), starts[nzchar(starts)]))) {
-    stop_memory()
-  }
 }
 
 stop_infinite <- function(column) {

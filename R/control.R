@@ -7,14 +7,25 @@ process <- new.env(parent = emptyenv())
   is_child <- isNamespaceLoaded("parallel") && .Platform$OS.type == "unix" &&
     utils::getFromNamespace("isChild", "parallel")()
   process$id <- if (is_child) -1L else Sys.getpid()
-  when_loaded("parsnip", register_parsnip_engine)
-  when_loaded("mlr3", register_mlr3_learners)
+  when_loaded("parsnip", "1.1.0", register_parsnip_engine)
+  when_loaded("mlr3", "1.0.0", register_mlr3_learners)
 }
 
-when_loaded <- function(package, register) {
-  setHook(packageEvent(package, "onLoad"), function(...) register())
+# A bridge that can't be built says why, and never keeps either package from loading.
+when_loaded <- function(package, least_version, register) {
+  attempt <- function(...) {
+    failure <- if (package_version(getNamespaceVersion(package)) < least_version) {
+      paste("It needs version", least_version, "or later.")
+    } else {
+      tryCatch(is.null(register()), error = conditionMessage)
+    }
+    if (is.character(failure)) {
+      packageStartupMessage("smelt's forest is not available in ", package, ". ", failure)
+    }
+  }
+  setHook(packageEvent(package, "onLoad"), attempt)
   if (isNamespaceLoaded(package)) {
-    register()
+    attempt()
   }
 }
 
@@ -65,7 +76,12 @@ run_core <- function(entry, ..., task, columns = NULL, rows = Inf) {
 
 # The one way to call the core. A failure that it returns becomes an error.
 call_core <- function(entry, ..., task = NULL, columns = NULL) {
-  result <- with_memory_errors(entry(...))
+  result <- entry(...)
+  if (inherits(result, "smelt_failure") && result$kind == "memory") {
+    # R collects its garbage when it is short of memory itself, but not when the core is.
+    gc()
+    result <- entry(...)
+  }
   if (inherits(result, "smelt_failure")) {
     stop_failure(result, columns, task)
   }

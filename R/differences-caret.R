@@ -14,7 +14,7 @@
 #' | Duplicate names | The second is left raw | Error: the match would be ambiguous |
 #' | A kept column named `PC1` | Duplicate names | The new column becomes `PC1.1` |
 #' | Missing values in an ignored column | Cost PCA and kNN rows | No effect, as no method uses it |
-#' | Numbers that were read as text | Passed over | Reported with a value: see [limits] |
+#' | Numbers that were read as text | Passed over | Reported with a value: see [text-columns] |
 #' | A sparse matrix | Error | Accepted, and kept sparse where possible |
 #' | A misspelt argument | Ignored | Reported, with the right name |
 #'

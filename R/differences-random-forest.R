@@ -37,7 +37,7 @@
 #' * A leaf with several classes splits its vote by their shares, so probabilities hold with large
 #'   nodes too. Pure leaves vote as in randomForest.
 #' * Rows of weight zero enter neither the out-of-bag error nor quantiles.
-#' * `offset()` in a formula is refused.
+#' * `offset()` in a formula is refused, and so is removing a term that the formula does not have.
 #' * A tied vote goes to the class that was commoner in training. randomForest draws
 #'   lots, so its predictions change from call to call.
 #' * Asking for importance changes no tree.

@@ -65,7 +65,7 @@ dependence_points <- function(column, forest, values, grid) {
   }
   levels <- forest$smelt$schema$levels[[column]]
   x <- values[[column]]
-  if (length(levels) > 0) {
+  if (forest$smelt$schema$kinds[column] %in% categorical_kinds) {
     levels <- intersect(c(declared_levels(standard_column(x)), levels), levels[!is.na(levels)])
     return(factor(levels, levels))
   }

@@ -45,12 +45,12 @@ are_training_rows <- function(forest, rows) {
   identical(rows_key(rows), forest$smelt[["key"]])
 }
 
-# The forest's predictors as the user gave them, in the forest's order.
+# The forest's predictors as the user gave them, or as dates, in the forest's order.
 predictor_data <- function(forest, rows) {
-  data <- plain_table(rows$table, locate_columns(rows$table, forest$smelt$schema))
-  structure(
-    data, names = importance_names(forest$smelt$schema), row.names = make.unique(rows$labels)
-  )
+  schema <- forest$smelt$schema
+  data <- plain_table(rows$table, locate_columns(rows$table, schema))
+  data <- with_schema_dates(data, schema, seq_along(data))
+  structure(data, names = importance_names(schema), row.names = make.unique(rows$labels))
 }
 
 feature_positions <- function(forest, features, arg) {
@@ -69,7 +69,7 @@ shown_class <- function(class, classes) {
 
 prediction_label <- function(type, class = NULL) {
   if (!is.null(class)) {
-    paste("Probability of", class)
+    paste("Probability of", printable(class))
   } else {
     if (type == "survival") "Predicted risk" else "Prediction"
   }

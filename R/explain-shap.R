@@ -93,7 +93,9 @@ shap_matrix <- function(shap, class) {
 
 #' @export
 print.smelt_shap <- function(x, ...) {
-  writeLines(cli::pluralize("SHAP values of {nrow(x$data)} row{?s} and {ncol(x$data)} feature{?s}"))
+  writeLines(cli::format_inline(
+    "SHAP values of {nrow(x$data)} row{?s} and {ncol(x$data)} feature{?s}"
+  ))
   means <- apply(abs(x$values), 2, mean, na.rm = TRUE)
   print_table(data.frame(feature = names(means), mean_size = means)[order(-means), ], most = 10)
   invisible(x)

@@ -6,7 +6,7 @@ ordinal_scale <- 2L
 nominal_scale <- 3L
 
 new_features <- function(x, y = NULL) {
-  features_of(predictor_table(x, y))
+  features_of(with_dates(predictor_table(x, y)))
 }
 
 features_of <- function(table) {
@@ -37,7 +37,7 @@ new_task <- function(x, y) {
   }
   y <- read_response(y, table$rows, allow_missing = TRUE, allow_survival = TRUE)$values
   y <- if (is_survival(y)) y else unname(y)
-  task <- features_of(predictor_table(x, y, table))
+  task <- features_of(with_dates(predictor_table(x, y, table)))
   task$y <- y
   known <- which(!is.na(y))
   task <- if (length(known) == length(y)) with_target(task, y) else task_rows(task, known)
@@ -137,13 +137,13 @@ check_design_size <- function(task, columns) {
   )
 }
 
-# Calls `method` on the predictors and the response of a formula. Missing values stay.
-on_formula <- function(method, formula, data, ..., predicts = TRUE, by_row = list()) {
+# Calls `.default` on the predictors and the response of a formula. Missing values stay.
+on_formula <- function(.default, formula, data, ..., predicts = TRUE, by_row = list()) {
   model <- formula_model(
     formula, data, quo(),
     na.action = NULL, by_row = by_row, needs_complete = FALSE, predicts = predicts
   )
-  result <- inject(method(model$predictors, model$response, ..., !!!model[names(by_row)]))
+  result <- inject(.default(model$predictors, model$response, ..., !!!model[names(by_row)]))
   if (is_selection(result) && !all(vapply(model$recipe$expressions, is.symbol, TRUE))) {
     result$recipe <- model$recipe
     result <- add_checksum(result)

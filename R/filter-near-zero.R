@@ -31,7 +31,9 @@ nearZeroVar <- function(x, freqCut = 95 / 5, uniqueCut = 10, saveMetrics = FALSE
   saveMetrics <- check_flag(saveMetrics)
   table <- as_any_table(x, in_memory = as_columns_table)
   frame <- if (is_streamed(table)) {
-    as_frame(survey_table(table, counted = seq_along(table$names)))
+    columns <- seq_along(table$names)
+    surveyed <- survey_table(table, which(table$kinds == "number"), counted = columns)
+    as_frame(with_distinct_keys(surveyed, columns))
   } else {
     countable_frame(table)
   }
@@ -55,7 +57,7 @@ nzv <- function(x, freqCut = 95 / 5, uniqueCut = 10, saveMetrics = FALSE, names 
 # A frame in which equal values are equal numbers, whatever the columns hold.
 countable_frame <- function(table, columns = seq_along(table$names)) {
   coded <- which(!table$kinds %in% c("number", "logical", "factor", "ordered"))
-  for (column in intersect(c(coded, which(lengths(table$originals) > 0)), columns)) {
+  for (column in intersect(c(coded, which(has_original(table))), columns)) {
     values <- original_columns(table, column)[[1]]
     if (inherits(values, "integer64")) {
       values <- as.character(values)

@@ -53,7 +53,7 @@ grow.smelt_forest <- function(x, how.many, ...) {
     call$formula <- stats::formula(x$terms)
     environment(call$formula) <- env
   }
-  job <- withCallingHandlers(eval(call, env), error = function(error) {
+  job <- rewording_errors(eval(call, env), function(error) {
     stop_smelt("object", c(
       "Can't run the forest's call again here.",
       i = "Pass what it lacks, as in {.code grow(forest, 100, data = train)}."
@@ -70,7 +70,7 @@ grow.smelt_forest <- function(x, how.many, ...) {
 
 same_rows <- function(a, b) {
   values <- function(y) unname(if (is.factor(y)) as.character(y) else unclass(y))
-  !is.null(a$smelt$key) && identical(a$smelt$key, b$smelt$key) &&
+  !is.null(a$smelt$labels) && identical(a$smelt$key, b$smelt$key) &&
     identical(values(a[["y"]]), values(b[["y"]]))
 }
 
@@ -104,6 +104,7 @@ pool_forests <- function(forests, passes = NULL) {
     }
     inform_smelt("The forests were grown on different rows, so out-of-bag results are dropped.")
     pooled$smelt[c("key", "labels", "leaves", "out_of_bag", "weightless")] <- NULL
+    pooled$smelt[c("responses", "interval")] <- NULL
   }
   pooled$smelt$test <- if (shares(same_test)) first$smelt$test
   if (is.factor(pooled$smelt$test$truth)) {

@@ -21,6 +21,7 @@ grow_on_daemons <- function(frame, response, sampling, settings) {
     stop_engine(c("No daemon is connected.", i = "Start some with {.fn mirai::daemons}."))
   }
   ends <- round(seq(0, settings$ntree, length.out = count + 1))
+  shared <- list(version = getNamespaceVersion("smelt"), threads = getOption("smelt.threads"))
   tasks <- list()
   on.exit(lapply(tasks, mirai::stop_mirai))
   for (index in seq_len(count)) {
@@ -28,8 +29,8 @@ grow_on_daemons <- function(frame, response, sampling, settings) {
     part[c("first_tree", "ntree", "ranks")] <- list(ends[index], diff(ends)[index], NULL)
     inputs <- list(frame, response, sampling, part)
     tasks[[index]] <- mirai::mirai(
-      utils::getFromNamespace("grow_part", "smelt")(version, inputs),
-      .args = list(version = getNamespaceVersion("smelt"), inputs = inputs), .compute = profile
+      utils::getFromNamespace("grow_part", "smelt")(version, inputs, threads),
+      .args = c(shared, list(inputs = inputs)), .compute = profile
     )
   }
   parts <- await_parts(tasks, connected)
@@ -42,10 +43,11 @@ grow_on_daemons <- function(frame, response, sampling, settings) {
   )
 }
 
-grow_part <- function(version, inputs) {
+grow_part <- function(version, inputs, threads) {
   if (!identical(version, getNamespaceVersion("smelt"))) {
     stop_engine("This daemon has another version of smelt.")
   }
+  local_threads(threads)
   do.call(grow_trees, inputs)
 }
 

@@ -3,7 +3,7 @@
 
 fit_forest <- function(job) {
   local_threads(job$num.threads)
-  with_memory_errors(assemble_forest(job, grow_job(job)))
+  assemble_forest(job, grow_job(job))
 }
 
 # The core's results for a job, with the `passes` of its training and test rows.
@@ -143,11 +143,12 @@ kept_trees <- function(forest) {
   forest$forest$trees
 }
 
-# A forest that only predicts, and holds nothing for each training row.
-without_training_rows <- function(forest) {
+# A forest that only predicts. Of what it holds for each training row, only `keep` is left.
+without_training_rows <- function(forest, keep = list()) {
   by_row <- c("predicted", "votes", "oob.times", "y", "proximity", "inbag", "localImportance")
   forest[intersect(by_row, names(forest))] <- list(NULL)
-  forest$smelt[c("labels", "totals", "leaves", "out_of_bag", "weightless", "key")] <- NULL
+  forest$smelt[c("labels", "totals", "leaves", "out_of_bag", "weightless")] <- NULL
+  forest$smelt[names(keep)] <- keep
   add_checksum(forest)
 }
 

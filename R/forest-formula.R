@@ -50,6 +50,7 @@ updated_formula <- function(old, new) {
   fill <- function(side, dot) do.call(substitute, list(side, list(. = dot)))
   response <- if (length(old) == 3) old[[2]]
   right <- fill(new[[length(new)]], call("(", old[[length(old)]]))
+  check_removals(right, character(), all.vars(response))
   variables <- summed_variables(right, character())
   right <- if (length(variables) > 0) sum_of(unname(variables)) else right
   as.call(c(quote(`~`), if (length(new) == 3) fill(new[[2]], response) else response, right))

@@ -10,10 +10,14 @@ exchangeable_quantile <- function(sorted, p) {
   below + (position %% 1) * (sorted[ceiling(position)] - below)
 }
 
+quantile_responses <- function(forest) {
+  forest$smelt[["responses"]] %||% plain_numbers(judged_response(forest))
+}
+
 # Quantiles at the core's `levels`, or without any the levels of the rows' own responses.
 core_quantiles <- function(forest, rows, levels) {
-  responses <- plain_numbers(judged_response(forest))
-  errors <- root_mean_square(plain_numbers(forest$predicted) - responses)
+  responses <- quantile_responses(forest)
+  errors <- root_mean_square(plain_numbers(forest[["predicted"]]) - responses)
   # Out of bag, a row must not meet the other rows of its group.
   is_strict <- is.null(rows$frame) && isTRUE(forest$smelt[["is_grouped"]])
   training <- list(
@@ -51,35 +55,52 @@ predict_quantiles <- function(forest, pass, labels, quantiles) {
 # error that is expected of its row.
 predict_interval <- function(forest, totals, labels, level) {
   check_that(check_number(level, 0, 1) %% 1 != 0, level, "between 0 and 1", "level")
-  own <- stored_totals(forest, "oob")
-  residuals <- plain_numbers(judged_response(forest)) - corrected_means(own, forest)
-  known <- which(!is.na(residuals))
+  model <- interval_model(forest)
+  count <- length(model$scaled)
   needed <- ceiling(2 / (1 - level) - 1 - 1e-9)
-  if (length(known) < needed) {
-    stop_object("A level of {level} needs {needed} out-of-bag rows, and there are {length(known)}.")
+  if (count < needed) {
+    stop_object("A level of {level} needs {needed} out-of-bag rows, and there are {count}.")
   }
-  size_of <- error_size(lapply(own[c("means", "times", "squares")], `[`, known), residuals[known])
-  scaled <- sort((residuals / size_of(own))[known])
-  ends <- exchangeable_quantile(scaled, (1 + c(-level, level)) / 2)
+  ends <- exchangeable_quantile(model$scaled, (1 + c(-level, level)) / 2)
   fit <- corrected_means(totals, forest)
-  size <- size_of(totals)
+  size <- expected_error(model, totals)
   columns <- list(fit = fit, lower = fit + ends[1] * size, upper = fit + ends[2] * size)
   columns <- lapply(columns, restore_response, forest$smelt$outcome[["prototype"]])
   structure(columns, class = "data.frame", row.names = make.unique(labels))
 }
 
-# A function of totals that gives each row's expected absolute error: a line in the trees' spread
-# and in the fit. With few rows, a constant is safer.
-error_size <- function(totals, residuals) {
-  design <- function(totals) {
-    cbind(rep(1, length(totals$times)), sqrt(totals$squares / pmax(totals$times, 1)), totals$means)
+# A line for each row's expected absolute error, in the trees' spread and in the fit, and the
+# out-of-bag residuals as `scaled` by it. With few rows, a constant is safer.
+interval_model <- function(forest) {
+  if (!is.null(forest$smelt[["interval"]])) {
+    return(forest$smelt$interval)
   }
-  x <- design(totals)
-  used <- which(is.finite(colSums(x^2)) & (nrow(x) >= 100 | 1:3 == 1))
-  centers <- c(0, colMeans(x)[-1])
-  centred <- function(x) t(t(x) - centers)[, used, drop = FALSE]
-  coefficients <- stats::lm.fit(centred(x), abs(residuals))$coefficients
-  coefficients[is.na(coefficients)] <- 0
-  least <- max(mean(abs(residuals)) / 10, .Machine$double.xmin)
-  function(totals) pmax(drop(centred(design(totals)) %*% coefficients), least)
+  own <- stored_totals(forest, "oob")
+  residuals <- plain_numbers(judged_response(forest)) - corrected_means(own, forest)
+  known <- which(!is.na(residuals))
+  if (length(known) == 0) {
+    return(list(scaled = numeric()))
+  }
+  own <- lapply(own[c("means", "times", "squares")], `[`, known)
+  sizes <- abs(residuals[known])
+  x <- error_design(own)
+  model <- list(
+    used = which(is.finite(colSums(x^2)) & (nrow(x) >= 100 | 1:3 == 1)),
+    centers = c(0, colMeans(x)[-1]), least = max(mean(sizes) / 10, .Machine$double.xmin)
+  )
+  coefficients <- stats::lm.fit(centred_design(model, own), sizes)$coefficients
+  model$coefficients <- replace(coefficients, is.na(coefficients), 0)
+  c(model, list(scaled = sort(residuals[known] / expected_error(model, own))))
+}
+
+error_design <- function(totals) {
+  cbind(rep(1, length(totals$times)), sqrt(totals$squares / pmax(totals$times, 1)), totals$means)
+}
+
+centred_design <- function(model, totals) {
+  t(t(error_design(totals)) - model$centers)[, model$used, drop = FALSE]
+}
+
+expected_error <- function(model, totals) {
+  pmax(drop(centred_design(model, totals) %*% model$coefficients), model$least)
 }

@@ -8,7 +8,7 @@ new_job <- function(args, ...) {
   check_unique_names(table)
   response <- if (!is.null(args$y)) read_response(args$y, table$rows, allow_survival = TRUE)
   y <- response$values
-  table <- predictor_table(args$x, y, table)
+  table <- with_dates(predictor_table(args$x, y, table))
   if (length(table$names) == 0) {
     stop_data("There are no predictors.")
   }

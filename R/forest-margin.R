@@ -57,11 +57,11 @@ plot.smelt_margin <- function(x, sort = TRUE, ...) {
   if (check_flag(sort)) {
     values <- sort(values)
   }
-  classes <- factor(names(values))
+  classes <- factor(printable(names(values)))
   colours <- class_colours(nlevels(classes))
   draw(
-    graphics::plot, list(values, col = colours[classes], pch = 20, xlab = "Row", ylab = "Margin"),
-    ...
+    graphics::plot,
+    list(unname(values), col = colours[classes], pch = 20, xlab = "Row", ylab = "Margin"), ...
   )
   graphics::legend("bottomright", levels(classes), col = colours, pch = 20, bty = "n")
   invisible(x)

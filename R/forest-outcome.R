@@ -21,6 +21,7 @@ new_kind <- function(
   align = function(outcome, other) outcome, # the outcome that covers both
   recoding = function(outcome, pooled) NULL, # how leaves change under the pooled outcome
   finish = identity, # (forest): adds what needs the stored leaves
+  for_new_rows = function(forest) list(), # what predictions still need of the training rows
   keeps_leaves = FALSE, # whether each training row's leaves are always stored
   plot = NULL # (forest, ...): replaces the plot of the curves
 ) {

@@ -36,7 +36,7 @@ partialPlot.smelt_forest <- function(x, pred.data, x.var, which.class = NULL, w 
   x <- check_forest(x)
   table <- as_table(pred.data)
   check_has_rows(table)
-  data <- plain_table(table)
+  data <- with_schema_dates(plain_table(table), x$smelt$schema)
   written <- substitute(x.var)
   name <- if (is.symbol(written) && as.character(written) %in% names(data)) {
     as.character(written)

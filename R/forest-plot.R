@@ -49,7 +49,7 @@ plot.smelt_forest <- function(x, type = "l", main = deparse1(substitute(x)), ...
   if (ncol(errors) <= 30) {
     style <- utils::modifyList(defaults[c("col", "lty")], list(...))[c("col", "lty")]
     inject(graphics::legend(
-      "topright", colnames(errors), !!!style,
+      "topright", printable(colnames(errors)), !!!style,
       ncol = ceiling(ncol(errors) / 8), bg = "white", box.col = "grey80", cex = 0.8
     ))
   }
@@ -64,7 +64,7 @@ error_curves <- function(forest) {
 draw <- function(plotter, defaults, ...) {
   overrides <- list(...)
   is_kept <- !names2(defaults) %in% setdiff(names(overrides), "")
-  do.call(plotter, c(defaults[is_kept], overrides), quote = TRUE)
+  do.call(plotter, lapply(c(defaults[is_kept], overrides), printable_labels), quote = TRUE)
 }
 
 class_colours <- function(count) {

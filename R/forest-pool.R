@@ -12,9 +12,9 @@ align_labels <- function(pooled, forests) {
     places <- match(schema$names, theirs$names)
     theirs <- schema_subset(theirs, places)
     is_factor <- schema$kinds %in% c("factor", "text") & theirs$kinds %in% c("factor", "text")
-    is_alike <- schema$kinds == theirs$kinds & as.logical(
-      Map(identical, schema$levels, theirs$levels)
-    )
+    # Times are instants, whatever their zones.
+    is_alike <- schema$kinds == theirs$kinds &
+      (schema$kinds == "time" | as.logical(Map(identical, schema$levels, theirs$levels)))
     differing <- schema$names[!is_factor & !is_alike]
     if (length(differing) > 0) {
       stop_data(

@@ -111,10 +111,10 @@ unseen_rows <- function(rows, smelt) {
 new_level_notes <- function(new) {
   vapply(utils::head(names(new), 5), function(name) {
     count <- length(new[[name]])
-    cli::format_inline(if (count > 5) {
+    cli::format_inline(printing_safely(if (count > 5) {
       "{.field {name}} has {count} new levels, such as {.val {new[[name]][1]}}"
     } else {
       "{.field {name}} has {.val {new[[name]]}}"
-    })
+    }))
   }, "")
 }

@@ -14,6 +14,7 @@
 #'   of its levels to split them into subsets. Each tree also offers the factor as
 #'   a number, its levels' mean response, which a row's own response never enters. Such factors need
 #'   no preparation, and one that is pure noise does little harm.
+#' * Text that spells dates, such as `"2024-01-31"`, is read as dates: see [text-columns].
 #' * Missing values need no preparation. Each split learns which way they go, and
 #'   may split on missingness itself.
 #' * A column that is constant in the training data is never drawn. One that is identical to the
@@ -35,7 +36,8 @@
 #' @param x A data frame or a matrix of predictors.
 #' @param formula A formula. The dot works on any number of columns with any names,
 #'   terms such as `log(x)` are recomputed on new data, and interactions stand for
-#'   their variables. Without a response, the forest is unsupervised.
+#'   their variables. Removing a term that is not there is an error. Without a response, the forest
+#'   is unsupervised.
 #' @param data A data frame, a list or `NULL`: where the formula's variables are.
 #' @param subset An index vector of the rows to use, evaluated in `data`.
 #' @param na.action A function, such as [na.omit()] or [na.roughfix()], that
@@ -90,7 +92,8 @@
 #'   greatest proximities, in a sparse matrix. Implies `proximity`.
 #' @param daemons `TRUE`, `FALSE` or the name of a compute profile: spread the trees over
 #'   the daemons of [mirai::daemons()], which need this version of smelt? The forest is
-#'   identical to the one that a single process grows. If a daemon dies, that is an error.
+#'   identical to the one that a single process grows. If a daemon dies, that is an error. Each
+#'   daemon uses one thread, unless `num.threads` says otherwise.
 #' @param max_depth `NULL`, or a whole number: the most splits on the way to a leaf.
 #' @param monotone `NULL`, or a named numeric vector such as `c(income = 1, debt = -1)`. Predictions
 #'   never fall as a column with 1 rises, and never rise with a column with -1. It is for

@@ -13,12 +13,7 @@ formula_columns <- function(data, arg) {
 # The `model` of a formula, and the `values` of its variables in `columns`.
 evaluate_formula <- function(formula, columns) {
   env <- environment(formula) %||% globalenv()
-  model <- read_formula(formula, names(columns)[!seq_along(columns) %in% geometry_columns(columns)])
-  is_outside <- function(name) exists(name, env) && !is.function(get(name, env))
-  absent <- Filter(Negate(is_outside), setdiff(model$removed, names(columns)))
-  if (length(absent) > 0) {
-    stop_absent(absent, "data")
-  }
+  model <- read_formula(formula, names(columns), names(columns)[geometry_columns(columns)])
   list(model = model, values = evaluate_variables(model$variables, columns, env), env = env)
 }
 

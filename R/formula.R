@@ -4,22 +4,20 @@
 # Splits a formula into its `response`, its `variables` (expressions, named by
 # their labels) and its `terms`. A term holds the positions of its variables, and
 # whether each needs an indicator for every level rather than contrasts.
-# Variables that are only `removed` must exist all the same. The dot brought those in `dotted`.
-read_formula <- function(formula, columns) {
+# The dot brought those in `dotted`. It passes over the `columns` that are `unusable`.
+read_formula <- function(formula, columns, unusable = NULL) {
   response <- if (length(formula) == 3) formula[[2]]
   right <- formula[[length(formula)]]
-  dot <- setdiff(columns, all.vars(response))
+  left_out <- c(all.vars(response), unusable)
+  dot <- setdiff(columns, left_out)
+  check_removals(right, dot, left_out, columns)
   variables <- summed_variables(right, dot)
   model <- if (is.null(variables)) read_terms(right, dot) else main_effects(variables)
   if (!is.null(response) && expression_label(response) %in% names(model$variables)) {
     model <- drop_main_effects(model, expression_label(response))
   }
   mentioned <- all.vars(right)
-  kept <- c(names(model$variables), ".")
-  c(model, list(
-    response = response, removed = setdiff(removed_names(right), kept),
-    dotted = if ("." %in% mentioned) setdiff(dot, mentioned)
-  ))
+  c(model, list(response = response, dotted = if ("." %in% mentioned) setdiff(dot, mentioned)))
 }
 
 # What a generic dispatches on, so that a formula is found when the data are piped in before it.
@@ -69,19 +67,6 @@ summed_variables <- function(expression, dot) {
   removals <- rev(set_names(places, names(variables))[chain$is_subtracted[places]])
   last_removal <- removals[match(names(variables), names(removals))]
   variables[is.na(last_removal) | places > last_removal]
-}
-
-# The variables that a formula subtracts.
-removed_names <- function(expression) {
-  if (is_call(expression, c("(", "-"), 1) || is_call(expression, "^")) {
-    return(if (is_call(expression, "-")) all.vars(expression) else removed_names(expression[[2]]))
-  }
-  if (!is_call(expression, c("+", "-"), 2)) {
-    return(NULL)
-  }
-  chain <- summands(expression)
-  added <- Filter(is.call, chain$operands[!chain$is_subtracted])
-  unlist(c(lapply(added, removed_names), lapply(chain$operands[chain$is_subtracted], all.vars)))
 }
 
 main_effects <- function(variables) {
@@ -171,7 +156,7 @@ terms_with_dot <- function(right, dot) {
 }
 
 with_formula_errors <- function(code) {
-  withCallingHandlers(code, error = function(error) {
+  rewording_errors(code, function(error) {
     stop_argument("Can't evaluate the formula.", arg = "formula", parent = error)
   })
 }

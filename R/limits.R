@@ -18,20 +18,17 @@
 #' | Distinct values to count exactly in Arrow or Spark | 67 million in all |
 #'
 #' The last two show only while the table is read. A fully grown tree takes up to 11 bytes a
-#' row, and growing needs about as much memory again as the predictors. If the machine runs out
-#' of memory below these limits, the error is also a `smelt_error_size`.
+#' row, and growing needs about as much memory again as the predictors.
+#'
+#' If memory runs out below these limits, the error is also a `smelt_error_size`. On Linux, smelt
+#' watches the limits of containers and of job schedulers such as Slurm, and stops a job before the
+#' system would end R. It can't do that for the vectors that R allocates itself. Under `ulimit -v`,
+#' it starts only as many threads as there is room for.
 #'
 #' @section Saved objects:
 #' Fitted objects are plain R data with a `format_version`. After [saveRDS()] they open in any
 #' later smelt, and an object from a newer one is refused. So is one in which a part that
 #' prediction needs was removed, cut short or given another type. Fields that only report, such
 #' as a forest's `votes` or `proximity`, may be removed to save space.
-#'
-#' @section Numbers that were read as text:
-#' A text column whose values are numbers, but for decimal commas or stray entries such as
-#' `"n/a"`, is an error that names the column and a value. Convert it, or make it a factor if
-#' it does hold labels. A factor of 30 or more such levels draws a warning. Whole numbers alone,
-#' codes with leading zeros, and columns with only a few distinct values pass as labels.
-#' [preProcess()] only warns about a column that it passes over.
 #' @name limits
 NULL

@@ -1,6 +1,20 @@
-# Numeric columns that a reader took for text, for their decimal commas or a stray entry.
+# Numeric columns that a reader took for text, for their decimal commas, a currency or a stray
+# entry.
 
-number_pattern <- "^\\s*[-+]?([0-9][0-9.,]*|[.,][0-9]+)([eE][-+]?[0-9]+)?\\s*$"
+# The patterns match bytes, of UTF-8 or of Windows' Western encoding.
+currency_pattern <- paste0(
+  "(?:[a-z]{0,2}[$]|\\xc2?[\\xa2-\\xa5]|\\x80|\\xe2\\x82[\\xa0-\\xbf]|",
+  "\\xe5\\x86\\x86|\\xe5\\x85\\x83|(?-i:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|RUB|Rs[.]?|kr[.]?))"
+)
+space_pattern <- "(?:\\s|\\xc2?\\xa0|\\xe2\\x80\\xaf)"
+sign_pattern <- "(?:[-+]|\\xe2\\x88\\x92)?"
+digits_pattern <- paste0(
+  "(?:[0-9]{1,3}(?:(?:'|", space_pattern, ")[0-9]{3})+(?:[.,][0-9]+)?|[0-9][0-9.,]*|[.,][0-9]+)"
+)
+number_pattern <- paste0(
+  "^\\s*[(]?", sign_pattern, "(?:", currency_pattern, space_pattern, "*[(]?", sign_pattern, ")?",
+  digits_pattern, "(?:e[-+]?[0-9]+)?(?:", space_pattern, "*(?:%|", currency_pattern, "))?[)]?\\s*$"
+)
 missing_pattern <- "^\\s*(#?n[/.]?a[.]?|nan|null|none|missing|unknown|[-?.]*)\\s*$"
 
 # With so many distinct numbers, a column is no longer a scale such as 1, 2, "3+".
@@ -16,6 +30,9 @@ matches <- function(pattern, values) {
 # One of the distinct `values` that shows them to be misread numbers, or NULL.
 misread_value <- function(values) {
   values <- values[!is.na(values)]
+  if (have_one_unit(values)) {
+    return(values[!are_blank(values)][1])
+  }
   if (sum(matches(number_pattern, utils::head(values, 100))) < 2) {
     return(NULL)
   }
@@ -24,12 +41,30 @@ misread_value <- function(values) {
   strays <- values[!is_number]
   words <- strays[!matches(missing_pattern, strays)]
   # Leading zeros and several dots mark codes, dates and versions.
-  is_code <- any(matches("^0[0-9]|[.][0-9]*[.][0-9]*$", numbers))
+  is_code <- any(matches("^0[0-9]|^[0-9]*[.][0-9]*[.][0-9.]*$", numbers))
   if (is_code || length(numbers) < many_numbers || length(words) > length(numbers) / 9) {
     return(NULL)
   }
-  signs <- c(numbers[matches(",", numbers)], strays, numbers[matches("[.]", numbers)])
+  signs <- c(numbers[!are_plain_numbers(numbers)], strays, numbers[matches("[.]", numbers)])
   if (length(signs) > 0) signs[1]
+}
+
+# Whether R could read each as a number.
+are_plain_numbers <- function(values) {
+  matches("^\\s*[-+]?[0-9.]+(e[-+]?[0-9]+)?\\s*$", values)
+}
+
+# Whether the `values` are measurements such as "21.5 kg". A few whole ones may be a scale.
+have_one_unit <- function(values) {
+  unit <- "([^-0-9.,\\s]{1,8}[23]?)"
+  pattern <- paste0("^\\s*", sign_pattern, digits_pattern, space_pattern, "*", unit, "\\s*$")
+  if (length(values) < many_numbers || sum(matches(pattern, utils::head(values, 10))) < 2) {
+    return(FALSE)
+  }
+  values <- values[!matches(missing_pattern, values)]
+  units <- sub(pattern, "\\1", values, perl = TRUE, useBytes = TRUE)
+  is_fine <- length(values) >= many_levels || any(matches("[0-9][.,][0-9]", values))
+  is_fine && length(values) >= many_numbers && all(units == units[1])
 }
 
 # Columns that are only passed over draw a warning, and those that are `used` an error.
@@ -60,5 +95,5 @@ report_misread <- function(name, value, is_error) {
 # A value to show of a column that should have been numeric.
 telling_value <- function(x) {
   values <- unique(as.character(x[!is.na(x)]))
-  c(values[!matches(number_pattern, values) | matches(",", values)], values)[1]
+  c(values[!are_plain_numbers(values)], values)[1]
 }

@@ -48,7 +48,14 @@ regression_kind <- new_kind(
     }
     outcome
   },
-  finish = function(forest) with_quantile_levels(forest)
+  finish = function(forest) with_quantile_levels(forest),
+  for_new_rows = function(forest) {
+    kept <- list(leaves = forest$smelt[["leaves"]])
+    kept$responses <- if (!is.null(kept$leaves)) quantile_responses(forest)
+    has_errors <- !is.null(forest[["oob.times"]] %||% forest$smelt[["interval"]])
+    kept$interval <- if (has_errors) interval_model(forest)
+    Filter(length, kept)
+  }
 )
 
 corrected_means <- function(totals, forest) {

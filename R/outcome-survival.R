@@ -83,7 +83,7 @@ predict_survival <- function(forest, pass, labels, outcome, request) {
   kept_trees(forest)
   rows <- pass %||% out_of_bag_rows(forest)
   if (request$type == "time") {
-    found <- run_core(rust_median_times, rows, task = "Predicting")
+    found <- run_core(rust_median_times, rows, length(outcome$event_times), task = "Predicting")
     return(set_names(outcome$event_times[found + 1], labels))
   }
   times <- request$times %||% outcome$event_times

@@ -183,7 +183,7 @@ importance.smelt_pipeline <- function(x, ...) {
 #' @export
 print.smelt_pipeline <- function(x, ...) {
   x <- open_object(x)
-  writeLines(cli::pluralize("A pipeline from {length(x$inputs)} predictor{?s} to a forest"))
+  writeLines(cli::format_inline("A pipeline from {length(x$inputs)} predictor{?s} to a forest"))
   for (stage in Filter(is.list, unclass(x)[c("screen", "preprocess", "selection")])) {
     cat("\n")
     print(stage)

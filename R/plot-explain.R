@@ -60,14 +60,14 @@ autoplot.smelt_shap <- function(object, type = NULL, row = NULL, feature = NULL,
           colour = plot_colours[["blue"]]
         ) +
         level_axis(data$x) +
-        ggplot2::labs(x = feature, y = "SHAP value", subtitle = label)
+        ggplot2::labs(x = printable(feature), y = "SHAP value", subtitle = label)
     }
   )
 }
 
 plotted_values <- function(x) {
   if (is.character(x) || is.logical(x) || is.factor(x)) {
-    factor(x)
+    factor(printable_labels(x))
   } else if (inherits(x, c("Date", "POSIXct"))) {
     x
   } else {
@@ -89,7 +89,7 @@ plot_waterfall <- function(values, row, baseline, top, label) {
   }
   order <- order(-abs(values))
   shown <- if (length(order) > top) order[seq_len(top - 1)] else order
-  settings <- vapply(row[shown], function(x) format(x, digits = 3), "")
+  settings <- vapply(row[shown], function(x) format(printable_labels(x), digits = 3), "")
   names <- paste(short_labels(names(row)[shown], 22), "=", strtrim(settings, 18))
   steps <- values[shown]
   if (length(shown) < length(order)) {
@@ -160,6 +160,7 @@ autoplot.smelt_dependence <- function(object, class = NULL, ...) {
   data <- data[!is.na(data$pred) & (is.null(class) | data$class %in% class), ]
   means <- data[data$row == data$row[1], ]
   means$pred <- rowMeans(matrix(data$pred, nrow(means)))
+  features <- printable(features)
   if (length(features) == 2) {
     return(plot_surface(means, label) + ggplot2::labs(x = features[1], y = features[2]))
   }

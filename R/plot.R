@@ -134,6 +134,7 @@ normal_interval <- function(values, errors) {
 }
 
 short_labels <- function(names, width = 28) {
+  names <- printable(names)
   is_long <- nchar(names, "width") > width
   reverse <- function(text) vapply(lapply(strsplit(text, ""), rev), paste, "", collapse = "")
   ends <- reverse(strtrim(reverse(names[is_long]), width %/% 2 - 2))
@@ -146,6 +147,7 @@ showing <- function(shown, total, what) {
 }
 
 new_plot <- function(data, ...) {
+  data[] <- lapply(data, printable_labels)
   ggplot2::ggplot(data, ggplot2::aes(...)) +
     ggplot2::theme_bw() +
     ggplot2::theme(legend.position = "bottom", panel.grid.minor = ggplot2::element_blank())

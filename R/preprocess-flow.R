@@ -5,23 +5,31 @@
 # the `frame` of the columns `inputs`, followed by any `passengers`, and is yet to run the steps in
 # `core`. New columns are in its `slots`, or else in `added`, both by method.
 new_flow <- function(table, schema, found, inputs, passengers = NULL, is_training = FALSE) {
-  list(
-    table = in_training_units(table, schema, found), schema = schema, found = found,
+  flow <- list(
+    table = table, schema = schema, found = found,
     inputs = inputs, passengers = passengers, frame = NULL, core = list(),
     width = length(inputs) + length(passengers), slots = list(), added = list(),
     replaced = character(), is_training = is_training
   )
+  if (is_streamed(table)) flow else in_training_units(flow)
 }
 
-in_training_units <- function(table, schema, found) {
-  has_unit <- table$kinds[found] == "duration"
-  has_unit[lengths(table$originals[found]) > 0] <- TRUE
-  for (index in which(has_unit & !schema$kinds %in% categorical_kinds & !is_streamed(table))) {
-    x <- original_columns(table, found[index])[[1]]
-    x <- in_unit(x, schema$levels[[index]], schema$names[index])
-    table <- replace_columns(table, found[index], list(x))
+# A column that had to be read as dates, or in another zone, also leaves the flow that way.
+in_training_units <- function(flow) {
+  table <- flow$table
+  is_dated <- flow$schema$kinds %in% calendar_kinds
+  has_unit <- table$kinds[flow$found] == "duration" | has_original(table, flow$found)
+  for (index in which(is_dated | (has_unit & !flow$schema$kinds %in% categorical_kinds))) {
+    column <- schema_column(flow$schema, index)
+    place <- flow$found[index]
+    x <- original_columns(table, place)[[1]]
+    if (!is_dated[index]) {
+      flow$table <- replace_columns(flow$table, place, list(in_unit(x, column$levels, column$name)))
+    } else if (!identical(x, dates <- conform_dates(x, table$kinds[place], column))) {
+      flow <- replace_values(flow, column$name, list(dates))
+    }
   }
-  table
+  flow
 }
 
 advance <- function(flow, step) {
@@ -105,20 +113,6 @@ replace_values <- function(flow, names, values) {
   flow$table <- replace_columns(flow$table, table_positions(flow, names), values)
   flow$replaced <- union(flow$replaced, names)
   flow
-}
-
-replace_columns <- function(table, positions, values) {
-  if (table$layout != "list") {
-    cells <- as.double(table$rows) * length(table$names)
-    check_size(cells * (table$layout == "sparse"), "The dense result")
-    table[c("data", "layout")] <- list(table_columns(table), "list")
-  }
-  new <- new_table(values, "list", table$rows, table$names[positions], length(values), table$arg)
-  table$data[positions] <- new$data
-  table$kinds[positions] <- new$kinds
-  table$originals <- table$originals %||% vector("list", length(table$names))
-  table$originals[positions] <- new$originals %||% list(NULL)
-  table
 }
 
 # Runs a learner of the core's on some `columns`, as the steps so far leave them.

@@ -8,7 +8,8 @@
 #' place, and removed columns do not return. `"binarize"`, `"poolRare"`, `"targetEncode"`,
 #' `"lda"`, `"spatialSign"`, `"normalize"`, and `"function"` without an `inverse_func`,
 #' discard information, and are an error that names the step. A value that a power
-#' transformation can't have given becomes `NaN`, with a warning.
+#' transformation can't have given becomes `NaN`, with a warning. A time in the hour that repeats
+#' when summer time ends becomes `NA`, also with a warning.
 #'
 #' @param object The result of [preProcess()].
 #' @param newdata A data frame or a matrix, as

@@ -1,9 +1,33 @@
 # Turning the `method` argument into a list of columns for each method.
 
+requested_methods <- function(method, table) {
+  if (is.list(method)) listed_methods(method, table) else common_methods(method, table)
+}
+
+# The table, with dates in place of the text that the plan could use as dates. Methods that are only
+# for dates also read factors, and have no use for a column that they can't read.
+with_method_dates <- function(table, plan, is_listed, outcome) {
+  methods <- method_table[intersect(names(plan), names(method_table))]
+  takes <- lapply(names(methods), kinds_taken, is_listed)
+  taking <- function(kind) vapply(takes, is.element, NA, el = kind)
+  if (!any(taking("date"))) {
+    return(table)
+  }
+  is_in <- function(chosen) table$names %in% worked_columns(plan, names(methods)[chosen])
+  is_open <- !table$names %in% c(plan[["ignore"]], plan[["remove"]], outcome)
+  is_wanted <- is_open & is_in(taking("date") & !taking("number"))
+  table <- with_dates(
+    table, which(is_wanted & table$kinds %in% categorical_kinds),
+    if (is_listed) "all" else "any"
+  )
+  # A method that takes every kind also predicts from the columns that are not listed for it.
+  is_read <- is_in(taking("date")) | (any(taking("date") & taking("text")) & !is_in(TRUE))
+  with_dates(table, which(is_open & is_read & !is_wanted & table$kinds == "text"))
+}
+
 # Also gives the user's `choices`: the columns that were `named`, those `excluded`, and the
 # positions of the `offered_labels`.
-plan_methods <- function(method, table, options) {
-  plan <- if (is.list(method)) listed_methods(method, table) else common_methods(method, table)
+plan_methods <- function(plan, is_listed, table, options) {
   wildcards <- lapply(wildcard_sources, function(source) character())
   for (name in intersect(names(plan), methods_with("takes_components"))) {
     for (wildcard in setdiff(intersect(plan[[name]], names(wildcards)), table$names)) {
@@ -13,13 +37,13 @@ plan_methods <- function(method, table, options) {
   names(wildcards) <- c("PCA", "ICA")
 
   excluded <- c(plan[["ignore"]], plan[["remove"]])
-  named <- if (is.list(method)) worked_columns(plan)
+  named <- if (is_listed) worked_columns(plan)
   offered <- which(table$kinds %in% c("text", "factor") & !table$names %in% excluded)
-  offered <- offered[!is.list(method) | table$names[offered] %in% named]
+  offered <- offered[!is_listed | table$names[offered] %in% named]
   methods <- intersect(names(plan), names(method_table))
   for (name in methods) {
     avoided <- c(excluded, if (has_trait(name, "avoids_outcome")) options$outcome_columns)
-    plan[[name]] <- usable_columns(name, plan[[name]], table, avoided, is.list(method))
+    plan[[name]] <- usable_columns(name, plan[[name]], table, avoided, is_listed)
   }
   if (length(methods) > 0 && length(unite(plan[methods])) == 0) {
     warn_nothing_usable(methods, table)
@@ -37,13 +61,15 @@ plan_methods <- function(method, table, options) {
 }
 
 # An imputer that keeps the units also fills a date, a time or a duration that the user lists.
-usable_columns <- function(name, columns, table, avoided, is_listed) {
+kinds_taken <- function(name, is_listed) {
   takes <- method_table[[name]]$takes
   fills_numbers <- method_table[[name]]$role == "imputer" && "number" %in% takes
-  if (is_listed && fills_numbers && !has_trait(name, "scales")) {
-    takes <- c(takes, "date", "time", "duration")
-  }
-  usable <- table$names[table$kinds %in% takes]
+  fills_dates <- is_listed && fills_numbers && !has_trait(name, "scales")
+  c(takes, if (fills_dates) c(calendar_kinds, "duration"))
+}
+
+usable_columns <- function(name, columns, table, avoided, is_listed) {
+  usable <- table$names[table$kinds %in% kinds_taken(name, is_listed)]
   if (identical(columns, usable) && length(avoided) == 0) {
     return(columns)
   }

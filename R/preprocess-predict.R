@@ -10,8 +10,8 @@
 #' @param ... Not used.
 #' @param path For an Arrow `newdata`, a string: the folder that the result is written
 #'   to as Parquet files. It appears only when it is complete, and is returned as a Dataset.
-#' @param overwrite `TRUE` or `FALSE`: replace the Parquet files that `path` already holds?
-#'   A folder with anything else in it is never replaced.
+#' @param overwrite `TRUE` or `FALSE`: replace the files that smelt wrote to `path` before?
+#'   A folder with anything else in it, such as a file that was edited since, is never replaced.
 #' @returns `newdata` in the same kind of container, with its row names, column
 #'   order and untouched columns as they were. Removed and replaced columns are
 #'   gone, and new ones are appended.
@@ -40,7 +40,7 @@ transform_rows <- function(object, newdata, path, overwrite, is_training = NULL)
     return(preprocess_source(object, newdata, path, overwrite, is_training))
   }
   check_no_path(path)
-  with_memory_errors(transform_batch(object, newdata, is_training))
+  transform_batch(object, newdata, is_training)
 }
 
 # A batch of a source says by its attribute `smelt_offset` how many rows came before it.
@@ -69,7 +69,8 @@ transform_batch <- function(object, newdata, is_training = NULL) {
 # Refuses a column whose kind has changed, before any step reads it.
 check_kinds <- function(table, schema, found) {
   kinds <- table$kinds[found]
-  differing <- which(kinds != schema$kinds)
+  # The flow checks dates as it reads them.
+  differing <- which(kinds != schema$kinds & !schema$kinds %in% calendar_kinds)
   are_labels <- kinds[differing] %in% categorical_kinds &
     schema$kinds[differing] %in% categorical_kinds
   differing <- differing[!are_labels]

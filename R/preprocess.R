@@ -76,7 +76,8 @@
 #' values it keeps only enough of them to be within 0.001.
 #'
 #' `"dateParts"` gives numbers, in the time zone that the training column had. The weekday runs
-#' from 1 on Sunday, and the week counts sets of seven days from 1 January.
+#' from 1 on Sunday, and the week counts sets of seven days from 1 January. It also reads dates that
+#' are held as text: see [text-columns].
 #'
 #' @section Choosing columns:
 #' A character `method` applies each method to every column that it can take. A
@@ -183,13 +184,15 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     rare_share = check_number(rare_share, 0),
     date_parts = check_date_parts(date_parts %||% default_date_parts)
   ))
-  plan <- plan_methods(self_contained(method), table, options)
+  plan <- requested_methods(self_contained(method), table)
+  table <- with_method_dates(table, plan, is.list(method), options$outcome_columns)
+  plan <- plan_methods(plan, is.list(method), table, options)
   object <- c(settings, list(
     method = plan$method, wildcards = plan$wildcards, n_rows = table$rows, steps = list(),
     notes = list(column = character(), method = character(), reason = character()),
     format_version = format_version
   ))
-  object <- with_memory_errors(fit_preprocess(object, table, c(options, plan$choices)))
+  object <- fit_preprocess(object, table, c(options, plan$choices))
   object <- add_checksum(structure(with_caret_fields(object), class = "smelt_preprocess"))
   if (check_flag(verbose)) {
     print(object)

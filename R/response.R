@@ -23,6 +23,7 @@ read_response <- function(y, rows, arg = "y", like = NULL, allow_missing = FALSE
 factor_response <- function(y, arg) {
   y <- without_blanks(y)
   check_misread(new_table(list(y), "list", length(y), arg, 1L, arg))
+  check_not_dates(y, arg)
   check_not_identifier(y, arg)
   prototype <- if (anyNA(levels(y))) list(levels = levels(y))
   list(kind = "factor", values = name_missing_level(as.factor(y)), prototype = prototype)
@@ -37,20 +38,6 @@ check_not_identifier <- function(y, arg) {
       i = "It looks like an identifier. Over 1,000 classes need two rows each on average."
     ))
   }
-}
-
-# A file's empty cells are read as blank text.
-without_blanks <- function(y) {
-  labels <- if (is.factor(y)) levels(y) else if (is.character(y)) unique(y)
-  blanks <- labels[matches("^\\s*$", labels)]
-  if (length(blanks) == 0) {
-    return(y)
-  }
-  if (is.character(y)) {
-    return(replace(y, y %in% blanks, NA))
-  }
-  kept <- which(!labels %in% blanks)
-  structure(match(as.integer(y), kept), names = names(y), levels = labels[kept], class = class(y))
 }
 
 number_response <- function(y, arg, like) {

@@ -1,5 +1,6 @@
 # The training columns' names, kinds and levels, against which new data are
-# matched by name and by label. A numeric column has its unit in the place of levels.
+# matched by name and by label. In the place of levels, a numeric column has its unit, and a
+# column of times its zone.
 
 new_schema <- function(table, columns = seq_along(table$names), levels_of = declared_levels) {
   kinds <- table$kinds[columns]
@@ -7,9 +8,9 @@ new_schema <- function(table, columns = seq_along(table$names), levels_of = decl
   levels <- vector("list", length(columns))
   is_labelled <- kinds %in% categorical_kinds
   levels[is_labelled] <- lapply(table_columns(table, columns[is_labelled]), levels_of)
-  has_unit <- kinds == "duration"
-  has_unit[which(lengths(table$originals[columns]) > 0)] <- TRUE
+  has_unit <- kinds == "duration" | has_original(table, columns)
   levels[has_unit] <- lapply(original_columns(table, columns[has_unit]), unit_of)
+  levels[kinds == "time"] <- lapply(table_columns(table, columns[kinds == "time"]), zone_of)
   list(
     names = table$names[columns], kinds = kinds, levels = duplicate(levels),
     positions = table[["positions"]][columns] %||% columns,
@@ -28,6 +29,10 @@ schema_subset <- function(schema, kept) {
   fields <- c("names", "kinds", "levels", "positions")
   schema[fields] <- lapply(schema[fields], `[`, kept)
   schema
+}
+
+schema_column <- function(schema, index) {
+  list(name = schema$names[index], kind = schema$kinds[index], levels = schema$levels[[index]])
 }
 
 # A factor's own levels, of which NA may be one, or a text column's values as factor() sorts them.
@@ -90,10 +95,8 @@ stop_absent <- function(column, arg) {
 # The frame of the schema's columns, coded as in training. A label that training
 # never saw gets the code after the last level, and is passed to `on_unseen`.
 conform <- function(table, schema, on_unseen, found = locate_columns(table, schema)) {
-  is_plain <- schema$kinds == "number" & table$kinds[found] == "number"
-  if (!is.null(table$originals)) {
-    is_plain[lengths(table$originals[found]) > 0] <- FALSE
-  }
+  is_plain <- schema$kinds == "number" & table$kinds[found] == "number" &
+    !has_original(table, found)
   if (all(is_plain) || is_streamed(table)) {
     return(as_frame(table, found))
   }
@@ -104,9 +107,7 @@ conform <- function(table, schema, on_unseen, found = locate_columns(table, sche
   columns[factors[is_known]] <- known[is_known]
   needs_work <- which(!replace(is_plain, factors[is_known], TRUE))
   columns[needs_work] <- lapply(needs_work, function(index) {
-    column <- list(
-      name = schema$names[index], kind = schema$kinds[index], levels = schema$levels[[index]]
-    )
+    column <- schema_column(schema, index)
     conform_column(columns[[index]], table$kinds[found[index]], column, on_unseen)
   })
   frame_of_columns(columns, table$rows)
@@ -126,15 +127,47 @@ conform_column <- function(x, kind, column, on_unseen) {
     }
     return(codes)
   }
+  if (column$kind %in% calendar_kinds) {
+    return(as.double(plain_numbers(conform_dates(x, kind, column))))
+  }
   plain <- c("number", "logical")
   if (kind == column$kind || all(c(kind, column$kind) %in% plain)) {
     return(as.double(plain_numbers(in_unit(x, column$levels, column$name))))
   }
-  # A column of nothing but NA takes whatever type its reader guessed.
-  if (kind != "other" && all(is.na(x))) {
-    return(rep(NA_real_, length(x)))
+  missing_numbers(x, kind, column)
+}
+
+# `x` as the dates or the times that the training `column` held.
+conform_dates <- function(x, kind, column) {
+  if (kind == column$kind) {
+    return(if (kind == "time") in_zone(x, column$levels, column$name) else x)
   }
-  stop_kind(column, kind, x)
+  if (kind %in% categorical_kinds) {
+    return(read_dates(x, column))
+  }
+  if (kind == "time") {
+    return(whole_days(clock_readings(x), column))
+  }
+  values <- missing_numbers(x, kind, column)
+  if (column$kind == "date") .Date(values) else .POSIXct(values, column$levels$name)
+}
+
+# The data frame, with dates in those of the schema's columns that held them. They are `found` in
+# it.
+with_schema_dates <- function(data, schema, found = match(schema$names, names(data))) {
+  for (index in which(schema$kinds %in% calendar_kinds & !is.na(found))) {
+    x <- data[[found[index]]]
+    data[[found[index]]] <- conform_dates(x, column_kind(x), schema_column(schema, index))
+  }
+  data
+}
+
+# A column without any value takes whatever type its reader guessed. Any other must keep its kind.
+missing_numbers <- function(x, kind, column) {
+  if (kind == "other" || !all(is.na(without_blanks(x)))) {
+    stop_kind(column, kind, x)
+  }
+  rep(NA_real_, length(x))
 }
 
 stop_kind <- function(column, kind, x) {
@@ -156,7 +189,11 @@ level_codes <- function(x, kind, column, on_unseen) {
   # Where training had an explicit NA level, missing values belong to it, as in lm().
   missing_code <- match(NA, column$levels)
   codes[is.na(labels)] <- missing_code
-  has_new_labels <- any(codes > length(column$levels), na.rm = TRUE)
+  new <- which(codes > length(column$levels))
+  # A blank is a file's way to leave a value out, unless training has made it a level.
+  is_blank <- are_blank(labels[new])
+  codes[new[is_blank]] <- missing_code
+  has_new_labels <- !all(is_blank)
   if (is_factor) {
     codes <- codes[x]
   }

@@ -63,7 +63,7 @@ screen_features.default <- function(x, y = NULL, ..., max_missing = NULL, min_va
   }
   features <- if (is_source(x)) survey_features(x, max_vif) else new_features(x)
   verdicts <- screen_singly(features, limits)
-  verdicts <- screen_redundant(features, verdicts, max_correlation, x)
+  verdicts <- screen_redundant(features, verdicts, max_correlation)
   verdicts <- screen_inflated(features, verdicts, max_vif)
   kept <- which(is.na(verdicts$reason))
   verdicts$reason[kept] <- "passed"
@@ -80,7 +80,7 @@ survey_features <- function(x, max_vif) {
   if (!is.null(max_vif)) {
     stop_needs_rows(cli::format_inline("{.arg max_vif}"))
   }
-  table <- as_any_table(x)
+  table <- with_dates(as_any_table(x))
   counted <- which(table$kinds %in% c("logical", categorical_kinds))
   features_of(survey_table(table, seq_along(table$names), counted, glimpsed = counted))
 }
@@ -134,7 +134,7 @@ is_two_valued <- function(moments) {
 # Enough to tell whether two columns correlate without their wild rows.
 checked_source_rows <- 10000
 
-screen_redundant <- function(features, verdicts, cutoff, x) {
+screen_redundant <- function(features, verdicts, cutoff) {
   columns <- which(is.na(verdicts$reason) & features$scales == interval_scale)
   if (is.null(cutoff) || length(columns) < 2) {
     return(verdicts)
@@ -151,7 +151,7 @@ screen_redundant <- function(features, verdicts, cutoff, x) {
   }
   values_of <- function(wanted) {
     if (is_streamed(frame)) {
-      keeping_stream(sample_rows(x, checked_source_rows))[names[wanted]]
+      keeping_stream(sample_table(features$table, checked_source_rows))[names[wanted]]
     } else {
       table_columns(frame, frame$columns[wanted])
     }

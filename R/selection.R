@@ -70,7 +70,7 @@ print.smelt_selection <- function(x, ...) {
   print_selection_title(x)
   print_names("Kept", x$selected)
   dropped <- features[!features$kept, ]
-  reasons <- sub("^correlated with .*", "redundant", dropped$reason)
+  reasons <- sub("^correlated with .*", "redundant", printable(dropped$reason))
   for (reason in unique(reasons)) {
     print_names(paste0("Dropped (", reason, ")"), dropped$feature[reasons == reason])
   }
@@ -111,6 +111,7 @@ print_performance <- function(x) {
 
 print_names <- function(title, names, most = 12) {
   rest <- if (length(names) > most) paste("and", length(names) - most, "more")
-  listed <- if (length(names) == 0) "none" else toString(c(utils::head(names, most), rest))
+  shown <- printable(utils::head(names, most))
+  listed <- if (length(names) == 0) "none" else toString(c(shown, rest))
   writeLines(strwrap(paste0(title, ": ", listed), indent = 2, exdent = 4))
 }

@@ -4,12 +4,12 @@
 #' and the interface of [randomForest()] under their own names, and computes
 #' them on a threaded Rust core. [differences-caret] and
 #' [differences-randomForest] list where the results differ, and why, and [limits]
-#' how large a job may be.
+#' how large a job may be. [text-columns] says how numbers and dates in text are read.
 #'
 #' @section Options:
 #' * `smelt.threads`: how many threads a job uses. The default is every core
 #'   that the process may use. Jobs use at most 2 under `R CMD check`, and 1 in
-#'   a forked child or a socket worker of the parallel package. The default also
+#'   a forked child. In a socket worker or a mirai daemon the default is 1. The default also
 #'   respects `OMP_THREAD_LIMIT` and `mc.cores`. Results obey
 #'   [set.seed()] and are identical at any number of threads.
 #' * `smelt.progress`: whether long jobs show a progress bar. The default is to

@@ -1,18 +1,14 @@
 # The folder that predictions go to. Only files that smelt wrote are ever replaced, and a folder
 # that exists stays the same folder, with its permissions and the links to it.
 
-# The absolute form of `path`, whose parent then exists.
+# The absolute form of `path`.
 output_folder <- function(path) {
   check_that(is_string(path) && nzchar(path), path, "the path of a folder for the result", "path")
   if (grepl("^[[:alpha:]][[:alnum:]+.-]+:/", path)) {
     path <- path_of_uri(path)
   }
-  dir.create(dirname(path), showWarnings = FALSE, recursive = TRUE)
-  if (dir.exists(path)) {
-    return(absolute_path(path))
-  }
-  folder <- file.path(absolute_path(dirname(path)), basename(path))
-  if (file.exists(folder) || is_link(folder)) {
+  folder <- absolute_path(path)
+  if (!dir.exists(folder) && (file.exists(folder) || is_link(folder))) {
     stop_argument("{.file {path}} exists, but is not a folder.", arg = "path")
   }
   folder
@@ -33,8 +29,19 @@ path_of_uri <- function(uri) {
   utils::URLdecode(gsub("%(?![[:xdigit:]]{2})", "%25", path, perl = TRUE))
 }
 
+# Resolves links and dots in as much of `path` as exists.
 absolute_path <- function(path) {
-  normalizePath(path, winslash = "/", mustWork = FALSE)
+  if (file.exists(path) || dirname(path) == path) {
+    return(normalizePath(path, winslash = "/", mustWork = FALSE))
+  }
+  parent <- absolute_path(dirname(path))
+  name <- basename(path)
+  path <- switch(name, . = parent, .. = dirname(parent), file.path(parent, name))
+  if (file.exists(path)) absolute_path(path) else path
+}
+
+is_within <- function(path, folder) {
+  startsWith(paste0(path, "/"), sub("/?$", "/", folder))
 }
 
 is_link <- function(path) {
@@ -45,20 +52,57 @@ folder_entries <- function(folder) {
   list.files(folder, all.files = TRUE, no.. = TRUE)
 }
 
-# The names of the earlier results in `folder`. It is an error if the folder holds anything else.
-replaceable_parts <- function(folder, inputs, overwrite) {
-  if (any(startsWith(absolute_path(as.character(inputs)), sub("/?$", "/", folder)))) {
+# Refuses a `folder` that holds a Dataset's `files`, or that would become a part of that Dataset.
+check_apart_from <- function(files, folder) {
+  # Arrow follows links, so a file counts both where it is listed and where it lies.
+  listed <- file.path(normalizePath(dirname(files), "/", FALSE), basename(files))
+  if (any(is_within(c(listed, normalizePath(files, "/", FALSE)), folder))) {
     stop_argument(
       c("{.file {folder}} holds the data that are being read.", i = "Write to another folder."),
       arg = "path"
     )
   }
+  root <- dataset_root(listed)
+  if (is_within(folder, root) && holds_only(root, listed, folder)) {
+    stop_argument(
+      c(
+        "{.file {folder}} lies inside {.file {root}}, the folder of the data that are being read.",
+        i = "The result would become a part of those data. Write to a folder outside it."
+      ),
+      arg = "path"
+    )
+  }
+}
+
+# A Dataset does not say which folder it was opened from. This is the nearest one that holds all its
+# `files`, and is not a partition such as "year=2024".
+dataset_root <- function(files) {
+  root <- dirname(files[1])
+  while (root != dirname(root) && (!all(is_within(files, root)) || matches("=", basename(root)))) {
+    root <- dirname(root)
+  }
+  root
+}
+
+# Whether opening `root` would give these `files`, and then also those in `folder`. If it holds
+# others, the Dataset was opened by its files' names, as a lone file in R's own folders is.
+holds_only <- function(root, files, folder) {
+  below <- function(paths) substring(paths, nchar(sub("/?$", "/", root)) + 1)
+  is_lone <- length(files) == 1 && root %in% c(absolute_path(tempdir()), absolute_path("."))
+  is_hidden <- matches("(^|/)[._]", below(folder))
+  visible <- grep("^_", list.files(root), value = TRUE, invert = TRUE, useBytes = TRUE)
+  !is_lone && !is_hidden && all(visible %in% sub("/.*", "", below(c(files, folder))))
+}
+
+# The names of the earlier results in `folder`. It is an error if the folder holds anything else.
+replaceable_parts <- function(folder, overwrite) {
   held <- setdiff(folder_entries(folder), basename(drafts_of(folder)))
   foreign <- held[!vapply(file.path(folder, held), is_own_part, TRUE)]
   if (length(foreign) > 0) {
     stop_argument(
       c(
-        "{.file {folder}} holds {.file {foreign}}, which smelt did not write there.",
+        "{.file {folder}} holds {.file {foreign}}, which smelt did not write there, or which
+        {?has/have} changed since.",
         i = "Write to a new or empty folder."
       ),
       arg = "path"
@@ -84,20 +128,35 @@ is_part_name <- function(name) {
   grepl("^part-[0-9]{6,}[.]parquet$", name)
 }
 
-# Each file carries this in its metadata. Arrow copies metadata into the files that users derive
-# from ours, so the mark also says which file it belongs to.
-part_mark <- function(name, schema) {
-  paste(name, "with", schema$num_fields, "columns")
+# Each file has this just before its footer, where readers don't look. Arrow would copy metadata
+# into the files that users derive from ours, but no program that writes Parquet keeps these bytes.
+part_seal <- function(file) {
+  charToRaw(paste("written by smelt as", basename(file)))
+}
+
+# The file's footer, and so many bytes `before` it. The last 8 bytes give the size of the rest.
+parquet_tail <- function(file, before = 0) {
+  input <- arrow::ReadableFile$create(file)
+  on.exit(input$close())
+  size <- input$GetSize()
+  last <- function(count) {
+    if (isTRUE(count >= 8 && count <= size)) input$ReadAt(size - count, count)$data()
+  }
+  last(before + 8 + readBin(c(last(8), raw()), "integer", size = 4, endian = "little"))
+}
+
+# The footer is repeated after the seal, so the file is only ever appended to.
+seal_part <- function(file) {
+  bytes <- c(part_seal(file), parquet_tail(file))
+  output <- file(file, "ab")
+  on.exit(close(output))
+  writeBin(bytes, output)
 }
 
 is_own_part <- function(file) {
-  if (!is_part_name(basename(file)) || is_link(file) || dir.exists(file)) {
-    return(FALSE)
-  }
-  input <- arrow::ReadableFile$create(file)
-  on.exit(input$close())
-  schema <- tryCatch(arrow::ParquetFileReader$create(input)$GetSchema(), error = function(e) NULL)
-  !is.null(schema) && identical(schema$metadata[["smelt"]], part_mark(basename(file), schema))
+  seal <- part_seal(file)
+  is_part_name(basename(file)) && !is_link(file) && !dir.exists(file) &&
+    identical(utils::head(parquet_tail(file, length(seal)), length(seal)), seal)
 }
 
 # A draft is a hidden folder, which readers of Datasets pass over. It lies inside a folder that
@@ -116,6 +175,7 @@ drafts_of <- function(folder) {
 
 # Also clears the drafts that killed processes left.
 create_draft <- function(folder) {
+  dir.create(dirname(folder), showWarnings = FALSE, recursive = TRUE)
   remove_folder(drafts_of(folder))
   draft <- tempfile(draft_prefix(folder), if (dir.exists(folder)) folder else dirname(folder))
   if (!dir.create(draft, showWarnings = FALSE)) {

@@ -10,28 +10,14 @@ arrow_schema <- function(x) {
   if (inherits(x, "arrow_dplyr_query")) arrow::infer_schema(x) else x$schema
 }
 
-arrow_prototype <- function(x) {
-  fields <- arrow_schema(x)$fields
-  empty <- lapply(fields, function(field) arrow::concat_arrays(type = field$type))
-  arrow_columns(empty, vapply(fields, `[[`, "", "name"), 0L)
-}
-
-# Column by column, since a table's R attributes describe all of its rows.
-arrow_columns <- function(arrays, names, rows) {
-  # Otherwise a column's type would depend on its batch.
-  local_options(arrow.int64_downcast = FALSE)
-  as_plain_frame(set_names(lapply(arrays, arrow_vector), names), rows)
-}
-
-# arrow would hand over the bits of a half-precision number.
-arrow_vector <- function(array) {
-  (if (array$type == arrow::float16()) array$cast(arrow::float64()) else array)$as_vector()
-}
-
 arrow_scan <- function(stream, columns, requests) {
+  check_readable(stream$source, columns[stream$kinds[columns] == "other"])
   total <- NULL
   each_arrow_batch(stream$source, columns, memo = stream$memo, function(batch) {
-    data <- arrow_columns(batch$columns, names(batch), batch$num_rows)
+    arrays <- batch$columns
+    as_text <- which(columns %in% stream$as_text)
+    arrays[as_text] <- lapply(arrays[as_text], function(array) array$cast(arrow::utf8()))
+    data <- arrow_columns(arrays, names(batch), batch$num_rows)
     total <<- merge_batches(total, summarise_batch(data, requests, total$rows %||% 0), requests)
   })
   total
@@ -52,7 +38,8 @@ each_arrow_batch <- function(x, columns, visit, memo = new.env()) {
     rows <<- 0
     release()
   }
-  each_arrow_reader(x, names, min(max(size %/% 4, 1024), 2^15), memo, function(reader) {
+  read <- if (needs_all_columns(x)) names(x) else names
+  each_arrow_reader(x, read, min(max(size %/% 4, 1024), 2^15), memo, function(reader) {
     while (!is.null(batch <- reader$read_next_batch())) {
       if (batch$num_rows > 0) {
         waiting <<- c(waiting, list(if (identical(names(batch), names)) batch else batch[columns]))
@@ -63,6 +50,13 @@ each_arrow_batch <- function(x, columns, visit, memo = new.env()) {
     release()
   })
   if (rows > 0) flush()
+}
+
+# arrow crashes R on reading only some columns of a Feather file that has views, as polars writes.
+needs_all_columns <- function(x) {
+  has_view <- function(field) matches("_view\\b", field$ToString())
+  inherits(x, "FileSystemDataset") && x$format$type == "ipc" &&
+    any(vapply(x$schema$fields, has_view, NA))
 }
 
 # R does not see Arrow's buffers, so by itself it would free them far too late.

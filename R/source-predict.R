@@ -1,28 +1,48 @@
 # Predicting from a source into a new table of its engine's.
+#
+# A job has the `outputs`' names, and for each the one of the table's columns that it copies among
+# the `sources`, or NA. For each of the others, which R computes, it has the `types` and
+# `prototypes`, and among the `originals` the column whose missing values it fills, or NA.
 
 # Writes `apply(object, batch, ...)` of every batch. Only the columns named by `inputs(table)` are
-# read into R. Of the result, those named by `changed(inputs)` and the new ones are kept; the
-# engine copies the rest, so types that R lacks lose nothing. Of the 64-bit integers that change,
-# only those named in `whole` stay whole.
+# read into R. Of the result, the new columns and those that `changes(table)` names as `changed` or
+# `filled` are kept. The engine copies the rest, so types that R lacks lose nothing.
 predict_source <- function(object, newdata, inputs, path, overwrite, ..., apply = predict,
-                           changed = function(inputs) NULL, whole = NULL) {
+                           changes = function(table) NULL) {
   table <- as_any_table(newdata, "newdata")
-  inputs <- inputs(table)
   job <- list(
     object = object, apply = apply, options = list(...), names = table$names,
-    inputs = which(table$names %in% inputs)
+    inputs = which(table$names %in% inputs(table))
   )
   result <- apply(object, table$stream$prototype, ...)
-  job$outputs <- names(result)
-  job$sources <- replace(match(job$outputs, table$names), job$outputs %in% changed(inputs), NA)
-  job$types <- vapply(result[is.na(job$sources)], stored_type, "")
-  job$types[job$types == "integer64" & !names(job$types) %in% whole] <- "double"
-  job$prototypes <- unname(unclass(result)[is.na(job$sources)])
+  job$outputs <- check_output_names(names(result))
+  changes <- changes(table)
+  sources <- match(job$outputs, table$names)
+  is_retyped <- !is.na(sources) & as_table(result)$kinds != table$kinds[sources]
+  is_computed <- is.na(sources) | is_retyped | job$outputs %in% c(changes$changed, changes$filled)
+  job$sources <- replace(sources, is_computed, NA)
+  job$originals <- replace(sources, is_retyped | !job$outputs %in% changes$filled, NA)[is_computed]
+  result[names(changes$prototypes)] <- changes$prototypes
+  job$prototypes <- unname(unclass(result)[is_computed])
+  is_filled <- !is.na(job$originals)
+  job$prototypes[is_filled] <- table$stream$prototype[job$originals[is_filled]]
+  job$types <- vapply(job$prototypes, stored_type, "")
   with_engine_errors(source_engine(newdata)$write(newdata, job, path, check_flag(overwrite)))
 }
 
+check_output_names <- function(names) {
+  repeated <- unique(names[duplicated(names)])
+  if (length(repeated) > 0) {
+    stop_argument("The result would have more than one column named {.field {repeated}}.")
+  }
+  if (length(names) == 0) {
+    stop_data("The result would have no columns.")
+  }
+  names
+}
+
 stored_type <- function(x) {
-  classes <- c("ordered", "factor", "Date", "POSIXct", "difftime", "integer64")
+  classes <- c("ordered", "factor", "Date", "POSIXct", "difftime", "units")
   c(intersect(classes, class(x)), if (is.character(x) || is.logical(x)) typeof(x), "double")[1]
 }
 
@@ -32,8 +52,18 @@ run_job <- function(data, job, offset = 0) {
   columns <- replace(rep(list(logical(rows)), length(job$names)), job$inputs, data)
   data <- structure(as_plain_frame(set_names(columns, job$names), rows), smelt_offset = offset)
   result <- do.call(job$apply, c(list(job$object, data), job$options))
-  columns <- unname(unclass(result)[is.na(job$sources)])
-  Map(function(x, type) unname(if (type == "double") as_doubles(x) else x), columns, job$types)
+  columns <- unclass(result)[is.na(job$sources)]
+  unname(Map(like_output, columns, job$prototypes, job$types, names(columns)))
+}
+
+# `x` with the type, unit and zone of its `prototype`, whatever its batch made of it.
+like_output <- function(x, prototype, type, name) {
+  x <- unname(in_unit(x, unit_of(prototype), name))
+  if (type == "POSIXct" && zone_of(x)$name != zone_of(prototype)$name) {
+    # A time moves to another zone only by what its clock shows.
+    return(read_clock(clock_readings(x), zone_of(prototype)$name, name))
+  }
+  switch(type, double = as_doubles(x), character = as.character(x), x)
 }
 
 as_doubles <- function(x) {
@@ -52,42 +82,6 @@ inputs_of <- function(schema, recipe = NULL) {
     }
     c(recipe$inputs, schema$names)
   }
-}
-
-preprocess_source <- function(object, newdata, path, overwrite, is_training) {
-  table <- as_any_table(newdata, "newdata")
-  found <- locate_columns(table, object$schema)
-  names <- object$schema$names
-  of <- function(roles) {
-    unite(lapply(Filter(function(step) step_role(step) %in% roles, object$steps), `[[`, "columns"))
-  }
-  imputed <- which(names %in% setdiff(of("imputer"), of("map")))
-  is_changed <- names %in% of("map")
-  is_changed[imputed] <- may_be_filled(table, found[imputed])
-  fills <- lapply(object$steps[c("medianImpute", "meanImpute")], `[[`, "values")
-  fills <- unlist(unname(fills))
-  predict_source(
-    object, newdata, inputs_of(object$schema), path, overwrite,
-    is_training = is_training %||% is_training_table(object$fingerprint, table),
-    apply = transform_batch, whole = names(which(fills == trunc(fills %||% 0))),
-    changed = function(inputs) c(inputs[is_changed], unlist(object$generated))
-  )
-}
-
-# Filling would turn whole numbers into doubles, so one pass finds those that need none.
-may_be_filled <- function(table, columns) {
-  prototype <- table$stream$prototype
-  is_whole <- vapply(prototype[columns], function(x) is.integer(x) || inherits(x, "integer64"), NA)
-  types <- attr(prototype, "spark_types")[columns]
-  is_whole[types %in% c("Byte", "Short", "Integer", "Long", "Decimal")] <- TRUE
-  whole <- which(is_whole & table$kinds[columns] == "number")
-  if (length(whole) == 0) {
-    return(rep(TRUE, length(columns)))
-  }
-  request <- list(kind = "moments", columns = columns[whole])
-  found <- scan_stream(table$stream, moments = request, needs_rows = FALSE)
-  counts <- matrix(found$moments %||% 0, packed_moments)[1, ]
-  replace(rep(TRUE, length(columns)), whole, counts < found$rows)
 }
 
 # `data`, followed by a forest's predictions under tidymodels' names.

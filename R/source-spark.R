@@ -2,20 +2,37 @@
 # mentions them, so users' names never enter SQL.
 
 spark_types <- list(
-  Boolean = logical(), String = character(), Date = .Date(numeric()),
-  Timestamp = .POSIXct(numeric(), "UTC"), TimestampNTZ = .POSIXct(numeric(), "UTC"),
-  Byte = numeric(), Short = numeric(),
+  Boolean = logical(), Null = logical(), String = character(), Varchar = character(),
+  Char = character(), Date = .Date(numeric()), Timestamp = .POSIXct(numeric(), "UTC"),
+  # As `engine_clock`.
+  TimestampNTZ = .POSIXct(numeric(), c(engine = "UTC")),
+  DayTimeInterval = .difftime(numeric(), "secs"), Byte = numeric(), Short = numeric(),
   Integer = numeric(), Long = numeric(), Float = numeric(), Double = numeric(), Decimal = numeric()
+)
+
+# As arrow_spacing() gives them.
+spark_spacings <- c(
+  Double = 0, Long = 1, Date = 1, Timestamp = 1e-6, TimestampNTZ = 1e-6, DayTimeInterval = 1e-6
 )
 
 spark_prototype <- function(x) {
   check_package("sparklyr", "A Spark table")
   check_spark(x)
-  fields <- sparklyr::sdf_schema(x)
-  types <- unname(sub("Type.*", "", vapply(fields, `[[`, "", "type")))
+  fields <- unname(sparklyr::sdf_schema(x))
+  declared <- vapply(fields, `[[`, "", "type")
+  types <- sub("Type.*", "", declared)
   columns <- lapply(types, function(type) spark_types[[type]] %||% list())
-  names(columns) <- vapply(unname(fields), `[[`, "", "name")
-  structure(as_plain_frame(columns, 0L), spark_types = types)
+  names(columns) <- vapply(fields, `[[`, "", "name")
+  is_decimal <- types == "Decimal"
+  digits <- function(group) as.double(sub(".*[(](.*),(.*)[)]", group, declared[is_decimal]))
+  # An interval of whole days, hours or minutes has another last field than 3.
+  is_coarse <- types == "DayTimeInterval" & !endsWith(declared, ",3)")
+  spacings <- replace(unname(spark_spacings[types]), is_coarse, NA)
+  structure(
+    as_plain_frame(columns, 0L),
+    spark_types = types, spacings = replace(spacings, is_decimal, 10^-digits("\\2")),
+    bounds = replace(rep(2^63, length(types)), is_decimal, 10^(digits("\\1") - digits("\\2")))
+  )
 }
 
 check_spark <- function(x) {
@@ -46,7 +63,8 @@ spark_select <- function(frame, expressions) {
 spark_readers <- function(prototype, columns) {
   formats <- c(
     date = "CAST(unix_date(%s) AS DOUBLE)", number = "CAST(%s AS DOUBLE)",
-    time = "CAST(%s AS DOUBLE)", text = "CAST(%s AS STRING)", logical = "%s"
+    time = "CAST(%s AS DOUBLE)", text = "CAST(%s AS STRING)", logical = "CAST(%s AS BOOLEAN)",
+    duration = "CAST(CAST(CAST(%s AS INTERVAL SECOND) AS DECIMAL(25, 6)) AS DOUBLE)"
   )[column_kinds(prototype[columns])]
   formats[attr(prototype, "spark_types")[columns] == "TimestampNTZ"] <-
     "CAST(timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01 00:00:00', %s) AS DOUBLE) / 1e6"
@@ -80,7 +98,7 @@ spark_scan <- function(stream, columns, requests) {
   check_scalar_columns(stream, columns)
   # A sample keeps every digit of its 64-bit integers, which travel as text.
   long <- if (!is.null(requests$sample)) which(attr(prototype, "spark_types") == "Long")
-  prototype[long] <- list(character())
+  prototype[c(long, stream$as_text)] <- list(character())
   frame <- spark_select(spark_renamed(x), spark_readers(prototype, columns))
   context <- list(prototype = prototype[columns], requests = requests)
   parts <- spark_map(frame, summarise_partition, context, c(summary = "character"))
@@ -114,33 +132,65 @@ summarise_partition <- function(data, context) {
   data.frame(summary = jsonlite::base64_enc(memCompress(serialize(found, NULL), "gzip")))
 }
 
-# The columns that are only copied travel through R as one text, which keeps every digit.
+# The columns that are copied or filled travel through R as one text, which keeps every digit.
 spark_write <- function(x, job, path, overwrite) {
   check_no_path(path)
-  refused <- grep("[`'\"?]", job$outputs, value = TRUE)
+  check_spark_names(job$outputs)
+  is_computed <- is.na(job$sources)
+  outputs <- spark_names(job$sources)
+  frame <- spark_renamed(x)
+  if (any(is_computed)) {
+    prototype <- spark_prototype(x)
+    kept <- union(job$sources[!is_computed], job$originals[!is.na(job$originals)])
+    # JSON has only text for keys, so a map travels as its entries.
+    maps <- which(attr(prototype, "spark_types") == "Map")
+    formats <- c("%s", "map_entries(%1$s) AS %1$s")[1 + kept %in% maps]
+    kept <- sprintf(formats, spark_names(kept))
+    formats <- ifelse(job$sources %in% maps, "map_from_entries(copied.%s)", "copied.%s")
+    outputs <- sprintf(formats, outputs)
+    outputs[is_computed] <- spark_writers(frame, job)
+    frame <- spark_compute(frame, c("0 AS none", kept), prototype, job)
+  }
+  result <- sparklyr::invoke(spark_select(frame, outputs), "toDF", as.list(job$outputs))
+  sparklyr::sdf_register(result)
+}
+
+check_spark_names <- function(names) {
+  refused <- names[matches("[`'\"?]", names)]
   if (length(refused) > 0) {
     stop_data(
       "A sparklyr table can't hold the quotes or question marks in {.field {refused}}.",
       column = refused
     )
   }
-  is_computed <- is.na(job$sources)
-  copied <- spark_names(job$sources[!is_computed])
-  outputs <- paste0("r", cumsum(is_computed))
-  frame <- spark_renamed(x)
-  if (any(is_computed)) {
-    outputs[!is_computed] <- paste0("copied.", copied)
-    casts <- c(Date = "date_from_unix_date(CAST(%s AS INT))", POSIXct = "CAST(%s AS TIMESTAMP)")
-    is_time <- job$types %in% names(casts)
-    times <- which(is_computed)[is_time]
-    outputs[times] <- sprintf(casts[job$types[is_time]], outputs[times])
-    job$types[is_time] <- "double"
-    frame <- spark_compute(frame, c("0 AS none", copied), spark_prototype(x), job)
-  } else {
-    outputs <- copied
+  alike <- names[tolower(names) %in% tolower(names)[duplicated(tolower(names))]]
+  if (length(alike) > 0) {
+    stop_data("Spark ignores case, so it can't tell {.field {alike}} apart.", column = alike)
   }
-  result <- sparklyr::invoke(spark_select(frame, outputs), "toDF", as.list(job$outputs))
-  sparklyr::sdf_register(result)
+}
+
+# Expressions for the computed columns, which R hands over as doubles, text or flags.
+spark_writers <- function(frame, job) {
+  is_clock <- vapply(job$prototypes, function(x) identical(attr(x, "tzone"), engine_clock), NA)
+  formats <- c(
+    Date = "date_from_unix_date(CAST(floor(%s) AS INT))",
+    POSIXct = "timestamp_micros(CAST(round(%s * 1e6) AS LONG))",
+    difftime = "make_dt_interval(0, 0, 0, CAST(%s AS DECIMAL(18, 6)))"
+  )[job$types]
+  formats[is_clock] <-
+    "TIMESTAMP_NTZ '1970-01-01 00:00:00' + make_dt_interval(0, 0, 0, CAST(%s AS DECIMAL(18, 6)))"
+  values <- sprintf(replace(formats, is.na(formats), "%s"), paste0("r", seq_along(formats)))
+  for (index in which(!is.na(job$originals))) {
+    original <- spark_names(job$originals[index])
+    field <- sparklyr::invoke(sparklyr::invoke(frame, "schema"), "apply", original)
+    type <- sparklyr::invoke(sparklyr::invoke(field, "dataType"), "sql")
+    value <- sprintf(if (type == "BIGINT") "bround(%s)" else "%s", values[index])
+    # R's missing text includes blanks.
+    if (job$types[index] != "character") {
+      values[index] <- sprintf("coalesce(copied.%s, CAST(%s AS %s))", original, value, type)
+    }
+  }
+  values
 }
 
 spark_compute <- function(frame, copied, prototype, job) {
@@ -150,6 +200,7 @@ spark_compute <- function(frame, copied, prototype, job) {
     toString(copied), time, time
   )
   types <- replace(job$types, job$types %in% c("factor", "ordered"), "character")
+  types[!types %in% c("character", "logical")] <- "double"
   types <- set_names(c(types, "character"), c(paste0("r", seq_along(types)), "copied"))
   result <- spark_map(
     spark_select(frame, c(spark_readers(prototype, job$inputs), packing)), predict_partition,
@@ -167,7 +218,10 @@ predict_partition <- function(data, context) {
     return(data.frame())
   }
   columns <- run_job(like_prototype(data, context$prototype), context$job)
-  columns <- lapply(columns, function(x) if (is.factor(x)) as.character(x) else x)
+  columns <- lapply(columns, function(x) {
+    x <- if (inherits(x, "difftime")) as.double(x, units = "secs") else x
+    if (is.factor(x)) as.character(x) else as.vector(unclass(x))
+  })
   names(columns) <- paste0("r", seq_along(columns))
   as_plain_frame(c(columns, list(copied = data$copied)), nrow(data))
 }

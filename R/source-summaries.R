@@ -1,8 +1,11 @@
 # What a batch can be asked. A request is plain data: its `kind`, `columns` and settings. Each
 # kind has a function `of` one batch, and one to `merge` an earlier answer with a later one.
 
-# NULL for a batch without rows. `offset` rows came before it.
+# NULL for a batch without rows. `offset` rows came before it. The attribute `dates` of the requests
+# describes the columns whose text is to be read as dates.
 summarise_batch <- function(data, requests, offset = 0) {
+  dated <- which(lengths(attr(requests, "dates")) > 0)
+  data[dated] <- Map(read_dates, data[dated], attr(requests, "dates")[dated])
   table <- c(as_table(data), list(batch = data, offset = offset))
   if (table$rows > 0) {
     answer <- function(request) summary_kinds()[[request$kind]]$of(table, request)
@@ -46,6 +49,10 @@ summary_kinds <- function() {
     glimpse = list(
       of = function(table, request) lapply(table$data[request$columns], glimpse),
       merge = each(glimpse)
+    ),
+    spellings = list(
+      of = function(table, request) lapply(table$data[request$columns], spelling_examples),
+      merge = each(function(first, second) spelling_examples(c(first, second)))
     ),
     fingerprint = list(of = batch_fingerprint, merge = function(first, second, request) {
       (first + second) %% fingerprint_modulus

@@ -35,6 +35,27 @@ survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL
   table
 }
 
+# The table with those of its measured `columns` surveyed again as text, whose values have more
+# digits than doubles can tell apart.
+with_distinct_keys <- function(table, columns) {
+  stream <- table$stream
+  moments <- call_core(rust_read_moments, stream$moments[, columns, drop = FALSE])
+  spacings <- attr(stream$prototype, "spacings")[columns]
+  is_key <- table$kinds[columns] == "number" & spacings > 0 & has_long_digits(moments, spacings)
+  keys <- columns[which(is_key)]
+  if (length(keys) > 0) {
+    table$stream$as_text <- keys
+    again <- survey_table(table, keys, keys)$stream
+    table$stream$moments[, keys] <- again$moments[, keys]
+    table$stream$counts[keys] <- again$counts[keys]
+  }
+  table
+}
+
+has_long_digits <- function(moments, spacings) {
+  pmax(moments$max, -moments$min) / spacings >= 2^53
+}
+
 # The numbers in which the core packs one column's moments. The first is its count.
 packed_moments <- 7
 

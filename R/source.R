@@ -1,6 +1,7 @@
 # A source is a table that stays in an engine, and is seen one batch of rows at a time.
 # An engine has three functions:
-#   prototype(x)                     a data frame with the columns and no rows
+#   prototype(x)                     a data frame with the columns and no rows. Its attributes
+#                                    `spacings` and `bounds` say which values each type can hold
 #   scan(stream, columns, requests)  the merged result of summarise_batch() over all batches
 #   write(x, job, ...)               a new table of the engine's, from run_job() on each batch
 
@@ -53,7 +54,9 @@ is_streamed <- function(x) {
 # Answers a list of requests in one pass, and adds the number of `rows`.
 scan_stream <- function(stream, ..., needs_rows = TRUE) {
   requests <- Filter(function(request) length(request$columns) > 0, list(...))
-  columns <- sort(unique(unlist(lapply(requests, `[[`, "columns")) %||% 1))
+  # Even to count the rows, some column must be read.
+  columns <- unlist(lapply(requests, `[[`, "columns")) %||% which.max(stream$kinds != "other")
+  columns <- sort(unique(columns))
   if (is.null(requests$sample)) {
     check_scalar_columns(stream, columns)
   }
@@ -61,6 +64,7 @@ scan_stream <- function(stream, ..., needs_rows = TRUE) {
     requests[[name]]$names <- stream$names[requests[[name]]$columns]
     requests[[name]]$columns <- match(requests[[name]]$columns, columns)
   }
+  attr(requests, "dates") <- stream$dates[columns]
   # Tests count the passes by this.
   signal("", "smelt_scan")
   found <- with_engine_errors(source_engine(stream$source)$scan(stream, columns, requests))
@@ -71,7 +75,7 @@ scan_stream <- function(stream, ..., needs_rows = TRUE) {
 }
 
 with_engine_errors <- function(code) {
-  withCallingHandlers(code, error = function(error) {
+  rewording_errors(code, function(error) {
     if (!inherits(error, "smelt_error")) {
       stop_engine("The engine that holds the table failed.", parent = error)
     }
@@ -99,10 +103,15 @@ as_count <- function(x) {
 #' @export
 sample_rows <- function(x, size) {
   check_that(is_source(x), x, "an Arrow Dataset or a Spark table", "x")
-  table <- as_any_table(x)
-  request <- list(
-    kind = "sample", columns = seq_along(table$names), size = check_count(size), seed = draw_seed()
-  )
+  sample_table(as_any_table(x), check_count(size))
+}
+
+sample_table <- function(table, size) {
+  columns <- seq_along(table$names)
+  request <- list(kind = "sample", columns = columns, size = size, seed = draw_seed())
   found <- scan_stream(table$stream, sample = request)
-  as_plain_frame(set_names(found$sample$values, table$names), min(size, found$rows))
+  values <- lapply(found$sample$values, function(x) {
+    if (identical(attr(x, "tzone"), engine_clock)) .POSIXct(as.double(x), "UTC") else x
+  })
+  as_plain_frame(set_names(values, table$names), min(size, found$rows))
 }

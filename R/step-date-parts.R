@@ -8,7 +8,8 @@ method_date_parts <- new_method(
   "date parts",
   role = "extractor", takes = c("date", "time"), survey = character(),
   fit = function(flow, columns, options) {
-    zones <- unname(vapply(flow_values(flow, columns), time_zone, ""))
+    zone_name <- function(x) if (inherits(x, "Date")) NA_character_ else zone_of(x)$name
+    zones <- unname(vapply(flow_values(flow, columns), zone_name, ""))
     parts <- lapply(zones, function(zone) setdiff(options$date_parts, if (is.na(zone)) clock_parts))
     list(zones = zones, parts = parts)
   },
@@ -30,7 +31,7 @@ method_date_parts <- new_method(
   },
   restore = function(step, frame) {
     owners <- factor(rep(step$columns, lengths(step$parts)), step$columns)
-    Map(join_times, split(frame$data, owners), step$parts, step$zones)
+    Map(join_times, split(frame$data, owners), step$parts, step$zones, step$columns)
   },
   describe = function(step) vapply(step$parts, paste, "", collapse = " ")
 )
@@ -42,55 +43,28 @@ check_date_parts <- function(date_parts) {
   known[known %in% date_parts]
 }
 
-# NA for a date. The local zone is recorded by its name, so that the fit means the same elsewhere.
-time_zone <- function(x) {
-  if (inherits(x, "Date")) {
-    return(NA_character_)
-  }
-  zones <- c(attr(x, "tzone")[1], Sys.getenv("TZ"))
-  zone <- zones[nzchar(zones)][1]
-  if (is.na(zone)) zone <- suppressWarnings(Sys.timezone())
-  if (is.na(zone)) "" else zone
-}
-
 split_times <- function(x, parts, zone) {
-  offsets <- if (is.na(zone)) list(changes = numeric(), offsets = 0) else zone_offsets(x, zone)
+  offsets <- zone_offsets(x, if (is.na(zone)) "UTC" else zone)
   seconds <- if (is.na(zone)) 86400 else 1
   step <- c(list(kind = "date_parts", slots = 1L, parts = parts, seconds = seconds), offsets)
   transform_frame(frame_of_columns(list(x), length(x)), list(step), 1 + seq_along(parts))
 }
 
-# The zone's `offsets` from UTC before and after each of its `changes`, on the days of `times`.
-zone_offsets <- function(times, zone) {
-  offset_at <- function(times) {
-    local <- as.POSIXlt(.POSIXct(times, zone))
-    offsets <- as.double(as.Date(local)) * 86400 + local$hour * 3600 + local$min * 60 + local$sec
-    replace(offsets - times, is.na(offsets), 0)
-  }
-  ends <- column_statistics(frame_of_columns(list(times), length(times)))
-  days <- if (ends$count > 0 && ends$max - ends$min < 86400 * length(times)) {
-    seq(floor(ends$min / 86400), floor(ends$max / 86400))
-  } else {
-    unique(floor(c(0, times[is.finite(times)]) / 86400))
-  }
-  points <- sort(unique(c(days, days + 1))) * 86400
-  offsets <- offset_at(points)
-  changing <- which(diff(offsets) != 0)
-  before <- points[changing]
-  after <- points[changing + 1]
-  for (halving in seq_len(17 * (length(changing) > 0))) {
-    middle <- floor((before + after) / 2)
-    is_changed <- offset_at(middle) != offsets[changing]
-    after[is_changed] <- middle[is_changed]
-    before[!is_changed] <- middle[!is_changed]
-  }
-  list(changes = after, offsets = offsets[c(1, changing + 1)])
-}
-
-join_times <- function(values, parts, zone) {
-  part <- function(name) values[[match(name, parts)]]
+join_times <- function(values, parts, zone, name) {
+  part <- function(part) values[[match(part, parts)]]
+  days <- as.Date(ISOdate(part("year"), part("month"), part("day")))
   if (is.na(zone)) {
-    return(as.Date(ISOdate(part("year"), part("month"), part("day"))))
+    return(days)
   }
-  do.call(ISOdatetime, c(lapply(c("year", "month", "day", clock_parts), part), list(tz = zone)))
+  readings <- 86400 * as.double(days) + 3600 * part("hour") + 60 * part("minute") + part("second")
+  found <- instants_showing(readings, zone)
+  unclear <- which(!is.na(readings) & (is.na(found$first) | found$first != found$last))
+  if (length(unclear) > 0) {
+    warn_smelt(c(
+      "{length(unclear)} time{?s} of {.field {name}} can't be told from the parts, and
+      {cli::qty(length(unclear))}become{?s/} NA.",
+      i = "When summer time ends or starts, clocks in {.val {zone}} repeat an hour or skip one."
+    ))
+  }
+  .POSIXct(replace(found$first, unclear, NA), zone)
 }

@@ -11,15 +11,17 @@ method_forest_impute <- new_method(
     check_forest_impute_size(flow$table, columns, options$ntree)
     is_usable <- columns %in% options$predictors
     notes <- new_notes(columns[!is_usable], "an identifier")
-    data <- flow_values(flow, options$predictors)
+    data <- lapply(flow_values(flow, options$predictors), without_blanks)
     models <- lapply(columns[is_usable], fit_imputation_forest, data, options$ntree)
     list(
       columns = columns[is_usable], predictors = options$predictors, models = models, notes = notes
     )
   },
   apply = function(step, flow) {
-    data <- flow_values(flow, step$predictors)
-    incomplete <- which(vapply(data[step$columns], anyNA, TRUE))
+    given <- flow_values(flow, step$predictors)
+    data <- lapply(given, without_blanks)
+    is_incomplete <- function(name) anyNA(data[[name]]) || !identical(data[[name]], given[[name]])
+    incomplete <- which(vapply(step$columns, is_incomplete, TRUE, USE.NAMES = FALSE))
     names <- step$columns[incomplete]
     filled <- data[names]
     # A later round sees the other columns filled in.
@@ -84,7 +86,7 @@ fit_imputation_forest <- function(name, data, ntree) {
 
 impute_column <- function(name, model, x, data) {
   rows <- which(is.na(x))
-  if (!is.null(model[["forest"]])) {
+  if (!is.null(model[["forest"]]) && length(rows) > 0) {
     others <- as_plain_frame(lapply(data[names(data) != name], `[`, rows), length(rows))
     found <- unname(without_warnings(predict(model$forest, others)))
     if (!model$is_number) {

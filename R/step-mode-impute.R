@@ -4,14 +4,16 @@ method_mode_impute <- new_method(
   "mode imputation",
   role = "imputer", takes = c("factor", "ordered", "text", "logical"), survey = "labelled",
   fit = function(flow, columns, options) {
-    modes <- lapply(flow_values(flow, columns), commonest)
+    modes <- lapply(flow_values(flow, columns), function(x) commonest(without_blanks(x)))
     empty <- columns[vapply(modes, is.na, TRUE)]
     if (length(empty) > 0) {
       warn_smelt("{.field {empty}} {?has/have} no values to impute from, so missing values remain.")
     }
-    list(values = modes, notes = new_notes(empty, "no values"))
+    list(values = modes, fills_blanks = TRUE, notes = new_notes(empty, "no values"))
   },
   relabel = function(step, x, index) {
+    # What follows a step that 0.2.0 saved has learned its blanks as a level.
+    x <- if (isTRUE(step$fills_blanks)) without_blanks(x) else x
     if (anyNA(x) && !is.na(step$values[[index]])) fill_missing(x, step$values[[index]]) else x
   },
   describe = function(step) vapply(step$values, as.character, ""),

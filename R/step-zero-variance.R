@@ -8,7 +8,10 @@ method_zero_variance <- new_method(role = "filter", fit = function(table, column
 # The frame of some numeric `columns`, in which different values are different numbers.
 distinct_frame <- function(table, columns) {
   positions <- positions_in(columns, table$names)
-  if (is_streamed(table) || !any(vapply(table$originals[positions], inherits, NA, "integer64"))) {
+  if (is_streamed(table)) {
+    return(as_frame(with_distinct_keys(table, positions), positions))
+  }
+  if (!any(vapply(table$originals[positions], inherits, NA, "integer64"))) {
     return(as_frame(table, positions))
   }
   frame_subset(countable_frame(table, positions), positions)

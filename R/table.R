@@ -88,6 +88,20 @@ table_subset <- function(table, columns) {
   table
 }
 
+replace_columns <- function(table, positions, values) {
+  if (table$layout != "list") {
+    cells <- as.double(table$rows) * length(table$names)
+    check_size(cells * (table$layout == "sparse"), "The dense result")
+    table[c("data", "layout")] <- list(table_columns(table), "list")
+  }
+  new <- new_table(values, "list", table$rows, table$names[positions], length(values), table$arg)
+  table$data[positions] <- new$data
+  table$kinds[positions] <- new$kinds
+  table$originals <- table$originals %||% vector("list", length(table$names))
+  table$originals[positions] <- new$originals %||% list(NULL)
+  table
+}
+
 # Makes `new` names differ from each other and from those `taken`.
 unique_beside <- function(new, taken) {
   taken <- unique(taken)
@@ -109,8 +123,12 @@ table_columns <- function(table, columns = seq_along(table$names)) {
 # As table_columns(), with the units and all the digits that the user gave.
 original_columns <- function(table, columns = seq_along(table$names)) {
   values <- table_columns(table, columns)
-  is_classed <- which(lengths(table$originals[columns]) > 0)
+  is_classed <- which(has_original(table, columns))
   replace(values, is_classed, table$originals[columns[is_classed]])
+}
+
+has_original <- function(table, columns = seq_along(table$names)) {
+  if (is.null(table$originals)) FALSE else vapply(table$originals[columns], is.object, NA)
 }
 
 # What the core reads: some numeric or factor columns, borrowed where they lie.

@@ -22,8 +22,14 @@ worker_limit <- function() {
   if (!all(is.na(limits))) {
     return(max(min(limits, na.rm = TRUE), 1L))
   }
-  process$is_worker <- process$is_worker %||% any(grepl("workRSOCK", commandArgs(), fixed = TRUE))
-  if (process$is_worker) 1L else Inf
+  if (is_worker()) 1L else Inf
+}
+
+is_worker <- function() {
+  process$is_worker <- process$is_worker %||% any(matches("workRSOCK|mirai::daemon", commandArgs()))
+  # A daemon can also be started from a script, at any time.
+  can_tell <- isNamespaceLoaded("mirai") && env_has(ns_env("mirai"), "on_daemon")
+  process$is_worker || (can_tell && mirai::on_daemon())
 }
 
 is_checking <- function() {

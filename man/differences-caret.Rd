@@ -18,7 +18,7 @@ methods can take the other's objects.
    Duplicate names \tab The second is left raw \tab Error: the match would be ambiguous \cr
    A kept column named \code{PC1} \tab Duplicate names \tab The new column becomes \code{PC1.1} \cr
    Missing values in an ignored column \tab Cost PCA and kNN rows \tab No effect, as no method uses it \cr
-   Numbers that were read as text \tab Passed over \tab Reported with a value: see \link{limits} \cr
+   Numbers that were read as text \tab Passed over \tab Reported with a value: see \link{text-columns} \cr
    A sparse matrix \tab Error \tab Accepted, and kept sparse where possible \cr
    A misspelt argument \tab Ignored \tab Reported, with the right name \cr
 }

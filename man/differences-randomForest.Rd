@@ -49,7 +49,7 @@ works in regression.
 \item A leaf with several classes splits its vote by their shares, so probabilities hold with large
 nodes too. Pure leaves vote as in randomForest.
 \item Rows of weight zero enter neither the out-of-bag error nor quantiles.
-\item \code{offset()} in a formula is refused.
+\item \code{offset()} in a formula is refused, and so is removing a term that the formula does not have.
 \item A tied vote goes to the class that was commoner in training. randomForest draws
 lots, so its predictions change from call to call.
 \item Asking for importance changes no tree.

@@ -24,8 +24,8 @@ or a Spark table, which is never loaded whole: see \code{vignette("large-data")}
 \item{path}{For an Arrow \code{newdata}, a string: the folder that the result is written
 to as Parquet files. It appears only when it is complete, and is returned as a Dataset.}
 
-\item{overwrite}{\code{TRUE} or \code{FALSE}: replace the Parquet files that \code{path} already holds?
-A folder with anything else in it is never replaced.}
+\item{overwrite}{\code{TRUE} or \code{FALSE}: replace the files that smelt wrote to \code{path} before?
+A folder with anything else in it, such as a file that was edited since, is never replaced.}
 }
 \value{
 A list of the \code{fit}, as \code{\link[=preProcess]{preProcess()}} returns it, and the transformed \code{data}.

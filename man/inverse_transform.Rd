@@ -26,7 +26,8 @@ result is the nearest reconstruction that they allow. Imputed values stay in
 place, and removed columns do not return. \code{"binarize"}, \code{"poolRare"}, \code{"targetEncode"},
 \code{"lda"}, \code{"spatialSign"}, \code{"normalize"}, and \code{"function"} without an \code{inverse_func},
 discard information, and are an error that names the step. A value that a power
-transformation can't have given becomes \code{NaN}, with a warning.
+transformation can't have given becomes \code{NaN}, with a warning. A time in the hour that repeats
+when summer time ends becomes \code{NA}, also with a warning.
 }
 \examples{
 steps <- preProcess(iris, c("BoxCox", "pca"), pcaComp = 4)

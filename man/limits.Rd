@@ -25,8 +25,12 @@ A job past one of these limits is refused before it starts, with an error of cla
 
 
 The last two show only while the table is read. A fully grown tree takes up to 11 bytes a
-row, and growing needs about as much memory again as the predictors. If the machine runs out
-of memory below these limits, the error is also a \code{smelt_error_size}.
+row, and growing needs about as much memory again as the predictors.
+
+If memory runs out below these limits, the error is also a \code{smelt_error_size}. On Linux, smelt
+watches the limits of containers and of job schedulers such as Slurm, and stops a job before the
+system would end R. It can't do that for the vectors that R allocates itself. Under \code{ulimit -v},
+it starts only as many threads as there is room for.
 }
 \section{Saved objects}{
 
@@ -34,14 +38,5 @@ Fitted objects are plain R data with a \code{format_version}. After \code{\link[
 later smelt, and an object from a newer one is refused. So is one in which a part that
 prediction needs was removed, cut short or given another type. Fields that only report, such
 as a forest's \code{votes} or \code{proximity}, may be removed to save space.
-}
-
-\section{Numbers that were read as text}{
-
-A text column whose values are numbers, but for decimal commas or stray entries such as
-\code{"n/a"}, is an error that names the column and a value. Convert it, or make it a factor if
-it does hold labels. A factor of 30 or more such levels draws a warning. Whole numbers alone,
-codes with leading zeros, and columns with only a few distinct values pass as labels.
-\code{\link[=preProcess]{preProcess()}} only warns about a column that it passes over.
 }
 

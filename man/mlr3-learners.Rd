@@ -6,7 +6,8 @@
 \description{
 Once smelt and mlr3 are both loaded, \code{mlr3::lrn()} knows \code{"classif.smelt"} and \code{"regr.smelt"}.
 They take factors, text, missing values and weights, and have \verb{$importance()} and
-\verb{$oob_error()}. Their parameters are arguments of \code{\link[=randomForest]{randomForest()}}.
+\verb{$oob_error()}. Their parameters are arguments of \code{\link[=randomForest]{randomForest()}}. They need mlr3 1.0.0 or
+later.
 }
 \examples{
 \dontshow{if (requireNamespace("mlr3", quietly = TRUE)) withAutoprint(\{ # examplesIf}

@@ -10,8 +10,8 @@ A forest from \code{\link[=randomForest]{randomForest()}} works with these packa
 impurity importance. \code{type} is that of \code{\link[=importance]{importance()}}.
 \item DALEX: \code{explain()} knows the forest's task, and predicts probabilities for classes.
 \item terra: \code{predict()} fills a raster. Cells without any data stay \code{NA}.
-\item butcher: \code{butcher()} removes what is stored for each training row. The forest still predicts,
-but gives no out-of-bag results, intervals or quantiles.
+\item butcher: \code{butcher()} removes the training rows' out-of-bag results. Every type of prediction
+for new rows stays as it was, so a forest with \code{keep_quantiles = TRUE} shrinks little.
 \item caret and caretEnsemble, through \code{\link[=caret_forest]{caret_forest()}}.
 \item \link[=parsnip-engine]{parsnip} and \link[=mlr3-learners]{mlr3}.
 }
@@ -20,7 +20,8 @@ but gives no out-of-bag results, intervals or quantiles.
 A package that tests for randomForest's own class needs \code{\link[=as_randomForest]{as_randomForest()}} first.
 }
 \examples{
-\dontshow{if (requireNamespace("vip", quietly = TRUE)) withAutoprint(\{ # examplesIf}
-vip::vi(randomForest(mpg ~ ., mtcars))
+\dontshow{if (requireNamespace("butcher", quietly = TRUE)) withAutoprint(\{ # examplesIf}
+forest <- butcher::butcher(randomForest(mpg ~ ., mtcars))
+predict(forest, head(mtcars), type = "interval")
 \dontshow{\}) # examplesIf}
 }

@@ -11,6 +11,8 @@ gives better probabilities. Other arguments go in \code{set_engine()}, and \code
 \code{max_depth} can be tuned there. In regression, \code{type = "pred_int"} gives prediction intervals.
 }
 \details{
+The engine needs parsnip 1.1.0 or later, and quantile regression needs 1.4.0.
+
 Factors and missing values need no preparation, and case weights decide how often rows are drawn.
 parsnip's own \code{fit()} by formula drops incomplete rows before the engine sees them; \code{fit_xy()}
 and workflows do not.

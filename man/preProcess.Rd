@@ -196,7 +196,8 @@ for new values. Beyond the training range it grows like a logarithm. With over 1
 values it keeps only enough of them to be within 0.001.
 
 \code{"dateParts"} gives numbers, in the time zone that the training column had. The weekday runs
-from 1 on Sunday, and the week counts sets of seven days from 1 January.
+from 1 on Sunday, and the week counts sets of seven days from 1 January. It also reads dates that
+are held as text: see \link{text-columns}.
 }
 
 \section{Choosing columns}{

@@ -56,8 +56,8 @@ In survival, \code{"risk"} (the same as \code{"response"}), \code{"survival"}, \
 \item{path}{For an Arrow \code{newdata}, a string: the folder that the result is written
 to as Parquet files. It appears only when it is complete, and is returned as a Dataset.}
 
-\item{overwrite}{\code{TRUE} or \code{FALSE}: replace the Parquet files that \code{path} already holds?
-A folder with anything else in it is never replaced.}
+\item{overwrite}{\code{TRUE} or \code{FALSE}: replace the files that smelt wrote to \code{path} before?
+A folder with anything else in it, such as a file that was edited since, is never replaced.}
 }
 \value{
 A factor or numeric vector, or a matrix with a column for each class, quantile or

@@ -62,7 +62,8 @@ randomForest(x, ...)
 \arguments{
 \item{formula}{A formula. The dot works on any number of columns with any names,
 terms such as \code{log(x)} are recomputed on new data, and interactions stand for
-their variables. Without a response, the forest is unsupervised.}
+their variables. Removing a term that is not there is an error. Without a response, the forest
+is unsupervised.}
 
 \item{data}{A data frame, a list or \code{NULL}: where the formula's variables are.}
 
@@ -152,7 +153,8 @@ greatest proximities, in a sparse matrix. Implies \code{proximity}.}
 
 \item{daemons}{\code{TRUE}, \code{FALSE} or the name of a compute profile: spread the trees over
 the daemons of \code{\link[mirai:daemons]{mirai::daemons()}}, which need this version of smelt? The forest is
-identical to the one that a single process grows. If a daemon dies, that is an error.}
+identical to the one that a single process grows. If a daemon dies, that is an error. Each
+daemon uses one thread, unless \code{num.threads} says otherwise.}
 
 \item{max_depth}{\code{NULL}, or a whole number: the most splits on the way to a leaf.}
 
@@ -196,6 +198,7 @@ node's, as far as the levels differ by no more than chance, and a node needs two
 of its levels to split them into subsets. Each tree also offers the factor as
 a number, its levels' mean response, which a row's own response never enters. Such factors need
 no preparation, and one that is pure noise does little harm.
+\item Text that spells dates, such as \code{"2024-01-31"}, is read as dates: see \link{text-columns}.
 \item Missing values need no preparation. Each split learns which way they go, and
 may split on missingness itself.
 \item A column that is constant in the training data is never drawn. One that is identical to the

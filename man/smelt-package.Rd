@@ -10,14 +10,14 @@ smelt takes a raw table to a model. It offers caret's \code{\link[=preProcess]{p
 and the interface of \code{\link[=randomForest]{randomForest()}} under their own names, and computes
 them on a threaded Rust core. \link{differences-caret} and
 \link{differences-randomForest} list where the results differ, and why, and \link{limits}
-how large a job may be.
+how large a job may be. \link{text-columns} says how numbers and dates in text are read.
 }
 \section{Options}{
 
 \itemize{
 \item \code{smelt.threads}: how many threads a job uses. The default is every core
 that the process may use. Jobs use at most 2 under \verb{R CMD check}, and 1 in
-a forked child or a socket worker of the parallel package. The default also
+a forked child. In a socket worker or a mirai daemon the default is 1. The default also
 respects \code{OMP_THREAD_LIMIT} and \code{mc.cores}. Results obey
 \code{\link[=set.seed]{set.seed()}} and are identical at any number of threads.
 \item \code{smelt.progress}: whether long jobs show a progress bar. The default is to

@@ -10,7 +10,11 @@ is_debug <- tolower(Sys.getenv("DEBUG")) == "true"
 is_check <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))
 is_windows <- .Platform$OS.type == "windows"
 kept_target <- if (is_release) "" else Sys.getenv("CARGO_TARGET_DIR")
-triple <- if (is_windows) "x86_64-pc-windows-gnu"
+# On ARM, Rtools has LLVM in place of GCC.
+is_windows_gcc <- is_windows && R.version$arch != "aarch64"
+triple <- if (is_windows) {
+  if (is_windows_gcc) "x86_64-pc-windows-gnu" else "aarch64-pc-windows-gnullvm"
+}
 
 settings <- list(
   TARGET_DIR = if (nzchar(kept_target)) kept_target else "rust/target",
@@ -18,18 +22,21 @@ settings <- list(
   UNPACK = c(
     if (is_release) "tar -xJf rust/vendor.tar.xz -C rust &&",
     # Rtools lacks this library, which Rust asks for but does not need.
-    if (is_windows) "mkdir -p rust/mock && touch rust/mock/libgcc_eh.a &&",
+    if (is_windows_gcc) "mkdir -p rust/mock && touch rust/mock/libgcc_eh.a &&",
     "true"
   ),
   CARGO_ENV = c(
     if (is_release) 'CARGO_HOME="$$PWD/rust/home"',
-    if (is_windows) 'LIBRARY_PATH="$$LIBRARY_PATH;$(CURDIR)/rust/mock"'
+    if (is_windows_gcc) 'LIBRARY_PATH="$$LIBRARY_PATH;$(CURDIR)/rust/mock"'
   ),
   CARGO_FLAGS = c(
     if (!is_debug) "--release", if (is_check || is_release) "-j 2",
     if (is_release) "--offline --config rust/offline.toml", if (is_windows) c("--target", triple)
   ),
-  LINK_FLAGS = if (is_windows) "-lws2_32 -ladvapi32 -luserenv -lbcrypt -lntdll",
+  LINK_FLAGS = c(
+    if (is_windows) "-lws2_32 -ladvapi32 -luserenv -lbcrypt -lntdll",
+    if (is_windows && !is_windows_gcc) "-lunwind"
+  ),
   # R CMD check would scan the static library, had it been left behind.
   CLEAN = c("rust/vendor rust/home rust/mock", if (!is_debug && !nzchar(kept_target)) "rust/target")
 )

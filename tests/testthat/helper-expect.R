@@ -38,10 +38,11 @@ expect_like_caret <- function(train, method, ..., new = train, tolerance = 1e-10
 }
 
 # Runs `lines` in a new R process that sees the same libraries, and returns its output.
-in_new_process <- function(lines) {
+in_new_process <- function(lines, timeout = 120) {
   script <- withr::local_tempfile(lines = lines)
   local_child_library()
-  system2(file.path(R.home("bin"), "Rscript"), script, stdout = TRUE, stderr = TRUE, timeout = 120)
+  rscript <- file.path(R.home("bin"), "Rscript")
+  system2(rscript, script, stdout = TRUE, stderr = TRUE, timeout = timeout)
 }
 
 # Lets a new R process find this smelt, and keeps R CMD check's start-up file from it.

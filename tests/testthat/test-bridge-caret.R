@@ -1,6 +1,6 @@
 pima <- function() {
-  data <- data_from("mlbench", "PimaIndiansDiabetes2")[1:240, ]
-  data[c("pregnant", "glucose", "pressure", "mass", "pedigree", "age", "diabetes")]
+  data <- data_from("MASS", "Pima.tr2")[61:300, ]
+  cbind(data[c("npreg", "glu", "bp", "bmi", "ped", "age")], diabetes = data$type)
 }
 
 control <- function(...) {

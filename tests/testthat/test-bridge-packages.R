@@ -1,9 +1,16 @@
 two_species <- droplevels(iris[51:150, ])
 
-test_that("vip and DALEX read a forest as they read randomForest's", {
-  needs("vip", "DALEX")
+# vip is not on CRAN, so the package can't suggest it.
+test_that("vip reads a forest as it reads randomForest's", {
+  needs("vip")
   forest <- seeded_forest(Species ~ ., two_species, importance = TRUE)
-  expect_close(vip::vi(forest, sort = FALSE)$Importance, smelt::importance(forest, 1))
+  found <- getExportedValue("vip", "vi")(forest, sort = FALSE)
+  expect_close(found$Importance, smelt::importance(forest, 1))
+})
+
+test_that("DALEX reads a forest as it reads randomForest's", {
+  needs("DALEX")
+  forest <- seeded_forest(Species ~ ., two_species)
   explainer <- DALEX::explain(forest, two_species[1:4], rep(0:1, each = 50), verbose = FALSE)
   expect_identical(explainer$model_info$type, "classification")
   expect_close(explainer$y_hat, predict(forest, two_species, "prob")[, 2])
@@ -26,6 +33,37 @@ test_that("a butchered forest is smaller, and predicts the same", {
   small <- butcher::butcher(forest)
   expect_lt(length(serialize(small, NULL)), length(serialize(forest, NULL)) / 2)
   expect_identical(predict(small, iris, "prob"), predict(forest, iris, "prob"))
+})
+
+test_that("every type of prediction survives butcher", {
+  needs("butcher", "survival", "workflows", "parsnip", "recipes")
+  x <- airquality[c("Wind", "Solar.R")]
+  y <- airquality$Temp
+  forests <- list(
+    seeded_forest(x, y, ntree = 30, keep_quantiles = TRUE, corr.bias = TRUE, weights = 0:152),
+    seeded_forest(x, cut(y, 3), ntree = 30, calibrate = TRUE),
+    seeded_forest(x, survival::Surv(y, y < 90), ntree = 30)
+  )
+  for (forest in forests) {
+    small <- butcher::butcher(butcher::butcher(forest))
+    for (type in forest_kind(forest)$types) {
+      expect_identical(predict(small, x, type), predict(forest, x, type))
+    }
+    expect_smelt_error(smelt::feature_importance(small, x, forest$y), "rows", "object")
+  }
+
+  steps <- step_smelt_preprocess(recipes::recipe(Temp ~ ., airquality), Wind, Ozone)
+  types <- list(`quantile regression` = "quantile", regression = c("numeric", "pred_int"))
+  for (mode in names(types)) {
+    levels <- if (mode != "regression") c(0.2, 0.8)
+    model <- parsnip::rand_forest(engine = "smelt", trees = 30)
+    model <- parsnip::set_mode(model, mode, quantile_levels = levels)
+    fit <- parsnip::fit(workflows::workflow(steps, model), airquality)
+    for (type in types[[mode]]) {
+      expected <- predict(fit, airquality, type)
+      expect_identical(predict(butcher::butcher(fit), airquality, type), expected)
+    }
+  }
 })
 
 test_that("caretEnsemble stacks a forest", {

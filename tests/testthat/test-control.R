@@ -161,3 +161,24 @@ test_that("workers honour the limits that were set for them", {
   withr::defer(parallel::stopCluster(cluster))
   expect_equal(parallel::clusterEvalQ(cluster, asNamespace("smelt")$thread_count())[[1]], 1)
 })
+
+test_that("a mirai daemon takes one thread, as a socket worker does", {
+  needs("mirai")
+  local_child_library()
+  mirai::daemons(1, .compute = "threads")
+  withr::defer(mirai::daemons(0, .compute = "threads"))
+  found <- mirai::mirai(asNamespace("smelt")$thread_count(), .compute = "threads")
+  expect_equal(mirai::call_mirai(found)$data, 1)
+})
+
+test_that("one thread needs no other, and can still be stopped", {
+  skip_if_not(file.exists("/proc/self/status"))
+  output <- in_new_process(c(
+    "threads <- function() length(list.files('/proc/self/task'))",
+    "options(smelt.threads = 1); x <- matrix(runif(1e5), 1e4); invisible(loadNamespace('smelt'))",
+    "before <- threads(); setTimeLimit(elapsed = 1)",
+    "found <- try(smelt::randomForest(x[, -1], x[, 1], ntree = 1e5, maxnodes = 99), silent = TRUE)",
+    "cat(threads() - before, grepl('time limit', found))"
+  ))
+  expect_identical(output, "0 TRUE")
+})

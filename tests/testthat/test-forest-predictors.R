@@ -108,7 +108,7 @@ test_that("logical, date, time and duration columns work as numbers", {
   in_minutes <- typed
   units(in_minutes$wait) <- "mins"
   expect_identical(predict(forest, in_minutes), predict(forest, typed))
-  expect_smelt_error(predict(forest, transform(typed, day = format(day))), "day was a date")
+  expect_smelt_error(predict(forest, transform(typed, day = days)), "day was a date")
 })
 
 test_that("containers and column order do not matter", {

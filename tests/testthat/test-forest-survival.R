@@ -65,3 +65,24 @@ test_that("other kinds of survival data are refused", {
   expect_smelt_error(grow(-1:135, rep(1, 137)), "negative")
   expect_smelt_error(grow(1:137, rep(0, 137)), "event")
 })
+
+test_that("the long leaves of shallow trees give the curves and medians of survfit()", {
+  needs("survival")
+  withr::local_seed(1)
+  x <- data.frame(g = gl(3, 1, 900), z = runif(900))
+  y <- survival::Surv(rexp(900, as.integer(x$g)), runif(900) < 0.8)
+  forest <- one_tree(x["g"], y)
+  times <- c(0.1, 0.5, 2)
+  theirs <- matrix(summary(survival::survfit(y ~ x$g), times, extend = TRUE)$cumhaz, 3)
+  expect_close(predict(forest, x[1:3, ], "hazard", times = times), t(theirs))
+  unseen <- suppressWarnings(predict(forest, data.frame(g = "new"), "hazard", times = times))
+  expect_close(unseen, rowMeans(theirs))
+
+  mixed <- smelt::combine(
+    seeded_forest(x, y, ntree = 5, max_depth = 2), seeded_forest(x, y, ntree = 5)
+  )
+  new <- rbind(x[1:40, ], data.frame(g = "1", z = NA))
+  found <- lapply(c("survival", "time"), function(type) suppressWarnings(predict(mixed, new, type)))
+  first_past <- apply(found[[1]] <= 0.5, 1, function(is_past) which(is_past)[1])
+  expect_close(found[[2]], mixed$event_times[first_past])
+})

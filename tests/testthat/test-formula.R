@@ -14,7 +14,7 @@ test_that("a removed variable must exist", {
 test_that("sums and differences keep the variables that terms() keeps", {
   formulas <- c(
     mpg ~ . - wt, mpg ~ wt - wt + hp + wt, mpg ~ (wt + hp) - (hp - qsec), mpg ~ log(wt) + . - cyl,
-    mpg ~ . + log(wt) - log(wt), mpg ~ hp - (wt + qsec) + qsec
+    mpg ~ . + log(wt) - log(wt), mpg ~ . - (wt + qsec) + qsec
   )
   for (formula in formulas) {
     expected <- attr(stats::terms(formula, data = mtcars), "term.labels")
@@ -91,4 +91,38 @@ test_that("a copy of the response is left out, unless it is named or alone", {
   expect_identical(kept$selected, "disp")
   expect_identical(used(seeded_forest(mtcars[, 6] ~ wt + hp, mtcars, ntree = 5)), c("wt", "hp"))
   expect_identical(used(seeded_forest(mtcars["wt"], mtcars$wt, ntree = 5)), "wt")
+})
+
+test_that("a removed term that removes nothing is an error", {
+  drop <- c("hp", "cyl")
+  refused <- c(
+    mpg ~ . - c(hp, cyl), mpg ~ . - log(hp), mpg ~ . - hp:cyl, mpg ~ . - "hp", mpg ~ wt - hp,
+    mpg ~ -hp + ., mpg ~ . - (hp + log(cyl)), mpg ~ log(hp) + wt - hp, mpg ~ (wt + hp - cyl)^2,
+    mpg ~ wt * hp - wt:cyl, mpg ~ wt + (qsec - hp), mpg ~ . - drop, mpg ~ . - mtcars$hp - 1
+  )
+  for (formula in refused) {
+    expect_smelt_error(smelt::randomForest(formula, mtcars), "removes|lacks")
+    expect_smelt_error(smelt::dummyVars(formula, mtcars), "removes|lacks")
+  }
+  expect_smelt_error(update(seeded_forest(mpg ~ ., mtcars, ntree = 1), . ~ . - hq), "removes `hq`")
+  accepted <- c(
+    mpg ~ . - hp - hp, mpg ~ . - (hp + cyl) - 1, mpg ~ . - hp * cyl, mpg ~ . - mpg, mpg ~ -1 + .,
+    mpg ~ (wt + hp)^2 - hp:wt, mpg ~ wt + I(hp - cyl), mpg ~ . + log(hp) - log(hp)
+  )
+  for (formula in accepted) {
+    expect_identical(
+      ncol(encoded(formula, mtcars)), length(labels(stats::terms(formula, data = mtcars)))
+    )
+  }
+})
+
+test_that("arguments may be named after a formula", {
+  expect_identical(
+    withr::with_seed(1, smelt::select_features(Species ~ ., iris, method = "lasso")),
+    withr::with_seed(1, smelt::select_features(Species ~ ., iris, "lasso"))
+  )
+  expect_identical(
+    smelt::score_features(data = iris, method = "kruskal", formula = Species ~ .),
+    smelt::score_features(Species ~ ., iris, "kruskal")
+  )
 })

@@ -65,3 +65,63 @@ test_that("labels that only resemble numbers pass", {
     expect_no_condition(smelt::dummyVars(~., data.frame(x = values)))
   }
 })
+
+test_that("amounts with a currency, a percent sign or a unit are refused", {
+  amounts <- round(mtcars$disp * 12.3, 1)
+  spellings <- list(
+    paste0("$", mtcars$mpg), paste0("-US$", format(amounts, big.mark = ",")),
+    paste0(mtcars$hp, "%"),
+    paste(format(amounts, decimal.mark = ",", big.mark = "."), "\u20ac"), paste("EUR", mtcars$hp),
+    iconv(paste0("\u00a3", amounts), "UTF-8", "latin1"), paste0("(", amounts, ")"),
+    format(round(amounts), big.mark = " "), paste(mtcars$wt, "kg"), paste0("\u2212", mtcars$hp)
+  )
+  for (odd in spellings) {
+    expect_smelt_error(smelt::randomForest(odd ~ cyl, mtcars), "odd.*numbers", "data")
+    expect_smelt_error(smelt::randomForest(mpg ~ odd, mtcars), "odd.*numbers", "data")
+  }
+  labels <- list(paste(2:13, "years"), paste0("E11.", 1:20), c("$5", "$10"), paste0("Q", 1:40))
+  for (values in labels) {
+    expect_no_condition(smelt::dummyVars(~., data.frame(x = values)))
+  }
+})
+
+test_that("imputers fill blank cells as they fill missing ones", {
+  missing <- transform(iris, Species = replace(as.character(Species), c(3, 140), NA))
+  blank <- transform(missing, Species = replace(Species, c(3, 140), c("", " ")))
+  for (method in c("forestImpute", "modeImpute")) {
+    fill <- function(x) as.character(withr::with_seed(1, processed(x, method, ntree = 20))$Species)
+    expect_false(anyNA(fill(missing)))
+    expect_identical(fill(blank), fill(missing))
+    expect_identical(fill(transform(blank, Species = factor(Species))), fill(missing))
+  }
+  forest <- seeded_forest(Sepal.Length ~ ., missing, ntree = 9)
+  expect_identical(predict(forest, blank), predict(forest, missing))
+})
+
+test_that("every export takes blank cells, and names and levels in a broken encoding", {
+  needs(entry_packages, "ggplot2")
+  withr::local_pdf(NULL)
+  blank <- broken <- entry_table(80)
+  blank$group[c(2, 9)] <- c("", " ")
+  names(broken)[c(1, 2, 5)] <- c("caf\xe9", strrep("long \xff", 12), "\xe9t\xe9")
+  broken[[5]][broken[[5]] == "u"] <- "na\xefve"
+  # readr marks whatever it reads as UTF-8.
+  marked <- broken
+  Encoding(names(marked)) <- Encoding(marked[[5]]) <- "UTF-8"
+  for (table in list(blank, broken, marked)) {
+    case <- entry_case(table)
+    calls <- c(entry_calls, lapply(plot_calls, function(call) call("print", call)))
+    errors <- Filter(length, lapply(calls, entry_error, case))
+    expect_identical(paste(names(errors), lapply(errors, conditionMessage)), character())
+  }
+})
+
+test_that("an error can name a column or a value in a broken encoding", {
+  for (encoding in c("unknown", "UTF-8")) {
+    name <- `Encoding<-`("caf\xe9", encoding)
+    x <- stats::setNames(data.frame(c("a", "b"), 1:2), c(name, "n"))
+    fit <- smelt::preProcess(x, "oneHot")
+    expect_smelt_error(predict(fit, x[2]), "caf<e9>|caf.xe9", "data")
+    expect_smelt_error(predict(fit, replace(x, 1, name)), "caf.*caf", "data")
+  }
+})

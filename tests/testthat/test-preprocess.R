@@ -45,7 +45,7 @@ test_that("principal components match caret up to sign", {
 })
 
 test_that("imputation matches caret on real missing values", {
-  pima <- data_from("mlbench", "PimaIndiansDiabetes2")
+  pima <- data_from("MASS", "Pima.tr2")
   for (data in list(airquality, pima, as.matrix(airquality))) {
     expect_like_caret(data, "medianImpute")
     expect_like_caret(data, c("BoxCox", "scale", "medianImpute"))

@@ -95,3 +95,55 @@ test_that("the next write to a path clears the draft that a killed process left 
   write_to(file.path(parent, "existing"), overwrite = FALSE)
   expect_identical(dir.exists(drafts), c(FALSE, FALSE, TRUE))
 })
+
+test_that("a path inside the input's folder is refused, unless only some of its files are read", {
+  needs("arrow", "dplyr")
+  lake <- withr::local_tempdir()
+  at <- function(...) file.path(lake, ...)
+  arrow::write_dataset(mtcars, at("in"))
+  arrow::write_dataset(cbind(mtcars, year = 2024), at("hive"), partitioning = "year")
+  arrow::write_dataset(mtcars, at("nested"), partitioning = "cyl", hive_style = FALSE)
+  before <- contents(lake)
+  inputs <- list(
+    `in` = arrow::open_dataset(at("in")), hive = arrow::open_dataset(at("hive")),
+    nested = arrow::open_dataset(at("nested"), partitioning = "cyl")
+  )
+  for (name in names(inputs)) {
+    for (input in list(inputs[[name]], dplyr::filter(inputs[[name]], mpg > 0))) {
+      for (path in c(at(name, "pred"), at(name, "a", "b"), at("new", "..", name, "pred"))) {
+        expect_smelt_error(write_to(path, input), "lies inside", "argument")
+      }
+    }
+  }
+  expect_identical(contents(lake), before)
+
+  expect_identical(nrow(write_to(at("in-pred"), inputs$`in`)), 32L)
+  arrow::write_parquet(mtcars, at("lone.parquet"))
+  expect_identical(nrow(write_to(at("pred"), arrow::open_dataset(at("lone.parquet")))), 32L)
+})
+
+test_that("a part that was edited and saved under its name is no longer replaced", {
+  needs("arrow")
+  out <- withr::local_tempdir()
+  file <- write_to(out)$files
+  part <- arrow::read_parquet(file, as_data_frame = FALSE, mmap = FALSE)
+  part$mpg <- part$mpg + 1
+  arrow::write_parquet(part, file)
+  before <- contents(out)
+  expect_smelt_error(write_to(out), "changed since", "argument")
+  expect_identical(contents(out), before)
+})
+
+test_that("a result that could not be read fails before it replaces another", {
+  needs("arrow")
+  out <- withr::local_tempdir()
+  write_to(out)
+  before <- contents(out)
+  forest <- seeded_forest(mpg ~ ., mtcars, ntree = 9, keep_quantiles = TRUE)
+  write <- function(input, ...) predict(forest, input, ..., path = out, overwrite = TRUE)
+  input <- arrow::arrow_table(mtcars)
+  expect_smelt_error(write(input, "quantile", quantiles = c(0.5, 0.5)), "more than one column")
+  input$runs <- arrow::call_function("run_end_encode", arrow::Array$create(1:32))
+  expect_smelt_error(write(input), "Parquet.*runs", "data")
+  expect_identical(contents(out), before)
+})

@@ -75,3 +75,62 @@ test_that("Spark tables are summarised and predicted on the executors", {
   pipeline <- smelt::fit_pipeline(count ~ skewed + day, whole, preProcess = "scale", ntree = 9)
   expect_identical(from_spark(predict(pipeline, table))$.pred, unname(predict(pipeline, whole)))
 })
+
+test_that("Spark's types are used as in memory, and keep their digits", {
+  needs("bit64")
+  connection <- local_spark()
+  columns <- c(
+    byte = "CAST(v AS BYTE)", int = "CAST(v AS INT)", float = "CAST(v / 4 AS FLOAT)",
+    long = "9007199254740993L + v", money = "CAST(v / 4 AS DECIMAL(9, 2))",
+    key = "CAST(12345678901234567890BD + v AS DECIMAL(20, 0))", day = "date_from_unix_date(v)",
+    time = "timestamp_micros(1700000000123457L + v)",
+    clock = "TIMESTAMP_NTZ '2024-01-01 00:30:00.000001' + make_dt_interval(v)",
+    wait = "make_dt_interval(0, 0, 0, v / 4)"
+  )
+  others <- c(
+    text = "CAST(date_from_unix_date(v) AS STRING)", bytes = "CAST(CAST(v AS STRING) AS BINARY)",
+    list = "array(v, 1)", map = "map(coalesce(v, 0), 'a')", struct = "named_struct('a', v)",
+    months = "make_ym_interval(0, v)", old = "timestamp_seconds(-2e10 + v)", flag = "v > 2",
+    odd = "array(CAST('NaN' AS DOUBLE), -1e308 * v)", nothing = "NULL"
+  )
+  select <- function(table, ...) {
+    sparklyr::sdf_register(spark_select(sparklyr::spark_dataframe(table), c(...)))
+  }
+  all <- c(columns, others)
+  values <- spark_table(connection, list(data.frame(v = c(1L, NA, 4L, 7L))))
+  table <- select(values, paste(all, "AS", names(all)))
+  # Whether a part may be null can change.
+  types <- function(table) {
+    gsub("true|false", "", vapply(sparklyr::sdf_schema(table), `[[`, "", "type"))
+  }
+  as_text <- function(table) {
+    names <- names(types(table))
+    from_spark(select(table, sprintf("CAST(`%1$s` AS STRING) AS `%1$s`", names)))
+  }
+
+  filled <- predict(smelt::preProcess(table, list(medianImpute = names(columns))), table)
+  kept <- setdiff(names(all), c("byte", "int", "float"))
+  expect_identical(types(filled)[kept], types(table)[kept])
+  before <- as_text(table)
+  after <- as_text(filled)
+  expect_identical(after[-2, kept], before[-2, kept])
+  expect_identical(after[names(others)], before[names(others)])
+  exact <- c("money", "day", "time", "clock", "wait")
+  expect_identical(unlist(after[2, exact]), unlist(before[3, exact]))
+  expect_identical(as.double(after$float), c(0.25, 1, 1, 1.75))
+
+  withr::local_timezone("America/New_York")
+  dates <- select(table, "clock", "text")
+  parts <- from_spark(predict(smelt::preProcess(dates, "dateParts"), dates))
+  expect_identical(
+    unlist(parts[1, c("clock_day", "clock_hour", "text_day")], FALSE, FALSE), c(2, 0, 2)
+  )
+  x <- data.frame(int = 1:20)
+  forest <- seeded_forest(x, as.difftime(x$int / 7, units = "mins"), ntree = 5)
+  found <- select(
+    predict(forest, select(table, "coalesce(int, 2) AS int")),
+    "CAST(CAST(`.pred` AS INTERVAL SECOND) AS DECIMAL(18, 6)) AS p"
+  )
+  expected <- predict(forest, data.frame(int = c(1, 2, 4, 7)))
+  expect_close(from_spark(found)$p, as.double(expected, units = "secs"), 1e-6)
+})

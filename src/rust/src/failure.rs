@@ -12,8 +12,6 @@ pub(crate) enum Failure {
     Core(Error),
     /// A bug: R's code broke an entry point's contract, or Rust's code panicked.
     Internal(String),
-    /// The system would not start the threads.
-    Threads,
     /// R began a jump, for an interrupt or an error. It resumes once Rust has returned.
     Unwind,
 }
@@ -36,7 +34,6 @@ impl From<Failure> for Error {
         match failure {
             Failure::Core(error) => error,
             Failure::Internal(message) => Self::Internal(message),
-            Failure::Threads => Self::OutOfMemory,
             Failure::Unwind => Self::Cancelled,
         }
     }
@@ -61,7 +58,6 @@ pub(crate) fn reply<T: Into<Robj>>(body: impl FnOnce() -> Outcome<T>) -> Robj {
     let mut detail = String::new();
     let (kind, number) = match failure {
         Failure::Unwind | Failure::Core(Error::Cancelled) => ("unwind", 0),
-        Failure::Threads => ("threads", 0),
         Failure::Internal(message) | Failure::Core(Error::Internal(message)) => {
             detail = message;
             ("internal", 0)

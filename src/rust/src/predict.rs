@@ -2,10 +2,11 @@
 
 use extendr_api::prelude::*;
 use ndarray::{Array2, ArrayView2};
-use smelt_core::forest::kind::{cumulative_hazards, median_times};
-use smelt_core::forest::{self as core, Count, Means, Truth};
+use smelt_core::forest::{
+    self as core, cumulative_hazards, median_times, Count, Means, Rows, Truth,
+};
 use smelt_core::frame::MISSING_INTEGER;
-use smelt_core::Error;
+use smelt_core::{Control, Error};
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
@@ -133,8 +134,12 @@ fn rust_cumulative_hazards(rows: Robj, first_column: Robj, columns: i32, job: Ro
 }
 
 #[extendr]
-fn rust_median_times(rows: Robj, job: Robj) -> Robj {
-    reply(|| vector_of(&on_rows(&rows, &job, median_times)?))
+fn rust_median_times(rows: Robj, event_times: i32, job: Robj) -> Robj {
+    reply(|| {
+        let medians =
+            |rows: Rows, control: &Control| median_times(rows, event_times as usize, control);
+        vector_of(&on_rows(&rows, &job, medians)?)
+    })
 }
 
 #[extendr]

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{channel, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::handoff::Handoff;
 use crate::memory::reserve;
 use crate::{Error, Result};
 
@@ -23,6 +22,7 @@ pub struct Control {
     cancelled: AtomicBool,
     done: AtomicUsize,
     total: AtomicUsize,
+    watch: Option<fn(&Control)>,
 }
 
 impl Control {
@@ -34,7 +34,13 @@ impl Control {
             cancelled: AtomicBool::new(false),
             done: AtomicUsize::new(0),
             total: AtomicUsize::new(0),
+            watch: None,
         }
+    }
+
+    /// Uses only the caller's thread, which gets its chance to cancel in `watch`, at every check.
+    pub fn watched(watch: fn(&Control)) -> Self {
+        Self { watch: Some(watch), ..Self::new(1) }
     }
 
     /// Asks the job to stop at its next check.
@@ -52,6 +58,9 @@ impl Control {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        if let Some(watch) = self.watch {
+            watch(self);
+        }
         if self.cancelled.load(Relaxed) {
             return Err(Error::Cancelled);
         }
@@ -135,19 +144,12 @@ impl Control {
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (sender, receiver) = channel();
-        let thread = std::thread::Builder::new()
-            .spawn(move || sender.send(work()).is_ok())
+        let handoff = Arc::new(Handoff::default());
+        let shared = Arc::clone(&handoff);
+        std::thread::Builder::new()
+            .spawn(move || shared.fill(work))
             .map_err(|_| Error::OutOfMemory)?;
-        loop {
-            match receiver.recv_timeout(Duration::from_millis(20)) {
-                Ok(result) => return result,
-                Err(RecvTimeoutError::Timeout) => self.check()?,
-                Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(
-                    thread.join().expect_err("only a panic sends nothing"),
-                ),
-            }
-        }
+        handoff.wait(|| self.check())?
     }
 }
 
@@ -215,6 +217,21 @@ mod tests {
     fn the_first_failure_in_order_wins() {
         let fail_late = |i| if i < 70 { Ok(i) } else { Err(Error::Missing(i)) };
         assert_eq!(Control::new(4).map(0..500, fail_late), Err(Error::Missing(70)));
+    }
+
+    #[test]
+    fn a_watch_can_cancel_a_job_on_its_own_thread() {
+        let control = Control::watched(|control| {
+            if control.progress() >= 0.5 {
+                control.cancel();
+            }
+        });
+        control.announce(10);
+        let result = control.map(0..10, |_| {
+            control.advance(1);
+            Ok(())
+        });
+        assert_eq!((result, control.progress()), (Err(Error::Cancelled), 0.5));
     }
 
     #[test]

@@ -11,6 +11,7 @@ pub mod explain;
 pub mod filter;
 pub mod forest;
 pub mod frame;
+pub mod handoff;
 mod linalg;
 pub mod linear;
 mod math;

@@ -8,7 +8,7 @@ use super::pass::{Pass, Tiling, Visit};
 use super::sampling::OutOfBag;
 use crate::frame::MISSING;
 use crate::rng::hash;
-use crate::tree::{Tile, Tree};
+use crate::tree::{Reach, Tile, Tree};
 use crate::{memory, Control, Error, Result};
 
 /// About the leaves that one task holds.
@@ -20,6 +20,43 @@ pub(super) struct Landing {
     pub(super) tree: u32,
     pub(super) leaf: u32,
     pub(super) weight: f64,
+}
+
+/// The leaves of one row.
+#[derive(Clone, Copy)]
+pub(super) enum Landings<'a> {
+    /// At most one in each tree.
+    Listed(&'a [Landing]),
+    /// Those of a divided row with these values. They may be most of the forest's, so they are
+    /// never held all at once.
+    Divided { tiling: &'a Tiling<'a>, trees: usize, values: &'a [f64] },
+}
+
+impl Landings<'_> {
+    /// Calls `visit` with each, tree by tree.
+    #[inline]
+    pub(super) fn each(self, mut visit: impl FnMut(Landing) -> Result<()>) -> Result<()> {
+        match self {
+            Self::Listed(landings) => landings.iter().copied().try_for_each(visit),
+            Self::Divided { tiling, trees, values } => {
+                let mut reached = Vec::new();
+                (0..trees).try_for_each(|tree| {
+                    tiling.reach(tree, values, &mut reached)?;
+                    reached.iter().try_for_each(|&Reach { leaf, weight }| {
+                        visit(Landing { tree: tree as u32, leaf, weight })
+                    })
+                })
+            }
+        }
+    }
+
+    /// The number of trees that the row meets, which is the sum of the weights.
+    pub(super) fn trees(self) -> usize {
+        match self {
+            Self::Listed(landings) => landings.len(),
+            Self::Divided { trees, .. } => trees,
+        }
+    }
 }
 
 /// Rows whose leaves can be found.
@@ -54,7 +91,7 @@ impl<'a> Rows<'a> {
         self,
         width: usize,
         scratch: impl Fn() -> S + Sync,
-        describe: impl Fn(&mut S, Option<usize>, &[Landing], &mut [f64]) -> Result<()> + Sync,
+        describe: impl Fn(&mut S, Option<usize>, Landings, &mut [f64]) -> Result<()> + Sync,
         control: &Control,
     ) -> Result<Vec<f64>> {
         let (count, trees, tiling) = match self {
@@ -74,8 +111,16 @@ impl<'a> Rows<'a> {
             self.land(tiling.as_ref(), start, landings, control)?;
             // Rows with the same leaves are common among factors, and have the same result.
             let mut firsts = HashMap::new();
-            for (row, own) in landings.iter().enumerate().filter(|(_, own)| !own.is_empty()) {
+            for (row, own) in landings.iter().enumerate() {
                 control.check()?;
+                if own.is_empty() {
+                    let Some(tiling) = &tiling else { continue };
+                    if let Some(values) = &tiling.divided_values(start + row) {
+                        let own = Landings::Divided { tiling, trees, values };
+                        describe(scratch, None, own, &mut out[row * width..][..width])?;
+                    }
+                    continue;
+                }
                 let training_row = if let Self::OutOfBag { rows, .. } = self {
                     Some(rows[start + row])
                 } else {
@@ -86,6 +131,7 @@ impl<'a> Rows<'a> {
                 if first < row && training_row.is_none() && landings[first] == *own {
                     out.copy_within(first * width..(first + 1) * width, row * width);
                 } else {
+                    let own = Landings::Listed(own);
                     describe(scratch, training_row, own, &mut out[row * width..][..width])?;
                 }
             }
@@ -96,7 +142,7 @@ impl<'a> Rows<'a> {
         Ok(results)
     }
 
-    /// Lists the leaves of the rows from `start` on.
+    /// Lists the leaves of the rows from `start` on, but for those that are divided.
     fn land(
         self,
         tiling: Option<&Tiling>,
@@ -119,12 +165,9 @@ impl<'a> Rows<'a> {
         }
         let Some(tiling) = tiling else { return Ok(()) };
         tiling.visit(&mut Tile::default(), start..start + landings.len(), control, |visit| {
-            let Visit { tree, rows, leaves, divided } = visit;
-            let whole = rows.iter().map(|&row| (row, leaves[row as usize], 1.0));
-            for (row, leaf, weight) in
-                whole.chain(divided.iter().map(|reach| (reach.row, reach.leaf, reach.weight)))
-            {
-                landings[row as usize].push(Landing { tree: tree as u32, leaf, weight });
+            let Visit { tree, rows, leaves, .. } = visit;
+            for row in rows.iter().map(|&row| row as usize) {
+                landings[row].push(Landing { tree: tree as u32, leaf: leaves[row], weight: 1.0 });
             }
             Ok(())
         })

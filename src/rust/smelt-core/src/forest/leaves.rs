@@ -45,13 +45,13 @@ fn fill<T: Send>(
         let rows = index * size..index * size + out.nrows();
         tiling.visit(tile, rows, control, |Visit { tree, rows, leaves, divided }| {
             for &row in &*rows {
-                let whole = Reach { row, leaf: leaves[row as usize], weight: 1.0 };
+                let whole = Reach { leaf: leaves[row as usize], weight: 1.0 };
                 out[[row as usize, tree]] = describe(pass.trees[tree], &[whole])?;
             }
-            for reached in divided.chunk_by(|a, b| a.row == b.row) {
-                out[[reached[0].row as usize, tree]] = describe(pass.trees[tree], reached)?;
-            }
-            Ok(())
+            divided.each(|row, reached| {
+                out[[row, tree]] = describe(pass.trees[tree], reached)?;
+                Ok(())
+            })
         })
     };
     control.fold(tiles, Tile::default, work, drop)

@@ -78,18 +78,16 @@ pub fn aggregate_means(
                     state.add(row as usize, value);
                 }
             }
-            for reached in divided.chunk_by(|a, b| a.row == b.row) {
+            divided.each(|row, reached| {
                 let values = reached.iter().flat_map(|reach| {
                     tree.node(reach.leaf).map(|leaf| (reach.weight, leaf.value()))
                 });
-                let (row, mean) = (
-                    reached[0].row as usize,
-                    values.clone().map(|(weight, value)| weight * value).sum(),
-                );
+                let mean = values.clone().map(|(weight, value)| weight * value).sum();
                 state.add(row, mean);
                 state.squares[row] +=
                     values.map(|(weight, value)| weight * (value - mean).powi(2)).sum::<f64>();
-            }
+                Ok(())
+            })?;
             if let Some(truth) = truth {
                 curve.push(vectorized!({
                     for (row, error) in errors.iter_mut().enumerate() {

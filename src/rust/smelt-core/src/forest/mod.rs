@@ -2,6 +2,7 @@
 
 mod concordance;
 mod fit;
+mod hazards;
 mod importance;
 pub mod kind;
 mod landings;
@@ -20,6 +21,7 @@ mod votes;
 
 pub use concordance::concordance;
 pub use fit::{fit, pool_importance, Forest};
+pub use hazards::{cumulative_hazards, median_times};
 pub use importance::{Contribution, Importance};
 pub use landings::Rows;
 pub use leaves::{leaf_numbers, leaf_values};

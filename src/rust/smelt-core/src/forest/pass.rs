@@ -131,8 +131,29 @@ pub(super) struct Visit<'a> {
     pub(super) rows: &'a mut Vec<u32>,
     /// Their leaves, indexed by row.
     pub(super) leaves: &'a [u32],
-    /// The leaves of the divided rows, row by row.
-    pub(super) divided: &'a [Reach],
+    pub(super) divided: Divided<'a>,
+}
+
+/// A tile's divided rows in one tree. Each may reach every leaf, so they are found one at a time.
+pub(super) struct Divided<'a> {
+    tiling: &'a Tiling<'a>,
+    control: &'a Control,
+    tree: usize,
+    /// Each one's place in the tile, and its values.
+    rows: &'a [(u32, Vec<f64>)],
+    reached: &'a mut Vec<Reach>,
+}
+
+impl Divided<'_> {
+    /// Calls `visit` with each row and its leaves.
+    pub(super) fn each(self, mut visit: impl FnMut(usize, &[Reach]) -> Result<()>) -> Result<()> {
+        for (row, values) in self.rows {
+            self.control.check()?;
+            self.tiling.reach(self.tree, values, self.reached)?;
+            visit(*row as usize, self.reached)?;
+        }
+        Ok(())
+    }
 }
 
 /// A [`Pass`] whose trees are ready for its rows.
@@ -159,6 +180,22 @@ impl<'a> Tiling<'a> {
         self.route.tile_rows(self.pass.frame, threads)
     }
 
+    /// The values of a row of the frame, if it is divided.
+    pub(super) fn divided_values(&self, row: usize) -> Option<Vec<f64>> {
+        (self.pass.unseen?.kinds[row] == RowKind::Divided as u8).then(|| self.pass.frame.row(row))
+    }
+
+    /// Fills `reached` with the leaves in one `tree` of a divided row with these `values`.
+    pub(super) fn reach(
+        &self,
+        tree: usize,
+        values: &[f64],
+        reached: &mut Vec<Reach>,
+    ) -> Result<()> {
+        let seen = self.pass.unseen.map_or(&[][..], |unseen| unseen.seen);
+        reach_leaves(self.pass.trees[tree], &self.covers[tree], seen, values, reached)
+    }
+
     /// Calls `visit` for each tree in turn. There may be at most [`Self::tile_rows`] of `rows`.
     pub(super) fn visit(
         &self,
@@ -168,16 +205,15 @@ impl<'a> Tiling<'a> {
         mut visit: impl FnMut(Visit) -> Result<()>,
     ) -> Result<()> {
         self.route.load(self.pass.frame, rows.clone(), tile)?;
-        let (mut divided_rows, mut divided) = (Vec::new(), Vec::new());
+        let (mut divided_rows, mut reached) = (Vec::new(), Vec::new());
         if let Some(unseen) = self.pass.unseen {
-            let is =
-                |row: u32, kind: RowKind| unseen.kinds[rows.start + row as usize] == kind as u8;
-            let own = tile.rows.iter().filter(|&&row| is(row, RowKind::Divided));
-            divided_rows
-                .extend(own.map(|&row| (row, self.pass.frame.row(rows.start + row as usize))));
-            tile.rows.retain(|&row| is(row, RowKind::Ordinary));
+            let with_values =
+                |&row: &u32| Some((row, self.divided_values(rows.start + row as usize)?));
+            divided_rows.extend(tile.rows.iter().filter_map(with_values));
+            let kinds = &unseen.kinds[rows.clone()];
+            tile.rows.retain(|&row| kinds[row as usize] == RowKind::Ordinary as u8);
         }
-        for (index, &tree) in self.pass.trees.iter().enumerate() {
+        for index in 0..self.pass.trees.len() {
             control.check()?;
             if let Some(out_of_bag) = self.pass.out_of_bag {
                 out_of_bag.list(index, rows.clone(), &mut tile.rows);
@@ -185,17 +221,14 @@ impl<'a> Tiling<'a> {
             if self.pass.out_of_bag.is_some() || !tile.rows.is_empty() {
                 self.route.find_leaves(self.pass.trees, index, tile)?;
             }
-            divided.clear();
-            for (row, values) in &divided_rows {
-                let seen = self.pass.unseen.map_or(&[][..], |unseen| unseen.seen);
-                reach_leaves(tree, &self.covers[index], seen, (*row, values), &mut divided)?;
-            }
-            visit(Visit {
+            let divided = Divided {
+                tiling: self,
+                control,
                 tree: index,
-                rows: &mut tile.rows,
-                leaves: &tile.leaves,
-                divided: &divided,
-            })?;
+                rows: &divided_rows,
+                reached: &mut reached,
+            };
+            visit(Visit { tree: index, rows: &mut tile.rows, leaves: &tile.leaves, divided })?;
         }
         control.advance(rows.len());
         Ok(())

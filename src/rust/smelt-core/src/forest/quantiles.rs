@@ -6,7 +6,7 @@
 
 use ndarray::{ArrayView2, Axis};
 
-use super::landings::{Landing, Rows};
+use super::landings::{Landing, Landings, Rows};
 use super::neighbours::{Buckets, Weights};
 use super::sampling::OutOfBag;
 use crate::frame::MISSING;
@@ -30,7 +30,8 @@ pub struct Responses {
     slope: f64,
 }
 
-/// One row's distribution: runs of ascending places, and the weight of one place in each.
+/// One row's distribution: runs of ascending places, and the weight of one place in each. A divided
+/// row has too many runs to hold, so it has only their merged places.
 struct Distribution<'a> {
     responses: &'a Responses,
     runs: Vec<(&'a [u32], f64)>,
@@ -72,8 +73,8 @@ impl Responses {
 
     /// Each row's quantiles at `levels`, which may lie outside 0 to 1, row by row.
     pub fn quantiles(&self, rows: Rows, levels: &[f64], control: &Control) -> Result<Vec<f64>> {
-        let quantiles = |weights: &mut Weights, row, landings: &[Landing], out: &mut [f64]| {
-            if let Some(mut distribution) = self.distribution(row, landings)? {
+        let quantiles = |weights: &mut Weights, row, landings: Landings, out: &mut [f64]| {
+            if let Some(mut distribution) = self.distribution(row, landings, weights)? {
                 distribution.merge(weights);
                 out.iter_mut()
                     .zip(levels)
@@ -86,35 +87,38 @@ impl Responses {
 
     /// The level at which each training row's own response falls.
     pub fn levels(&self, rows: Rows, control: &Control) -> Result<Vec<f64>> {
-        let level = |(): &mut (), row: Option<usize>, landings: &[Landing], out: &mut [f64]| {
-            let found = self.distribution(row, landings)?.zip(row.and_then(|row| self.places[row]));
+        let level = |weights: &mut Weights, row, landings: Landings, out: &mut [f64]| {
+            let distribution = self.distribution(row, landings, weights)?;
+            let found = distribution.zip(row.and_then(|row| self.places[row]));
             out[0] = found.map_or(MISSING, |(distribution, place)| {
                 distribution.level(self.sorted[place as usize])
             });
             Ok(())
         };
-        rows.summarise(1, || (), level, control)
+        rows.summarise(1, || Weights::new(self.sorted.len()), level, control)
     }
 
+    /// The runs of a divided row go straight into `weights`.
     fn distribution(
         &self,
         row: Option<usize>,
-        landings: &[Landing],
+        landings: Landings,
+        weights: &mut Weights,
     ) -> Result<Option<Distribution<'_>>> {
         let own = row.and_then(|row| self.places[row]).filter(|_| self.holds_all);
-        let (mut runs, mut total) = (Vec::with_capacity(landings.len()), 0.0);
-        for landing in landings {
-            let run = self
-                .trees
-                .get(landing.tree as usize)
-                .ok_or(Error::Damaged)?
-                .rows_in(landing.leaf as i32);
+        let (mut runs, mut total) = (Vec::with_capacity(landings.trees()), 0.0);
+        landings.each(|Landing { tree, leaf, weight }| {
+            let run = self.trees.get(tree as usize).ok_or(Error::Damaged)?.rows_in(leaf as i32);
             let others = run.len().saturating_sub(own.is_some().into());
             if others > 0 {
-                runs.push((run, landing.weight / others as f64));
-                total += landing.weight;
+                match landings {
+                    Landings::Listed(_) => runs.push((run, weight / others as f64)),
+                    Landings::Divided { .. } => weights.add(run, weight / others as f64),
+                }
+                total += weight;
             }
-        }
+            Ok(())
+        })?;
         Ok((total > 0.0).then_some(Distribution {
             responses: self,
             runs,
@@ -148,6 +152,9 @@ impl Distribution<'_> {
 
     /// The first and the last place.
     fn ends(&self) -> [u32; 2] {
+        if let Some((first, last)) = self.merged.first().zip(self.merged.last()) {
+            return [first.0, last.0];
+        }
         let is_other = |place: &&u32| Some(**place) != self.own;
         let first = self.runs.iter().filter_map(|run| run.0.iter().find(is_other)).min();
         let last = self.runs.iter().filter_map(|run| run.0.iter().rfind(is_other)).max();

@@ -123,8 +123,7 @@ pub fn aggregate_votes(
                     });
                 }
             }
-            for reached in divided.chunk_by(|a, b| a.row == b.row) {
-                let row = reached[0].row as usize;
+            divided.each(|row, reached| {
                 let counts = &mut counts[row * classes..][..classes];
                 for reach in reached {
                     let add = |class: usize, share: f64| counts[class] += reach.weight * share;
@@ -133,7 +132,8 @@ pub fn aggregate_votes(
                 if let Some(running) = &mut running {
                     (0..classes).for_each(|class| running.challenge(row, class, counts));
                 }
-            }
+                Ok(())
+            })?;
             let remaining = pass.trees.len() - 1 - index;
             if !worth.is_empty() && remaining < index && remaining.is_multiple_of(DECISION_INTERVAL)
             {

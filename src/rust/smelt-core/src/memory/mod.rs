@@ -4,6 +4,7 @@
 //! faster, is allocated through this module, and fails with [`Error::OutOfMemory`]. Smaller
 //! allocations are covered by the [`reserve`].
 
+mod headroom;
 mod hints;
 pub mod reserve;
 mod system;
@@ -14,17 +15,8 @@ use bytemuck::Zeroable;
 use ndarray::{Array2, ShapeBuilder};
 
 use crate::{Error, Result};
+pub use headroom::{affordable_threads, is_within_reach, Headroom};
 pub(crate) use hints::{prefetch, random_access_table};
-pub use system::has_room_for;
-
-/// Below this, asking the system what it has left would take longer than the allocation.
-const LARGE: usize = 16 << 20;
-
-/// Whether it is safe to ask for `bytes`. Linux grants more than it has, and ends the process
-/// once the pages are used.
-pub fn is_within_reach(bytes: usize) -> bool {
-    bytes < LARGE || has_room_for(bytes)
-}
 
 fn attempt<T>(bytes: usize, allocate: impl FnOnce() -> Option<T>) -> Result<T> {
     is_within_reach(bytes).then(|| reserve::sparing(allocate)).flatten().ok_or(Error::OutOfMemory)
@@ -36,6 +28,15 @@ pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
         let mut items = Vec::new();
         items.try_reserve_exact(len).ok().map(|()| items)
     })
+}
+
+/// Makes room in `items` for `more`, by doubling.
+pub fn reserve_more<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    if items.capacity() - items.len() >= more {
+        return Ok(());
+    }
+    let growth = more.max(items.len());
+    attempt(growth.saturating_mul(size_of::<T>()), || items.try_reserve_exact(growth).ok())
 }
 
 /// `len` copies of `value`.

@@ -7,7 +7,6 @@ mod survival;
 mod unsupervised;
 
 pub(crate) use contract::Kind;
-pub use survival::{cumulative_hazards, median_times};
 
 use crate::record::Fields;
 use crate::Result;

@@ -5,17 +5,15 @@
 //! summed over all event times. Leaves add up by their mean.
 
 use super::contract::Kind;
-use crate::forest::landings::{Landing, Rows};
 use crate::forest::loss::{Loss, Scoring};
-use crate::frame::MISSING;
 use crate::record::Fields;
 use crate::rng::Rng;
 use crate::sort::{keyed, unkeyed, RadixSorter};
 use crate::tree::search::groups::Groups;
 use crate::tree::search::leader::Leader;
 use crate::tree::search::sample::{Deviations, Sample};
-use crate::tree::{Criterion, Direction, Entry, Grow, Grower, Limits, Tree};
-use crate::{Control, Error, Result};
+use crate::tree::{Criterion, Direction, Entry, Grow, Grower, Limits};
+use crate::Result;
 
 /// A variance below this share of its first term is only rounding.
 const CANCELLED: f64 = 1e-9;
@@ -232,53 +230,4 @@ impl Criterion for LogRank {
         }
         (best_members != 0).then_some((best, best_members as u32))
     }
-}
-
-/// The jumps of a row's mean cumulative hazard, by event time, in no order.
-fn jumps<'a>(trees: &'a [Tree], landings: &'a [Landing]) -> impl Iterator<Item = Entry> + 'a {
-    let total: f64 = landings.iter().map(|landing| landing.weight).sum();
-    landings.iter().flat_map(move |landing| {
-        let tree = trees[landing.tree as usize];
-        let entries = tree.node(landing.leaf).into_iter().flat_map(move |leaf| tree.entries(leaf));
-        entries.map(move |(time, jump)| (time, jump * landing.weight / total))
-    })
-}
-
-/// Each row's cumulative hazard at `columns` ascending times, row by row. `first_column` has, for
-/// each event time, the first of those that is not before it.
-pub fn cumulative_hazards(
-    rows: Rows,
-    first_column: &[usize],
-    columns: usize,
-    control: &Control,
-) -> Result<Vec<f64>> {
-    let hazards = |(): &mut (), _, landings: &[Landing], out: &mut [f64]| {
-        out.fill(0.0);
-        for (time, jump) in jumps(rows.trees(), landings) {
-            if let Some(out) = out.get_mut(*first_column.get(time as usize).ok_or(Error::Damaged)?)
-            {
-                *out += jump;
-            }
-        }
-        (1..out.len()).for_each(|column| out[column] += out[column - 1]);
-        Ok(())
-    };
-    rows.summarise(columns, || (), hazards, control)
-}
-
-/// For each row, the zero-based event time at which its chance of survival falls to a half.
-pub fn median_times(rows: Rows, control: &Control) -> Result<Vec<f64>> {
-    let median = |all: &mut Vec<Entry>, _, landings: &[Landing], out: &mut [f64]| {
-        all.clear();
-        all.extend(jumps(rows.trees(), landings));
-        all.sort_by_key(|entry| entry.0);
-        let mut hazard = 0.0;
-        let reached = all.iter().find(|(_, jump)| {
-            hazard += jump;
-            hazard >= std::f64::consts::LN_2
-        });
-        out[0] = reached.map_or(MISSING, |entry| entry.0.into());
-        Ok(())
-    };
-    rows.summarise(1, Vec::new, median, control)
 }

@@ -311,7 +311,7 @@ impl<'a> Tree<'a> {
 
     /// A leaf's entries.
     #[inline]
-    pub(crate) fn entries(self, leaf: Packed) -> impl Iterator<Item = Entry> + Clone + 'a {
+    pub(crate) fn entries(self, leaf: Packed) -> impl ExactSizeIterator<Item = Entry> + Clone + 'a {
         let start = (leaf.test & COLUMN) as usize;
         let count = if leaf.has_entries() { self.word(start).unwrap_or(0) as usize } else { 0 };
         let entries = self.bytes.get(4 * start + 4..).unwrap_or_default().as_chunks::<12>().0;

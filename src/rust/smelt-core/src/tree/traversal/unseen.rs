@@ -23,23 +23,23 @@ impl Seen {
 /// A leaf that a row reaches, with a share of its weight.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Reach {
-    pub(crate) row: u32,
     pub(crate) leaf: u32,
     pub(crate) weight: f64,
 }
 
-/// Adds the leaves of the `row` with these `values` to `reached`. An unseen value divides the row's
+/// Fills `reached` with the leaves of a row with these `values`. An unseen value divides the row's
 /// weight between the children by their `covers`.
 pub(crate) fn reach_leaves(
     tree: Tree,
     covers: &[f64],
     seen: &[Seen],
-    (row, values): (u32, &[f64]),
+    values: &[f64],
     reached: &mut Vec<Reach>,
 ) -> Result<()> {
-    let mut next = reached.len();
-    reached.push(Reach { row, leaf: 0, weight: 1.0 });
-    while let Some(&Reach { leaf: index, weight, .. }) = reached.get(next) {
+    let mut next = 0;
+    reached.clear();
+    reached.push(Reach { leaf: 0, weight: 1.0 });
+    while let Some(&Reach { leaf: index, weight }) = reached.get(next) {
         let node = tree.node(index)?;
         if node.is_leaf() {
             next += 1;
@@ -50,7 +50,7 @@ pub(crate) fn reach_leaves(
         if seen.lacks(*value) {
             let [left, right] = [false, true].map(|right| {
                 let leaf = index + node.step(right);
-                Reach { row, leaf, weight: weight * covers[leaf as usize] / covers[index as usize] }
+                Reach { leaf, weight: weight * covers[leaf as usize] / covers[index as usize] }
             });
             reached[next] = left;
             reached.push(right);

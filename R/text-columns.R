@@ -1,0 +1,38 @@
+#' Numbers, dates and blanks in text columns
+#'
+#' A file's reader leaves a column as text whenever it can't tell what the column holds. smelt reads
+#' such a column if its meaning is certain, and otherwise stops with an error that names the column
+#' and a value. If the column does hold labels, make it a factor.
+#'
+#' @section Numbers:
+#' A text column is refused if its values are numbers but for decimal commas, separators of
+#' thousands, a currency or percent sign, a unit such as `"kg"`, or stray entries such as `"n/a"`.
+#' A factor of 30 or more such levels draws a warning. Whole numbers alone, codes with leading
+#' zeros, and columns with only a few distinct values pass as labels. [preProcess()] only warns
+#' about a column that it passes over.
+#'
+#' @section Dates and times:
+#' Text in the ISO 8601 form, such as `"2024-01-31"`, `"2024-01-31 13:45"` or
+#' `"2024-01-31T13:45:00+01:00"`, is read as dates or times by forests, by screening and selection,
+#' and by the methods of [preProcess()] that take dates. `"dateParts"` reads factors too. Methods
+#' that take only labels, such as `"oneHot"`, keep such text as labels unless one of those others is
+#' asked for beside them. New data may hold this form wherever training had dates or times.
+#'
+#' Other spellings, such as `"01/02/2024"`, do not say which number is the month, and are refused.
+#' So is a response of many dates as text. Fewer than ten distinct values pass as labels, except
+#' under `"dateParts"`.
+#'
+#' Times with an offset are instants, which are held in UTC when training has them. A new time
+#' without one is read in the zone of the training column. If that had no zone either, each new time
+#' counts as what its own clock shows.
+#'
+#' @section Blanks:
+#' An empty cell, or one of only spaces, is a missing value in a response, among dates, and under
+#' `"modeImpute"` and `"forestImpute"`. Elsewhere it is a level like any other. In new data, a blank
+#' that training never saw is a missing value.
+#'
+#' @examples
+#' visits <- data.frame(day = c("2024-01-31", "2024-02-29", ""))
+#' fit_transform(visits, "dateParts")$data
+#' @name text-columns
+NULL
