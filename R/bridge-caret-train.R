@@ -7,7 +7,8 @@
 #' Preprocessing is learned once for each resample, by [caret_model()], with the `preProcOptions` of
 #' `trControl`. With a formula, rows with missing values need `na.action = na.pass`, in
 #' `predict()` too. caret's `update()` refits with caret's own preprocessing, so it knows only
-#' caret's methods.
+#' caret's methods. A formula turns dates, and [text that spells them][text-columns], into numbers,
+#' so give `x` and `y` for `"dateParts"`.
 #'
 #' @param x A data frame, a matrix, a formula or a recipe.
 #' @param ... The other arguments of [caret::train()].
@@ -55,32 +56,49 @@ train <- function(x, ...) {
 }
 
 # caret's formula method reads the storage of columns. It gets `data` whose storage is their value,
-# and the `terms` and `units` say how new data become like them.
+# and the `terms`, `units` and `calendars` say how new data become like them.
 train_inputs <- function(formula, data) {
   columns <- formula_columns(data, "data")
   found <- evaluate_formula(formula, columns)
   model <- found$model
   recipe <- new_recipe(model$variables, found$values, columns, found$env, nrow(data))
   used <- which(names(data) %in% c(recipe$inputs, all.vars(model$response)))
+  table <- as_table(as_plain_frame(columns, nrow(data)), "data")
+  is_text <- table$kinds == "text" & table$names %in% names(model$variables)
+  table <- with_dates(table, which(is_text))
+  if (is.symbol(model$response)) {
+    check_misread(table, which(table$names == as.character(model$response)))
+  }
+  dated <- used[table$kinds[used] %in% calendar_kinds]
+  columns[dated] <- table$data[dated]
   classed <- used[vapply(columns[used], function(x) is.object(x) && !is.factor(x), TRUE)]
   values <- lapply(columns[classed], model_matrix_column)
+  calendars <- lapply(classed, function(column) {
+    if (column %in% dated) schema_column(new_schema(table, column), 1)
+  })
   if (length(classed) > 0 || inherits(data, "sf")) {
     data <- as.data.frame(data)
     data[classed] <- values
     data[geometry_columns(data)] <- NULL
   }
-  list(data = data, terms = recipe$expressions, units = lapply(columns[classed], unit_of))
+  list(
+    data = data, terms = recipe$expressions, units = lapply(columns[classed], unit_of),
+    calendars = calendars
+  )
 }
 
-model_matrix_column <- function(x, unit = NULL, name = NULL) {
+model_matrix_column <- function(x, unit = NULL, name = NULL, calendar = NULL) {
   x <- in_unit(standard_column(x), unit, name)
+  if (!is.null(calendar)) {
+    return(conform_dates(x, column_kind(x), calendar))
+  }
   if (column_kind(x) == "number") plain_numbers(x) else x
 }
 
 read_like_training <- function(predvars, inputs) {
-  readers <- Map(function(name, unit) {
-    as.call(list(model_matrix_column, as.name(name), unit, name))
-  }, names(inputs$units), inputs$units)
+  readers <- Map(function(name, unit, calendar) {
+    as.call(list(model_matrix_column, as.name(name), unit, name, calendar))
+  }, names(inputs$units), inputs$units, inputs$calendars)
   for (index in seq_along(predvars)[-1]) {
     term <- inputs$terms[[expression_label(predvars[[index]])]] %||% predvars[[index]]
     predvars[[index]] <- do.call(substitute, list(term, readers))

@@ -44,6 +44,7 @@ grow <- function(x, ...) {
 grow.smelt_forest <- function(x, how.many, ...) {
   env <- parent.frame()
   x <- open_object(x)
+  check_out_of_bag_results(x)
   call <- x$call
   changes <- c(list(...), list(ntree = whole_size(how.many), mtry = x$mtry))
   check_all_named(names(changes))

@@ -21,7 +21,8 @@ grow_on_daemons <- function(frame, response, sampling, settings) {
     stop_engine(c("No daemon is connected.", i = "Start some with {.fn mirai::daemons}."))
   }
   ends <- round(seq(0, settings$ntree, length.out = count + 1))
-  shared <- list(version = getNamespaceVersion("smelt"), threads = getOption("smelt.threads"))
+  version <- getNamespaceVersion("smelt")
+  threads <- getOption("smelt.threads")
   tasks <- list()
   on.exit(lapply(tasks, mirai::stop_mirai))
   for (index in seq_len(count)) {
@@ -30,7 +31,7 @@ grow_on_daemons <- function(frame, response, sampling, settings) {
     inputs <- list(frame, response, sampling, part)
     tasks[[index]] <- mirai::mirai(
       utils::getFromNamespace("grow_part", "smelt")(version, inputs, threads),
-      .args = c(shared, list(inputs = inputs)), .compute = profile
+      .args = list(version = version, inputs = inputs, threads = threads), .compute = profile
     )
   }
   parts <- await_parts(tasks, connected)

@@ -76,7 +76,14 @@ check_misread <- function(table, columns = seq_along(table$names), used = column
   factors <- columns[table$kinds[columns] == "factor"]
   levels <- lapply(table$data[factors], attr, "levels")
   for (index in which(lengths(levels) >= many_levels)) {
-    report_misread(table$names[factors[index]], misread_value(levels[[index]]), is_error = FALSE)
+    name <- table$names[factors[index]]
+    report_misread(name, misread_value(levels[[index]]), is_error = FALSE)
+    if (all(matches(iso_pattern, utils::tail(levels[[index]], many_levels)))) {
+      warn_smelt(c(
+        "Column {.field {name}} is a factor of dates, so each date counts as a label of its own.",
+        i = "Convert it to dates, or give a recipe {.code strings_as_factors = FALSE}."
+      ))
+    }
   }
 }
 

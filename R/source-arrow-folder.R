@@ -75,10 +75,11 @@ check_apart_from <- function(files, folder) {
 }
 
 # A Dataset does not say which folder it was opened from. This is the nearest one that holds all its
-# `files`, and is not a partition such as "year=2024".
+# `files`, and is not a partition such as "year=2024" or "2024".
 dataset_root <- function(files) {
+  is_partition <- function(folder) matches("=|^[0-9][-0-9]*$", basename(folder))
   root <- dirname(files[1])
-  while (root != dirname(root) && (!all(is_within(files, root)) || matches("=", basename(root)))) {
+  while (root != dirname(root) && (!all(is_within(files, root)) || is_partition(root))) {
     root <- dirname(root)
   }
   root
@@ -92,6 +93,20 @@ holds_only <- function(root, files, folder) {
   is_hidden <- matches("(^|/)[._]", below(folder))
   visible <- grep("^_", list.files(root), value = TRUE, invert = TRUE, useBytes = TRUE)
   !is_lone && !is_hidden && all(visible %in% sub("/.*", "", below(c(files, folder))))
+}
+
+# Readers of a result would also read any folder below it.
+check_outside_results <- function(folder) {
+  while (folder != dirname(folder)) {
+    folder <- dirname(folder)
+    first <- file.path(folder, part_name(0))
+    if (file.exists(first) && is_own_part(first)) {
+      stop_argument(
+        c("{.arg path} lies inside {.file {folder}}, an earlier result.", i = "Write outside it."),
+        arg = "path"
+      )
+    }
+  }
 }
 
 # The names of the earlier results in `folder`. It is an error if the folder holds anything else.

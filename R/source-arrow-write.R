@@ -5,6 +5,7 @@ batches_a_file <- 32
 arrow_write <- function(x, job, path, overwrite) {
   folder <- output_folder(path)
   lapply(arrow_files(x), check_apart_from, folder)
+  check_outside_results(folder)
   replaceable_parts(folder, overwrite)
   draft <- create_draft(folder)
   on.exit(remove_folder(draft))

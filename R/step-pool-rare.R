@@ -18,8 +18,8 @@ method_pool_rare <- new_method(
   describe = function(step) paste(lengths(step$levels), "levels kept")
 )
 
-# A `least` of 1 or more is a count. The commonest level always stays. In a source, `x` holds each
-# value once, and `weights` how often it occurs.
+# A `least` of 1 or more is a count. A level that is commoner than all others always stays. In a
+# source, `x` holds each value once, and `weights` how often it occurs.
 common_levels <- function(x, weights, least) {
   levels <- declared_levels(x)
   codes <- as.vector(indicator_codes(x, NULL, levels, "zero"))
@@ -29,5 +29,6 @@ common_levels <- function(x, weights, least) {
     vapply(split(weights, factor(codes, seq_along(levels))), sum, 1)
   }
   is_common <- (if (least < 1) counts / sum(counts) else counts) >= least & counts > 0
-  as.character(levels[if (any(is_common)) is_common else counts == max(counts, 1)])
+  is_commonest <- counts == max(counts, 1)
+  as.character(levels[is_common | (is_commonest & sum(is_commonest) == 1)])
 }

@@ -27,7 +27,8 @@ asked for beside them. New data may hold this form wherever training had dates o
 
 Other spellings, such as \code{"01/02/2024"}, do not say which number is the month, and are refused.
 So is a response of many dates as text. Fewer than ten distinct values pass as labels, except
-under \code{"dateParts"}.
+under \code{"dateParts"}. A year and a month alone, as in \code{"2024-01"}, are labels too. So are the
+levels of a factor, which a recipe makes of text by default: 30 or more dates draw a warning.
 
 Times with an offset are instants, which are held in UTC when training has them. A new time
 without one is read in the zone of the training column. If that had no zone either, each new time

@@ -23,7 +23,8 @@ resampling included, is \code{\link[caret:train]{caret::train()}}'s, and the sam
 Preprocessing is learned once for each resample, by \code{\link[=caret_model]{caret_model()}}, with the \code{preProcOptions} of
 \code{trControl}. With a formula, rows with missing values need \code{na.action = na.pass}, in
 \code{predict()} too. caret's \code{update()} refits with caret's own preprocessing, so it knows only
-caret's methods.
+caret's methods. A formula turns dates, and \link[=text-columns]{text that spells them}, into numbers,
+so give \code{x} and \code{y} for \code{"dateParts"}.
 }
 \examples{
 \dontshow{if (requireNamespace("caret", quietly = TRUE)) withAutoprint(\{ # examplesIf}

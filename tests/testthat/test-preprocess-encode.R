@@ -122,3 +122,8 @@ test_that("the encoders learn and predict the same from Arrow", {
   again <- predict(expected$fit, dataset, path = withr::local_tempfile())
   expect_equal(read_back(again), expected$data)
 })
+
+test_that("levels that are all equally rare are all pooled", {
+  ids <- data.frame(id = paste0("id", rep(1:50, 4)))
+  expect_identical(levels(smelt::fit_transform(ids, "poolRare")$data$id), "other")
+})

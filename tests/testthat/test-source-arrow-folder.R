@@ -147,3 +147,18 @@ test_that("a result that could not be read fails before it replaces another", {
   expect_smelt_error(write(input), "Parquet.*runs", "data")
   expect_identical(contents(out), before)
 })
+
+test_that("a result goes neither beside a lone partition nor inside an earlier result", {
+  needs("arrow")
+  lake <- withr::local_tempdir()
+  at <- function(...) file.path(lake, ...)
+  arrow::write_dataset(mtcars, at("raw", "2020", "01"))
+  raw <- arrow::open_dataset(at("raw"))
+  write_to(at("own"), raw)
+  before <- contents(lake)
+  for (path in c(at("raw", "result"), at("raw", "2020", "result"))) {
+    expect_smelt_error(write_to(path, raw), "being read", "argument")
+  }
+  expect_smelt_error(write_to(at("own", "a", "b"), raw), "earlier result", "argument")
+  expect_identical(contents(lake), before)
+})

@@ -143,3 +143,15 @@ test_that("times are restored from their parts, unless clocks repeat or skip the
   expect_smelt_warning(found <- smelt::inverse_transform(fit, predict(fit, times)), "2 times of x")
   expect_identical(found$x, replace(times$x, 2:3, NA))
 })
+
+test_that("train() with a formula reads dates in text, and a factor of them draws a warning", {
+  needs("caret")
+  dated <- data.frame(day = as.Date("2020-01-01") + 7 * 1:60, y = sqrt(1:60))
+  text <- transform(dated, day = format(day))
+  fit <- function(data) smelt::train(y ~ ., data, "lm", trControl = caret::trainControl("none"))
+  expected <- predict(stats::lm(y ~ day, dated[1:50, ]), dated[51:60, ])
+  expect_equal(predict(fit(text[1:50, ]), text[51:60, ]), expected)
+  expect_equal(predict(fit(dated[1:50, ]), text[51:60, ]), expected)
+  expect_smelt_error(fit(transform(dated, y = sprintf("$%.2f", y))), "read as text", "data")
+  expect_warning(smelt::screen_features(transform(text, day = factor(day))), "factor of dates")
+})
