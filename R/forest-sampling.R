@@ -49,27 +49,6 @@ new_sampling <- function(y, rows, replace, sampsize, strata, weights, groups) {
   )
 }
 
-number_as_met <- function(x) {
-  match(x, unique(x))
-}
-
-# A factor without missing values.
-check_labels <- function(x, rows, arg) {
-  x <- read_labels(x, rows, arg)
-  check_that(!anyNA(x), NA, "complete", arg)
-  x
-}
-
-check_weights <- function(weights, rows) {
-  if (is.null(weights)) {
-    return(NULL)
-  }
-  weights <- read_numbers(check_length(weights, rows), "weights")
-  ok <- are_within(weights, 0, .Machine$double.xmax) && any(weights > 0)
-  check_that(ok, weights, "finite numbers, none negative and not all zero", "weights")
-  as.double(weights) / max(weights)
-}
-
 constant_by_group <- function(values, unit, arg) {
   firsts <- values[!duplicated(unit)]
   if (any(values != firsts[unit])) {

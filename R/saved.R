@@ -1,6 +1,6 @@
 # Opening a fitted object, which may have been saved by another release or edited since.
 
-format_version <- 2L
+format_version <- 3L
 
 # The object in today's format. Every method calls this once, on entry, and uses the result.
 open_object <- function(object) {
@@ -14,7 +14,20 @@ open_object <- function(object) {
   if (version > format_version) {
     stop_object("This object was saved by a newer smelt. Update smelt to use it.")
   }
-  if (version == 1) from_format_1(object) else object
+  if (version < format_version) {
+    object <- upgrade_format_2(if (version == 1) from_format_1(object) else from_format_2(object))
+    object$format_version <- format_version
+    object <- add_checksum(object)
+  }
+  object
+}
+
+# Users remove a forest's trees to save space, and it still prints.
+check_earlier_checksum <- function(object, attribute, parts) {
+  has_no_trees <- is_forest(object) && is.null(.subset2(object, "forest"))
+  if (!has_no_trees && !identical(attr(object, attribute), structure_checksum(parts))) {
+    stop_damaged()
+  }
 }
 
 # As open_object(), for the methods that read the parts that make predictions.

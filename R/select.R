@@ -123,8 +123,9 @@ select_features.default <- function(x, y, method = "auto", k = NULL, ..., fracti
     check_that(is.null(groups), groups, "NULL, unless there are folds", "groups")
     validation <- NULL
   } else {
-    folds <- as_folds(folds, task, NROW(y), groups)
-    validation <- validate(task, rank, rule, folds, model, judge)
+    roles <- role_rows(read_roles(list(groups = groups), NROW(y)), task$known)
+    folds <- new_folds(folds, task$y, roles, task$known, NROW(y))
+    validation <- validate(task, roles, rank, rule, folds, model, judge)
     rule$count <- validation$count
   }
   ranking <- rank(task, rule)

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use extendr_api::prelude::*;
 use smelt_core::forest::kind::Response;
 use smelt_core::forest::{self as core, Extras, Importance, Sampler, Settings};
-use smelt_core::summary::checksum;
 use smelt_core::tree::{Direction, Limits, Ranks};
 
 use crate::failure::{reply, Failure, Outcome};
@@ -120,17 +119,6 @@ fn rust_pool_importance(
 }
 
 #[extendr]
-fn rust_checksum(frame: Robj, job: Robj) -> Robj {
-    reply(|| {
-        let frame = Input::of(&frame).frame()?;
-        Ok(format!(
-            "{:016x}",
-            run(&job, &[frame.rows(), frame.width()], |control| checksum(&frame, control))?
-        ))
-    })
-}
-
-#[extendr]
 fn rust_ranks(frame: Robj, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
@@ -145,6 +133,5 @@ extendr_module! {
     mod forest;
     fn rust_grow;
     fn rust_pool_importance;
-    fn rust_checksum;
     fn rust_ranks;
 }

@@ -17,6 +17,7 @@ mod pass;
 mod predict;
 mod preprocess;
 mod record;
+mod rows;
 mod saved;
 mod score;
 mod select;
@@ -40,6 +41,7 @@ extendr_module! {
     use neighbours;
     use predict;
     use preprocess;
+    use rows;
     use saved;
     use score;
     use select;

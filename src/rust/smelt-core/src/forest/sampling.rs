@@ -158,6 +158,17 @@ impl<'a> OutOfBag<'a> {
         bytes
     }
 
+    /// The bits of other rows. Each is one of these rows, or else is new, and so left out by all.
+    pub fn select(self, rows: &[Option<usize>]) -> Result<Vec<u8>> {
+        let mut bits = crate::memory::with_capacity(rows.len().div_ceil(8) * self.trees())?;
+        for tree in 0..self.trees() {
+            let is_out = |row: &Option<usize>| row.is_none_or(|row| self.contains(tree, row));
+            let byte = |rows: &[_]| rows.iter().rfold(0, |byte, row| byte << 1 | is_out(row) as u8);
+            bits.extend(rows.chunks(8).map(byte));
+        }
+        Ok(bits)
+    }
+
     pub(crate) fn trees(self) -> usize {
         self.bits.len() / self.bytes_per_tree.max(1)
     }

@@ -6,6 +6,7 @@ mod comoments;
 mod frequency;
 mod moments;
 mod quantiles;
+mod row_keys;
 mod triangle;
 mod value_counts;
 
@@ -14,5 +15,6 @@ pub(crate) use comoments::CoMoments;
 pub use frequency::{complete_rows, Frequencies};
 pub use moments::Moments;
 pub(crate) use quantiles::quantiles;
+pub use row_keys::row_keys;
 pub(crate) use triangle::Triangle;
 pub use value_counts::{mark_values, Bucket, Overflow, ValueCounts, Window};

@@ -1,0 +1,60 @@
+# Preprocessing that an earlier release saved.
+
+# Format 1 kept each method's state in fields of the object itself.
+#' @export
+upgrade_format_1.smelt_preprocess <- function(object) {
+  old <- unclass(object)
+  plan <- old$method
+  planned <- planned_methods(old)
+  steps <- lapply(set_names(planned), function(name) {
+    c(
+      list(method = name, columns = plan[[name]]), format_1_state(old, name),
+      if (!is.null(old$generated[[name]])) list(outputs = old$generated[[name]])
+    )
+  })
+  kept <- c(
+    "dim", "method", "thresh", "pcaComp", "wildcards", "k", "knnSummary", "rangeBounds", "n_rows",
+    "threshold", "degree", "func", "inverse_func", "unseen", "notes", "columns", "schema"
+  )
+  object <- c(old[intersect(kept, names(old))], list(steps = steps))
+  structure(with_caret_fields(with_layout(object)), class = "smelt_preprocess")
+}
+
+format_1_state <- function(old, name) {
+  columns <- old$method[[name]]
+  places <- match(columns, old$schema$names)
+  switch(name,
+    `function` = list(func = old$func, inverse_func = old[["inverse_func"]]),
+    BoxCox = list(fits = lapply(old$bc, open_object)),
+    YeoJohnson = list(values = old$yj),
+    expoTrans = list(fits = lapply(old$et, open_object)),
+    center = list(values = old$mean),
+    scale = list(values = old$std),
+    range = list(values = old$ranges, bounds = old$rangeBounds),
+    knnImpute = list(
+      donors = old$data, k = old$k, scales = old$donors$scales, fallbacks = old$donors$fallbacks,
+      summary = if (!identical(old$knnSummary, mean)) old$knnSummary
+    ),
+    bagImpute = list(trees = lapply(old$bagImp, `[[`, "model"), predictors = old$bag_predictors),
+    medianImpute = list(values = old$median),
+    meanImpute = list(values = old$fill_mean),
+    modeImpute = list(values = old$fill_mode),
+    binarize = list(values = rep(old$threshold, length(columns))),
+    oneHot = list(
+      levels = old$schema$levels[places], kinds = old$schema$kinds[places], unseen = old$unseen
+    ),
+    poly = list(degree = old$degree),
+    pca = c(old$pca, list(
+      rotation = old$rotation, trace = old$trace, rule = component_rule(old$pcaComp, old$thresh)
+    )),
+    ica = old$ica,
+    lda = old$lda,
+    spatialSign = ,
+    normalize = list(components = wildcards_of(old, name))
+  )
+}
+
+#' @export
+upgrade_format_2.smelt_preprocess <- function(object) {
+  object
+}

@@ -1,0 +1,72 @@
+//! Recognising rows one by one.
+
+use crate::rng::hash;
+use crate::{memory, Control, Frame, Result};
+
+/// The low bits of a number that a key ignores. What is left holds almost 9 decimal digits.
+const IGNORED_BITS: u32 = 24;
+
+/// So many columns are worth a task of their own.
+const COLUMNS_A_TASK: usize = 16;
+
+/// For each row, a whole number below 2^53 that depends on its values and on their columns' order.
+/// Numbers are rounded first, so that a copy which went through text has the same keys.
+pub fn row_keys(frame: &Frame, control: &Control) -> Result<Vec<f64>> {
+    let mut keys: Vec<u64> = memory::zeros(frame.rows())?;
+    let size = frame.width().div_ceil(4 * control.threads()).max(COLUMNS_A_TASK);
+    control.fold(
+        frame.columns().chunks(size).enumerate(),
+        || (),
+        |(), (part, columns)| {
+            let mut sums: Vec<u64> = memory::zeros(frame.rows())?;
+            for (index, column) in (part * size..).zip(columns) {
+                let salt = hash(0, index as u64);
+                for (sum, &value) in sums.iter_mut().zip(&*column.to_real()) {
+                    let product = u128::from(rounded(value) ^ salt) * 0x9E37_79B9_7F4A_7C15;
+                    *sum = sum.wrapping_add(product as u64 ^ (product >> 64) as u64);
+                }
+            }
+            Ok(sums)
+        },
+        |sums| keys.iter_mut().zip(sums).for_each(|(key, sum)| *key = key.wrapping_add(sum)),
+    )?;
+    Ok(keys.into_iter().map(|key| (hash(0, key) >> 11) as f64).collect())
+}
+
+fn rounded(value: f64) -> u64 {
+    if value.is_nan() {
+        return u64::MAX;
+    }
+    ((value + 0.0).to_bits() + (1 << (IGNORED_BITS - 1))) >> IGNORED_BITS
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Column;
+
+    fn keys(columns: &[Vec<f64>]) -> Vec<f64> {
+        let borrowed = columns.iter().map(|column| Column::Real(column)).collect();
+        row_keys(&Frame::new(borrowed, columns[0].len()).unwrap(), &Control::new(1)).unwrap()
+    }
+
+    #[test]
+    fn a_key_ignores_the_last_digits_and_nothing_else() {
+        let found = keys(&[
+            vec![0.3, 0.1 + 0.2, 0.300_001, 2.0, 0.0, -0.0, f64::NAN],
+            vec![2.0, 2.0, 2.0, 0.3, 1.0, 1.0, 1.0],
+        ]);
+        let first_equal = |key| found.iter().position(|other| other == key).unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(first_equal)), [0, 0, 2, 3, 4, 4, 6]);
+    }
+
+    #[test]
+    fn rows_of_a_few_flags_all_differ() {
+        let flag =
+            |bit: u32| Vec::from_iter((0..1 << 18).map(|row: u32| f64::from(row >> bit & 1)));
+        let mut found = keys(&Vec::from_iter((0..18).map(flag)));
+        found.sort_by(f64::total_cmp);
+        found.dedup();
+        assert_eq!(found.len(), 1 << 18);
+    }
+}

@@ -1,0 +1,47 @@
+//! Entry points that recognise a model's training rows.
+
+use extendr_api::prelude::*;
+use smelt_core::forest::OutOfBag;
+use smelt_core::summary::{checksum, row_keys};
+
+use crate::failure::reply;
+use crate::input::Input;
+use crate::job::run;
+use crate::output::{gather, vector_of};
+
+#[extendr]
+fn rust_row_keys(frame: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        let keys = run(&job, &[frame.rows(), frame.width()], |control| row_keys(&frame, control))?;
+        vector_of(&keys)
+    })
+}
+
+// Forests of formats 1 and 2 know their rows only by this.
+#[extendr]
+fn rust_checksum(frame: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        let sum = run(&job, &[frame.rows(), frame.width()], |control| checksum(&frame, control))?;
+        Ok(format!("{sum:016x}"))
+    })
+}
+
+// `rows` has each row's position among the `training` rows, or 0 if it is new.
+#[extendr]
+fn rust_select_bags(bits: Robj, training: i32, trees: i32, rows: Robj) -> Robj {
+    reply(|| {
+        let bags = OutOfBag::new(Input::of(&bits).slice()?, training as usize, trees as usize)?;
+        let position = |&row: &f64| (row as usize).checked_sub(1);
+        let selected = bags.select(&gather(&Input::of(&rows).numbers()?, position))?;
+        vector_of(&selected)
+    })
+}
+
+extendr_module! {
+    mod rows;
+    fn rust_row_keys;
+    fn rust_checksum;
+    fn rust_select_bags;
+}
