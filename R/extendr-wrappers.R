@@ -28,7 +28,7 @@ rust_leaf_numbers <- function(pass, job) .Call(wrap__rust_leaf_numbers, pass, jo
 rust_leaf_values <- function(pass, averages, job) .Call(wrap__rust_leaf_values, pass, averages, job)
 rust_cumulative_hazards <- function(rows, first_column, columns, job) .Call(wrap__rust_cumulative_hazards, rows, first_column, columns, job)
 rust_median_times <- function(rows, event_times, job) .Call(wrap__rust_median_times, rows, event_times, job)
-rust_concordance <- function(targets, risks) .Call(wrap__rust_concordance, targets, risks)
+rust_concordance <- function(targets, risks, weights) .Call(wrap__rust_concordance, targets, risks, weights)
 rust_fit_columns <- function(frame, plan, settings, job) .Call(wrap__rust_fit_columns, frame, plan, settings, job)
 rust_fit_box_cox <- function(values, basis, settings, job) .Call(wrap__rust_fit_box_cox, values, basis, settings, job)
 rust_transform <- function(frame, steps, slots, as_matrix, job) .Call(wrap__rust_transform, frame, steps, slots, as_matrix, job)

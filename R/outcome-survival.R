@@ -72,7 +72,7 @@ survival_targets <- function(y) {
 }
 
 concordance_index <- function(y, risk) {
-  value <- call_core(rust_concordance, survival_targets(y), as.double(risk))
+  value <- call_core(rust_concordance, survival_targets(y), as.double(risk), NULL)
   if (is.nan(value)) NA_real_ else value
 }
 

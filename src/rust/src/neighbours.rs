@@ -5,7 +5,7 @@ use ndarray::s;
 use smelt_core::forest::{pool_proximity, LeafIndex, OutOfBag, Responses};
 use smelt_core::Error;
 
-use crate::failure::reply;
+use crate::failure::{reply, Failure};
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{positions, vector_of, Output};
@@ -67,21 +67,27 @@ fn rust_pool_proximity(parts: Robj, rows: i32, dimnames: Robj, job: Robj) -> Rob
     })
 }
 
-// Quantiles at `levels`; or without any, the level of each training row's own response.
+// Quantiles at `levels`; or without any, the level of each row's `truth`, which for a training row
+// is its own response.
 #[extendr]
 fn rust_quantiles(rows: Robj, training: Robj, levels: Robj, job: Robj) -> Robj {
     reply(|| {
         let (training, levels) = (Input::of(&training), Input::of(&levels).optional(Input::slice)?);
+        let if_present = |name| match training.field(name) {
+            Err(Failure::Internal(_)) => Ok(None),
+            field => field?.optional(Input::numbers),
+        };
+        let (weights, truth) = (if_present("weights")?, if_present("truth")?);
         let (leaves, values) =
             (training.field("leaves")?.matrix()?, training.field("responses")?.slice()?);
         let bags = out_of_bag(training.field("in_bag_only")?, leaves.nrows(), leaves.ncols())?;
         let slope = training.field("slope")?.number()?;
         let responses = run(&job, &[leaves.nrows(), leaves.ncols()], |control| {
-            Responses::new(values, leaves, bags, slope, control)
+            Responses::new(values, weights.as_deref(), leaves, bags, slope, control)
         })?;
         vector_of(&on_rows(&rows, &job, |rows, control| match levels {
             Some(levels) => responses.quantiles(rows, levels, control),
-            None => responses.levels(rows, control),
+            None => responses.levels(rows, truth.as_deref(), control),
         })?)
     })
 }

@@ -143,8 +143,12 @@ fn rust_median_times(rows: Robj, event_times: i32, job: Robj) -> Robj {
 }
 
 #[extendr]
-fn rust_concordance(targets: Robj, risks: Robj) -> Robj {
-    reply(|| Ok(core::concordance(Input::of(&targets).slice()?, Input::of(&risks).slice()?)))
+fn rust_concordance(targets: Robj, risks: Robj, weights: Robj) -> Robj {
+    reply(|| {
+        let weights = Input::of(&weights).optional(Input::numbers)?;
+        let (targets, risks) = (Input::of(&targets).slice()?, Input::of(&risks).slice()?);
+        Ok(core::concordance(targets, risks, weights.as_deref()))
+    })
 }
 
 extendr_module! {

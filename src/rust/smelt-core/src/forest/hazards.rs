@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::f64::consts::LN_2;
 use std::ops::Range;
 
-use super::landings::{Landing, Landings, Rows};
+use super::landings::{Landing, Landings, Reads, Rows};
 use crate::frame::MISSING;
 use crate::tree::{Entry, Tree};
 use crate::{memory, Control, Error, Result};
@@ -88,7 +88,7 @@ pub fn cumulative_hazards(
         (1..out.len()).for_each(|column| out[column] += out[column - 1]);
         Ok(())
     };
-    rows.summarise(columns, LongLeaves::default, hazards, control)
+    rows.summarise(columns, Reads::Leaves, LongLeaves::default, hazards, control)
 }
 
 /// One row's mean cumulative hazard, in a form that is quick to read at any time.
@@ -195,5 +195,5 @@ pub fn median_times(rows: Rows, event_times: usize, control: &Control) -> Result
         out[0] = curve.time_of(LN_2).map_or(MISSING, f64::from);
         Ok(())
     };
-    rows.summarise(1, || Curve::new(event_times), median, control)
+    rows.summarise(1, Reads::Leaves, || Curve::new(event_times), median, control)
 }

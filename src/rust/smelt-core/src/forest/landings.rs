@@ -59,6 +59,15 @@ impl Landings<'_> {
     }
 }
 
+/// What a row's result depends on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reads {
+    /// Its leaves alone.
+    Leaves,
+    /// Also which row it is.
+    Row,
+}
+
 /// Rows whose leaves can be found.
 #[derive(Debug, Clone, Copy)]
 pub enum Rows<'a> {
@@ -85,13 +94,22 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// The `width` numbers that `describe` writes for each row, row by row. It is told which
-    /// training row this is, if any. A row without a leaf is missing.
+    /// Which training row the row at `index` is, if any.
+    pub(super) fn training_row(self, index: usize) -> Option<usize> {
+        match self {
+            Self::New(_) => None,
+            Self::OutOfBag { rows, .. } => Some(rows[index]),
+        }
+    }
+
+    /// The `width` numbers that `describe` writes for each row, row by row. It is told the row's
+    /// index. A row without a leaf is missing.
     pub(super) fn summarise<S>(
         self,
         width: usize,
+        reads: Reads,
         scratch: impl Fn() -> S + Sync,
-        describe: impl Fn(&mut S, Option<usize>, Landings, &mut [f64]) -> Result<()> + Sync,
+        describe: impl Fn(&mut S, usize, Landings, &mut [f64]) -> Result<()> + Sync,
         control: &Control,
     ) -> Result<Vec<f64>> {
         let (count, trees, tiling) = match self {
@@ -117,22 +135,17 @@ impl<'a> Rows<'a> {
                     let Some(tiling) = &tiling else { continue };
                     if let Some(values) = &tiling.divided_values(start + row) {
                         let own = Landings::Divided { tiling, trees, values };
-                        describe(scratch, None, own, &mut out[row * width..][..width])?;
+                        describe(scratch, start + row, own, &mut out[row * width..][..width])?;
                     }
                     continue;
                 }
-                let training_row = if let Self::OutOfBag { rows, .. } = self {
-                    Some(rows[start + row])
-                } else {
-                    None
-                };
                 let key = own.iter().fold(0, |key, landing| hash(key, landing.leaf.into()));
                 let first = *firsts.entry(key).or_insert(row);
-                if first < row && training_row.is_none() && landings[first] == *own {
+                if first < row && reads == Reads::Leaves && landings[first] == *own {
                     out.copy_within(first * width..(first + 1) * width, row * width);
                 } else {
                     let own = Landings::Listed(own);
-                    describe(scratch, training_row, own, &mut out[row * width..][..width])?;
+                    describe(scratch, start + row, own, &mut out[row * width..][..width])?;
                 }
             }
             Ok(())

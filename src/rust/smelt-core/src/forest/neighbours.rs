@@ -1,5 +1,7 @@
 //! The rows that share a leaf, on which proximities and quantiles rest.
 
+use std::ops::Range;
+
 use ndarray::{ArrayView2, Axis};
 
 use super::sampling::OutOfBag;
@@ -29,10 +31,20 @@ impl Buckets {
     }
 
     pub(super) fn rows_in(&self, leaf: i32) -> &[u32] {
-        match self.starts.get(leaf as usize..) {
-            Some([start, end, ..]) => &self.rows[*start as usize..*end as usize],
-            _ => &[],
+        &self.rows[self.span(leaf as usize)]
+    }
+
+    /// Where a leaf's rows lie among those of all leaves.
+    pub(super) fn span(&self, leaf: usize) -> Range<usize> {
+        match self.starts.get(leaf..) {
+            Some(&[start, end, ..]) => start as usize..end as usize,
+            _ => 0..0,
         }
+    }
+
+    /// The rows of each leaf in turn.
+    pub(super) fn iter(&self) -> impl Iterator<Item = &[u32]> {
+        (0..self.starts.len()).map(|leaf| &self.rows[self.span(leaf)])
     }
 }
 

@@ -215,12 +215,12 @@ impl Permuter {
     /// Adds each column's fall in concordance, times the rows, as if it were a sum over them.
     fn add_discordances(&mut self, targets: &[f64], pairs: &[[u32; 2]]) {
         let targets = Vec::from_iter(pairs.iter().map(|&[row, _]| targets[row as usize]));
-        let before = concordance(&targets, &self.values);
+        let before = concordance(&targets, &self.values, None);
         self.changes.sort_by_key(|change| change.0);
         for changes in self.changes.chunk_by(|a, b| a.0 == b.0).filter(|_| !before.is_nan()) {
             let mut values = self.values.clone();
             changes.iter().for_each(|&(_, place, value)| values[place] = value);
-            let fall = before - concordance(&targets, &values);
+            let fall = before - concordance(&targets, &values, None);
             self.sums[changes[0].0 as usize] += fall * pairs.len() as f64;
         }
         self.values.clear();

@@ -6,75 +6,141 @@
 
 use ndarray::{ArrayView2, Axis};
 
-use super::landings::{Landing, Landings, Rows};
+use super::landings::{Landing, Landings, Reads, Rows};
 use super::neighbours::{Buckets, Weights};
 use super::sampling::OutOfBag;
 use crate::frame::MISSING;
 use crate::rank::Ranker;
-use crate::{Control, Error, Result};
+use crate::{memory, Control, Error, Result};
 
 /// Above this mean size of a row's leaves, searching them is quicker than merging them.
 const MERGED_LEAF: usize = 48;
+
+/// A row with no more than this share of its leaf's mean weight is left out of the leaf. It would
+/// add next to nothing to a distribution, and yet could set its ends.
+const NEGLIGIBLE: f64 = 1e-4;
 
 /// The training responses, in order, by the leaves that hold them.
 #[derive(Debug)]
 pub struct Responses {
     sorted: Vec<f64>,
+    /// The weight of each of `sorted`, unless all are 1.
+    weights: Option<Vec<f64>>,
     /// Each row's place in `sorted`, if it has one.
     places: Vec<Option<u32>>,
-    /// Ascending places, by tree and leaf.
-    trees: Vec<Buckets>,
-    /// Whether the leaves also hold the rows that their tree left out.
-    holds_all: bool,
+    trees: Vec<Leaves>,
     /// Added to a distribution's half range, for the slope of its extension.
     slope: f64,
 }
 
-/// One row's distribution: runs of ascending places, and the weight of one place in each. A divided
-/// row has too many runs to hold, so it has only their merged places.
+/// The responses in the leaves of one tree.
+#[derive(Debug)]
+struct Leaves {
+    /// Ascending within each leaf.
+    places: Buckets,
+    /// For each of those, its leaf's weight up to and with it. Empty without weights.
+    running: Vec<f64>,
+}
+
+/// One of a row's leaves.
+struct Run<'a> {
+    places: &'a [u32],
+    running: &'a [f64],
+    /// The weight of the row itself, if the leaf holds it.
+    own_weight: f64,
+    /// What a weight of 1 in this leaf adds to the distribution.
+    share: f64,
+}
+
+/// One row's distribution. A divided row has too many runs to hold, so it has only their merged
+/// places.
 struct Distribution<'a> {
     responses: &'a Responses,
-    runs: Vec<(&'a [u32], f64)>,
-    /// The row's own place, which is in every run and does not count.
+    runs: Vec<Run<'a>>,
+    /// The row's own place, which does not count.
     own: Option<u32>,
     /// Where the runs are short: their places in order, with the weight up to each.
     merged: Vec<(u32, f64)>,
     total: f64,
 }
 
+impl Leaves {
+    /// `members` are ascending places, each with its leaf.
+    fn new(
+        members: impl Iterator<Item = (usize, usize)> + Clone,
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        let all = Buckets::new(members.clone())?;
+        let Some(weights) = weights else { return Ok(Self { places: all, running: Vec::new() }) };
+        let weight = |&place: &u32| weights[place as usize];
+        let mean = |places: &[u32]| places.iter().map(weight).sum::<f64>() / places.len() as f64;
+        let means = Vec::from_iter(all.iter().map(mean));
+        let places = Buckets::new(
+            members.filter(|&(place, leaf)| weights[place] > NEGLIGIBLE * means[leaf]),
+        )?;
+        let mut running = memory::with_capacity(places.iter().map(<[u32]>::len).sum())?;
+        for places in places.iter() {
+            let mut sum = 0.0;
+            running.extend(places.iter().map(|place| {
+                sum += weight(place);
+                sum
+            }));
+        }
+        Ok(Self { places, running })
+    }
+}
+
+impl Run<'_> {
+    /// The weight of so many of the first places.
+    fn weight_of_first(&self, count: usize) -> f64 {
+        self.running.get(count.wrapping_sub(1)).copied().unwrap_or(count as f64)
+    }
+}
+
 impl Responses {
-    /// `leaves` are training rows by trees. A row whose response is NaN is left out, and so, with
-    /// `bags`, is each row from the trees that did not draw it.
+    /// `leaves` are training rows by trees, and `weights` weigh the responses within a leaf. A row
+    /// whose response is NaN or whose weight is 0 is left out, and so, with `bags`, is each row from
+    /// the trees that did not draw it.
     pub fn new(
         responses: &[f64],
+        weights: Option<&[f64]>,
         leaves: ArrayView2<i32>,
         bags: Option<OutOfBag>,
         slope: f64,
         control: &Control,
     ) -> Result<Self> {
+        if leaves.nrows() != responses.len()
+            || weights.is_some_and(|all| all.len() != responses.len())
+        {
+            return Err(Error::Damaged);
+        }
         let mut ranker = Ranker::default();
         ranker.rank(responses);
-        let order = Vec::from_iter(ranker.order().map(|row| row as usize));
+        let counts = |&row: &usize| weights.is_none_or(|weights| weights[row] > 0.0);
+        let order = Vec::from_iter(ranker.order().map(|row| row as usize).filter(counts));
         let mut places = vec![None; responses.len()];
         order.iter().zip(0..).for_each(|(&row, place)| places[row] = Some(place));
+        let in_order = |values: &[f64]| Vec::from_iter(order.iter().map(|&row| values[row]));
+        let (sorted, weights) = (in_order(responses), weights.map(in_order));
         let trees = control.map(leaves.axis_iter(Axis(1)).enumerate(), |(tree, leaves)| {
-            if leaves.len() != responses.len() || leaves.iter().any(|&leaf| leaf < 1) {
+            if leaves.iter().any(|&leaf| leaf < 1) {
                 return Err(Error::Damaged);
             }
             let held = order
                 .iter()
                 .enumerate()
                 .filter(|(_, &row)| bags.is_none_or(|bags| !bags.contains(tree, row)));
-            Buckets::new(held.map(|(place, &row)| (place, leaves[row] as usize - 1)))
+            let members = held.map(|(place, &row)| (place, leaves[row] as usize - 1));
+            Leaves::new(members, weights.as_deref())
         })?;
-        let sorted = order.iter().map(|&row| responses[row]).collect();
-        Ok(Self { sorted, places, trees, holds_all: bags.is_none(), slope })
+        Ok(Self { sorted, weights, places, trees, slope })
     }
 
     /// Each row's quantiles at `levels`, which may lie outside 0 to 1, row by row.
     pub fn quantiles(&self, rows: Rows, levels: &[f64], control: &Control) -> Result<Vec<f64>> {
-        let quantiles = |weights: &mut Weights, row, landings: Landings, out: &mut [f64]| {
-            if let Some(mut distribution) = self.distribution(row, landings, weights)? {
+        let quantiles = |weights: &mut Weights, index, landings: Landings, out: &mut [f64]| {
+            let own = self.place(rows, index);
+            if let Some(mut distribution) = self.distribution(own, landings, weights)? {
                 distribution.merge(weights);
                 out.iter_mut()
                     .zip(levels)
@@ -82,70 +148,95 @@ impl Responses {
             }
             Ok(())
         };
-        rows.summarise(levels.len(), || Weights::new(self.sorted.len()), quantiles, control)
+        let reads = if let Rows::New(_) = rows { Reads::Leaves } else { Reads::Row };
+        rows.summarise(levels.len(), reads, || Weights::new(self.sorted.len()), quantiles, control)
     }
 
-    /// The level at which each training row's own response falls.
-    pub fn levels(&self, rows: Rows, control: &Control) -> Result<Vec<f64>> {
-        let level = |weights: &mut Weights, row, landings: Landings, out: &mut [f64]| {
-            let distribution = self.distribution(row, landings, weights)?;
-            let found = distribution.zip(row.and_then(|row| self.places[row]));
-            out[0] = found.map_or(MISSING, |(distribution, place)| {
-                distribution.level(self.sorted[place as usize])
-            });
+    /// The level at which each row's `truth` falls, or without any a training row's own response.
+    pub fn levels(&self, rows: Rows, truth: Option<&[f64]>, control: &Control) -> Result<Vec<f64>> {
+        let level = |weights: &mut Weights, index, landings: Landings, out: &mut [f64]| {
+            let own = self.place(rows, index);
+            let value = match truth {
+                Some(truth) => *truth.get(index).ok_or(Error::Damaged)?,
+                None => own.map_or(MISSING, |place| self.sorted[place as usize]),
+            };
+            if !value.is_nan() {
+                let distribution = self.distribution(own, landings, weights)?;
+                out[0] = distribution.map_or(MISSING, |distribution| distribution.level(value));
+            }
             Ok(())
         };
-        rows.summarise(1, || Weights::new(self.sorted.len()), level, control)
+        rows.summarise(1, Reads::Row, || Weights::new(self.sorted.len()), level, control)
     }
 
-    /// The runs of a divided row go straight into `weights`.
+    fn place(&self, rows: Rows, index: usize) -> Option<u32> {
+        self.places[rows.training_row(index)?]
+    }
+
+    fn weight(&self, place: u32) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[place as usize])
+    }
+
+    /// The runs of a divided row go straight into `weights`, and are merged.
     fn distribution(
         &self,
-        row: Option<usize>,
+        own: Option<u32>,
         landings: Landings,
         weights: &mut Weights,
     ) -> Result<Option<Distribution<'_>>> {
-        let own = row.and_then(|row| self.places[row]).filter(|_| self.holds_all);
         let (mut runs, mut total) = (Vec::with_capacity(landings.trees()), 0.0);
         landings.each(|Landing { tree, leaf, weight }| {
-            let run = self.trees.get(tree as usize).ok_or(Error::Damaged)?.rows_in(leaf as i32);
-            let others = run.len().saturating_sub(own.is_some().into());
-            if others > 0 {
+            let leaves = self.trees.get(tree as usize).ok_or(Error::Damaged)?;
+            let places = leaves.places.rows_in(leaf as i32);
+            let running = leaves.running.get(leaves.places.span(leaf as usize)).unwrap_or_default();
+            let held = own.filter(|own| places.binary_search(own).is_ok());
+            let own_weight = held.map_or(0.0, |own| self.weight(own));
+            let mut run = Run { places, running, own_weight, share: weight };
+            let others = run.weight_of_first(places.len()) - own_weight;
+            if others > 0.0 {
+                run.share /= others;
                 match landings {
-                    Landings::Listed(_) => runs.push((run, weight / others as f64)),
-                    Landings::Divided { .. } => weights.add(run, weight / others as f64),
+                    Landings::Listed(_) => runs.push(run),
+                    Landings::Divided { .. } => weights.add(places, run.share),
                 }
                 total += weight;
             }
             Ok(())
         })?;
-        Ok((total > 0.0).then_some(Distribution {
-            responses: self,
-            runs,
-            own,
-            merged: Vec::new(),
-            total,
-        }))
+        let mut distribution =
+            Distribution { responses: self, runs, own, merged: Vec::new(), total };
+        if let Landings::Divided { .. } = landings {
+            distribution.merge(weights);
+        }
+        Ok((total > 0.0).then_some(distribution))
     }
 }
 
 impl Distribution<'_> {
     fn merge(&mut self, weights: &mut Weights) {
-        if self.runs.iter().map(|run| run.0.len()).sum::<usize>() > MERGED_LEAF * self.runs.len() {
+        let size: usize = self.runs.iter().map(|run| run.places.len()).sum();
+        if !self.merged.is_empty() || size > MERGED_LEAF * self.runs.len() {
             return;
         }
-        self.runs.iter().for_each(|&(run, weight)| weights.add(run, weight));
-        let met = weights.take().into_iter().map(|(place, weight)| (place as u32, weight));
-        self.merged.extend(met.filter(|entry| Some(entry.0) != self.own));
+        self.runs.iter().for_each(|run| weights.add(run.places, run.share));
+        let met = weights.take().into_iter().map(|(place, share)| (place as u32, share));
+        let others = met.filter(|entry| Some(entry.0) != self.own);
+        self.merged
+            .extend(others.map(|(place, share)| (place, share * self.responses.weight(place))));
         self.merged.sort_unstable_by_key(|entry| entry.0);
         (1..self.merged.len()).for_each(|index| self.merged[index].1 += self.merged[index - 1].1);
     }
 
     /// The weight of the places before `end`.
     fn weight_before(&self, end: u32) -> f64 {
-        let own = usize::from(self.own.is_some_and(|own| own < end));
-        let before = |&(run, weight): &(&[u32], f64)| {
-            run.partition_point(|&place| place < end).saturating_sub(own) as f64 * weight
+        if !self.merged.is_empty() {
+            let count = self.merged.partition_point(|entry| entry.0 < end);
+            return self.merged[..count].last().map_or(0.0, |last| last.1);
+        }
+        let has_own = f64::from(self.own.is_some_and(|own| own < end));
+        let before = |run: &Run| {
+            let count = run.places.partition_point(|&place| place < end);
+            (run.weight_of_first(count) - has_own * run.own_weight) * run.share
         };
         self.runs.iter().map(before).sum()
     }
@@ -156,8 +247,8 @@ impl Distribution<'_> {
             return [first.0, last.0];
         }
         let is_other = |place: &&u32| Some(**place) != self.own;
-        let first = self.runs.iter().filter_map(|run| run.0.iter().find(is_other)).min();
-        let last = self.runs.iter().filter_map(|run| run.0.iter().rfind(is_other)).max();
+        let first = self.runs.iter().filter_map(|run| run.places.iter().find(is_other)).min();
+        let last = self.runs.iter().filter_map(|run| run.places.iter().rfind(is_other)).max();
         [first, last].map(|place| place.copied().unwrap_or(0))
     }
 
