@@ -1,5 +1,5 @@
 # What screening, scoring and selection work on: a `table`, its `schema`, the `frame` and
-# `scales` that the core reads, and a target `y` without missing values.
+# `scales` that the core reads, a target `y` without missing values, and the rows' `roles`.
 
 interval_scale <- 1L
 ordinal_scale <- 2L
@@ -30,18 +30,29 @@ own_frame <- function(table, schema) {
   conform(table, schema, ignore_unseen, seq_along(table$names))
 }
 
-new_task <- function(x, y) {
+# `known` has the positions of the task's rows among the user's.
+new_task <- function(x, y, roles = list()) {
   table <- as_columns_table(x)
   if (missing(y) || is.null(y)) {
     stop_argument("A target {.arg y} is needed.", arg = "y")
   }
   y <- read_response(y, table$rows, allow_missing = TRUE, allow_survival = TRUE)$values
   y <- if (is_survival(y)) y else unname(y)
-  task <- features_of(with_dates(predictor_table(x, y, table)))
+  task <- features_with_roles(x, table, roles, y)
   task$y <- y
-  known <- which(!is.na(y))
+  known <- counted_rows(which(!is.na(y)), task$roles$weights, y)
   task <- if (length(known) == length(y)) with_target(task, y) else task_rows(task, known)
+  if (identical(max(0L, task$roles$groups), 1L)) {
+    stop_argument("{.arg groups} must hold at least two groups.", arg = "groups")
+  }
   c(task, list(known = known))
+}
+
+# A column that holds one of the `roles` is no feature.
+features_with_roles <- function(x, table, roles, y = NULL) {
+  columns <- which(!table$names %in% unlist(Filter(is_string, roles)))
+  features <- features_of(with_dates(predictor_table(x, y, table_subset(table, columns))))
+  c(features, list(roles = effective_roles(read_roles(roles, table$rows, table))))
 }
 
 is_survival <- function(y) {
@@ -75,14 +86,19 @@ task_data <- function(task, columns = seq_along(task$scales), rows = NULL) {
     values <- lapply(values, `[`, rows)
   }
   names(values) <- task$schema$names[columns]
-  as_predictors(as_plain_frame(values, length(rows %||% task$y)))
+  as_predictors(as_plain_frame(values, if (is.null(rows)) task$table$rows else length(rows)))
 }
 
 task_rows <- function(task, rows, columns = seq_along(task$scales)) {
   if (length(rows) == 0) {
-    stop_data("Every value of the target is missing.", column = "y")
+    stop_data("Every value of the target is missing, or has no weight.", column = "y")
   }
-  subset <- with_target(new_features(task_data(task, columns, rows)), task$y[rows])
+  with_target(feature_rows(task, rows, columns), task$y[rows])
+}
+
+feature_rows <- function(task, rows, columns = seq_along(task$scales)) {
+  subset <- new_features(task_data(task, columns, rows))
+  subset$roles <- effective_roles(role_rows(task$roles, rows))
   if (length(columns) == length(task$scales)) {
     fields <- c("is_named", "positions", "width")
     subset$schema[fields] <- task$schema[fields]
@@ -90,11 +106,11 @@ task_rows <- function(task, rows, columns = seq_along(task$scales)) {
   subset
 }
 
-# A task of `change(x)` for each of some `columns`, with the same target.
+# A task of `change(x)` for each of some `columns`, with the same target and roles.
 with_columns <- function(task, columns, change) {
   x <- task_data(task, columns)
   x[] <- lapply(x, change)
-  c(without_warnings(new_features(x)), task["y"])
+  c(without_warnings(new_features(x)), task[c("y", "roles")])
 }
 
 missing_flags <- function(task, columns) {
@@ -108,7 +124,8 @@ target_scale <- function(y) {
 core_task <- function(task, columns = seq_along(task$scales), y = task$y) {
   list(
     frame = frame_subset(task$frame, columns), scales = task$scales[columns],
-    target = as.double(y) - is.factor(y), scale = target_scale(y)
+    target = as.double(y) - is.factor(y), scale = target_scale(y),
+    weights = task$roles$weights[seq_along(y)]
   )
 }
 

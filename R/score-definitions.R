@@ -82,6 +82,7 @@
 #' `"cox"` is the score test of a Cox model with that column alone, with Breslow's treatment of
 #' ties. With too few events for the column's skew or its rare levels, the p-value is that of
 #' `"auto"` against the martingale residuals. So is the score of a factor of over 200 levels.
+#' With weights or groups, every score and p-value is that against the (weighted) residuals.
 #' The forest methods also accept survival times.
 #'
 #' @section Where an approximation fails:
@@ -92,6 +93,17 @@
 #' 2. A test of the table of counts, with numbers cut into three bins. That is Fisher's exact test
 #'    for two rows and two columns, and otherwise the G test. In a sparse table, the mean of G is
 #'    computed exactly and its variance comes from up to 500 fixed shuffles.
+#'
+#' @section Tests under weights and groups:
+#' A statistic is computed from weighted means, variances and mid-ranks, with Kish's effective
+#' number of rows as \eqn{n}. Its p-value is that of the weighted correlation of the values or the
+#' ranks, by a t test. The variance is the one under independence, or the sandwich estimate where
+#' that is larger, so skew and rare values make the test cautious. A factor has a correlation for
+#' each of its 30 commonest levels, and a target for each of its 10 commonest classes. Those tests
+#' are combined by Satterthwaite's approximation.
+#'
+#' With groups, that test is applied to the groups' means. If column and target both vary within
+#' groups, the groups' own covariances get a t test too, and the smaller p-value is doubled.
 #'
 #' @section The chance level:
 #' `excess` subtracts the mean of a score over shuffles of the target, plus one standard deviation.

@@ -1,15 +1,7 @@
 # Running one scoring method. Its findings are each column's `score`, its `excess` over chance,
-# `log_p`, `n` and the key of its `note`.
+# `log_p`, `n` and the key of its `note`. A `precedence` ranks columns before any of these does.
 
 significance <- 0.05
-
-core_methods <- c(
-  "pearson", "spearman", "correlation", "anova", "fisher", "auc", "chisq", "chisq_counts",
-  "wilcoxon", "kruskal", "srcf", "relative_entropy", "rfsc", "info_gain", "gain_ratio", "mdl",
-  "mutual_info", "mic"
-)
-forest_methods <- c("forest_gini", "forest_permutation")
-score_methods <- c("auto", core_methods, "cox", forest_methods)
 
 score_notes <- c(
   unfit = "the method does not fit this kind of column", empty = "all missing",
@@ -23,53 +15,38 @@ score_notes <- c(
   by_residuals = "p-value from residuals", missingness = "judged by being missing"
 )
 
-# The time grows with almost the square of the rows.
-max_mic_rows <- 1e5
+# A selector's findings, with each column's `p_value`, `p_adjusted` and `rank`, and its `note` in
+# words.
+ranked_scores <- function(task, selector, options) {
+  adjust <- check_choice(options$adjust %||% "none", stats::p.adjust.methods, "adjust")
+  check_selector_suits(selector, task)
+  found <- selector$score(task, options)
+  report_unfit(task, selector$name, found$note)
+  is_ranked <- !is.na(found$score) & found$note != "constant"
+  ranking <- selector$order(found, task)
+  found$rank <- match(seq_along(is_ranked), ranking[is_ranked[ranking]])
+  found$p_value <- exp(found$log_p)
+  found$p_adjusted <- stats::p.adjust(found$p_value, adjust)
+  found$note <- unname(score_notes[found$note])
+  found
+}
 
-find_scores <- function(task, method, settings) {
-  if (is.function(method)) {
-    return(custom_scores(task, method))
+# The findings of a `score(task)` that is no test, and knows no roles. Its chance level is that of
+# independent rows, which a column beats just by telling groups apart, so a test must bear it out.
+with_roles <- function(task, score) {
+  found <- sampled_by_weight(task, score)
+  if (!is.null(task$roles$groups)) {
+    log_p <- marginal_test(task)
+    found$precedence <- discoveries_first(log_p)
+    found$excess <- pmin(found$excess, ifelse(is_discovery(log_p), Inf, 0))
   }
-  check_suits_outcome(method, task$y)
-  if (method %in% forest_methods) {
-    return(forest_scores(task, method, settings))
-  }
-  if (method == "mic" && task$table$rows > max_mic_rows) {
-    stop_size(c(
-      "{.val mic} takes at most {format(max_mic_rows, big.mark = ',', scientific = FALSE)} rows.",
-      i = "Score a sample of the rows, or use {.val mutual_info}."
-    ))
-  }
-  score <- function(task) {
-    if (is_survival(task$y)) {
-      cox_scores(task)
-    } else if (method == "auto") {
-      automatic_scores(task)
-    } else {
-      core_scores(task, method, strength = settings$strength)
-    }
-  }
+  found
+}
+
+# The findings of `score(task)`, where being missing counts as a value. It stands in for a column
+# that shows nothing else and, if it `replaces`, for one whose values say less.
+with_missingness <- function(task, score, replaces = FALSE) {
   found <- score(task)
-  report_unfit(task, method, found$note)
-  with_missingness(found, task, score, replaces = method == "auto")
-}
-
-check_suits_outcome <- function(method, y) {
-  suited <- c("auto", "cox", forest_methods, "boruta", "rfe")
-  if (is_survival(y) && !method %in% suited) {
-    stop_argument(
-      c("{.val {method}} does not apply to survival times.", i = "Use {.or {.val {suited}}}."),
-      arg = "method"
-    )
-  }
-  if (method == "cox" && !is_survival(y)) {
-    stop_argument("{.val cox} needs a target made by {.fn survival::Surv}.", arg = "method")
-  }
-}
-
-# Being missing counts as a value. It stands in for a column that shows nothing else and, if it
-# `replaces`, for one whose values say less.
-with_missingness <- function(found, task, score, replaces) {
   columns <- which(found$n > 0 & found$n < task$table$rows & found$note != "unfit")
   if (length(columns) == 0) {
     return(found)
@@ -113,26 +90,6 @@ empty_findings <- function(task) {
   )
 }
 
-automatic_scores <- function(task) {
-  by_scale <- list(
-    c("pearson", "spearman", "anova"), c("spearman", "spearman", "kruskal"),
-    c("anova", "kruskal", "chisq")
-  )
-  score <- function(found, methods) {
-    for (method in setdiff(methods, NA)) {
-      columns <- which(methods == method)
-      more <- c(core_scores(task, method, columns), list(method = method))
-      found <- Map(replace, found, list(columns), more)
-    }
-    found
-  }
-  methods <- by_scale[[target_scale(task$y)]][task$scales]
-  found <- score(c(empty_findings(task), list(method = methods)), methods)
-  # Where a test of means does not hold, its score is as misleading as its p-value.
-  by_ranks <- c(pearson = "spearman", anova = "kruskal")[methods]
-  score(found, replace(unname(by_ranks), found$note %in% c("", "constant", "empty"), NA))
-}
-
 report_unfit <- function(task, method, notes) {
   unfit <- which(notes == "unfit")
   if (length(unfit) == 0) {
@@ -163,8 +120,13 @@ fitting_methods <- function(task, column) {
   known <- which(!is.na(x))
   firsts <- function(values) utils::head(known[!duplicated(values[known])], 3)
   probe <- task_rows(task, union(firsts(x), firsts(task$y)), column)
-  fits <- vapply(core_methods, function(method) core_scores(probe, method)$note != "unfit", TRUE)
-  c(core_methods[fits], forest_methods)
+  fits <- function(selector) {
+    if (is.null(selector$measure)) {
+      return(!is.null(selector$score) && outcome_of(task$y) %in% selector$outcomes)
+    }
+    core_scores(probe, selector$measure)$note != "unfit"
+  }
+  names(Filter(fits, selector_table))
 }
 
 # Findings without scores, but with the notes of the columns that can have none.
@@ -174,32 +136,5 @@ screened_findings <- function(task, rows = task$table$rows) {
   found$n <- moments$count
   reasons <- unusable_reasons(moments, rows)
   found$note[!is.na(reasons)] <- names(score_notes)[match(reasons[!is.na(reasons)], score_notes)]
-  found
-}
-
-custom_scores <- function(task, score) {
-  found <- screened_findings(task, rows = 0)
-  for (column in which(found$note == "")) {
-    x <- table_column(task$table, column)
-    result <- score(x[!is.na(x)], task$y[!is.na(x)])
-    parts <- if (is.list(result)) {
-      list(
-        result[["score"]] %||% result[["statistic"]], result[["p_value"]] %||% result[["p.value"]]
-      )
-    } else {
-      list(result, NULL)
-    }
-    parts[[2]] <- parts[[2]] %||% NA
-    is_value <- function(x) length(x) == 1 && (is.numeric(x) || identical(unname(x), NA))
-    if (!all(vapply(parts, is_value, TRUE))) {
-      stop_argument(
-        "{.arg method} must return one number, but for {.field {task$schema$names[column]}} it
-        returned {.obj_type_friendly {result}}.",
-        arg = "method"
-      )
-    }
-    found$score[column] <- parts[[1]]
-    found$log_p[column] <- log(parts[[2]])
-  }
   found
 }

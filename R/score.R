@@ -15,6 +15,22 @@
 #' Being missing counts as a value. A column that has only one value besides `NA` is scored by
 #' where it is missing, and under `"auto"` so is any column for which that says more.
 #'
+#' @section Weights and groups:
+#' A weight says how much a row counts, as when it undoes an uneven sampling. Only their ratios
+#' matter. A row of weight zero is left out. So are those below \eqn{10^{-5}} of the greatest
+#' weight, if together they hold under a thousandth of all weight. The rows of a group, such as a
+#' subject's visits, may depend on each other in any way, and stay together in every fold, forest
+#' and shuffle. P-values hold under both, by [a test made for them][feature-scores]. The groups
+#' are then the sample, so with fewer than about ten, only strong effects are found.
+#'
+#' Tests, linear models and forests take the weights exactly. Other scores are averaged over samples
+#' that hold each row as often as its weight says. Boosting and the searches against redundancy
+#' repeat rows in proportion to their weights.
+#'
+#' A chance level holds for independent rows. So with groups, the scores that are not tests put
+#' first the features that a marginal test finds associated with the target. With weights or groups
+#' the searches against redundancy do so too, and boosting keeps no others by default.
+#'
 #' @section Kinds of data:
 #' Logicals and dates count as numbers; factors and text are levels. A target of
 #' two distinct values is two classes, however it is stored. Two levels can also stand
@@ -35,14 +51,18 @@
 #'   `"kruskal"`. For survival times it takes `"cox"`.
 #'
 #'   A function is called with one column and the target, both without missing values.
-#'   It returns a number, or a list with `score` and `p_value`, or an `htest`.
+#'   It returns a number, or a list with `score` and `p_value`, or an `htest`. It gets `weights`
+#'   and `groups` if it has such arguments. If it lacks one that is given, its p-values are dropped.
 #' @param ... For a formula, the arguments of the default method.
+#' @param weights `NULL`, or a number for each row, none negative.
+#' @param groups `NULL`, or a label for each row. This and `weights` may also be the name of a
+#'   column, which is then no feature. With a formula, the name needs no quotes.
 #' @param adjust A string from [p.adjust.methods]: how `p_adjusted` is corrected over the
-#'   features of one method.
+#'   features of one test. This and the next three are errors if none of the methods uses them.
 #' @param strength `"rfsc"`, `"relative_entropy"` or `"pairs"`: the score of a number
 #'   under `"srcf"`.
 #' @param ntree A whole number of trees, for the forest methods.
-#' @param metric `NULL`, or the [metric][metrics] by which the forest methods judge.
+#' @param metric `NULL`, or the [metric][metrics] by which `"forest_permutation"` judges.
 #' @returns A data frame of class `smelt_scores`, with a row for each method and feature:
 #' * `feature`, `method` (under `"auto"`, the test that was chosen) and `score`.
 #' * `excess`: the score beyond chance, for the methods that are not tests.
@@ -68,18 +88,30 @@ score_features <- function(x, ...) {
 #' @rdname score_features
 #' @export
 score_features.default <- function(x, y, method = "auto", ..., adjust = "BH", strength = "rfsc",
-                                   ntree = 500, metric = NULL) {
+                                   ntree = 500, metric = NULL, weights = NULL, groups = NULL) {
   check_dots(...)
-  methods <- as_score_methods(method)
-  task <- new_task(x, y)
-  tables <- lapply(seq_along(methods), function(index) {
-    score_table(task, methods[[index]], names(methods)[index], adjust, strength, ntree, metric)
-  })
-  columns <- do.call(Map, c(list(c), tables))
-  columns[c("std_error", "support")] <- NULL
+  selectors <- as_score_methods(method)
+  is_given <- c(
+    adjust = !missing(adjust), strength = !missing(strength), ntree = !missing(ntree),
+    metric = !is.null(metric)
+  )
+  known <- unlist(lapply(selectors, used_options, stops = FALSE))
+  check_settings(names(which(is_given)), known, names(selectors))
+  task <- new_task(x, y, list(weights = weights, groups = groups))
+  settings <- list(
+    adjust = adjust, strength = strength, ntree = ntree, metric = as_metric(metric, task$y)
+  )
+  tables <- Map(function(selector, label) {
+    found <- ranked_scores(task, selector, options_of(selector, settings))
+    found$feature <- task$schema$names
+    found$method <- found$method %||% rep(label, length(found$feature))
+    found
+  }, unname(selectors), names(selectors))
+  shown <- c("feature", "method", "score", "excess", "p_value", "p_adjusted", "n", "rank", "note")
+  columns <- do.call(Map, c(list(c), lapply(tables, `[`, shown)))
   scores <- as_plain_frame(columns, length(columns$feature))
   errors <- lapply(tables, function(table) {
-    if (!anyNA(table$std_error)) set_names(table$std_error, table$feature)
+    if (!anyNA(table$std_error %||% NA)) set_names(table$std_error, table$feature)
   })
   structure(
     scores,
@@ -89,51 +121,9 @@ score_features.default <- function(x, y, method = "auto", ..., adjust = "BH", st
 
 #' @rdname score_features
 #' @export
-score_features.formula <- function(formula, data = NULL, ...) {
-  on_formula(score_features.default, formula, data, ..., predicts = FALSE)
-}
-
-# A named list of methods' names and users' functions.
-as_score_methods <- function(method, choices = score_methods) {
-  methods <- if (is.function(method)) list(method) else as.list(method)
-  check_that(length(methods) > 0, method, "a method's name or a function", "method")
-  methods <- lapply(methods, function(method) {
-    if (is.function(method)) method else check_choice(method, choices, "method")
-  })
-  labels <- vapply(methods, function(method) if (is.function(method)) "custom" else method, "")
-  is_named <- nzchar(names2(methods))
-  labels[is_named] <- names(methods)[is_named]
-  set_names(methods, make.unique(unname(labels)))
-}
-
-# The columns of one method's rows in the result.
-score_table <- function(task, method, label, adjust = "BH", strength = "rfsc", ntree = 500,
-                        metric = NULL) {
-  adjust <- check_choice(adjust, stats::p.adjust.methods)
-  settings <- list(
-    strength = check_choice(strength, c("rfsc", "relative_entropy", "pairs")),
-    ntree = check_count(ntree, max = 1e6), metric = as_metric(metric, task$y)
-  )
-  found <- find_scores(task, method, settings)
-  p_value <- exp(found$log_p)
-  is_ranked <- !is.na(found$score) & found$note != "constant"
-  ranking <- if (identical(method, "srcf")) {
-    # Strengths are comparable only within one branch.
-    is_mixed <- length(unique(task$scales[is_ranked])) > 1
-    order(p_value >= significance, -if (is_mixed) found$excess else found$score)
-  } else {
-    order(found$log_p, -found$excess, -found$score)
-  }
-  ranking <- ranking[is_ranked[ranking]]
-  list(
-    feature = task$schema$names, method = found$method %||% rep(label, length(p_value)),
-    score = found$score, excess = found$excess, p_value = p_value,
-    p_adjusted = stats::p.adjust(p_value, adjust), n = found$n, rank = match(
-      seq_along(p_value), ranking
-    ),
-    note = unname(score_notes[found$note]), std_error = found$std_error %||% NA,
-    support = found$support %||% function() NA
-  )
+score_features.formula <- function(formula, data = NULL, ..., weights = NULL, groups = NULL) {
+  by_row <- list(weights = enquo(weights), groups = enquo(groups))
+  on_formula(score_features.default, formula, data, ..., predicts = FALSE, by_row = by_row)
 }
 
 #' @export
@@ -147,8 +137,11 @@ print.smelt_scores <- function(x, digits = 3, ...) {
   parts <- split(table, if (is_one) 1 else factor(table$method, unique(table$method)))
   for (part in parts) {
     methods <- unique(part$method)
-    writeLines(strwrap(paste0("Feature scores by ", toString(methods), ", best first")))
-    hidden <- c("rank", if (length(methods) == 1) "method", if (length(unique(part$n)) == 1) "n")
+    # Some rows of the table, as from head(), need not be the best ones.
+    is_top <- identical(sort(part$rank), seq_len(sum(!is.na(part$rank))))
+    ending <- if (is_top) ", best first" else ": some of the features, with their rank among all"
+    writeLines(strwrap(paste0("Feature scores by ", toString(methods), ending)))
+    hidden <- c("rank", "method", "n")[c(is_top, length(methods) == 1, length(unique(part$n)) == 1)]
     print_table(part[order(part$rank), setdiff(names(part), hidden), drop = FALSE], digits)
   }
   invisible(x)

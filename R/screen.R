@@ -34,6 +34,11 @@
 #'   column redundant.
 #' @param max_vif A number, such as 10: drop the column with the largest
 #'   [variance_inflation()] while that is at least this. Of equals, the last goes.
+#' @param weights `NULL`, a number for each row, or the name of a column, which is then no feature.
+#'   A row of weight zero is left out. Shares, variances and correlations are those of the rows
+#'   repeated in proportion to their weights, which is exact for small whole numbers.
+#' @param keep `NULL`, or a character vector of features that take no part in the screens of
+#'   `max_correlation` and `max_vif`, and so are never dropped by those.
 #' @returns A [selection][predict.smelt_selection], whose `features` hold the `value` that each
 #'   dropped column failed on.
 #' @examples
@@ -50,7 +55,8 @@ screen_features <- function(x, ...) {
 #' @export
 screen_features.default <- function(x, y = NULL, ..., max_missing = NULL, min_variance = 0,
                                     min_cv = NULL, max_dominant = NULL, max_singletons = 0.9,
-                                    max_correlation = 0.99, max_vif = NULL) {
+                                    max_correlation = 0.99, max_vif = NULL, weights = NULL,
+                                    keep = NULL) {
   check_dots(...)
   limits <- list(
     max_missing = max_missing, min_variance = min_variance, min_cv = min_cv,
@@ -61,10 +67,15 @@ screen_features.default <- function(x, y = NULL, ..., max_missing = NULL, min_va
     is_share <- startsWith(name, "max") && name != "max_vif"
     check_number(limits[[name]], 0, if (is_share) 1 else Inf, arg = name)
   }
-  features <- if (is_source(x)) survey_features(x, max_vif) else new_features(x)
-  verdicts <- screen_singly(features, limits)
-  verdicts <- screen_redundant(features, verdicts, max_correlation)
-  verdicts <- screen_inflated(features, verdicts, max_vif)
+  features <- if (is_source(x)) survey_features(x, max_vif, weights) else rows_to_screen(x, weights)
+  names <- features$schema$names
+  ok <- is.null(keep) || (is.character(keep) && all(keep %in% names))
+  check_that(ok, if (is.character(keep)) setdiff(keep, names) else keep, "features' names", "keep")
+  weighted <- repeated_by_weight(features)
+  verdicts <- screen_singly(features, weighted, limits)
+  compared <- function() which(is.na(verdicts$reason) & !names %in% keep)
+  verdicts <- screen_redundant(weighted, compared(), verdicts, max_correlation)
+  verdicts <- screen_inflated(weighted, compared(), verdicts, max_vif)
   kept <- which(is.na(verdicts$reason))
   verdicts$reason[kept] <- "passed"
   new_selection(features$schema, "screen", kept, verdicts)
@@ -72,13 +83,19 @@ screen_features.default <- function(x, y = NULL, ..., max_missing = NULL, min_va
 
 #' @rdname screen_features
 #' @export
-screen_features.formula <- function(formula, data = NULL, ...) {
-  on_formula(screen_features.default, formula, data, ...)
+screen_features.formula <- function(formula, data = NULL, ..., weights = NULL) {
+  on_formula(screen_features.default, formula, data, ..., by_row = list(weights = enquo(weights)))
 }
 
-survey_features <- function(x, max_vif) {
-  if (!is.null(max_vif)) {
-    stop_needs_rows(cli::format_inline("{.arg max_vif}"))
+rows_to_screen <- function(x, weights) {
+  features <- features_with_roles(x, as_columns_table(x, "x"), list(weights = weights))
+  rows <- counted_rows(seq_len(features$table$rows), features$roles$weights)
+  if (length(rows) < features$table$rows) feature_rows(features, rows) else features
+}
+
+survey_features <- function(x, max_vif, weights) {
+  if (!is.null(max_vif) || !is.null(weights)) {
+    stop_needs_rows(cli::format_inline("{.arg {if (is.null(weights)) 'max_vif' else 'weights'}}"))
   }
   table <- with_dates(as_any_table(x))
   counted <- which(table$kinds %in% c("logical", categorical_kinds))
@@ -92,10 +109,12 @@ drop_columns <- function(verdicts, columns, reason, value) {
   verdicts
 }
 
-screen_singly <- function(features, limits) {
-  moments <- column_statistics(features$frame)
-  rows <- features$table$rows
-  reason <- unusable_reasons(moments, rows)
+# Shares and moments are those of the `weighted` rows. Values and levels are counted on the user's.
+screen_singly <- function(features, weighted, limits) {
+  own <- column_statistics(features$frame)
+  moments <- if (has_roles(features)) column_statistics(weighted$frame) else own
+  rows <- weighted$table$rows
+  reason <- unusable_reasons(own, features$table$rows)
   verdicts <- list(reason = reason, value = rep(NA_real_, length(reason)))
   screen <- function(values, fails, reason) {
     columns <- which(fails & is.na(verdicts$reason))
@@ -105,7 +124,7 @@ screen_singly <- function(features, limits) {
   screen(missing, missing > (limits$max_missing %||% 1), "too many missing values")
 
   is_numeric <- features$scales == interval_scale
-  check_finite(moments, features$schema$names, is.na(verdicts$reason))
+  check_finite(own, features$schema$names, is.na(verdicts$reason))
   variance <- moments$sd^2 * (moments$count - 1) / moments$count
   # A variance can round to zero although the column varies.
   is_low <- variance <= (limits$min_variance %||% 0) & (limits$min_variance %||% 0) > 0
@@ -113,14 +132,16 @@ screen_singly <- function(features, limits) {
   variation <- moments$sd / abs(moments$mean)
   screen(variation, is_numeric & variation < (limits$min_cv %||% 0), "low coefficient of variation")
 
-  is_counted <- !is.null(limits$max_dominant) & is_two_valued(moments)
+  is_counted <- !is.null(limits$max_dominant) & is_two_valued(own)
   labelled <- which(!is_numeric | (is_counted & !is_streamed(features$frame)) |
                       features$table$kinds == "logical")
-  counts <- value_frequencies(frame_subset(features$frame, labelled))
-  dominant <- replace(numeric(length(missing)), labelled, counts$first / rows)
+  frequencies <- function(features) value_frequencies(frame_subset(features$frame, labelled))
+  counts <- frequencies(features)
+  first <- (if (has_roles(features)) frequencies(weighted) else counts)$first
+  dominant <- replace(numeric(length(missing)), labelled, first / rows)
   screen(dominant, dominant > (limits$max_dominant %||% 1), "one dominant level")
-  counts_levels <- !is_numeric & moments$min < moments$max
-  singletons <- replace(numeric(length(missing)), labelled, counts$singletons) / moments$count
+  counts_levels <- !is_numeric & own$min < own$max
+  singletons <- replace(numeric(length(missing)), labelled, counts$singletons) / own$count
   screen(singletons, counts_levels & singletons > (limits$max_singletons %||% 1), "identifier")
   verdicts
 }
@@ -134,8 +155,8 @@ is_two_valued <- function(moments) {
 # Enough to tell whether two columns correlate without their wild rows.
 checked_source_rows <- 10000
 
-screen_redundant <- function(features, verdicts, cutoff) {
-  columns <- which(is.na(verdicts$reason) & features$scales == interval_scale)
+screen_redundant <- function(features, columns, verdicts, cutoff) {
+  columns <- columns[features$scales[columns] == interval_scale]
   if (is.null(cutoff) || length(columns) < 2) {
     return(verdicts)
   }
@@ -190,8 +211,7 @@ tame_correlation <- function(pair) {
   abs(suppressWarnings(stats::cor(pair[[1]], pair[[2]], use = "pairwise.complete.obs")))
 }
 
-screen_inflated <- function(features, verdicts, limit) {
-  columns <- which(is.na(verdicts$reason))
+screen_inflated <- function(features, columns, verdicts, limit) {
   if (!is.null(limit)) {
     columns <- intersect(columns, which(is.na(unusable_reasons(column_statistics(features$frame)))))
   }

@@ -1,10 +1,10 @@
 # Repeating a selection inside folds.
 
 # The `performance` for each count, the best `count`, and each feature's `frequency` at it.
-validate <- function(task, roles, rank, rule, folds, model, metric) {
+cross_validate_selection <- function(task, rank, rule, folds, model, metric) {
   counts <- as.list(rule$count %||% list(NULL))
   flagged <- with_flags(task)
-  resampled <- resample(task$y, roles, folds, function(train, test) {
+  resampled <- resample(task$y, task$roles, folds, function(train, test) {
     ranking <- rank(task_rows(task, train), rule)
     lapply(counts, function(count) {
       kept <- apply_rule(ranking, replace(rule, "count", list(count)))$kept

@@ -1,6 +1,6 @@
 # The models that elimination refits and that folds are judged by. A model has the functions
-# `importance(task, columns)`, `is_linked(task, columns)` and `predict(task, columns, train, test)`,
-# which gives what a metric judges.
+# `importance(task, columns)`, `is_associated(task, columns)`, by tests of the effects that it can
+# fit, and `predict(task, columns, train, test)`, which gives what a metric judges.
 
 # Enough trees to rank features or to compare sets of them.
 judging_trees <- 200
@@ -8,9 +8,8 @@ judging_trees <- 200
 # The time of a linear fit grows with the cube of its rows or its terms, whichever are fewer.
 max_linear_rank <- 20000
 
-as_model <- function(model, method, y, metric) {
-  is_linear <- is_string(method, c("rfe", "lasso", "lasso_shared", "fisher_subset"))
-  model <- model %||% if (is_linear && !is_survival(y)) "linear" else "forest"
+as_model <- function(model, default, y, metric) {
+  model <- model %||% if (is_survival(y)) "forest" else default
   if (is.function(model)) {
     own <- custom_model(list(fit = model, importance = identity))
     return(replace(own, "predict", list(forest_predictions)))
@@ -25,8 +24,10 @@ as_model <- function(model, method, y, metric) {
   if (check_choice(model, choices) == "forest") {
     forest_model(metric)
   } else {
-    is_linked <- function(task, columns) has_joint_evidence(task, is_curved = FALSE)[columns]
-    list(importance = linear_importance, is_linked = is_linked, predict = linear_predictions)
+    list(
+      importance = linear_importance, predict = linear_predictions,
+      is_associated = function(task, columns) is_associated(task, is_curved = FALSE)[columns]
+    )
   }
 }
 
@@ -48,7 +49,8 @@ check_linear_size <- function(task, columns) {
 fit_linear <- function(task, columns, y = task$y, least_ridge = 1e-9) {
   check_linear_size(task, columns)
   # Least squares gets just enough of a ridge to have one solution.
-  lambda <- max(if (is.factor(y)) 1 / length(y), least_ridge)
+  rows <- effective_rows(task$roles$weights[seq_along(y)] %||% rep(1, length(y)))
+  lambda <- max(if (is.factor(y)) 1 / rows, least_ridge)
   run_core(
     rust_ridge, core_task(task, columns, y), lambda,
     task = "Fitting a linear model", columns = task$schema$names[columns]
@@ -98,24 +100,31 @@ class_columns <- function(probabilities, y) {
   result
 }
 
+# A forest on `x`, which holds some `rows` of the task.
+task_forest <- function(task, x, ..., rows = seq_along(task$y)) {
+  inject(quiet_forest(x, task$y[rows], ..., !!!role_rows(task$roles, rows)))
+}
+
 forest_model <- function(metric) {
   permuted <- function(task, columns) {
     x <- task_data(task, columns)
-    own_importance(quiet_forest(x, task$y, ntree = judging_trees), x, as_metric(metric, task$y))
+    own_importance(task_forest(task, x, ntree = judging_trees), x, metric)
   }
-  is_linked <- function(task, columns) {
-    has_joint_evidence(task)[columns] | is_discovery(permuted(task, columns)$log_p)
-  }
-  importance <- function(task, columns) permuted(task, columns)$importance
-  list(importance = importance, is_linked = is_linked, predict = forest_predictions)
+  list(
+    importance = function(task, columns) permuted(task, columns)$importance,
+    is_associated = function(task, columns) {
+      is_associated(task)[columns] | is_discovery(permuted(task, columns)$log_p)
+    },
+    predict = forest_predictions, uses_metric = TRUE
+  )
 }
 
 forest_predictions <- function(task, columns, train, test) {
   y <- task$y[train]
   # Pure leaves give poor probabilities from a few features.
-  forest <- quiet_forest(
-    task_data(task, columns, train), y,
-    ntree = judging_trees, nodesize = if (is.factor(y)) 10
+  forest <- task_forest(
+    task, task_data(task, columns, train),
+    ntree = judging_trees, nodesize = if (is.factor(y)) 10, rows = train
   )
   pass <- without_warnings(new_rows(forest, task_data(task, columns, test))$pass)
   scores <- forest_scores_of(forest, pass)
@@ -125,7 +134,12 @@ forest_predictions <- function(task, columns, train, test) {
 custom_model <- function(model) {
   part <- function(name) check_function(model[[name]], paste0("model$", name))
   fit <- function(task, columns, rows = seq_along(task$y)) {
-    part("fit")(task_data(task, columns, rows), task$y[rows])
+    weights <- task$roles$weights[rows]
+    if (!is.null(weights) && !takes_role(part("fit"), "weights")) {
+      rows <- rows[repeated_rows(weights, length(columns))]
+    }
+    x <- task_data(task, columns, rows)
+    call_with_roles(part("fit"), x, task$y[rows], role_rows(task$roles, rows))
   }
   importance <- function(task, columns) {
     names <- task$schema$names[columns]
@@ -151,6 +165,8 @@ custom_model <- function(model) {
       1 * outer(as.character(values), levels(task$y), "==")
     }
   }
-  is_linked <- function(task, columns) has_joint_evidence(task)[columns]
-  list(importance = importance, is_linked = is_linked, predict = predict)
+  list(
+    importance = importance, predict = predict,
+    is_associated = function(task, columns) is_associated(task)[columns]
+  )
 }

@@ -9,10 +9,10 @@
 #' that is given. Given none, each method keeps what the data show to help, which may be nothing:
 #' * Tests keep the features with `p_adjusted < 0.05`.
 #' * Boruta, boosting and the lasso with a given `lambda` follow their own rules, described below.
-#' * Other scores keep the features that score above 0 and show a link to the target, at a false
-#'   discovery rate of 5%. The evidence is the test of `"auto"`, a test of the column cut into five
-#'   bins, which sees curves, or for a forest the test of [feature_importance()].
-#' * The other searches use the same evidence. They also look for it in the residuals of a linear
+#' * Other scores keep the features that score above 0 and are associated with the target, at a
+#'   false discovery rate of 5%. The marginal test is that of `"auto"`, or one of the column cut into
+#'   five bins, which sees curves. A forest also has the test of [feature_importance()].
+#' * The other searches use the same tests. They also apply them to the residuals of a linear
 #'   model on the features found so far, so that a weak feature is not lost beside a strong one.
 #'   A search against redundancy keeps at most 100, and the lasso only features with a weight.
 #'
@@ -71,6 +71,7 @@
 #' of several, its figure is slightly optimistic. Errors are pooled over the folds. The `baseline`
 #' is what no features achieve, and the printed result says when nothing beats it.
 #'
+#' @inheritSection score_features Weights and groups
 #' @inheritParams score_features
 #' @param method A string: a search described below, or any [score][feature-scores]. Or a
 #'   function, as in [score_features()].
@@ -82,9 +83,8 @@
 #' @param p_value,p_adjusted A number that a kept feature's p-value must be below.
 #' @param folds `NULL`; a whole number of folds, stratified by the target; or a list of each
 #'   fold's held-out rows, as from `caret::createFolds()`.
-#' @param groups `NULL`, or a vector with a value for each row. Rows of one group, such as one
-#'   subject, stay in one fold. With a formula, it may be a column of `data`.
 #' @param metric `NULL`, or the [metric][metrics] by which `folds` and forests are judged.
+#'   It is an error where neither is, and so is a `model` that nothing fits.
 #' @param model The model that `"rfe"` refits and that `folds` judge by: `"linear"` (least
 #'   squares, or for classes the next), `"logistic"` (with penalty \eqn{\|w\|^2/(2n)}) or
 #'   `"forest"`. The default is linear for `"rfe"`, the lasso and `"fisher_subset"`, and
@@ -93,7 +93,8 @@
 #'   Your own is a list of functions: `fit(x, y)`; for `"rfe"`, `importance(fit)`, which returns
 #'   a number for each column; and for `folds`, `predict(fit, x)`, which for classes
 #'   returns a matrix of probabilities with named columns, or else the classes. A lone function of
-#'   `x` and `y` that returns the importances also serves `"rfe"`.
+#'   `x` and `y` that returns the importances also serves `"rfe"`. `fit` gets `weights` and
+#'   `groups` if it has such arguments. Without one for `weights`, it gets repeated rows.
 #' @returns A [selection][predict.smelt_selection].
 #' @examples
 #' select_features(Species ~ ., iris, "gain_ratio", k = 2)
@@ -110,22 +111,30 @@ select_features <- function(x, ...) {
 #' @export
 select_features.default <- function(x, y, method = "auto", k = NULL, ..., fraction = NULL,
                                     threshold = NULL, p_value = NULL, p_adjusted = NULL,
-                                    folds = NULL, model = NULL, metric = NULL, groups = NULL) {
-  methods <- as_score_methods(method, c(score_methods, names(searches())))
-  check_that(length(methods) == 1, method, "one method", "method")
-  task <- new_task(x, y)
-  model <- as_model(model, methods[[1]], task$y, metric)
-  judge <- as_metric(metric, task$y)
-  rank <- new_ranker(methods, list(...), model, metric)
+                                    folds = NULL, model = NULL, metric = NULL, groups = NULL,
+                                    weights = NULL) {
+  selectors <- as_selectors(method)
+  check_that(length(selectors) == 1, method, "one method", "method")
+  selector <- selectors[[1]]
+  task <- new_task(x, y, list(weights = weights, groups = groups))
   rule <- new_rule(length(task$scales), k, fraction, threshold, p_value, p_adjusted)
+  known <- used_options(selector, stops = is_default_rule(rule))
+  arguments <- names(formals(select_features.default))
+  check_settings(names2(list(...)), known, names(selectors), arguments)
+  judge <- as_metric(metric, task$y)
+  learner <- as_model(model, selector$model, task$y, judge)
+  options <- options_of(selector, list(..., model = learner, metric = judge))
+  rank <- function(task, rule) rank_features(task, selector, options, rule)
   if (is.null(folds)) {
     check_that(length(k) <= 1, k, "one number, unless there are folds", "k")
-    check_that(is.null(groups), groups, "NULL, unless there are folds", "groups")
+    unused <- "NULL for this method, unless there are folds"
+    check_that(is.null(model) || "model" %in% known, model, unused, "model")
+    uses_metric <- "metric" %in% known || ("model" %in% known && isTRUE(learner$uses_metric))
+    check_that(is.null(metric) || uses_metric, metric, unused, "metric")
     validation <- NULL
   } else {
-    roles <- role_rows(read_roles(list(groups = groups), NROW(y)), task$known)
-    folds <- new_folds(folds, task$y, roles, task$known, NROW(y))
-    validation <- validate(task, roles, rank, rule, folds, model, judge)
+    folds <- new_folds(folds, task$y, task$roles, task$known, NROW(y))
+    validation <- cross_validate_selection(task, rank, rule, folds, learner, judge)
     rule$count <- validation$count
   }
   ranking <- rank(task, rule)
@@ -133,12 +142,12 @@ select_features.default <- function(x, y, method = "auto", k = NULL, ..., fracti
   details <- c(list(reason = verdicts$reason), ranking$details)
   details$frequency <- validation$frequency
   extra <- c(ranking$extra, validation[c("performance", "folds", "beats_baseline")])
-  new_selection(task$schema, names(methods), verdicts$kept, details, extra)
+  new_selection(task$schema, names(selectors), verdicts$kept, details, extra)
 }
 
 #' @rdname select_features
 #' @export
-select_features.formula <- function(formula, data = NULL, ..., groups = NULL) {
-  by_row <- list(groups = enquo(groups))
+select_features.formula <- function(formula, data = NULL, ..., groups = NULL, weights = NULL) {
+  by_row <- list(groups = enquo(groups), weights = enquo(weights))
   on_formula(select_features.default, formula, data, ..., by_row = by_row)
 }

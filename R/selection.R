@@ -56,7 +56,18 @@ new_selection <- function(schema, method, kept, details, extra = list()) {
   # Columns pass through unchanged, so their levels do not matter.
   schema$levels[] <- list(NULL)
   hidden <- list(schema = schema_subset(schema, kept), format_version = format_version)
-  add_checksum(structure(c(fields, extra, hidden), class = "smelt_selection"))
+  add_checksum(validate_selection(structure(c(fields, extra, hidden), class = "smelt_selection")))
+}
+
+# Checks the parts that are reported. A checksum guards those that predict() reads.
+validate_selection <- function(x) {
+  features <- x[["features"]]
+  ok <- is_string(x[["method"]]) && is.data.frame(features) &&
+    identical(
+      vapply(list(x[["selected"]], features$feature, features$reason, features$kept), typeof, ""),
+      c("character", "character", "character", "logical")
+    ) && setequal(x$selected, features$feature[features$kept])
+  if (ok) x else stop_damaged()
 }
 
 is_selection <- function(x) {
@@ -66,7 +77,7 @@ is_selection <- function(x) {
 #' @rdname predict.smelt_selection
 #' @export
 print.smelt_selection <- function(x, ...) {
-  features <- x$features
+  features <- validate_selection(x)$features
   print_selection_title(x)
   print_names("Kept", x$selected)
   dropped <- features[!features$kept, ]
@@ -81,7 +92,7 @@ print.smelt_selection <- function(x, ...) {
 #' @rdname predict.smelt_selection
 #' @export
 summary.smelt_selection <- function(object, ...) {
-  features <- open_object(object)$features
+  features <- validate_selection(open_object(object))$features
   print_selection_title(object)
   is_screen <- object$method == "screen"
   rows <- if (is_screen) which(!features$kept) else match(object$selected, features$feature)

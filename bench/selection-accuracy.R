@@ -45,12 +45,9 @@ scenarios <- list(
   }
 )
 
-methods <- c(
-  "auto", "pearson", "spearman", "correlation", "anova", "fisher", "auc", "chisq", "wilcoxon",
-  "kruskal", "srcf", "relative_entropy", "rfsc", "info_gain", "gain_ratio", "mdl", "mutual_info",
-  "mic", "forest_gini", "forest_permutation", "mrmr", "jmi", "fisher_subset", "rfe", "boruta",
-  "lasso", "lasso_shared", "boosting"
-)
+takes_classes <- function(selector) "class" %in% selector$outcomes
+# No scenario has counts.
+methods <- setdiff(names(Filter(takes_classes, smelt:::selector_table)), "chisq_counts")
 
 # The mean numbers of true and of false features, or NA where the method fits no column.
 count_kept <- function(scenario, method, runs) {

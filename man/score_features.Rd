@@ -16,10 +16,12 @@ score_features(x, ...)
   adjust = "BH",
   strength = "rfsc",
   ntree = 500,
-  metric = NULL
+  metric = NULL,
+  weights = NULL,
+  groups = NULL
 )
 
-\method{score_features}{formula}(formula, data = NULL, ...)
+\method{score_features}{formula}(formula, data = NULL, ..., weights = NULL, groups = NULL)
 }
 \arguments{
 \item{x}{A data frame or a matrix of features.}
@@ -36,17 +38,23 @@ ordered levels, and where the first two would not hold, it takes \code{"spearman
 \code{"kruskal"}. For survival times it takes \code{"cox"}.
 
 A function is called with one column and the target, both without missing values.
-It returns a number, or a list with \code{score} and \code{p_value}, or an \code{htest}.}
+It returns a number, or a list with \code{score} and \code{p_value}, or an \code{htest}. It gets \code{weights}
+and \code{groups} if it has such arguments. If it lacks one that is given, its p-values are dropped.}
 
 \item{adjust}{A string from \link{p.adjust.methods}: how \code{p_adjusted} is corrected over the
-features of one method.}
+features of one test. This and the next three are errors if none of the methods uses them.}
 
 \item{strength}{\code{"rfsc"}, \code{"relative_entropy"} or \code{"pairs"}: the score of a number
 under \code{"srcf"}.}
 
 \item{ntree}{A whole number of trees, for the forest methods.}
 
-\item{metric}{\code{NULL}, or the \link[=metrics]{metric} by which the forest methods judge.}
+\item{metric}{\code{NULL}, or the \link[=metrics]{metric} by which \code{"forest_permutation"} judges.}
+
+\item{weights}{\code{NULL}, or a number for each row, none negative.}
+
+\item{groups}{\code{NULL}, or a label for each row. This and \code{weights} may also be the name of a
+column, which is then no feature. With a formula, the name needs no quotes.}
 
 \item{formula}{A formula, such as \code{y ~ .}.}
 
@@ -81,6 +89,24 @@ therefore ranked by \code{excess}, which is the score less what the column gets 
 
 Being missing counts as a value. A column that has only one value besides \code{NA} is scored by
 where it is missing, and under \code{"auto"} so is any column for which that says more.
+}
+
+\section{Weights and groups}{
+
+A weight says how much a row counts, as when it undoes an uneven sampling. Only their ratios
+matter. A row of weight zero is left out. So are those below \eqn{10^{-5}} of the greatest
+weight, if together they hold under a thousandth of all weight. The rows of a group, such as a
+subject's visits, may depend on each other in any way, and stay together in every fold, forest
+and shuffle. P-values hold under both, by \link[=feature-scores]{a test made for them}. The groups
+are then the sample, so with fewer than about ten, only strong effects are found.
+
+Tests, linear models and forests take the weights exactly. Other scores are averaged over samples
+that hold each row as often as its weight says. Boosting and the searches against redundancy
+repeat rows in proportion to their weights.
+
+A chance level holds for independent rows. So with groups, the scores that are not tests put
+first the features that a marginal test finds associated with the target. With weights or groups
+the searches against redundancy do so too, and boosting keeps no others by default.
 }
 
 \section{Kinds of data}{

@@ -18,10 +18,12 @@ screen_features(x, ...)
   max_dominant = NULL,
   max_singletons = 0.9,
   max_correlation = 0.99,
-  max_vif = NULL
+  max_vif = NULL,
+  weights = NULL,
+  keep = NULL
 )
 
-\method{screen_features}{formula}(formula, data = NULL, ...)
+\method{screen_features}{formula}(formula, data = NULL, ..., weights = NULL)
 }
 \arguments{
 \item{x}{A data frame, a matrix, an Arrow Dataset or a Spark table of features.}
@@ -49,6 +51,13 @@ column redundant.}
 
 \item{max_vif}{A number, such as 10: drop the column with the largest
 \code{\link[=variance_inflation]{variance_inflation()}} while that is at least this. Of equals, the last goes.}
+
+\item{weights}{\code{NULL}, a number for each row, or the name of a column, which is then no feature.
+A row of weight zero is left out. Shares, variances and correlations are those of the rows
+repeated in proportion to their weights, which is exact for small whole numbers.}
+
+\item{keep}{\code{NULL}, or a character vector of features that take no part in the screens of
+\code{max_correlation} and \code{max_vif}, and so are never dropped by those.}
 
 \item{formula}{A formula, such as \code{y ~ .}.}
 

@@ -21,10 +21,11 @@ select_features(x, ...)
   folds = NULL,
   model = NULL,
   metric = NULL,
-  groups = NULL
+  groups = NULL,
+  weights = NULL
 )
 
-\method{select_features}{formula}(formula, data = NULL, ..., groups = NULL)
+\method{select_features}{formula}(formula, data = NULL, ..., groups = NULL, weights = NULL)
 }
 \arguments{
 \item{x}{A data frame or a matrix of features.}
@@ -57,12 +58,16 @@ otherwise a forest.
 Your own is a list of functions: \code{fit(x, y)}; for \code{"rfe"}, \code{importance(fit)}, which returns
 a number for each column; and for \code{folds}, \code{predict(fit, x)}, which for classes
 returns a matrix of probabilities with named columns, or else the classes. A lone function of
-\code{x} and \code{y} that returns the importances also serves \code{"rfe"}.}
+\code{x} and \code{y} that returns the importances also serves \code{"rfe"}. \code{fit} gets \code{weights} and
+\code{groups} if it has such arguments. Without one for \code{weights}, it gets repeated rows.}
 
-\item{metric}{\code{NULL}, or the \link[=metrics]{metric} by which \code{folds} and forests are judged.}
+\item{metric}{\code{NULL}, or the \link[=metrics]{metric} by which \code{folds} and forests are judged.
+It is an error where neither is, and so is a \code{model} that nothing fits.}
 
-\item{groups}{\code{NULL}, or a vector with a value for each row. Rows of one group, such as one
-subject, stay in one fold. With a formula, it may be a column of \code{data}.}
+\item{groups}{\code{NULL}, or a label for each row. This and \code{weights} may also be the name of a
+column, which is then no feature. With a formula, the name needs no quotes.}
+
+\item{weights}{\code{NULL}, or a number for each row, none negative.}
 
 \item{formula}{A formula, such as \code{y ~ .}.}
 
@@ -83,10 +88,10 @@ that is given. Given none, each method keeps what the data show to help, which m
 \itemize{
 \item Tests keep the features with \code{p_adjusted < 0.05}.
 \item Boruta, boosting and the lasso with a given \code{lambda} follow their own rules, described below.
-\item Other scores keep the features that score above 0 and show a link to the target, at a false
-discovery rate of 5\%. The evidence is the test of \code{"auto"}, a test of the column cut into five
-bins, which sees curves, or for a forest the test of \code{\link[=feature_importance]{feature_importance()}}.
-\item The other searches use the same evidence. They also look for it in the residuals of a linear
+\item Other scores keep the features that score above 0 and are associated with the target, at a
+false discovery rate of 5\%. The marginal test is that of \code{"auto"}, or one of the column cut into
+five bins, which sees curves. A forest also has the test of \code{\link[=feature_importance]{feature_importance()}}.
+\item The other searches use the same tests. They also apply them to the residuals of a linear
 model on the features found so far, so that a weak feature is not lost beside a strong one.
 A search against redundancy keeps at most 100, and the lasso only features with a weight.
 }
@@ -159,6 +164,24 @@ its features and judged on that fold. The features are ranked once a fold, howev
 values \code{k} has. The final selection uses all rows, and the \code{k} that did best; being the best
 of several, its figure is slightly optimistic. Errors are pooled over the folds. The \code{baseline}
 is what no features achieve, and the printed result says when nothing beats it.
+}
+
+\section{Weights and groups}{
+
+A weight says how much a row counts, as when it undoes an uneven sampling. Only their ratios
+matter. A row of weight zero is left out. So are those below \eqn{10^{-5}} of the greatest
+weight, if together they hold under a thousandth of all weight. The rows of a group, such as a
+subject's visits, may depend on each other in any way, and stay together in every fold, forest
+and shuffle. P-values hold under both, by \link[=feature-scores]{a test made for them}. The groups
+are then the sample, so with fewer than about ten, only strong effects are found.
+
+Tests, linear models and forests take the weights exactly. Other scores are averaged over samples
+that hold each row as often as its weight says. Boosting and the searches against redundancy
+repeat rows in proportion to their weights.
+
+A chance level holds for independent rows. So with groups, the scores that are not tests put
+first the features that a marginal test finds associated with the target. With weights or groups
+the searches against redundancy do so too, and boosting keeps no others by default.
 }
 
 \examples{

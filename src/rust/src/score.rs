@@ -18,6 +18,8 @@ pub(crate) struct Task<'a> {
     pub(crate) frame: Frame<'a>,
     pub(crate) scales: Vec<Scale>,
     pub(crate) target: Target<'a>,
+    /// A weight for each value of the target. Only linear models take them.
+    pub(crate) weights: Option<&'a [f64]>,
 }
 
 impl<'a> Task<'a> {
@@ -25,7 +27,13 @@ impl<'a> Task<'a> {
         let task = Input::of(task);
         let scales = |name| Outcome::Ok(gather(&task.field(name)?.indices()?, |&at| SCALES[at]));
         let target = Target { values: task.field("target")?.slice()?, scale: scales("scale")?[0] };
-        Ok(Self { frame: task.field("frame")?.frame()?, scales: scales("scales")?, target })
+        let weights = task.field("weights")?.given().map(Input::slice).transpose()?;
+        Ok(Self {
+            frame: task.field("frame")?.frame()?,
+            scales: scales("scales")?,
+            target,
+            weights,
+        })
     }
 }
 
@@ -95,7 +103,7 @@ fn spread(evidence: Evidence) -> [f64; 4] {
 #[extendr]
 fn rust_scores(task: Robj, method: Robj, strength: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (Task { frame, scales, target }, measure) =
+        let (Task { frame, scales, target, .. }, measure) =
             (Task::of(&task)?, measure(Input::of(&method), Input::of(&strength))?);
         let weight = if measure == Measure::Mic { frame.rows() } else { 4 };
         let found = run(&job, &[frame.rows(), frame.width(), weight], |control| {

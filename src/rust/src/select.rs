@@ -19,7 +19,12 @@ fn picks(picks: &[Pick]) -> List {
 }
 
 fn design(frame: &Frame, coding: Contrasts, control: &Control) -> smelt_core::Result<Design> {
-    Design::new(frame, frame.rows(), coding, control)
+    Design::new(frame, frame.rows(), None, coding, control)
+}
+
+/// The design of a linear model of a task's target.
+fn model_design(task: &Task, control: &Control) -> smelt_core::Result<Design> {
+    Design::new(&task.frame, task.target.values.len(), task.weights, Contrasts::EveryLevel, control)
 }
 
 /// The frame's column behind each of a design's, and its level or 0.
@@ -81,7 +86,7 @@ fn rust_inflated(frame: Robj, limit: f64, job: Robj) -> Robj {
 #[extendr]
 fn rust_forward(task: Robj, method: Robj, count: i32, bins: i32, job: Robj) -> Robj {
     reply(|| {
-        let (Task { frame, scales, target }, count) = (Task::of(&task)?, count as usize);
+        let (Task { frame, scales, target, .. }, count) = (Task::of(&task)?, count as usize);
         let objective = Input::of(&method).choice(&[
             ("mrmr", Some(Objective::Mrmr)),
             ("jmi", Some(Objective::Jmi)),
@@ -106,11 +111,12 @@ fn rust_forward(task: Robj, method: Robj, count: i32, bins: i32, job: Robj) -> R
 #[extendr]
 fn rust_ridge(task: Robj, lambda: f64, job: Robj) -> Robj {
     reply(|| {
-        let Task { frame, target, .. } = Task::of(&task)?;
-        let (fit, terms) = run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
-            let design = Design::new(&frame, target.values.len(), Contrasts::EveryLevel, control)?;
-            Ok((linear::ridge(&design, target, lambda, control)?, design.sources))
-        })?;
+        let task = Task::of(&task)?;
+        let (fit, terms) =
+            run(&job, &[task.frame.rows(), task.frame.width(), PASSES], |control| {
+                let design = model_design(&task, control)?;
+                Ok((linear::ridge(&design, task.target, lambda, control)?, design.sources))
+            })?;
         Ok(list!(
             coefficients = matrix_of(fit.coefficients.view())?,
             scores = matrix_of(fit.scores.view())?,
@@ -122,7 +128,7 @@ fn rust_ridge(task: Robj, lambda: f64, job: Robj) -> Robj {
 #[extendr]
 fn rust_lasso(task: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (Task { frame, target, .. }, settings) = (Task::of(&task)?, Input::of(&settings));
+        let (task, settings) = (Task::of(&task)?, Input::of(&settings));
         let number = |name| settings.field(name)?.given().map(Input::number).transpose();
         let folds = settings.field("folds")?.given().map(Input::indices).transpose()?;
         let shrinkage = match (number("lambda")?, &folds) {
@@ -131,33 +137,38 @@ fn rust_lasso(task: Robj, settings: Robj, job: Robj) -> Robj {
             (None, None) => Shrinkage::Keeping(settings.field("count")?.count()?),
         };
         let delta = number("delta")?;
-        let (fit, terms) = run(&job, &[frame.rows(), frame.width(), PASSES], |control| {
-            let design = design(&frame, Contrasts::EveryLevel, control)?;
-            let fit = match delta {
-                Some(delta) => linear::shared_lasso(&design, target, shrinkage, delta, control)?,
-                None => linear::lasso(&design, target, shrinkage, control)?,
-            };
-            Ok((fit, design.sources))
-        })?;
+        let (fit, terms) =
+            run(&job, &[task.frame.rows(), task.frame.width(), PASSES], |control| {
+                let (design, target) = (model_design(&task, control)?, task.target);
+                let fit = match delta {
+                    Some(delta) => {
+                        linear::shared_lasso(&design, target, shrinkage, delta, control)?
+                    }
+                    None => linear::lasso(&design, target, shrinkage, control)?,
+                };
+                Ok((fit, design.sources))
+            })?;
         let coefficients = matrix_of((fit.coefficients * fit.unit).view())?;
         Ok(list!(coefficients = coefficients, lambda = fit.lambda, terms = sources(&terms)))
     })
 }
 
-fn boosting(settings: Input) -> Outcome<Boosting> {
+fn boosting<'a>(settings: Input, groups: &'a [usize]) -> Outcome<Boosting<'a>> {
     Ok(Boosting {
         rounds: settings.field("rounds")?.count()?,
         depth: settings.field("depth")?.count()?,
         rate: settings.field("rate")?.number()?,
         seed: settings.field("seed")?.number()? as u64,
+        groups,
     })
 }
 
 #[extendr]
 fn rust_boosting(task: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (Task { frame, target, .. }, boosting) =
-            (Task::of(&task)?, boosting(Input::of(&settings))?);
+        let (Task { frame, target, .. }, settings) = (Task::of(&task)?, Input::of(&settings));
+        let groups = settings.field("groups")?.indices()?;
+        let boosting = boosting(settings, &groups)?;
         let work = [frame.rows(), frame.width(), boosting.rounds, boosting.depth];
         let gains = run(&job, &work, |control| {
             core::boosting_importance(&frame, target, boosting, control)

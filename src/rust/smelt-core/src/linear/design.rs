@@ -18,12 +18,14 @@ pub enum Contrasts {
     Reference,
 }
 
-/// Columns with mean 0 and mean square 1. A missing value is the mean, and a
-/// constant is left out.
+/// Columns with mean 0 and mean square 1, over rows that count by their weights. A missing value
+/// is the mean, and a constant is left out.
 #[derive(Debug)]
 pub struct Design {
     pub(super) values: Vec<f64>,
     pub(crate) rows: usize,
+    /// How much each training row counts, if they differ.
+    pub(super) weights: Option<Vec<f64>>,
     /// For each column, the frame's column that it comes from, and its level if it has one.
     pub sources: Vec<(usize, Option<usize>)>,
     /// For each of the frame's columns, the columns here.
@@ -31,10 +33,12 @@ pub struct Design {
 }
 
 impl Design {
-    /// Only the first `training` rows decide the levels, means and deviations.
+    /// Only the first `training` rows decide the levels, means and deviations. Each has one of
+    /// the `weights`, which are above 0.
     pub fn new(
         frame: &Frame,
         training: usize,
+        weights: Option<&[f64]>,
         coding: Contrasts,
         control: &Control,
     ) -> Result<Self> {
@@ -53,12 +57,22 @@ impl Design {
             frame.columns()[index].read(0, out);
             level.inspect(|&level| indicate(out, level));
             let standardize = moments.standardizer();
+            if let Some(weights) = weights {
+                out.iter_mut().for_each(|value| *value = standardize(*value));
+                standardize_by(weights, out);
+                return Ok(());
+            }
             vectorized!(for value in out {
                 *value = if value.is_nan() { 0.0 } else { standardize(*value) };
             });
             Ok(())
         })?;
-        Ok(Self { values, rows: frame.rows(), sources, spans })
+        Ok(Self { values, rows: frame.rows(), weights: weights.map(Vec::from), sources, spans })
+    }
+
+    /// How much a row counts. Under weights, one past the training rows counts nothing.
+    pub(super) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights.get(row).copied().unwrap_or(0.0))
     }
 
     pub(crate) fn width(&self) -> usize {
@@ -72,6 +86,20 @@ impl Design {
     pub(crate) fn view(&self) -> ArrayView2<'_, f64> {
         ArrayView2::from_shape((self.rows, self.width()).f(), &self.values).expect("built so")
     }
+}
+
+/// Standardises by the weighted mean and deviation of the values that have `weights`, and returns
+/// those two. A missing value becomes 0.
+pub(super) fn standardize_by(weights: &[f64], values: &mut [f64]) -> (f64, f64) {
+    let known = || values.iter().zip(weights).filter(|(value, _)| !value.is_nan());
+    let total: f64 = known().map(|(_, weight)| weight).sum();
+    let mean = known().map(|(value, weight)| weight * value).sum::<f64>() / total;
+    let squares: f64 = known().map(|(value, weight)| weight * (value - mean).powi(2)).sum();
+    let deviation = (squares / total).sqrt().max(f64::MIN_POSITIVE);
+    for value in values {
+        *value = if value.is_nan() { 0.0 } else { (*value - mean) / deviation };
+    }
+    (mean, deviation)
 }
 
 fn indicate(codes: &mut [f64], level: usize) {

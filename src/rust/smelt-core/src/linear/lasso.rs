@@ -55,7 +55,7 @@ pub fn lasso(
     shrinkage: Shrinkage,
     control: &Control,
 ) -> Result<Lasso> {
-    let response = Outcomes::new(target, design.rows);
+    let response = Outcomes::new(target, design);
     let mut solver = Solver::new(design, &response, |_| true, Penalty::Lasso(0.0), control)?;
     let top = solver.steepest();
     let path = Vec::from_iter((0..PATH_LENGTH).map(|step| top * PATH_STEP.powi(step as i32)));

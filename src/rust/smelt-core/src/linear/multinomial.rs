@@ -20,26 +20,28 @@ const MAX_HALVINGS: usize = 30;
 const MEMORY: usize = 10;
 
 /// The coefficients, above a last row of intercepts.
-type Weights = Array2<f64>;
+type Parameters = Array2<f64>;
 
-fn inner(a: &Weights, b: &Weights) -> f64 {
+fn inner(a: &Parameters, b: &Parameters) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-fn scores_of(x: ArrayView2<f64>, weights: &Weights) -> Array2<f64> {
-    multiply(x, weights.slice(s![..-1, ..])) + weights.row(x.ncols())
+fn scores_of(x: ArrayView2<f64>, at: &Parameters) -> Array2<f64> {
+    multiply(x, at.slice(s![..-1, ..])) + at.row(x.ncols())
 }
 
 /// The penalised mean log loss, and its gradient.
-fn objective(x: ArrayView2<f64>, classes: &[f64], lambda: f64, at: &Weights) -> (f64, Weights) {
-    let (mut errors, mut loss, rows) = (scores_of(x, at), 0.0, classes.len() as f64);
-    for (mut row, &class) in errors.rows_mut().into_iter().zip(classes) {
+fn objective(design: &Design, classes: &[f64], lambda: f64, at: &Parameters) -> (f64, Parameters) {
+    let x = design.view().slice_move(s![..classes.len(), ..]);
+    let weights = (0..classes.len()).map(|row| design.weight(row));
+    let (mut errors, mut loss, rows) = (scores_of(x, at), 0.0, weights.clone().sum::<f64>());
+    for ((mut row, &class), weight) in errors.rows_mut().into_iter().zip(classes).zip(weights) {
         let (top, own) = (row.fold(f64::MIN, |top, &score| top.max(score)), row[class as usize]);
         row.mapv_inplace(|score| (score - top).exp());
         let total = row.sum();
-        loss += total.ln() + top - own;
-        row /= total * rows;
-        row[class as usize] -= rows.recip();
+        loss += weight * (total.ln() + top - own);
+        row /= total * rows / weight;
+        row[class as usize] -= weight / rows;
     }
     let mut gradient = at * lambda;
     gradient.row_mut(x.ncols()).fill(0.0);
@@ -50,7 +52,7 @@ fn objective(x: ArrayView2<f64>, classes: &[f64], lambda: f64, at: &Weights) -> 
 }
 
 /// The gradient times the inverse curvature that past steps and their changes in it imply.
-fn direction(gradient: &Weights, history: &VecDeque<(Weights, Weights)>) -> Weights {
+fn direction(gradient: &Parameters, history: &VecDeque<(Parameters, Parameters)>) -> Parameters {
     let (mut result, mut shares) = (gradient.clone(), Vec::new());
     for (step, change) in history.iter().rev() {
         let share = inner(step, &result) / inner(step, change);
@@ -73,11 +75,10 @@ pub(super) fn fit(
     lambda: f64,
     control: &Control,
 ) -> Result<Ridge> {
-    let x = design.view().slice_move(s![..target.values.len(), ..]);
     ensure_room(2 * MEMORY + 6, design.width() + 1, target.classes())?;
     ensure_room(3, design.rows, target.classes())?;
-    let mut weights = Weights::zeros((design.width() + 1, target.classes()));
-    let (mut loss, mut gradient) = objective(x, target.values, lambda, &weights);
+    let mut at = Parameters::zeros((design.width() + 1, target.classes()));
+    let (mut loss, mut gradient) = objective(design, target.values, lambda, &at);
     let mut history = VecDeque::new();
     for _ in 0..MAX_STEPS {
         control.check()?;
@@ -87,11 +88,11 @@ pub(super) fn fit(
         let full = -direction(&gradient, &history);
         let tried = (0..MAX_HALVINGS).find_map(|halvings| {
             let step = &full * 0.5_f64.powi(halvings as i32);
-            let found = objective(x, target.values, lambda, &(&weights + &step));
+            let found = objective(design, target.values, lambda, &(&at + &step));
             (found.0 < loss + 1e-4 * inner(&gradient, &step)).then_some((step, found))
         });
         let Some((step, found)) = tried else { break };
-        weights += &step;
+        at += &step;
         let change = &found.1 - &gradient;
         (loss, gradient) = found;
         if inner(&step, &change) > 0.0 {
@@ -99,6 +100,6 @@ pub(super) fn fit(
             history.drain(..history.len().saturating_sub(MEMORY));
         }
     }
-    let scores = scores_of(design.view(), &weights);
-    Ok(Ridge { coefficients: weights.slice(s![..-1, ..]).to_owned(), scores })
+    let scores = scores_of(design.view(), &at);
+    Ok(Ridge { coefficients: at.slice(s![..-1, ..]).to_owned(), scores })
 }

@@ -41,6 +41,7 @@ pub fn ridge(design: &Design, target: Target, lambda: f64, control: &Control) ->
     let square = Design {
         values: factor.t().iter().copied().collect(),
         rows,
+        weights: design.weights.clone(),
         sources: vec![(0, None); rows],
         spans: Vec::new(),
     };
@@ -53,7 +54,7 @@ fn fit(design: &Design, target: Target, lambda: f64, control: &Control) -> Resul
     if target.classes() > 2 {
         return multinomial::fit(design, target, lambda, control);
     }
-    let (response, penalty) = (Outcomes::new(target, design.rows), Penalty::Ridge(lambda));
+    let (response, penalty) = (Outcomes::new(target, design), Penalty::Ridge(lambda));
     let mut solver =
         Solver::new(design, &response, |row| row < target.values.len(), penalty, control)?;
     solver.solve(penalty, TOLERANCE)?;

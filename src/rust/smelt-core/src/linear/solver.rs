@@ -6,7 +6,7 @@
 use ndarray::Array2;
 
 use super::block::{Block, Loss, Problem};
-use super::design::Design;
+use super::design::{standardize_by, Design};
 use super::penalty::Penalty;
 use crate::linalg::zeros;
 use crate::math::{exp_m1, ln};
@@ -28,11 +28,11 @@ pub(super) struct Outcomes {
 }
 
 impl Outcomes {
-    /// Rows past the target's, up to `rows`, are padding.
-    pub(super) fn new(target: Target, rows: usize) -> Self {
+    /// Rows past the target's, up to the design's, are padding.
+    pub(super) fn new(target: Target, design: &Design) -> Self {
         let coded = |code: &dyn Fn(f64) -> f64| {
             let mut values = Vec::from_iter(target.values.iter().map(|&value| code(value)));
-            values.resize(rows, 0.0);
+            values.resize(design.rows, 0.0);
             values
         };
         let classes = target.classes();
@@ -42,8 +42,13 @@ impl Outcomes {
             return Self { targets, loss: Loss::Logistic, mean: 0.0, unit: 1.0 };
         }
         let (moments, n) = (Moments::of(target.values), target.values.len() as f64);
-        let (mean, unit) = (moments.mean(), moments.sd() * ((n - 1.0) / n).sqrt());
-        Self { targets: vec![coded(&moments.standardizer())], loss: Loss::Squared, mean, unit }
+        let (mut mean, mut unit) = (moments.mean(), moments.sd() * ((n - 1.0) / n).sqrt());
+        let mut values = coded(&moments.standardizer());
+        if let Some(weights) = &design.weights {
+            let (shift, scale) = standardize_by(weights, &mut values);
+            (mean, unit) = (mean + unit * shift, unit * scale);
+        }
+        Self { targets: vec![values], loss: Loss::Squared, mean, unit }
     }
 }
 
@@ -76,8 +81,9 @@ impl<'a> Solver<'a> {
         penalty: Penalty,
         control: &'a Control,
     ) -> Result<Self> {
-        let used = (0..design.rows).filter(|&row| is_used(row)).count() as f64;
-        let shares = Vec::from_iter((0..design.rows).map(|row| f64::from(is_used(row)) / used));
+        let weights = (0..design.rows).map(|row| f64::from(is_used(row)) * design.weight(row));
+        let used: f64 = weights.clone().sum();
+        let shares = Vec::from_iter(weights.map(|weight| weight / used));
         let block = |targets: &Vec<f64>| {
             let mean = dot(targets, &shares);
             let log = |share: f64| greater(share, 1e-12).ln();
@@ -237,10 +243,12 @@ impl<'a> Solver<'a> {
                 totals[row] = losses[row];
             }
         }
-        let others = totals.iter().zip(&self.shares).filter(|&(_, &share)| share == 0.0);
-        let (sum, count) =
-            others.fold((0.0, 0.0), |(sum, count), (loss, _)| (sum + loss, count + 1.0));
-        [dot(&totals, &self.shares), sum / count]
+        let (mut sum, mut weight) = (0.0, 0.0);
+        for row in (0..rows).filter(|&row| self.shares[row] == 0.0) {
+            sum += self.design.weight(row) * totals[row];
+            weight += self.design.weight(row);
+        }
+        [dot(&totals, &self.shares), sum / weight]
     }
 }
 

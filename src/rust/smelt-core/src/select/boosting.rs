@@ -12,7 +12,7 @@ const DAMPING: f64 = 1.0;
 
 /// How to boost.
 #[derive(Debug, Clone, Copy)]
-pub struct Boosting {
+pub struct Boosting<'a> {
     /// The number of rounds. Each grows a tree, or one a class if there are more than two.
     pub rounds: usize,
     /// The most splits on a path.
@@ -21,6 +21,8 @@ pub struct Boosting {
     pub rate: f64,
     /// Decides between equally good splits.
     pub seed: u64,
+    /// Each row's group, from 0. The rows of a group stay in one half.
+    pub groups: &'a [usize],
 }
 
 /// Turns the scores of the classes into their probabilities. One score is a log of odds.
@@ -123,11 +125,17 @@ fn boost(
         .into_iter()
         .map(|(goals, start)| (goals, vec![start; rows]))
         .unzip();
+    let mut halves = vec![1; boosting.groups.iter().max().map_or(0, |last| last + 1)];
     let mut importance = vec![0.0; frame.width()];
     for _ in 0..boosting.rounds {
         if is_halved {
-            counts.iter_mut().for_each(|count| *count = below(&mut rng, 2) as u32);
-            counts[below(&mut rng, rows)] = 1;
+            halves.iter_mut().for_each(|half| *half = below(&mut rng, 2) as u32);
+            let certain = below(&mut rng, halves.len());
+            halves[certain] = 1;
+            counts
+                .iter_mut()
+                .zip(boosting.groups)
+                .for_each(|(count, &group)| *count = halves[group]);
         }
         let mut means = scores.clone();
         if classes > 0 {

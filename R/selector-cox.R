@@ -1,14 +1,24 @@
 # The score test of a Cox model with one column, with Breslow's treatment of ties.
 
+selector_cox <- new_selector(
+  outcomes = "survival",
+  options = test_options,
+  score = function(task, options) with_missingness(task, cox_scores),
+  stop_rule = keep_significant
+)
+
 # The test of a factor inverts a matrix of its levels.
 max_cox_levels <- 200
 
 cox_scores <- function(task) {
+  all_rows <- risk_sets(task$y, task$roles$weights)
   # Where the test does not hold, that of the log-rank scores stands in for it.
-  residuals <- replace(task, "y", list(martingale_residuals(risk_sets(task$y))))
-  found <- automatic_scores(residuals)
+  found <- automatic_scores(replace(task, "y", list(martingale_residuals(all_rows))))
   found$method[] <- "cox"
-  all_rows <- risk_sets(task$y)
+  if (has_roles(task)) {
+    found$note[!is.na(found$score)] <- "by_residuals"
+    return(found)
+  }
   for (column in which(!is.na(found$score))) {
     x <- table_column(task$table, column)
     known <- !is.na(x)
@@ -26,14 +36,18 @@ cox_scores <- function(task) {
 }
 
 # Rows in falling `order` of time. The first `at_risk` of them are at risk at each event time.
-risk_sets <- function(y) {
+risk_sets <- function(y, weights = NULL) {
   times <- event_times(y)
   y <- unclass(y)
-  events <- tabulate(match(y[y[, "status"] == 1, "time"], times), length(times))
+  weights <- weights %||% rep(1, nrow(y))
+  order <- order(-y[, "time"])
+  is_event <- y[, "status"] == 1
+  events <- c(rowsum(weights[is_event], y[is_event, "time"]))
   at_risk <- nrow(y) - findInterval(times, sort(y[, "time"]), left.open = TRUE)
-  hazard <- c(0, cumsum(events / at_risk))[findInterval(y[, "time"], times) + 1]
+  hazard <- c(0, cumsum(events / cumsum(weights[order])[at_risk]))
   list(
-    order = order(-y[, "time"]), events = events, at_risk = at_risk, hazard = hazard,
+    order = order, events = events, at_risk = at_risk,
+    hazard = hazard[findInterval(y[, "time"], times) + 1],
     status = unname(y[, "status"])
   )
 }

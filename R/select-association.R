@@ -1,20 +1,18 @@
-# Which columns show any link to the target. Methods that are not tests keep only those by default.
+# Tests of association with the target, for stopping rules to use.
 
 # Enough to see a curve, and few enough to leave the test some power.
-evidence_bins <- 5
+curve_bins <- 5
 
 # Each round looks again at what the columns found so far leave unexplained.
-evidence_rounds <- 3
-
-no_evidence <- "no evidence of a link"
+residual_rounds <- 3
 
 is_discovery <- function(log_p) {
   stats::p.adjust(exp(log_p), "BH") < significance & !is.na(log_p)
 }
 
 # Each column's log p-value: that of "auto" or, if `is_curved`, the better of it and a test of bins.
-link_evidence <- function(task, is_curved = TRUE) {
-  log_p <- find_scores(task, "auto", list())$log_p
+marginal_test <- function(task, is_curved = TRUE) {
+  log_p <- selector_auto$score(task, list())$log_p
   columns <- which(task$scales == interval_scale)
   if (!is_curved || length(columns) == 0 || is_survival(task$y)) {
     return(log_p)
@@ -28,40 +26,45 @@ link_evidence <- function(task, is_curved = TRUE) {
     )
     curved <- curved + log(2)
   }
-  # Most links are monotone, so that test gets most of the level.
+  # Most associations are monotone, so that test gets most of the level.
   log_p[columns] <- pmin(log_p[columns] - log(0.8), curved - log(0.2), 0, na.rm = TRUE)
   replace(log_p, log_p %in% 0, NA)
 }
 
 binned_column <- function(x) {
   sorted <- sort.int(x, method = "radix")
-  breaks <- sorted[ceiling(length(sorted) * seq_len(evidence_bins - 1) / evidence_bins)]
+  breaks <- sorted[ceiling(length(sorted) * seq_len(curve_bins - 1) / curve_bins)]
   codes <- findInterval(x, breaks, left.open = TRUE) + 1L
-  structure(codes, levels = as.character(seq_len(evidence_bins)), class = "factor")
+  structure(codes, levels = as.character(seq_len(curve_bins)), class = "factor")
 }
 
-# Whether each column shows a link, alone or beside the others that do.
-has_joint_evidence <- function(task, is_curved = TRUE) {
+# Whether each column is associated with the target, alone or beside the others that are.
+is_associated <- function(task, is_curved = TRUE) {
   discoveries <- function(log_p) is_discovery(replace(log_p, is.na(log_p), 0))
-  is_linked <- discoveries(link_evidence(task, is_curved))
-  for (round in seq_len(if (is_survival(task$y) || nlevels(task$y) > 2) 0 else evidence_rounds)) {
-    width <- design_width(task, which(is_linked))
-    if (width == 0 || all(is_linked) || width > min(length(task$y) / 3, 1000)) {
+  is_found <- discoveries(marginal_test(task, is_curved))
+  for (round in seq_len(if (is_survival(task$y) || nlevels(task$y) > 2) 0 else residual_rounds)) {
+    width <- design_width(task, which(is_found))
+    if (width == 0 || all(is_found) || width > min(length(task$y) / 3, 1000)) {
       break
     }
     y <- as.double(task$y)
-    linked <- new_features(finite_columns(task_data(task, which(is_linked))))
-    residuals <- y - linear_fitted(c(linked, list(y = y)))
+    found <- new_features(finite_columns(task_data(task, which(is_found))))
+    residuals <- y - linear_fitted(c(found, list(y = y, roles = task$roles)))
     if (stats::sd(residuals) < 1e-6 * stats::sd(y)) {
       break
     }
-    more <- discoveries(link_evidence(replace(task, "y", list(residuals)), is_curved = FALSE))
-    if (!any(more & !is_linked)) {
+    more <- discoveries(marginal_test(replace(task, "y", list(residuals)), is_curved = FALSE))
+    if (!any(more & !is_found)) {
       break
     }
-    is_linked <- is_linked | more
+    is_found <- is_found | more
   }
-  is_linked
+  is_found
+}
+
+# A key that sorts the discoveries first, as equals, and then the rest by their `log_p`.
+discoveries_first <- function(log_p) {
+  replace(log_p, is_discovery(log_p), -Inf)
 }
 
 finite_columns <- function(x) {

@@ -1,0 +1,58 @@
+# Searches that add the best feature in turn, given those that they have.
+
+# Each addition is compared with every column that is left.
+max_default_additions <- 100
+
+# Without a `count`, only the columns that are associated with the target are `open` to the search.
+search_forward <- function(task, columns, count, criterion, bins = NULL, is_curved = TRUE) {
+  bins <- bins %||% max(min(ceiling(length(task$y)^(1 / 3)), 10), 2)
+  bins <- as.integer(check_count(bins, 2))
+  is_open <- rep(TRUE, length(columns))
+  if (is.null(count) || has_roles(task)) {
+    is_open <- is_associated(task, is_curved)[columns]
+  }
+  count <- count %||% min(sum(is_open), max_default_additions)
+  add <- function(candidates, count) {
+    if (count > 0) {
+      found <- run_task(
+        rust_forward, repeated_by_weight(task), columns[candidates], criterion, as.integer(count),
+        bins,
+        title = "Searching features"
+      )
+      replace(found, "column", list(candidates[found$column]))
+    }
+  }
+  # The criteria allow for chance among independent rows of equal weight. Where the rows are not
+  # such, a column without an association could win, so it only fills up the count.
+  first <- min(count, sum(is_open))
+  found <- list(add(which(is_open), first), add(which(!is_open), count - first))
+  part <- function(name) as.double(unlist(lapply(found, `[[`, name)))
+  fill <- function(name) replace(rep(NA_real_, length(columns)), part("column"), part(name))
+  list(score = fill("value"), excess = fill("excess"), order = part("column"), is_open = is_open)
+}
+
+information_selector <- function(criterion) {
+  new_selector(
+    outcomes = c("numeric", "class"),
+    options = list(bins = NULL),
+    search = function(task, columns, count, options) {
+      search_forward(task, columns, count, criterion, options$bins)
+    },
+    stop_rule = function(found, task, columns, options) drop_unless(found$is_open)
+  )
+}
+
+selector_mrmr <- information_selector("mrmr")
+
+selector_jmi <- information_selector("jmi")
+
+selector_fisher_subset <- new_selector(
+  outcomes = c("numeric", "class"),
+  model = "linear",
+  search = function(task, columns, count, options) {
+    check_linear_size(task, columns)
+    search_forward(task, columns, count, "fisher_subset", is_curved = FALSE)
+  },
+  # A column that repeats others adds nothing to the trace.
+  stop_rule = function(found, task, columns, options) drop_unless(found$is_open & found$excess > 0)
+)
