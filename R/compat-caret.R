@@ -8,13 +8,13 @@ caret_fields <- c(
 
 with_caret_fields <- function(object) {
   fields <- set_names(vector("list", length(caret_fields)), caret_fields)
-  fields[names(object)] <- object
-  for (step in object$steps) {
-    derive <- method_table[[step$method]][["fields"]]
-    derived <- if (!is.null(derive)) derive(step)
-    fields[names(derived)] <- derived
-  }
-  fields
+  own <- c(object, reported_fields(object$steps))
+  replace(fields, names(own), own)
+}
+
+reported_fields <- function(steps) {
+  reporting <- unname(steps[names(steps) %in% names(stated("fields"))])
+  do.call(c, lapply(reporting, function(step) stated("fields")[[step$method]](step)))
 }
 
 # The donors are looked up when they are asked for, so that a saved object holds them only once.

@@ -23,9 +23,9 @@ plot_distributions <- function(object, data, class, features, top) {
 
   found <- locate_columns(table, object$schema)
   names <- object$schema$names
-  flow <- new_flow(table, object$schema, found, union(object$layout$inputs, changed))
-  flow <- with_frame(without_warnings(apply_steps_to(flow, steps)))
-  after <- transform_frame(flow$frame, flow$core, flow_slots(flow, shown))
+  lazy <- new_lazy_frame(table, object$schema, found, union(object$layout$inputs, changed))
+  lazy <- with_frame(without_warnings(apply_steps_to(lazy, steps)))
+  after <- transform_frame(lazy$frame, lazy$core, lazy_slots(lazy, shown))
   before <- lapply(table_columns(table, found[match(shown, names)]), plain_numbers)
   panels <- paste0(rep(short_labels(shown, 20), each = 2), c("\nbefore", "\nafter"))
   bars <- Map(histogram, c(rbind(before, after)), list(class), factor(panels, panels))

@@ -14,18 +14,18 @@ component_rule <- function(count, thresh) {
   if (is.character(count)) list(rule = count, amount = 0) else list(rule = "count", amount = count)
 }
 
-# The flow that components are learned from. Standardising would magnify the rounding in a column
+# The lazy frame that components are learned from. Standardising would magnify the rounding in a column
 # that is constant but for that.
-component_flow <- function(flow, columns) {
-  slots <- intersect(flow$statistics$rounded, flow_slots(flow, columns))
+for_components <- function(lazy, columns) {
+  slots <- intersect(lazy$statistics$rounded, lazy_slots(lazy, columns))
   if (length(slots) > 0) {
-    flow$core$rounding <- list(kind = "scale", slots = slots, values = rep(Inf, length(slots)))
+    lazy$core$rounding <- list(kind = "scale", slots = slots, values = rep(Inf, length(slots)))
   }
   width <- as.double(length(columns))
   check_size(
-    3 * width * min(width, flow$frame$rows), "Finding components", "Reduce the columns first."
+    3 * width * min(width, lazy$frame$rows), "Finding components", "Reduce the columns first."
   )
-  flow
+  lazy
 }
 
 projection_step <- function(slots, center, loadings) {

@@ -21,21 +21,21 @@ fit_preprocess <- function(object, table, options) {
   }
   object$schema <- new_schema(table, positions_in(read(planned), table$names))
   inputs <- read(Filter(runs_in_core, planned))
-  flow <- new_flow(table, object$schema, object$schema$positions, inputs, is_training = TRUE)
+  lazy <- new_lazy_frame(table, object$schema, object$schema$positions, inputs, is_training = TRUE)
   options$plan <- object$method
   for (name in planned) {
     options$predictors <- predictors[[name]]
-    flow <- ready_to_fit(flow, name, options)
-    step <- fit_step(flow, name, object, options)
+    lazy <- ready_to_fit(lazy, name, options)
+    step <- fit_step(lazy, name, object, options)
     object <- add_step(object, step)
     later <- planned[-seq_len(match(name, planned))]
-    flow <- after_fit(flow, step, unite(object$method[later]))
+    lazy <- after_fit(lazy, step, unite(object$method[later]))
   }
 
   object$method <- drop_empty_methods(object$method, object$wildcards)
-  object$dim <- c(flow$complete %||% table$rows, length(unite(object$method)))
+  object$dim <- c(lazy$complete %||% table$rows, length(unite(object$method)))
   object$fingerprint <- training_fingerprint(object$steps, table)
-  with_layout(object)
+  object
 }
 
 planned_methods <- function(object) {
@@ -71,43 +71,43 @@ add_notes <- function(object, method, notes) {
   object
 }
 
-ready_to_fit <- function(flow, name, options) {
+ready_to_fit <- function(lazy, name, options) {
   if (!runs_in_core(name)) {
-    return(flow)
+    return(lazy)
   }
-  if (is.null(flow$statistics)) {
-    flow <- measure_columns(with_frame(flow), name, options)
+  if (is.null(lazy$statistics)) {
+    lazy <- measure_columns(with_frame(lazy), name, options)
   }
   is_extractor <- method_table[[name]]$role == "extractor"
-  if (has_trait(name, "reads_rows") || (is_extractor && isTRUE(flow$is_costly))) {
-    flow <- settle(flow)
+  if (has_trait(name, "reads_rows") || (is_extractor && isTRUE(lazy$is_costly))) {
+    lazy <- materialise(lazy)
   }
-  flow
+  lazy
 }
 
 # One pass finds what this method and the later ones ask of each column.
-measure_columns <- function(flow, name, options) {
+measure_columns <- function(lazy, name, options) {
   remaining <- names(method_table)[seq(match(name, names(method_table)), length(method_table))]
   plan <- options$plan[intersect(remaining, names(options$plan))]
   wanted <- list()
   for (method in names(plan)) {
-    for (statistic in method_table[[method]][["statistic"]]) {
-      wanted[[statistic]] <- flow$inputs %in% plan[[method]] | wanted[[statistic]] %||% FALSE
+    for (statistic in c(stated("statistic")[[method]], intersect(method, names(stated("power"))))) {
+      wanted[[statistic]] <- lazy$inputs %in% plan[[method]] | wanted[[statistic]] %||% FALSE
     }
   }
-  is_first <- is.null(flow$complete)
+  is_first <- is.null(lazy$complete)
   if (!is_first) {
-    flow <- settle(flow)
+    lazy <- materialise(lazy)
   }
-  found <- column_statistics(flow$frame, wanted, power_settings(options$numUnique, options$fudge))
+  found <- column_statistics(lazy$frame, wanted, power_settings(options$numUnique, options$fudge))
   if (is_first) {
-    check_learnable(plan, flow$inputs, found, flow$frame$rows, options$na.remove)
-    is_incomplete <- found$count < flow$frame$rows & flow$inputs %in% unite(plan)
-    incomplete <- frame_subset(flow$frame, is_incomplete)
-    flow$complete <- if (any(is_incomplete)) complete_rows(incomplete) else flow$frame$rows
+    check_learnable(plan, lazy$inputs, found, lazy$frame$rows, options$na.remove)
+    is_incomplete <- found$count < lazy$frame$rows & lazy$inputs %in% unite(plan)
+    incomplete <- frame_subset(lazy$frame, is_incomplete)
+    lazy$complete <- if (any(is_incomplete)) complete_rows(incomplete) else lazy$frame$rows
   }
-  flow[c("statistics", "linear", "divisors")] <- list(found, list(), rep(1, length(flow$inputs)))
-  flow
+  lazy[c("statistics", "linear", "divisors")] <- list(found, list(), rep(1, length(lazy$inputs)))
+  lazy
 }
 
 check_learnable <- function(plan, columns, found, rows, na.remove) {
@@ -125,36 +125,36 @@ check_learnable <- function(plan, columns, found, rows, na.remove) {
 }
 
 # A statistic of some columns that the linear steps so far leave as it is, such as their count.
-flow_statistic <- function(flow, field, columns) {
-  set_names(flow$statistics[[field]][flow_slots(flow, columns)], columns)
+lazy_statistic <- function(lazy, field, columns) {
+  set_names(lazy$statistics[[field]][lazy_slots(lazy, columns)], columns)
 }
 
 # One that they map like any value, such as the mean.
-flow_location <- function(flow, field, columns) {
-  if (length(flow$linear) == 0) {
-    return(flow_statistic(flow, field, columns))
+lazy_location <- function(lazy, field, columns) {
+  if (length(lazy$linear) == 0) {
+    return(lazy_statistic(lazy, field, columns))
   }
-  values <- as_frame(as_table(rbind(flow$statistics[[field]])))
-  set_names(c(transform_frame(values, flow$linear, flow_slots(flow, columns), TRUE)), columns)
+  values <- as_frame(as_table(rbind(lazy$statistics[[field]])))
+  set_names(c(transform_frame(values, lazy$linear, lazy_slots(lazy, columns), TRUE)), columns)
 }
 
-flow_deviation <- function(flow, columns) {
-  flow_statistic(flow, "sd", columns) / flow$divisors[flow_slots(flow, columns)]
+lazy_deviation <- function(lazy, columns) {
+  lazy_statistic(lazy, "sd", columns) / lazy$divisors[lazy_slots(lazy, columns)]
 }
 
-fit_step <- function(flow, name, object, options) {
+fit_step <- function(lazy, name, object, options) {
   method <- method_table[[name]]
   step <- list(method = name, columns = object$method[[name]])
   if (has_trait(name, "takes_components")) {
     step$components <- wildcards_of(object, name)
   }
   if (!is.null(method[["fit"]])) {
-    learned <- method$fit(flow, step$columns, options)
+    learned <- method$fit(lazy, step$columns, options)
     step[names(learned)] <- learned
   }
   if (step_role(step) == "extractor") {
     # A source is only ever transformed a batch at a time.
-    names <- method$outputs(step, rows = if (is_streamed(flow$table)) 1 else flow$table$rows)
+    names <- method$outputs(step, rows = if (is_streamed(lazy$table)) 1 else lazy$table$rows)
     gone <- c(object$method[["remove"]], consumed_columns(object$method))
     taken <- c(setdiff(object$columns, gone), unlist(lapply(object$steps, kept_names)))
     step$outputs <- unique_beside(names, taken)
@@ -182,55 +182,26 @@ add_step <- function(object, step) {
 }
 
 # Applies a step to the training rows, if the columns that are `needed` later depend on it.
-after_fit <- function(flow, step, needed) {
+after_fit <- function(lazy, step, needed) {
   method <- method_table[[step$method]]
-  is_idle <- !runs_in_core(step$method) && !is.null(flow$frame) && !any(step$columns %in% needed)
+  is_idle <- !runs_in_core(step$method) && !is.null(lazy$frame) && !any(step$columns %in% needed)
   is_last <- method$role == "extractor" || has_trait(step$method, "takes_components")
   is_unused <- length(needed) == 0 && !has_trait(step$method, "can_fail")
   if (is_unused || length(step$columns) == 0 || is_idle || is_last) {
-    return(flow)
+    return(lazy)
   }
-  flow <- advance(flow, step)
+  lazy <- advance(lazy, step)
   if (!is.null(method[["relabel"]])) {
-    flow$relabellings[[step$method]] <- step
+    lazy$relabellings[[step$method]] <- step
   }
   if (!is.null(method[["divisor"]])) {
-    slots <- flow_slots(flow, step$columns)
-    flow$divisors[slots] <- flow$divisors[slots] * method$divisor(step)
-    flow$linear[[step$method]] <- flow$core[[step$method]]
+    slots <- lazy_slots(lazy, step$columns)
+    lazy$divisors[slots] <- lazy$divisors[slots] * method$divisor(step)
+    lazy$linear[[step$method]] <- lazy$core[[step$method]]
   }
   if (has_trait(step$method, "reshapes")) {
-    flow$statistics <- NULL
+    lazy$statistics <- NULL
   }
-  flow$is_costly <- isTRUE(flow$is_costly) || has_trait(step$method, "costly")
-  flow
-}
-
-# Adds what becomes of each column, which follows from the steps.
-with_layout <- function(object) {
-  steps <- object$steps
-  roles <- vapply(steps, step_role, "")
-  in_core <- vapply(names(steps), runs_in_core, TRUE)
-  names <- object$schema$names
-  of <- function(chosen, fields = "columns") {
-    found <- unite(do.call(c, unname(lapply(steps[chosen], function(step) unname(step[fields])))))
-    if (identical(found, names)) names else names[names %in% found]
-  }
-  takes_components <- vapply(names(steps), has_trait, TRUE, "takes_components")
-  changed <- of(roles == "map" & in_core)
-  object$layout <- list(
-    inputs = of(in_core, c("columns", "predictors")), changed = changed,
-    imputed = setdiff(of(roles == "imputer" & in_core), changed),
-    consumed = setdiff(of(roles == "extractor"), c(object$method[["keep"]], of(takes_components))),
-    removed = as.character(object$method[["remove"]])
-  )
-  object$generated <- lapply(steps[roles == "extractor"], `[[`, "outputs")
-  # A column that every method skipped is not needed in new data.
-  object$schema <- schema_subset(object$schema, names %in% of(TRUE, c("columns", "predictors")))
-  object
-}
-
-#' @export
-prediction_parts.smelt_preprocess <- function(object) {
-  some_fields(object, "steps", "schema", "columns", "layout", "generated", "fingerprint")
+  lazy$is_costly <- isTRUE(lazy$is_costly) || has_trait(step$method, "costly")
+  lazy
 }

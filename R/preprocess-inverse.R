@@ -47,8 +47,8 @@ inverse_transform <- function(object, newdata) {
     restored[step$columns] <- method_table[[step$method]]$restore(step, numbers_of(step$outputs))
   }
   restored <- restored[consumed]
-  maps <- Filter(function(step) step_role(step) == "map", object$steps)
-  mapped <- unite(lapply(maps, `[[`, "columns"))
+  maps <- steps_in_role(object$steps, "map")
+  mapped <- columns_of(maps)
   in_place <- setdiff(mapped, consumed)
   restored[in_place] <- numbers_of(in_place)$data
   restored[mapped] <- invert_columns(maps, restored[mapped], table$rows)
@@ -73,8 +73,7 @@ check_invertible <- function(object) {
 }
 
 output_names <- function(object, table) {
-  gone <- c(object$layout$removed, object$layout$consumed)
-  names <- c(setdiff(object$columns, gone), unlist(object$generated, use.names = FALSE))
+  names <- c(setdiff(object$columns, gone_columns(object)), generated_names(object))
   check_same_width(table, list(width = length(names)))
   names
 }

@@ -6,7 +6,7 @@ requested_methods <- function(method, table) {
 
 # The table, with dates in place of the text that the plan could use as dates. Methods that are only
 # for dates also read factors, and have no use for a column that they can't read.
-with_method_dates <- function(table, plan, is_listed, outcome) {
+with_method_dates <- function(table, plan, is_listed) {
   methods <- method_table[intersect(names(plan), names(method_table))]
   takes <- lapply(names(methods), kinds_taken, is_listed)
   taking <- function(kind) vapply(takes, is.element, NA, el = kind)
@@ -14,7 +14,7 @@ with_method_dates <- function(table, plan, is_listed, outcome) {
     return(table)
   }
   is_in <- function(chosen) table$names %in% worked_columns(plan, names(methods)[chosen])
-  is_open <- !table$names %in% c(plan[["ignore"]], plan[["remove"]], outcome)
+  is_open <- !table$names %in% c(plan[["ignore"]], plan[["remove"]])
   is_wanted <- is_open & is_in(taking("date") & !taking("number"))
   table <- with_dates(
     table, which(is_wanted & table$kinds %in% categorical_kinds),
@@ -28,22 +28,14 @@ with_method_dates <- function(table, plan, is_listed, outcome) {
 # Also gives the user's `choices`: the columns that were `named`, those `excluded`, and the
 # positions of the `offered_labels`.
 plan_methods <- function(plan, is_listed, table, options) {
-  wildcards <- lapply(wildcard_sources, function(source) character())
-  for (name in intersect(names(plan), methods_with("takes_components"))) {
-    for (wildcard in setdiff(intersect(plan[[name]], names(wildcards)), table$names)) {
-      wildcards[[wildcard]] <- c(wildcards[[wildcard]], name)
-    }
-  }
-  names(wildcards) <- c("PCA", "ICA")
-
+  wildcards <- planned_wildcards(plan, table)
   excluded <- c(plan[["ignore"]], plan[["remove"]])
   named <- if (is_listed) worked_columns(plan)
   offered <- which(table$kinds %in% c("text", "factor") & !table$names %in% excluded)
   offered <- offered[!is_listed | table$names[offered] %in% named]
   methods <- intersect(names(plan), names(method_table))
   for (name in methods) {
-    avoided <- c(excluded, if (has_trait(name, "avoids_outcome")) options$outcome_columns)
-    plan[[name]] <- usable_columns(name, plan[[name]], table, avoided, is_listed)
+    plan[[name]] <- usable_columns(name, plan[[name]], table, excluded, is_listed)
   }
   if (length(methods) > 0 && length(unite(plan[methods])) == 0) {
     warn_nothing_usable(methods, table)
@@ -51,29 +43,62 @@ plan_methods <- function(plan, is_listed, table, options) {
   others <- table$names[table$kinds != "number"]
   plan["ignore"] <- list(union(as.character(plan[["ignore"]]), setdiff(others, unite(plan))))
 
-  check_exclusive(plan, methods_in_role("imputer"), "imputes")
-  check_exclusive(plan, c("targetEncode", "oneHot"), "encodes")
-  plan <- drop_lone_methods(prefer_ica(plan), wildcards)
+  check_exclusive(plan)
+  plan <- drop_lone_methods(without_yielded(plan), wildcards)
+  check_conflicts(plan, table)
   list(
-    method = imply_scaling(plan, options), wildcards = wildcards,
+    method = with_implied(plan, options), wildcards = wildcards,
     choices = list(named = named, excluded = excluded, offered_labels = offered)
   )
 }
 
-# An imputer that keeps the units also fills a date, a time or a duration that the user lists.
-kinds_taken <- function(name, is_listed) {
-  takes <- method_table[[name]]$takes
-  fills_numbers <- method_table[[name]]$role == "imputer" && "number" %in% takes
-  fills_dates <- is_listed && fills_numbers && !has_trait(name, "scales")
-  c(takes, if (fills_dates) c(calendar_kinds, "duration"))
+# For each wildcard, under caret's name for it, the methods that it hands components to.
+planned_wildcards <- function(plan, table) {
+  takers <- plan[names(plan) %in% methods_with("takes_components")]
+  users <- lapply(names(wildcard_sources), function(wildcard) {
+    is_user <- vapply(takers, is.element, NA, el = wildcard) & !wildcard %in% table$names
+    as.character(names(takers)[is_user])
+  })
+  set_names(users, toupper(wildcard_sources))
 }
 
-usable_columns <- function(name, columns, table, avoided, is_listed) {
-  usable <- table$names[table$kinds %in% kinds_taken(name, is_listed)]
-  if (identical(columns, usable) && length(avoided) == 0) {
+# An imputer that keeps the units also fills a date, a time or a duration that the user lists.
+kinds_taken <- function(name, is_listed) {
+  method <- method_table[[name]]
+  fills_dates <- method$role == "imputer" && "number" %in% method$takes &&
+    is.null(method[["implies"]])
+  c(
+    method$takes, if (is_listed && fills_dates) c(calendar_kinds, "duration"),
+    if (is_listed && has_trait(name, "takes_codes")) c("number", "logical")
+  )
+}
+
+usable_columns <- function(name, columns, table, excluded, is_listed) {
+  is_taken <- table$kinds %in% kinds_taken(name, is_listed)
+  usable <- table$names[is_taken]
+  if (is_listed && !has_trait(name, "caret")) {
+    check_taken(name, table, which(!is_taken & table$names %in% setdiff(columns, excluded)))
+  }
+  if (!is_listed && has_trait(name, "needs_column") && all(usable %in% excluded)) {
+    stop_data(c(
+      "{.val {name}} needs a column that is {.or {kind_labels[method_table[[name]]$takes]}}.",
+      i = "None of {.field {setdiff(table$names, excluded)}} is. Convert one, or drop the method."
+    ), column = setdiff(table$names, excluded))
+  }
+  if (identical(columns, usable) && length(excluded) == 0) {
     return(columns)
   }
-  columns[columns %in% usable & !columns %in% avoided]
+  columns[columns %in% usable & !columns %in% excluded]
+}
+
+check_taken <- function(name, table, refused) {
+  if (length(refused) > 0) {
+    stop_data(c(
+      "{.val {name}} can't work on {.field {table$names[refused]}}.",
+      i = "{.field {table$names[refused[1]]}} is {kind_labels[[table$kinds[refused[1]]]]}, and the
+      method takes a column that is {.or {unique(kind_labels[kinds_taken(name, TRUE)])}}."
+    ), column = table$names[refused])
+  }
 }
 
 warn_nothing_usable <- function(methods, table) {
@@ -124,19 +149,54 @@ listed_methods <- function(method, table) {
   })
 }
 
-check_exclusive <- function(plan, methods, verb) {
-  columns <- unlist(plan[intersect(names(plan), methods)], use.names = FALSE)
-  twice <- unique(columns[duplicated(columns)])
-  if (length(twice) > 0) {
-    stop_argument("{.arg method} {verb} {.field {twice}} in more than one way.", arg = "method")
+check_exclusive <- function(plan) {
+  verbs <- unlist(stated("exclusive")[names(plan)])
+  for (verb in unique(verbs[duplicated(verbs)])) {
+    columns <- unlist(plan[names(verbs)[verbs == verb]], use.names = FALSE)
+    twice <- unique(columns[duplicated(columns)])
+    if (length(twice) > 0) {
+      stop_argument("{.arg method} {verb} {.field {twice}} in more than one way.", arg = "method")
+    }
   }
 }
 
-prefer_ica <- function(plan) {
-  both <- intersect(plan[["pca"]], plan[["ica"]])
-  if (length(both) > 0) {
-    warn_smelt("{.val ica} decorrelates by itself, so {.val pca} leaves out {.field {both}}.")
-    plan$pca <- setdiff(plan$pca, both)
+check_conflicts <- function(plan, table) {
+  refuse <- function(name, columns, rivals) {
+    shared <- intersect(columns, worked_columns(plan, rivals))
+    if (length(shared) > 0) {
+      rivals <- Filter(function(rival) any(shared %in% plan[[rival]]), rivals)
+      stop_argument(
+        "{.val {name}} can't be combined with {.or {.val {rivals}}}, as it is on
+        {.field {shared}}.",
+        arg = "method"
+      )
+    }
+  }
+  for (name in planned_among(plan, names(stated("conflicts")))) {
+    refuse(name, plan[[name]], stated("conflicts")[[name]])
+  }
+  # A code is no quantity.
+  for (name in planned_among(plan, methods_with("takes_codes"))) {
+    codes <- intersect(plan[[name]], table$names[table$kinds == "number"])
+    refuse(name, codes, names(stated("core")))
+  }
+}
+
+# Those of the `methods` that have columns in the plan.
+planned_among <- function(plan, methods) {
+  methods[methods %in% names(plan)[lengths(plan) > 0]]
+}
+
+without_yielded <- function(plan) {
+  for (name in planned_among(plan, names(stated("yields_to")))) {
+    reasons <- stated("yields_to")[[name]]
+    for (other in names(reasons)) {
+      both <- intersect(plan[[name]], plan[[other]])
+      if (length(both) > 0) {
+        warn_smelt("{.val {other}} {reasons[[other]]}, so {.val {name}} leaves out {.field {both}}.")
+        plan[[name]] <- setdiff(plan[[name]], both)
+      }
+    }
   }
   plan
 }
@@ -151,27 +211,24 @@ drop_lone_methods <- function(plan, wildcards) {
   plan
 }
 
-imply_scaling <- function(plan, options) {
-  standardized <- c(plan[["center"]], plan[["scale"]], plan[["BoxCox"]])
-  conflicts <- if (length(plan[["range"]]) > 0) intersect(plan$range, standardized)
-  if (length(conflicts) > 0) {
-    stop_argument(
-      "{.val range} can't be combined with {.val center}, {.val scale} or {.val BoxCox}, as it is
-      on {.field {conflicts}}.",
-      arg = "method"
-    )
+with_implied <- function(plan, options) {
+  implied <- list()
+  for (name in planned_among(plan, names(stated("implies")))) {
+    for (added in stated("implies")[[name]](options)) {
+      implied[[added]] <- unite(list(implied[[added]], plan[[name]]))
+    }
   }
-  implied <- function(except) {
-    columns <- worked_columns(plan, setdiff(methods_with("scales"), except))
-    if (is.null(plan[["robustScale"]])) columns else setdiff(columns, plan$robustScale)
+  # Adds the columns on which a method is implied to those of `name`, unless `others` have them.
+  extend <- function(plan, name, columns, others = NULL) {
+    taken <- worked_columns(plan, c(methods_with("standardizes"), others))
+    replace(plan, name, list(unite(list(plan[[name]], columns[!columns %in% taken]))))
   }
-  centred <- implied(except = if (!options$knn_scale) "knnImpute")
-  scaled <- implied(except = c("knnImpute", "pca")[!c(options$knn_scale, options$pca_scale)])
-  if (length(plan[["range"]]) > 0) {
-    plan$range <- union(plan$range, setdiff(scaled, standardized))
+  for (name in planned_among(plan, names(stated("stands_for")))) {
+    plan <- extend(plan, name, implied[[stated("stands_for")[[name]]]], stated("conflicts")[[name]])
   }
-  plan$center <- unite(list(plan[["center"]], centred[!centred %in% plan[["range"]]]))
-  plan$scale <- unite(list(plan[["scale"]], scaled[!scaled %in% plan[["range"]]]))
+  for (name in names(implied)) {
+    plan <- extend(plan, name, implied[[name]])
+  }
   plan
 }
 

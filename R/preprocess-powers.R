@@ -10,9 +10,9 @@ skip_reasons <- c(
 
 # The `columns` that the shared pass found a lambda for, and what `describe(index, fits)` makes of
 # their places among its fits.
-fit_powers <- function(flow, name, columns, describe) {
-  fits <- flow$statistics[[name]]
-  index <- positions_in(columns, flow$inputs[flow$inputs %in% columns])
+fit_powers <- function(lazy, name, columns, describe) {
+  fits <- lazy$statistics[[name]]
+  index <- positions_in(columns, lazy$inputs[lazy$inputs %in% columns])
   is_skipped <- is.na(fits$lambda[index])
   notes <- new_notes(columns[is_skipped], unname(skip_reasons[fits$skip[index[is_skipped]]]))
   kept <- set_names(index, columns)[!is_skipped]

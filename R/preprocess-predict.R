@@ -44,7 +44,7 @@ transform_rows <- function(object, newdata, path, overwrite, is_training = NULL)
 }
 
 # A batch of a source says by its attribute `smelt_offset` how many rows came before it.
-transform_batch <- function(object, newdata, is_training = NULL) {
+transform_batch <- function(object, newdata, is_training = FALSE) {
   object <- unclass(object)
   table <- as_table(newdata)
   table$offset <- attr(newdata, "smelt_offset")
@@ -54,22 +54,22 @@ transform_batch <- function(object, newdata, is_training = NULL) {
   inputs <- object$layout$inputs
   if (table$layout == "list") {
     check_kinds(table, object$schema, found)
-    flow <- new_flow(table, object$schema, found, inputs, is_training = is_training)
-    return(predict_columns(object, newdata, apply_steps_to(flow, object$steps), kept))
+    lazy <- new_lazy_frame(table, object$schema, found, inputs, is_training = is_training)
+    return(predict_columns(object, newdata, apply_steps_to(lazy, object$steps), kept))
   }
   if (!all(object$schema$kinds %in% c("number", "logical"))) {
     stop_data("{.arg newdata} must be a data frame, as the methods use factors, text or dates.")
   }
   read <- found[positions_in(inputs, object$schema$names)]
-  flow <- new_flow(table, object$schema, found, inputs, passengers = setdiff(kept, read))
-  flow <- apply_steps_to(flow, object$steps)
-  predict_matrix(object, newdata, flow, kept, match(kept, c(read, flow$passengers)))
+  lazy <- new_lazy_frame(table, object$schema, found, inputs, passthrough = setdiff(kept, read))
+  lazy <- apply_steps_to(lazy, object$steps)
+  predict_matrix(object, newdata, lazy, kept, match(kept, c(read, lazy$passthrough)))
 }
 
 # Refuses a column whose kind has changed, before any step reads it.
 check_kinds <- function(table, schema, found) {
   kinds <- table$kinds[found]
-  # The flow checks dates as it reads them.
+  # The lazy frame checks dates as it reads them.
   differing <- which(kinds != schema$kinds & !schema$kinds %in% calendar_kinds)
   are_labels <- kinds[differing] %in% categorical_kinds &
     schema$kinds[differing] %in% categorical_kinds
@@ -79,15 +79,15 @@ check_kinds <- function(table, schema, found) {
   }
 }
 
-apply_steps_to <- function(flow, steps) {
+apply_steps_to <- function(lazy, steps) {
   for (step in steps) {
     warn <- method_table[[step$method]][["warn"]]
     if (!is.null(warn)) {
-      warn(step, flow)
+      warn(step, lazy)
     }
-    flow <- advance(flow, step)
+    lazy <- advance(lazy, step)
   }
-  flow
+  lazy
 }
 
 # The positions in `table` of the columns that reach the result.
@@ -112,60 +112,59 @@ kept_columns <- function(object, table, found) {
   kept
 }
 
-predict_columns <- function(object, newdata, flow, kept) {
+predict_columns <- function(object, newdata, lazy, kept) {
   layout <- object$layout
-  is_kept <- function(names) table_positions(flow, names) %in% kept
+  is_kept <- function(names) table_positions(lazy, names) %in% kept
   # A column that is only imputed, and is complete, is passed on without a copy and keeps its type.
-  imputed <- flow_values(flow, layout$imputed[is_kept(layout$imputed)])
+  imputed <- lazy_values(lazy, layout$imputed[is_kept(layout$imputed)])
   imputed <- imputed[vapply(imputed, anyNA, TRUE)]
   computed <- c(layout$changed[is_kept(layout$changed)], names(imputed))
-  added <- unlist(flow$slots, use.names = FALSE)
-  check_size(as.double(flow$table$rows) * length(added), "The new columns")
-  slots <- c(flow_slots(flow, computed), added)
-  columns <- if (length(slots) > 0) transform_frame(flow$frame, flow$core, slots)
+  added <- unlist(lazy$slots, use.names = FALSE)
+  check_size(as.double(lazy$table$rows) * length(added), "The new columns")
+  slots <- c(lazy_slots(lazy, computed), added)
+  columns <- if (length(slots) > 0) transform_frame(lazy$frame, lazy$core, slots)
 
   for (index in which(vapply(imputed, is.object, TRUE))) {
     place <- length(computed) - length(imputed) + index
     columns[[place]] <- fill_missing(imputed[[index]], columns[[place]])
   }
-  relabelled <- flow$replaced[!flow$replaced %in% computed]
-  flow$added[names(flow$slots)] <- lapply(flow$slots, function(own) columns[match(own, slots)])
+  relabelled <- lazy$replaced[!lazy$replaced %in% computed]
+  lazy$added[names(lazy$slots)] <- lapply(lazy$slots, function(own) columns[match(own, slots)])
   rebuild(
     newdata, kept,
-    replaced = table_positions(flow, c(computed, relabelled)),
-    replacements = c(columns[seq_along(computed)], unname(flow_values(flow, relabelled))),
+    replaced = table_positions(lazy, c(computed, relabelled)),
+    replacements = c(columns[seq_along(computed)], unname(lazy_values(lazy, relabelled))),
     added = set_names(
-      as.list(do.call(c, unname(flow$added[names(object$generated)]))),
-      as.character(unlist(object$generated))
+      as.list(do.call(c, unname(lazy$added[names(object$generated)]))), generated_names(object)
     )
   )
 }
 
-# The columns that are `kept` lie in these `slots` of the flow.
-predict_matrix <- function(object, newdata, flow, kept, slots) {
+# The columns that are `kept` lie in these `slots` of the lazy frame.
+predict_matrix <- function(object, newdata, lazy, kept, slots) {
   if (length(object$steps) == 0) {
     return(rebuild(newdata, kept))
   }
-  frame <- with_frame(flow)$frame
-  if (frame$layout == "sparse" && keeps_zeros(flow)) {
-    return(transform_sparse(newdata, frame, flow$core)[, slots, drop = FALSE])
+  frame <- with_frame(lazy)$frame
+  if (frame$layout == "sparse" && keeps_zeros(lazy)) {
+    return(transform_sparse(newdata, frame, lazy$core)[, slots, drop = FALSE])
   }
-  slots <- c(slots, unlist(flow$slots, use.names = FALSE))
-  if (frame$layout == "sparse" || length(flow$slots) > 0) {
+  slots <- c(slots, unlist(lazy$slots, use.names = FALSE))
+  if (frame$layout == "sparse" || length(lazy$slots) > 0) {
     check_size(as.double(frame$rows) * length(slots), "The dense result")
   }
-  result <- transform_frame(frame, flow$core, slots, as_matrix = TRUE)
+  result <- transform_frame(frame, lazy$core, slots, as_matrix = TRUE)
   added <- unlist(object$generated, FALSE, FALSE)
-  dimnames(result) <- result_dimnames(flow$table, newdata, kept, added)
+  dimnames(result) <- result_dimnames(lazy$table, newdata, kept, added)
   result
 }
 
-keeps_zeros <- function(flow) {
-  if (length(flow$slots) > 0 || any(names(flow$core) %in% methods_with("reads_rows"))) {
+keeps_zeros <- function(lazy) {
+  if (length(lazy$slots) > 0 || any(names(lazy$core) %in% methods_with("reads_rows"))) {
     return(FALSE)
   }
-  zeros <- as_frame(as_table(matrix(0, 1, flow$width)))
-  isTRUE(all(transform_frame(zeros, flow$core, seq_len(flow$width), as_matrix = TRUE) == 0))
+  zeros <- as_frame(as_table(matrix(0, 1, lazy$width)))
+  isTRUE(all(transform_frame(zeros, lazy$core, seq_len(lazy$width), as_matrix = TRUE) == 0))
 }
 
 # The columns of `frame`, which lie in the sparse `x`, after `steps`.

@@ -108,8 +108,8 @@
 #'   `"center"`, `"scale"` and `"range"`.
 #' @param k A whole number: how many neighbours fill a missing value.
 #' @param knnSummary A function that turns the neighbours' values into one number.
-#' @param outcome `NULL`, a vector with each row's outcome, or the name of the column that holds
-#'   it, for `"conditionalX"`, `"targetEncode"` and `"lda"`. Arrow and Spark need the name.
+#' @param outcome `NULL`; a vector or a `Surv` with each row's outcome; a string, the name of the
+#'   column that holds it; or `FALSE` if there is none. Arrow and Spark need the name.
 #' @param fudge A number: a Box-Cox lambda this close to 0 or 1 counts as that.
 #' @param numUnique A whole number: power transformations skip columns with fewer
 #'   distinct values.
@@ -139,6 +139,10 @@
 #' @param date_parts `NULL`, or a character vector of some of `"year"`, `"quarter"`, `"month"`,
 #'   `"week"`, `"day"`, `"yearday"`, `"weekday"`, `"hour"`, `"minute"` and `"second"`. The default
 #'   leaves out the quarter, the week and the day of the year.
+#' @param weights `NULL`, a number for each row, or a string that names such a column: how much
+#'   each row counts.
+#' @param groups `NULL`, a label for each row, or a string that names such a column: the rows that
+#'   belong together, such as those of one subject.
 #' @returns An object of class `smelt_preprocess`, made of plain R data. It has
 #'   caret's fields: `dim` (complete rows, and columns in `method`), `method`, `bc`,
 #'   `yj`, `et`, `invHyperbolicSine`, `mean`, `std`, `ranges`, `median`, `data` (the
@@ -163,7 +167,7 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
                        cutoff = 0.9, rangeBounds = c(0, 1), ..., pca_scale = TRUE,
                        knn_scale = TRUE, threshold = 0, degree = 2, func = NULL,
                        inverse_func = NULL, unseen = "error", ntree = 100, smoothing = NULL,
-                       rare_share = 0.05, date_parts = NULL) {
+                       rare_share = 0.05, date_parts = NULL, weights = NULL, groups = NULL) {
   table <- as_any_table(x)
   check_has_rows(table)
   check_unique_names(table)
@@ -175,7 +179,7 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     inverse_func = if (!is.null(inverse_func)) check_function(inverse_func),
     unseen = check_choice(unseen, unseen_rules)
   ))
-  options <- c(settings, outcome_options(table, outcome), list(
+  options <- c(settings, preprocess_roles(x, table, outcome, weights, groups), list(
     na.remove = check_flag(na.remove), fudge = check_number(fudge, 0),
     numUnique = check_count(numUnique, 0), freqCut = freqCut, uniqueCut = uniqueCut,
     cutoff = cutoff, pca_scale = check_flag(pca_scale), knn_scale = check_flag(knn_scale),
@@ -185,7 +189,8 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     date_parts = check_date_parts(date_parts %||% default_date_parts)
   ))
   plan <- requested_methods(self_contained(method), table)
-  table <- with_method_dates(table, plan, is.list(method), options$outcome_columns)
+  plan <- withhold_roles(plan, is.list(method), options)
+  table <- with_method_dates(table, plan, is.list(method))
   plan <- plan_methods(plan, is.list(method), table, options)
   object <- c(settings, list(
     method = plan$method, wildcards = plan$wildcards, n_rows = table$rows, steps = list(),
@@ -193,23 +198,9 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     format_version = format_version
   ))
   object <- fit_preprocess(object, table, c(options, plan$choices))
-  object <- add_checksum(structure(with_caret_fields(object), class = "smelt_preprocess"))
+  object <- new_preprocess(object)
   if (check_flag(verbose)) {
     print(object)
   }
   object
-}
-
-# The `outcome`, which in memory is its values, and the `outcome_columns` of the table that hold it.
-outcome_options <- function(table, outcome) {
-  is_name <- is_string(outcome, table$names) && (is_streamed(table) || table$rows != 1)
-  if (is_name) {
-    values <- if (!is_streamed(table)) original_columns(table, match(outcome, table$names))[[1]]
-    return(list(outcome = values %||% outcome, outcome_columns = outcome))
-  }
-  outcome <- standard_column(outcome)
-  is_readable <- !is_streamed(table) && NROW(outcome) == table$rows &&
-    column_kind(outcome) != "other"
-  copies <- if (is_readable) response_copies(table, outcome)
-  list(outcome = outcome, outcome_columns = table$names[copies])
 }

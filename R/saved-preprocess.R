@@ -16,8 +16,7 @@ upgrade_format_1.smelt_preprocess <- function(object) {
     "dim", "method", "thresh", "pcaComp", "wildcards", "k", "knnSummary", "rangeBounds", "n_rows",
     "threshold", "degree", "func", "inverse_func", "unseen", "notes", "columns", "schema"
   )
-  object <- c(old[intersect(kept, names(old))], list(steps = steps))
-  structure(with_caret_fields(with_layout(object)), class = "smelt_preprocess")
+  new_preprocess(c(old[intersect(kept, names(old))], list(steps = steps)))
 }
 
 format_1_state <- function(old, name) {
@@ -56,5 +55,9 @@ format_1_state <- function(old, name) {
 
 #' @export
 upgrade_format_2.smelt_preprocess <- function(object) {
-  object
+  for (index in seq_along(object$steps[["forestImpute"]]$models)) {
+    forest <- object$steps$forestImpute$models[[index]][["forest"]]
+    object$steps$forestImpute$models[[index]]$forest <- if (!is.null(forest)) open_object(forest)
+  }
+  validate_preprocess(object)
 }

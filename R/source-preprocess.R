@@ -1,7 +1,7 @@
 # Learning the column methods from a source.
 
 survey_for_methods <- function(table, plan, options) {
-  surveys <- lapply(method_table[intersect(names(method_table), names(plan))], `[[`, "survey")
+  surveys <- lapply(method_table[intersect(names(method_table), names(plan))], `[[`, "first_pass")
   surveys <- surveys[lengths(plan[names(surveys)]) > 0]
   refused <- names(Filter(is.null, surveys))
   if (length(refused) > 0) {
@@ -9,7 +9,7 @@ survey_for_methods <- function(table, plan, options) {
   }
   asking <- function(need) names(Filter(function(survey) need %in% survey, surveys))
   of <- function(need) which(table$names %in% worked_columns(plan, asking(need)))
-  outcome <- if (length(asking("outcome")) > 0) match(options$outcome_columns, table$names)
+  outcome <- if (length(asking("outcome")) > 0) match(options$withheld$outcome, table$names)
   is_classes <- table$kinds[outcome] %in% categorical_kinds
   survey_table(
     table,

@@ -14,10 +14,8 @@ preprocess_source <- function(object, newdata, path, overwrite, is_training) {
 preprocessing_changes <- function(object, table) {
   found <- locate_columns(table, object$schema)
   names <- object$schema$names
-  of <- function(role) {
-    unite(lapply(Filter(function(step) step_role(step) == role, object$steps), `[[`, "columns"))
-  }
-  imputed <- which(names %in% setdiff(of("imputer"), c(of("map"), object$layout$consumed)))
+  of <- function(role) columns_of(steps_in_role(object$steps, role))
+  imputed <- which(names %in% setdiff(of("imputer"), c(of("map"), gone_columns(object))))
   fills <- unlist(unname(lapply(object$steps[c("medianImpute", "meanImpute")], `[[`, "values")))
   fills <- unname(c(fills, numeric())[names[imputed]])
   units <- object$schema$levels[imputed]

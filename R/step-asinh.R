@@ -2,7 +2,7 @@
 
 method_asinh <- new_method(
   "inverse hyperbolic sine transformation",
-  statistic = "invHyperbolicSine", traits = "takes_infinite",
-  core = function(step, slots, flow) list(kind = "asinh", slots = slots),
+  traits = c("caret", "increasing", "takes_infinite"), power = "asinh", by_column = character(),
+  core = function(step, slots, lazy) list(kind = "asinh", slots = slots),
   fields = function(step) list(invHyperbolicSine = step$columns)
 )

@@ -2,24 +2,25 @@
 
 method_bag_impute <- new_method(
   "bagged tree imputation",
-  role = "imputer", survey = NULL, traits = c("reads_rows", "costly", "avoids_outcome"),
+  role = "imputer", first_pass = NULL,
+  traits = c("caret", "increasing", "reads_rows", "costly"), exclusive = "imputes",
   # A factor or a flag may well be the outcome, so it predicts only if the user named it.
   predictors = function(table, plan, options) {
     is_number <- table$kinds %in% setdiff(numeric_kinds, "logical")
     informative_columns(table, is_number | table$names %in% options$named, plan, options)
   },
-  fit = function(flow, columns, options) {
+  fit = function(lazy, columns, options) {
     predictors <- options$predictors
-    notes <- fit_fills(flow, "mean", columns)$notes
-    flow$frame <- frame_subset(flow$frame, flow_slots(flow, predictors))
+    notes <- fit_fills(lazy, "mean", columns)$notes
+    lazy$frame <- frame_subset(lazy$frame, lazy_slots(lazy, predictors))
     settings <- list(kind = "bagged", seed = draw_seed())
     trees <- learn_in_core(
-      replace(flow, "inputs", list(predictors)), columns, settings, "Growing imputation trees"
+      replace(lazy, "inputs", list(predictors)), columns, settings, "Growing imputation trees"
     )
     list(trees = trees, predictors = predictors, notes = notes)
   },
-  core = function(step, slots, flow) {
-    predictors <- flow_slots(flow, step$predictors)
+  core = function(step, slots, lazy) {
+    predictors <- lazy_slots(lazy, step$predictors)
     list(kind = "bagged", slots = slots, trees = step$trees, predictors = predictors)
   },
   fields = function(step) {
@@ -34,5 +35,5 @@ informative_columns <- function(table, candidates, plan, options) {
   is_usable <- candidates & table$kinds != "other"
   labelled <- which(is_usable & table$kinds %in% c("factor", "text"))
   is_usable[labelled] <- lengths(lapply(table_columns(table, labelled), unique)) <= table$rows / 2
-  setdiff(table$names[is_usable], c(options$excluded, options$outcome_columns, plan[["remove"]]))
+  setdiff(table$names[is_usable], c(options$excluded, plan[["remove"]]))
 }

@@ -2,7 +2,7 @@
 
 method_binarize <- new_method(
   "binarized",
-  traits = c("lossy", "takes_infinite"),
-  fit = function(flow, columns, options) list(values = rep(options$threshold, length(columns))),
+  traits = c("increasing", "lossy", "takes_infinite"), by_column = "values",
+  fit = function(lazy, columns, options) list(values = rep(options$threshold, length(columns))),
   core = by_value("binarize"), describe = describe_values
 )

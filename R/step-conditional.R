@@ -1,10 +1,13 @@
 # Removing columns that are constant within a class.
 
-method_conditional <- new_method(role = "filter", fit = function(table, columns, options) {
-  frame <- as_frame(table, positions_in(columns, table$names))
-  flagged <- which(conditionally_constant(frame, options$outcome))
-  new_notes(columns[flagged], "constant within a class")
-})
+method_conditional <- new_method(
+  role = "filter", traits = "caret",
+  fit = function(table, columns, options) {
+    frame <- as_frame(table, positions_in(columns, table$names))
+    flagged <- which(conditionally_constant(frame, options$outcome))
+    new_notes(columns[flagged], "constant within a class")
+  }
+)
 
 conditionally_constant <- function(frame, outcome) {
   if (is_streamed(frame)) {

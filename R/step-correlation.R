@@ -1,15 +1,18 @@
 # Removing constants, and then the columns that findCorrelation() flags.
 
-method_correlation <- new_method(role = "filter", fit = function(table, columns, options) {
-  frame <- as_frame(table, positions_in(columns, table$names))
-  is_flat <- is_constant(frame, na.remove = TRUE)
-  varying <- columns[!is_flat]
-  correlated <- too_correlated(frame_subset(frame, !is_flat), varying, options$cutoff)
-  Map(
-    c, new_notes(columns[is_flat], "zero variance"),
-    new_notes(varying[correlated], "high correlation")
-  )
-})
+method_correlation <- new_method(
+  role = "filter", traits = "caret",
+  fit = function(table, columns, options) {
+    frame <- as_frame(table, positions_in(columns, table$names))
+    is_flat <- is_constant(frame, na.remove = TRUE)
+    varying <- columns[!is_flat]
+    correlated <- too_correlated(frame_subset(frame, !is_flat), varying, options$cutoff)
+    Map(
+      c, new_notes(columns[is_flat], "zero variance"),
+      new_notes(varying[correlated], "high correlation")
+    )
+  }
+)
 
 too_correlated <- function(frame, columns, cutoff) {
   check_size(length(columns)^2, "The correlation matrix")

@@ -6,22 +6,25 @@ default_date_parts <- c("year", "month", "day", "weekday", clock_parts)
 
 method_date_parts <- new_method(
   "date parts",
-  role = "extractor", takes = c("date", "time"), survey = character(),
-  fit = function(flow, columns, options) {
+  role = "extractor", takes = c("date", "time"), first_pass = character(),
+  traits = "needs_column", by_column = c("zones", "parts"),
+  fit = function(lazy, columns, options) {
     zone_name <- function(x) if (inherits(x, "Date")) NA_character_ else zone_of(x)$name
-    zones <- unname(vapply(flow_values(flow, columns), zone_name, ""))
+    zones <- unname(vapply(lazy_values(lazy, columns), zone_name, ""))
     parts <- lapply(zones, function(zone) setdiff(options$date_parts, if (is.na(zone)) clock_parts))
     list(zones = zones, parts = parts)
   },
   outputs = function(step, rows) {
     paste(rep(step$columns, lengths(step$parts)), unlist(step$parts), sep = "_")
   },
-  apply = function(step, flow) {
-    read <- match(step$columns, flow$schema$names)
-    frame <- conform(flow$table, schema_subset(flow$schema, read), ignore_unseen, flow$found[read])
+  sources = function(step) each_from_one(lengths(step$parts)),
+  increasing = function(step) unlist(step$parts) == "year",
+  apply = function(step, lazy) {
+    read <- match(step$columns, lazy$schema$names)
+    frame <- conform(lazy$table, schema_subset(lazy$schema, read), ignore_unseen, lazy$found[read])
     parts <- Map(split_times, frame$data[frame$columns], step$parts, step$zones)
-    flow$added[[step$method]] <- do.call(c, parts)
-    flow
+    lazy$added[[step$method]] <- do.call(c, parts)
+    lazy
   },
   obstacle = function(step) {
     needed <- function(zone) c("year", "month", "day", if (!is.na(zone)) clock_parts)

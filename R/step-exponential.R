@@ -2,13 +2,14 @@
 
 method_exponential <- new_method(
   "exponential transformation",
-  statistic = "expoTrans", survey = NULL,
-  fit = function(flow, columns, options) {
-    fit_powers(flow, "expoTrans", columns, function(index, fits) {
+  first_pass = NULL,
+  traits = c("caret", "increasing"), power = "exponential", by_column = "fits",
+  fit = function(lazy, columns, options) {
+    fit_powers(lazy, "expoTrans", columns, function(index, fits) {
       list(fits = lapply(index, new_expo, fits = fits))
     })
   },
-  core = function(step, slots, flow) {
+  core = function(step, slots, lazy) {
     list(kind = "exponential", slots = slots, values = lambdas(step$fits))
   },
   describe = function(step) short_numbers(lambdas(step$fits)),

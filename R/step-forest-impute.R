@@ -2,23 +2,23 @@
 
 method_forest_impute <- new_method(
   "random forest imputation",
-  role = "imputer", takes = c(numeric_kinds, categorical_kinds), survey = NULL,
-  traits = "avoids_outcome",
+  role = "imputer", takes = c(numeric_kinds, categorical_kinds), first_pass = NULL,
+  traits = c("increasing", "needs_outcome"), exclusive = "imputes",
   predictors = function(table, plan, options) {
     informative_columns(table, rep(TRUE, length(table$names)), plan, options)
   },
-  fit = function(flow, columns, options) {
-    check_forest_impute_size(flow$table, columns, options$ntree)
+  fit = function(lazy, columns, options) {
+    check_forest_impute_size(lazy$table, columns, options$ntree)
     is_usable <- columns %in% options$predictors
     notes <- new_notes(columns[!is_usable], "an identifier")
-    data <- lapply(flow_values(flow, options$predictors), without_blanks)
+    data <- lapply(lazy_values(lazy, options$predictors), without_blanks)
     models <- lapply(columns[is_usable], fit_imputation_forest, data, options$ntree)
     list(
       columns = columns[is_usable], predictors = options$predictors, models = models, notes = notes
     )
   },
-  apply = function(step, flow) {
-    given <- flow_values(flow, step$predictors)
+  apply = function(step, lazy) {
+    given <- lazy_values(lazy, step$predictors)
     data <- lapply(given, without_blanks)
     is_incomplete <- function(name) anyNA(data[[name]]) || !identical(data[[name]], given[[name]])
     incomplete <- which(vapply(step$columns, is_incomplete, TRUE, USE.NAMES = FALSE))
@@ -31,7 +31,7 @@ method_forest_impute <- new_method(
         list(replace(data, names, filled))
       )
     }
-    if (length(filled) > 0) replace_values(flow, names, filled) else flow
+    if (length(filled) > 0) replace_values(lazy, names, filled) else lazy
   },
   describe = function(step) {
     errors <- imputation_errors(step)

@@ -2,17 +2,18 @@
 
 method_function <- new_method(
   "function of the user's",
-  survey = NULL, traits = c("takes_infinite", "can_fail"),
-  fit = function(flow, columns, options) {
+  first_pass = NULL,
+  traits = c("takes_infinite", "can_fail"), by_column = character(),
+  fit = function(lazy, columns, options) {
     list(func = check_function(options$func, "func"), inverse_func = options$inverse_func)
   },
-  apply = function(step, flow) {
-    flow$table <- map_columns(flow$table, table_positions(flow, step$columns), step$func, "func")
+  apply = function(step, lazy) {
+    lazy$table <- map_columns(lazy$table, table_positions(lazy, step$columns), step$func, "func")
     # The result is numeric, whatever the column was.
-    is_mapped <- flow$schema$names %in% step$columns
-    flow$schema$kinds[is_mapped] <- "number"
-    flow$replaced <- union(flow$replaced, step$columns)
-    flow
+    is_mapped <- lazy$schema$names %in% step$columns
+    lazy$schema$kinds[is_mapped] <- "number"
+    lazy$replaced <- union(lazy$replaced, step$columns)
+    lazy
   },
   obstacle = function(step) {
     if (is.null(step$inverse_func)) "Give {.fn preProcess} an {.arg inverse_func}."

@@ -2,12 +2,13 @@
 
 method_ica <- new_method(
   "independent component signal extraction",
-  role = "extractor", survey = NULL, traits = c("scales", "joint"),
-  fit = function(flow, columns, options) {
-    fit_ica(component_flow(flow, columns), columns, options$ica, options$thresh)
+  role = "extractor", first_pass = NULL,
+  traits = c("caret", "joint"), implies = implies_standardizing, wildcard = "_IC_",
+  fit = function(lazy, columns, options) {
+    fit_ica(for_components(lazy, columns), columns, options$ica, options$thresh)
   },
   outputs = function(step, rows) paste0("ICA", seq_len(ncol(step$W))),
-  core = function(step, slots, flow) projection_step(slots, step$center, step$K %*% step$W),
+  core = function(step, slots, lazy) projection_step(slots, step$center, step$K %*% step$W),
   restore = function(step, frame) {
     mixing <- qr.solve(step$K %*% step$W, diag(length(step$columns)), tol = 0)
     unproject(frame, mixing, step$center)
@@ -41,7 +42,7 @@ ica_options <- function(dots, other_arguments) {
   )
 }
 
-fit_ica <- function(flow, columns, options, thresh) {
+fit_ica <- function(lazy, columns, options, thresh) {
   count <- options$n.comp %||% nrow(options$w.init)
   if (!is.null(count) && count > length(columns)) {
     warn_smelt("{.arg n.comp} is lowered to the {length(columns)} columns that there are.")
@@ -57,5 +58,5 @@ fit_ica <- function(flow, columns, options, thresh) {
     options, component_rule(count, thresh),
     list(kind = "ica", standardize = options$row.norm, start = start, seed = draw_seed())
   )
-  c(list(row.norm = options$row.norm), learn_in_core(flow, columns, settings, "ICA"))
+  c(list(row.norm = options$row.norm), learn_in_core(lazy, columns, settings, "ICA"))
 }

@@ -2,36 +2,38 @@
 
 method_knn_impute <- new_method(
   function(step) paste(step$k, "nearest neighbor imputation"),
-  role = "imputer", survey = NULL, traits = c("scales", "reads_rows", "costly"),
-  fit = function(flow, columns, options) {
-    means <- fit_fills(flow, "mean", columns)
-    deviations <- unname(flow_deviation(flow, columns))
+  role = "imputer", first_pass = NULL,
+  traits = c("caret", "increasing", "reads_rows", "costly"),
+  exclusive = "imputes", implies = function(options) if (options$knn_scale) implies_standardizing(options),
+  fit = function(lazy, columns, options) {
+    means <- fit_fills(lazy, "mean", columns)
+    deviations <- unname(lazy_deviation(lazy, columns))
     is_scaled <- columns %in% unite(options$plan[c("scale", "range", "robustScale")])
     list(
-      donors = choose_donors(flow, columns, options$k), k = options$k,
+      donors = choose_donors(lazy, columns, options$k), k = options$k,
       scales = ifelse(is_scaled | is.na(deviations) | deviations == 0, 1, deviations),
       fallbacks = unname(means$values), notes = means$notes,
       summary = if (!identical(options$knnSummary, mean)) options$knnSummary
     )
   },
-  core = function(step, slots, flow) {
+  core = function(step, slots, lazy) {
     donors <- as_frame(as_table(step$donors))
     c(list(kind = "nearest", slots = slots, donors = donors), step[c("k", "scales", "fallbacks")])
   },
-  apply = function(step, flow) {
-    if (is.null(step$summary)) add_core_step(flow, step) else fill_by_summary(settle(flow), step)
+  apply = function(step, lazy) {
+    if (is.null(step$summary)) add_core_step(lazy, step) else fill_by_summary(materialise(lazy), step)
   },
-  warn = function(step, flow) warn_empty_rows(flow$table, table_positions(flow, step$columns)),
+  warn = function(step, lazy) warn_empty_rows(lazy$table, table_positions(lazy, step$columns)),
   describe = function(step) paste("k =", step$k)
 )
 
 # The complete rows, if they are plentiful. A few would lend nearly the same values to every row,
 # so then all rows are donors.
-choose_donors <- function(flow, columns, k) {
-  rows <- flow$frame$rows
-  slots <- flow_slots(flow, columns)
-  values <- set_names(transform_frame(flow$frame, list(), slots), columns)
-  values[flow_statistic(flow, "count", columns) == 0] <- list(numeric(rows))
+choose_donors <- function(lazy, columns, k) {
+  rows <- lazy$frame$rows
+  slots <- lazy_slots(lazy, columns)
+  values <- set_names(transform_frame(lazy$frame, list(), slots), columns)
+  values[lazy_statistic(lazy, "count", columns) == 0] <- list(numeric(rows))
   donors <- as_plain_frame(values, rows)
   complete <- which(stats::complete.cases(donors))
   if (length(complete) == rows || length(complete) < max(k, min(rows / 3, 40 * k))) {
@@ -41,10 +43,10 @@ choose_donors <- function(flow, columns, k) {
 }
 
 # The core never calls R, so a summary of the user's runs here, on its donors.
-fill_by_summary <- function(flow, step) {
-  slots <- flow_slots(flow, step$columns)
-  nearest <- method_knn_impute$core(step, slots, flow)
-  frame <- frame_subset(flow$frame, slots)
+fill_by_summary <- function(lazy, step) {
+  slots <- lazy_slots(lazy, step$columns)
+  nearest <- method_knn_impute$core(step, slots, lazy)
+  frame <- frame_subset(lazy$frame, slots)
   cells <- run_core(rust_find_donors, frame, nearest, task = "Finding neighbours")
   takes_na_rm <- any(c("na.rm", "...") %in% names(formals(args(step$summary))))
   fills <- vapply(cells$values, function(values) {
@@ -52,9 +54,9 @@ fill_by_summary <- function(flow, step) {
     check_that(is.numeric(fill) && length(fill) == 1, fill, "one number", "knnSummary()")
   }, 1)
   for (own in split(seq_along(fills), cells$column)) {
-    flow$frame$data[[frame$columns[cells$column[own[1]]]]][cells$row[own]] <- fills[own]
+    lazy$frame$data[[frame$columns[cells$column[own[1]]]]][cells$row[own]] <- fills[own]
   }
-  flow
+  lazy
 }
 
 warn_empty_rows <- function(table, columns) {

@@ -2,9 +2,9 @@
 
 method_median_impute <- new_method(
   "median imputation",
-  role = "imputer", statistic = "median", survey = c("measured", "counted"),
-  traits = "takes_infinite",
-  fit = function(flow, columns, options) fit_fills(flow, "median", columns),
+  role = "imputer", statistic = "median", first_pass = c("measured", "counted"),
+  traits = c("caret", "increasing", "takes_infinite"), exclusive = "imputes", by_column = "values",
+  fit = function(lazy, columns, options) fit_fills(lazy, "median", columns),
   core = by_value("fill"), describe = describe_values,
   fields = function(step) list(median = step$values)
 )

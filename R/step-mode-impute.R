@@ -2,9 +2,10 @@
 
 method_mode_impute <- new_method(
   "mode imputation",
-  role = "imputer", takes = c("factor", "ordered", "text", "logical"), survey = "labelled",
-  fit = function(flow, columns, options) {
-    modes <- lapply(flow_values(flow, columns), function(x) commonest(without_blanks(x)))
+  role = "imputer", takes = c("factor", "ordered", "text", "logical"), first_pass = "labelled",
+  traits = "increasing", exclusive = "imputes", by_column = "values",
+  fit = function(lazy, columns, options) {
+    modes <- lapply(lazy_values(lazy, columns), function(x) commonest(without_blanks(x)))
     empty <- columns[vapply(modes, is.na, TRUE)]
     if (length(empty) > 0) {
       warn_smelt("{.field {empty}} {?has/have} no values to impute from, so missing values remain.")

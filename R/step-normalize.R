@@ -3,5 +3,5 @@
 method_normalize <- new_method(
   "normalized to unit rows",
   traits = c("lossy", "takes_components", "takes_infinite"),
-  core = function(step, slots, flow) list(kind = "unit_rows", slots = slots, least_norm = 0)
+  core = function(step, slots, lazy) list(kind = "unit_rows", slots = slots, least_norm = 0)
 )

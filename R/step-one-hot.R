@@ -2,24 +2,26 @@
 
 method_one_hot <- new_method(
   "one-hot encoded",
-  role = "extractor", takes = categorical_kinds, survey = "labelled",
-  fit = function(flow, columns, options) {
+  role = "extractor", takes = categorical_kinds, first_pass = "labelled",
+  exclusive = "encodes", by_column = c("levels", "kinds"),
+  fit = function(lazy, columns, options) {
     list(
-      levels = duplicate(unname(lapply(flow_values(flow, columns), declared_levels))),
-      kinds = flow$table$kinds[table_positions(flow, columns)], unseen = options$unseen
+      levels = duplicate(unname(lapply(lazy_values(lazy, columns), declared_levels))),
+      kinds = lazy$table$kinds[table_positions(lazy, columns)], unseen = options$unseen
     )
   },
   outputs = function(step, rows) {
     paste(rep(step$columns, lengths(step$levels)), unlist(step$levels), sep = ".")
   },
-  apply = function(step, flow) {
-    rows <- flow$table$rows
+  sources = function(step) each_from_one(lengths(step$levels)),
+  apply = function(step, lazy) {
+    rows <- lazy$table$rows
     check_size(as.double(rows) * length(step$outputs), "The indicator columns", sparse_advice)
     terms <- Map(function(x, name, levels) {
       list(level_coding(indicator_codes(x, name, levels, step$unseen), levels, contrasts = NULL))
-    }, flow_values(flow, step$columns), step$columns, step$levels)
-    flow$added[[step$method]] <- run_core(rust_design, terms, rows, FALSE, task = "Encoding")
-    flow
+    }, lazy_values(lazy, step$columns), step$columns, step$levels)
+    lazy$added[[step$method]] <- run_core(rust_design, terms, rows, FALSE, task = "Encoding")
+    lazy
   },
   restore = function(step, frame) {
     indicators <- split(frame$data, factor(rep(step$columns, lengths(step$levels)), step$columns))

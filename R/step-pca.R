@@ -2,20 +2,23 @@
 
 method_pca <- new_method(
   "principal component signal extraction",
-  role = "extractor", traits = c("scales", "joint"),
-  fit = function(flow, columns, options) {
-    flow <- component_flow(flow, columns)
-    unit <- if (options$pca_scale) 1 else common_unit(flow, columns)
+  role = "extractor",
+  traits = c("caret", "joint"),
+  implies = function(options) c("center", if (options$pca_scale) "scale"),
+  yields_to = c(ica = "decorrelates by itself"), wildcard = "_PC_",
+  fit = function(lazy, columns, options) {
+    lazy <- for_components(lazy, columns)
+    unit <- if (options$pca_scale) 1 else common_unit(lazy, columns)
     if (unit != 1) {
-      slots <- flow_slots(flow, columns)
-      flow$core$unit <- list(kind = "scale", slots = slots, values = rep(unit, length(slots)))
+      slots <- lazy_slots(lazy, columns)
+      lazy$core$unit <- list(kind = "scale", slots = slots, values = rep(unit, length(slots)))
     }
     rule <- component_rule(options$pcaComp, options$thresh)
     settings <- c(rule, kind = "pca", standardize = options$pca_scale)
-    fit <- if (is_streamed(flow$frame)) {
-      streamed_pca(flow, columns, settings)
+    fit <- if (is_streamed(lazy$frame)) {
+      streamed_pca(lazy, columns, settings)
     } else {
-      learn_in_core(flow, columns, settings, "PCA")
+      learn_in_core(lazy, columns, settings, "PCA")
     }
     dimnames(fit$rotation) <- list(columns, paste0("PC", seq_len(ncol(fit$rotation))))
     list(
@@ -25,7 +28,7 @@ method_pca <- new_method(
     )
   },
   outputs = function(step, rows) colnames(step$rotation),
-  core = function(step, slots, flow) {
+  core = function(step, slots, lazy) {
     projection_step(slots, step$center, step$rotation / step$scale)
   },
   restore = function(step, frame) unproject(frame, t(step$rotation * step$scale), step$center),
@@ -48,17 +51,17 @@ method_pca <- new_method(
 )
 
 # A power of two that keeps the squares of unscaled columns in range.
-common_unit <- function(flow, columns) {
-  ends <- c(flow_location(flow, "min", columns), flow_location(flow, "max", columns))
+common_unit <- function(lazy, columns) {
+  ends <- c(lazy_location(lazy, "min", columns), lazy_location(lazy, "max", columns))
   largest <- max(abs(ends[is.finite(ends)]), 0)
   if (largest > 0 && abs(log10(largest)) > 100) 2^floor(log2(largest)) else 1
 }
 
-streamed_pca <- function(flow, columns, settings) {
-  frame <- flow$frame
-  slots <- flow_slots(flow, columns)
+streamed_pca <- function(lazy, columns, settings) {
+  frame <- lazy$frame
+  slots <- lazy_slots(lazy, columns)
   check_size(8 * length(slots)^2, "The factors for PCA")
-  request <- list(kind = "triangle", columns = frame$columns, steps = flow$core, slots = slots)
+  request <- list(kind = "triangle", columns = frame$columns, steps = lazy$core, slots = slots)
   triangle <- scan_stream(frame$stream, triangle = request)$triangle
   decompose <- function(cubes) {
     run_core(rust_pca_of_triangle, triangle, settings, cubes, task = "PCA", columns = columns)
@@ -69,7 +72,7 @@ streamed_pca <- function(flow, columns, settings) {
   }
   scoring <- projection_step(slots, fit$center, fit$rotation[, fit$tied, drop = FALSE] / fit$scale)
   request <- list(
-    kind = "cubes", columns = frame$columns, steps = c(flow$core, list(scoring)),
+    kind = "cubes", columns = frame$columns, steps = c(lazy$core, list(scoring)),
     slots = length(frame$columns) + seq_along(fit$tied)
   )
   decompose(scan_stream(frame$stream, cubes = request)$cubes)

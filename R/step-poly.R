@@ -2,10 +2,13 @@
 
 method_poly <- new_method(
   "polynomial terms",
-  role = "extractor", traits = "takes_infinite",
-  fit = function(flow, columns, options) list(degree = options$degree),
+  role = "extractor",
+  traits = "takes_infinite", by_column = character(),
+  fit = function(lazy, columns, options) list(degree = options$degree),
   outputs = function(step, rows) polynomial_names(step$columns, step$degree, rows),
-  core = function(step, slots, flow) {
+  sources = function(step) lapply(polynomial_terms(length(step$columns), step$degree), unique),
+  increasing = function(step) lengths(polynomial_terms(length(step$columns), step$degree)) == 1,
+  core = function(step, slots, lazy) {
     list(kind = "products", slots = slots, factors = polynomial_terms(length(slots), step$degree))
   },
   restore = function(step, frame) frame$data[1 + seq_along(step$columns)],

@@ -2,10 +2,11 @@
 
 method_pool_rare <- new_method(
   "rare levels pooled",
-  takes = c("factor", "text"), survey = "labelled", traits = "lossy",
-  fit = function(flow, columns, options) {
-    weights <- flow$table[["counts"]][table_positions(flow, columns)] %||% list(NULL)
-    levels <- Map(common_levels, flow_values(flow, columns), weights, options$rare_share)
+  takes = c("factor", "text"), first_pass = "labelled",
+  traits = "lossy", by_column = "levels",
+  fit = function(lazy, columns, options) {
+    weights <- lazy$table[["counts"]][table_positions(lazy, columns)] %||% list(NULL)
+    levels <- Map(common_levels, lazy_values(lazy, columns), weights, options$rare_share)
     list(levels = duplicate(unname(levels)))
   },
   relabel = function(step, x, index) {

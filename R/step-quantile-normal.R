@@ -2,20 +2,21 @@
 
 method_quantile_normal <- new_method(
   "ordered quantile normalization",
-  survey = NULL, traits = "reshapes",
-  fit = function(flow, columns, options) {
-    is_empty <- flow_statistic(flow, "count", columns) == 0
+  first_pass = NULL,
+  traits = c("increasing", "reshapes"), by_column = c("knots", "scores", "spreads"),
+  fit = function(lazy, columns, options) {
+    is_empty <- lazy_statistic(lazy, "count", columns) == 0
     notes <- new_notes(columns[is_empty], "no values")
     columns <- columns[!is_empty]
-    curves <- learn_in_core(flow, columns, list(kind = "quantile_normal"), "Ranking")
-    spreads <- unname(flow_deviation(flow, columns))
+    curves <- learn_in_core(lazy, columns, list(kind = "quantile_normal"), "Ranking")
+    spreads <- unname(lazy_deviation(lazy, columns))
     list(
       columns = columns, notes = notes, knots = lapply(curves, `[[`, "knots"),
       scores = lapply(curves, function(curve) stats::qnorm(curve$shares)),
       spreads = replace(spreads, !is.finite(spreads) | spreads == 0, 1)
     )
   },
-  core = function(step, slots, flow) {
+  core = function(step, slots, lazy) {
     c(list(kind = "quantile_normal", slots = slots), step[c("knots", "scores", "spreads")])
   },
   describe = function(step) paste(lengths(step$knots), "knots")

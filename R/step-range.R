@@ -2,14 +2,15 @@
 
 method_range <- new_method(
   function(step) paste0("re-scaling to [", toString(step$bounds), "]"),
-  traits = "needs_complete",
-  fit = function(flow, columns, options) {
-    ends <- rbind(flow_location(flow, "min", columns), flow_location(flow, "max", columns))
+  traits = c("caret", "increasing", "standardizes", "needs_complete"),
+  stands_for = "scale", conflicts = c("center", "scale", "BoxCox"), by_column = "values",
+  fit = function(lazy, columns, options) {
+    ends <- rbind(lazy_location(lazy, "min", columns), lazy_location(lazy, "max", columns))
     notes <- note_flat(columns[ends[1, ] >= ends[2, ]], "can only go to the lower bound")
-    ends[, flow_statistic(flow, "count", columns) == 0] <- options$rangeBounds
+    ends[, lazy_statistic(lazy, "count", columns) == 0] <- options$rangeBounds
     list(values = ends, bounds = options$rangeBounds, notes = notes)
   },
-  core = function(step, slots, flow) {
+  core = function(step, slots, lazy) {
     list(kind = "range", slots = slots, values = step$values, bounds = step$bounds)
   },
   divisor = function(step) (step$values[2, ] - step$values[1, ]) / diff(step$bounds),

@@ -2,18 +2,18 @@
 
 method_robust_scale <- new_method(
   "scaled by median and interquartile range",
-  statistic = c("median", "quartiles"), survey = c("measured", "counted"),
-  traits = "needs_complete",
-  fit = function(flow, columns, options) {
-    center <- flow_location(flow, "median", columns)
-    scale <- flow_location(flow, "upper", columns) - flow_location(flow, "lower", columns)
+  statistic = c("median", "quartiles"), first_pass = c("measured", "counted"),
+  traits = c("increasing", "standardizes", "needs_complete"), by_column = c("center", "scale"),
+  fit = function(lazy, columns, options) {
+    center <- lazy_location(lazy, "median", columns)
+    scale <- lazy_location(lazy, "upper", columns) - lazy_location(lazy, "lower", columns)
     is_flat <- is.na(scale) | scale == 0
     list(
       center = replace(center, is.na(center), 0), scale = replace(scale, is_flat, 1),
       notes = new_notes(columns[is_flat], "no interquartile range, so only centered")
     )
   },
-  core = function(step, slots, flow) {
+  core = function(step, slots, lazy) {
     list(kind = "standardize", slots = slots, center = step$center, scale = step$scale)
   },
   divisor = function(step) step$scale,

@@ -2,9 +2,9 @@
 
 method_scale <- new_method(
   "scaled",
-  traits = "needs_complete",
-  fit = function(flow, columns, options) {
-    deviations <- flow_deviation(flow, columns)
+  traits = c("caret", "increasing", "needs_complete"), by_column = "values",
+  fit = function(lazy, columns, options) {
+    deviations <- lazy_deviation(lazy, columns)
     is_flat <- is.na(deviations) | deviations == 0
     notes <- note_flat(columns[is_flat], "can't be scaled")
     list(values = replace(deviations, is_flat, 1), notes = notes)

@@ -2,8 +2,8 @@
 
 method_spatial_sign <- new_method(
   "spatial sign transformation",
-  traits = c("scales", "joint", "lossy", "takes_components"),
-  core = function(step, slots, flow) {
+  traits = c("caret", "joint", "lossy", "takes_components"), implies = implies_standardizing,
+  core = function(step, slots, lazy) {
     list(kind = "unit_rows", slots = slots, least_norm = .Machine$double.eps)
   }
 )

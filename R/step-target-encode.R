@@ -7,18 +7,19 @@ encoding_folds <- 5
 
 method_target_encode <- new_method(
   "target encoded",
-  role = "extractor", takes = categorical_kinds, survey = c("labelled", "outcome"),
-  traits = c("lossy", "supervised", "cross_fitted", "avoids_outcome"),
-  fit = function(flow, columns, options) {
-    outcome <- encoding_outcome(flow, options$outcome)
-    levels <- duplicate(unname(lapply(flow_values(flow, columns), declared_levels)))
+  role = "extractor", takes = categorical_kinds, first_pass = c("labelled", "outcome"),
+  traits = c("takes_codes", "lossy", "supervised", "cross_fitted"),
+  exclusive = "encodes", by_column = c("levels", "encodings"),
+  fit = function(lazy, columns, options) {
+    outcome <- encoding_outcome(lazy, options$outcome)
+    levels <- duplicate(unname(lapply(lazy_values(lazy, columns), declared_levels)))
     request <- list(
       levels = levels, seed = draw_seed(), classes = outcome$classes, origin = outcome$origin,
       unit = outcome$unit
     )
     cells <- sum(lengths(levels) + 2) * (encoding_folds + 1) * max(length(outcome$classes), 3)
     check_size(2 * cells, "The target encodings")
-    sums <- level_sums_of(flow, columns, outcome, request)
+    sums <- level_sums_of(lazy, columns, outcome, request)
     encodings <- lapply(sums, shrunken_means, outcome, options$smoothing)
     list(
       levels = levels, encodings = encodings, seed = request$seed, classes = outcome$classes,
@@ -40,21 +41,22 @@ method_target_encode <- new_method(
     check_size(as.double(rows) * length(step$columns) * length(step$classes), "The encodings")
     paste(rep(step$columns, each = length(step$classes)), step$classes, sep = ".")
   },
-  apply = function(step, flow) {
+  sources = function(step) each_from_one(rep(length(step$classes), length(step$columns))),
+  apply = function(step, lazy) {
     encoded <- Map(function(x, name, levels, encoding) {
       codes <- indicator_codes(x, name, levels, "zero")
-      if (!flow$is_training) {
+      if (!lazy$is_training) {
         return(look_up_levels(codes, encoding$values, length(levels)))
       }
-      offset <- flow$table[["offset"]] %||% 0
+      offset <- lazy$table[["offset"]] %||% 0
       look_up_levels(codes, encoding$by_fold, length(levels), encoding_folds, step$seed, offset)
-    }, flow_values(flow, step$columns), step$columns, step$levels, step$encodings)
+    }, lazy_values(lazy, step$columns), step$columns, step$levels, step$encodings)
     encoded <- do.call(c, unname(encoded))
     if (step$role == "map") {
-      return(replace_values(flow, step$columns, encoded))
+      return(replace_values(lazy, step$columns, encoded))
     }
-    flow$added[[step$method]] <- encoded
-    flow
+    lazy$added[[step$method]] <- encoded
+    lazy
   },
   describe = function(step) {
     smoothing <- vapply(step$encodings, function(encoding) stats::median(encoding$smoothing), 1)
@@ -64,8 +66,8 @@ method_target_encode <- new_method(
 
 # The outcome's `classes`, or the `origin` and `unit` that keep its squares accurate; and its
 # `values` in memory, or its `column` in a source.
-encoding_outcome <- function(flow, outcome) {
-  table <- flow$table
+encoding_outcome <- function(lazy, outcome) {
+  table <- lazy$table
   check_that(!is.null(outcome), outcome, 'given for "targetEncode"', "outcome")
   if (is_streamed(table)) {
     check_that(is_string(outcome, table$names), outcome, "the name of a column", "outcome")
@@ -74,7 +76,8 @@ encoding_outcome <- function(flow, outcome) {
     y <- if (table$kinds[column] %in% categorical_kinds) without_blanks(table$data[[column]])
     frame <- as_frame(table, column)
   } else {
-    y <- read_response(outcome, table$rows, "outcome", allow_missing = TRUE)$values
+    y <- read_response(outcome, table$rows, "outcome", allow_missing = TRUE, allow_survival = TRUE)
+    y <- if (y$kind == "survival") log_rank_scores(y$values) else y$values
     found <- list(values = y)
     frame <- frame_of_columns(list(y), table$rows)
   }
@@ -88,14 +91,19 @@ encoding_outcome <- function(flow, outcome) {
   c(found, list(classes = NULL, origin = moments$mean, unit = unit))
 }
 
-level_sums_of <- function(flow, columns, outcome, request) {
-  if (!is_streamed(flow$table)) {
-    return(level_sums(flow_values(flow, columns), outcome$values, request, 0))
+log_rank_scores <- function(y) {
+  is_known <- !is.na(y)
+  replace(rep(NA_real_, length(is_known)), is_known, martingale_residuals(risk_sets(y[is_known])))
+}
+
+level_sums_of <- function(lazy, columns, outcome, request) {
+  if (!is_streamed(lazy$table)) {
+    return(level_sums(lazy_values(lazy, columns), outcome$values, request, 0))
   }
   request[c("kind", "method", "columns", "relabellings")] <- list(
-    "method", "targetEncode", c(table_positions(flow, columns), outcome$column), flow$relabellings
+    "method", "targetEncode", c(table_positions(lazy, columns), outcome$column), lazy$relabellings
   )
-  scan_stream(flow$table$stream, sums = request)$sums
+  scan_stream(lazy$table$stream, sums = request)$sums
 }
 
 level_sums <- function(values, y, request, offset) {

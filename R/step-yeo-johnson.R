@@ -2,9 +2,10 @@
 
 method_yeo_johnson <- new_method(
   "Yeo-Johnson transformation",
-  statistic = "YeoJohnson", survey = c("measured", "counted"),
-  fit = function(flow, columns, options) {
-    fit_powers(flow, "YeoJohnson", columns, function(index, fits) {
+  first_pass = c("measured", "counted"),
+  traits = c("caret", "increasing"), power = "yeo_johnson", by_column = "values",
+  fit = function(lazy, columns, options) {
+    fit_powers(lazy, "YeoJohnson", columns, function(index, fits) {
       list(values = set_names(fits$lambda[index], names(index)))
     })
   },

@@ -1,9 +1,12 @@
 # Removing constant columns.
 
-method_zero_variance <- new_method(role = "filter", fit = function(table, columns, options) {
-  is_flat <- is_constant(distinct_frame(table, columns), options$na.remove)
-  new_notes(columns[is_flat], "zero variance")
-})
+method_zero_variance <- new_method(
+  role = "filter", traits = "caret",
+  fit = function(table, columns, options) {
+    is_flat <- is_constant(distinct_frame(table, columns), options$na.remove)
+    new_notes(columns[is_flat], "zero variance")
+  }
+)
 
 # The frame of some numeric `columns`, in which different values are different numbers.
 distinct_frame <- function(table, columns) {

@@ -40,7 +40,11 @@ methods_by_trait <- sapply(method_traits, simplify = FALSE, function(trait) {
   names(Filter(function(method) trait %in% method$traits, method_table))
 })
 
+methods_by_hook <- sapply(method_hooks, simplify = FALSE, function(hook) {
+  Filter(Negate(is.null), lapply(method_table, `[[`, hook))
+})
+
 # Entries of a method list that say what becomes of columns, and do nothing to them.
 directives <- c(ignore = "ignored", keep = "retained", remove = "removed")
 
-wildcard_sources <- c(`_PC_` = "pca", `_IC_` = "ica")
+wildcard_sources <- structure(names(stated("wildcard")), names = as.character(stated("wildcard")))

@@ -133,7 +133,7 @@ studies <- list(
       set.seed(1)
       holes <- matrix(stats::runif(prod(dim(full))) < 0.1, nrow(full))
       x <- replace(full, holes, NA)
-      ours <- system.time(filled <- smelt::fit_transform(x, "forestImpute")$data)
+      ours <- system.time(filled <- smelt::fit_transform(x, "forestImpute", outcome = FALSE)$data)
       theirs <- system.time(peer <- missForest::missForest(x)$ximp)
       c(
         smelt = imputation_error(full, filled, holes),

@@ -31,7 +31,9 @@ preProcess(
   ntree = 100,
   smoothing = NULL,
   rare_share = 0.05,
-  date_parts = NULL
+  date_parts = NULL,
+  weights = NULL,
+  groups = NULL
 )
 }
 \arguments{
@@ -56,8 +58,8 @@ not, they count as a value under \code{"zv"}, and are an error under \code{"BoxC
 
 \item{knnSummary}{A function that turns the neighbours' values into one number.}
 
-\item{outcome}{\code{NULL}, a vector with each row's outcome, or the name of the column that holds
-it, for \code{"conditionalX"}, \code{"targetEncode"} and \code{"lda"}. Arrow and Spark need the name.}
+\item{outcome}{\code{NULL}; a vector or a \code{Surv} with each row's outcome; a string, the name of the
+column that holds it; or \code{FALSE} if there is none. Arrow and Spark need the name.}
 
 \item{fudge}{A number: a Box-Cox lambda this close to 0 or 1 counts as that.}
 
@@ -104,6 +106,12 @@ From 1 up, it is a count of rows.}
 \item{date_parts}{\code{NULL}, or a character vector of some of \code{"year"}, \code{"quarter"}, \code{"month"},
 \code{"week"}, \code{"day"}, \code{"yearday"}, \code{"weekday"}, \code{"hour"}, \code{"minute"} and \code{"second"}. The default
 leaves out the quarter, the week and the day of the year.}
+
+\item{weights}{\code{NULL}, a number for each row, or a string that names such a column: how much
+each row counts.}
+
+\item{groups}{\code{NULL}, a label for each row, or a string that names such a column: the rows that
+belong together, such as those of one subject.}
 }
 \value{
 An object of class \code{smelt_preprocess}, made of plain R data. It has

@@ -89,7 +89,9 @@ test_that("imputers fill blank cells as they fill missing ones", {
   missing <- transform(iris, Species = replace(as.character(Species), c(3, 140), NA))
   blank <- transform(missing, Species = replace(Species, c(3, 140), c("", " ")))
   for (method in c("forestImpute", "modeImpute")) {
-    fill <- function(x) as.character(withr::with_seed(1, processed(x, method, ntree = 20))$Species)
+    fill <- function(x) {
+      as.character(withr::with_seed(1, processed(x, method, ntree = 20, outcome = FALSE))$Species)
+    }
     expect_false(anyNA(fill(missing)))
     expect_identical(fill(blank), fill(missing))
     expect_identical(fill(transform(blank, Species = factor(Species))), fill(missing))

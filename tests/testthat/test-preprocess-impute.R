@@ -107,7 +107,7 @@ test_that("forests fill every kind of column about as well as missForest", {
   errors <- function(filled) {
     c(missForest::nrmse(filled[1:4], holed[1:4], iris[1:4]), mean(filled$Species != iris$Species))
   }
-  ours <- errors(processed(holed, "forestImpute"))
+  ours <- errors(processed(holed, "forestImpute", outcome = FALSE))
   theirs <- errors(missForest::missForest(holed)$ximp)
   expect_lt(ours[1], 1.25 * theirs[1])
   expect_lte(ours[2], theirs[2] + 0.01)
@@ -117,7 +117,7 @@ test_that("forests fill every kind of column about as well as missForest", {
     on = as.Date("2020-01-01") + round(100 * Petal.Length), text = as.character(Species),
     long = Sepal.Length > 6
   )
-  fit <- smelt::preProcess(d, "forestImpute")
+  fit <- smelt::preProcess(d, "forestImpute", outcome = FALSE)
   expect_identical(fit$imputation_error$column, names(d))
   new <- d[c(1, 140, 2), ]
   new[1:2, c("on", "text", "long")] <- NA
@@ -132,7 +132,8 @@ test_that("forests fill every kind of column about as well as missForest", {
 test_that("forests never impute from the outcome or from an ignored column", {
   holed <- cbind(without_cells(iris[1:4], 0.1), iris[5])
   filled <- function(x, ...) withr::with_seed(1, processed(x, ...))[1:4]
-  expected <- filled(holed[1:4], "forestImpute")
+  expected <- filled(holed[1:4], "forestImpute", outcome = FALSE)
   expect_identical(filled(holed, "forestImpute", outcome = holed$Species), expected)
-  expect_identical(filled(holed, list(forestImpute = names(iris), ignore = "Species")), expected)
+  ignoring <- list(forestImpute = names(iris), ignore = "Species")
+  expect_identical(filled(holed, ignoring, outcome = FALSE), expected)
 })

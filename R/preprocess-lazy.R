@@ -1,0 +1,124 @@
+# Rows on their way through the steps, in learning and in prediction alike. Steps of the core are
+# only collected, so that it can run them all in one pass.
+#
+# A lazy frame has the `table`, and the positions `found` there of its `schema`'s columns. The core reads
+# the `frame` of the columns `inputs`, followed by any `passthrough`, and is yet to run the steps in
+# `core`. New columns are in its `slots`, or else in `added`, both by method.
+new_lazy_frame <- function(table, schema, found, inputs, passthrough = NULL, is_training = FALSE) {
+  lazy <- list(
+    table = table, schema = schema, found = found,
+    inputs = inputs, passthrough = passthrough, frame = NULL, core = list(),
+    width = length(inputs) + length(passthrough), slots = list(), added = list(),
+    replaced = character(), is_training = is_training
+  )
+  if (is_streamed(table)) lazy else in_training_units(lazy)
+}
+
+# A column that had to be read as dates, or in another zone, also leaves the lazy frame that way.
+in_training_units <- function(lazy) {
+  table <- lazy$table
+  is_dated <- lazy$schema$kinds %in% calendar_kinds
+  has_unit <- table$kinds[lazy$found] == "duration" | has_original(table, lazy$found)
+  for (index in which(is_dated | (has_unit & !lazy$schema$kinds %in% categorical_kinds))) {
+    column <- schema_column(lazy$schema, index)
+    place <- lazy$found[index]
+    x <- original_columns(table, place)[[1]]
+    if (!is_dated[index]) {
+      lazy$table <- replace_columns(lazy$table, place, list(in_unit(x, column$levels, column$name)))
+    } else if (!identical(x, dates <- conform_dates(x, table$kinds[place], column))) {
+      lazy <- replace_values(lazy, column$name, list(dates))
+    }
+  }
+  lazy
+}
+
+advance <- function(lazy, step) {
+  method <- method_table[[step$method]]
+  if (!is.null(method[["apply"]])) {
+    return(method$apply(step, lazy))
+  }
+  if (is.null(method[["relabel"]])) {
+    return(add_core_step(lazy, step))
+  }
+  values <- lazy_values(lazy, step$columns)
+  replace_values(lazy, step$columns, Map(method$relabel, list(step), values, seq_along(values)))
+}
+
+add_core_step <- function(lazy, step) {
+  lazy <- with_frame(lazy)
+  components <- unlist(lazy$slots[step[["components"]]], use.names = FALSE)
+  slots <- c(lazy_slots(lazy, step$columns), components)
+  if (length(slots) > 0) {
+    lazy$core[[step$method]] <- method_table[[step$method]]$core(step, slots, lazy)
+  }
+  if (!is.null(step[["outputs"]])) {
+    lazy$slots[[step$method]] <- lazy$width + seq_along(step$outputs)
+    lazy$width <- lazy$width + length(step$outputs)
+  }
+  lazy
+}
+
+# The frame is made late, so that it holds what the steps before the core's have done.
+with_frame <- function(lazy) {
+  if (is.null(lazy$frame)) {
+    read <- positions_in(lazy$inputs, lazy$schema$names)
+    lazy$frame <- if (is.null(lazy$passthrough)) {
+      conform(lazy$table, schema_subset(lazy$schema, read), ignore_unseen, lazy$found[read])
+    } else {
+      as_frame(lazy$table, c(lazy$found[read], lazy$passthrough))
+    }
+  }
+  lazy
+}
+
+# Carries out the steps that were collected, none of which may have added a column.
+materialise <- function(lazy) {
+  lazy <- with_frame(lazy)
+  slots <- sort(unique(unlist(lapply(lazy$core, `[[`, "slots"), use.names = FALSE)))
+  if (length(slots) > 0 || lazy$frame$layout != "list") {
+    frame <- lazy$frame
+    if (frame$layout == "list") {
+      columns <- frame$data[frame$columns]
+    } else {
+      check_size(as.double(frame$rows) * lazy$width * (frame$layout == "sparse"), "The dense rows")
+      slots <- seq_len(lazy$width)
+      columns <- vector("list", lazy$width)
+    }
+    columns[slots] <- transform_frame(frame, lazy$core, slots)
+    lazy$frame <- frame_of_columns(columns, frame$rows)
+    lazy$core <- list()
+  }
+  lazy
+}
+
+# Like match(). Most steps work on all the columns, which is quick to tell.
+positions_in <- function(names, all) {
+  if (identical(names, all)) seq_along(all) else match(names, all)
+}
+
+lazy_slots <- function(lazy, names) {
+  positions_in(names, lazy$inputs)
+}
+
+table_positions <- function(lazy, names) {
+  lazy$found[positions_in(names, lazy$schema$names)]
+}
+
+# Some columns of the table, which no step of the core may have changed.
+lazy_values <- function(lazy, names) {
+  set_names(original_columns(lazy$table, table_positions(lazy, names)), names)
+}
+
+replace_values <- function(lazy, names, values) {
+  lazy$table <- replace_columns(lazy$table, table_positions(lazy, names), values)
+  lazy$replaced <- union(lazy$replaced, names)
+  lazy
+}
+
+# Runs a learner of the core's on some `columns`, as the steps so far leave them.
+learn_in_core <- function(lazy, columns, settings, task) {
+  run_core(
+    rust_learn, lazy$frame, lazy$core, lazy_slots(lazy, columns), settings,
+    task = task, columns = columns
+  )
+}
