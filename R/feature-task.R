@@ -48,10 +48,8 @@ new_task <- function(x, y, roles = list()) {
   c(task, list(known = known))
 }
 
-# A column that holds one of the `roles` is no feature.
 features_with_roles <- function(x, table, roles, y = NULL) {
-  columns <- which(!table$names %in% unlist(Filter(is_string, roles)))
-  features <- features_of(with_dates(predictor_table(x, y, table_subset(table, columns))))
+  features <- features_of(with_dates(predictor_table(x, y, table)))
   c(features, list(roles = effective_roles(read_roles(roles, table$rows, table))))
 }
 
@@ -156,6 +154,9 @@ check_design_size <- function(task, columns) {
 
 # Calls `.default` on the predictors and the response of a formula. Missing values stay.
 on_formula <- function(.default, formula, data, ..., predicts = TRUE, by_row = list()) {
+  if (missing(formula)) {
+    stop_argument("Give a formula first, or as {.arg formula}.", arg = "formula")
+  }
   model <- formula_model(
     formula, data, quo(),
     na.action = NULL, by_row = by_row, needs_complete = FALSE, predicts = predicts

@@ -38,19 +38,21 @@ with_role_tests <- function(found, task, methods) {
     x <- as.double(unclass(table_column(task$frame, task$frame$columns[column])))
     rows <- if (anyNA(x)) rows_of(which(!is.na(x))) else all_rows
     is_levels <- test$levels(task$scales[column], target_scale(task$y))
-    pair <- Map(tested_values, list(x[!is.na(x)], rows$y), is_levels, test$by_ranks, rows["weights"])
+    x <- x[!is.na(x)]
+    pair <- Map(tested_values, list(x, rows$y), is_levels, test$by_ranks, rows["weights"])
     if (!is.null(task$roles$weights) && !is.null(test$statistic)) {
-      found$score[column] <- test$statistic(weighted_fit(pair, rows$weights, x[!is.na(x)]))
+      found$score[column] <- test$statistic(weighted_fit(pair, rows$weights, x))
     }
     terms <- Map(standard_terms, pair, max_tested_levels, rows["weights"])
-    found$log_p[column] <- role_test(terms[[1]], terms[[2]], rows$weights, rows$groups)
-    found$note[column] <- if (is.na(found$log_p[column])) "too_few_rows" else ""
+    log_p <- role_test(terms[[1]], terms[[2]], rows$weights, rows$groups)
+    # The smaller of two p-values is doubled, and where nothing can be tested, nothing is shown.
+    found$log_p[column] <- min(log_p + log(sum(!is.na(log_p))), 0, na.rm = TRUE)
+    found$note[column] <- ""
   }
-  found$score[found$note == "too_few_rows"] <- NA
   found
 }
 
-# Levels as integer codes, or else numbers or their weighted mid-ranks, of a size that can be squared.
+# Levels as integer codes, weighted mid-ranks, or numbers of a size that can be squared.
 tested_values <- function(x, is_levels, by_ranks, weights) {
   if (is_levels) {
     return(number_as_met(x))
@@ -106,8 +108,8 @@ standardised <- function(terms, weights) {
   terms / rep(replace(spread, spread < least_variation, Inf), each = nrow(terms))
 }
 
-# The log p-value. With groups, an association may lie between their means or within them. The two
-# are tested apart, as noise in one would hide an effect in the other.
+# Log p-values, or NA. With groups, an association may lie between their means or within them. The
+# two are tested apart, as noise in one would hide an effect in the other.
 role_test <- function(x, y, weights, groups) {
   if (is.null(groups)) {
     return(independent_test(x, y, weights))
@@ -120,12 +122,10 @@ role_test <- function(x, y, weights, groups) {
     replace(terms, abs(terms) < least_variation, 0)
   }, list(x, y), means)
   shares <- totals / sizes / sum(totals / sizes)
-  log_p <- c(
+  c(
     independent_test(standardised(means[[1]], shares), standardised(means[[2]], shares), shares),
     clustered_test(within[[1]], within[[2]], weights / sqrt(sizes[groups]), groups)
   )
-  log_p <- log_p[!is.na(log_p)]
-  if (length(log_p) > 0) min(min(log_p) + log(length(log_p)), 0) else NA_real_
 }
 
 # The product of each term of `x` with each term of `y`.

@@ -56,7 +56,8 @@
 #' @param ... For a formula, the arguments of the default method.
 #' @param weights `NULL`, or a number for each row, none negative.
 #' @param groups `NULL`, or a label for each row. This and `weights` may also be the name of a
-#'   column, which is then no feature. With a formula, the name needs no quotes.
+#'   column, which is still a feature if `x` or the formula includes it. With a formula, the name
+#'   needs no quotes.
 #' @param adjust A string from [p.adjust.methods]: how `p_adjusted` is corrected over the
 #'   features of one test. This and the next three are errors if none of the methods uses them.
 #' @param strength `"rfsc"`, `"relative_entropy"` or `"pairs"`: the score of a number

@@ -34,7 +34,7 @@
 #'   column redundant.
 #' @param max_vif A number, such as 10: drop the column with the largest
 #'   [variance_inflation()] while that is at least this. Of equals, the last goes.
-#' @param weights `NULL`, a number for each row, or the name of a column, which is then no feature.
+#' @param weights `NULL`, a number for each row, or the name of a column.
 #'   A row of weight zero is left out. Shares, variances and correlations are those of the rows
 #'   repeated in proportion to their weights, which is exact for small whole numbers.
 #' @param keep `NULL`, or a character vector of features that take no part in the screens of

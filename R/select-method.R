@@ -80,6 +80,10 @@ as_score_methods <- function(method) {
   as_selectors(method, names(Filter(function(selector) !is.null(selector$score), selector_table)))
 }
 
+selectors_for <- function(outcome) {
+  names(Filter(function(selector) outcome %in% selector$outcomes, selector_table))
+}
+
 outcome_of <- function(y) {
   if (is_survival(y)) "survival" else if (is.factor(y)) "class" else "numeric"
 }
@@ -87,9 +91,11 @@ outcome_of <- function(y) {
 # Whether a score fits numbers or classes also depends on the column, so report_unfit() says that.
 check_selector_suits <- function(selector, task) {
   if (is_survival(task$y) && !"survival" %in% selector$outcomes) {
-    suited <- names(Filter(function(other) "survival" %in% other$outcomes, selector_table))
     stop_argument(
-      c("{.val {selector$name}} does not apply to survival times.", i = "Use {.or {.val {suited}}}."),
+      c(
+        "{.val {selector$name}} does not apply to survival times.",
+        i = "Use {.or {.val {selectors_for('survival')}}}."
+      ),
       arg = "method"
     )
   }

@@ -1,4 +1,4 @@
-# How weights and groups reach the methods that have no use for them of their own.
+# How weights and groups reach the methods that do not take them.
 
 # Equal weights, and groups of one row each, say nothing.
 effective_roles <- function(roles) {

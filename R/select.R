@@ -10,8 +10,8 @@
 #' * Tests keep the features with `p_adjusted < 0.05`.
 #' * Boruta, boosting and the lasso with a given `lambda` follow their own rules, described below.
 #' * Other scores keep the features that score above 0 and are associated with the target, at a
-#'   false discovery rate of 5%. The marginal test is that of `"auto"`, or one of the column cut into
-#'   five bins, which sees curves. A forest also has the test of [feature_importance()].
+#'   false discovery rate of 5%. The marginal test is that of `"auto"`, or one of the column cut
+#'   into five bins, which sees curves. A forest also has the test of [feature_importance()].
 #' * The other searches use the same tests. They also apply them to the residuals of a linear
 #'   model on the features found so far, so that a weak feature is not lost beside a strong one.
 #'   A search against redundancy keeps at most 100, and the lasso only features with a weight.

@@ -45,9 +45,8 @@ scenarios <- list(
   }
 )
 
-takes_classes <- function(selector) "class" %in% selector$outcomes
 # No scenario has counts.
-methods <- setdiff(names(Filter(takes_classes, smelt:::selector_table)), "chisq_counts")
+methods <- setdiff(smelt:::selectors_for("class"), "chisq_counts")
 
 # The mean numbers of true and of false features, or NA where the method fits no column.
 count_kept <- function(scenario, method, runs) {

@@ -107,7 +107,7 @@ Unlike the others, they depend on the remaining columns, and on \code{\link[=set
 \code{"cox"} is the score test of a Cox model with that column alone, with Breslow's treatment of
 ties. With too few events for the column's skew or its rare levels, the p-value is that of
 \code{"auto"} against the martingale residuals. So is the score of a factor of over 200 levels.
-With weights or groups, every score and p-value is that against the (weighted) residuals.
+With weights or groups, every p-value is that against the residuals.
 The forest methods also accept survival times.
 }
 

@@ -54,7 +54,8 @@ under \code{"srcf"}.}
 \item{weights}{\code{NULL}, or a number for each row, none negative.}
 
 \item{groups}{\code{NULL}, or a label for each row. This and \code{weights} may also be the name of a
-column, which is then no feature. With a formula, the name needs no quotes.}
+column, which is still a feature if \code{x} or the formula includes it. With a formula, the name
+needs no quotes.}
 
 \item{formula}{A formula, such as \code{y ~ .}.}
 

@@ -52,7 +52,7 @@ column redundant.}
 \item{max_vif}{A number, such as 10: drop the column with the largest
 \code{\link[=variance_inflation]{variance_inflation()}} while that is at least this. Of equals, the last goes.}
 
-\item{weights}{\code{NULL}, a number for each row, or the name of a column, which is then no feature.
+\item{weights}{\code{NULL}, a number for each row, or the name of a column.
 A row of weight zero is left out. Shares, variances and correlations are those of the rows
 repeated in proportion to their weights, which is exact for small whole numbers.}
 

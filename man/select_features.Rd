@@ -65,7 +65,8 @@ returns a matrix of probabilities with named columns, or else the classes. A lon
 It is an error where neither is, and so is a \code{model} that nothing fits.}
 
 \item{groups}{\code{NULL}, or a label for each row. This and \code{weights} may also be the name of a
-column, which is then no feature. With a formula, the name needs no quotes.}
+column, which is still a feature if \code{x} or the formula includes it. With a formula, the name
+needs no quotes.}
 
 \item{weights}{\code{NULL}, or a number for each row, none negative.}
 
@@ -89,8 +90,8 @@ that is given. Given none, each method keeps what the data show to help, which m
 \item Tests keep the features with \code{p_adjusted < 0.05}.
 \item Boruta, boosting and the lasso with a given \code{lambda} follow their own rules, described below.
 \item Other scores keep the features that score above 0 and are associated with the target, at a
-false discovery rate of 5\%. The marginal test is that of \code{"auto"}, or one of the column cut into
-five bins, which sees curves. A forest also has the test of \code{\link[=feature_importance]{feature_importance()}}.
+false discovery rate of 5\%. The marginal test is that of \code{"auto"}, or one of the column cut
+into five bins, which sees curves. A forest also has the test of \code{\link[=feature_importance]{feature_importance()}}.
 \item The other searches use the same tests. They also apply them to the residuals of a linear
 model on the features found so far, so that a weak feature is not lost beside a strong one.
 A search against redundancy keeps at most 100, and the lasso only features with a weight.

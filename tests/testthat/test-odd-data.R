@@ -23,10 +23,23 @@ forest_on <- function(x, y) {
   }
 }
 
+odd_roles <- function(x) {
+  list(
+    weights = if (runif(1) < 0.3) sample(c(0, 1e-9, 1e-3, 1, 2.5), nrow(x), TRUE),
+    groups = if (runif(1) < 0.3) sample(4, nrow(x), TRUE)
+  )
+}
+
+score_on <- function(x, y) {
+  method <- sample(names(Filter(function(selector) !is.null(selector$score), selector_table)), 1)
+  settings <- if ("ntree" %in% names(selector_table[[method]]$options)) list(ntree = 3)
+  do.call(smelt::score_features, c(list(x, y, method), settings, odd_roles(x)))
+}
+
 select_on <- function(x, y) {
-  method <- sample(c("auto", names(searches())), 1)
+  method <- sample(names(selector_table), 1)
   settings <- if (method == "boruta") list(ntree = 3, max_runs = 3)
-  arguments <- c(list(x, y, method, folds = if (runif(1) < 0.2) 2), settings)
+  arguments <- c(list(x, y, method, folds = if (runif(1) < 0.2) 2), settings, odd_roles(x))
   selection <- do.call(smelt::select_features, arguments)
   print(selection)
   stopifnot(ncol(predict(selection, x)) == length(selection$selected))
@@ -52,7 +65,7 @@ odd_calls <- list(
   tuneRF = function(x, y) smelt::tuneRF(x, y, ntreeTry = 3),
   screen_features = function(x, y) predict(smelt::screen_features(x, max_vif = 5), x),
   variance_inflation = function(x, y) smelt::variance_inflation(x),
-  score_features = function(x, y) smelt::score_features(x, y, sample(score_methods, 1), ntree = 3)
+  score_features = score_on
 )
 
 test_that("odd frames give a result or a smelt_error, and are left as they were", {

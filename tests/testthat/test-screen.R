@@ -137,3 +137,30 @@ test_that("a few wild rows or missing values do not make a column redundant", {
   part <- data.frame(part = replace(x[-1, 1], 1:200, NA), whole = x[-1, 1])
   expect_true("whole" %in% smelt::screen_features(part)$selected)
 })
+
+test_that("weights screen as repeated rows do, but make no identifier look repeated", {
+  withr::local_seed(1)
+  weights <- rep(c(0, 1, 9), c(10, 40, 40))
+  is_heavy <- weights == 9
+  a <- rnorm(90)
+  x <- data.frame(
+    a, copy = a + rnorm(90, sd = 0.3) * !is_heavy, gaps = replace(rnorm(90), is_heavy, NA),
+    steady = rnorm(90, sd = ifelse(is_heavy, 0.01, 0.6)), flag = is_heavy, once = 1 * (weights == 0)
+  )
+  screen <- function(...) {
+    smelt::screen_features(..., max_missing = 0.6, min_variance = 0.1, max_dominant = 0.8)$features
+  }
+  found <- screen(x, weights = weights)
+  expect_equal(found, screen(x[rep(1:90, weights), ]))
+  expect_identical(c(sum(found$kept), sum(screen(x)$kept)), c(1L, 5L))
+  labelled <- smelt::screen_features(cbind(x[1], id = paste("row", 1:90)), weights = weights)
+  expect_identical(labelled$features$reason[2], "identifier")
+})
+
+test_that("a column to keep is dropped neither as redundant nor as inflated", {
+  x <- data.frame(row = 1:50, time = .Date(1:50), noise = sin(1:50), one = 1)
+  expect_false("time" %in% smelt::screen_features(x)$selected)
+  kept <- smelt::screen_features(x, max_vif = 5, keep = c("time", "one"))$selected
+  expect_identical(kept, c("row", "time", "noise"))
+  expect_smelt_error(smelt::screen_features(x, keep = "tim"), "tim", "argument")
+})

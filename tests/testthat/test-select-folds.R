@@ -77,6 +77,7 @@ test_that("the rows of a group stay in one fold", {
   withr::local_seed(1)
   data <- data.frame(subject = 1:40, a = rnorm(40), b = rnorm(40), y = rnorm(40))[rep(1:40, 8), ]
   judge <- function(...) smelt::select_features(y ~ a + b, data, k = 2, folds = 4, ...)
-  expect_true(judge()$beats_baseline)
-  expect_false(judge(groups = subject)$beats_baseline)
+  error_share <- function(found) found$performance$mean / found$performance$baseline
+  expect_lt(error_share(judge()), 0.5)
+  expect_gt(error_share(judge(groups = subject)), 0.85)
 })

@@ -1,7 +1,7 @@
 //! Entry points that score columns one by one.
 
 use extendr_api::prelude::*;
-use smelt_core::score::{self as core, Evidence, Measure, Note, Strength};
+use smelt_core::score::{self as core, Evidence, FollowUp, Measure, Note, Strength};
 use smelt_core::target::{Scale, Target};
 use smelt_core::Frame;
 
@@ -18,7 +18,7 @@ pub(crate) struct Task<'a> {
     pub(crate) frame: Frame<'a>,
     pub(crate) scales: Vec<Scale>,
     pub(crate) target: Target<'a>,
-    /// A weight for each value of the target. Only linear models take them.
+    /// A weight for each value of the target. Only linear and Cox models take them.
     pub(crate) weights: Option<&'a [f64]>,
 }
 
@@ -132,7 +132,26 @@ fn rust_scores(task: Robj, method: Robj, strength: Robj, job: Robj) -> Robj {
     })
 }
 
+/// The task's target holds the times.
+#[extendr]
+fn rust_cox(task: Robj, status: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let Task { frame, scales, target, weights } = Task::of(&task)?;
+        let follow_up =
+            FollowUp { times: target.values, status: Input::of(&status).slice()?, weights };
+        let tests = run(&job, &[frame.rows(), frame.width(), 4], |control| {
+            core::cox_tests(&frame, &scales, follow_up, control)
+        })?;
+        Ok(list!(
+            statistic = gather(&tests, |test| test.map_or(f64::NAN, |test| test.statistic)),
+            freedom = gather(&tests, |test| test.map_or(0, |test| test.freedom as i32)),
+            holds = gather(&tests, |test| test.is_some_and(|test| test.holds))
+        ))
+    })
+}
+
 extendr_module! {
     mod score;
     fn rust_scores;
+    fn rust_cox;
 }

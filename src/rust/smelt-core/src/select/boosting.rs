@@ -89,7 +89,7 @@ fn credit_splits(tree: Tree, mut sums: Vec<Halves>, unit: f64, gains: &mut [f64]
         let Node::Split { column, left, .. } = *node else { continue };
         let (a, b) = (sums[left], sums[left + 1]);
         sums[index] = [0, 1].map(|bag| [a[bag][0] + b[bag][0], a[bag][1] + b[bag][1]]);
-        // An encoding leads a row elsewhere than it did in growing, so a child may hold none in bag.
+        // An encoding can lead a row elsewhere than in growing, and leave a child none in bag.
         if a.iter().chain(&b).all(|half| half[0] > 0.0) {
             let gap = |bag: usize| a[bag][1] / a[bag][0] - b[bag][1] / b[bag][0];
             let weight = a[1][0] * b[1][0] / sums[index][1][0];
