@@ -160,7 +160,7 @@ impl Job<'_> {
         )?;
 
         let mut importance = TreeImportance {
-            decreases: by_column(std::mem::take(&mut tree.decreases), data.ranked.columns.len()),
+            decreases: by_column(std::mem::take(&mut tree.decreases), data.ranked.columns().len()),
             ..TreeImportance::default()
         };
         if let Some(shared) = &data.by_row {

@@ -1,83 +1,94 @@
-//! Dividing a node's samples between its children.
+//! Recording a split, and moving a node's samples to its children.
 
 use std::hint::select_unpredictable;
 
-use super::search::encoding::Encoding;
-use super::search::lane::{Lane, Reader};
-use super::search::ranks::{ColumnKind, RankedFrame};
-use super::search::sample::Sample;
-use super::search::split::Missing;
+use super::data::ranks::{ColumnKind, RankedColumn};
+use super::data::sample::Sample;
+use super::data::view::Partitioner;
+use super::split::best::Missing;
+use super::split::splitter::many_levels::encoding::Encoding;
 use super::storage::draft::{midpoint, Draft};
 use super::storage::node::Rule;
 use crate::bits::set_bits;
 use crate::sort::{keyed, unkeyed};
 
-/// What went to the left child.
+/// What went to one child.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Share {
+pub(crate) struct ChildSize {
     pub(crate) samples: usize,
-    pub(crate) draws: u32,
-    /// Whether every value on the left is less than every value on the right.
+    pub(crate) in_bag: u32,
+    /// Whether every value in it is less than every value in the other.
     pub(crate) is_ordered: bool,
-    /// Whether its samples come before the right child's.
+    /// Whether its samples come before the other's.
     pub(crate) is_first: bool,
 }
 
-impl Share {
-    /// The rest of a node's `samples` and `draws`.
-    #[inline(always)]
-    fn rest(self, samples: usize, draws: u32) -> Self {
-        let (samples, draws) = (samples - self.samples, draws - self.draws);
-        Self { samples, draws, is_ordered: false, is_first: !self.is_first }
-    }
+/// The samples next to a threshold, below it and above.
+struct Adjacent {
+    /// A missing value has rank 0.
+    ranks: [u32; 2],
+    /// Known only if the partition had to look for the ranks.
+    rows: [u32; 2],
 }
 
-/// A node's samples, the column that divides them, and room for them in their new order.
-pub(crate) struct Division<'a> {
-    pub(crate) data: &'a RankedFrame<'a>,
-    pub(crate) reader: Reader<'a>,
-    pub(crate) lane: &'a Lane<'a>,
-    pub(crate) out: &'a mut [Sample],
-    pub(crate) draws: u32,
-    /// Those of the split's first side, if they are known.
-    pub(crate) first_draws: Option<u32>,
+/// One node's partition. Each way to make it returns the size of the left child.
+pub(crate) struct Partition<'a> {
+    pub(crate) partitioner: Partitioner<'a>,
+    pub(crate) ranked: &'a RankedColumn,
+    pub(crate) in_bag: u32,
+    /// That of the split's first side, if it is known.
+    pub(crate) first_in_bag: Option<u32>,
     /// Where the split is recorded.
     pub(crate) draft: &'a mut Draft,
     pub(crate) node: u32,
 }
 
-impl Division<'_> {
-    /// `next` is the rank after the cut, or 0 for a missing value, if `key` is the rank before it.
+impl Partition<'_> {
+    /// `next` is the rank after the threshold, or 0 for a missing value, if `key` is the rank
+    /// before it.
     #[inline(always)]
-    pub(crate) fn by_key(mut self, missing: Missing, key: u32, next: Option<u32>) -> Share {
-        let (column, node) = (self.lane.column, self.node);
-        let values = &self.data.columns[column as usize].values;
-        // Wrapping below 0 puts missing values last.
-        let lowest = u32::from(missing == Missing::Last);
-        if self.lane.kind == ColumnKind::TwoLevels {
-            self.draft.set_mask(node, column, 1 << 1);
-            return self.below(0, 2);
+    pub(crate) fn by_key(mut self, missing: Missing, key: u32, next: Option<u32>) -> ChildSize {
+        if self.ranked.kind == ColumnKind::TwoLevels {
+            self.draft.set_mask(self.node, self.column(), 1 << 1);
+            return self.up_to(1, Missing::Absent, Some(2)).0;
         }
-        let (share, ranks, rows) = match next {
-            Some(next) if !values.is_empty() => (self.below(lowest, key + 1), [key, next], [0; 2]),
-            _ => self.below_with_neighbours(lowest, key + 1),
-        };
-        let rest = share.rest(self.out.len(), self.draws);
-        if ranks[0] == 0 || ranks[1] == 0 {
-            let rule = Rule::Threshold { value: f64::INFINITY, missing_right: true };
-            self.draft.set_split(node, column, &rule);
-            // If only missing values went left, the stored rule has them on the right.
-            return if ranks[0] == 0 { rest } else { share };
-        }
-        let missing_right =
-            (missing == Missing::Last) | (missing == Missing::Absent) & (rest.draws > share.draws);
-        if values.is_empty() {
-            self.draft.set_between(node, column, rows, missing_right);
+        // Without a list of the values, the threshold needs the adjacent rows.
+        let (first, adjacent) =
+            self.up_to(key, missing, next.filter(|_| !self.ranked.values.is_empty()));
+        if adjacent.ranks[0] == 0 || adjacent.ranks[1] == 0 {
+            self.record_missingness(first, adjacent)
         } else {
-            let value = midpoint(values[ranks[0] as usize], values[ranks[1] as usize]);
-            self.draft.set_split(node, column, &Rule::Threshold { value, missing_right });
+            self.record_threshold(first, adjacent, missing)
         }
-        Share { is_ordered: true, ..share }
+    }
+
+    /// The stored rule has the missing values on the right, whichever side came first.
+    #[inline(always)]
+    fn record_missingness(self, first: ChildSize, adjacent: Adjacent) -> ChildSize {
+        let rule = Rule::Threshold { value: f64::INFINITY, missing_right: true };
+        self.draft.set_split(self.node, self.column(), &rule);
+        if adjacent.ranks[0] == 0 {
+            self.other(first)
+        } else {
+            first
+        }
+    }
+
+    /// If the node has no missing values, new ones go to the larger child.
+    #[inline(always)]
+    fn record_threshold(self, left: ChildSize, adjacent: Adjacent, missing: Missing) -> ChildSize {
+        let is_right_larger = self.other(left).in_bag > left.in_bag;
+        let missing_right =
+            (missing == Missing::Last) | (missing == Missing::Absent) & is_right_larger;
+        let (column, values) = (self.column(), &self.ranked.values);
+        if values.is_empty() {
+            self.draft.set_between(self.node, column, adjacent.rows, missing_right);
+        } else {
+            let value =
+                midpoint(values[adjacent.ranks[0] as usize], values[adjacent.ranks[1] as usize]);
+            self.draft.set_split(self.node, column, &Rule::Threshold { value, missing_right });
+        }
+        ChildSize { is_ordered: true, ..left }
     }
 
     /// `table` is where the tree has stored the encoding, once it has.
@@ -88,32 +99,29 @@ impl Division<'_> {
         table: &mut Option<u32>,
         key: u32,
         next: Option<u32>,
-    ) -> Share {
-        let (share, ranks, _) = match next {
-            Some(next) => (self.below(0, key + 1), [key, next], [0; 2]),
-            None => self.below_with_neighbours(0, key + 1),
-        };
-        let (keys, draft) = (encoding.keys.iter().map(|&key| key.into()), self.draft);
-        let table = *table.get_or_insert_with(|| draft.add_table(encoding.neutral.into(), keys));
-        let [below, above] = ranks.map(|rank| encoding.key_of_rank[rank as usize]);
+    ) -> ChildSize {
+        let (left, adjacent) = self.up_to(key, Missing::Absent, next);
+        let keys = encoding.keys.iter().map(|&key| key.into());
+        let table =
+            *table.get_or_insert_with(|| self.draft.add_table(encoding.neutral.into(), keys));
+        let [below, above] = adjacent.ranks.map(|rank| encoding.key_of_rank[rank as usize]);
         let threshold = below.midpoint(above).into();
-        draft.set_split(self.node, self.lane.column, &Rule::Encoded { table, threshold });
-        share
+        self.draft.set_split(self.node, self.column(), &Rule::Encoded { table, threshold });
+        left
     }
 
     #[inline(always)]
-    pub(crate) fn by_subset(mut self, sides: [u16; 2]) -> Share {
-        let lefts = partition_by_bits(&self.reader, self.lane, self.out, sides[0].into());
-        let (share, side) = self.smaller_side(lefts);
-        let (column, side) = (self.lane.column, u64::from(sides[side]));
-        let levels = &self.data.columns[column as usize].levels;
+    pub(crate) fn by_subset(mut self, sides: [u16; 2]) -> ChildSize {
+        let firsts = partition_by_bits(&mut self.partitioner, sides[0].into());
+        let (left, side) = self.smaller_side(firsts);
+        let (side, levels) = (u64::from(sides[side]), &self.ranked.levels);
         if levels.is_empty() {
-            self.draft.set_mask(self.node, column, side);
+            self.draft.set_mask(self.node, self.column(), side);
         } else {
             let codes = Vec::from_iter(set_bits(side).map(|code| levels[code]));
-            self.draft.set_levels(self.node, column, &codes);
+            self.draft.set_levels(self.node, self.column(), &codes);
         }
-        share
+        left
     }
 
     /// `marks` is scratch room, all false before and after.
@@ -123,110 +131,100 @@ impl Division<'_> {
         mut codes: Vec<u32>,
         first: usize,
         marks: &mut Vec<bool>,
-    ) -> Share {
-        let lane = self.data.lane(self.lane.column);
-        marks.resize(marks.len().max(lane.max_code as usize + 1), false);
+    ) -> ChildSize {
+        marks.resize(marks.len().max(self.ranked.codes.max() as usize + 1), false);
         let sides: [&mut [u32]; 2] = codes.split_at_mut(first).into();
         sides[0].iter().for_each(|&code| marks[code as usize] = true);
         let is_marked = &marks[..];
-        let lefts = partition(&self.reader, &lane, self.out, |_, code| is_marked[code as usize]);
+        let firsts = self.partitioner.by_level(|_, code| is_marked[code as usize]);
         sides[0].iter().for_each(|&code| marks[code as usize] = false);
-        let (share, side) = self.smaller_side(lefts);
+        let (left, side) = self.smaller_side(firsts);
         sides[side].sort_unstable();
-        self.draft.set_levels(self.node, lane.column, sides[side]);
-        share
+        self.draft.set_levels(self.node, self.column(), sides[side]);
+        left
     }
 
-    /// The share of the samples that now come first.
     #[inline(always)]
-    fn share(&self, samples: usize) -> Share {
+    fn column(&self) -> u32 {
+        self.partitioner.column().column
+    }
+
+    /// The size of the side that has the first so many `samples`.
+    #[inline(always)]
+    fn first(&self, samples: usize) -> ChildSize {
         let count = |samples: &[Sample]| samples.iter().map(|sample| sample.count).sum::<u32>();
-        let draws = self.first_draws.unwrap_or_else(|| match self.out.split_at(samples) {
-            (first, second) if first.len() <= second.len() => count(first),
-            (_, second) => self.draws - count(second),
+        let in_bag = self.first_in_bag.unwrap_or_else(|| {
+            match self.partitioner.samples().split_at(samples) {
+                (first, second) if first.len() <= second.len() => count(first),
+                (_, second) => self.in_bag - count(second),
+            }
         });
-        Share { samples, draws, is_ordered: false, is_first: true }
+        ChildSize { samples, in_bag, is_ordered: false, is_first: true }
     }
 
-    /// Of two sets of levels, the one with fewer draws goes left. Returns its share, and which it
-    /// is.
     #[inline(always)]
-    fn smaller_side(&mut self, first_samples: usize) -> (Share, usize) {
-        let first = self.share(first_samples);
-        let second = first.rest(self.out.len(), self.draws);
-        select_unpredictable(first.draws <= second.draws, (first, 0), (second, 1))
+    fn other(&self, side: ChildSize) -> ChildSize {
+        let (samples, in_bag) =
+            (self.partitioner.samples().len() - side.samples, self.in_bag - side.in_bag);
+        ChildSize { samples, in_bag, is_ordered: false, is_first: !side.is_first }
     }
 
-    /// Sends the ranks from `lowest` up to before `end` left.
+    /// Of two sets of levels, the one with the lesser in-bag count goes left. Returns its size, and
+    /// which it is.
     #[inline(always)]
-    fn below(&mut self, lowest: u32, end: u32) -> Share {
-        let lefts = partition_by_range(&self.reader, self.lane, self.out, lowest, end - lowest);
-        self.share(lefts)
+    fn smaller_side(&self, first_samples: usize) -> (ChildSize, usize) {
+        let first = self.first(first_samples);
+        let second = self.other(first);
+        select_unpredictable(first.in_bag <= second.in_bag, (first, 0), (second, 1))
     }
 
-    /// As [`Self::below`]. Also returns the ranks and the rows on both sides of the cut.
-    #[inline(never)]
-    fn below_with_neighbours(&mut self, lowest: u32, end: u32) -> (Share, [u32; 2], [u32; 2]) {
-        // Measured from the cut, the left side wraps, so the cut's neighbours are the extremes.
-        let (cut, mut greatest, mut least) = (keyed(end - lowest, 0), 0, u64::MAX);
-        let lefts = partition(&self.reader, self.lane, self.out, |row, rank| {
-            let entry = keyed(rank.wrapping_sub(lowest), row as usize);
-            let (offset, is_left) = entry.overflowing_sub(cut);
-            (greatest, least) = (greatest.max(offset), least.min(offset));
-            is_left
-        });
-        let [below, above] =
-            [greatest, least].map(|offset| unkeyed(offset.wrapping_add(keyed(end, 0))));
-        (self.share(lefts), [below.0, above.0], [below.1 as u32, above.1 as u32])
+    /// Puts the keys up to `key` first. It looks for the adjacent samples unless `next` is known.
+    #[inline(always)]
+    fn up_to(&mut self, key: u32, missing: Missing, next: Option<u32>) -> (ChildSize, Adjacent) {
+        // Wrapping below 0 puts missing values last.
+        let lowest = u32::from(missing == Missing::Last);
+        let (partitioner, len) = (&mut self.partitioner, key + 1 - lowest);
+        let (firsts, adjacent) = match next {
+            Some(next) => (
+                partition_by_range(partitioner, lowest, len),
+                Adjacent { ranks: [key, next], rows: [0; 2] },
+            ),
+            None => partition_with_adjacent(partitioner, lowest, len),
+        };
+        (self.first(firsts), adjacent)
     }
 }
 
+/// Puts first the `len` ranks from `lowest` on.
 #[inline(never)]
-fn partition_by_range(
-    reader: &Reader,
-    lane: &Lane,
-    out: &mut [Sample],
-    low: u32,
+fn partition_by_range(partitioner: &mut Partitioner, lowest: u32, len: u32) -> usize {
+    if lowest == 0 {
+        return partitioner.by_code(|_, rank| rank < len);
+    }
+    partitioner.by_code(|_, rank| rank.wrapping_sub(lowest) < len)
+}
+
+/// As [`partition_by_range`], and finds the samples next to the threshold.
+#[inline(never)]
+fn partition_with_adjacent(
+    partitioner: &mut Partitioner,
+    lowest: u32,
     len: u32,
-) -> usize {
-    if low == 0 {
-        return partition(reader, lane, out, |_, rank| rank < len);
-    }
-    partition(reader, lane, out, |_, rank| rank.wrapping_sub(low) < len)
+) -> (usize, Adjacent) {
+    // Measured from the threshold, the first side wraps, so the adjacent samples are the extremes.
+    let (threshold, mut greatest, mut least) = (keyed(len, 0), 0, u64::MAX);
+    let firsts = partitioner.by_code(|row, rank| {
+        let entry = keyed(rank.wrapping_sub(lowest), row as usize);
+        let (offset, is_first) = entry.overflowing_sub(threshold);
+        (greatest, least) = (greatest.max(offset), least.min(offset));
+        is_first
+    });
+    let [below, above] =
+        [greatest, least].map(|offset| unkeyed(offset.wrapping_add(keyed(lowest + len, 0))));
+    (firsts, Adjacent { ranks: [below.0, above.0], rows: [below.1 as u32, above.1 as u32] })
 }
 
 #[inline(never)]
-fn partition_by_bits(reader: &Reader, lane: &Lane, out: &mut [Sample], bits: u32) -> usize {
-    partition(reader, lane, out, |_, code| bits.wrapping_shr(code) & 1 == 1)
+fn partition_by_bits(partitioner: &mut Partitioner, bits: u32) -> usize {
+    partitioner.by_code(|_, code| bits.wrapping_shr(code) & 1 == 1)
 }
-
-/// Fills `out` from both ends, without branches, and returns how many went left by their row and
-/// code. Rows stay ascending or descending, which is all that the cache asks.
-#[inline(always)]
-fn partition(
-    reader: &Reader,
-    lane: &Lane,
-    out: &mut [Sample],
-    mut is_left: impl FnMut(u32, u32) -> bool,
-) -> usize {
-    let start = out[..reader.samples.len()].as_mut_ptr();
-    let (mut lefts, mut gap) = (start, size_of_val(reader.samples));
-    reader.each([lane], |_, sample, [code]| {
-        let goes_left = is_left(sample.row, code);
-        gap -= size_of::<Sample>();
-        // SAFETY: `lefts` has passed at most the earlier samples, and `gap` spans the later ones,
-        // so the place lies within `out`. As one word, a sample moves in one instruction; it has no
-        // padding, and is aligned as that word is.
-        unsafe {
-            let place = lefts.byte_add(select_unpredictable(goes_left, 0, gap));
-            *place.cast::<Word>() = *std::ptr::from_ref(sample).cast();
-            lefts = lefts.add(goes_left.into());
-        }
-    });
-    (lefts.addr() - start.addr()) / size_of::<Sample>()
-}
-
-#[cfg(target_arch = "x86_64")]
-type Word = std::arch::x86_64::__m128i;
-#[cfg(not(target_arch = "x86_64"))]
-type Word = Sample;

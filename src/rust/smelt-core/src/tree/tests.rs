@@ -1,14 +1,14 @@
 //! Property tests: every split of a tree is as good as a brute-force search finds.
 
-use super::search::leader::Leader;
-use super::search::sample::{Deviations, Sample};
+use super::split::criterion::contract::Criterion;
+use super::split::splitter::plan::SplitMethod;
 use super::*;
 use crate::frame::MISSING_INTEGER;
 use crate::rng::{below, hash, stream, uniform, Purpose, Rng};
 use crate::{Column, Control, Frame};
 
 #[derive(Debug, Clone, Copy)]
-enum Measure {
+enum Oracle {
     Squares,
     Gini,
     Entropy,
@@ -20,15 +20,17 @@ struct Case {
     targets: Vec<f64>,
     counts: Vec<u32>,
     class_weights: Vec<f64>,
-    measure: Measure,
+    oracle: Oracle,
     min_leaf: usize,
+    max_leaves: usize,
+    forced: Option<SplitMethod>,
 }
 
 const LEVELS: usize = 5;
 
 impl Case {
     /// Continuous, tied, skewed and incomplete columns, and a factor.
-    fn random(rng: &mut Rng, rows: usize, classes: usize, measure: Measure) -> Self {
+    fn random(rng: &mut Rng, rows: usize, classes: usize, oracle: Oracle) -> Self {
         let shapes: [fn(f64) -> f64; 5] = [
             |u| u,
             |u| (u * 7.0).floor(),
@@ -57,7 +59,17 @@ impl Case {
         let weighted = below(rng, 2) as f64;
         let class_weights = (0..classes).map(|_| 1.0 + 5.0 * weighted * uniform(rng)).collect();
         let min_leaf = [1, 1, 4][below(rng, 3)];
-        Self { numbers, codes, targets, counts, class_weights, measure, min_leaf }
+        Self {
+            numbers,
+            codes,
+            targets,
+            counts,
+            class_weights,
+            oracle,
+            min_leaf,
+            max_leaves: 60,
+            forced: None,
+        }
     }
 
     fn frame(&self) -> Frame<'_> {
@@ -73,7 +85,7 @@ impl Case {
     fn impurity(&self, rows: &[usize]) -> f64 {
         let count = |row: usize| f64::from(self.counts[row]);
         let mut weights = vec![0.0; self.class_weights.len()];
-        if let Measure::Squares = self.measure {
+        if let Oracle::Squares = self.oracle {
             let value = |row: usize| self.targets[row] - 1e6;
             let total: f64 = rows.iter().map(|&row| count(row)).sum();
             let mean = rows.iter().map(|&row| count(row) * value(row)).sum::<f64>() / total;
@@ -85,7 +97,7 @@ impl Case {
         }
         let total: f64 = weights.iter().sum();
         let loss =
-            |share: f64| if let Measure::Gini = self.measure { 1.0 - share } else { -share.ln() };
+            |share: f64| if let Oracle::Gini = self.oracle { 1.0 - share } else { -share.ln() };
         weights
             .iter()
             .filter(|&&weight| weight > 0.0)
@@ -128,14 +140,23 @@ impl Case {
             leaf_rows: 1,
             leaf_draws: 0,
             min_leaf: self.min_leaf,
-            max_leaves: Some(60),
+            max_leaves: Some(self.max_leaves),
             max_depth: None,
             min_decrease_share: 0.0,
         };
-        let mut grower = Grower::new(criterion, limits);
+        let mut grower = Grower::new(criterion, limits).forcing(self.forced);
         grower
             .grow(&data, &data.varying_columns(), &self.targets, &self.counts, rng, &control)
             .unwrap()
+    }
+
+    /// By squared error, or by Gini.
+    fn grow_by_variance(&self, rng: &mut Rng) -> GrownTree {
+        match self.class_weights[..] {
+            [] => self.grow(Variance::regression(1.0), rng),
+            [first, second] => self.grow(Variance::two_classes([first, second]), rng),
+            _ => self.grow(Classes::<Gini>::new(&self.class_weights), rng),
+        }
     }
 
     /// Returns how many splits were checked.
@@ -173,69 +194,45 @@ fn divide(rows: &[usize], column: &Column, rule: &Rule) -> (Vec<usize>, Vec<usiz
     })
 }
 
-fn check_cases(classes: usize, measure: Measure, grow: impl Fn(&Case, &mut Rng) -> GrownTree) {
+const METHODS: [SplitMethod; 6] = [
+    SplitMethod::Histogram,
+    SplitMethod::Network,
+    SplitMethod::Bins,
+    SplitMethod::ClassesByRank,
+    SplitMethod::ClassesByKey,
+    SplitMethod::Scan,
+];
+
+/// Checks the planned methods, and then each in turn.
+fn check_cases(classes: usize, oracle: Oracle, grow: impl Fn(&Case, &mut Rng) -> GrownTree) {
     let mut checked = 0;
     for (seed, rows) in [2, 9, 40, 40, 150, 300, 300, 500, 500, 1000].into_iter().enumerate() {
         let mut rng = stream(classes as u64, Purpose::Start, seed);
-        let case = Case::random(&mut rng, rows, classes, measure);
+        let mut case = Case::random(&mut rng, rows, classes, oracle);
         checked += case.check(&grow(&case, &mut rng));
+        for method in METHODS.into_iter().filter(|_| rows <= 300) {
+            case.forced = Some(method);
+            case.check(&grow(&case, &mut rng));
+        }
     }
     assert!(checked > 100);
 }
 
 #[test]
 fn regression_splits_are_exact() {
-    check_cases(0, Measure::Squares, |case, rng| case.grow(Variance::regression(1.0), rng));
-}
-
-/// Squared error by the required methods alone.
-struct ScanOnly(Variance);
-
-impl Criterion for ScanOnly {
-    fn enter(&mut self, samples: &[Sample], draws: u32, min_leaf: usize) -> bool {
-        self.0.enter(samples, draws, min_leaf)
-    }
-
-    fn scan(
-        &mut self,
-        samples: &[Sample],
-        entry: impl Fn(usize) -> (u32, usize),
-        lane: usize,
-        leader: &mut Leader,
-    ) {
-        self.0.scan(samples, entry, lane, leader);
-    }
-
-    fn deviations(&mut self, samples: &[Sample]) -> Deviations<'_> {
-        self.0.deviations(samples)
-    }
-
-    fn leaf(&mut self, samples: &[Sample], rng: &mut Rng, entries: &mut Vec<Entry>) -> f64 {
-        self.0.leaf(samples, rng, entries)
-    }
-
-    fn decrease(&self, gain: f64) -> f64 {
-        self.0.decrease(gain)
-    }
-}
-
-#[test]
-fn a_criterion_needs_only_a_sorted_scan() {
-    check_cases(0, Measure::Squares, |case, rng| {
-        case.grow(ScanOnly(Variance::regression(1.0)), rng)
-    });
+    check_cases(0, Oracle::Squares, |case, rng| case.grow(Variance::regression(1.0), rng));
 }
 
 #[test]
 fn two_class_splits_are_exact() {
-    check_cases(2, Measure::Gini, |case, rng| {
+    check_cases(2, Oracle::Gini, |case, rng| {
         case.grow(Variance::two_classes([case.class_weights[0], case.class_weights[1]]), rng)
     });
 }
 
 #[test]
 fn many_class_splits_are_exact() {
-    check_cases(6, Measure::Gini, |case, rng| {
+    check_cases(6, Oracle::Gini, |case, rng| {
         case.grow(Classes::<Gini>::new(&case.class_weights), rng)
     });
 }
@@ -243,7 +240,7 @@ fn many_class_splits_are_exact() {
 #[test]
 fn few_class_splits_are_exact() {
     for classes in [3, 4] {
-        check_cases(classes, Measure::Gini, |case, rng| {
+        check_cases(classes, Oracle::Gini, |case, rng| {
             case.grow(Classes::<Gini>::new(&case.class_weights), rng)
         });
     }
@@ -251,9 +248,34 @@ fn few_class_splits_are_exact() {
 
 #[test]
 fn entropy_splits_are_exact() {
-    check_cases(3, Measure::Entropy, |case, rng| {
+    check_cases(3, Oracle::Entropy, |case, rng| {
         case.grow(Classes::<Entropy>::new(&case.class_weights), rng)
     });
+}
+
+#[test]
+fn every_method_grows_the_same_tree() {
+    for (classes, seed) in [0, 2, 3, 6].into_iter().flat_map(|classes| [(classes, 0), (classes, 1)])
+    {
+        let mut rng = stream(8, Purpose::Start, seed);
+        let mut case = Case::random(&mut rng, 2000, classes, Oracle::Gini);
+        if seed == 1 {
+            case = of_few_values(case, &mut rng);
+        }
+        // Uneven counts keep any two splits from tying, which rounding would decide.
+        case.counts.iter_mut().for_each(|count| *count *= 20 + below(&mut rng, 80) as u32);
+        (case.min_leaf, case.max_leaves) = (1, 6);
+        let mut grow = |forced| {
+            case.forced = forced;
+            let grown = case.grow_by_variance(&mut rng.clone());
+            Tree::new(&grown.bytes).nodes().unwrap()
+        };
+        let planned = grow(None);
+        assert_eq!(planned.len(), 11);
+        for method in METHODS {
+            assert_eq!(grow(Some(method)), planned, "{method:?} on {classes} classes");
+        }
+    }
 }
 
 /// Complete columns of at most 12 values, whose codes are bytes.
@@ -268,11 +290,11 @@ fn of_few_values(mut case: Case, rng: &mut Rng) -> Case {
 fn classes_split_exactly_on_few_values() {
     for (seed, rows) in [30, 200, 2000].into_iter().enumerate() {
         let mut rng = stream(3, Purpose::Start, seed);
-        for measure in [Measure::Gini, Measure::Entropy] {
-            let mut case = of_few_values(Case::random(&mut rng, rows, 5, measure), &mut rng);
+        for oracle in [Oracle::Gini, Oracle::Entropy] {
+            let mut case = of_few_values(Case::random(&mut rng, rows, 5, oracle), &mut rng);
             case.min_leaf = 1;
-            let grown = match measure {
-                Measure::Gini => case.grow(Classes::<Gini>::new(&case.class_weights), &mut rng),
+            let grown = match oracle {
+                Oracle::Gini => case.grow(Classes::<Gini>::new(&case.class_weights), &mut rng),
                 _ => case.grow(Classes::<Entropy>::new(&case.class_weights), &mut rng),
             };
             assert!(case.check(&grown) > 5);
@@ -283,7 +305,7 @@ fn classes_split_exactly_on_few_values() {
 #[test]
 fn tall_frames_split_exactly_from_their_columns_and_their_rows() {
     let mut rng = stream(1, Purpose::Start, 0);
-    let mut case = of_few_values(Case::random(&mut rng, 120_000, 0, Measure::Squares), &mut rng);
+    let mut case = of_few_values(Case::random(&mut rng, 120_000, 0, Oracle::Squares), &mut rng);
     case.counts = (0..120_000).map(|row| u32::from(row % 14 == 0)).collect();
     assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
 }
@@ -291,7 +313,7 @@ fn tall_frames_split_exactly_from_their_columns_and_their_rows() {
 #[test]
 fn columns_of_two_values_split_exactly() {
     let mut rng = stream(5, Purpose::Start, 0);
-    let mut case = Case::random(&mut rng, 500, 3, Measure::Gini);
+    let mut case = Case::random(&mut rng, 500, 3, Oracle::Gini);
     case.numbers.iter_mut().flatten().for_each(|value| *value = below(&mut rng, 2) as f64);
     case.min_leaf = 1;
     assert!(case.check(&case.grow(Classes::<Gini>::new(&case.class_weights), &mut rng)) > 20);
@@ -300,15 +322,15 @@ fn columns_of_two_values_split_exactly() {
 #[test]
 fn columns_of_too_many_values_to_list_split_exactly() {
     let mut rng = stream(6, Purpose::Start, 0);
-    let mut case = Case::random(&mut rng, 70_000, 0, Measure::Squares);
+    let mut case = Case::random(&mut rng, 70_000, 0, Oracle::Squares);
     case.counts = (0..70_000).map(|row| u32::from(row % 150 == 0)).collect();
     assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
 }
 
 #[test]
-fn nodes_of_too_many_draws_for_a_tally_split_exactly() {
+fn nodes_of_too_great_a_count_to_pack_split_exactly() {
     let mut rng = stream(7, Purpose::Start, 0);
-    let mut case = Case::random(&mut rng, 200, 0, Measure::Squares);
+    let mut case = Case::random(&mut rng, 200, 0, Oracle::Squares);
     case.counts.iter_mut().for_each(|count| *count <<= 18);
     assert!(case.check(&case.grow(Variance::regression(1.0), &mut rng)) > 20);
 }
@@ -319,16 +341,27 @@ fn nodes_of_too_many_draws_for_a_tally_split_exactly() {
 fn a_seed_gives_the_same_trees_on_every_processor() {
     let (mut rng, mut checksum) = (stream(4, Purpose::Start, 0), 0);
     for classes in [0, 2, 3, 6] {
-        let mut case = Case::random(&mut rng, 3000, classes, Measure::Gini);
+        let mut case = Case::random(&mut rng, 3000, classes, Oracle::Gini);
         // The C library rounds an exponential in its own way.
         case.numbers.iter_mut().flatten().for_each(|value| *value = (*value as f32).into());
-        let weights = &case.class_weights;
-        let grown = match classes {
-            0 => case.grow(Variance::regression(1.0), &mut rng),
-            2 => case.grow(Variance::two_classes([weights[0], weights[1]]), &mut rng),
-            _ => case.grow(Classes::<Gini>::new(weights), &mut rng),
-        };
+        let grown = case.grow_by_variance(&mut rng);
         checksum = grown.bytes.iter().fold(checksum, |sum, &byte| hash(sum, byte.into()));
     }
     assert_eq!(checksum, 0x016a_bf59_dff9_05d3);
+}
+
+#[test]
+#[should_panic(expected = "another frame")]
+fn samples_of_another_frame_are_refused() {
+    let mut rng = stream(9, Purpose::Start, 0);
+    let mut case = Case::random(&mut rng, 40, 0, Oracle::Squares);
+    case.counts.push(0);
+    case.min_leaf = 1;
+    case.grow_by_variance(&mut rng);
+}
+
+#[test]
+#[should_panic(expected = "out of range")]
+fn codes_beyond_their_stated_range_are_refused() {
+    data::codes::Codes::new(&[1_u32, 9], 8, data::codes::CodeWidth::Byte);
 }

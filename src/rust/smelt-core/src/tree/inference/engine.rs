@@ -1,0 +1,174 @@
+//! The engines by which a frame's rows find their leaves, a batch at a time, and the choice of one.
+
+use std::ops::Range;
+
+use super::bit_vector::BitVectorForest;
+use super::compiled::CompiledForest;
+use super::descend::{descend, descend_single_row};
+use super::layout::{Form, RowLayout};
+use super::row_sets::{RowSets, SET_ROWS};
+use super::rows::RowBlock;
+use crate::tree::storage::node::Tree;
+use crate::{Control, Frame, Result};
+
+/// About a megabyte of keys.
+const TILE_CELLS: usize = 1 << 18;
+
+/// Loading a whole tree pays while it has at most this many nodes for each row.
+const NODES_A_ROW: usize = 32;
+
+/// Bit vectors pay for trees of up to so many nodes, and for so many columns a tree.
+const BIT_VECTOR_NODES: usize = 7000;
+const BIT_VECTOR_COLUMNS: usize = 4;
+
+/// A column's sets take up to 64 kB on each thread.
+const MAX_BIT_VECTOR_COLUMNS: usize = 512;
+
+/// The trees that a lone row goes down at once. It skips the rest once its class is certain.
+const SINGLE_ROW_TREES: usize = 32;
+
+/// The ways to find leaves, which all give the same ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum EngineKind {
+    /// One row goes down many trees together.
+    SingleRow,
+    /// Rows of this form go down each tree, node by node.
+    Descent(Form),
+    /// All of a batch's rows pass each split at once.
+    BitVector,
+}
+
+impl EngineKind {
+    /// The kind that should be fastest for trees of so many `nodes` on average.
+    fn fastest(trees: usize, nodes: usize, frame: &Frame, is_out_of_bag: bool) -> Self {
+        // Bit vectors take all rows, even where a tree sees only a third of them.
+        let waste = if is_out_of_bag { 3 } else { 1 };
+        let suits_bit_vectors = 2 * frame.rows() >= (nodes * waste).max(SET_ROWS)
+            && nodes * waste <= BIT_VECTOR_NODES
+            && frame.width() * waste <= (BIT_VECTOR_COLUMNS * trees).min(MAX_BIT_VECTOR_COLUMNS);
+        match frame.rows() {
+            1 => Self::SingleRow,
+            _ if suits_bit_vectors => Self::BitVector,
+            // Compiling a tree pays once the rows take a few steps for each of its nodes.
+            rows if 4 * rows >= nodes => Self::Descent(Form::Keys),
+            _ => Self::Descent(Form::Exact),
+        }
+    }
+}
+
+/// Trees, made ready for one frame by one [`EngineKind`].
+pub(crate) enum Route<'a> {
+    SingleRow,
+    Descent(RowLayout<'a>, CompiledForest<'a>),
+    BitVector(BitVectorForest),
+}
+
+/// One worker's buffers.
+#[derive(Default)]
+pub(crate) struct Tile<'a> {
+    /// The rows whose leaves are wanted, counted from the tile's first.
+    pub(crate) rows: Vec<u32>,
+    /// Indexed by row.
+    pub(crate) leaves: Vec<u32>,
+    block: Option<RowBlock<'a>>,
+    sets: RowSets,
+    /// A lone row, and its leaf in each of the trees that last went together.
+    values: Vec<f64>,
+    single_row_leaves: Vec<u32>,
+}
+
+impl<'a> Route<'a> {
+    /// `is_out_of_bag` says that each tree sees only the rows that it left out.
+    pub(crate) fn new(
+        trees: &[Tree<'a>],
+        frame: &'a Frame<'a>,
+        is_out_of_bag: bool,
+        control: &Control,
+    ) -> Result<Self> {
+        let nodes = trees.iter().map(|tree| tree.capacity()).sum::<usize>() / trees.len().max(1);
+        Self::of_kind(
+            EngineKind::fastest(trees.len(), nodes, frame, is_out_of_bag),
+            trees,
+            frame,
+            control,
+        )
+    }
+
+    /// Trees that bit vectors cannot hold are descended.
+    pub(super) fn of_kind(
+        kind: EngineKind,
+        trees: &[Tree<'a>],
+        frame: &'a Frame<'a>,
+        control: &Control,
+    ) -> Result<Self> {
+        let form = match kind {
+            EngineKind::SingleRow => return Ok(Self::SingleRow),
+            EngineKind::Descent(form) => form,
+            EngineKind::BitVector => match BitVectorForest::new(trees, frame, control)? {
+                Some(forest) => return Ok(Self::BitVector(forest)),
+                None => Form::Keys,
+            },
+        };
+        let layout = RowLayout::new(frame, form);
+        let compiled = CompiledForest::new(trees, &layout, control)?;
+        Ok(Self::Descent(layout, compiled))
+    }
+
+    /// The most rows of a tile, if the work is to be shared among `threads`. Long tiles
+    /// make the most of a tree while it is in cache.
+    pub(crate) fn tile_rows(&self, frame: &Frame, threads: usize) -> usize {
+        if let Self::BitVector(_) = self {
+            return SET_ROWS;
+        }
+        let tiles = frame.rows().div_ceil((TILE_CELLS / frame.width()).clamp(64, 1 << 14));
+        frame.rows().div_ceil(tiles.max(1).next_multiple_of(threads)).max(64)
+    }
+
+    /// Fills `tile` with some `rows` of the frame, all of which are then wanted.
+    pub(crate) fn load(
+        &self,
+        frame: &Frame,
+        rows: Range<usize>,
+        tile: &mut Tile<'a>,
+    ) -> Result<()> {
+        tile.leaves.resize(rows.len(), 0);
+        tile.rows.clear();
+        tile.rows.extend(0..rows.len() as u32);
+        match self {
+            Self::SingleRow => tile.values = frame.row(rows.start),
+            Self::Descent(layout, _) => {
+                let block = tile.block.get_or_insert_with(|| RowBlock::empty(layout.clone()));
+                block.load(rows, &Control::new(1))?;
+            }
+            Self::BitVector(forest) => tile.sets.load(forest, frame, rows),
+        }
+        Ok(())
+    }
+
+    /// Finds the leaves of the tile's rows in the one of `trees` at `index`. Trees must come in
+    /// turn.
+    pub(crate) fn find_leaves(&self, trees: &[Tree], index: usize, tile: &mut Tile) -> Result<()> {
+        match self {
+            Self::SingleRow => {
+                if index.is_multiple_of(SINGLE_ROW_TREES) {
+                    let trees = &trees[index..trees.len().min(index + SINGLE_ROW_TREES)];
+                    tile.single_row_leaves = descend_single_row(trees, &tile.values)?;
+                }
+                tile.leaves[0] = tile.single_row_leaves[index % SINGLE_ROW_TREES];
+            }
+            Self::Descent(_, forest) => {
+                let (compiled, block) =
+                    (forest.tree(index), tile.block.as_mut().expect("it is loaded"));
+                if NODES_A_ROW * tile.rows.len() > compiled.tree.capacity() {
+                    compiled.warm();
+                }
+                compiled.encode(block, &tile.rows);
+                descend(&compiled, block, &tile.rows, &mut tile.leaves)?;
+            }
+            Self::BitVector(forest) => {
+                tile.sets.find_leaves(forest, index, trees[index], &mut tile.leaves)
+            }
+        }
+        Ok(())
+    }
+}

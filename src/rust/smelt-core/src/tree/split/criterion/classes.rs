@@ -1,0 +1,364 @@
+//! Gini and entropy over any number of classes.
+
+use std::marker::PhantomData;
+
+use super::contract::{Criterion, Deviations, GainForm};
+use super::impurity::{ClassMember, ClassTotals, Impurity, ImpurityKind};
+use crate::rng::{below, Rng};
+use crate::simd::{greater, vectorized, HALF, LANES};
+use crate::tree::data::sample::Sample;
+use crate::tree::split::best::{BestByLane, BestThreshold};
+use crate::tree::split::lane_keys::{LaneKeys, NETWORK_SAMPLES, POSITION_BITS};
+use crate::tree::split::monotone::Bounds;
+use crate::tree::split::packed::{pack_samples, ClassField, PackedStatistics, PackedVariance};
+use crate::tree::split::subsets::{LevelGroups, Subsets, MAX_GROUPS};
+use crate::tree::storage::node::Entry;
+
+/// With more classes than this in a node, packing is no faster than moving one sample at a time.
+const PACKED_CLASSES: usize = 4;
+
+/// Up to this many groups, trying every subset is faster than sorting them.
+const UNSORTED_GROUPS: usize = 4;
+
+pub(crate) struct Classes<'a, I> {
+    class_weights: &'a [f64],
+    /// In-bag counts by class, all zero between calls.
+    counts: Vec<u32>,
+    /// The classes that the current node holds, and their in-bag counts.
+    present: Vec<(usize, u32)>,
+    /// Empty until a search of the current node needs them.
+    members: Vec<ClassMember>,
+    /// A field for each class that the node holds, if they can be packed.
+    fields: Vec<ClassField>,
+    /// One row of each class, packed.
+    packed_classes: Vec<u64>,
+    /// Each sample's packed statistics, then spare room.
+    packed: Vec<u64>,
+    /// Their sum, once they are the current node's.
+    packed_total: Option<u64>,
+    totals: ClassTotals,
+    left: Vec<f64>,
+    left_by_lane: Vec<[f64; LANES]>,
+    /// For each class, its weight in each group of levels.
+    by_group: Vec<[f64; MAX_GROUPS]>,
+    /// For each subset, one class's weight, and the terms of both sides.
+    by_subset: [Vec<f64>; 3],
+    impurity: PhantomData<I>,
+}
+
+impl<'a, I: Impurity> Classes<'a, I> {
+    pub(crate) fn new(class_weights: &'a [f64]) -> Self {
+        Self {
+            class_weights,
+            counts: vec![0; class_weights.len()],
+            present: Vec::new(),
+            members: Vec::new(),
+            fields: Vec::new(),
+            packed_classes: vec![0; class_weights.len()],
+            packed: vec![0; NETWORK_SAMPLES],
+            packed_total: None,
+            totals: ClassTotals {
+                slot_of_class: vec![0; class_weights.len()],
+                kind: I::KIND,
+                ..ClassTotals::default()
+            },
+            left: Vec::new(),
+            left_by_lane: Vec::new(),
+            by_group: Vec::new(),
+            by_subset: Default::default(),
+            impurity: PhantomData,
+        }
+    }
+
+    /// `all_in_bag` is at least the samples' in-bag count.
+    #[inline(always)]
+    fn count_classes(&mut self, samples: &[Sample], all_in_bag: u32) {
+        let (counts, mut found) = (&mut self.counts[..], 0);
+        let bits = (64 / counts.len() as u32).min(32);
+        if u64::from(all_in_bag) >> bits == 0 {
+            // A sum in a register need not wait for the last sample's.
+            let pack = |sample: &Sample| u64::from(sample.count) << (sample.class() as u32 * bits);
+            let mut sum: u64 = samples.iter().map(pack).sum();
+            self.present.resize(counts.len(), (0, 0));
+            for class in 0..counts.len() {
+                let count = (sum & ((1 << bits) - 1)) as u32;
+                self.present[found] = (class, count);
+                found += usize::from(count > 0);
+                sum >>= bits;
+            }
+            return self.present.truncate(found);
+        }
+        samples.iter().for_each(|sample| counts[sample.class()] += sample.count);
+        // Whichever is shorter is gone through: the classes, or the samples.
+        let candidates = counts.len().min(samples.len());
+        self.present.resize(candidates, (0, 0));
+        for (index, sample) in samples[..candidates].iter().enumerate() {
+            let class = if candidates == counts.len() { index } else { sample.class() };
+            let count = std::mem::take(&mut counts[class]);
+            self.present[found] = (class, count);
+            found += usize::from(count > 0);
+        }
+        self.present.truncate(found);
+    }
+
+    /// Lays out the node's packed statistics, or leaves it without fields.
+    #[inline(always)]
+    fn lay_out_fields(&mut self) {
+        self.fields.clear();
+        if I::KIND != ImpurityKind::Gini || self.present.len() > PACKED_CLASSES {
+            return;
+        }
+        let (mut shift, is_binary) = (0, self.present.len() == 2);
+        for (slot, &(class, in_bag)) in self.present.iter().enumerate() {
+            let (unit_weight, bits) = (self.class_weights[class], in_bag.ilog2() + 1);
+            self.packed_classes[class] =
+                if is_binary { PackedVariance::pack_class(slot) } else { 1 << (shift % 64) };
+            let total = f64::from(in_bag) * unit_weight;
+            self.fields.push(ClassField { shift, mask: (1 << bits) - 1, unit_weight, total });
+            shift += bits;
+        }
+        if shift > u64::BITS {
+            self.fields.clear();
+        }
+    }
+
+    fn list_members(&mut self, samples: &[Sample]) {
+        if self.members.is_empty() {
+            self.members.extend(samples.iter().map(|sample| ClassMember {
+                weight: f64::from(sample.count) * self.class_weights[sample.class()],
+                slot: self.totals.slot_of_class[sample.class()] as usize,
+            }));
+            self.left.resize(self.totals.classes(), 0.0);
+        }
+    }
+}
+
+impl<I: Impurity> Criterion for Classes<'_, I> {
+    #[inline]
+    fn target(&self, value: f64, _: u32) -> u64 {
+        (value as u32).into()
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, samples: &[Sample], in_bag: u32, min_leaf: usize) -> bool {
+        if is_pure(samples) {
+            return false;
+        }
+        self.count_classes(samples, in_bag);
+        let (totals, classes) = (&mut self.totals, self.present.len());
+        totals.weights.resize(classes, 0.0);
+        totals.unit_weight.resize(classes, 0.0);
+        let (mut total, mut terms) = (0.0, 0.0);
+        for (slot, &(class, in_bag)) in self.present.iter().enumerate() {
+            let weight = f64::from(in_bag) * self.class_weights[class];
+            totals.slot_of_class[class] = slot as u32;
+            (totals.weights[slot], totals.unit_weight[slot]) = (weight, self.class_weights[class]);
+            (total, terms) = (total + weight, terms + I::term(weight));
+        }
+        (totals.samples, totals.in_bag, totals.min_leaf) = (samples.len(), in_bag, min_leaf);
+        (totals.weight, totals.terms, totals.impurity) = (total, terms, I::total(total, terms));
+        self.members.clear();
+        self.packed_total = None;
+        self.lay_out_fields();
+        self.totals.is_packed = !self.fields.is_empty();
+        true
+    }
+
+    #[inline(always)]
+    fn scan(
+        &mut self,
+        samples: &[Sample],
+        entry: impl Fn(usize) -> (u32, usize),
+        lane: usize,
+        best: &mut BestThreshold,
+    ) {
+        self.list_members(samples);
+        let totals = &self.totals;
+        self.left.fill(0.0);
+        let (mut weight, mut left_terms, mut right_terms) = (0.0, 0.0, totals.terms);
+        for index in 0..totals.samples - totals.min_leaf {
+            let (key, position) = entry(index);
+            let ClassMember { weight: moved, slot } = self.members[position];
+            let [to_left, to_right] = I::changes(moved, self.left[slot], totals.weights[slot]);
+            (left_terms, right_terms) = (left_terms + to_left, right_terms + to_right);
+            self.left[slot] += moved;
+            weight += moved;
+            let gain = totals.gain_from_terms::<I>(weight, left_terms, right_terms);
+            let allowed = (key != entry(index + 1).0) & (index + 1 >= totals.min_leaf);
+            best.offer(
+                std::hint::select_unpredictable(allowed, gain, f64::NEG_INFINITY),
+                lane,
+                key,
+            );
+        }
+    }
+
+    /// Scores all subsets side by side, one class after another.
+    fn score_subsets(
+        &mut self,
+        samples: &[Sample],
+        groups: &LevelGroups,
+        gains: &mut Vec<f64>,
+    ) -> Subsets {
+        self.list_members(samples);
+        let Self { by_group, by_subset: [lefts, left_terms, right_terms], totals, .. } = self;
+        by_group.clear();
+        by_group.resize(totals.classes(), [0.0; MAX_GROUPS]);
+        for (&group, member) in groups.of_sample.iter().zip(&self.members) {
+            by_group[member.slot][usize::from(group)] += member.weight;
+        }
+        let subsets = match &by_group[..] {
+            [first, second] if groups.len() > UNSORTED_GROUPS => {
+                Subsets::by_mean(groups.len(), |group| {
+                    first[group] / (first[group] + second[group])
+                })
+            }
+            _ => Subsets::All(groups.len()),
+        };
+        let count = subsets.len();
+        // The gains first hold each subset's weight.
+        let [weights, left_terms, right_terms] = [gains, left_terms, right_terms].map(|sums| {
+            sums.clear();
+            sums.resize(count, 0.0);
+            &mut sums[..]
+        });
+        vectorized!({
+            let (weights, left_terms, right_terms) =
+                (&mut weights[..count], &mut left_terms[..count], &mut right_terms[..count]);
+            for (by_group, total) in by_group.iter().zip(&totals.weights) {
+                let lefts = &subsets.sums(by_group, lefts)[..count];
+                for index in 0..count {
+                    weights[index] += lefts[index];
+                    left_terms[index] += I::term(lefts[index]);
+                    right_terms[index] += I::term(total - lefts[index]);
+                }
+            }
+            for index in 0..count {
+                weights[index] = totals.gain_from_terms::<I>(
+                    weights[index],
+                    left_terms[index],
+                    right_terms[index],
+                );
+            }
+        });
+        subsets
+    }
+
+    fn deviations(&mut self, samples: &[Sample]) -> Deviations<'_> {
+        self.list_members(samples);
+        Deviations::Classes(&self.members, &self.totals)
+    }
+
+    fn leaf(
+        &mut self,
+        samples: &[Sample],
+        _: Bounds,
+        rng: &mut Rng,
+        entries: &mut Vec<Entry>,
+    ) -> f64 {
+        if is_pure(samples) {
+            return samples[0].class() as f64;
+        }
+        self.count_classes(samples, u32::MAX);
+        let weight =
+            |&(class, in_bag): &(usize, u32)| f64::from(in_bag) * self.class_weights[class];
+        let total: f64 = self.present.iter().map(weight).sum();
+        entries.extend(self.present.iter().map(|class| (class.0 as u32, weight(class) / total)));
+        let most = self.present.iter().map(weight).fold(0.0, greater);
+        self.present.retain(|class| weight(class) == most);
+        self.present[below(rng, self.present.len())].0 as f64
+    }
+
+    #[inline(always)]
+    fn gain_form(&self) -> GainForm<'_> {
+        GainForm::Classes(&self.totals)
+    }
+
+    #[inline(always)]
+    fn packed(&mut self, samples: &[Sample]) -> Option<(PackedStatistics<'_>, &[u64])> {
+        if !self.totals.is_packed {
+            return None;
+        }
+        let packed_classes = &self.packed_classes[..];
+        let pack = |sample: &Sample| packed_classes[sample.class()] * u64::from(sample.count);
+        let total =
+            *self.packed_total.get_or_insert_with(|| pack_samples(&mut self.packed, samples, pack));
+        // The Gini impurity of two classes is twice the variance of an indicator.
+        let statistics = if let [first, second] = self.fields[..] {
+            let variance =
+                PackedVariance::of_classes(total, [first.unit_weight, second.unit_weight]);
+            PackedStatistics::Variance(PackedVariance {
+                scale: 2.0 * self.totals.weight * variance.scale,
+                ..variance
+            })
+        } else {
+            PackedStatistics::Classes(&self.fields, self.totals.terms / self.totals.weight)
+        };
+        Some((statistics, &self.packed))
+    }
+
+    fn scan_lanes(
+        &mut self,
+        samples: &[Sample],
+        sorted: &[LaneKeys],
+        lanes: usize,
+        best: &mut BestThreshold,
+    ) {
+        self.list_members(samples);
+        let (members, totals, left) = (&self.members[..], &self.totals, &mut self.left_by_lane);
+        left.clear();
+        left.resize(totals.classes(), [0.0; LANES]);
+        let found = match lanes {
+            ..=2 => vectorized!(scan_together::<I, 2>(sorted, members, totals, left))
+                .best(lanes, best.gain),
+            3..=HALF => vectorized!(scan_together::<I, HALF>(sorted, members, totals, left))
+                .best(lanes, best.gain),
+            _ => vectorized!(scan_together::<I, LANES>(sorted, members, totals, left))
+                .best(lanes, best.gain),
+        };
+        if let Some((gain, lane, position)) = found {
+            best.offer(gain, lane, sorted[position as usize].positioned(lane).0);
+        }
+    }
+}
+
+/// The best gain of each lane, and the position of its last left sample. `lefts` starts at zero.
+#[inline(always)]
+fn scan_together<I: Impurity, const N: usize>(
+    sorted: &[LaneKeys],
+    members: &[ClassMember],
+    totals: &ClassTotals,
+    lefts: &mut [[f64; LANES]],
+) -> BestByLane<N> {
+    let (mut weight, mut left_terms, mut right_terms) = ([0.0; N], [0.0; N], [totals.terms; N]);
+    let (mut best, class_totals) = (BestByLane::new(), &totals.weights[..lefts.len()]);
+    for (position, pair) in sorted[..=sorted.len() - totals.min_leaf].windows(2).enumerate() {
+        let (this, next) = (pair[0].0, pair[1].0);
+        let [mut moved, mut left, mut total] = [[0.0; N]; 3];
+        for lane in 0..N {
+            let ClassMember { weight, slot } = members[usize::from(this[lane] as u8)];
+            (moved[lane], left[lane], total[lane]) =
+                (weight, lefts[slot][lane], class_totals[slot]);
+            lefts[slot][lane] += weight;
+        }
+        for lane in 0..N {
+            let [to_left, to_right] = I::changes(moved[lane], left[lane], total[lane]);
+            left_terms[lane] += to_left;
+            right_terms[lane] += to_right;
+            weight[lane] += moved[lane];
+        }
+        if position + 1 < totals.min_leaf {
+            continue;
+        }
+        for lane in 0..N {
+            let gain =
+                totals.gain_from_terms::<I>(weight[lane], left_terms[lane], right_terms[lane]);
+            best.offer(lane, gain, (this[lane] ^ next[lane]) >> POSITION_BITS != 0, position);
+        }
+    }
+    best
+}
+
+fn is_pure(samples: &[Sample]) -> bool {
+    samples.iter().all(|sample| sample.class() == samples[0].class())
+}

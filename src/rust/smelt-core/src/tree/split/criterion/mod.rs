@@ -1,0 +1,8 @@
+//! The measures by which splits are scored.
+
+pub(crate) mod classes;
+pub(crate) mod contract;
+pub(crate) mod impurity;
+pub(crate) mod log_rank;
+pub(crate) mod residuals;
+pub(crate) mod variance;

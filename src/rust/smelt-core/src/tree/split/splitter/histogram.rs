@@ -1,0 +1,298 @@
+//! Exact splits on columns of not too many values, from a packed sum for each value.
+//!
+//! Columns of real tables seldom have more than a few thousand values. Summing by value then takes
+//! the place of sorting, and a bit for each value that occurs spares a small node the empty sums.
+
+use super::levels::{prefixes, sides_of_prefix, sides_of_subset, subsets};
+use crate::bits::WORD;
+use crate::simd::{across_lanes, with_lanes, HALF, LANES};
+use crate::tree::data::ranks::{ColumnKind, EXACT_LEVELS};
+use crate::tree::data::view::{CodeReader, NodeView};
+use crate::tree::split::best::{Condition, Missing, Split};
+use crate::tree::split::packed::PackedStatistics;
+
+/// Keys stay below this, which keeps the sums in cache.
+const MAX_KEYS: usize = 1 << 14;
+
+/// The cells of one column. They are a little more than it needs, so that the first cells of
+/// different columns do not compete for one set of the cache.
+const CELLS: usize = MAX_KEYS + 136;
+
+/// Samples take turns on so many cells for each of few keys, so that none waits for the last one's
+/// sum.
+const COPIES: usize = 4;
+
+/// About the instructions that a column takes in one node.
+#[derive(Clone, Copy)]
+pub(crate) struct HistogramCosts {
+    dense: u64,
+    per_key: u64,
+    marked: u64,
+}
+
+impl HistogramCosts {
+    /// The cost of a column of too many values.
+    pub(crate) const UNFIT: u64 = 1 << 56;
+
+    /// Scoring one split takes `per_split`.
+    #[inline(always)]
+    pub(crate) fn new(samples: usize, per_split: usize) -> Self {
+        let (samples, per_split) = (samples as u64, per_split as u64);
+        let marked = 40 + (20 + per_split) * samples;
+        Self { dense: 40 + 3 * samples, per_key: 3 + per_split, marked }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of(self, max_code: u32) -> u64 {
+        let keys = u64::from(max_code);
+        let cost = (self.dense + self.per_key * keys).min(self.marked + keys / 2);
+        std::hint::select_unpredictable(keys < MAX_KEYS as u64, cost, Self::UNFIT)
+    }
+}
+
+#[inline(always)]
+fn is_dense(samples: usize, keys: usize) -> bool {
+    2 * keys <= 3 * samples + 64
+}
+
+/// What the candidates of a run are.
+#[derive(Debug, Clone, Copy)]
+enum RunKind {
+    /// The threshold after every key from this one on.
+    EveryKey(u32),
+    /// The threshold after each key that occurs, which is its label.
+    MarkedKeys,
+    /// The [`prefixes`] of the levels from this code on.
+    Prefixes(u32),
+    /// The [`subsets`] of the levels that have a bit here.
+    Subsets(u16),
+}
+
+/// Consecutive candidates of one column.
+#[derive(Debug, Clone, Copy)]
+struct Run {
+    end: u32,
+    place: u32,
+    missing: Missing,
+    kind: RunKind,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct HistogramSplitter {
+    /// The packed sum of each code in up to [`HALF`] columns. All zero between searches.
+    cells: Vec<u64>,
+    /// A bit for each code of one column. All zero between searches.
+    occurs: Vec<u64>,
+    /// The packed sum on the left of each split that is tried, and what tells the split from its
+    /// place.
+    candidates: Vec<u64>,
+    labels: Vec<u64>,
+    runs: Vec<Run>,
+}
+
+impl HistogramSplitter {
+    /// The best split of the drawn columns at `places`, none of which has too many values.
+    #[inline(always)]
+    pub(crate) fn search(
+        &mut self,
+        node: &NodeView,
+        places: &[u32],
+        (statistics, packed): (PackedStatistics, &[u64]),
+    ) -> Option<Split> {
+        self.runs.clear();
+        let mut len = 0;
+        if self.cells.is_empty() {
+            (self.cells, self.occurs) = (vec![0; HALF * CELLS], vec![0; MAX_KEYS / WORD]);
+        }
+        for places in places.chunks(HALF) {
+            let cells = self.cells.as_chunks_mut().0.first_chunk_mut().expect("there are so many");
+            let keys = with_lanes!(places.len(), up to HALF, |N| {
+                fill::<N>(node, std::array::from_fn(|lane| places[lane]), packed, cells)
+            });
+            let room = len + HALF * (2 * keys).max(1 << EXACT_LEVELS) + LANES;
+            if self.candidates.len() < room {
+                self.candidates.resize(room, 0);
+                self.labels.resize(room, 0);
+            }
+            len = self.list(node, places, &statistics, len);
+        }
+        let (gain, index) = statistics.best(&mut self.candidates, len, 1)?;
+        let which = self.runs.iter().filter(|run| run.end as usize <= index).count();
+        let start = which.checked_sub(1).map_or(0, |earlier| self.runs[earlier].end as usize);
+        let Run { end, place, missing, kind } = self.runs[which];
+        let (candidates, labels) =
+            (&self.candidates[start..end as usize], &self.labels[start..end as usize]);
+        let (index, sum) = (index - start, self.candidates[index]);
+        let condition = match kind {
+            RunKind::EveryKey(low) => {
+                let gap = candidates[index..].iter().position(|&later| later != sum);
+                let key = low + index as u32;
+                Condition::UpTo { missing, key, next: Some(gap.map_or(0, |gap| key + gap as u32)) }
+            }
+            RunKind::MarkedKeys => {
+                let next = labels.get(index + 1).map_or(0, |&key| key as u32);
+                Condition::UpTo { missing, key: labels[index] as u32, next: Some(next) }
+            }
+            RunKind::Prefixes(low) => {
+                Condition::Subset { sides: sides_of_prefix(labels, index, low) }
+            }
+            RunKind::Subsets(levels) => Condition::Subset { sides: sides_of_subset(levels, index) },
+        };
+        Some(Split { gain, place, condition, first_in_bag: Some(statistics.in_bag(sum)) })
+    }
+
+    /// Empties the cells of the columns at `places` into candidates, after the `len` that are
+    /// listed. Returns how many there then are.
+    #[inline(always)]
+    fn list(
+        &mut self,
+        node: &NodeView,
+        places: &[u32],
+        statistics: &PackedStatistics,
+        mut len: usize,
+    ) -> usize {
+        for (&place, own) in places.iter().zip(self.cells.as_chunks_mut::<CELLS>().0) {
+            let column = &node.columns()[place as usize];
+            let (keys, low) = (column.max_code as usize + 1, usize::from(!column.has_missing));
+            let (out, labels, missing_sum) =
+                (&mut self.candidates[len..], &mut self.labels[len..], own[0]);
+            let (count, kind) = if column.kind == ColumnKind::FewLevels {
+                if let PackedStatistics::Variance(variance) = statistics {
+                    let count = prefixes(variance, keys - low, &mut own[low..], out, labels);
+                    (count, RunKind::Prefixes(low as u32))
+                } else {
+                    let (count, levels) = subsets(&mut own[..keys], out);
+                    (count, RunKind::Subsets(levels))
+                }
+            } else if is_dense(node.samples().len(), keys) {
+                every_key(&mut own[low..], keys - low, out);
+                (keys - low, RunKind::EveryKey(low as u32))
+            } else {
+                let occurs = &mut self.occurs[..keys.div_ceil(WORD)];
+                (marked_keys(node.read([place]), occurs, own, out, labels), RunKind::MarkedKeys)
+            };
+            len += count;
+            let mut run = Run { end: len as u32, place, missing: Missing::Absent, kind };
+            if missing_sum != 0 && column.kind != ColumnKind::FewLevels {
+                self.runs.push(Run { missing: Missing::First, ..run });
+                let (first, last) = out[..2 * count].split_at_mut(count);
+                last.iter_mut().zip(first).for_each(|(last, first)| *last = *first - missing_sum);
+                labels.copy_within(..count, count);
+                len += count;
+                run = Run { end: len as u32, missing: Missing::Last, ..run };
+            }
+            self.runs.push(run);
+        }
+        len
+    }
+}
+
+/// Adds each sample's statistics to the cell of its code, in each lane. Returns the most keys of
+/// any.
+#[inline(never)]
+fn fill<const N: usize>(
+    node: &NodeView,
+    places: [u32; N],
+    packed: &[u64],
+    cells: &mut [[u64; CELLS]; HALF],
+) -> usize {
+    let reader = node.read(places);
+    let keys = reader.code_limit();
+    assert!(N <= HALF && keys <= MAX_KEYS);
+    let packed = &packed[..reader.len()];
+    if keys == 3 && !reader.has_missing() {
+        fill_two_keys(reader, packed, cells);
+        return keys;
+    }
+    let all = cells.as_mut_ptr().cast::<u64>();
+    let add = |first: *mut u64, sum: u64, codes: [u32; N]| {
+        for (lane, code) in codes.into_iter().enumerate() {
+            // SAFETY: no code reaches the reader's limit, and both calls below leave room for so
+            // many in each lane.
+            unsafe { *first.add(lane * CELLS + code as usize) += sum };
+        }
+    };
+    if COPIES * (keys + 8) > packed.len() || COPIES * keys > MAX_KEYS {
+        reader.each(|position, _, codes| add(all, packed[position], codes));
+        return keys;
+    }
+    reader.each(|position, _, codes| {
+        add(all.wrapping_add(position % COPIES * keys), packed[position], codes);
+    });
+    for cells in &mut cells[..N] {
+        let (sums, copies) = cells[..COPIES * keys].split_at_mut(keys);
+        for copy in copies.chunks_exact_mut(keys) {
+            sums.iter_mut().zip(copy).for_each(|(sum, cell)| *sum += std::mem::take(cell));
+        }
+    }
+    keys
+}
+
+/// With codes of 1 and 2, the sum of each sample's statistics times its code tells both cells, and
+/// stays in a register.
+#[inline(always)]
+fn fill_two_keys<const N: usize>(
+    reader: CodeReader<N>,
+    packed: &[u64],
+    cells: &mut [[u64; CELLS]; HALF],
+) {
+    let (mut total, mut sums) = (0, [0_u64; N]);
+    reader.each(|position, _, codes| {
+        total += packed[position];
+        for (sum, code) in sums.iter_mut().zip(codes) {
+            *sum = sum.wrapping_add(packed[position].wrapping_mul(code.into()));
+        }
+        across_lanes();
+    });
+    for (cells, sum) in cells.iter_mut().zip(sums) {
+        cells[2] = sum.wrapping_sub(total);
+        cells[1] = total - cells[2];
+    }
+}
+
+/// Lists the threshold after each of so many `keys`.
+#[inline(always)]
+fn every_key(cells: &mut [u64], keys: usize, out: &mut [u64]) {
+    let (fours, mut left) = (&mut cells.as_chunks_mut::<HALF>().0[..keys.div_ceil(HALF)], 0);
+    for (out, cells) in out.as_chunks_mut::<HALF>().0.iter_mut().zip(fours) {
+        for (out, cell) in out.iter_mut().zip(&*cells) {
+            left += cell;
+            *out = left;
+        }
+        *cells = [0; HALF];
+    }
+}
+
+/// Lists the threshold after each key that occurs, and returns how many there are.
+#[inline(always)]
+fn marked_keys(
+    reader: CodeReader<1>,
+    occurs: &mut [u64],
+    cells: &mut [u64],
+    out: &mut [u64],
+    labels: &mut [u64],
+) -> usize {
+    reader.each(|_, _, [code]| occurs[code as usize / WORD] |= 1 << (code as usize % WORD));
+    let mut count = 0;
+    for (index, bits) in occurs.iter_mut().enumerate() {
+        // Four at a time, whether there are so many or not, which spares most branches.
+        let (mut bits, mut place) = (std::mem::take(bits), count);
+        count += bits.count_ones() as usize;
+        loop {
+            for label in &mut labels[place..place + HALF] {
+                *label = (index * WORD) as u64 + u64::from(bits.trailing_zeros());
+                bits &= bits.wrapping_sub(1);
+            }
+            if bits == 0 {
+                break;
+            }
+            place += HALF;
+        }
+    }
+    let mut left = 0;
+    for (out, &key) in out.iter_mut().zip(&labels[..count]) {
+        left += std::mem::take(&mut cells[key as usize]);
+        *out = left;
+    }
+    count
+}

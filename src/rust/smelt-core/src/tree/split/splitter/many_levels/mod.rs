@@ -1,0 +1,6 @@
+//! Factors of too many levels to try every subset.
+
+pub(crate) mod encoding;
+mod shrinkage;
+pub(super) mod subset;
+mod sums;

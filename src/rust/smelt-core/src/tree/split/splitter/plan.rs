@@ -1,0 +1,157 @@
+//! Which splitter each of a node's drawn columns gets.
+
+use super::class_table::ClassTable;
+use super::histogram::HistogramCosts;
+use crate::bits::bits_where;
+use crate::simd::{across_lanes, HALF, LANES};
+use crate::tree::data::ranks::ColumnKind;
+use crate::tree::data::view::{ColumnView, NodeView};
+use crate::tree::split::best::{KeyOrder, Missing};
+use crate::tree::split::criterion::contract::GainForm;
+use crate::tree::split::lane_keys::{NETWORK_SAMPLES, POSITION_BITS};
+use crate::tree::split::monotone::Direction;
+
+/// A way to search thresholds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SplitMethod {
+    Histogram,
+    Network,
+    Bins,
+    /// A class table, filled straight from the ranks of complete columns.
+    ClassesByRank,
+    /// A class table for the columns whose keys in the node span few values, and a scan for the
+    /// rest.
+    ClassesByKey,
+    Scan,
+}
+
+/// Some of up to [`WORD`](crate::bits::WORD) drawn columns, with a bit for each.
+#[derive(Default)]
+pub(super) struct SplitPlan {
+    pub(super) histogram: u64,
+    /// The others that have thresholds.
+    pub(super) ordered: u64,
+    /// The other factors of few levels.
+    pub(super) few_levels: u64,
+    pub(super) many_levels: u64,
+}
+
+/// What holds for every node of a tree.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct SplitSettings {
+    pub(crate) min_leaf: usize,
+    /// By column. Empty without monotone constraints.
+    pub(crate) directions: Vec<Direction>,
+    /// A method that serves wherever it can, whatever it costs. A scan serves elsewhere.
+    pub(crate) forced: Option<SplitMethod>,
+}
+
+impl SplitSettings {
+    #[inline(always)]
+    pub(crate) fn direction(&self, column: &ColumnView) -> Direction {
+        *self.directions.get(column.column as usize).unwrap_or(&Direction::Free)
+    }
+
+    #[inline(always)]
+    fn chooses(&self, method: SplitMethod, pays: bool) -> bool {
+        self.forced.map_or(pays, |forced| forced == method)
+    }
+
+    #[inline(always)]
+    pub(super) fn plan(&self, node: &NodeView, form: GainForm) -> SplitPlan {
+        let (samples, columns) = (node.samples().len(), node.columns());
+        // Packed statistics do not count distinct rows.
+        let per_split = packed_cost(form)
+            .filter(|_| self.min_leaf == 1 && self.chooses(SplitMethod::Histogram, true));
+        let costs = HistogramCosts::new(samples, per_split.unwrap_or(0));
+        let (mut plan, mut total) = (SplitPlan::default(), 0);
+        for column in columns.iter().rev() {
+            plan.few_levels = 2 * plan.few_levels + u64::from(column.kind == ColumnKind::FewLevels);
+            plan.many_levels =
+                2 * plan.many_levels + u64::from(column.kind == ColumnKind::ManyLevels);
+            plan.ordered = 2 * plan.ordered + u64::from(column.is_ordered);
+            total += costs.of(column.max_code) * u64::from(column.is_ordered);
+            across_lanes();
+        }
+        let Some(per_split) = per_split else { return plan };
+        // Lanes share the work of sorting or binning, so those pay where there are many.
+        let lanes = plan.ordered.count_ones() as usize;
+        let sorting = sorting_cost(samples, lanes, per_split) as u64;
+        let mut cheap = if self.forced.is_some() {
+            bits_where(columns, |column| costs.of(column.max_code) < HistogramCosts::UNFIT)
+        } else if total <= sorting {
+            u64::MAX
+        } else if lanes <= HALF && samples <= NETWORK_SAMPLES {
+            0
+        } else {
+            bits_where(columns, |column| costs.of(column.max_code) * lanes as u64 <= sorting)
+        };
+        if !self.directions.is_empty() {
+            cheap &= bits_where(columns, |column| self.direction(column) == Direction::Free);
+        }
+        plan.histogram = std::mem::take(&mut plan.few_levels) | plan.ordered & cheap;
+        plan.ordered &= !plan.histogram;
+        plan
+    }
+
+    /// The method for up to [`LANES`] `orders` that get no histogram.
+    #[inline(always)]
+    pub(super) fn method(
+        &self,
+        node: &NodeView,
+        orders: &[KeyOrder],
+        form: GainForm,
+    ) -> SplitMethod {
+        let max_rank = |order: &KeyOrder| node.columns()[order.place as usize].max_code;
+        let (samples, max_rank) =
+            (node.samples().len(), orders.iter().map(max_rank).max().unwrap_or(0));
+        let max_key = max_rank + 1;
+        let sorting_pays = match form {
+            GainForm::SquaredError(_) => samples <= 32 + 4 * max_key as usize,
+            GainForm::Classes(totals) => !ClassTable::pays(max_key, totals),
+            GainForm::Other => true,
+        };
+        let fits_network = samples <= NETWORK_SAMPLES && max_key.leading_zeros() >= POSITION_BITS;
+        let is_complete = || orders.iter().all(|order| order.missing == Missing::Absent);
+        let method = match form {
+            _ if fits_network && self.chooses(SplitMethod::Network, sorting_pays) => {
+                SplitMethod::Network
+            }
+            GainForm::SquaredError(_) => SplitMethod::Bins,
+            GainForm::Classes(totals)
+                if self.chooses(SplitMethod::ClassesByRank, true)
+                    && is_complete()
+                    && ClassTable::pays(max_rank, totals) =>
+            {
+                SplitMethod::ClassesByRank
+            }
+            GainForm::Classes(_) => SplitMethod::ClassesByKey,
+            GainForm::Other => SplitMethod::Scan,
+        };
+        if self.chooses(method, true) {
+            method
+        } else {
+            SplitMethod::Scan
+        }
+    }
+}
+
+/// About the instructions that scoring a split takes, if the node's statistics are packed.
+#[inline(always)]
+fn packed_cost(form: GainForm) -> Option<usize> {
+    const OF_VARIANCE: usize = 5;
+    match form {
+        GainForm::SquaredError(totals) if totals.is_packed => Some(OF_VARIANCE),
+        GainForm::Classes(totals) if totals.is_packed => {
+            Some(if totals.classes() == 2 { OF_VARIANCE } else { 3 + 4 * totals.classes() })
+        }
+        _ => None,
+    }
+}
+
+/// About the instructions that sorting or binning takes, if scoring a split takes `per_split`.
+#[inline(always)]
+fn sorting_cost(samples: usize, lanes: usize, per_split: usize) -> usize {
+    let ordering = 100 + samples * (10 + 10 * samples.ilog2().min(7) as usize);
+    ordering * lanes.div_ceil(LANES) + samples * (6 + per_split) * lanes.next_multiple_of(HALF)
+}
