@@ -1,7 +1,7 @@
 //! Entry points that score columns one by one.
 
 use extendr_api::prelude::*;
-use smelt_core::score::{self as core, Evidence, FollowUp, Measure, Note, Strength};
+use smelt_core::score::{self as core, FollowUp, MarginalTest, Measure, Note, Strength};
 use smelt_core::target::{Scale, Target};
 use smelt_core::Frame;
 
@@ -90,13 +90,13 @@ fn note_key(note: Note) -> &'static str {
 }
 
 /// A statistic, its two degrees of freedom, and an exact log p-value; NaN where there is none.
-fn spread(evidence: Evidence) -> [f64; 4] {
+fn spread(test: MarginalTest) -> [f64; 4] {
     let none = f64::NAN;
-    match evidence {
-        Evidence::None => [none; 4],
-        Evidence::ChiSquared(statistic, freedom) => [statistic, freedom, none, none],
-        Evidence::Ratio(statistic, upper, lower) => [statistic, upper, lower, none],
-        Evidence::Exact(log_p) => [none, none, none, log_p],
+    match test {
+        MarginalTest::None => [none; 4],
+        MarginalTest::ChiSquared(statistic, freedom) => [statistic, freedom, none, none],
+        MarginalTest::Ratio(statistic, upper, lower) => [statistic, upper, lower, none],
+        MarginalTest::Exact(log_p) => [none, none, none, log_p],
     }
 }
 
@@ -109,7 +109,7 @@ fn rust_scores(task: Robj, method: Robj, strength: Robj, job: Robj) -> Robj {
         let found = run(&job, &[frame.rows(), frame.width(), weight], |control| {
             core::score(&frame, &scales, target, measure, control)
         })?;
-        let evidence = |part: usize| gather(&found, |(finding, _)| spread(finding.evidence)[part]);
+        let test = |part: usize| gather(&found, |(finding, _)| spread(finding.test)[part]);
         let mut notes = vec![None];
         let note_number = |(finding, _): &(core::Finding, usize)| {
             let known = notes.iter().position(|&note| note == finding.note);
@@ -121,10 +121,10 @@ fn rust_scores(task: Robj, method: Robj, strength: Robj, job: Robj) -> Robj {
         Ok(list!(
             score = gather(&found, |(finding, _)| finding.score),
             excess = gather(&found, |(finding, _)| finding.excess),
-            statistic = evidence(0),
-            df1 = evidence(1),
-            df2 = evidence(2),
-            log_p = evidence(3),
+            statistic = test(0),
+            df1 = test(1),
+            df2 = test(2),
+            log_p = test(3),
             n = gather(&found, |&(_, rows)| rows as i32),
             note = Vec::from_iter(found.iter().map(note_number)),
             notes = gather(&notes, |note| note.map_or("", note_key))

@@ -4,6 +4,8 @@ mod combos;
 mod conditional;
 mod correlated;
 mod pearson;
+#[cfg(test)]
+mod tests;
 mod tiles;
 
 pub use combos::linear_combinations;

@@ -1,13 +1,15 @@
 //! Penalised linear, logistic and multinomial models on standardised columns.
 
-mod block;
 mod curvature;
 mod design;
 mod lasso;
 mod multinomial;
 mod penalty;
+mod predictor;
 mod ridge;
 mod solver;
+#[cfg(test)]
+mod tests;
 
 pub use design::{Contrasts, Design};
 pub use lasso::{lasso, shared_lasso, Lasso, Shrinkage};

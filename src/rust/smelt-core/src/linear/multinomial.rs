@@ -6,7 +6,6 @@ use std::collections::VecDeque;
 use ndarray::{s, Array2, ArrayView2, Axis};
 
 use super::design::Design;
-use super::ridge::Ridge;
 use crate::linalg::{ensure_room, multiply};
 use crate::target::Target;
 use crate::{Control, Result};
@@ -69,12 +68,13 @@ fn direction(gradient: &Parameters, history: &VecDeque<(Parameters, Parameters)>
     result
 }
 
+/// The coefficients and the scores of every class.
 pub(super) fn fit(
     design: &Design,
     target: Target,
     lambda: f64,
     control: &Control,
-) -> Result<Ridge> {
+) -> Result<(Array2<f64>, Array2<f64>)> {
     ensure_room(2 * MEMORY + 6, design.width() + 1, target.classes())?;
     ensure_room(3, design.rows, target.classes())?;
     let mut at = Parameters::zeros((design.width() + 1, target.classes()));
@@ -101,5 +101,5 @@ pub(super) fn fit(
         }
     }
     let scores = scores_of(design.view(), &at);
-    Ok(Ridge { coefficients: at.slice(s![..-1, ..]).to_owned(), scores })
+    Ok((at.slice(s![..-1, ..]).to_owned(), scores))
 }

@@ -52,15 +52,16 @@ pub fn ridge(design: &Design, target: Target, lambda: f64, control: &Control) ->
 
 fn fit(design: &Design, target: Target, lambda: f64, control: &Control) -> Result<Ridge> {
     if target.classes() > 2 {
-        return multinomial::fit(design, target, lambda, control);
+        let (coefficients, scores) = multinomial::fit(design, target, lambda, control)?;
+        return Ok(Ridge { coefficients, scores });
     }
     let (response, penalty) = (Outcomes::new(target, design), Penalty::Ridge(lambda));
     let mut solver =
         Solver::new(design, &response, |row| row < target.values.len(), penalty, control)?;
     solver.solve(penalty, TOLERANCE)?;
-    let mut scores = zeros(design.rows, solver.blocks.len());
-    for ((row, block), score) in scores.indexed_iter_mut() {
-        *score = response.mean + response.unit * solver.blocks[block].scores[row];
+    let mut scores = zeros(design.rows, solver.predictors.len());
+    for ((row, predictor), score) in scores.indexed_iter_mut() {
+        *score = response.mean + response.unit * solver.predictors[predictor].scores[row];
     }
     Ok(Ridge { coefficients: solver.coefficients(), scores })
 }

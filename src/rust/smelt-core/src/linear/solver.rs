@@ -5,9 +5,9 @@
 
 use ndarray::Array2;
 
-use super::block::{Block, Loss, Problem};
 use super::design::{standardize_by, Design};
 use super::penalty::Penalty;
+use super::predictor::{LinearPredictor, Objective, RowLoss};
 use crate::linalg::zeros;
 use crate::math::{exp_m1, ln};
 use crate::simd::{add_scaled, dot, greater, lesser, vectorized};
@@ -21,7 +21,7 @@ const MAX_ROUNDS: usize = 20_000;
 #[derive(Debug)]
 pub(super) struct Outcomes {
     targets: Vec<Vec<f64>>,
-    loss: Loss,
+    loss: RowLoss,
     /// A prediction is this mean plus this unit times the score.
     pub(super) mean: f64,
     pub(super) unit: f64,
@@ -39,7 +39,7 @@ impl Outcomes {
         if classes > 0 {
             let indicator = |class: usize| coded(&|value| f64::from(value == class as f64));
             let targets = (usize::from(classes == 2)..classes).map(indicator).collect();
-            return Self { targets, loss: Loss::Logistic, mean: 0.0, unit: 1.0 };
+            return Self { targets, loss: RowLoss::Logistic, mean: 0.0, unit: 1.0 };
         }
         let (moments, n) = (Moments::of(target.values), target.values.len() as f64);
         let (mut mean, mut unit) = (moments.mean(), moments.sd() * ((n - 1.0) / n).sqrt());
@@ -48,7 +48,7 @@ impl Outcomes {
             let (shift, scale) = standardize_by(weights, &mut values);
             (mean, unit) = (mean + unit * shift, unit * scale);
         }
-        Self { targets: vec![values], loss: Loss::Squared, mean, unit }
+        Self { targets: vec![values], loss: RowLoss::Squared, mean, unit }
     }
 }
 
@@ -57,8 +57,8 @@ pub(super) struct Solver<'a> {
     design: &'a Design,
     response: &'a Outcomes,
     shares: Vec<f64>,
-    pub(super) blocks: Vec<Block>,
-    /// With several blocks, e to the power of each one's scores.
+    pub(super) predictors: Vec<LinearPredictor>,
+    /// With several predictors, e to the power of each one's scores.
     powers: Vec<Vec<f64>>,
     control: &'a Control,
 }
@@ -84,25 +84,25 @@ impl<'a> Solver<'a> {
         let weights = (0..design.rows).map(|row| f64::from(is_used(row)) * design.weight(row));
         let used: f64 = weights.clone().sum();
         let shares = Vec::from_iter(weights.map(|weight| weight / used));
-        let block = |targets: &Vec<f64>| {
+        let predictor = |targets: &Vec<f64>| {
             let mean = dot(targets, &shares);
             let log = |share: f64| greater(share, 1e-12).ln();
             let intercept = match (response.loss, response.targets.len()) {
-                (Loss::Squared, _) => mean,
-                (Loss::Logistic, 1) => log(mean) - log(1.0 - mean),
-                (Loss::Logistic, _) => log(mean),
+                (RowLoss::Squared, _) => mean,
+                (RowLoss::Logistic, 1) => log(mean) - log(1.0 - mean),
+                (RowLoss::Logistic, _) => log(mean),
             };
-            Block::new(design, intercept, penalty)
+            LinearPredictor::new(design, intercept, penalty)
         };
-        let blocks = response.targets.iter().map(block).collect();
-        let mut solver = Self { design, response, shares, blocks, powers: Vec::new(), control };
-        solver.take_turns(penalty, |block, problem| block.survey(problem).map(|()| 0.0))?;
+        let predictors = response.targets.iter().map(predictor).collect();
+        let mut solver = Self { design, response, shares, predictors, powers: Vec::new(), control };
+        solver.take_turns(penalty, |predictor, problem| predictor.survey(problem).map(|()| 0.0))?;
         Ok(solver)
     }
 
     fn offsets(&self, index: usize) -> Vec<f64> {
         let mut sums = vec![0.0; self.design.rows];
-        if self.blocks.len() > 1 {
+        if self.predictors.len() > 1 {
             for (_, powers) in self.powers.iter().enumerate().filter(|&(other, _)| other != index) {
                 add_scaled(&mut sums, 1.0, powers);
             }
@@ -112,22 +112,23 @@ impl<'a> Solver<'a> {
     }
 
     fn refresh_powers(&mut self) {
-        if self.blocks.len() > 1 {
-            self.powers = self.blocks.iter().map(|block| powers_of(&block.scores)).collect();
+        if self.predictors.len() > 1 {
+            self.powers =
+                self.predictors.iter().map(|predictor| powers_of(&predictor.scores)).collect();
         }
     }
 
-    /// Runs `turn` on each block, and returns the greatest result.
+    /// Runs `turn` on each predictor, and returns the greatest result.
     fn take_turns(
         &mut self,
         penalty: Penalty,
-        turn: impl Fn(&mut Block, &Problem) -> Result<f64>,
+        turn: impl Fn(&mut LinearPredictor, &Objective) -> Result<f64>,
     ) -> Result<f64> {
         self.refresh_powers();
         let mut greatest = 0.0_f64;
         for (index, targets) in self.response.targets.iter().enumerate() {
             self.control.check()?;
-            let problem = Problem {
+            let problem = Objective {
                 design: self.design,
                 shares: &self.shares,
                 targets,
@@ -136,9 +137,9 @@ impl<'a> Solver<'a> {
                 penalty,
                 control: self.control,
             };
-            greatest = greatest.max(turn(&mut self.blocks[index], &problem)?);
+            greatest = greatest.max(turn(&mut self.predictors[index], &problem)?);
             if let Some(powers) = self.powers.get_mut(index) {
-                *powers = powers_of(&self.blocks[index].scores);
+                *powers = powers_of(&self.predictors[index].scores);
             }
         }
         Ok(greatest)
@@ -147,18 +148,18 @@ impl<'a> Solver<'a> {
     /// Minimises until no slope of the objective exceeds `tolerance`.
     pub(super) fn solve(&mut self, penalty: Penalty, tolerance: f64) -> Result<()> {
         let (Penalty::Lasso(lambda) | Penalty::Ridge(lambda)) = penalty;
-        let admit = |blocks: &mut [Block]| {
-            blocks
+        let admit = |predictors: &mut [LinearPredictor]| {
+            predictors
                 .iter_mut()
-                .map(|block| block.admit(lambda + tolerance))
+                .map(|predictor| predictor.admit(lambda + tolerance))
                 .filter(|&any| any)
                 .count()
         };
-        admit(&mut self.blocks);
+        admit(&mut self.predictors);
         loop {
             self.converge(penalty, tolerance)?;
-            self.take_turns(penalty, |block, problem| block.survey(problem).map(|()| 0.0))?;
-            if admit(&mut self.blocks) == 0 {
+            self.take_turns(penalty, |predictor, problem| predictor.survey(problem).map(|()| 0.0))?;
+            if admit(&mut self.predictors) == 0 {
                 return Ok(());
             }
         }
@@ -168,13 +169,13 @@ impl<'a> Solver<'a> {
         let (mut momentum, mut violation) = (Momentum::default(), 0.0);
         for _ in 0..MAX_ROUNDS {
             violation =
-                self.take_turns(penalty, |block, problem| block.step(problem, tolerance))?;
+                self.take_turns(penalty, |predictor, problem| predictor.step(problem, tolerance))?;
             if violation <= tolerance {
                 return Ok(());
             }
-            if self.blocks.len() > 1 {
+            if self.predictors.len() > 1 {
                 self.center(penalty);
-                momentum.push(&mut self.blocks);
+                momentum.push(&mut self.predictors);
             }
         }
         // Nearly identical columns can trade weight for ever, to no effect on the fit.
@@ -187,43 +188,51 @@ impl<'a> Solver<'a> {
 
     /// Adding the same to every class changes no prediction, so the penalty decides how much.
     fn center(&mut self, penalty: Penalty) {
-        let classes = self.blocks.len();
+        let classes = self.predictors.len();
         let mut places = vec![Vec::new(); self.design.width()];
-        for block in &self.blocks {
-            block.columns.iter().zip(1..).for_each(|(&column, place)| places[column].push(place));
+        for predictor in &self.predictors {
+            predictor
+                .columns
+                .iter()
+                .zip(1..)
+                .for_each(|(&column, place)| places[column].push(place));
         }
         for (column, places) in places.iter().enumerate().filter(|(_, all)| all.len() == classes) {
             let held = self
-                .blocks
+                .predictors
                 .iter()
                 .zip(places)
-                .map(|(block, &place): (_, &usize)| block.coefficients[place]);
+                .map(|(predictor, &place): (_, &usize)| predictor.coefficients[place]);
             let mut values = Vec::from_iter(held);
             values.sort_by(f64::total_cmp);
             let common = match penalty {
                 Penalty::Ridge(_) => values.iter().sum::<f64>() / classes as f64,
                 Penalty::Lasso(_) => 0.0_f64.clamp(values[(classes - 1) / 2], values[classes / 2]),
             };
-            for (block, &place) in self.blocks.iter_mut().zip(places).filter(|_| common != 0.0) {
-                block.coefficients[place] -= common;
-                add_scaled(&mut block.scores, -common, self.design.column(column));
+            for (predictor, &place) in
+                self.predictors.iter_mut().zip(places).filter(|_| common != 0.0)
+            {
+                predictor.coefficients[place] -= common;
+                add_scaled(&mut predictor.scores, -common, self.design.column(column));
             }
         }
     }
 
     /// The least lasso penalty under which the start is already optimal.
     pub(super) fn steepest(&self) -> f64 {
-        self.blocks
+        self.predictors
             .iter()
-            .flat_map(|block| &block.outside)
+            .flat_map(|predictor| &predictor.outside)
             .fold(0.0, |most, &(_, size)| size.max(most))
     }
 
-    /// The design's columns by the blocks, for the standardised response.
+    /// The design's columns by the predictors, for the standardised response.
     pub(super) fn coefficients(&self) -> Array2<f64> {
-        let mut all = zeros(self.design.width(), self.blocks.len());
-        for (index, block) in self.blocks.iter().enumerate() {
-            for (&column, &coefficient) in block.columns.iter().zip(&block.coefficients[1..]) {
+        let mut all = zeros(self.design.width(), self.predictors.len());
+        for (index, predictor) in self.predictors.iter().enumerate() {
+            for (&column, &coefficient) in
+                predictor.columns.iter().zip(&predictor.coefficients[1..])
+            {
                 all[[column, index]] = coefficient;
             }
         }
@@ -236,10 +245,10 @@ impl<'a> Solver<'a> {
         let (mut totals, rows) = (vec![0.0; self.design.rows], self.design.rows);
         let (mut losses, mut means) = (vec![0.0; rows], vec![0.0; rows]);
         for (index, targets) in self.response.targets.iter().enumerate() {
-            let mut scores = self.blocks[index].scores.clone();
+            let mut scores = self.predictors[index].scores.clone();
             add_scaled(&mut scores, -1.0, &self.offsets(index));
             self.response.loss.evaluate(&scores, targets, &mut losses, &mut means);
-            for row in (0..rows).filter(|&row| self.blocks.len() == 1 || targets[row] == 1.0) {
+            for row in (0..rows).filter(|&row| self.predictors.len() == 1 || targets[row] == 1.0) {
                 totals[row] = losses[row];
             }
         }
@@ -256,7 +265,7 @@ impl<'a> Solver<'a> {
 /// (O'Donoghue and Candès, 2015). Classes that take turns converge slowly without it.
 #[derive(Default)]
 struct Momentum {
-    /// The coefficients and the scores of each block after the last round.
+    /// The coefficients and the scores of each predictor after the last round.
     reached: Vec<[Vec<f64>; 2]>,
     /// The coefficients that the latest round started from.
     started: Vec<Vec<f64>>,
@@ -264,20 +273,26 @@ struct Momentum {
 }
 
 impl Momentum {
-    fn push(&mut self, blocks: &mut [Block]) {
+    fn push(&mut self, predictors: &mut [LinearPredictor]) {
         let mut agreement = 0.0;
-        for ((block, [before, _]), started) in blocks.iter().zip(&self.reached).zip(&self.started) {
-            for ((now, before), started) in block.coefficients.iter().zip(before).zip(started) {
+        for ((predictor, [before, _]), started) in
+            predictors.iter().zip(&self.reached).zip(&self.started)
+        {
+            for ((now, before), started) in predictor.coefficients.iter().zip(before).zip(started) {
                 agreement += (now - started) * (now - before);
             }
         }
         self.run = if agreement > 0.0 { self.run + 1.0 } else { 0.0 };
         let factor = self.run / (self.run + 3.0);
-        let now =
-            blocks.iter().map(|block| [block.coefficients.clone(), block.scores.clone()]).collect();
-        for (block, before) in blocks.iter_mut().zip(std::mem::replace(&mut self.reached, now)) {
+        let now = predictors
+            .iter()
+            .map(|predictor| [predictor.coefficients.clone(), predictor.scores.clone()])
+            .collect();
+        for (predictor, before) in
+            predictors.iter_mut().zip(std::mem::replace(&mut self.reached, now))
+        {
             for (values, before) in
-                [&mut block.coefficients, &mut block.scores].into_iter().zip(before)
+                [&mut predictor.coefficients, &mut predictor.scores].into_iter().zip(before)
             {
                 values
                     .iter_mut()
@@ -285,6 +300,6 @@ impl Momentum {
                     .for_each(|(value, before)| *value += factor * (*value - before));
             }
         }
-        self.started = blocks.iter().map(|block| block.coefficients.clone()).collect();
+        self.started = predictors.iter().map(|predictor| predictor.coefficients.clone()).collect();
     }
 }

@@ -3,8 +3,7 @@
 use std::f64::consts::LN_2;
 use std::ops::Range;
 
-use super::contingency::Coded;
-use super::variable::Groups;
+use super::variable::{Coded, Groups};
 use crate::math::ln;
 use crate::simd::vectorized;
 

@@ -5,14 +5,8 @@ use std::f64::consts::LN_2;
 use statrs::function::factorial::{ln_binomial, ln_factorial};
 
 use super::chance::{information_level, mean_information};
-use super::finding::{Evidence, Finding, Note};
-
-/// Each row's category, from 0.
-#[derive(Debug, Clone)]
-pub(crate) struct Coded {
-    pub(crate) codes: Vec<u32>,
-    pub(crate) levels: usize,
-}
+use super::finding::{Finding, MarginalTest, Note};
+use super::variable::Coded;
 
 #[derive(Debug, Clone, Copy)]
 struct Cell {
@@ -174,7 +168,7 @@ impl Table {
             let shrink = if gap > 0.5 { 1.0 - 0.5 / gap } else { 0.0 };
             Finding::chi_squared(plain.score * shrink * shrink, 1).noted(Note::Yates)
         } else {
-            Finding { evidence: Evidence::Exact(self.fisher_log_p()), ..plain }
+            Finding { test: MarginalTest::Exact(self.fisher_log_p()), ..plain }
                 .noted(Note::ExactFisher)
         };
         let most = (n - 1.0) * (sides[0].min(sides[1]) - 1) as f64;

@@ -1,6 +1,6 @@
 //! Correlations, and the choice between them.
 
-use super::finding::{Defined, Evidence, Finding, Note};
+use super::finding::{Defined, Finding, MarginalTest, Note};
 use super::variable::Variable;
 use crate::simd::{dot, sum_by, sum_pairs, vectorized};
 
@@ -19,7 +19,7 @@ fn test(correlation: f64, rows: usize) -> Defined<Finding> {
     }
     let (size, freedom) = (correlation.abs().min(1.0), rows as f64 - 2.0);
     let ratio = size * size * freedom / ((1.0 - size) * (1.0 + size));
-    Ok(Finding { evidence: Evidence::Ratio(ratio, 1.0, freedom), ..Finding::of(size) })
+    Ok(Finding { test: MarginalTest::Ratio(ratio, 1.0, freedom), ..Finding::of(size) })
 }
 
 pub(super) fn pearson(x: &Variable, y: &Variable) -> Defined<Finding> {

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::approximation::Shape;
 use super::binning::quantile_bins;
-use super::contingency::{Coded, Table};
-use super::finding::{Defined, Evidence, Finding, Note};
-use super::variable::{Groups, Variable};
+use super::contingency::Table;
+use super::finding::{Defined, Finding, MarginalTest, Note};
+use super::variable::{Coded, Groups, Variable};
 use super::{correlation, rank_tests};
 use crate::rng::{draw_to_front, stream, Purpose};
 use crate::target::Scale;
@@ -35,11 +35,11 @@ impl Finding {
     /// Keeps the score, but takes the p-value of `other` unless that bears out its own. `note` names
     /// the other test, if that has not fallen back in turn.
     fn tested_by(self, other: Self, note: Note) -> Self {
-        let (own, theirs) = (self.evidence.p_value(), other.evidence.p_value());
+        let (own, theirs) = (self.test.p_value(), other.test.p_value());
         if own <= theirs * AGREEMENT && theirs <= own * AGREEMENT {
             return self;
         }
-        Self { evidence: other.evidence, note: other.note.or(Some(note)), ..self }
+        Self { test: other.test, note: other.note.or(Some(note)), ..self }
     }
 }
 
@@ -81,7 +81,7 @@ pub(super) fn of_ranks(
     groups: &Groups,
     control: &Control,
 ) -> Finding {
-    if matches!(found.evidence, Evidence::Exact(_)) || values.rank_shape().suits(groups.shape()) {
+    if matches!(found.test, MarginalTest::Exact(_)) || values.rank_shape().suits(groups.shape()) {
         return found;
     }
     by_counts(found, &categories(values), &groups.coded, control)
@@ -99,7 +99,7 @@ pub(super) fn of_table(
     };
     let [rows, columns] = table.margins();
     let holds = !table.is_sparse() && shape(rows).suits(shape(columns));
-    if holds || matches!(found.evidence, Evidence::Exact(_)) {
+    if holds || matches!(found.test, MarginalTest::Exact(_)) {
         found
     } else {
         by_counts(found, x, y, control)
@@ -115,28 +115,28 @@ fn categories<'a>(variable: &'a Variable) -> Cow<'a, Coded> {
 
 fn by_counts(found: Finding, x: &Coded, y: &Coded, control: &Control) -> Finding {
     let table = Table::new(x, y);
-    let (evidence, note) = if [x.levels, y.levels] == [2, 2] {
-        (Evidence::Exact(table.fisher_log_p()), Note::ExactFisher)
+    let (test, note) = if [x.levels, y.levels] == [2, 2] {
+        (MarginalTest::Exact(table.fisher_log_p()), Note::ExactFisher)
     } else {
         (g_test(&table, x, y, control), Note::ByCounts)
     };
-    found.tested_by(Finding { evidence, note: None, ..found }, note)
+    found.tested_by(Finding { test, note: None, ..found }, note)
 }
 
 /// The likelihood-ratio test. Its tail falls as chi-squared's does even in a sparse table, where
 /// only its mean and variance must be found, by shuffling.
-fn g_test(table: &Table, x: &Coded, y: &Coded, control: &Control) -> Evidence {
+fn g_test(table: &Table, x: &Coded, y: &Coded, control: &Control) -> MarginalTest {
     let rows = x.codes.len();
     let statistic_of = |table: &Table| 2.0 * rows as f64 * table.information();
     let (statistic, freedom) = (statistic_of(table), table.freedom());
     if freedom == 0.0 {
-        return Evidence::Exact(0.0);
+        return MarginalTest::Exact(0.0);
     }
     if table.least_expected() >= WELL_FILLED {
-        return Evidence::ChiSquared(statistic / table.williams_factor(), freedom);
+        return MarginalTest::ChiSquared(statistic / table.williams_factor(), freedom);
     }
     if statistic / MAX_INFLATION > 3.0 * freedom + 100.0 {
-        return Evidence::ChiSquared(statistic / MAX_INFLATION, freedom);
+        return MarginalTest::ChiSquared(statistic / MAX_INFLATION, freedom);
     }
     let (mut rng, mut shuffled) = (stream(0, Purpose::Permute, 0), y.clone());
     let mean = 2.0 * rows as f64 * table.chance_information();
@@ -153,9 +153,9 @@ fn g_test(table: &Table, x: &Coded, y: &Coded, control: &Control) -> Evidence {
     // Raised by its standard error, since too low a variance would make discoveries.
     let variance = squares / shuffles as f64 * (1.0 + (2.0 / shuffles as f64).sqrt());
     if variance < 1e-9 && statistic <= mean + 1e-6 {
-        return Evidence::Exact(0.0);
+        return MarginalTest::Exact(0.0);
     }
     let scale = (variance / (2.0 * mean)).max(1.0);
     let freedom = (variance / (2.0 * scale * scale)).max(1.0);
-    Evidence::ChiSquared(((statistic - mean) / scale + freedom).max(0.0), freedom)
+    MarginalTest::ChiSquared(((statistic - mean) / scale + freedom).max(0.0), freedom)
 }

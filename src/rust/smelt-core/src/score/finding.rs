@@ -2,9 +2,9 @@
 
 use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 
-/// The evidence against independence. Callers turn it into a p-value.
+/// A test of independence. Callers turn it into a p-value.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Evidence {
+pub enum MarginalTest {
     /// The measure is not a test.
     None,
     /// A chi-squared statistic, and its degrees of freedom.
@@ -15,7 +15,7 @@ pub enum Evidence {
     Exact(f64),
 }
 
-impl Evidence {
+impl MarginalTest {
     /// For comparing two tests. It underflows where the logarithm would not.
     pub(super) fn p_value(self) -> f64 {
         match self {
@@ -87,14 +87,14 @@ pub struct Finding {
     /// How far it exceeds what the column scores by chance. NaN where the p-value says that.
     pub excess: f64,
     /// The test behind the score, if any.
-    pub evidence: Evidence,
+    pub test: MarginalTest,
     /// What else there is to say.
     pub note: Option<Note>,
 }
 
 impl Finding {
     pub(super) fn of(score: f64) -> Self {
-        Self { score, excess: f64::NAN, evidence: Evidence::None, note: None }
+        Self { score, excess: f64::NAN, test: MarginalTest::None, note: None }
     }
 
     pub(super) fn beyond(score: f64, chance: f64) -> Self {
@@ -102,7 +102,7 @@ impl Finding {
     }
 
     pub(super) fn chi_squared(statistic: f64, freedom: usize) -> Self {
-        Self { evidence: Evidence::ChiSquared(statistic, freedom as f64), ..Self::of(statistic) }
+        Self { test: MarginalTest::ChiSquared(statistic, freedom as f64), ..Self::of(statistic) }
     }
 
     pub(super) fn noted(self, note: Note) -> Self {

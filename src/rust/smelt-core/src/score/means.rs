@@ -1,6 +1,6 @@
 //! Measures that compare the means, spreads or totals of groups.
 
-use super::finding::{Defined, Evidence, Finding, Note};
+use super::finding::{Defined, Finding, MarginalTest, Note};
 use super::variable::{Groups, Variable};
 use crate::math::unit_of;
 use crate::simd::{extremes, greater, sum_by, vectorized};
@@ -32,13 +32,13 @@ pub(super) fn fisher_score(values: &Variable, groups: &Groups) -> Defined<Findin
     let between: f64 = moments.iter().map(|group| group.count as f64 * group.mean().powi(2)).sum();
     let score = between / moments.iter().map(Moments::sum_of_squares).sum::<f64>();
     let (upper, lower) = ((groups.len() - 1) as f64, (values.len() - groups.len()) as f64);
-    let evidence = Evidence::Ratio(score * lower / upper, upper, lower);
-    Ok(Finding { evidence, ..Finding::of(score) })
+    let test = MarginalTest::Ratio(score * lower / upper, upper, lower);
+    Ok(Finding { test, ..Finding::of(score) })
 }
 
 pub(super) fn anova(values: &Variable, groups: &Groups) -> Defined<Finding> {
     let found = fisher_score(values, groups)?;
-    Ok(if let Evidence::Ratio(ratio, ..) = found.evidence { found.scored(ratio) } else { found })
+    Ok(if let MarginalTest::Ratio(ratio, ..) = found.test { found.scored(ratio) } else { found })
 }
 
 /// Every pair of indices below `groups`.

@@ -5,8 +5,7 @@
 //! columns, so the best cuts follow from a min-plus recurrence.
 
 use super::binning::{count_logs, cut, equal_parts};
-use super::contingency::Coded;
-use super::variable::Groups;
+use super::variable::{Coded, Groups};
 use crate::simd::{lesser, vectorized, LANES};
 use crate::{Control, Result};
 

@@ -17,8 +17,8 @@ mod variable;
 
 pub(crate) use binning::quantile_bins;
 pub(crate) use chance::information_level;
-pub(crate) use contingency::{Coded, Table};
+pub(crate) use contingency::Table;
 pub use cox::{cox_tests, CoxTest, FollowUp};
-pub use finding::{Evidence, Finding, Note};
+pub use finding::{Finding, MarginalTest, Note};
 pub use measure::{score, Measure, Strength};
-pub(crate) use variable::Variable;
+pub(crate) use variable::{Coded, Variable};

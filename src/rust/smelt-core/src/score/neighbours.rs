@@ -73,7 +73,7 @@ impl Closest {
 
     /// Offers points that lie ever further from `centre` in y, until they are out of reach.
     #[inline(always)]
-    fn scan<'a>(&mut self, centre: &Point, points: impl Iterator<Item = &'a Point>) {
+    fn scan<'a>(&mut self, centre: &JointPoint, points: impl Iterator<Item = &'a JointPoint>) {
         for point in points {
             let rise = (point.y - centre.y).abs();
             if rise >= self.radius() {
@@ -85,7 +85,7 @@ impl Closest {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Point {
+struct JointPoint {
     x: f64,
     y: f64,
     /// Its places on the two axes.
@@ -111,11 +111,11 @@ pub(super) fn between_numbers(a: &Variable, b: &Variable, control: &Control) -> 
     let mut strips = Vec::from_iter((0..n.div_ceil(width)).map(|_| Vec::with_capacity(width)));
     for ((&row, &y), y_place) in y.rows.iter().zip(&y.values).zip(0..) {
         let place: u32 = x_place[row as usize];
-        let point = Point { x: x.values[place as usize], y, places: [place, y_place] };
+        let point = JointPoint { x: x.values[place as usize], y, places: [place, y_place] };
         strips[place as usize / width].push(point);
     }
 
-    let search = |closest: &mut Closest, centre: &Point, strip: &[Point]| {
+    let search = |closest: &mut Closest, centre: &JointPoint, strip: &[JointPoint]| {
         let (below, above) = strip.split_at(strip.partition_point(|point| point.y < centre.y));
         closest.scan(centre, below.iter().rev());
         closest.scan(centre, above.iter());
@@ -141,7 +141,7 @@ pub(super) fn between_numbers(a: &Variable, b: &Variable, control: &Control) -> 
             }
             radii.push(closest.radius());
         }
-        for (Point { places, .. }, &radius) in strip.iter().zip(&radii) {
+        for (JointPoint { places, .. }, &radius) in strip.iter().zip(&radii) {
             sum += digamma[x.count_within(places[0] as usize, radius)]
                 + digamma[y.count_within(places[1] as usize, radius)];
         }

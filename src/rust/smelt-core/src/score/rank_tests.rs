@@ -2,7 +2,7 @@
 
 use statrs::function::erf::erfc;
 
-use super::finding::{Defined, Evidence, Finding, Note};
+use super::finding::{Defined, Finding, MarginalTest, Note};
 use super::means::pairs;
 use super::variable::{Groups, Variable};
 use crate::simd::dot;
@@ -34,8 +34,8 @@ pub(super) fn wilcoxon(values: &Variable, groups: &Groups) -> Finding {
         return found.noted(Note::Wilcoxon);
     }
     let wins = (few * many) as f64 / 2.0 - rank_sum(values, smaller).abs();
-    let evidence = Evidence::Exact((2.0 * exact_tail(few, many, wins as usize)).min(1.0).ln());
-    Finding { evidence, ..found }.noted(Note::ExactWilcoxon)
+    let test = MarginalTest::Exact((2.0 * exact_tail(few, many, wins as usize)).min(1.0).ln());
+    Finding { test, ..found }.noted(Note::ExactWilcoxon)
 }
 
 /// The chance that at most `wins` pairs favour one group. The counts are the coefficients

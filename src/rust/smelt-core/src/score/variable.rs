@@ -4,12 +4,18 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::approximation::Shape;
-use super::contingency::Coded;
 use super::finding::{Defined, Note};
 use crate::rank::Ranker;
 use crate::simd::vectorized;
 use crate::summary::Moments;
 use crate::target::Scale;
+
+/// Each row's category, from 0.
+#[derive(Debug, Clone)]
+pub(crate) struct Coded {
+    pub(crate) codes: Vec<u32>,
+    pub(crate) levels: usize,
+}
 
 /// Rows grouped by value. Groups are numbered in ascending order.
 #[derive(Debug)]

@@ -17,12 +17,12 @@ const PART_CELLS: usize = 1 << 18;
 
 /// The loss of one row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Loss {
+pub(super) enum RowLoss {
     Squared,
     Logistic,
 }
 
-impl Loss {
+impl RowLoss {
     /// Fills in each row's loss and prediction.
     pub(super) fn evaluate(
         self,
@@ -45,16 +45,16 @@ impl Loss {
     }
 }
 
-/// What a block is fitted to.
+/// What a predictor is fitted to.
 #[derive(Clone, Copy)]
-pub(super) struct Problem<'a> {
+pub(super) struct Objective<'a> {
     pub(super) design: &'a Design,
     /// Each row's share of the loss. They sum to 1.
     pub(super) shares: &'a [f64],
     pub(super) targets: &'a [f64],
     /// Subtracted from the scores.
     pub(super) offsets: &'a [f64],
-    pub(super) loss: Loss,
+    pub(super) loss: RowLoss,
     pub(super) penalty: Penalty,
     pub(super) control: &'a Control,
 }
@@ -65,7 +65,7 @@ struct Evaluation {
     means: Vec<f64>,
 }
 
-impl Problem<'_> {
+impl Objective<'_> {
     fn evaluation(&self, scores: &[f64]) -> Evaluation {
         let net =
             Vec::from_iter(scores.iter().zip(self.offsets).map(|(score, offset)| score - offset));
@@ -81,8 +81,8 @@ impl Problem<'_> {
 
     fn weights(&self, means: &[f64]) -> Vec<f64> {
         match self.loss {
-            Loss::Squared => self.shares.to_vec(),
-            Loss::Logistic => {
+            RowLoss::Squared => self.shares.to_vec(),
+            RowLoss::Logistic => {
                 means.iter().zip(self.shares).map(|(p, share)| p * (1.0 - p) * share).collect()
             }
         }
@@ -114,7 +114,7 @@ impl Problem<'_> {
 }
 
 #[derive(Debug)]
-pub(super) struct Block {
+pub(super) struct LinearPredictor {
     /// The working set. All other coefficients are zero.
     pub(super) columns: Vec<usize>,
     /// The intercept, and then one for each of `columns`.
@@ -126,7 +126,7 @@ pub(super) struct Block {
     age: usize,
 }
 
-impl Block {
+impl LinearPredictor {
     pub(super) fn new(design: &Design, intercept: f64, penalty: Penalty) -> Self {
         let all = 0..design.width();
         let (columns, outside) = match penalty {
@@ -140,7 +140,7 @@ impl Block {
     }
 
     /// Measures the slopes outside the working set.
-    pub(super) fn survey(&mut self, problem: &Problem) -> Result<()> {
+    pub(super) fn survey(&mut self, problem: &Objective) -> Result<()> {
         if self.outside.is_empty() {
             return Ok(());
         }
@@ -167,7 +167,7 @@ impl Block {
 
     /// Steps toward the minimum unless it is within `tolerance`. Returns how far from
     /// optimal the slopes were beforehand.
-    pub(super) fn step(&mut self, problem: &Problem, tolerance: f64) -> Result<f64> {
+    pub(super) fn step(&mut self, problem: &Objective, tolerance: f64) -> Result<f64> {
         let evaluation = problem.evaluation(&self.scores);
         let residuals = problem.residuals(&evaluation.means);
         let mut slopes = vec![sum_by(&residuals, |residual| residual)];
@@ -199,7 +199,7 @@ impl Block {
     }
 
     /// Halves the step until the objective does not rise.
-    fn move_toward(&mut self, problem: &Problem, goal: &[f64], loss: f64) -> Result<()> {
+    fn move_toward(&mut self, problem: &Objective, goal: &[f64], loss: f64) -> Result<()> {
         let changes =
             Vec::from_iter(goal.iter().zip(&self.coefficients).map(|(to, from)| to - from));
         let shift = problem.shift(&self.columns, &changes)?;
@@ -208,7 +208,7 @@ impl Block {
             let (mut scores, mut coefficients) = (self.scores.clone(), self.coefficients.clone());
             add_scaled(&mut scores, length, &shift);
             add_scaled(&mut coefficients, length, &changes);
-            if problem.loss == Loss::Squared
+            if problem.loss == RowLoss::Squared
                 || problem.evaluation(&scores).loss + problem.penalty.of(&coefficients) <= before
             {
                 (self.scores, self.coefficients) = (scores, coefficients);
