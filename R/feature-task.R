@@ -50,7 +50,10 @@ new_task <- function(x, y, roles = list()) {
 
 features_with_roles <- function(x, table, roles, y = NULL) {
   features <- features_of(with_dates(predictor_table(x, y, table)))
-  c(features, list(roles = effective_roles(read_roles(roles, table$rows, table))))
+  if (!all(vapply(roles, is.null, TRUE))) {
+    features$roles <- effective_roles(read_roles(roles, table$rows, table))
+  }
+  features
 }
 
 is_survival <- function(y) {
@@ -108,7 +111,7 @@ feature_rows <- function(task, rows, columns = seq_along(task$scales)) {
 with_columns <- function(task, columns, change) {
   x <- task_data(task, columns)
   x[] <- lapply(x, change)
-  c(without_warnings(new_features(x)), task[c("y", "roles")])
+  c(without_warnings(new_features(x)), list(y = task$y, roles = task$roles))
 }
 
 missing_flags <- function(task, columns) {

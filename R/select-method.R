@@ -77,7 +77,7 @@ as_selectors <- function(method, choices = names(selector_table)) {
 
 # As as_selectors(), for the methods of score_features().
 as_score_methods <- function(method) {
-  as_selectors(method, names(Filter(function(selector) !is.null(selector$score), selector_table)))
+  as_selectors(method, score_names)
 }
 
 selectors_for <- function(outcome) {

@@ -74,7 +74,8 @@ sample_counts <- c(8, 32)
 # No sample holds a row twice, as a copy would be its nearest neighbour and a reason for a cut.
 sampled_by_weight <- function(task, score) {
   weights <- task$roles$weights
-  found <- score(replace(task, "roles", list(task$roles[names(task$roles) != "weights"])))
+  task$roles$weights <- NULL
+  found <- score(task)
   if (is.null(weights)) {
     return(found)
   }

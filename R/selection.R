@@ -56,7 +56,7 @@ new_selection <- function(schema, method, kept, details, extra = list()) {
   # Columns pass through unchanged, so their levels do not matter.
   schema$levels[] <- list(NULL)
   hidden <- list(schema = schema_subset(schema, kept), format_version = format_version)
-  add_checksum(validate_selection(structure(c(fields, extra, hidden), class = "smelt_selection")))
+  add_checksum(structure(c(fields, extra, hidden), class = "smelt_selection"))
 }
 
 # Checks the parts that are reported. A checksum guards those that predict() reads.

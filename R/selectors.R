@@ -32,3 +32,5 @@ selector_table <- list(
   lasso_shared = selector_lasso_shared,
   boosting = selector_boosting
 )
+
+score_names <- names(Filter(function(selector) !is.null(selector$score), selector_table))

@@ -31,7 +31,7 @@ odd_roles <- function(x) {
 }
 
 score_on <- function(x, y) {
-  method <- sample(names(Filter(function(selector) !is.null(selector$score), selector_table)), 1)
+  method <- sample(score_names, 1)
   settings <- if ("ntree" %in% names(selector_table[[method]]$options)) list(ntree = 3)
   do.call(smelt::score_features, c(list(x, y, method), settings, odd_roles(x)))
 }
