@@ -37,6 +37,7 @@ reference:
       - predict.smelt_forest
       - importance
       - getTree
+      - tree_table
       - treesize
       - combine
       - summary.smelt_forest

@@ -80,6 +80,7 @@ entry_calls <- alist(
   classCenter = classCenter(training[1:3], training[[5]], classifier$proximity, 5),
   importance = importance(forest), importance = importance(pipeline), getTree = getTree(forest),
   getTree = getTree(classifier, labelVar = TRUE), treesize = treesize(forest),
+  tree_table = lapply(list(forest, classifier, survivor), tree_table),
   varUsed = varUsed(forest), as_randomForest = as_randomForest(complete),
   margin = margin(predict(classifier, x, "prob"), classes), outlier = outlier(classifier),
   margin.smelt_forest = plot(margin.smelt_forest(classifier)),

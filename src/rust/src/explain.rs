@@ -7,7 +7,7 @@ use smelt_core::explain::{self as core, Grid};
 use crate::failure::reply;
 use crate::input::Input;
 use crate::output::{vector_of, Output};
-use crate::pass::{prediction, PassInput, DEPTH};
+use crate::pass::{leaf_vector, PassInput, DEPTH};
 
 /// A typical number of nodes in a tree, for sizing a job.
 const NODES: usize = 1000;
@@ -15,15 +15,15 @@ const NODES: usize = 1000;
 #[extendr]
 fn rust_shap_values(pass: Robj, classes: Robj, output: i32, has_pairs: bool, job: Robj) -> Robj {
     reply(|| {
-        let (pass, prediction, output) =
-            (PassInput::of(&pass)?, prediction(&classes)?, output as usize - 1);
+        let (pass, vector, output) =
+            (PassInput::of(&pass)?, leaf_vector(&classes)?, output as usize - 1);
         let mut values = Output::vector(pass.frame.cells())?;
         let mut pairs =
             Output::vector(usize::from(has_pairs) * pass.frame.cells() * pass.frame.width())?;
         let slices = (values.values(), pairs.values());
         let baseline = pass.run(&job, NODES, |pass, control| {
-            core::shap_values(pass, (prediction, output), slices.0, slices.1, control)?;
-            Ok(core::expected_values(pass.trees, prediction, control)?[output])
+            core::shap_values(pass, (vector, output), slices.0, slices.1, control)?;
+            Ok(core::expected_values(pass.trees, vector, control)?[output])
         })?;
         Ok(list!(values = values, interactions = pairs, baseline = baseline))
     })
@@ -38,7 +38,7 @@ fn rust_partial_dependence(
     job: Robj,
 ) -> Robj {
     reply(|| {
-        let (pass, prediction) = (PassInput::of(&pass)?, prediction(&classes)?);
+        let (pass, vector) = (PassInput::of(&pass)?, leaf_vector(&classes)?);
         let grids = Input::of(&grids).each(|grid| {
             Ok(Grid {
                 column: grid.field("column")?.count()? - 1,
@@ -46,7 +46,7 @@ fn rust_partial_dependence(
             })
         })?;
         vector_of(&pass.run(&job, DEPTH * DEPTH, |pass, control| {
-            core::partial_dependence(pass, prediction, &grids, by_row, control)
+            core::partial_dependence(pass, vector, &grids, by_row, control)
         })?)
     })
 }
@@ -54,15 +54,15 @@ fn rust_partial_dependence(
 #[extendr]
 fn rust_permuted_changes(pass: Robj, classes: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (pass, prediction, settings) =
-            (PassInput::of(&pass)?, prediction(&classes)?, Input::of(&settings));
+        let (pass, vector, settings) =
+            (PassInput::of(&pass)?, leaf_vector(&classes)?, Input::of(&settings));
         let (sets, donors) =
             (settings.field("sets")?.indices()?, settings.field("donors")?.indices()?);
-        let shape = (pass.frame.rows(), prediction.width(), settings.field("count")?.count()?);
+        let shape = (pass.frame.rows(), vector.width(), settings.field("count")?.count()?);
         let mut output = Output::vector(shape.0 * shape.1 * shape.2)?;
         let changes = ArrayViewMut3::from_shape(shape.f(), output.values()).expect("allocated so");
         pass.run(&job, DEPTH * DEPTH, |pass, control| {
-            core::permuted_changes(pass, prediction, &sets, &donors, changes, control)
+            core::permuted_changes(pass, vector, &sets, &donors, changes, control)
         })?;
         Ok(output)
     })

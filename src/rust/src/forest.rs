@@ -1,17 +1,19 @@
 //! Entry points that grow forests.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use extendr_api::prelude::*;
 use smelt_core::forest::kind::Response;
 use smelt_core::forest::{self as core, Extras, Importance, Sampler, Settings};
 use smelt_core::tree::{Direction, Limits, Ranks};
+use smelt_core::Frame;
 
 use crate::failure::{reply, Failure, Outcome};
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{gather, raw_list, vector_of};
-use crate::pass::DEPTH;
+use crate::pass::{KnownLeaves, DEPTH};
 use crate::record::Record;
 
 fn sampler(sampling: Input) -> Outcome<Sampler> {
@@ -65,26 +67,31 @@ fn settings(settings: Input, sampler: Sampler) -> Outcome<Settings> {
     })
 }
 
+fn training(arguments: [&Robj; 4]) -> Outcome<(Frame<'_>, Response<'_>, Settings)> {
+    let [frame, response, sampling, options] = arguments.map(Input::of);
+    Ok((frame.frame()?, Response::read(&Record(response))?, settings(options, sampler(sampling)?)?))
+}
+
 #[extendr]
 fn rust_grow(frame: Robj, response: Robj, sampling: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (frame, response) =
-            (Input::of(&frame).frame()?, Response::read(&Record(Input::of(&response)))?);
-        let settings = self::settings(Input::of(&settings), sampler(Input::of(&sampling))?)?;
+        let (frame, response, settings) = training([&frame, &response, &sampling, &settings])?;
         let forest =
             run(&job, &[frame.rows(), frame.width(), settings.trees.len(), DEPTH], |control| {
                 core::fit(&frame, &response, &settings, control)
             })?;
+        let known = forest.oob_leaves.map(|leaves| KnownLeaves::new(Cell::new(Some(leaves))));
         Ok(list!(
             trees = raw_list(forest.trees, &job)?,
-            nodes = gather(&forest.nodes, |&nodes| nodes as i32),
+            nodes = vector_of(&gather(&forest.nodes, |&nodes| nodes as i32))?,
             out_of_bag = vector_of(&forest.out_of_bag)?,
+            oob_leaves = known.map_or_else(|| Robj::from(()), Robj::from),
             inbag = vector_of(&forest.in_bag)?,
             importance = importance(forest.importance)?,
             contributions = vector_of(forest.contributions.as_flattened())?,
             seen = list!(
                 has_missing = gather(&forest.seen, |seen| seen.has_missing),
-                max_code = gather(&forest.seen, |seen| seen.max_code)
+                max_code = vector_of(&gather(&forest.seen, |seen| seen.max_code))?
             )
         ))
     })
@@ -92,10 +99,10 @@ fn rust_grow(frame: Robj, response: Robj, sampling: Robj, settings: Robj, job: R
 
 fn importance(importance: Importance) -> Outcome<List> {
     Ok(list!(
-        impurity = importance.impurity,
-        oob_impurity = importance.oob_impurity,
-        permutation = importance.permutation,
-        permutation_error = importance.permutation_error,
+        impurity = vector_of(&importance.impurity)?,
+        oob_impurity = vector_of(&importance.oob_impurity)?,
+        permutation = vector_of(&importance.permutation)?,
+        permutation_error = vector_of(&importance.permutation_error)?,
         local = vector_of(&importance.local)?
     ))
 }
@@ -109,9 +116,7 @@ fn rust_pool_importance(
     contributions: Robj,
 ) -> Robj {
     reply(|| {
-        let (frame, response) =
-            (Input::of(&frame).frame()?, Response::read(&Record(Input::of(&response)))?);
-        let settings = self::settings(Input::of(&settings), sampler(Input::of(&sampling))?)?;
+        let (frame, response, settings) = training([&frame, &response, &sampling, &settings])?;
         let parts = Input::of(&contributions)
             .each(|contributions| Ok(contributions.slice::<f64>()?.as_chunks().0))?;
         importance(core::pool_importance(&frame, &response, &settings, &parts)?)

@@ -5,11 +5,11 @@ use ndarray::s;
 use smelt_core::forest::{pool_proximity, LeafIndex, OutOfBag, Responses};
 use smelt_core::Error;
 
-use crate::failure::{reply, Failure};
+use crate::failure::reply;
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{positions, vector_of, Output};
-use crate::pass::{on_rows, out_of_bag};
+use crate::pass::{on_rows, optional_field, out_of_bag};
 
 // The proximities of the first `rows` rows to every row.
 #[extendr]
@@ -73,11 +73,8 @@ fn rust_pool_proximity(parts: Robj, rows: i32, dimnames: Robj, job: Robj) -> Rob
 fn rust_quantiles(rows: Robj, training: Robj, levels: Robj, job: Robj) -> Robj {
     reply(|| {
         let (training, levels) = (Input::of(&training), Input::of(&levels).optional(Input::slice)?);
-        let if_present = |name| match training.field(name) {
-            Err(Failure::Internal(_)) => Ok(None),
-            field => field?.optional(Input::numbers),
-        };
-        let (weights, truth) = (if_present("weights")?, if_present("truth")?);
+        let numbers = |name| optional_field(training, name)?.map(Input::numbers).transpose();
+        let (weights, truth) = (numbers("weights")?, numbers("truth")?);
         let (leaves, values) =
             (training.field("leaves")?.matrix()?, training.field("responses")?.slice()?);
         let bags = out_of_bag(training.field("in_bag_only")?, leaves.nrows(), leaves.ncols())?;

@@ -1,12 +1,14 @@
 //! Reading R's descriptions of trees and the rows that go through them.
 
-use extendr_api::prelude::Robj;
+use std::cell::Cell;
+
+use extendr_api::prelude::{ExternalPtr, Robj};
 use ndarray::ArrayView2;
-use smelt_core::forest::{OutOfBag, Pass, Prediction, Rows, Unseen};
+use smelt_core::forest::{LeafVector, OobLeaves, OutOfBag, Pass, Rows, Unseen};
 use smelt_core::tree::{Seen, Tree};
 use smelt_core::{Control, Error, Frame};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::input::Input;
 use crate::job::run;
 
@@ -55,6 +57,23 @@ impl<'a> PassInput<'a> {
     }
 }
 
+/// A list's field, unless that is absent or `NULL`.
+pub(crate) fn optional_field<'a>(list: Input<'a>, name: &str) -> Outcome<Option<Input<'a>>> {
+    match list.field(name) {
+        Err(Failure::Internal(_)) => Ok(None),
+        field => Ok(field?.given()),
+    }
+}
+
+/// The out-of-bag leaves that growing found. The first pass that reads them takes them, so that their
+/// memory does not wait for R's collector.
+pub(crate) type KnownLeaves = ExternalPtr<Cell<Option<OobLeaves>>>;
+
+pub(crate) fn known_leaves(pass: &Robj) -> Outcome<Option<OobLeaves>> {
+    let pointer = optional_field(Input::of(pass), "oob_leaves")?;
+    Ok(pointer.and_then(|pointer| KnownLeaves::try_from(pointer.to_robj()).ok()?.take()))
+}
+
 pub(crate) fn seen(seen: Input, width: usize) -> Outcome<Vec<Seen>> {
     let (missing, codes) =
         (seen.field("has_missing")?.slice::<i32>()?, seen.field("max_code")?.numbers()?);
@@ -77,8 +96,8 @@ pub(crate) fn out_of_bag(
 }
 
 /// `NULL` for a leaf's value, or the number of classes for their shares.
-pub(crate) fn prediction(classes: &Robj) -> Outcome<Prediction> {
-    Ok(Input::of(classes).optional(Input::count)?.map_or(Prediction::Value, Prediction::Shares))
+pub(crate) fn leaf_vector(classes: &Robj) -> Outcome<LeafVector> {
+    Ok(Input::of(classes).optional(Input::count)?.map_or(LeafVector::Value, LeafVector::Shares))
 }
 
 /// Runs `work` on a pass, or on training rows as R's `out_of_bag_rows()` lays them out.

@@ -1,10 +1,8 @@
 //! Entry points that run rows through a forest.
 
 use extendr_api::prelude::*;
-use ndarray::{Array2, ArrayView2};
-use smelt_core::forest::{
-    self as core, cumulative_hazards, median_times, Count, Means, Rows, Truth,
-};
+use ndarray::{ArrayView2, Axis};
+use smelt_core::forest::{self as core, cumulative_hazards, median_times, Count, Rows, Truth};
 use smelt_core::frame::MISSING_INTEGER;
 use smelt_core::{Control, Error};
 
@@ -12,7 +10,7 @@ use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{gather, matrix_of, positions, vector_of, Output};
-use crate::pass::{on_rows, seen, PassInput, DEPTH};
+use crate::pass::{known_leaves, on_rows, seen, PassInput, DEPTH};
 
 // NULL if every row is ordinary.
 #[extendr]
@@ -25,7 +23,8 @@ fn rust_classify_rows(frame: Robj, seen: Robj, job: Robj) -> Robj {
             core::classify_rows(&frame, &seen, learned_empty, control)
         })?;
         let Some(kinds) = kinds else { return Ok(Robj::from(())) };
-        Ok(list!(kinds = vector_of(&kinds)?, incomplete = positions(&incomplete)).into())
+        Ok(list!(kinds = vector_of(&kinds)?, incomplete = vector_of(&positions(&incomplete))?)
+            .into())
     })
 }
 
@@ -44,6 +43,7 @@ fn resume(mut output: Output<f64>, earlier: &Robj, name: &str) -> Outcome<Output
 #[extendr]
 fn rust_aggregate_votes(pass: Robj, settings: Robj, earlier: Robj, job: Robj) -> Robj {
     reply(|| {
+        let known = known_leaves(&pass)?;
         let (pass, settings) = (PassInput::of(&pass)?, Input::of(&settings));
         let cutoff = settings.field("cutoff")?.slice()?;
         let count = match settings.field("truth")?.given() {
@@ -53,23 +53,24 @@ fn rust_aggregate_votes(pass: Robj, settings: Robj, earlier: Robj, job: Robj) ->
         };
         let mut output =
             resume(Output::matrix(pass.frame.rows(), cutoff.len())?, &earlier, "votes")?;
-        let votes = output.view();
-        let errors = pass
-            .run(&job, DEPTH, |pass, control| core::aggregate_votes(pass, votes, count, control))?;
+        let mut rest = output.values();
+        let votes =
+            Vec::from_iter(cutoff.iter().flat_map(|_| rest.split_off_mut(..pass.frame.rows())));
+        let errors = pass.run(&job, DEPTH, |pass, control| {
+            core::aggregate_votes(pass, known, votes, count, control)
+        })?;
         let (times, winners) = majority_vote(output.view().view(), cutoff)?;
-        let counts = |counts: Array2<f64>| {
-            if counts.is_empty() {
-                Ok(().into())
-            } else {
-                matrix_of(counts.view())
-            }
+        let (wrong, judged) = errors.view().split_at(Axis(1), errors.ncols() / 2);
+        let or_null = |counts: ArrayView2<f64>| match count {
+            Count::Errors(_) => matrix_of(counts),
+            Count::Votes | Count::Winner(_) => Ok(().into()),
         };
         Ok(list!(
             votes = output,
             times = times,
             winners = winners,
-            wrong = counts(errors.wrong)?,
-            judged = counts(errors.judged)?
+            wrong = or_null(wrong)?,
+            judged = or_null(judged)?
         ))
     })
 }
@@ -89,15 +90,16 @@ fn rust_winners(votes: Robj, cutoff: Robj) -> Robj {
 #[extendr]
 fn rust_aggregate_means(pass: Robj, truth: Robj, earlier: Robj, job: Robj) -> Robj {
     reply(|| {
+        let known = known_leaves(&pass)?;
         let (pass, truth) = (PassInput::of(&pass)?, Input::of(&truth).optional(Input::slice)?);
         let start = |name| resume(Output::vector(pass.frame.rows())?, &earlier, name);
         let (mut means, mut times, mut squares) =
             (start("means")?, start("times")?, start("squares")?);
-        let state =
-            Means { means: means.values(), times: times.values(), squares: squares.values() };
-        let rmse = pass
-            .run(&job, DEPTH, |pass, control| core::aggregate_means(pass, state, truth, control))?;
-        Ok(list!(means = means, times = times, squares = squares, rmse = rmse))
+        let totals = [means.values(), times.values(), squares.values()];
+        let rmse = pass.run(&job, DEPTH, |pass, control| {
+            core::aggregate_means(pass, known, totals, truth, control)
+        })?;
+        Ok(list!(means = means, times = times, squares = squares, rmse = vector_of(&rmse)?))
     })
 }
 

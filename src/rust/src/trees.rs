@@ -7,14 +7,15 @@ use smelt_core::tree::{node_means, Node, Recoding, Rule, Tree};
 use crate::failure::reply;
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, positions, raw_list};
+use crate::output::{gather, positions, raw_list, vector_of};
 
-// One entry a node. Positions count from 1, and are 0 in a leaf.
+// One element a node, but for the `levels` of those splits that have any, and the leaves' `entries`.
+// Positions count from 1, and are 0 in a leaf.
 #[extendr]
 fn rust_tree_table(tree: Robj) -> Robj {
     reply(|| {
         let tree = Tree::new(Input::of(&tree).slice()?);
-        let nodes = tree.nodes()?;
+        let (nodes, entries) = (tree.nodes()?, tree.all_entries()?);
         let places = gather(&nodes, |node| match *node {
             Node::Leaf { .. } => (0, 0),
             Node::Split { column, left, .. } => (column as i32 + 1, left as i32 + 1),
@@ -41,12 +42,18 @@ fn rust_tree_table(tree: Robj) -> Robj {
             _ => None,
         });
         Ok(list!(
-            column = gather(&places, |place| place.0),
-            left = gather(&places, |place| place.1),
-            threshold = gather(&thresholds, |threshold| threshold.0),
+            column = vector_of(&gather(&places, |place| place.0))?,
+            left = vector_of(&gather(&places, |place| place.1))?,
+            threshold = vector_of(&gather(&thresholds, |threshold| threshold.0))?,
             missing_right = gather(&thresholds, |threshold| threshold.1),
-            value = node_means(&nodes),
-            has_entries = tree.has_entries()?,
+            value = vector_of(&node_means(&nodes))?,
+            in_bag = vector_of(&tree.covers()?)?,
+            has_entries = !entries.is_empty(),
+            entries = list!(
+                node = vector_of(&gather(&entries, |entry| entry.0 as i32 + 1))?,
+                index = vector_of(&gather(&entries, |entry| entry.1 as i32 + 1))?,
+                value = vector_of(&gather(&entries, |entry| entry.2))?
+            ),
             levels = levels.collect::<smelt_core::Result<List>>()?
         ))
     })
@@ -74,7 +81,7 @@ fn rust_recode(stored: Robj, recoding: Robj, job: Robj) -> Robj {
 
 #[extendr]
 fn rust_split_columns(tree: Robj) -> Robj {
-    reply(|| Ok(positions(&Tree::new(Input::of(&tree).slice()?).split_columns()?)))
+    reply(|| vector_of(&positions(&Tree::new(Input::of(&tree).slice()?).split_columns()?)))
 }
 
 extendr_module! {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::control::ranges;
-use crate::forest::{Pass, Prediction};
+use crate::forest::{LeafVector, Pass};
 use crate::tree::Tree;
 use crate::{memory, Control, Error, Result};
 
@@ -82,7 +82,7 @@ fn descend(
 /// row in turn.
 pub fn partial_dependence(
     pass: Pass,
-    prediction: Prediction,
+    vector: LeafVector,
     grids: &[Grid],
     by_row: bool,
     control: &Control,
@@ -94,10 +94,10 @@ pub fn partial_dependence(
     let columns = Vec::from_iter(columns.iter().map(|column| &column[..]));
     let (stride, points) =
         (grids[0].points.len(), grids.iter().map(|grid| grid.points.len()).product::<usize>());
-    let size = points * prediction.width();
+    let size = points * vector.width();
     let add =
         |tree: Tree, leaf: u32, [firsts, seconds]: [&[u32]; 2], weight: f64, curve: &mut [f64]| {
-            prediction.each(tree, tree.node(leaf)?, |output, value| {
+            vector.each(tree, tree.node(leaf)?, |output, value| {
                 for &second in seconds {
                     let line = &mut curve[output * points + second as usize * stride..];
                     firsts.iter().for_each(|&first| line[first as usize] += weight * value);

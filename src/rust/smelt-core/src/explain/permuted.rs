@@ -2,17 +2,15 @@
 
 use ndarray::{ArrayViewMut3, Axis};
 
-use crate::forest::{Pass, Prediction};
-use crate::tree::{Form, Packed, RowBlock, Tree};
+use crate::forest::{LeafVector, Pass, PermutationWalker};
+use crate::tree::{CompiledForest, Form, RowBlock, Tree};
 use crate::{Control, Error, Result};
 
 /// Fills `out`, which is rows by outputs by sets, with the change in each row's mean prediction when
 /// the columns of a set come from its donor. `sets` has each column's set, or a number past the last.
-///
-/// A row descends once. Only where its donor's value leads the other way is another path followed.
 pub fn permuted_changes(
     pass: Pass,
-    prediction: Prediction,
+    vector: LeafVector,
     sets: &[usize],
     donors: &[usize],
     mut out: ArrayViewMut3<f64>,
@@ -24,69 +22,43 @@ pub fn permuted_changes(
         return Err(Error::Damaged);
     }
     let block = RowBlock::of(pass.frame, Form::Exact, control)?;
-    let row_of = |row: usize| &block.values[row * width..][..width];
-    let size = rows.div_ceil(4 * control.threads()).clamp(16, 4096);
+    let compiled = CompiledForest::new(pass.trees, &block.layout, control)?;
+    let sets = &Vec::from_iter(sets.iter().map(|&set| set.min(count)))[..];
+    let size = rows.div_ceil(4 * control.threads()).clamp(64, 4096);
     control.announce(rows);
-    let tiles = out.axis_chunks_iter_mut(Axis(0), size).enumerate();
-    control.map(tiles, |(index, mut out)| {
-        let (mut times, mut diverted) =
-            (vec![0.0; out.len_of(Axis(0))], Vec::<(usize, u32)>::new());
+    let batches = out.axis_chunks_iter_mut(Axis(0), size).enumerate();
+    let work = |walker: &mut PermutationWalker, (index, mut out): (usize, ArrayViewMut3<f64>)| {
+        let (first, len) = (index * size, out.len_of(Axis(0)));
+        let (mut times, mut places) = (vec![0.0_f64; len], Vec::from_iter(0..len as u32));
+        let mut pairs = Vec::new();
         for (number, &tree) in pass.trees.iter().enumerate() {
             control.check()?;
-            for (place, times) in times.iter_mut().enumerate() {
-                let row = index * size + place;
-                if pass.out_of_bag.is_some_and(|bags| !bags.contains(number, row)) {
-                    continue;
-                }
-                *times += 1.0;
-                let (own, donor) = (row_of(row), row_of(donors[row]));
-                diverted.clear();
-                let leaf = follow(tree, 0, |index, node| {
-                    let (column, right) =
-                        (node.column(), tree.goes_right(node, own[node.column()]));
-                    let set = sets[column];
-                    if set < count
-                        && right != tree.goes_right(node, donor[column])
-                        && diverted.iter().all(|path| path.0 != set)
-                    {
-                        diverted.push((set, index + node.step(!right)));
-                    }
-                    right
-                })?;
-                for &(set, start) in &diverted {
-                    let other = follow(tree, start, |_, node| {
-                        let source = if sets[node.column()] == set { donor } else { own };
-                        tree.goes_right(node, source[node.column()])
-                    })?;
-                    prediction
-                        .each(tree, other, |output, value| out[[place, output, set]] += value);
-                    prediction.each(tree, leaf, |output, value| out[[place, output, set]] -= value);
-                }
+            if let Some(bags) = pass.out_of_bag {
+                bags.list(number, first..first + len, &mut places);
             }
+            places.iter().for_each(|&place| times[place as usize] += 1.0);
+            let rows = places.iter().map(|&place| first + place as usize);
+            pairs.clear();
+            pairs.extend(rows.map(|row| [row as u32, donors[row] as u32]));
+            let (compiled, sets) =
+                (compiled.tree(number), (count, move |column: usize| sets[column]));
+            walker.walk(&compiled, &block, &pairs, sets, |batch, leaves, divergences| {
+                for divergence in divergences {
+                    let (slot, set) = (divergence.slot as usize, divergence.set as usize);
+                    let place = batch[slot][0] as usize - first;
+                    for (leaf, sign) in [(divergence.node, 1.0), (leaves[slot], -1.0)] {
+                        let add = |output, value| out[[place, output, set]] += sign * value;
+                        vector.each(tree, tree.node(leaf)?, add);
+                    }
+                }
+                Ok(())
+            })?;
         }
         for mut changes in out.lanes_mut(Axis(0)) {
-            changes
-                .iter_mut()
-                .zip(&times)
-                .for_each(|(change, times)| *change /= f64::max(*times, 1.0));
+            changes.iter_mut().zip(&times).for_each(|(change, times)| *change /= times.max(1.0));
         }
-        control.advance(times.len());
+        control.advance(len);
         Ok(())
-    })?;
-    Ok(())
-}
-
-#[inline(always)]
-fn follow(
-    tree: Tree,
-    mut index: u32,
-    mut goes_right: impl FnMut(u32, Packed) -> bool,
-) -> Result<Packed> {
-    loop {
-        let node = tree.node(index)?;
-        if node.is_leaf() {
-            return Ok(node);
-        }
-        index += node.step(goes_right(index, node));
-    }
+    };
+    control.fold(batches, PermutationWalker::default, work, drop)
 }

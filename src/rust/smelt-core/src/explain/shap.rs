@@ -9,7 +9,7 @@
 
 use super::quadrature::gauss_legendre;
 use crate::control::ranges;
-use crate::forest::{Pass, Prediction};
+use crate::forest::{LeafVector, Pass};
 use crate::simd::{across_lanes, vectorized, LANES};
 use crate::tree::{Packed, Seen, Tree};
 use crate::{memory, Control, Error, Result};
@@ -67,7 +67,7 @@ const BLANK: Level = Level {
     weights: [1.0; 2],
 };
 
-struct Prepared<'a> {
+struct ShapTree<'a> {
     tree: Tree<'a>,
     covers: Vec<f64>,
     /// The columns that the tree uses.
@@ -78,7 +78,7 @@ struct Prepared<'a> {
     depth: usize,
 }
 
-impl<'a> Prepared<'a> {
+impl<'a> ShapTree<'a> {
     fn new(tree: Tree<'a>, width: usize) -> Result<Self> {
         let (covers, mut columns) = (tree.covers()?, tree.split_columns()?);
         columns.sort_unstable();
@@ -128,9 +128,9 @@ struct Walk {
 /// One tree, one output and some of the points, for a block of rows.
 #[derive(Clone, Copy)]
 struct Problem<'a> {
-    prepared: &'a Prepared<'a>,
+    prepared: &'a ShapTree<'a>,
     seen: Option<&'a [Seen]>,
-    prediction: Prediction,
+    vector: LeafVector,
     output: usize,
     rows: usize,
     points: Curve,
@@ -177,7 +177,7 @@ impl Walk {
             let mut value = 1.0;
             if child.is_leaf() {
                 value = 0.0;
-                problem.prediction.each(tree, child, |output, own| {
+                problem.vector.each(tree, child, |output, own| {
                     value = if output == problem.output { own } else { value }
                 });
                 if value == 0.0 {
@@ -281,23 +281,18 @@ impl Walk {
 }
 
 /// The mean prediction over each tree's in-bag rows, averaged over the trees.
-pub fn expected_values(
-    trees: &[Tree],
-    prediction: Prediction,
-    control: &Control,
-) -> Result<Vec<f64>> {
+pub fn expected_values(trees: &[Tree], vector: LeafVector, control: &Control) -> Result<Vec<f64>> {
     let of_tree = |(): &mut (), &tree: &Tree| {
-        let (covers, mut sums) = (tree.covers()?, vec![0.0; prediction.width()]);
+        let (covers, mut sums) = (tree.covers()?, vec![0.0; vector.width()]);
         for (index, cover) in (0..).zip(&covers) {
             let node = tree.node(index)?;
             if node.is_leaf() {
-                prediction
-                    .each(tree, node, |output, value| sums[output] += cover / covers[0] * value);
+                vector.each(tree, node, |output, value| sums[output] += cover / covers[0] * value);
             }
         }
         Ok(sums)
     };
-    let mut means = vec![0.0; prediction.width()];
+    let mut means = vec![0.0; vector.width()];
     control.fold(
         trees,
         || (),
@@ -314,13 +309,13 @@ pub fn expected_values(
 /// Both are column-major.
 pub fn shap_values(
     pass: Pass,
-    (prediction, output): (Prediction, usize),
+    (vector, output): (LeafVector, usize),
     values: &mut [f64],
     interactions: &mut [f64],
     control: &Control,
 ) -> Result<()> {
     let (rows, width) = (pass.frame.rows(), pass.frame.width());
-    let prepared = control.map(pass.trees, |&tree| Prepared::new(tree, width))?;
+    let prepared = control.map(pass.trees, |&tree| ShapTree::new(tree, width))?;
     let blocks = ranges(rows, BLOCK);
     let tasks =
         Vec::from_iter(blocks.flat_map(|block| {
@@ -328,7 +323,7 @@ pub fn shap_values(
         }));
     let (has_pairs, seen) = (!interactions.is_empty(), pass.unseen.map(|unseen| unseen.seen));
     control.announce(tasks.len());
-    let work = |walk: &mut Walk, (block, trees): (std::ops::Range<usize>, &[Prepared])| {
+    let work = |walk: &mut Walk, (block, trees): (std::ops::Range<usize>, &[ShapTree])| {
         let len = block.len();
         walk.values.resize(width, [0.0; BLOCK]);
         let columns = pass.frame.columns().iter().zip(&mut walk.values);
@@ -344,15 +339,8 @@ pub fn shap_values(
             for part in prepared.points.chunks(LANES) {
                 let (points, point_weights) =
                     (curve(|lane| part[lane].0), curve(|lane| part[lane].1));
-                let problem = Problem {
-                    prepared,
-                    seen,
-                    prediction,
-                    output,
-                    rows: len,
-                    points,
-                    point_weights,
-                };
+                let problem =
+                    Problem { prepared, seen, vector, output, rows: len, points, point_weights };
                 vectorized!(walk.run(problem, &mut pairs))?;
             }
             for (&column, credits) in prepared.columns.iter().zip(&walk.credits) {

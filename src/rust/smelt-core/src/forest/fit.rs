@@ -1,14 +1,22 @@
 //! Growing the trees of a forest.
 
+use std::ops::Range;
+
 use super::importance::{by_column, Contribution, Importance, TreeImportance};
-use super::kind::{Kind, Response};
-use super::oob_impurity::oob_decreases;
+use super::kind::{Kind, OwnedColumn, Response};
+use super::oob_impurity::{OobImpurity, SweepBuffers};
+use super::oob_leaves::OobLeaves;
+use super::pass::Pass;
 use super::permutation::Permuter;
 use super::sampling::OutOfBag;
 use super::settings::{Extras, Settings};
-use crate::rng::{stream, Purpose};
+use crate::control::ranges;
+use crate::rng::{hash, stream, Purpose};
 use crate::tree::{CompiledForest, Form, Grow, GrownTree, RankedFrame, RowBlock, Seen, Tree};
 use crate::{memory, Control, Frame, Result};
+
+/// Trees of fewer rows than this are checked several to a task.
+const TASK_ROWS: usize = 4096;
 
 /// A grown forest.
 #[derive(Debug)]
@@ -19,6 +27,8 @@ pub struct Forest {
     pub nodes: Vec<usize>,
     /// The bits for [`OutOfBag::new`].
     pub out_of_bag: Vec<u8>,
+    /// The leaves of those rows, if importance needed them.
+    pub oob_leaves: Option<OobLeaves>,
     /// The in-bag counts, rows by trees and column-major, if asked for.
     pub in_bag: Vec<i32>,
     /// The importance of each column.
@@ -36,24 +46,31 @@ pub fn fit(
     settings: &Settings,
     control: &Control,
 ) -> Result<Forest> {
-    let Settings { ref trees, is_part, limits, extras, seed, .. } = *settings;
+    let Settings { ref trees, is_part, limits, extras, .. } = *settings;
     let (kind, loss) = (&*response.0, response.0.scoring().loss);
     control.announce(trees.len());
     let ranked = match &settings.ranks {
         Some(ranks) => RankedFrame { frame, ranks: ranks.clone() },
         None => RankedFrame::new(frame, control)?,
     };
-    let mut forest = Forest {
-        trees: Vec::new(),
-        nodes: Vec::new(),
-        out_of_bag: memory::with_capacity(frame.rows().div_ceil(8) * trees.len())?,
-        in_bag: memory::with_capacity(usize::from(extras.in_bag) * frame.rows() * trees.len())?,
-        importance: Importance::new(frame, loss.classes(), extras)?,
-        contributions: Vec::new(),
-        seen: ranked.seen(),
+    let (mut importance, mut contributions) =
+        (Importance::new(frame, loss.classes(), extras)?, Vec::new());
+    let mut count_in = |tree: TreeImportance| {
+        let terms = tree.contributions(loss.classes() + 1);
+        if is_part {
+            contributions.extend(terms)
+        } else {
+            importance.add(terms)
+        }
     };
-    let prepared = Prepared::new(ranked, extras, control)?;
-    let job = Job { rows: frame.rows(), kind, settings, control };
+    let (mut grown, mut nodes, mut oob_leaves) = (Vec::new(), Vec::new(), None::<OobLeaves>);
+    let mut out_of_bag = memory::with_capacity(frame.rows().div_ceil(8) * trees.len())?;
+    let mut in_bag =
+        memory::with_capacity(usize::from(extras.in_bag) * frame.rows() * trees.len())?;
+    let (seen, data) = (ranked.seen(), TrainingData::new(ranked, extras, control)?);
+    let oob_impurity =
+        extras.oob_impurity.then(|| OobImpurity::new(kind, settings.sampler.row_weights()));
+    let trainer = TreeTrainer { rows: frame.rows(), kind, settings, oob_impurity, control };
     control.fold(
         trees.clone(),
         || Worker {
@@ -61,35 +78,39 @@ pub fn fit(
             permuter: Permuter::default(),
             keys: Vec::new(),
         },
-        |worker, index| {
-            let Some(own) =
-                kind.rows_for_tree(frame, &mut stream(seed, Purpose::Synthesize, index))?
-            else {
-                return job.grow(index, &prepared, worker);
-            };
-            let frame = Frame::new(
-                own.iter().map(|column| column.borrow()).collect(),
-                kind.scoring().targets.len(),
-            )?;
-            let prepared = Prepared::new(RankedFrame::new(&frame, control)?, extras, control)?;
-            job.grow(index, &prepared, worker)
-        },
-        |member| {
-            let contributions = member.importance.contributions(loss.classes() + 1);
-            if is_part {
-                forest.contributions.extend(contributions)
-            } else {
-                forest.importance.add(contributions)
+        |worker, index| trainer.train(index, &data, worker),
+        |trained| {
+            count_in(trained.importance);
+            nodes.push(trained.tree.nodes);
+            grown.push(trained.tree.bytes);
+            out_of_bag.extend(trained.out_of_bag);
+            in_bag.extend(trained.in_bag);
+            if let Some(leaves) = trained.oob_leaves {
+                oob_leaves.get_or_insert_default().append(leaves);
             }
-            forest.nodes.push(member.tree.nodes);
-            forest.trees.push(member.tree.bytes);
-            forest.out_of_bag.extend(member.out_of_bag);
-            forest.in_bag.extend(member.in_bag);
             control.advance(1);
         },
     )?;
-    forest.importance.finish(trees.len(), loss.unit());
-    Ok(forest)
+    drop(data);
+    if oob_leaves.is_none() {
+        let stored = Vec::from_iter(grown.iter().map(|bytes| Tree::new(bytes)));
+        oob_leaves =
+            trainer.check(&stored, trees.start, frame, &out_of_bag, control, |decreases| {
+                count_in(TreeImportance { oob_decreases: decreases, ..TreeImportance::default() });
+            })?;
+    }
+    importance.finish(trees.len(), loss.unit());
+    let oob_leaves = oob_leaves.filter(|_| !is_part);
+    Ok(Forest {
+        trees: grown,
+        nodes,
+        out_of_bag,
+        oob_leaves,
+        in_bag,
+        importance,
+        contributions,
+        seen,
+    })
 }
 
 /// The importance that [`fit`] would give, from the contributions of the forest's parts in order.
@@ -106,26 +127,27 @@ pub fn pool_importance(
     Ok(importance)
 }
 
-struct Job<'a> {
+struct TreeTrainer<'a> {
     /// The real rows, which any synthetic ones follow.
     rows: usize,
     kind: &'a dyn Kind,
     settings: &'a Settings,
+    oob_impurity: Option<OobImpurity>,
     control: &'a Control,
 }
 
-/// A frame in the forms that growing and importance read.
-struct Prepared<'a> {
+/// A frame in the forms that growing and permutation read.
+struct TrainingData<'a> {
     ranked: RankedFrame<'a>,
     columns: Vec<u32>,
     by_row: Option<RowBlock<'a>>,
 }
 
-impl<'a> Prepared<'a> {
+impl<'a> TrainingData<'a> {
     fn new(ranked: RankedFrame<'a>, extras: Extras, control: &Control) -> Result<Self> {
-        let descends = extras.permutations > 0 || extras.oob_impurity;
-        let by_row =
-            descends.then(|| RowBlock::of(ranked.frame, Form::Keys, control)).transpose()?;
+        let by_row = (extras.permutations > 0)
+            .then(|| RowBlock::of(ranked.frame, Form::Keys, control))
+            .transpose()?;
         Ok(Self { columns: ranked.varying_columns(), ranked, by_row })
     }
 }
@@ -138,23 +160,49 @@ struct Worker<'a> {
     keys: Vec<u32>,
 }
 
-struct Member {
+struct TrainedTree {
     tree: GrownTree,
     out_of_bag: Vec<u8>,
+    /// Only a tree with rows of its own has found these yet.
+    oob_leaves: Option<OobLeaves>,
     in_bag: Vec<i32>,
     importance: TreeImportance,
 }
 
-impl Job<'_> {
-    fn grow(&self, index: usize, data: &Prepared, worker: &mut Worker) -> Result<Member> {
+impl TreeTrainer<'_> {
+    fn train(&self, index: usize, data: &TrainingData, worker: &mut Worker) -> Result<TrainedTree> {
         let Settings { seed, extras, ref sampler, .. } = *self.settings;
         let counts = sampler.draw(&mut stream(seed, Purpose::Sample, index));
+        let mut rng = stream(seed, Purpose::Synthesize, index);
+        let Some(mut own) = self.kind.rows_for_tree(data.ranked.frame, &mut rng)? else {
+            return self.grow(index, data, &counts, worker);
+        };
+        let frame = Frame::new(own.iter().map(OwnedColumn::borrow).collect(), counts.len())?;
+        let ranked = RankedFrame::new(&frame, self.control)?;
+        let mut trained =
+            self.grow(index, &TrainingData::new(ranked, extras, self.control)?, &counts, worker)?;
+        self.kind.detach_left_out(&mut own, &sampler.evaluated_rows(&counts), &mut rng);
+        let frame = Frame::new(own.iter().map(OwnedColumn::borrow).collect(), counts.len())?;
+        let (tree, bits) = (Tree::new(&trained.tree.bytes), OutOfBag::pack(&counts));
+        let keep = |decreases| trained.importance.oob_decreases = decreases;
+        trained.oob_leaves = self.check(&[tree], index, &frame, &bits, &Control::new(1), keep)?;
+        Ok(trained)
+    }
+
+    fn grow(
+        &self,
+        index: usize,
+        data: &TrainingData,
+        counts: &[u32],
+        worker: &mut Worker,
+    ) -> Result<TrainedTree> {
+        let Settings { seed, extras, ref sampler, .. } = *self.settings;
         let (mut rng, scoring) = (stream(seed, Purpose::Grow, index), self.kind.scoring());
         let mut tree = worker.grower.grow(
             &data.ranked,
             &data.columns,
             scoring.targets,
-            &counts,
+            counts,
             &mut rng,
             self.control,
         )?;
@@ -166,31 +214,53 @@ impl Job<'_> {
         if let Some(shared) = &data.by_row {
             let alone =
                 CompiledForest::new(&[Tree::new(&tree.bytes)], &shared.layout, self.control)?;
-            let compiled = alone.tree(0);
-            let judged = sampler.judged_rows(&counts);
+            let (compiled, rows) = (alone.tree(0), sampler.evaluated_rows(counts));
             let mut own = RowBlock::empty(shared.layout.clone());
             own.keys = std::mem::take(&mut worker.keys);
             if compiled.has_encodings() {
-                let all = extras.oob_impurity.then(|| Vec::from_iter(0..counts.len() as u32));
-                let rows = all.as_ref().unwrap_or(&judged);
-                own.copy_keys(shared, rows)?;
-                compiled.encode(&mut own, rows);
+                own.copy_keys(shared, &rows)?;
+                compiled.encode(&mut own, &rows);
             }
             let block = if compiled.has_encodings() { &own } else { shared };
-            if extras.oob_impurity {
-                importance.oob_decreases =
-                    oob_decreases(&compiled, block, scoring, &counts, &judged)?;
-            }
-            if extras.permutations > 0 {
-                let mut rng = stream(seed, Purpose::Permute, index);
-                importance.permuted =
-                    worker.permuter.measure(&compiled, block, scoring, judged, extras, &mut rng)?;
-            }
+            let mut rng = stream(seed, Purpose::Permute, index);
+            importance.permuted =
+                worker.permuter.measure(&compiled, block, scoring, rows, extras, &mut rng)?;
             worker.keys = own.keys;
         }
         let real = &counts[..self.rows];
         let in_bag =
             real.iter().take(usize::from(extras.in_bag) * self.rows).map(|&count| count as i32);
-        Ok(Member { tree, out_of_bag: OutOfBag::pack(real), in_bag: in_bag.collect(), importance })
+        let (out_of_bag, in_bag) = (OutOfBag::pack(real), in_bag.collect());
+        Ok(TrainedTree { tree, out_of_bag, oob_leaves: None, in_bag, importance })
+    }
+
+    /// Checks the splits of `trees`, from the forest's `first` on, against the rows that their `bits`
+    /// leave out, if that was asked for. Their decreases go to `keep` in order.
+    fn check(
+        &self,
+        trees: &[Tree],
+        first: usize,
+        frame: &Frame,
+        bits: &[u8],
+        control: &Control,
+        keep: impl FnMut(Vec<(u32, f64)>) + Send,
+    ) -> Result<Option<OobLeaves>> {
+        let Some(impurity) = &self.oob_impurity else { return Ok(None) };
+        let bags = OutOfBag::new(bits, frame.rows(), trees.len())?;
+        let pass = Pass { trees, frame, out_of_bag: Some(bags), unseen: None };
+        let leaves = OobLeaves::find(pass, control)?;
+        let sweep = |buffers: &mut _, task: Range<usize>| {
+            let mut all = Vec::new();
+            for index in task {
+                let (tree, seed) = (trees[index], hash(self.settings.seed, (first + index) as u64));
+                let decreases =
+                    impurity.decreases((index, tree), (bags, &leaves), seed, buffers)?;
+                all.extend(by_column(decreases, frame.width()));
+            }
+            Ok(all)
+        };
+        let tasks = ranges(trees.len(), TASK_ROWS.div_ceil(frame.rows()));
+        control.fold(tasks, SweepBuffers::default, sweep, keep)?;
+        Ok(Some(leaves))
     }
 }

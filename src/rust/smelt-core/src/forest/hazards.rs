@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::f64::consts::LN_2;
 use std::ops::Range;
 
-use super::landings::{Landing, Landings, Reads, Rows};
+use super::assignments::{Assignment, Assignments, Reads, Rows};
 use crate::frame::MISSING;
 use crate::tree::{Entry, Tree};
 use crate::{memory, Control, Error, Result};
@@ -26,10 +26,10 @@ impl LongLeaves {
     /// Where in `entries` the leaf lies, which `add` appends the first time.
     fn find(
         &mut self,
-        landing: Landing,
+        assignment: Assignment,
         add: impl FnOnce(&mut Vec<Entry>) -> Result<()>,
     ) -> Result<Range<usize>> {
-        let key = (landing.tree, landing.leaf);
+        let key = (assignment.tree, assignment.leaf);
         if let Some(range) = self.ranges.get(&key) {
             return Ok(range.clone());
         }
@@ -42,10 +42,10 @@ impl LongLeaves {
 
 fn jumps<'a>(
     trees: &[Tree<'a>],
-    landing: Landing,
+    assignment: Assignment,
 ) -> Result<impl ExactSizeIterator<Item = Entry> + 'a> {
-    let tree = *trees.get(landing.tree as usize).ok_or(Error::Damaged)?;
-    Ok(tree.entries(tree.node(landing.leaf)?))
+    let tree = *trees.get(assignment.tree as usize).ok_or(Error::Damaged)?;
+    Ok(tree.entries(tree.node(assignment.leaf)?))
 }
 
 /// Each row's cumulative hazard at `columns` ascending times, row by row. `first_column` has, for
@@ -57,11 +57,11 @@ pub fn cumulative_hazards(
     control: &Control,
 ) -> Result<Vec<f64>> {
     let column_of = |time: u32| first_column.get(time as usize).copied().ok_or(Error::Damaged);
-    let hazards = |long: &mut LongLeaves, _, landings: Landings, out: &mut [f64]| {
+    let hazards = |long: &mut LongLeaves, _, assignments: Assignments, out: &mut [f64]| {
         out.fill(0.0);
-        let trees = landings.trees() as f64;
-        landings.each(|landing| {
-            let (jumps, share) = (jumps(rows.trees(), landing)?, landing.weight / trees);
+        let trees = assignments.trees() as f64;
+        assignments.each(|assignment| {
+            let (jumps, share) = (jumps(rows.trees(), assignment)?, assignment.weight / trees);
             let mut add = |column: usize, jump: f64| {
                 out.get_mut(column).into_iter().for_each(|out| *out += jump * share);
             };
@@ -70,7 +70,7 @@ pub fn cumulative_hazards(
                     .into_iter()
                     .try_for_each(|(time, jump)| column_of(time).map(|column| add(column, jump)));
             }
-            let by_column = long.find(landing, |entries| {
+            let by_column = long.find(assignment, |entries| {
                 let start = entries.len();
                 memory::reserve_more(entries, columns + 1)?;
                 for (time, jump) in jumps {
@@ -135,13 +135,14 @@ impl Curve {
         Self { long, searches: Vec::new(), short_jumps, short: Vec::new() }
     }
 
-    fn load(&mut self, trees: &[Tree], landings: Landings) -> Result<()> {
+    fn load(&mut self, trees: &[Tree], assignments: Assignments) -> Result<()> {
         self.searches.clear();
         self.short.clear();
-        landings.each(|landing| {
-            let (jumps, share) = (jumps(trees, landing)?, landing.weight / landings.trees() as f64);
+        assignments.each(|assignment| {
+            let (jumps, share) =
+                (jumps(trees, assignment)?, assignment.weight / assignments.trees() as f64);
             if jumps.len() > LONG_LEAF {
-                let range = self.long.find(landing, |entries| {
+                let range = self.long.find(assignment, |entries| {
                     let start = entries.len();
                     memory::reserve_more(entries, jumps.len())?;
                     entries.extend(jumps);
@@ -190,8 +191,8 @@ fn accumulate(jumps: &mut [Entry]) {
 
 /// For each row, which of so many `event_times`, from 0, its chance of survival falls to a half at.
 pub fn median_times(rows: Rows, event_times: usize, control: &Control) -> Result<Vec<f64>> {
-    let median = |curve: &mut Curve, _, landings: Landings, out: &mut [f64]| {
-        curve.load(rows.trees(), landings)?;
+    let median = |curve: &mut Curve, _, assignments: Assignments, out: &mut [f64]| {
+        curve.load(rows.trees(), assignments)?;
         out[0] = curve.time_of(LN_2).map_or(MISSING, f64::from);
         Ok(())
     };

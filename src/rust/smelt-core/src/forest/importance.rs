@@ -27,7 +27,7 @@ pub(super) fn by_column(decreases: Vec<(u32, f64)>, columns: usize) -> Vec<(u32,
 pub type Contribution = [f64; 4];
 
 #[derive(Clone, Copy)]
-enum Measure {
+enum Term {
     Impurity,
     OobImpurity,
     Permutation,
@@ -37,20 +37,20 @@ enum Measure {
 impl TreeImportance {
     /// As plain numbers, so that another process can add them up in the same order.
     pub(super) fn contributions(&self, measures: usize) -> impl Iterator<Item = Contribution> + '_ {
-        let term = |kind: Measure, place: usize, column: u32, value: f64| {
+        let term = |kind: Term, place: usize, column: u32, value: f64| {
             [kind as u8 as f64, place as f64, column.into(), value]
         };
         let of_kind = |kind| move |&(column, value): &(u32, f64)| term(kind, 0, column, value);
         let Permuted { columns, rises, by_row } = &self.permuted;
         let rises = rises.iter().enumerate().map(move |(index, &rise)| {
-            term(Measure::Permutation, index % measures, columns[index / measures], rise)
+            term(Term::Permutation, index % measures, columns[index / measures], rise)
         });
         let local = by_row
             .iter()
-            .map(move |&(row, column, rise)| term(Measure::Local, row as usize, column, rise));
-        let decreases = self.decreases.iter().map(of_kind(Measure::Impurity));
+            .map(move |&(row, column, rise)| term(Term::Local, row as usize, column, rise));
+        let decreases = self.decreases.iter().map(of_kind(Term::Impurity));
         decreases
-            .chain(self.oob_decreases.iter().map(of_kind(Measure::OobImpurity)))
+            .chain(self.oob_decreases.iter().map(of_kind(Term::OobImpurity)))
             .chain(rises)
             .chain(local)
     }
@@ -89,18 +89,17 @@ impl Importance {
         let width = self.impurity.len();
         for [kind, place, column, value] in contributions {
             let cell = place as usize * width + column as usize;
-            match [Measure::Impurity, Measure::OobImpurity, Measure::Permutation, Measure::Local]
-                [kind as usize]
+            match [Term::Impurity, Term::OobImpurity, Term::Permutation, Term::Local][kind as usize]
             {
-                Measure::Impurity => self.impurity[cell] += value,
-                Measure::OobImpurity => self.oob_impurity[cell] += value,
-                Measure::Permutation => {
+                Term::Impurity => self.impurity[cell] += value,
+                Term::OobImpurity => self.oob_impurity[cell] += value,
+                Term::Permutation => {
                     self.permutation[cell] += value;
                     self.permutation_error[cell] += value * value;
                 }
                 // Synthetic rows lie past the end.
-                Measure::Local if cell >= self.local.len() => {}
-                Measure::Local => self.local[cell] += value,
+                Term::Local if cell >= self.local.len() => {}
+                Term::Local => self.local[cell] += value,
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayViewMut2, Axis};
 
-use super::pass::{Pass, Tiling, Visit};
+use super::pass::{Pass, PreparedPass, Visit};
 use crate::tree::{Reach, Tile, Tree};
 use crate::{Control, Result};
 
@@ -38,21 +38,21 @@ fn fill<T: Send>(
     control: &Control,
     describe: impl Fn(Tree, &[Reach]) -> Result<T> + Sync,
 ) -> Result<()> {
-    let tiling = Tiling::new(pass, control)?;
-    let size = tiling.tile_rows(control.threads());
-    let tiles = out.axis_chunks_iter_mut(Axis(0), size).enumerate();
-    let work = |tile: &mut _, (index, mut out): (usize, ArrayViewMut2<T>)| {
+    let prepared = PreparedPass::new(pass, control)?;
+    let size = prepared.batch_rows(control.threads());
+    let batches = out.axis_chunks_iter_mut(Axis(0), size).enumerate();
+    let work = |batch: &mut _, (index, mut out): (usize, ArrayViewMut2<T>)| {
         let rows = index * size..index * size + out.nrows();
-        tiling.visit(tile, rows, control, |Visit { tree, rows, leaves, divided }| {
+        prepared.visit(batch, rows, control, |Visit { tree, rows, leaves, fractional }| {
             for &row in &*rows {
                 let whole = Reach { leaf: leaves[row as usize], weight: 1.0 };
                 out[[row as usize, tree]] = describe(pass.trees[tree], &[whole])?;
             }
-            divided.each(|row, reached| {
+            fractional.each(|row, reached| {
                 out[[row, tree]] = describe(pass.trees[tree], reached)?;
                 Ok(())
             })
         })
     };
-    control.fold(tiles, Tile::default, work, drop)
+    control.fold(batches, Tile::default, work, drop)
 }

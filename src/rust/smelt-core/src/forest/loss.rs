@@ -1,4 +1,4 @@
-//! How one tree's predictions are judged, for importance.
+//! How one tree's predictions are evaluated, for importance.
 
 /// The error of a tree.
 #[derive(Debug, Clone, Copy)]

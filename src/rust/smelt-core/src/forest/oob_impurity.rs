@@ -1,59 +1,155 @@
 //! The decrease in impurity, checked on rows that the tree never saw.
 //!
-//! A split's decrease in squared error or Gini impurity is a weight times the
-//! squared difference between its children's means. Here one of those two
-//! factors comes from the out-of-bag rows (after Zhou and Hooker, 2021). For a
-//! column that holds no signal the factors are independent, so the product is 0
-//! on average however many ways the column can be split.
+//! A split's decrease in squared error or Gini impurity is a weight times the squared difference
+//! between its children's means. Here one of those two factors comes from the leaves, and the other
+//! from the out-of-bag rows (after Zhou and Hooker, 2021). For a column that holds no signal the
+//! factors are independent, so the product is 0 on average however many ways the column can be split.
+//!
+//! More than seven classes share seven sums, under signs that each tree draws. Products of different
+//! classes then cancel on average, and a node's cost does not grow with the classes.
 
-use super::loss::{Loss, Scoring};
-use crate::tree::{descend, CompiledTree, Node, RowBlock};
-use crate::{Error, Result};
+use super::kind::Kind;
+use super::leaf_vector::LeafVector;
+use super::oob_leaves::OobLeaves;
+use super::sampling::OutOfBag;
+use crate::rng::hash;
+use crate::tree::{Packed, Tree};
+use crate::{memory, Result};
 
-/// The column and the decrease of every split that has out-of-bag rows on both sides.
-pub(super) fn oob_decreases(
-    compiled: &CompiledTree,
-    block: &RowBlock,
-    scoring: Scoring,
-    counts: &[u32],
-    judged: &[u32],
-) -> Result<Vec<(u32, f64)>> {
-    let nodes = compiled.tree.nodes()?;
-    let mut leaves = vec![0; counts.len()];
-    descend(compiled, block, &Vec::from_iter(0..counts.len() as u32), &mut leaves)?;
+/// What a kind's leaves are checked against.
+pub(crate) struct Observed {
+    /// What a leaf predicts.
+    pub(crate) vector: LeafVector,
+    /// That is multiplied by this, to be in the unit of `outcomes`.
+    pub(crate) scale: f64,
+    /// Each row's class where leaves hold shares, and otherwise its number.
+    pub(crate) outcomes: Vec<f64>,
+}
 
-    // For each node, in bag and then out of bag: a weight, and a sum for each class.
-    let half = 1 + scoring.loss.classes().max(1);
-    let mut sums = vec![0.0; nodes.len() * 2 * half];
-    let in_bag = (0..counts.len()).filter(|&row| counts[row] > 0);
-    for row in in_bag.chain(judged.iter().map(|&row| row as usize)) {
-        let sums = &mut sums[(2 * leaves[row] as usize + usize::from(counts[row] == 0)) * half..];
-        let (weight, target) = (f64::from(counts[row].max(1)), scoring.targets[row]);
-        sums[0] += weight;
-        match scoring.loss {
-            Loss::Misclassification { .. } => sums[1 + target as usize] += weight,
-            Loss::Squared { per_unit } => {
-                sums[1] += weight * (target * per_unit - scoring.targets[0] * per_unit)
-            }
-            Loss::Discordance => return Err(Error::internal("the loss is no impurity")),
-        }
-    }
+/// A row's weight, and that times the one element of its outcome that is not zero.
+#[derive(Clone, Copy)]
+struct Observation {
+    weight: f32,
+    place: u32,
+    weighted: f64,
+}
 
-    let mut decreases = Vec::new();
-    for (index, node) in nodes.iter().enumerate().rev() {
-        let Node::Split { column, left, .. } = *node else {
-            continue;
+pub(super) struct OobImpurity {
+    vector: LeafVector,
+    scale: f64,
+    rows: Vec<Observation>,
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub(super) struct SweepBuffers {
+    rows: Vec<u32>,
+    leaves: Vec<u32>,
+    /// A tree's splits in order, and then its leaves.
+    nodes: Vec<u32>,
+    /// For each element of a leaf's vector, its sum and its sign.
+    places: Vec<(usize, f64)>,
+    sums: Vec<f64>,
+}
+
+impl OobImpurity {
+    /// The rows' `weights`, if any, are 1 on average.
+    pub(super) fn new(kind: &dyn Kind, weights: Option<&[f64]>) -> Self {
+        let Observed { vector, scale, outcomes } = kind.observed(weights);
+        let observe = |(row, outcome): (usize, f64)| {
+            let weight = weights.map_or(1.0, |weights| weights[row] as f32);
+            let (place, value) = match vector {
+                LeafVector::Value => (0, outcome),
+                LeafVector::Shares(_) => (outcome as u32, 1.0),
+            };
+            Observation { weight, place, weighted: f64::from(weight) * value }
         };
-        let (earlier, children) = sums.split_at_mut(left * 2 * half);
-        let (a, b) = children.split_at(2 * half);
-        for (parent, (a, b)) in earlier[index * 2 * half..].iter_mut().zip(a.iter().zip(b)) {
-            *parent = a + b;
-        }
-        if [a[0], b[0], a[half], b[half]].iter().all(|&weight| weight > 0.0) {
-            let gap = |bag: usize, sum: usize| a[bag + sum] / a[bag] - b[bag + sum] / b[bag];
-            let agreement: f64 = (1..half).map(|sum| gap(0, sum) * gap(half, sum)).sum();
-            decreases.push((column as u32, agreement * a[0] * b[0] / (a[0] + b[0])));
+        Self { vector, scale, rows: outcomes.into_iter().enumerate().map(observe).collect() }
+    }
+
+    /// The column and the decrease of every split of a tree, which lies at `index` in `bags` and
+    /// `known`. `seed` is its own.
+    pub(super) fn decreases(
+        &self,
+        (index, tree): (usize, Tree),
+        (bags, known): (OutOfBag, &OobLeaves),
+        seed: u64,
+        buffers: &mut SweepBuffers,
+    ) -> Result<Vec<(u32, f64)>> {
+        bags.list(index, 0..self.rows.len(), &mut buffers.rows);
+        known.read(index, tree, 0, buffers.rows.len(), &mut buffers.leaves)?;
+        match self.vector.width() {
+            1 => self.sweep::<2>(tree, seed, buffers),
+            2 | 3 => self.sweep::<4>(tree, seed, buffers),
+            _ => self.sweep::<8>(tree, seed, buffers),
         }
     }
-    Ok(decreases)
+
+    /// Each node has, in bag and out of bag, `N` sums, of which the first is its weight.
+    fn sweep<const N: usize>(
+        &self,
+        tree: Tree,
+        seed: u64,
+        buffers: &mut SweepBuffers,
+    ) -> Result<Vec<(u32, f64)>> {
+        let SweepBuffers { rows, leaves, nodes, places, sums } = buffers;
+        let sign = |place: usize| 1.0 - 2.0 * (hash(seed, place as u64) & 1) as f64;
+        places.clear();
+        places.extend((0..self.vector.width()).map(|place| (1 + place % (N - 1), sign(place))));
+        let [split_nodes, leaf_nodes] = splits_and_leaves(tree, nodes)?;
+        let len = (split_nodes.len() + leaf_nodes.len()) * 2 * N;
+        sums.clear();
+        memory::reserve_more(sums, len)?;
+        sums.resize(len, 0.0);
+        let sums = sums.as_chunks_mut::<N>().0.as_chunks_mut::<2>().0;
+
+        for &index in leaf_nodes {
+            let (leaf, [in_bag, _]) = (tree.node(index)?, &mut sums[index as usize]);
+            let count = f64::from(leaf.in_bag_count());
+            in_bag[0] = count;
+            self.vector.each(tree, leaf, |place, value| {
+                let (sum, sign) = places[place];
+                in_bag[sum % N] += value * self.scale * sign * count;
+            });
+        }
+        for (&row, &leaf) in rows.iter().zip(&*leaves) {
+            let (row, [_, out_of_bag]) = (self.rows[row as usize], &mut sums[leaf as usize]);
+            let (sum, sign) = places[row.place as usize];
+            out_of_bag[0] += f64::from(row.weight);
+            out_of_bag[sum % N] += row.weighted * sign;
+        }
+        // In breadth-first order, the children of the splits follow the root in pairs.
+        let decrease = |(order, &index): (usize, &u32)| {
+            let (left, right) = (sums[2 * order + 1], sums[2 * order + 2]);
+            sums[index as usize] =
+                std::array::from_fn(|bag| std::array::from_fn(|at| left[bag][at] + right[bag][at]));
+            let column = tree.node(index).map_or(0, Packed::column);
+            (column as u32, checked_decrease(left, right))
+        };
+        Ok(split_nodes.iter().enumerate().rev().map(decrease).collect())
+    }
+}
+
+/// The indices of a tree's splits, in order, and of its leaves.
+fn splits_and_leaves<'a>(tree: Tree, buffer: &'a mut Vec<u32>) -> Result<[&'a [u32]; 2]> {
+    buffer.resize(buffer.len().max(2 * tree.capacity()), 0);
+    let (splits, leaves) = buffer.split_at_mut(tree.capacity());
+    let (mut split_count, mut leaf_count) = (0, 0);
+    while leaf_count <= split_count {
+        let index = (split_count + leaf_count) as u32;
+        let is_leaf = tree.node(index)?.is_leaf();
+        (splits[split_count], leaves[leaf_count]) = (index, index);
+        split_count += usize::from(!is_leaf);
+        leaf_count += usize::from(is_leaf);
+    }
+    Ok([&splits[..split_count], &leaves[..leaf_count]])
+}
+
+/// A side whose out-of-bag rows weigh less than one ordinary row counts in proportion, so that a row
+/// of a tiny weight is nearly a removed one.
+#[inline(always)]
+fn checked_decrease<const N: usize>(left: [[f64; N]; 2], right: [[f64; N]; 2]) -> f64 {
+    let gap = |bag: usize, at: usize| left[bag][at] * right[bag][0] - right[bag][at] * left[bag][0];
+    let agreement: f64 = (1..N).map(|at| gap(0, at) * gap(1, at)).sum();
+    agreement / ((left[0][0] + right[0][0]) * left[1][0].max(1.0) * right[1][0].max(1.0))
 }

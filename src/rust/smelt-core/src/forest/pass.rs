@@ -1,11 +1,11 @@
-//! Running a cache-sized tile of rows through every tree.
+//! Running a cache-sized batch of rows through every tree.
 
 use std::ops::Range;
 
 use super::sampling::OutOfBag;
 use crate::frame::MISSING_INTEGER;
 use crate::simd::{has_missing, vectorized};
-use crate::tree::{reach_leaves, Packed, Reach, Route, Seen, Tile, Tree};
+use crate::tree::{reach_leaves, Reach, Route, Seen, Tile, Tree};
 use crate::{Column, Control, Frame, Result};
 
 /// Trees applied to the rows of a frame.
@@ -36,7 +36,7 @@ pub enum RowKind {
     /// It reaches one leaf of each.
     Ordinary,
     /// It has an unseen value, and is divided among leaves.
-    Divided,
+    Fractional,
     /// It has no value at all, and meets none.
     Empty,
 }
@@ -83,7 +83,7 @@ pub fn classify_rows(
         let mut is_incomplete = false;
         for (kind, &value) in kinds.iter_mut().zip(&*frame.columns()[column].to_real()) {
             if *kind != RowKind::Empty && seen[column].lacks(value) {
-                (*kind, is_incomplete) = (RowKind::Divided, is_incomplete || value.is_nan());
+                (*kind, is_incomplete) = (RowKind::Fractional, is_incomplete || value.is_nan());
             }
         }
         incomplete.extend(is_incomplete.then_some(column));
@@ -91,39 +91,7 @@ pub fn classify_rows(
     Ok((Some(kinds.into_iter().map(|kind| kind as u8).collect()), incomplete))
 }
 
-/// The numbers that a leaf predicts.
-#[derive(Debug, Clone, Copy)]
-pub enum Prediction {
-    /// Its value.
-    Value,
-    /// Its share of each of so many classes.
-    Shares(usize),
-}
-
-impl Prediction {
-    /// How many numbers there are.
-    pub fn width(self) -> usize {
-        match self {
-            Self::Value => 1,
-            Self::Shares(classes) => classes,
-        }
-    }
-
-    /// Calls `visit` with the place and the value of each that is not zero.
-    #[inline(always)]
-    pub(crate) fn each(self, tree: Tree, leaf: Packed, mut visit: impl FnMut(usize, f64)) {
-        match self {
-            Self::Value => visit(0, leaf.value()),
-            Self::Shares(classes) if leaf.has_entries() => {
-                let entries = tree.entries(leaf).filter(|entry| (entry.0 as usize) < classes);
-                entries.for_each(|(class, share)| visit(class as usize, share));
-            }
-            Self::Shares(classes) => visit((leaf.value() as usize).min(classes - 1), 1.0),
-        }
-    }
-}
-
-/// One tree's leaves for a tile's rows.
+/// One tree's leaves for a batch's rows.
 pub(super) struct Visit<'a> {
     pub(super) tree: usize,
     /// The ordinary rows that the tree sees. One that is removed sees no further tree, unless the
@@ -131,25 +99,25 @@ pub(super) struct Visit<'a> {
     pub(super) rows: &'a mut Vec<u32>,
     /// Their leaves, indexed by row.
     pub(super) leaves: &'a [u32],
-    pub(super) divided: Divided<'a>,
+    pub(super) fractional: Fractional<'a>,
 }
 
-/// A tile's divided rows in one tree. Each may reach every leaf, so they are found one at a time.
-pub(super) struct Divided<'a> {
-    tiling: &'a Tiling<'a>,
+/// A batch's fractional rows in one tree. Each may reach every leaf, so they are found one at a time.
+pub(super) struct Fractional<'a> {
+    prepared: &'a PreparedPass<'a>,
     control: &'a Control,
     tree: usize,
-    /// Each one's place in the tile, and its values.
+    /// Each one's place in the batch, and its values.
     rows: &'a [(u32, Vec<f64>)],
     reached: &'a mut Vec<Reach>,
 }
 
-impl Divided<'_> {
+impl Fractional<'_> {
     /// Calls `visit` with each row and its leaves.
     pub(super) fn each(self, mut visit: impl FnMut(usize, &[Reach]) -> Result<()>) -> Result<()> {
         for (row, values) in self.rows {
             self.control.check()?;
-            self.tiling.reach(self.tree, values, self.reached)?;
+            self.prepared.reach(self.tree, values, self.reached)?;
             visit(*row as usize, self.reached)?;
         }
         Ok(())
@@ -157,35 +125,36 @@ impl Divided<'_> {
 }
 
 /// A [`Pass`] whose trees are ready for its rows.
-pub(super) struct Tiling<'a> {
+pub(super) struct PreparedPass<'a> {
     pass: Pass<'a>,
     route: Route<'a>,
     /// Each tree's in-bag counts by node, if any row is divided.
     covers: Vec<Vec<f64>>,
 }
 
-impl<'a> Tiling<'a> {
+impl<'a> PreparedPass<'a> {
     pub(super) fn new(pass: Pass<'a>, control: &Control) -> Result<Self> {
         control.announce(pass.frame.rows());
         let route = Route::new(pass.trees, pass.frame, pass.out_of_bag.is_some(), control)?;
         let divides =
-            pass.unseen.is_some_and(|unseen| unseen.kinds.contains(&(RowKind::Divided as u8)));
+            pass.unseen.is_some_and(|unseen| unseen.kinds.contains(&(RowKind::Fractional as u8)));
         let covers = control
             .map(&pass.trees[..usize::from(divides) * pass.trees.len()], |tree| tree.covers())?;
         Ok(Self { pass, route, covers })
     }
 
-    /// The rows of a tile, if the work is to be shared among `threads`.
-    pub(super) fn tile_rows(&self, threads: usize) -> usize {
+    /// The rows of a batch, if the work is to be shared among `threads`.
+    pub(super) fn batch_rows(&self, threads: usize) -> usize {
         self.route.tile_rows(self.pass.frame, threads)
     }
 
     /// The values of a row of the frame, if it is divided.
-    pub(super) fn divided_values(&self, row: usize) -> Option<Vec<f64>> {
-        (self.pass.unseen?.kinds[row] == RowKind::Divided as u8).then(|| self.pass.frame.row(row))
+    pub(super) fn fractional_values(&self, row: usize) -> Option<Vec<f64>> {
+        (self.pass.unseen?.kinds[row] == RowKind::Fractional as u8)
+            .then(|| self.pass.frame.row(row))
     }
 
-    /// Fills `reached` with the leaves in one `tree` of a divided row with these `values`.
+    /// Fills `reached` with the leaves in one `tree` of a fractional row with these `values`.
     pub(super) fn reach(
         &self,
         tree: usize,
@@ -196,39 +165,39 @@ impl<'a> Tiling<'a> {
         reach_leaves(self.pass.trees[tree], &self.covers[tree], seen, values, reached)
     }
 
-    /// Calls `visit` for each tree in turn. There may be at most [`Self::tile_rows`] of `rows`.
+    /// Calls `visit` for each tree in turn. There may be at most [`Self::batch_rows`] of `rows`.
     pub(super) fn visit(
         &self,
-        tile: &mut Tile<'a>,
+        batch: &mut Tile<'a>,
         rows: Range<usize>,
         control: &Control,
         mut visit: impl FnMut(Visit) -> Result<()>,
     ) -> Result<()> {
-        self.route.load(self.pass.frame, rows.clone(), tile)?;
-        let (mut divided_rows, mut reached) = (Vec::new(), Vec::new());
+        self.route.load(self.pass.frame, rows.clone(), batch)?;
+        let (mut fractional_rows, mut reached) = (Vec::new(), Vec::new());
         if let Some(unseen) = self.pass.unseen {
             let with_values =
-                |&row: &u32| Some((row, self.divided_values(rows.start + row as usize)?));
-            divided_rows.extend(tile.rows.iter().filter_map(with_values));
+                |&row: &u32| Some((row, self.fractional_values(rows.start + row as usize)?));
+            fractional_rows.extend(batch.rows.iter().filter_map(with_values));
             let kinds = &unseen.kinds[rows.clone()];
-            tile.rows.retain(|&row| kinds[row as usize] == RowKind::Ordinary as u8);
+            batch.rows.retain(|&row| kinds[row as usize] == RowKind::Ordinary as u8);
         }
         for index in 0..self.pass.trees.len() {
             control.check()?;
             if let Some(out_of_bag) = self.pass.out_of_bag {
-                out_of_bag.list(index, rows.clone(), &mut tile.rows);
+                out_of_bag.list(index, rows.clone(), &mut batch.rows);
             }
-            if self.pass.out_of_bag.is_some() || !tile.rows.is_empty() {
-                self.route.find_leaves(self.pass.trees, index, tile)?;
+            if self.pass.out_of_bag.is_some() || !batch.rows.is_empty() {
+                self.route.find_leaves(self.pass.trees, index, batch)?;
             }
-            let divided = Divided {
-                tiling: self,
+            let fractional = Fractional {
+                prepared: self,
                 control,
                 tree: index,
-                rows: &divided_rows,
+                rows: &fractional_rows,
                 reached: &mut reached,
             };
-            visit(Visit { tree: index, rows: &mut tile.rows, leaves: &tile.leaves, divided })?;
+            visit(Visit { tree: index, rows: &mut batch.rows, leaves: &batch.leaves, fractional })?;
         }
         control.advance(rows.len());
         Ok(())

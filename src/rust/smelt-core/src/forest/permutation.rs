@@ -1,22 +1,16 @@
 //! Permutation importance of one tree.
 //!
-//! Each out-of-bag row has a donor, from one uniform permutation that serves
-//! every column. The row descends once. Where its donor's value would turn the
-//! other way, a path starts, and only paths are followed further.
+//! Each out-of-bag row has a donor, from one uniform permutation that serves every column.
+
+use std::mem::take;
 
 use super::concordance::concordance;
 use super::loss::{Loss, Scoring};
+use super::permutation_walker::{Divergence, PermutationWalker, BATCH};
 use super::settings::Extras;
-use crate::memory::prefetch;
 use crate::rng::{below, draw_to_front, Rng};
-use crate::tree::{walk, with_traversal, CompiledTree, RowBlock, Traversal, Tree, Urgency, Walker};
+use crate::tree::{CompiledTree, RowBlock, Tree};
 use crate::Result;
-
-/// Rows that descend together.
-const BATCH: usize = 64;
-
-/// Rows of the next batch that are loaded while this one descends two levels.
-const ROWS_A_PASS: usize = 6;
 
 /// The rises in one tree's error.
 #[derive(Debug, Default)]
@@ -28,42 +22,9 @@ pub(super) struct Permuted {
     pub(super) by_row: Vec<(u32, u32, f64)>,
 }
 
-/// A row of the batch on its way down, with one column taken from its donor.
-#[derive(Debug, Clone, Copy)]
-#[repr(C, align(32))]
-struct PermutedPath<Row> {
-    /// The row and its donor.
-    rows: [Row; 2],
-    node: u32,
-    column: u32,
-    /// Its [`Divergence`].
-    id: usize,
-}
-
-impl<R: Traversal> Walker<R> for PermutedPath<R::Row> {
-    #[inline(always)]
-    fn place(&mut self) -> &mut u32 {
-        &mut self.node
-    }
-
-    #[inline(always)]
-    fn row(&self, node: R::Node) -> R::Row {
-        self.rows[usize::from(R::column(node) as u32 == self.column)]
-    }
-}
-
-/// A place where a donor's value leads elsewhere.
-#[derive(Debug, Clone, Copy, Default)]
-struct Divergence {
-    slot: u32,
-    column: u32,
-    /// The other child at first, and in the end the leaf below it.
-    node: u32,
-}
-
 /// What the tree says of a row as it is.
 #[derive(Debug, Clone, Copy, Default)]
-struct Outcome {
+struct Unpermuted {
     target: f64,
     value: f64,
     loss: f64,
@@ -74,12 +35,7 @@ struct Outcome {
 pub(super) struct Permuter {
     /// Each out-of-bag row and its donor.
     pairs: Vec<[u32; 2]>,
-    /// The first `found` are those of the current batch.
-    divergences: Vec<Divergence>,
-    found: usize,
-    /// For each row of the batch, a bit for each column that has left its path.
-    diverted: Vec<u64>,
-    leaves: Vec<u32>,
+    walker: PermutationWalker,
     /// Column by class; all zero between trees.
     sums: Vec<f64>,
     /// Under a loss that is no sum over rows: each row's prediction, in the order of the pairs, and
@@ -105,34 +61,24 @@ impl Permuter {
         }
         self.sums.resize(block.layout.frame.width() * groups, 0.0);
         let mut result = Permuted::default();
-        let mut pairs = std::mem::take(&mut self.pairs);
+        let (mut pairs, mut walker) = (take(&mut self.pairs), take(&mut self.walker));
         for _ in 0..extras.permutations {
             pair_up(&mut rows, rng, &mut pairs);
-            with_traversal!(compiled, block, |traversal| {
-                let mut paths = Vec::new();
-                for (index, batch) in pairs.chunks(BATCH).enumerate() {
-                    let upcoming =
-                        pairs.iter().skip((index + 1) * BATCH).take(BATCH).map(|pair| pair[1]);
-                    batch.iter().for_each(|&[row, _]| prefetch(scoring.targets, row as usize));
-                    self.find_divergences(
-                        traversal,
-                        block.layout.frame.width(),
-                        batch,
-                        upcoming,
-                        &mut paths,
-                    );
-                    self.leaves.iter().for_each(|&leaf| compiled.tree.prefetch(leaf));
-                    let arrive = |path: PermutedPath<_>| self.divergences[path.id].node = path.node;
-                    // SAFETY: every path starts where a step led.
-                    unsafe { walk(traversal, compiled.tree.capacity(), &mut paths, arrive) }?;
-                    self.score(compiled.tree, scoring, batch, extras, &mut result)?;
-                }
-            });
+            let columns = (block.layout.frame.width(), |column| column);
+            walker.walk(compiled, block, &pairs, columns, |batch, leaves, divergences| {
+                self.score(
+                    compiled.tree,
+                    scoring,
+                    (batch, leaves, divergences),
+                    extras,
+                    &mut result,
+                )
+            })?;
             if matches!(scoring.loss, Loss::Discordance) {
                 self.add_discordances(scoring.targets, &pairs);
             }
         }
-        self.pairs = pairs;
+        (self.pairs, self.walker) = (pairs, walker);
         let mean = |sum: f64, size: f64| sum / size.max(1.0) / extras.permutations as f64;
         for (column, sums) in self.sums.chunks_mut(groups).enumerate() {
             if sums.iter().any(|&sum| sum != 0.0) {
@@ -148,68 +94,6 @@ impl Permuter {
             }
         }
         Ok(result)
-    }
-
-    /// Finds the leaf of every row of the batch, and starts a path at the first divergence
-    /// of each column on its way. Meanwhile it loads the `upcoming` rows, a few at a time.
-    #[inline(never)]
-    fn find_divergences<R: Traversal>(
-        &mut self,
-        traversal: R,
-        width: usize,
-        batch: &[[u32; 2]],
-        mut upcoming: impl Iterator<Item = u32>,
-        paths: &mut Vec<PermutedPath<R::Row>>,
-    ) {
-        let mut rows = [[traversal.row(batch[0][0]); 2]; BATCH];
-        for (rows, &[own, donor]) in rows.iter_mut().zip(batch) {
-            *rows = [traversal.row(own), traversal.row(donor)];
-        }
-        let mut places: [[u32; 2]; BATCH] = std::array::from_fn(|slot| [slot as u32, 0]);
-        self.leaves.resize(BATCH, 0);
-        let (mut active, mut found) = (batch.len(), 0);
-        while active > 0 {
-            for row in upcoming.by_ref().take(ROWS_A_PASS) {
-                traversal.load_row(traversal.row(row), Urgency::Soon);
-            }
-            self.divergences
-                .resize(self.divergences.len().max(found + 2 * BATCH), Divergence::default());
-            let divergences = self.divergences[found..].first_chunk_mut().expect("there is room");
-            // SAFETY: every place is the root, or came from a step.
-            found +=
-                unsafe { descend_two_levels(traversal, &rows, &mut places[..active], divergences) };
-            for index in 0..std::mem::take(&mut active) {
-                let [slot, at] = places[index];
-                self.leaves[slot as usize] = at;
-                places[active % BATCH] = [slot, at];
-                // SAFETY: the place came from a step.
-                active += usize::from(!R::is_leaf(unsafe { traversal.node(at) }));
-            }
-        }
-
-        let words = width.div_ceil(64);
-        self.diverted.resize(BATCH * words, 0);
-        let mut firsts = 0;
-        for index in 0..found {
-            let divergence = self.divergences[index];
-            let seen = &mut self.diverted
-                [divergence.slot as usize * words + divergence.column as usize / 64];
-            let bit = 1 << (divergence.column % 64);
-            self.divergences[firsts] = divergence;
-            firsts += usize::from(*seen & bit == 0);
-            *seen |= bit;
-        }
-        self.diverted.fill(0);
-        self.found = firsts;
-        paths.clear();
-        paths.extend(self.divergences[..firsts].iter().enumerate().map(
-            |(id, &Divergence { slot, column, node })| PermutedPath {
-                rows: rows[slot as usize % BATCH],
-                node,
-                column,
-                id,
-            },
-        ));
     }
 
     /// Adds each column's fall in concordance, times the rows, as if it were a sum over them.
@@ -231,22 +115,21 @@ impl Permuter {
         &mut self,
         tree: Tree,
         scoring: Scoring,
-        batch: &[[u32; 2]],
+        (batch, leaves, divergences): (&[[u32; 2]], &[u32], &[Divergence]),
         extras: Extras,
         result: &mut Permuted,
     ) -> Result<()> {
         let groups = scoring.loss.classes().max(1);
-        let mut own = [Outcome::default(); BATCH];
-        for ((own, &[row, _]), &leaf) in own.iter_mut().zip(batch).zip(&self.leaves) {
+        let mut own = [Unpermuted::default(); BATCH];
+        for ((own, &[row, _]), &leaf) in own.iter_mut().zip(batch).zip(leaves) {
             let (target, value) = (scoring.targets[row as usize], tree.node(leaf)?.value());
             let group = if groups > 1 { target as usize } else { 0 };
-            *own = Outcome { target, value, loss: scoring.loss.of_row(target, value), group };
+            *own = Unpermuted { target, value, loss: scoring.loss.of_row(target, value), group };
         }
-        let divergences = &self.divergences[..self.found];
         if matches!(scoring.loss, Loss::Discordance) {
             for divergence in divergences {
                 let place = self.values.len() + divergence.slot as usize;
-                self.changes.push((divergence.column, place, tree.node(divergence.node)?.value()));
+                self.changes.push((divergence.set, place, tree.node(divergence.node)?.value()));
             }
             self.values.extend(own[..batch.len()].iter().map(|own| own.value));
             return Ok(());
@@ -255,7 +138,7 @@ impl Permuter {
             let own = &own[divergence.slot as usize % BATCH];
             let rise =
                 scoring.loss.of_row(own.target, tree.node(divergence.node)?.value()) - own.loss;
-            self.sums[divergence.column as usize * groups + own.group] += rise;
+            self.sums[divergence.set as usize * groups + own.group] += rise;
         }
         for divergence in if extras.local_importance { divergences } else { &[] } {
             let (own, after) =
@@ -265,39 +148,11 @@ impl Permuter {
                 // By randomForest's definition, a change between two wrong votes counts too.
                 let local = if scoring.loss.classes() > 0 && rise == 0.0 { 1.0 } else { rise };
                 let row = batch[divergence.slot as usize][0];
-                result.by_row.push((row, divergence.column, local / extras.permutations as f64));
+                result.by_row.push((row, divergence.set, local / extras.permutations as f64));
             }
         }
         Ok(())
     }
-}
-
-/// Moves each row down from its slot and node in `places`, and returns how many divergences it met.
-///
-/// # Safety
-///
-/// Every node must be fit for [`Traversal::node`].
-#[inline(never)]
-unsafe fn descend_two_levels<R: Traversal>(
-    traversal: R,
-    rows: &[[R::Row; 2]; BATCH],
-    places: &mut [[u32; 2]],
-    divergences: &mut [Divergence; 2 * BATCH],
-) -> usize {
-    let mut found = 0;
-    for [slot, at] in places {
-        let [own, donor] = rows[*slot as usize % BATCH];
-        for _ in 0..2 {
-            // SAFETY: the place is the caller's, or came from a step.
-            let node = unsafe { traversal.node(*at) };
-            let (next, other) = (traversal.next(*at, node, own), traversal.next(*at, node, donor));
-            divergences[found % (2 * BATCH)] =
-                Divergence { slot: *slot, column: R::column(node) as u32, node: other };
-            found += usize::from(next != other);
-            *at = next;
-        }
-    }
-    found
 }
 
 /// Pairs the rows by a uniform permutation, listed cycle by cycle so that each

@@ -6,7 +6,7 @@
 
 use ndarray::{ArrayView2, Axis};
 
-use super::landings::{Landing, Landings, Reads, Rows};
+use super::assignments::{Assignment, Assignments, Reads, Rows};
 use super::neighbours::{Buckets, Weights};
 use super::sampling::OutOfBag;
 use crate::frame::MISSING;
@@ -52,7 +52,7 @@ struct Run<'a> {
     share: f64,
 }
 
-/// One row's distribution. A divided row has too many runs to hold, so it has only their merged
+/// One row's distribution. A fractional row has too many runs to hold, so it has only their merged
 /// places.
 struct Distribution<'a> {
     responses: &'a Responses,
@@ -138,30 +138,31 @@ impl Responses {
 
     /// Each row's quantiles at `levels`, which may lie outside 0 to 1, row by row.
     pub fn quantiles(&self, rows: Rows, levels: &[f64], control: &Control) -> Result<Vec<f64>> {
-        let quantiles = |weights: &mut Weights, index, landings: Landings, out: &mut [f64]| {
-            let own = self.place(rows, index);
-            if let Some(mut distribution) = self.distribution(own, landings, weights)? {
-                distribution.merge(weights);
-                out.iter_mut()
-                    .zip(levels)
-                    .for_each(|(out, &level)| *out = distribution.quantile(level));
-            }
-            Ok(())
-        };
+        let quantiles =
+            |weights: &mut Weights, index, assignments: Assignments, out: &mut [f64]| {
+                let own = self.place(rows, index);
+                if let Some(mut distribution) = self.distribution(own, assignments, weights)? {
+                    distribution.merge(weights);
+                    out.iter_mut()
+                        .zip(levels)
+                        .for_each(|(out, &level)| *out = distribution.quantile(level));
+                }
+                Ok(())
+            };
         let reads = if let Rows::New(_) = rows { Reads::Leaves } else { Reads::Row };
         rows.summarise(levels.len(), reads, || Weights::new(self.sorted.len()), quantiles, control)
     }
 
     /// The level at which each row's `truth` falls, or without any a training row's own response.
     pub fn levels(&self, rows: Rows, truth: Option<&[f64]>, control: &Control) -> Result<Vec<f64>> {
-        let level = |weights: &mut Weights, index, landings: Landings, out: &mut [f64]| {
+        let level = |weights: &mut Weights, index, assignments: Assignments, out: &mut [f64]| {
             let own = self.place(rows, index);
             let value = match truth {
                 Some(truth) => *truth.get(index).ok_or(Error::Damaged)?,
                 None => own.map_or(MISSING, |place| self.sorted[place as usize]),
             };
             if !value.is_nan() {
-                let distribution = self.distribution(own, landings, weights)?;
+                let distribution = self.distribution(own, assignments, weights)?;
                 out[0] = distribution.map_or(MISSING, |distribution| distribution.level(value));
             }
             Ok(())
@@ -177,15 +178,15 @@ impl Responses {
         self.weights.as_ref().map_or(1.0, |weights| weights[place as usize])
     }
 
-    /// The runs of a divided row go straight into `weights`, and are merged.
+    /// The runs of a fractional row go straight into `weights`, and are merged.
     fn distribution(
         &self,
         own: Option<u32>,
-        landings: Landings,
+        assignments: Assignments,
         weights: &mut Weights,
     ) -> Result<Option<Distribution<'_>>> {
-        let (mut runs, mut total) = (Vec::with_capacity(landings.trees()), 0.0);
-        landings.each(|Landing { tree, leaf, weight }| {
+        let (mut runs, mut total) = (Vec::with_capacity(assignments.trees()), 0.0);
+        assignments.each(|Assignment { tree, leaf, weight }| {
             let leaves = self.trees.get(tree as usize).ok_or(Error::Damaged)?;
             let places = leaves.places.rows_in(leaf as i32);
             let running = leaves.running.get(leaves.places.span(leaf as usize)).unwrap_or_default();
@@ -195,9 +196,9 @@ impl Responses {
             let others = run.weight_of_first(places.len()) - own_weight;
             if others > 0.0 {
                 run.share /= others;
-                match landings {
-                    Landings::Listed(_) => runs.push(run),
-                    Landings::Divided { .. } => weights.add(places, run.share),
+                match assignments {
+                    Assignments::Listed(_) => runs.push(run),
+                    Assignments::Fractional { .. } => weights.add(places, run.share),
                 }
                 total += weight;
             }
@@ -205,7 +206,7 @@ impl Responses {
         })?;
         let mut distribution =
             Distribution { responses: self, runs, own, merged: Vec::new(), total };
-        if let Landings::Divided { .. } = landings {
+        if let Assignments::Fractional { .. } = assignments {
             distribution.merge(weights);
         }
         Ok((total > 0.0).then_some(distribution))

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use crate::bits::{bits_where, filter_into, set_bits, WORD};
+use crate::bits::{bits_where, filter_into, WORD};
+use crate::math::unit_of;
 use crate::rng::{below, draw_to_front, two_below, uniform, Rng};
-use crate::simd::vectorized;
+use crate::simd::{extremes, vectorized};
 use crate::{Error, Result};
 
 #[derive(Debug, Default)]
@@ -21,8 +22,8 @@ pub struct Sampler {
     strata: Vec<Stratum>,
     units: usize,
     unit_of_row: Option<Vec<usize>>,
-    /// The units of weight zero, if there is any.
-    is_weightless: Option<Vec<bool>>,
+    /// Each row's weight, over the mean of those that are not zero.
+    row_weights: Option<Vec<f64>>,
     replace: bool,
 }
 
@@ -61,19 +62,24 @@ impl Sampler {
         {
             return Err(Error::TooFewRows);
         }
-        let is_weightless = weights.filter(|weights| weights.contains(&0.0));
-        let is_weightless =
-            is_weightless.map(|weights| weights.iter().map(|&weight| weight == 0.0).collect());
-        Ok(Self { strata, units: stratum_of_unit.len(), unit_of_row, is_weightless, replace })
+        let row_weights = weights.map(|weights| match &unit_of_row {
+            Some(units) => relative(units.iter().map(|&unit| weights[unit]).collect()),
+            None => relative(weights.to_vec()),
+        });
+        Ok(Self { strata, units: stratum_of_unit.len(), unit_of_row, row_weights, replace })
     }
 
-    /// The rows that a tree with these `counts` is judged on: those out of bag that have a weight.
-    pub(crate) fn judged_rows(&self, counts: &[u32]) -> Vec<u32> {
+    /// Each row's weight, where an ordinary row has 1.
+    pub(crate) fn row_weights(&self) -> Option<&[f64]> {
+        self.row_weights.as_deref()
+    }
+
+    /// The rows that a tree with these `counts` is evaluated on: those out of bag that have a weight.
+    pub(crate) fn evaluated_rows(&self, counts: &[u32]) -> Vec<u32> {
         let mut rows = Vec::new();
         filter_into(counts, |&count| count == 0, |row| row as u32, &mut rows);
-        if let Some(is_weightless) = &self.is_weightless {
-            let unit = |row: usize| self.unit_of_row.as_ref().map_or(row, |units| units[row]);
-            rows.retain(|&row| !is_weightless[unit(row as usize)]);
+        if let Some(weights) = &self.row_weights {
+            rows.retain(|&row| weights[row as usize] > 0.0);
         }
         rows
     }
@@ -84,9 +90,11 @@ impl Sampler {
         for stratum in self.strata.iter().filter(|stratum| stratum.size > 0) {
             if self.replace {
                 let pairs = if stratum.is_drawn_in_pairs() { stratum.size / 2 } else { 0 };
+                // Looking a unit up costs as much as drawing it.
+                let has_all = stratum.units.len() == self.units;
                 for _ in 0..pairs {
                     for place in two_below(rng, stratum.units.len()) {
-                        counts[stratum.units[place] as usize] += 1;
+                        counts[if has_all { place } else { stratum.units[place] as usize }] += 1;
                     }
                 }
                 for _ in 2 * pairs..stratum.size {
@@ -103,6 +111,15 @@ impl Sampler {
             None => counts,
         }
     }
+}
+
+/// The weights over the mean of those that are not zero.
+fn relative(mut weights: Vec<f64>) -> Vec<f64> {
+    let unit = unit_of(extremes(&weights).1);
+    let count = weights.iter().filter(|&&weight| weight > 0.0).count();
+    let mean = weights.iter().map(|weight| weight / unit).sum::<f64>() / count as f64;
+    weights.iter_mut().for_each(|weight| *weight = *weight / unit / mean);
+    weights
 }
 
 impl Stratum {
@@ -135,6 +152,20 @@ impl Stratum {
     }
 }
 
+/// For each byte, the positions of the bits that are set, and their number.
+static SET_BITS: [([u32; 8], u8); 256] = {
+    let (mut table, mut at) = ([([0; 8], 0); 256], 0);
+    while at < 8 * 256 {
+        let (byte, bit) = (at / 8, at % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte].0[table[byte].1 as usize] = bit as u32;
+            table[byte].1 += 1;
+        }
+        at += 1;
+    }
+    table
+};
+
 /// The rows that each tree left out: one bit a row, padded to whole bytes a tree.
 #[derive(Debug, Clone, Copy)]
 pub struct OutOfBag<'a> {
@@ -152,8 +183,11 @@ impl<'a> OutOfBag<'a> {
     }
 
     pub(crate) fn pack(counts: &[u32]) -> Vec<u8> {
-        let word = |counts: &[u32]| bits_where(counts, |&count| count == 0).to_le_bytes();
-        let mut bytes = vectorized!(Vec::from_iter(counts.chunks(WORD).map(word))).into_flattened();
+        let mut words = vec![[0; 8]; counts.len().div_ceil(WORD)];
+        vectorized!(for (word, counts) in words.iter_mut().zip(counts.chunks(WORD)) {
+            *word = bits_where(counts, |&count| count == 0).to_le_bytes();
+        });
+        let mut bytes = words.into_flattened();
         bytes.truncate(counts.len().div_ceil(8));
         bytes
     }
@@ -173,16 +207,39 @@ impl<'a> OutOfBag<'a> {
         self.bits.len() / self.bytes_per_tree.max(1)
     }
 
+    fn of_tree(self, tree: usize) -> &'a [u8] {
+        &self.bits[tree * self.bytes_per_tree..][..self.bytes_per_tree]
+    }
+
+    /// How many rows a tree left out.
+    pub(crate) fn count(self, tree: usize) -> usize {
+        count_bits(self.of_tree(tree))
+    }
+
+    /// Trees by batches of `size` rows, a multiple of 8: how many earlier rows the tree left out.
+    pub(crate) fn counts_before(self, size: usize) -> Vec<usize> {
+        let of_tree = |tree| {
+            let counts = self.of_tree(tree).chunks(size / 8).map(count_bits);
+            counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count)))
+        };
+        (0..self.trees()).flat_map(of_tree).collect()
+    }
+
     /// Lists the `rows` that a tree left out, as offsets from the first of them.
     pub(crate) fn list(self, tree: usize, rows: Range<usize>, offsets: &mut Vec<u32>) {
-        const STEP: usize = 56;
-        let bits = &self.bits[tree * self.bytes_per_tree..][..self.bytes_per_tree];
-        offsets.clear();
-        for start in rows.clone().step_by(STEP) {
-            let bytes = bits[start / 8..].iter().take(8).rev();
-            let word = bytes.fold(0_u64, |word, &byte| word << 8 | u64::from(byte));
-            let word = word >> (start % 8) & ((1 << STEP.min(rows.end - start)) - 1);
-            offsets.extend(set_bits(word).map(|bit| (start - rows.start + bit) as u32));
+        let bytes = &self.of_tree(tree)[rows.start / 8..rows.end.div_ceil(8)];
+        offsets.resize(8 * bytes.len(), 0);
+        let (out, skipped) = (&mut offsets[..], rows.start % 8);
+        let (mut found, mut first, mut mask) =
+            (0, (skipped as u32).wrapping_neg(), 0xFF << skipped);
+        for byte in bytes {
+            let (bits, count) = &SET_BITS[usize::from(byte & mask)];
+            out[found..found + 8].copy_from_slice(&bits.map(|bit| first.wrapping_add(bit)));
+            (found, first, mask) = (found + usize::from(*count), first.wrapping_add(8), 0xFF);
+        }
+        offsets.truncate(found);
+        while offsets.last().is_some_and(|&last| last as usize >= rows.len()) {
+            offsets.pop();
         }
     }
 
@@ -190,6 +247,12 @@ impl<'a> OutOfBag<'a> {
     pub(crate) fn contains(self, tree: usize, row: usize) -> bool {
         self.bits[tree * self.bytes_per_tree + row / 8] >> (row % 8) & 1 == 1
     }
+}
+
+fn count_bits(bytes: &[u8]) -> usize {
+    let (words, rest) = bytes.as_chunks();
+    let words = words.iter().map(|&word| u64::from_le_bytes(word).count_ones() as usize);
+    words.chain(rest.iter().map(|byte| byte.count_ones() as usize)).sum()
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ pub use data::ranks::Ranks;
 pub use grow::Limits;
 pub(crate) use grow::{Grow, Grower, GrownTree};
 pub(crate) use inference::compiled::{CompiledForest, CompiledTree};
-pub(crate) use inference::descend::{descend, walk, Walker};
+pub(crate) use inference::descend::{walk, Walker};
 pub(crate) use inference::engine::{Route, Tile};
 pub(crate) use inference::layout::Form;
 pub(crate) use inference::rows::{RowBlock, Urgency};

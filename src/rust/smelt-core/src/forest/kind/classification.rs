@@ -5,6 +5,8 @@ use std::borrow::Cow;
 
 use super::contract::Kind;
 use crate::forest::loss::{Loss, Scoring};
+use crate::forest::oob_impurity::Observed;
+use crate::forest::LeafVector;
 use crate::record::Fields;
 use crate::tree::{Classes, Direction, Entropy, Gini, Grow, Grower, Limits, Variance};
 use crate::Result;
@@ -54,6 +56,11 @@ impl Kind for Classification<'_> {
                 Box::new(Grower::new(Classes::<Entropy>::new(weights), limits))
             }
         }
+    }
+
+    fn observed(&self, _: Option<&[f64]>) -> Observed {
+        let vector = LeafVector::Shares(self.weights.len());
+        Observed { vector, scale: 1.0, outcomes: self.labels.to_vec() }
     }
 
     fn scoring(&self) -> Scoring<'_> {

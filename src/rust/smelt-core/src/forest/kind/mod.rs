@@ -6,7 +6,7 @@ mod regression;
 mod survival;
 mod unsupervised;
 
-pub(crate) use contract::Kind;
+pub(crate) use contract::{Kind, OwnedColumn};
 
 use crate::record::Fields;
 use crate::Result;

@@ -2,6 +2,8 @@
 
 use super::contract::Kind;
 use crate::forest::loss::{Loss, Scoring};
+use crate::forest::oob_impurity::Observed;
+use crate::forest::LeafVector;
 use crate::math::unit_of;
 use crate::record::Fields;
 use crate::simd::extremes;
@@ -24,6 +26,12 @@ pub(super) fn read<'a>(fields: &dyn Fields<'a>) -> Result<Box<dyn Kind + 'a>> {
 impl Kind for Regression<'_> {
     fn grower(&self, limits: Limits, directions: &[Direction]) -> Box<dyn Grow + '_> {
         Box::new(Grower::new(Variance::regression(self.unit), limits).constrained(directions))
+    }
+
+    fn observed(&self, _: Option<&[f64]>) -> Observed {
+        let scale = self.unit.recip();
+        let outcomes = self.targets.iter().map(|target| target * scale).collect();
+        Observed { vector: LeafVector::Value, scale, outcomes }
     }
 
     fn scoring(&self) -> Scoring<'_> {

@@ -4,6 +4,7 @@
 use super::classification::Classification;
 use super::contract::{Kind, OwnedColumn};
 use crate::forest::loss::Scoring;
+use crate::forest::oob_impurity::Observed;
 use crate::frame::MISSING_INTEGER;
 use crate::record::Fields;
 use crate::rng::{below, Rng};
@@ -21,6 +22,10 @@ pub(super) fn read<'a>(fields: &dyn Fields<'a>) -> Result<Box<dyn Kind + 'a>> {
 impl Kind for Unsupervised {
     fn grower(&self, limits: Limits, directions: &[Direction]) -> Box<dyn Grow + '_> {
         self.0.grower(limits, directions)
+    }
+
+    fn observed(&self, weights: Option<&[f64]>) -> Observed {
+        self.0.observed(weights)
     }
 
     fn scoring(&self) -> Scoring<'_> {
@@ -43,5 +48,21 @@ impl Kind for Unsupervised {
             })
         };
         frame.columns().iter().map(doubled).collect::<Result<_>>().map(Some)
+    }
+
+    /// Synthetic rows repeat the values of in-bag real ones, which real rows out of bag do not. That
+    /// would count against every column, so they are drawn again from the real rows out of bag.
+    fn detach_left_out(&self, own: &mut [OwnedColumn], left_out: &[u32], rng: &mut Rng) {
+        let is_real = |&row: &u32| self.scoring().targets[row as usize] == 0.0;
+        let (real, synthetic) = left_out.split_at(left_out.partition_point(is_real));
+        for column in own.iter_mut().filter(|_| !real.is_empty()) {
+            for &row in synthetic {
+                let donor = real[below(rng, real.len())] as usize;
+                match column {
+                    OwnedColumn::Numbers(values) => values[row as usize] = values[donor],
+                    OwnedColumn::Factor(codes, _) => codes[row as usize] = codes[donor],
+                }
+            }
+        }
     }
 }

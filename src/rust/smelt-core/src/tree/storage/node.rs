@@ -18,7 +18,7 @@
 
 use std::hint::select_unpredictable;
 
-use crate::memory::prefetch;
+use crate::memory::{self, prefetch};
 use crate::{Error, Result};
 
 pub(crate) const NODE_BYTES: usize = 16;
@@ -201,6 +201,19 @@ impl Packed {
         f64::from_bits(self.payload)
     }
 
+    /// A leaf's prediction, where that is a class.
+    #[inline(always)]
+    pub(crate) fn class(self) -> usize {
+        // The sum leaves a small whole number in its low bits, which is faster than a cast.
+        (self.value() + (1_u64 << 52) as f64).to_bits() as u32 as usize
+    }
+
+    /// How many in-bag rows a leaf has, counting duplicates.
+    #[inline(always)]
+    pub(crate) fn in_bag_count(self) -> u32 {
+        self.step
+    }
+
     /// How far ahead the chosen child lies. Meaningless in a leaf.
     #[inline(always)]
     pub(crate) fn step(self, right: bool) -> u32 {
@@ -325,7 +338,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The in-bag count of every node.
-    pub(crate) fn covers(self) -> Result<Vec<f64>> {
+    pub fn covers(self) -> Result<Vec<f64>> {
         let mut covers = vec![0.0; self.node_count()?];
         for index in (0..covers.len()).rev() {
             let (node, left) =
@@ -353,11 +366,15 @@ impl<'a> Tree<'a> {
         Ok(known)
     }
 
-    /// Whether any leaf holds more than its value.
-    pub fn has_entries(self) -> Result<bool> {
-        Ok((0..self.node_count()? as u32)
-            .flat_map(|index| self.node(index))
-            .any(Packed::has_entries))
+    /// The entries of every leaf, each after the index of its node.
+    pub fn all_entries(self) -> Result<Vec<(usize, usize, f64)>> {
+        let mut all = Vec::new();
+        for node in 0..self.node_count()? {
+            let entries = self.entries(self.node(node as u32)?);
+            memory::reserve_more(&mut all, entries.len())?;
+            all.extend(entries.map(|(index, value)| (node, index as usize, value)));
+        }
+        Ok(all)
     }
 
     /// The column of each split.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use ndarray::ArrayView2;
 
-use super::pass::{Pass, Tiling, Visit};
+use super::pass::{Pass, PreparedPass, Visit};
 use super::sampling::OutOfBag;
 use crate::frame::MISSING;
 use crate::rng::hash;
@@ -12,11 +12,11 @@ use crate::tree::{Reach, Tile, Tree};
 use crate::{memory, Control, Error, Result};
 
 /// About the leaves that one task holds.
-const TASK_LANDINGS: usize = 1 << 18;
+const TASK_ASSIGNMENTS: usize = 1 << 18;
 
 /// A leaf that a row reaches, and the share of the row that does.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Landing {
+pub(super) struct Assignment {
     pub(super) tree: u32,
     pub(super) leaf: u32,
     pub(super) weight: f64,
@@ -24,26 +24,26 @@ pub(super) struct Landing {
 
 /// The leaves of one row.
 #[derive(Clone, Copy)]
-pub(super) enum Landings<'a> {
+pub(super) enum Assignments<'a> {
     /// At most one in each tree.
-    Listed(&'a [Landing]),
-    /// Those of a divided row with these values. They may be most of the forest's, so they are
+    Listed(&'a [Assignment]),
+    /// Those of a fractional row with these values. They may be most of the forest's, so they are
     /// never held all at once.
-    Divided { tiling: &'a Tiling<'a>, trees: usize, values: &'a [f64] },
+    Fractional { prepared: &'a PreparedPass<'a>, trees: usize, values: &'a [f64] },
 }
 
-impl Landings<'_> {
+impl Assignments<'_> {
     /// Calls `visit` with each, tree by tree.
     #[inline]
-    pub(super) fn each(self, mut visit: impl FnMut(Landing) -> Result<()>) -> Result<()> {
+    pub(super) fn each(self, mut visit: impl FnMut(Assignment) -> Result<()>) -> Result<()> {
         match self {
-            Self::Listed(landings) => landings.iter().copied().try_for_each(visit),
-            Self::Divided { tiling, trees, values } => {
+            Self::Listed(assignments) => assignments.iter().copied().try_for_each(visit),
+            Self::Fractional { prepared, trees, values } => {
                 let mut reached = Vec::new();
                 (0..trees).try_for_each(|tree| {
-                    tiling.reach(tree, values, &mut reached)?;
+                    prepared.reach(tree, values, &mut reached)?;
                     reached.iter().try_for_each(|&Reach { leaf, weight }| {
-                        visit(Landing { tree: tree as u32, leaf, weight })
+                        visit(Assignment { tree: tree as u32, leaf, weight })
                     })
                 })
             }
@@ -53,8 +53,8 @@ impl Landings<'_> {
     /// The number of trees that the row meets, which is the sum of the weights.
     pub(super) fn trees(self) -> usize {
         match self {
-            Self::Listed(landings) => landings.len(),
-            Self::Divided { trees, .. } => trees,
+            Self::Listed(assignments) => assignments.len(),
+            Self::Fractional { trees, .. } => trees,
         }
     }
 }
@@ -109,42 +109,43 @@ impl<'a> Rows<'a> {
         width: usize,
         reads: Reads,
         scratch: impl Fn() -> S + Sync,
-        describe: impl Fn(&mut S, usize, Landings, &mut [f64]) -> Result<()> + Sync,
+        describe: impl Fn(&mut S, usize, Assignments, &mut [f64]) -> Result<()> + Sync,
         control: &Control,
     ) -> Result<Vec<f64>> {
-        let (count, trees, tiling) = match self {
+        let (count, trees, prepared) = match self {
             Self::New(pass) => {
-                (pass.frame.rows(), pass.trees.len(), Some(Tiling::new(pass, control)?))
+                (pass.frame.rows(), pass.trees.len(), Some(PreparedPass::new(pass, control)?))
             }
             Self::OutOfBag { leaves, rows, .. } => (rows.len(), leaves.ncols(), None),
         };
-        let size = (TASK_LANDINGS / trees.max(1)).min(count.div_ceil(2 * control.threads())).max(1);
-        let size = tiling.as_ref().map_or(size, |tiling| size.min(tiling.tile_rows(1)));
+        let size =
+            (TASK_ASSIGNMENTS / trees.max(1)).min(count.div_ceil(2 * control.threads())).max(1);
+        let size = prepared.as_ref().map_or(size, |prepared| size.min(prepared.batch_rows(1)));
         let mut results = memory::filled(MISSING, count.saturating_mul(width))?;
-        let work = |(scratch, landings): &mut (S, Vec<Vec<Landing>>),
+        let work = |(scratch, assignments): &mut (S, Vec<Vec<Assignment>>),
                     (index, out): (usize, &mut [f64])| {
             let (start, len) = (index * size, out.len() / width);
-            landings.resize(len, Vec::new());
-            landings.iter_mut().for_each(Vec::clear);
-            self.land(tiling.as_ref(), start, landings, control)?;
+            assignments.resize(len, Vec::new());
+            assignments.iter_mut().for_each(Vec::clear);
+            self.assign(prepared.as_ref(), start, assignments, control)?;
             // Rows with the same leaves are common among factors, and have the same result.
             let mut firsts = HashMap::new();
-            for (row, own) in landings.iter().enumerate() {
+            for (row, own) in assignments.iter().enumerate() {
                 control.check()?;
                 if own.is_empty() {
-                    let Some(tiling) = &tiling else { continue };
-                    if let Some(values) = &tiling.divided_values(start + row) {
-                        let own = Landings::Divided { tiling, trees, values };
+                    let Some(prepared) = &prepared else { continue };
+                    if let Some(values) = &prepared.fractional_values(start + row) {
+                        let own = Assignments::Fractional { prepared, trees, values };
                         describe(scratch, start + row, own, &mut out[row * width..][..width])?;
                     }
                     continue;
                 }
-                let key = own.iter().fold(0, |key, landing| hash(key, landing.leaf.into()));
+                let key = own.iter().fold(0, |key, assignment| hash(key, assignment.leaf.into()));
                 let first = *firsts.entry(key).or_insert(row);
-                if first < row && reads == Reads::Leaves && landings[first] == *own {
+                if first < row && reads == Reads::Leaves && assignments[first] == *own {
                     out.copy_within(first * width..(first + 1) * width, row * width);
                 } else {
-                    let own = Landings::Listed(own);
+                    let own = Assignments::Listed(own);
                     describe(scratch, start + row, own, &mut out[row * width..][..width])?;
                 }
             }
@@ -156,31 +157,35 @@ impl<'a> Rows<'a> {
     }
 
     /// Lists the leaves of the rows from `start` on, but for those that are divided.
-    fn land(
+    fn assign(
         self,
-        tiling: Option<&Tiling>,
+        prepared: Option<&PreparedPass>,
         start: usize,
-        landings: &mut [Vec<Landing>],
+        assignments: &mut [Vec<Assignment>],
         control: &Control,
     ) -> Result<()> {
         if let Self::OutOfBag { leaves, bags, rows, .. } = self {
             for (tree, leaves) in leaves.columns().into_iter().enumerate() {
-                for (own, &row) in landings
+                for (own, &row) in assignments
                     .iter_mut()
                     .zip(&rows[start..])
                     .filter(|(_, &row)| bags.contains(tree, row))
                 {
                     let leaf =
                         u32::try_from(leaves[row].saturating_sub(1)).map_err(|_| Error::Damaged)?;
-                    own.push(Landing { tree: tree as u32, leaf, weight: 1.0 });
+                    own.push(Assignment { tree: tree as u32, leaf, weight: 1.0 });
                 }
             }
         }
-        let Some(tiling) = tiling else { return Ok(()) };
-        tiling.visit(&mut Tile::default(), start..start + landings.len(), control, |visit| {
+        let Some(prepared) = prepared else { return Ok(()) };
+        prepared.visit(&mut Tile::default(), start..start + assignments.len(), control, |visit| {
             let Visit { tree, rows, leaves, .. } = visit;
             for row in rows.iter().map(|&row| row as usize) {
-                landings[row].push(Landing { tree: tree as u32, leaf: leaves[row], weight: 1.0 });
+                assignments[row].push(Assignment {
+                    tree: tree as u32,
+                    leaf: leaves[row],
+                    weight: 1.0,
+                });
             }
             Ok(())
         })
