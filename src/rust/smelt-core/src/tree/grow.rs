@@ -13,7 +13,7 @@ use super::split::monotone::{Bounds, Direction};
 use super::split::splitter::many_levels::encoding::{Encoder, Encoding};
 use super::split::splitter::node::NodeSplitter;
 use super::split::splitter::plan::SplitSettings;
-use super::storage::draft::Draft;
+use super::storage::builder::TreeBuilder;
 use super::storage::node::Entry;
 use crate::rng::Rng;
 use crate::simd::vectorized;
@@ -84,7 +84,7 @@ pub(crate) struct Grower<C> {
     /// Where the draft holds each column's encoding.
     tables: Vec<Option<u32>>,
     entries: Vec<Entry>,
-    draft: Draft,
+    draft: TreeBuilder,
 }
 
 impl<C: Criterion> Grower<C> {
@@ -103,7 +103,7 @@ impl<C: Criterion> Grower<C> {
             encoder: Encoder::default(),
             tables: Vec::new(),
             entries: Vec::new(),
-            draft: Draft::default(),
+            draft: TreeBuilder::default(),
         }
     }
 

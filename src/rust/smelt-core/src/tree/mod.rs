@@ -26,6 +26,7 @@ pub(crate) use split::criterion::impurity::{Entropy, Gini};
 pub(crate) use split::criterion::log_rank::LogRank;
 pub(crate) use split::criterion::variance::Variance;
 pub use split::monotone::Direction;
-pub use storage::node::{node_means, Node, Rule, Tree};
 pub(crate) use storage::node::{Entry, Packed};
+pub use storage::node::{Rule, Tree};
 pub use storage::recode::Recoding;
+pub use storage::unpacked::{node_means, Node};

@@ -7,7 +7,7 @@ use super::data::sample::Sample;
 use super::data::view::Partitioner;
 use super::split::best::Missing;
 use super::split::splitter::many_levels::encoding::Encoding;
-use super::storage::draft::{midpoint, Draft};
+use super::storage::builder::{midpoint, TreeBuilder};
 use super::storage::node::Rule;
 use crate::bits::set_bits;
 use crate::sort::{keyed, unkeyed};
@@ -39,7 +39,7 @@ pub(crate) struct Partition<'a> {
     /// That of the split's first side, if it is known.
     pub(crate) first_in_bag: Option<u32>,
     /// Where the split is recorded.
-    pub(crate) draft: &'a mut Draft,
+    pub(crate) draft: &'a mut TreeBuilder,
     pub(crate) node: u32,
 }
 

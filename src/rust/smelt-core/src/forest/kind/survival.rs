@@ -1,5 +1,4 @@
-//! Forests of right-censored times, with exact log-rank splits.
-//! Leaves add up by their mean.
+//! Forests of right-censored times, with exact log-rank splits. Leaves add up by their mean.
 
 use super::contract::Kind;
 use crate::forest::loss::{Loss, Scoring};

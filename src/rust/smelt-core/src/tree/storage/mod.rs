@@ -1,5 +1,6 @@
 //! The bytes of a tree.
 
-pub(crate) mod draft;
+pub(crate) mod builder;
 pub(crate) mod node;
 pub(crate) mod recode;
+pub(crate) mod unpacked;

@@ -18,7 +18,7 @@
 
 use std::hint::select_unpredictable;
 
-use crate::memory::{self, prefetch};
+use crate::memory::prefetch;
 use crate::{Error, Result};
 
 pub(crate) const NODE_BYTES: usize = 16;
@@ -54,27 +54,6 @@ pub enum Rule {
 /// One of the further numbers that a leaf holds, such as a class and its share.
 pub(crate) type Entry = (u32, f64);
 
-/// A node, unpacked.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Node {
-    /// The end of a path.
-    Leaf {
-        /// The mean, the zero-based majority class, or the risk.
-        value: f64,
-        /// In-bag rows, counting duplicates.
-        draws: u32,
-    },
-    /// A split node.
-    Split {
-        /// The zero-based column that is tested.
-        column: usize,
-        /// Which rows go left.
-        rule: Rule,
-        /// The index of the left child; the right one follows it.
-        left: usize,
-    },
-}
-
 /// A node as stored.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Packed {
@@ -89,7 +68,7 @@ impl Packed {
 
     /// Any `entries` are added to the `tail`.
     #[inline]
-    pub(crate) fn leaf(value: f64, draws: u32, entries: &[Entry], tail: &mut Vec<u8>) -> Self {
+    pub(crate) fn leaf(value: f64, in_bag: u32, entries: &[Entry], tail: &mut Vec<u8>) -> Self {
         let mut test = LEAF;
         if !entries.is_empty() {
             test |= (tail.len() / 4 + 1) as u32 & COLUMN;
@@ -99,7 +78,7 @@ impl Packed {
                 tail.extend(value.to_le_bytes());
             }
         }
-        Self { payload: value.to_bits(), test, step: draws }
+        Self { payload: value.to_bits(), test, step: in_bag }
     }
 
     /// A split that sends the codes that have a bit in `mask` left.
@@ -233,20 +212,6 @@ impl<'a> Tree<'a> {
         Self { bytes }
     }
 
-    /// Unpacks every node.
-    pub fn nodes(self) -> Result<Vec<Node>> {
-        let unpack = |index: usize| {
-            let node = self.node(index as u32)?;
-            Ok(if node.is_leaf() {
-                Node::Leaf { value: node.value(), draws: node.step }
-            } else {
-                let left = index + node.step as usize;
-                Node::Split { column: node.column(), rule: self.rule(node)?, left }
-            })
-        };
-        (0..self.node_count()?).map(unpack).collect()
-    }
-
     /// An upper bound on the number of nodes.
     pub(crate) fn capacity(self) -> usize {
         self.bytes.len() / NODE_BYTES
@@ -366,17 +331,6 @@ impl<'a> Tree<'a> {
         Ok(known)
     }
 
-    /// The entries of every leaf, each after the index of its node.
-    pub fn all_entries(self) -> Result<Vec<(usize, usize, f64)>> {
-        let mut all = Vec::new();
-        for node in 0..self.node_count()? {
-            let entries = self.entries(self.node(node as u32)?);
-            memory::reserve_more(&mut all, entries.len())?;
-            all.extend(entries.map(|(index, value)| (node, index as usize, value)));
-        }
-        Ok(all)
-    }
-
     /// The column of each split.
     pub fn split_columns(self) -> Result<Vec<usize>> {
         let nodes = (0..self.node_count()? as u32).flat_map(|index| self.node(index));
@@ -410,7 +364,7 @@ impl<'a> Tree<'a> {
         self.bytes.as_chunks::<4>().0.get(start..)?.get(..len)
     }
 
-    fn rule(self, node: Packed) -> Result<Rule> {
+    pub(super) fn rule(self, node: Packed) -> Result<Rule> {
         Ok(if let Some([table, threshold]) = node.encoding() {
             Rule::Encoded { table, threshold }
         } else if node.has_list() {
@@ -422,22 +376,4 @@ impl<'a> Tree<'a> {
             Rule::Threshold { value: node.value(), missing_right: node.sends_missing_right() }
         })
     }
-}
-
-/// Each leaf's value, and for each split the mean of the draws below it.
-pub fn node_means(nodes: &[Node]) -> Vec<f64> {
-    let (mut means, mut sizes) = (vec![0.0; nodes.len()], vec![0.0; nodes.len()]);
-    for (index, node) in nodes.iter().enumerate().rev() {
-        (means[index], sizes[index]) = match *node {
-            Node::Leaf { value, draws } => (value, f64::from(draws)),
-            Node::Split { left, .. } => {
-                let size = sizes[left] + sizes[left + 1];
-                (
-                    means[left] * (sizes[left] / size) + means[left + 1] * (sizes[left + 1] / size),
-                    size,
-                )
-            }
-        };
-    }
-    means
 }

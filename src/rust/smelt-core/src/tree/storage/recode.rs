@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::draft::Draft;
-use super::node::{Entry, Node, Rule, Tree};
+use super::builder::TreeBuilder;
+use super::node::{Entry, Rule, Tree};
+use super::unpacked::Node;
 use crate::{Error, Result};
 
 /// New numbers for a tree's columns, levels and classes.
@@ -28,13 +29,13 @@ fn renumbered(numbers: &[usize], old: usize) -> Result<usize> {
 impl Recoding {
     /// The same tree under the new numbers.
     pub fn apply(&self, tree: Tree) -> Result<Vec<u8>> {
-        let (mut draft, mut tables) = (Draft::default(), HashMap::new());
-        draft.restart();
+        let (mut builder, mut tables) = (TreeBuilder::default(), HashMap::new());
+        builder.restart();
         for (index, node) in (0..).zip(tree.nodes()?) {
             match node {
-                Node::Leaf { value, draws } => {
+                Node::Leaf { value, in_bag } => {
                     let (value, entries) = self.leaf(value, tree.entries(tree.node(index)?))?;
-                    draft.set_leaf(index, value, draws, &entries);
+                    builder.set_leaf(index, value, in_bag, &entries);
                 }
                 Node::Split { column, mut rule, .. } => {
                     let levels = self.levels.get(column).ok_or(Error::Damaged)?;
@@ -48,17 +49,19 @@ impl Recoding {
                         }
                         Rule::Encoded { table, .. } => {
                             if !tables.contains_key(table) {
-                                tables
-                                    .insert(*table, move_table(tree, *table, levels, &mut draft)?);
+                                tables.insert(
+                                    *table,
+                                    move_table(tree, *table, levels, &mut builder)?,
+                                );
                             }
                             *table = tables[table];
                         }
                     }
-                    draft.set_split(index, renumbered(&self.columns, column)? as u32, &rule);
+                    builder.set_split(index, renumbered(&self.columns, column)? as u32, &rule);
                 }
             }
         }
-        draft.encode()
+        builder.encode()
     }
 
     fn leaf(&self, value: f64, entries: impl Iterator<Item = Entry>) -> Result<(f64, Vec<Entry>)> {
@@ -80,9 +83,9 @@ impl Recoding {
     }
 }
 
-fn move_table(tree: Tree, start: u32, levels: &[usize], draft: &mut Draft) -> Result<u32> {
+fn move_table(tree: Tree, start: u32, levels: &[usize], builder: &mut TreeBuilder) -> Result<u32> {
     let (other, keys) = tree.table(start)?;
     let mut moved = vec![other; levels.iter().max().map_or(0, |last| last + 1)];
     levels.iter().zip(keys).for_each(|(&code, key)| moved[code] = key);
-    Ok(draft.add_table(other, moved.into_iter()))
+    Ok(builder.add_table(other, moved.into_iter()))
 }

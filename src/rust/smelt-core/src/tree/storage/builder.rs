@@ -8,7 +8,7 @@ const MAX_BYTES_WITH_TAIL: usize = 1 << 30;
 
 /// Nodes in the order of their making. A split holds the index of its left child.
 #[derive(Debug, Default)]
-pub(crate) struct Draft {
+pub(crate) struct TreeBuilder {
     nodes: Vec<Packed>,
     /// Splits whose threshold lies between the values in two rows. Looking those up
     /// afterwards, all together, lets their cache misses overlap.
@@ -16,7 +16,7 @@ pub(crate) struct Draft {
     tail: Vec<u8>,
 }
 
-impl Draft {
+impl TreeBuilder {
     /// Starts again from a root.
     pub(crate) fn restart(&mut self) {
         self.nodes.clear();
@@ -30,8 +30,8 @@ impl Draft {
     }
 
     #[inline(always)]
-    pub(crate) fn set_leaf(&mut self, node: u32, value: f64, draws: u32, entries: &[Entry]) {
-        self.nodes[node as usize] = Packed::leaf(value, draws, entries, &mut self.tail);
+    pub(crate) fn set_leaf(&mut self, node: u32, value: f64, in_bag: u32, entries: &[Entry]) {
+        self.nodes[node as usize] = Packed::leaf(value, in_bag, entries, &mut self.tail);
     }
 
     /// Stores the key of each level code and of any `other`, and returns where they start.
