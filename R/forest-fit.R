@@ -21,7 +21,7 @@ grow_job <- function(job) {
   grown$seen <- new_seen(grown$seen, training$frame)
   unseen <- if (!is.null(job$test)) unseen_rows(job$test, c(training["schema"], grown["seen"]))
   grown$passes <- list(
-    oob = new_pass(grown$trees, training$frame, grown$out_of_bag),
+    oob = c(new_pass(grown$trees, training$frame, grown$out_of_bag), grown["oob_leaves"]),
     test = if (!is.null(job$test)) new_pass(grown$trees, job$test$frame, unseen = unseen)
   )
   grown
