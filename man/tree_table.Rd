@@ -21,7 +21,9 @@ A data frame with a row for each node, breadth-first. What does not apply to a n
 seconds.
 \item \code{left_levels}: a list of the levels that go left, for text and for any factor.
 \item \code{missing_left}: whether a missing value goes left.
-\item \code{in_bag}: how many of the tree's sampled rows reach the node, counting repeats.
+\item \code{in_bag}: how many of the tree's sampled rows the node was grown on, counting repeats. Below
+a split on a factor of many levels, those may differ from the rows that \code{left_levels} send
+there, since growing places each row by what the other rows say of its level.
 \item \code{prediction}: a leaf's majority class, mean or risk. A split has the mean of the numbers
 below it.
 \item \code{leaf_vector}: a list of what each leaf adds to the forest. That is its share of every class,
