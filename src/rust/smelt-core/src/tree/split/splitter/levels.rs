@@ -36,7 +36,10 @@ impl LevelSplitter {
         gains.clear();
         let subsets = criterion.score_subsets(samples, groups, gains);
         gains[0] = f64::NEG_INFINITY;
-        if min_leaf > 1 {
+        let greatest =
+            |gains: &[f64]| gains.iter().fold(min_gain, |best, &gain| greater(gain, best));
+        // Most columns lose whatever the sizes, which are then not worth counting.
+        if min_leaf > 1 && greatest(gains) > min_gain {
             let mut by_group = [0; MAX_GROUPS];
             groups.of_sample.iter().for_each(|&group| by_group[usize::from(group)] += 1);
             for (gain, &size) in gains.iter_mut().zip(subsets.sums(&by_group, sizes)) {
@@ -44,8 +47,8 @@ impl LevelSplitter {
                 *gain = if is_allowed { *gain } else { f64::NEG_INFINITY };
             }
         }
-        let best = gains.iter().fold(f64::NEG_INFINITY, |best, &gain| greater(gain, best));
-        let index = (best > min_gain).then(|| gains.iter().position(|&gain| gain == best))??;
+        let best = Some(greatest(gains)).filter(|&best| best > min_gain)?;
+        let index = gains.iter().position(|&gain| gain == best)?;
         let sides = subsets.sides(index, groups.codes.iter().map(|&code| code as usize));
         Some(Split {
             gain: best,
