@@ -3,7 +3,7 @@
 use ndarray::{ArrayViewMut3, Axis};
 
 use crate::forest::{LeafVector, Pass, PermutationWalker};
-use crate::tree::{CompiledForest, Form, RowBlock, Tree};
+use crate::tree::{CompiledForest, RowBlock, RowForm, Tree};
 use crate::{Control, Error, Result};
 
 /// Fills `out`, which is rows by outputs by sets, with the change in each row's mean prediction when
@@ -21,7 +21,7 @@ pub fn permuted_changes(
     if control.map(pass.trees, is_sound)?.contains(&false) {
         return Err(Error::Damaged);
     }
-    let block = RowBlock::of(pass.frame, Form::Exact, control)?;
+    let block = RowBlock::of(pass.frame, RowForm::Exact, control)?;
     let compiled = CompiledForest::new(pass.trees, &block.layout, control)?;
     let sets = &Vec::from_iter(sets.iter().map(|&set| set.min(count)))[..];
     let size = rows.div_ceil(4 * control.threads()).clamp(64, 4096);

@@ -8,7 +8,7 @@ use super::pass::{Pass, PreparedPass, Visit};
 use super::sampling::OutOfBag;
 use crate::frame::MISSING;
 use crate::rng::hash;
-use crate::tree::{Reach, Tile, Tree};
+use crate::tree::{Batch, LeafShare, Tree};
 use crate::{memory, Control, Error, Result};
 
 /// About the leaves that one task holds.
@@ -42,7 +42,7 @@ impl Assignments<'_> {
                 let mut reached = Vec::new();
                 (0..trees).try_for_each(|tree| {
                     prepared.reach(tree, values, &mut reached)?;
-                    reached.iter().try_for_each(|&Reach { leaf, weight }| {
+                    reached.iter().try_for_each(|&LeafShare { leaf, weight }| {
                         visit(Assignment { tree: tree as u32, leaf, weight })
                     })
                 })
@@ -178,7 +178,7 @@ impl<'a> Rows<'a> {
             }
         }
         let Some(prepared) = prepared else { return Ok(()) };
-        prepared.visit(&mut Tile::default(), start..start + assignments.len(), control, |visit| {
+        prepared.visit(&mut Batch::default(), start..start + assignments.len(), control, |visit| {
             let Visit { tree, rows, leaves, .. } = visit;
             for row in rows.iter().map(|&row| row as usize) {
                 assignments[row].push(Assignment {

@@ -12,7 +12,7 @@ use super::sampling::OutOfBag;
 use super::settings::{Extras, Settings};
 use crate::control::ranges;
 use crate::rng::{hash, stream, Purpose};
-use crate::tree::{CompiledForest, Form, Grow, GrownTree, RankedFrame, RowBlock, Seen, Tree};
+use crate::tree::{CompiledForest, Grow, GrownTree, RankedFrame, RowBlock, RowForm, Seen, Tree};
 use crate::{memory, Control, Frame, Result};
 
 /// Trees of fewer rows than this are checked several to a task.
@@ -146,7 +146,7 @@ struct TrainingData<'a> {
 impl<'a> TrainingData<'a> {
     fn new(ranked: RankedFrame<'a>, extras: Extras, control: &Control) -> Result<Self> {
         let by_row = (extras.permutations > 0)
-            .then(|| RowBlock::of(ranked.frame, Form::Keys, control))
+            .then(|| RowBlock::of(ranked.frame, RowForm::Keys, control))
             .transpose()?;
         Ok(Self { columns: ranked.varying_columns(), ranked, by_row })
     }

@@ -3,7 +3,7 @@
 use ndarray::{ArrayViewMut2, Axis};
 
 use super::pass::{Pass, PreparedPass, Visit};
-use crate::tree::{Reach, Tile, Tree};
+use crate::tree::{Batch, LeafShare, Tree};
 use crate::{Control, Result};
 
 /// Fills rows by trees with each leaf's breadth-first number, from 1. A row that is divided among
@@ -24,7 +24,7 @@ pub fn leaf_values(
     control: &Control,
 ) -> Result<()> {
     fill(pass, out, control, |tree, reached| {
-        let value = |reach: &Reach| Ok(tree.node(reach.leaf)?.value());
+        let value = |reach: &LeafShare| Ok(tree.node(reach.leaf)?.value());
         if averages {
             return reached.iter().map(|reach| Ok(reach.weight * value(reach)?)).sum();
         }
@@ -36,7 +36,7 @@ fn fill<T: Send>(
     pass: Pass,
     mut out: ArrayViewMut2<T>,
     control: &Control,
-    describe: impl Fn(Tree, &[Reach]) -> Result<T> + Sync,
+    describe: impl Fn(Tree, &[LeafShare]) -> Result<T> + Sync,
 ) -> Result<()> {
     let prepared = PreparedPass::new(pass, control)?;
     let size = prepared.batch_rows(control.threads());
@@ -45,7 +45,7 @@ fn fill<T: Send>(
         let rows = index * size..index * size + out.nrows();
         prepared.visit(batch, rows, control, |Visit { tree, rows, leaves, fractional }| {
             for &row in &*rows {
-                let whole = Reach { leaf: leaves[row as usize], weight: 1.0 };
+                let whole = LeafShare { leaf: leaves[row as usize], weight: 1.0 };
                 out[[row as usize, tree]] = describe(pass.trees[tree], &[whole])?;
             }
             fractional.each(|row, reached| {
@@ -54,5 +54,5 @@ fn fill<T: Send>(
             })
         })
     };
-    control.fold(batches, Tile::default, work, drop)
+    control.fold(batches, Batch::default, work, drop)
 }

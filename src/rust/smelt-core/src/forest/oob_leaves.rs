@@ -2,7 +2,7 @@
 
 use super::pass::{Pass, PreparedPass, Visit};
 use crate::control::ranges;
-use crate::tree::{Tile, Tree};
+use crate::tree::{Batch, Tree};
 use crate::{memory, Control, Error, Result};
 
 /// For each tree, the leaves of the rows that it left out, in the order of the rows. A leaf takes as
@@ -49,7 +49,7 @@ impl OobLeaves {
             Ok((bytes, ends))
         };
         let batches = ranges(pass.frame.rows(), prepared.batch_rows(control.threads()));
-        control.fold(batches, Tile::default, work, |(bytes, ends)| {
+        control.fold(batches, Batch::default, work, |(bytes, ends)| {
             for (tree, ends) in trees.iter_mut().zip(ends.windows(2)) {
                 tree.extend_from_slice(&bytes[ends[0]..ends[1]]);
             }

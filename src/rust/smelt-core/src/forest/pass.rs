@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::sampling::OutOfBag;
 use crate::frame::MISSING_INTEGER;
 use crate::simd::{has_missing, vectorized};
-use crate::tree::{reach_leaves, Reach, Route, Seen, Tile, Tree};
+use crate::tree::{reach_leaves, Batch, InferenceEngine, LeafShare, Seen, Tree};
 use crate::{Column, Control, Frame, Result};
 
 /// Trees applied to the rows of a frame.
@@ -109,12 +109,15 @@ pub(super) struct Fractional<'a> {
     tree: usize,
     /// Each one's place in the batch, and its values.
     rows: &'a [(u32, Vec<f64>)],
-    reached: &'a mut Vec<Reach>,
+    reached: &'a mut Vec<LeafShare>,
 }
 
 impl Fractional<'_> {
     /// Calls `visit` with each row and its leaves.
-    pub(super) fn each(self, mut visit: impl FnMut(usize, &[Reach]) -> Result<()>) -> Result<()> {
+    pub(super) fn each(
+        self,
+        mut visit: impl FnMut(usize, &[LeafShare]) -> Result<()>,
+    ) -> Result<()> {
         for (row, values) in self.rows {
             self.control.check()?;
             self.prepared.reach(self.tree, values, self.reached)?;
@@ -127,7 +130,7 @@ impl Fractional<'_> {
 /// A [`Pass`] whose trees are ready for its rows.
 pub(super) struct PreparedPass<'a> {
     pass: Pass<'a>,
-    route: Route<'a>,
+    engine: InferenceEngine<'a>,
     /// Each tree's in-bag counts by node, if any row is divided.
     covers: Vec<Vec<f64>>,
 }
@@ -135,17 +138,18 @@ pub(super) struct PreparedPass<'a> {
 impl<'a> PreparedPass<'a> {
     pub(super) fn new(pass: Pass<'a>, control: &Control) -> Result<Self> {
         control.announce(pass.frame.rows());
-        let route = Route::new(pass.trees, pass.frame, pass.out_of_bag.is_some(), control)?;
+        let engine =
+            InferenceEngine::new(pass.trees, pass.frame, pass.out_of_bag.is_some(), control)?;
         let divides =
             pass.unseen.is_some_and(|unseen| unseen.kinds.contains(&(RowKind::Fractional as u8)));
         let covers = control
             .map(&pass.trees[..usize::from(divides) * pass.trees.len()], |tree| tree.covers())?;
-        Ok(Self { pass, route, covers })
+        Ok(Self { pass, engine, covers })
     }
 
     /// The rows of a batch, if the work is to be shared among `threads`.
     pub(super) fn batch_rows(&self, threads: usize) -> usize {
-        self.route.tile_rows(self.pass.frame, threads)
+        self.engine.batch_rows(self.pass.frame, threads)
     }
 
     /// The values of a row of the frame, if it is divided.
@@ -159,7 +163,7 @@ impl<'a> PreparedPass<'a> {
         &self,
         tree: usize,
         values: &[f64],
-        reached: &mut Vec<Reach>,
+        reached: &mut Vec<LeafShare>,
     ) -> Result<()> {
         let seen = self.pass.unseen.map_or(&[][..], |unseen| unseen.seen);
         reach_leaves(self.pass.trees[tree], &self.covers[tree], seen, values, reached)
@@ -168,12 +172,12 @@ impl<'a> PreparedPass<'a> {
     /// Calls `visit` for each tree in turn. There may be at most [`Self::batch_rows`] of `rows`.
     pub(super) fn visit(
         &self,
-        batch: &mut Tile<'a>,
+        batch: &mut Batch<'a>,
         rows: Range<usize>,
         control: &Control,
         mut visit: impl FnMut(Visit) -> Result<()>,
     ) -> Result<()> {
-        self.route.load(self.pass.frame, rows.clone(), batch)?;
+        self.engine.load(self.pass.frame, rows.clone(), batch)?;
         let (mut fractional_rows, mut reached) = (Vec::new(), Vec::new());
         if let Some(unseen) = self.pass.unseen {
             let with_values =
@@ -188,7 +192,7 @@ impl<'a> PreparedPass<'a> {
                 out_of_bag.list(index, rows.clone(), &mut batch.rows);
             }
             if self.pass.out_of_bag.is_some() || !batch.rows.is_empty() {
-                self.route.find_leaves(self.pass.trees, index, batch)?;
+                self.engine.find_leaves(self.pass.trees, index, batch)?;
             }
             let fractional = Fractional {
                 prepared: self,

@@ -174,7 +174,7 @@ fn pair_up(rows: &mut [u32], rng: &mut Rng, pairs: &mut Vec<[u32; 2]>) {
 mod tests {
     use super::*;
     use crate::rng::{stream, uniform, Purpose};
-    use crate::tree::{CompiledForest, Form, Grow, Grower, Limits, RankedFrame, Variance};
+    use crate::tree::{CompiledForest, Grow, Grower, Limits, RankedFrame, RowForm, Variance};
     use crate::{Control, Frame};
 
     #[test]
@@ -196,7 +196,7 @@ mod tests {
         let limits = Limits {
             columns_tried: 2,
             leaf_rows: 1,
-            leaf_draws: 3,
+            leaf_in_bag: 3,
             min_leaf: 1,
             max_leaves: None,
             max_depth: None,
@@ -207,7 +207,7 @@ mod tests {
         let grown =
             grower.grow(&data, &[0, 1, 2, 3], &targets, &counts, &mut rng, &control).unwrap();
         let (tree, block) =
-            (Tree::new(&grown.bytes), RowBlock::of(&frame, Form::Keys, &control).unwrap());
+            (Tree::new(&grown.bytes), RowBlock::of(&frame, RowForm::Keys, &control).unwrap());
 
         let scoring = Scoring { targets: &targets, loss: Loss::Squared { per_unit: 1.0 } };
         let extras = Extras { permutations: 1, ..Extras::default() };

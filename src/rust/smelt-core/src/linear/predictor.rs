@@ -47,7 +47,7 @@ impl RowLoss {
 
 /// What a predictor is fitted to.
 #[derive(Clone, Copy)]
-pub(super) struct Objective<'a> {
+pub(super) struct PenalisedLoss<'a> {
     pub(super) design: &'a Design,
     /// Each row's share of the loss. They sum to 1.
     pub(super) shares: &'a [f64],
@@ -65,7 +65,7 @@ struct Evaluation {
     means: Vec<f64>,
 }
 
-impl Objective<'_> {
+impl PenalisedLoss<'_> {
     fn evaluation(&self, scores: &[f64]) -> Evaluation {
         let net =
             Vec::from_iter(scores.iter().zip(self.offsets).map(|(score, offset)| score - offset));
@@ -140,7 +140,7 @@ impl LinearPredictor {
     }
 
     /// Measures the slopes outside the working set.
-    pub(super) fn survey(&mut self, problem: &Objective) -> Result<()> {
+    pub(super) fn survey(&mut self, problem: &PenalisedLoss) -> Result<()> {
         if self.outside.is_empty() {
             return Ok(());
         }
@@ -167,7 +167,7 @@ impl LinearPredictor {
 
     /// Steps toward the minimum unless it is within `tolerance`. Returns how far from
     /// optimal the slopes were beforehand.
-    pub(super) fn step(&mut self, problem: &Objective, tolerance: f64) -> Result<f64> {
+    pub(super) fn step(&mut self, problem: &PenalisedLoss, tolerance: f64) -> Result<f64> {
         let evaluation = problem.evaluation(&self.scores);
         let residuals = problem.residuals(&evaluation.means);
         let mut slopes = vec![sum_by(&residuals, |residual| residual)];
@@ -199,7 +199,7 @@ impl LinearPredictor {
     }
 
     /// Halves the step until the objective does not rise.
-    fn move_toward(&mut self, problem: &Objective, goal: &[f64], loss: f64) -> Result<()> {
+    fn move_toward(&mut self, problem: &PenalisedLoss, goal: &[f64], loss: f64) -> Result<()> {
         let changes =
             Vec::from_iter(goal.iter().zip(&self.coefficients).map(|(to, from)| to - from));
         let shift = problem.shift(&self.columns, &changes)?;

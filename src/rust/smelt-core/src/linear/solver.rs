@@ -7,7 +7,7 @@ use ndarray::Array2;
 
 use super::design::{standardize_by, Design};
 use super::penalty::Penalty;
-use super::predictor::{LinearPredictor, Objective, RowLoss};
+use super::predictor::{LinearPredictor, PenalisedLoss, RowLoss};
 use crate::linalg::zeros;
 use crate::math::{exp_m1, ln};
 use crate::simd::{add_scaled, dot, greater, lesser, vectorized};
@@ -122,13 +122,13 @@ impl<'a> Solver<'a> {
     fn take_turns(
         &mut self,
         penalty: Penalty,
-        turn: impl Fn(&mut LinearPredictor, &Objective) -> Result<f64>,
+        turn: impl Fn(&mut LinearPredictor, &PenalisedLoss) -> Result<f64>,
     ) -> Result<f64> {
         self.refresh_powers();
         let mut greatest = 0.0_f64;
         for (index, targets) in self.response.targets.iter().enumerate() {
             self.control.check()?;
-            let problem = Objective {
+            let problem = PenalisedLoss {
                 design: self.design,
                 shares: &self.shares,
                 targets,

@@ -15,7 +15,7 @@ const TREES: usize = 10;
 const LIMITS: Limits = Limits {
     columns_tried: usize::MAX,
     leaf_rows: 1,
-    leaf_draws: 19,
+    leaf_in_bag: 19,
     min_leaf: 4,
     max_leaves: None,
     max_depth: None,

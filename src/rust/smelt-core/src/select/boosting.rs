@@ -112,7 +112,7 @@ fn boost(
     let limits = Limits {
         columns_tried: usize::MAX,
         leaf_rows: 1,
-        leaf_draws: 0,
+        leaf_in_bag: 0,
         min_leaf: if is_halved { (rows / 20).clamp(1, 5) as _ } else { 1 },
         max_leaves: None,
         max_depth: Some(boosting.depth),

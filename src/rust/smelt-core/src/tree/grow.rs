@@ -30,7 +30,7 @@ pub struct Limits {
     /// A node with at most this many distinct rows is a leaf.
     pub leaf_rows: usize,
     /// A node with at most this in-bag count is a leaf.
-    pub leaf_draws: usize,
+    pub leaf_in_bag: usize,
     /// No split leaves fewer distinct rows than this on a side.
     pub min_leaf: usize,
     /// The most leaves, reached breadth-first.
@@ -224,7 +224,7 @@ impl<C: Criterion> Grower<C> {
         let (limits, samples, is_root) =
             (&self.limits, self.bag.samples(node.extent), node.index == 0);
         let is_small =
-            samples.len() <= limits.leaf_rows || node.in_bag as usize <= limits.leaf_draws;
+            samples.len() <= limits.leaf_rows || node.in_bag as usize <= limits.leaf_in_bag;
         if (is_small && !is_root)
             || samples.len() / 2 < limits.min_leaf
             || !self.criterion.enter(samples, node.in_bag, limits.min_leaf)

@@ -138,7 +138,7 @@ impl Case {
         let limits = Limits {
             columns_tried: frame.width(),
             leaf_rows: 1,
-            leaf_draws: 0,
+            leaf_in_bag: 0,
             min_leaf: self.min_leaf,
             max_leaves: Some(self.max_leaves),
             max_depth: None,

@@ -6,7 +6,7 @@ use super::{aggregate, Aggregator, Totals};
 use crate::forest::{OobLeaves, Pass};
 use crate::math::unit_of;
 use crate::simd::{extremes, sum_by, vectorized};
-use crate::tree::{Packed, Reach, Tree};
+use crate::tree::{LeafShare, Packed, Tree};
 use crate::{Control, Result};
 
 /// Folds each tree into the `totals`, which are each row's mean, the number of trees behind it, and
@@ -87,7 +87,7 @@ impl Aggregator for Means<'_> {
         }
     }
 
-    fn add_fractional(&mut self, tree: Tree, row: usize, reached: &[Reach]) -> Result<()> {
+    fn add_fractional(&mut self, tree: Tree, row: usize, reached: &[LeafShare]) -> Result<()> {
         let values = reached
             .iter()
             .flat_map(|reach| tree.node(reach.leaf).map(|leaf| (reach.weight, leaf.value())));

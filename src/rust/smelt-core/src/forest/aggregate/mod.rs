@@ -15,7 +15,7 @@ use ndarray::Array2;
 use super::oob_leaves::OobLeaves;
 use super::pass::{Pass, PreparedPass, Visit};
 use crate::control::ranges;
-use crate::tree::{Reach, Tile, Tree};
+use crate::tree::{Batch, LeafShare, Tree};
 use crate::{Control, Result};
 
 /// Errors are summed batch by batch, so their batches must not follow the number of threads.
@@ -30,7 +30,7 @@ trait Aggregator: Sized {
     fn add(&mut self, tree: Tree, rows: &[u32], leaves: impl Iterator<Item = u32>);
 
     /// Adds the leaves among which a row is divided.
-    fn add_fractional(&mut self, tree: Tree, row: usize, reached: &[Reach]) -> Result<()>;
+    fn add_fractional(&mut self, tree: Tree, row: usize, reached: &[LeafShare]) -> Result<()>;
 
     /// Appends the terms of the error so far, which add up over batches.
     fn push_errors(&mut self, curve: &mut Vec<f64>);
@@ -104,7 +104,7 @@ fn aggregate<'a, A: Aggregator>(
         aggregator.finish();
         Ok(errors)
     };
-    control.fold(batches(totals, rows, size), Tile::default, work, &mut sum_up)?;
+    control.fold(batches(totals, rows, size), Batch::default, work, &mut sum_up)?;
     Ok(curve)
 }
 

@@ -9,7 +9,7 @@ use super::{aggregate, Aggregator, Totals};
 use crate::bits::filter_into;
 use crate::forest::{LeafVector, OobLeaves, Pass};
 use crate::simd::greater;
-use crate::tree::{Packed, Reach, Tree};
+use crate::tree::{LeafShare, Packed, Tree};
 use crate::{Control, Result};
 
 /// The classes that votes are evaluated against.
@@ -131,7 +131,7 @@ impl Aggregator for Votes<'_> {
         }
     }
 
-    fn add_fractional(&mut self, tree: Tree, row: usize, reached: &[Reach]) -> Result<()> {
+    fn add_fractional(&mut self, tree: Tree, row: usize, reached: &[LeafShare]) -> Result<()> {
         let classes = self.by_class.len();
         let counts = &mut self.counts[row * classes..][..classes];
         for reach in reached {

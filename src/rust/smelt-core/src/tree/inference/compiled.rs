@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::layout::{
-    level_bit, number_limit, ColumnCell, Form, KeyKind, RowLayout, LEVEL_BITS, MISSING_KEY,
+    level_bit, number_limit, ColumnCell, KeyKind, RowForm, RowLayout, LEVEL_BITS, MISSING_KEY,
 };
 use super::rows::RowBlock;
 use crate::memory::random_access_table;
@@ -60,7 +60,7 @@ pub(crate) struct CompiledTree<'a> {
 
 impl<'a> CompiledForest<'a> {
     pub(crate) fn new(trees: &[Tree<'a>], layout: &RowLayout, control: &Control) -> Result<Self> {
-        let room = |tree: &Tree| usize::from(layout.form == Form::Keys) * tree.capacity();
+        let room = |tree: &Tree| usize::from(layout.form == RowForm::Keys) * tree.capacity();
         let mut nodes = random_access_table(trees.iter().map(room).sum())?;
         let (mut rest, mut end) = (&mut nodes[..], 0);
         let parts = Vec::from_iter(trees.iter().map(|tree| {
@@ -70,7 +70,7 @@ impl<'a> CompiledForest<'a> {
         let trees = control.map(parts, |(tree, start, nodes)| {
             let mut compiler =
                 NodeCompiler { tree, layout, tables: Vec::new(), table_of: Vec::new() };
-            let count = if layout.form == Form::Keys { compiler.compile(nodes)? } else { 0 };
+            let count = if layout.form == RowForm::Keys { compiler.compile(nodes)? } else { 0 };
             compiler.tables.retain(|table| layout.places[table.column].kind == KeyKind::SharedBit);
             Ok((tree, start..start + count, compiler.tables))
         })?;

@@ -5,14 +5,14 @@ use std::ops::Range;
 use super::bit_vector::BitVectorForest;
 use super::compiled::CompiledForest;
 use super::descend::{descend, descend_single_row};
-use super::layout::{Form, RowLayout};
+use super::layout::{RowForm, RowLayout};
 use super::row_sets::{RowSets, SET_ROWS};
 use super::rows::RowBlock;
 use crate::tree::storage::node::Tree;
 use crate::{Control, Frame, Result};
 
 /// About a megabyte of keys.
-const TILE_CELLS: usize = 1 << 18;
+const BATCH_CELLS: usize = 1 << 18;
 
 /// Loading a whole tree pays while it has at most this many nodes for each row.
 const NODES_A_ROW: usize = 32;
@@ -33,7 +33,7 @@ pub(super) enum EngineKind {
     /// One row goes down many trees together.
     SingleRow,
     /// Rows of this form go down each tree, node by node.
-    Descent(Form),
+    Descent(RowForm),
     /// All of a batch's rows pass each split at once.
     BitVector,
 }
@@ -50,14 +50,14 @@ impl EngineKind {
             1 => Self::SingleRow,
             _ if suits_bit_vectors => Self::BitVector,
             // Compiling a tree pays once the rows take a few steps for each of its nodes.
-            rows if 4 * rows >= nodes => Self::Descent(Form::Keys),
-            _ => Self::Descent(Form::Exact),
+            rows if 4 * rows >= nodes => Self::Descent(RowForm::Keys),
+            _ => Self::Descent(RowForm::Exact),
         }
     }
 }
 
 /// Trees, made ready for one frame by one [`EngineKind`].
-pub(crate) enum Route<'a> {
+pub(crate) enum InferenceEngine<'a> {
     SingleRow,
     Descent(RowLayout<'a>, CompiledForest<'a>),
     BitVector(BitVectorForest),
@@ -65,8 +65,8 @@ pub(crate) enum Route<'a> {
 
 /// One worker's buffers.
 #[derive(Default)]
-pub(crate) struct Tile<'a> {
-    /// The rows whose leaves are wanted, counted from the tile's first.
+pub(crate) struct Batch<'a> {
+    /// The rows whose leaves are wanted, counted from the batch's first.
     pub(crate) rows: Vec<u32>,
     /// Indexed by row.
     pub(crate) leaves: Vec<u32>,
@@ -77,7 +77,7 @@ pub(crate) struct Tile<'a> {
     single_row_leaves: Vec<u32>,
 }
 
-impl<'a> Route<'a> {
+impl<'a> InferenceEngine<'a> {
     /// `is_out_of_bag` says that each tree sees only the rows that it left out.
     pub(crate) fn new(
         trees: &[Tree<'a>],
@@ -106,7 +106,7 @@ impl<'a> Route<'a> {
             EngineKind::Descent(form) => form,
             EngineKind::BitVector => match BitVectorForest::new(trees, frame, control)? {
                 Some(forest) => return Ok(Self::BitVector(forest)),
-                None => Form::Keys,
+                None => RowForm::Keys,
             },
         };
         let layout = RowLayout::new(frame, form);
@@ -114,59 +114,64 @@ impl<'a> Route<'a> {
         Ok(Self::Descent(layout, compiled))
     }
 
-    /// The most rows of a tile, if the work is to be shared among `threads`. Long tiles
+    /// The most rows of a batch, if the work is to be shared among `threads`. Long batches
     /// make the most of a tree while it is in cache.
-    pub(crate) fn tile_rows(&self, frame: &Frame, threads: usize) -> usize {
+    pub(crate) fn batch_rows(&self, frame: &Frame, threads: usize) -> usize {
         if let Self::BitVector(_) = self {
             return SET_ROWS;
         }
-        let tiles = frame.rows().div_ceil((TILE_CELLS / frame.width()).clamp(64, 1 << 14));
-        frame.rows().div_ceil(tiles.max(1).next_multiple_of(threads)).max(64)
+        let batches = frame.rows().div_ceil((BATCH_CELLS / frame.width()).clamp(64, 1 << 14));
+        frame.rows().div_ceil(batches.max(1).next_multiple_of(threads)).max(64)
     }
 
-    /// Fills `tile` with some `rows` of the frame, all of which are then wanted.
+    /// Fills `batch` with some `rows` of the frame, all of which are then wanted.
     pub(crate) fn load(
         &self,
         frame: &Frame,
         rows: Range<usize>,
-        tile: &mut Tile<'a>,
+        batch: &mut Batch<'a>,
     ) -> Result<()> {
-        tile.leaves.resize(rows.len(), 0);
-        tile.rows.clear();
-        tile.rows.extend(0..rows.len() as u32);
+        batch.leaves.resize(rows.len(), 0);
+        batch.rows.clear();
+        batch.rows.extend(0..rows.len() as u32);
         match self {
-            Self::SingleRow => tile.values = frame.row(rows.start),
+            Self::SingleRow => batch.values = frame.row(rows.start),
             Self::Descent(layout, _) => {
-                let block = tile.block.get_or_insert_with(|| RowBlock::empty(layout.clone()));
+                let block = batch.block.get_or_insert_with(|| RowBlock::empty(layout.clone()));
                 block.load(rows, &Control::new(1))?;
             }
-            Self::BitVector(forest) => tile.sets.load(forest, frame, rows),
+            Self::BitVector(forest) => batch.sets.load(forest, frame, rows),
         }
         Ok(())
     }
 
-    /// Finds the leaves of the tile's rows in the one of `trees` at `index`. Trees must come in
+    /// Finds the leaves of the batch's rows in the one of `trees` at `index`. Trees must come in
     /// turn.
-    pub(crate) fn find_leaves(&self, trees: &[Tree], index: usize, tile: &mut Tile) -> Result<()> {
+    pub(crate) fn find_leaves(
+        &self,
+        trees: &[Tree],
+        index: usize,
+        batch: &mut Batch,
+    ) -> Result<()> {
         match self {
             Self::SingleRow => {
                 if index.is_multiple_of(SINGLE_ROW_TREES) {
                     let trees = &trees[index..trees.len().min(index + SINGLE_ROW_TREES)];
-                    tile.single_row_leaves = descend_single_row(trees, &tile.values)?;
+                    batch.single_row_leaves = descend_single_row(trees, &batch.values)?;
                 }
-                tile.leaves[0] = tile.single_row_leaves[index % SINGLE_ROW_TREES];
+                batch.leaves[0] = batch.single_row_leaves[index % SINGLE_ROW_TREES];
             }
             Self::Descent(_, forest) => {
                 let (compiled, block) =
-                    (forest.tree(index), tile.block.as_mut().expect("it is loaded"));
-                if NODES_A_ROW * tile.rows.len() > compiled.tree.capacity() {
+                    (forest.tree(index), batch.block.as_mut().expect("it is loaded"));
+                if NODES_A_ROW * batch.rows.len() > compiled.tree.capacity() {
                     compiled.warm();
                 }
-                compiled.encode(block, &tile.rows);
-                descend(&compiled, block, &tile.rows, &mut tile.leaves)?;
+                compiled.encode(block, &batch.rows);
+                descend(&compiled, block, &batch.rows, &mut batch.leaves)?;
             }
             Self::BitVector(forest) => {
-                tile.sets.find_leaves(forest, index, trees[index], &mut tile.leaves)
+                batch.sets.find_leaves(forest, index, trees[index], &mut batch.leaves)
             }
         }
         Ok(())

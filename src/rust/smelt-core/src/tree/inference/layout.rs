@@ -18,7 +18,7 @@ pub(crate) const LEVEL_BITS: u32 = 31;
 
 /// What a row's cells hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Form {
+pub(crate) enum RowForm {
     /// The values as they are, for the stored nodes.
     Exact,
     /// Keys, for compiled nodes.
@@ -47,7 +47,7 @@ pub(crate) struct ColumnCell {
 #[derive(Debug, Clone)]
 pub(crate) struct RowLayout<'a> {
     pub(crate) frame: &'a Frame<'a>,
-    pub(crate) form: Form,
+    pub(crate) form: RowForm,
     pub(crate) places: Arc<[ColumnCell]>,
     /// The cells of one row.
     pub(crate) width: usize,
@@ -55,8 +55,8 @@ pub(crate) struct RowLayout<'a> {
 
 impl<'a> RowLayout<'a> {
     /// A frame that is too wide for keys stays exact.
-    pub(crate) fn new(frame: &'a Frame<'a>, form: Form) -> Self {
-        let form = if 2 * frame.width() <= MAX_CELLS { form } else { Form::Exact };
+    pub(crate) fn new(frame: &'a Frame<'a>, form: RowForm) -> Self {
+        let form = if 2 * frame.width() <= MAX_CELLS { form } else { RowForm::Exact };
         let mut width = 0;
         let place = |column: &Column| {
             let kind = match *column {
@@ -65,7 +65,7 @@ impl<'a> RowLayout<'a> {
                 _ => KeyKind::Number,
             };
             let cell = width as u32;
-            width += 1 + usize::from(form == Form::Keys && kind == KeyKind::SharedBit);
+            width += 1 + usize::from(form == RowForm::Keys && kind == KeyKind::SharedBit);
             ColumnCell { cell, kind }
         };
         let places = frame.columns().iter().map(place).collect();

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use super::layout::{level_bit, number_key, Form, RowLayout, MAX_CELLS};
+use super::layout::{level_bit, number_key, RowForm, RowLayout, MAX_CELLS};
 use crate::control::ranges;
 use crate::memory::{prefetch, random_access_table};
 use crate::simd::vectorized;
@@ -32,7 +32,7 @@ impl<'a> RowBlock<'a> {
     }
 
     /// The whole of `frame`.
-    pub(crate) fn of(frame: &'a Frame<'a>, form: Form, control: &Control) -> Result<Self> {
+    pub(crate) fn of(frame: &'a Frame<'a>, form: RowForm, control: &Control) -> Result<Self> {
         let mut block = Self::empty(RowLayout::new(frame, form));
         block.load(0..frame.rows(), control)?;
         Ok(block)
@@ -43,7 +43,7 @@ impl<'a> RowBlock<'a> {
         self.first = rows.start;
         let (layout, width) = (&self.layout, self.layout.width);
         let read = |column: &Column, start: usize, values: &mut [f64]| column.read(start, values);
-        if layout.form == Form::Exact {
+        if layout.form == RowForm::Exact {
             grow_to(&mut self.values, rows.len() * width)?;
             return transpose(layout, rows, &mut self.values, read, control);
         }

@@ -164,11 +164,11 @@ impl<'a> Traversal for Keyed<'a> {
 macro_rules! with_traversal {
     ($compiled:expr, $block:expr, |$traversal:ident| $body:expr) => {
         match $block.layout.form {
-            $crate::tree::Form::Exact => {
+            $crate::tree::RowForm::Exact => {
                 let $traversal = $crate::tree::Exact::new($compiled, $block);
                 $body
             }
-            $crate::tree::Form::Keys => {
+            $crate::tree::RowForm::Keys => {
                 let $traversal = $crate::tree::Keyed::new($compiled, $block);
                 $body
             }

@@ -20,7 +20,7 @@ fn grown(frame: &Frame, rng: &mut Rng) -> Vec<u8> {
     let limits = Limits {
         columns_tried: 2,
         leaf_rows: 1,
-        leaf_draws: 0,
+        leaf_in_bag: 0,
         min_leaf: 1,
         max_leaves: None,
         max_depth: None,
@@ -33,8 +33,8 @@ fn grown(frame: &Frame, rng: &mut Rng) -> Vec<u8> {
 
 const ENGINES: [EngineKind; 4] = [
     EngineKind::SingleRow,
-    EngineKind::Descent(Form::Exact),
-    EngineKind::Descent(Form::Keys),
+    EngineKind::Descent(RowForm::Exact),
+    EngineKind::Descent(RowForm::Keys),
     EngineKind::BitVector,
 ];
 
@@ -46,13 +46,13 @@ fn leaves_of(
     rows: Range<usize>,
 ) -> Result<Vec<u32>> {
     let trees = [Tree::new(bytes); 2];
-    let engine = Route::of_kind(kind, &trees, frame, &Control::new(1))?;
-    let size = if kind == EngineKind::SingleRow { 1 } else { engine.tile_rows(frame, 1) };
-    let (mut tile, mut leaves) = (Tile::default(), Vec::new());
+    let engine = InferenceEngine::of_kind(kind, &trees, frame, &Control::new(1))?;
+    let size = if kind == EngineKind::SingleRow { 1 } else { engine.batch_rows(frame, 1) };
+    let (mut batch, mut leaves) = (Batch::default(), Vec::new());
     for start in rows.clone().step_by(size) {
-        engine.load(frame, start..rows.end.min(start + size), &mut tile)?;
-        (0..2).try_for_each(|index| engine.find_leaves(&trees, index, &mut tile))?;
-        leaves.extend(&tile.leaves);
+        engine.load(frame, start..rows.end.min(start + size), &mut batch)?;
+        (0..2).try_for_each(|index| engine.find_leaves(&trees, index, &mut batch))?;
+        leaves.extend(&batch.leaves);
     }
     Ok(leaves)
 }
@@ -65,8 +65,8 @@ fn check_engines(bytes: &[u8], frame: &Frame) -> bool {
     for kind in ENGINES {
         assert_eq!(leaves_of(kind, bytes, frame, 10..ROWS).as_ref(), Ok(&expected), "{kind:?}");
     }
-    let engine = Route::of_kind(EngineKind::BitVector, &[tree], frame, &Control::new(1));
-    matches!(engine, Ok(Route::BitVector(_)))
+    let engine = InferenceEngine::of_kind(EngineKind::BitVector, &[tree], frame, &Control::new(1));
+    matches!(engine, Ok(InferenceEngine::BitVector(_)))
 }
 
 #[test]

@@ -22,7 +22,7 @@ impl Seen {
 
 /// A leaf that a row reaches, with a share of its weight.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Reach {
+pub(crate) struct LeafShare {
     pub(crate) leaf: u32,
     pub(crate) weight: f64,
 }
@@ -34,12 +34,12 @@ pub(crate) fn reach_leaves(
     covers: &[f64],
     seen: &[Seen],
     values: &[f64],
-    reached: &mut Vec<Reach>,
+    reached: &mut Vec<LeafShare>,
 ) -> Result<()> {
     let mut next = 0;
     reached.clear();
-    reached.push(Reach { leaf: 0, weight: 1.0 });
-    while let Some(&Reach { leaf: index, weight }) = reached.get(next) {
+    reached.push(LeafShare { leaf: 0, weight: 1.0 });
+    while let Some(&LeafShare { leaf: index, weight }) = reached.get(next) {
         let node = tree.node(index)?;
         if node.is_leaf() {
             next += 1;
@@ -50,7 +50,7 @@ pub(crate) fn reach_leaves(
         if seen.lacks(*value) {
             let [left, right] = [false, true].map(|right| {
                 let leaf = index + node.step(right);
-                Reach { leaf, weight: weight * covers[leaf as usize] / covers[index as usize] }
+                LeafShare { leaf, weight: weight * covers[leaf as usize] / covers[index as usize] }
             });
             reached[next] = left;
             reached.push(right);

@@ -18,7 +18,7 @@ const MAX_BINS: usize = 1024;
 const UNIT_SLOPE: u32 = 1 << 31;
 
 #[derive(Debug, Default)]
-pub(crate) struct BinSplitter(Bins<HALF>, Bins<LANES>);
+pub(crate) struct BinSplitter(LaneBins<HALF>, LaneBins<LANES>);
 
 impl BinSplitter {
     pub(crate) fn search(
@@ -85,7 +85,7 @@ impl<const N: usize> Binning<N> {
 
 /// A search of the first `N` lanes.
 #[derive(Debug, Default)]
-struct Bins<const N: usize> {
+struct LaneBins<const N: usize> {
     /// Each sample's bin in each lane.
     places: Vec<[u16; N]>,
     /// Running sums: entry `b` covers the bins before `b`.
@@ -96,7 +96,7 @@ struct Bins<const N: usize> {
     sorter: RadixSorter,
 }
 
-impl<const N: usize> Bins<N> {
+impl<const N: usize> LaneBins<N> {
     fn search(
         &mut self,
         keys: &NodeKeys,

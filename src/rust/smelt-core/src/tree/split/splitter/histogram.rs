@@ -70,7 +70,7 @@ enum RunKind {
 
 /// Consecutive candidates of one column.
 #[derive(Debug, Clone, Copy)]
-struct Run {
+struct CandidateRun {
     end: u32,
     place: u32,
     missing: Missing,
@@ -87,7 +87,7 @@ pub(crate) struct HistogramSplitter {
     /// place.
     candidates: Vec<u64>,
     labels: Vec<u64>,
-    runs: Vec<Run>,
+    runs: Vec<CandidateRun>,
 }
 
 impl HistogramSplitter {
@@ -119,7 +119,7 @@ impl HistogramSplitter {
         let (gain, index) = statistics.best(&mut self.candidates, len, 1)?;
         let which = self.runs.iter().filter(|run| run.end as usize <= index).count();
         let start = which.checked_sub(1).map_or(0, |earlier| self.runs[earlier].end as usize);
-        let Run { end, place, missing, kind } = self.runs[which];
+        let CandidateRun { end, place, missing, kind } = self.runs[which];
         let (candidates, labels) =
             (&self.candidates[start..end as usize], &self.labels[start..end as usize]);
         let (index, sum) = (index - start, self.candidates[index]);
@@ -172,14 +172,14 @@ impl HistogramSplitter {
                 (marked_keys(node.read([place]), occurs, own, out, labels), RunKind::MarkedKeys)
             };
             len += count;
-            let mut run = Run { end: len as u32, place, missing: Missing::Absent, kind };
+            let mut run = CandidateRun { end: len as u32, place, missing: Missing::Absent, kind };
             if missing_sum != 0 && column.kind != ColumnKind::FewLevels {
-                self.runs.push(Run { missing: Missing::First, ..run });
+                self.runs.push(CandidateRun { missing: Missing::First, ..run });
                 let (first, last) = out[..2 * count].split_at_mut(count);
                 last.iter_mut().zip(first).for_each(|(last, first)| *last = *first - missing_sum);
                 labels.copy_within(..count, count);
                 len += count;
-                run = Run { end: len as u32, missing: Missing::Last, ..run };
+                run = CandidateRun { end: len as u32, missing: Missing::Last, ..run };
             }
             self.runs.push(run);
         }
