@@ -47,6 +47,23 @@ ignore_dots <- function(..., .known = names(formals(sys.function(sys.parent())))
   }
 }
 
+# For reports on a model's training rows, which any argument might have been meant to change.
+refuse_dots <- function(..., .known = names(formals(sys.function(sys.parent())))) {
+  if (...length() == 0) {
+    return(invisible())
+  }
+  given <- ...names() %||% character(...length())
+  check_all_named(given)
+  meant <- meant_name(given[1], setdiff(.known, "..."))
+  stop_argument(
+    c(
+      "There is no argument {.arg {given[1]}}.",
+      i = if (length(meant) > 0) "Did you mean {.arg {meant}}?" else "For other rows or types, call {.fn predict}."
+    ),
+    arg = given[1]
+  )
+}
+
 check_unknown <- function(given, known) {
   check_all_named(given)
   for (name in given) {

@@ -24,8 +24,8 @@
 #' @export
 caret_model <- function(method, preProcess = NULL, select = NULL, ...) {
   check_package("caret", "A caret model")
-  check_stages(preProcess, select)
-  steps <- self_contained(list(preProcess = preProcess, select = select, options = list(...)))
+  steps <- list(preProcess = preProcess, select = select, options = list(...))
+  steps <- self_contained(check_stages(steps))
   seed <- keeping_stream(sample.int(.Machine$integer.max, 1))
   name <- if (is_string(method)) paste0("smelt_", method)
   wrap_model(c(list(model = as_caret_model(method), name = name, seed = seed), steps))
@@ -51,7 +51,7 @@ wrap_model <- function(spec) {
     grid = function(x, y, ...) {
       # caret prepares the data for the default grid only if there are several parameters.
       if (!is.null(spec$select) || nrow(spec$model$parameters) > 1) {
-        x <- learn_steps(grid_spec(spec), x, y)$x
+        x <- learn_steps(grid_spec(spec), list(x = x, y = y))$x
       }
       spec$model$grid(x = x, y = y, ...)
     },
@@ -89,12 +89,18 @@ fit_wrapped <- function(spec, x, y, wts, arguments) {
   is_ours <- identical(spec$model$method, "smelt_forest")
   needs_rows <- !is.null(wts) || (is_ours && any(is_row_argument(arguments)))
   sample <- function(x, y) sample_classes(spec$sampling$func, x, y, needs_rows)
+  roles <- list(weights = wts)
+  if (is_ours) {
+    roles <- resampled_arguments(arguments, wts)
+  }
+  roles <- read_roles(roles, NROW(y), as_table(x))
   if (isTRUE(spec$sampling$first)) {
     data <- sample(x, y)
-    learned <- learn_once(spec, data$x, data$y, arguments$last)
+    sampled <- list(x = data$x, y = data$y, roles = role_rows(roles, data$rows))
+    learned <- learn_once(spec, sampled, arguments$last)
     data$x <- learned$x
   } else {
-    learned <- learn_once(spec, x, y, arguments$last)
+    learned <- learn_once(spec, list(x = x, y = y, roles = roles), arguments$last)
     data <- sample(learned$x, y)
   }
   if (is_ours) {
@@ -132,20 +138,20 @@ grid_spec <- function(spec) {
 }
 
 # caret fits every candidate to one resample before the next, so the latest is enough to keep.
-learn_once <- function(spec, x, y, last) {
+learn_once <- function(spec, data, last) {
   cache <- spec$cache %||% new.env()
-  if (!identical(list(x, y), cache$rows)) {
-    cache$learned <- learn_steps(spec, x, y)
-    cache$rows <- list(x, y)
+  if (!identical(data, cache$rows)) {
+    cache$learned <- learn_steps(spec, data)
+    cache$rows <- data
   }
   on.exit(if (last) rm(list = ls(cache), envir = cache))
   cache$learned
 }
 
-learn_steps <- function(spec, x, y) {
+learn_steps <- function(spec, data) {
   keeping_stream({
     set.seed(spec$seed)
-    learn_stages(spec, x, y)
+    learn_stages(spec, data)
   })
 }
 

@@ -1,11 +1,11 @@
-#' Use a forest with other packages
+#' Use a forest or a pipeline with other packages
 #'
-#' A forest from [randomForest()] works with these packages as it is:
-#' * vip: `vi()` and `vip()` give the permutation importance if it was measured, and otherwise the
-#'   impurity importance. `type` is that of [importance()].
+#' A forest from [randomForest()], or a pipeline, works with these packages as it is:
+#' * vip: `vi()` and `vip()` give the importance that [summary()][summary.smelt_forest] reports, or
+#'   with a `type` that of [importance()].
 #' * DALEX: `explain()` knows the forest's task, and predicts probabilities for classes.
 #' * terra: `predict()` fills a raster. Cells without any data stay `NA`.
-#' * butcher: `butcher()` removes the training rows' out-of-bag results. Every type of prediction
+#' * butcher: `butcher()` removes the training rows' held-out results. Every type of prediction
 #'   for new rows stays as it was, so a forest with `keep_quantiles = TRUE` shrinks little.
 #' * caret and caretEnsemble, through [caret_forest()].
 #' * [parsnip][parsnip-engine] and [mlr3][mlr3-learners].
@@ -20,24 +20,36 @@ NULL
 
 #' @exportS3Method vip::vi_model
 vi_model.smelt_forest <- function(object, type = NULL, ...) {
-  values <- importance(object, type %||% if (is.null(object[["importanceSD"]])) 2 else 1, ...)
+  if (is.null(type)) {
+    check_dots(...)
+    found <- required_importance(open_model(object))
+    values <- matrix(found$table$importance, dimnames = list(found$table$feature, found$label))
+  } else {
+    values <- importance(object, type, ...)
+  }
   table <- as_tidy(list(Variable = rownames(values), Importance = unname(values[, 1])))
   structure(table, class = c("vi", class(table)), type = colnames(values))
 }
+
+#' @exportS3Method vip::vi_model
+vi_model.smelt_pipeline <- vi_model.smelt_forest
 
 #' @exportS3Method DALEX::model_info
 model_info.smelt_forest <- function(model, is_multiclass = FALSE, ...) {
   type <- if (isTRUE(is_multiclass)) "multiclass" else "classification"
   info <- list(
     package = "smelt", ver = unname(getNamespaceVersion("smelt")),
-    type = if (has_classes(model)) type else "regression"
+    type = if (has_classes(check_forest(model))) type else "regression"
   )
   structure(info, class = "model_info")
 }
 
+#' @exportS3Method DALEX::model_info
+model_info.smelt_pipeline <- model_info.smelt_forest
+
 #' @exportS3Method DALEX::yhat
 yhat.smelt_forest <- function(X.model, newdata, ...) {
-  if (!has_classes(X.model)) {
+  if (!has_classes(check_forest(X.model))) {
     return(predict(X.model, newdata, ...))
   }
   shares <- unclass(predict(X.model, newdata, type = "prob", ...))
@@ -45,17 +57,31 @@ yhat.smelt_forest <- function(X.model, newdata, ...) {
   if (is.null(column)) shares else shares[, column]
 }
 
+#' @exportS3Method DALEX::yhat
+yhat.smelt_pipeline <- yhat.smelt_forest
+
 butchered <- function(x) {
-  `class<-`(x, union(class(x), "butchered_smelt_forest"))
+  `class<-`(x, union(class(x), paste0("butchered_", class(x)[1])))
 }
 
 #' @exportS3Method butcher::axe_call
 axe_call.smelt_forest <- function(x, verbose = FALSE, ...) {
-  butchered(replace(open_object(x), "call", list(call("randomForest"))))
+  butchered(replace(open_object(x), "call", list(x$call[1])))
 }
+
+#' @exportS3Method butcher::axe_call
+axe_call.smelt_pipeline <- axe_call.smelt_forest
 
 #' @exportS3Method butcher::axe_fitted
 axe_fitted.smelt_forest <- function(x, verbose = FALSE, ...) {
   x <- open_object(x)
-  butchered(without_training_rows(x, keep = forest_kind(x)$for_new_rows(x)))
+  whole <- open_model(x)
+  x <- with_forest(x, without_training_rows(check_forest(x), forest_kind(whole)$for_new_rows(whole)))
+  if (is_pipeline(x)) {
+    x$smelt[c("held_out", "raw_keys", "job")] <- NULL
+  }
+  butchered(x)
 }
+
+#' @exportS3Method butcher::axe_fitted
+axe_fitted.smelt_pipeline <- axe_fitted.smelt_forest

@@ -39,8 +39,8 @@ mlr3_learner <- function(name, parent) {
       )
     },
     importance = function() {
-      table <- importance_table(check_forest(self$model))
-      sort(set_names(table$permutation %||% table$impurity, table$term), decreasing = TRUE)
+      table <- required_importance(open_model(self$model))$table
+      sort(set_names(table$importance, table$feature), decreasing = TRUE)
     },
     oob_error = function() mlr3_oob_error(self$model)
   )
@@ -66,7 +66,8 @@ mlr3_learner <- function(name, parent) {
 }
 
 mlr3_oob_error <- function(forest) {
-  unname(forest_kind(check_forest(forest))$curves(forest)[forest$ntree, 1])
+  metrics <- held_out_metrics(open_model(forest))
+  if (has_classes(forest)) 1 - metrics[["accuracy"]] else metrics[["rmse"]]^2
 }
 
 mlr3_parameters <- function(is_classifier) {

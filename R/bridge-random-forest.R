@@ -10,7 +10,7 @@
 #' shares of a mixed leaf, which then votes for its majority class, with a warning. It sends a level
 #' that training never saw down one side of each split. The result takes about twice the memory.
 #'
-#' @param x A forest from [randomForest()], with its trees.
+#' @param x A forest from [randomForest()] with its trees, or a pipeline without stages.
 #' @returns An object of class `randomForest`.
 #' @examples
 #' set.seed(1)
@@ -18,8 +18,14 @@
 #' class(converted)
 #' @export
 as_randomForest <- function(x) {
-  x <- check_forest(x)
-  forest_trees(x)
+  if (is_pipeline(x) && !is.null(x[["screen"]] %||% x[["preprocess"]] %||% x[["selection"]])) {
+    stop_object(c(
+      "randomForest's format can't hold a pipeline's stages.",
+      i = "Convert its {.field forest}, which takes the rows that the stages give."
+    ))
+  }
+  x <- open_model(x, "x")
+  kept_trees(x)
   check_convertible(x)
   trees <- lapply(seq_len(x$ntree), tree_nodes, forest = x)
   if (!all(vapply(trees, function(tree) all(is.finite(tree$point)), TRUE))) {
@@ -44,7 +50,7 @@ as_randomForest <- function(x) {
 }
 
 check_convertible <- function(forest) {
-  if (!is.null(forest[["event_times"]]) || !is.null(forest$smelt[["calibration"]])) {
+  if (!is.null(forest[["event_times"]]) || !is.null(forest$smelt$adjustment$calibration)) {
     stop_object("randomForest's format can't hold survival curves, or a calibration.")
   }
   if (any(forest$smelt$seen$has_missing)) {

@@ -7,8 +7,9 @@
 #' @returns A tibble, whose first column is `term`:
 #' * For preprocessing, the [summary][summary.smelt_preprocess] of each column.
 #' * For a selection, its `features`.
-#' * For a forest, each predictor's `impurity` importance and, where they were measured, its
-#'   unscaled `permutation` importance with a `std_error`, and its `debiased` importance.
+#' * For a forest or a pipeline, each feature's `importance`, as [summary()][summary.smelt_forest]
+#'   reports it. The measures of [importance()] follow, where they were taken and hold: `impurity`,
+#'   unscaled `permutation` with a `std_error`, and `debiased`.
 #' * For [BoxCoxTrans()] and [expoTrans()], the `estimate` of lambda.
 #' * For [dummyVars()], each `level` of each factor.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
@@ -29,8 +30,27 @@ tidy.smelt_selection <- function(x, ...) {
 #' @rdname tidy.smelt_preprocess
 #' @exportS3Method generics::tidy
 tidy.smelt_forest <- function(x, ...) {
-  as_tidy(importance_table(x))
+  check_dots(...)
+  forest <- open_model(x, "x")
+  features <- model_features(forest)
+  values <- forest$importance
+  columns <- list(
+    term = features$names, importance = model_importance(forest)$table$importance,
+    impurity = c(by_feature(values[, ncol(values)], features))
+  )
+  if (!isTRUE(forest$smelt$stages$is_supervised)) {
+    # Shuffling columns one by one says nothing of shuffling them together.
+    if (ncol(values) > 1 && nrow(values) == length(features$names)) {
+      columns$permutation <- unname(values[, ncol(values) - 1])
+      columns$std_error <- unname(as.matrix(forest$importanceSD)[, ncol(values) - 1])
+    }
+    columns$debiased <- if (!is.null(forest$smelt$importance)) columns$importance
+  }
+  as_tidy(Filter(length, columns))
 }
+
+#' @exportS3Method generics::tidy
+tidy.smelt_pipeline <- tidy.smelt_forest
 
 #' @rdname tidy.smelt_preprocess
 #' @exportS3Method generics::tidy
@@ -48,16 +68,6 @@ tidy.smelt_dummy_vars <- function(x, ...) {
   levels <- open_object(x)$lvls
   as_tidy(list(
     term = rep(as.character(names(levels)), lengths(levels)), level = as.character(unlist(levels))
-  ))
-}
-
-importance_table <- function(forest) {
-  last <- function(values) if (!is.null(values)) unname(as.matrix(values)[, NCOL(values)])
-  values <- open_object(forest)$importance
-  Filter(length, list(
-    term = rownames(values), impurity = last(values),
-    permutation = if (ncol(values) > 1) unname(values[, ncol(values) - 1]),
-    std_error = last(forest$importanceSD), debiased = last(forest$smelt$debiased)
   ))
 }
 

@@ -20,6 +20,11 @@ read_roles <- function(arguments, rows, table = NULL) {
   }, given, names(given))
 }
 
+# The names of the columns that hold some of the roles among the `arguments`.
+role_columns <- function(arguments) {
+  unlist(Filter(is_string, arguments))
+}
+
 role_rows <- function(roles, rows) {
   lapply(roles, `[`, rows)
 }
@@ -63,4 +68,20 @@ weighted_mean <- function(x, weights = NULL) {
 # So many rows of equal weight would give a mean that is as precise (Kish, 1965).
 effective_rows <- function(weights) {
   sum(weights)^2 / sum(weights^2)
+}
+
+# The `mean` of `x` or of each of its columns, its standard `error`, and the degrees of `freedom` of
+# that. Rows count by their weights, and the rows of a group are not independent.
+mean_with_error <- function(x, roles = list()) {
+  x <- as.matrix(x)
+  weights <- roles[["weights"]] %||% rep(1, nrow(x))
+  mean <- weighted_mean(x, roles[["weights"]])
+  deviations <- (x - rep(mean, each = nrow(x))) * weights
+  if (!is.null(roles[["groups"]])) {
+    deviations <- rowsum(deviations, roles$groups)
+    weights <- c(rowsum(weights, roles$groups))
+  }
+  units <- effective_rows(weights)
+  error <- sqrt(colSums(deviations^2) * units / (units - 1)) / sum(weights)
+  list(mean = mean, error = error, freedom = units - 1)
 }

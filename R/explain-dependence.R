@@ -5,9 +5,10 @@
 #' Where features are strongly correlated, some of those rows could not occur in real life.
 #'
 #' @inheritParams shap_values
-#' @param data A data frame or a matrix: the rows to average over. By default it is the training
-#'   table, if that is still where the call found it.
-#' @param features A character vector: the names of one or two predictors.
+#' @param data A data frame or a matrix: the rows to average over, by their [weights][roles] if
+#'   the model has any.
+#' @param features A character vector: the names of one or two columns. Whatever a formula or a
+#'   pipeline computes from them follows. A term or a component can also be set, by its own name.
 #' @param grid A whole number: the most points for a numeric feature, which are taken at its
 #'   quantiles. Or a named list with the points of some of the features.
 #' @param individual `TRUE` or `FALSE`: return each row's own curve, in place of their mean?
@@ -22,56 +23,99 @@
 #' @export
 partial_dependence <- function(object, data = NULL, features, grid = 50, individual = FALSE) {
   check_flag(individual)
-  if (missing(features)) {
-    # The table may be left out, so the names may come second.
-    features <- if (is.character(data) && is.null(dim(data))) data
-    data <- NULL
+  forest <- open_model(object)
+  rows <- explained_rows(forest, if (!missing(features) || !is_bare_character(data)) data, "data")
+  state <- forest$smelt
+  raw <- if (!is.null(state$recipe %||% state$stages)) raw_data(forest, rows)
+  columns <- column_data(forest, rows)
+  check_features(if (!missing(features)) features, c(names(raw), names(columns)), "features")
+  ok <- length(features) <= 2 && !anyDuplicated(features)
+  check_that(ok, features, "one or two names", "features")
+  if (is.list(grid)) {
+    ok <- all(names2(grid) %in% features) && !anyDuplicated(names(grid))
+    check_that(ok, names2(grid), paste("named by", toString(dQuote(features, FALSE))), "grid")
   }
-  found <- explained(object, data, parent.frame(), "data")
-  forest <- found$forest
-  columns <- feature_positions(forest, features, "features")
-  check_that(
-    length(columns) <= 2 && !anyDuplicated(columns), features, "one or two names", "features"
-  )
-  values <- predictor_data(forest, found$rows)
-  points <- lapply(set_names(columns, features), dependence_points, forest, values, grid)
-  pass <- found$rows$pass
-  classes <- forest$smelt$outcome[["classes"]]
-  sides <- c(points, list(.class = if (!is.null(classes)) factor(classes, classes)))
-  sides <- Filter(length, c(sides, list(.row = if (individual) seq_len(nrow(values)))))
-  check_size(prod(lengths(sides), 3 + length(sides)), "The curves", "Use fewer rows or points.")
+  axes <- lapply(set_names(features), new_axis, forest, rows, raw, columns, grid)
 
-  codes <- Map(coded_points, columns, points, list(forest))
-  is_direct <- is.null(pass$unseen) && !is_corrected(forest) && !anyNA(unlist(codes))
-  means <- (if (is_direct) core_dependence else looped_dependence)(
-    forest, pass, columns, codes, individual
-  )
+  classes <- state$outcome[["classes"]]
+  weights <- if (!individual && !is.null(training_weights(forest))) {
+    roles_of_rows(forest, rows, training_positions(forest, rows))[["weights"]]
+  }
+  count <- rows$frame$rows
+  sides <- Filter(length, c(lapply(axes, `[[`, "points"), list(
+    .class = if (!is.null(classes)) factor(classes, classes), .row = if (individual) seq_len(count)
+  )))
+  cells <- prod(lengths(sides), 3 + length(sides), if (!is.null(weights)) count)
+  check_size(cells, "The curves", "Use fewer rows or points.")
+  is_direct <- function(axis) {
+    !is.null(axis[["codes"]]) && isTRUE(all(axis$codes <= state$seen$max_code[axis$column]))
+  }
+  means <- if (is.null(rows$pass$unseen) && !is_adjusted(forest) && all(vapply(axes, is_direct, NA))) {
+    core_dependence(forest, rows$pass, axes, individual || !is.null(weights))
+  } else {
+    looped_dependence(forest, rows$pass, raw, axes, individual || !is.null(weights))
+  }
+  if (!is.null(weights)) {
+    means <- t(matrix(means, ncol = count))
+    means <- weighted_mean(replace(means, is.na(means), 0), weights * stats::complete.cases(means))
+  }
   places <- expand.grid(unname(lapply(sides, seq_along)))
-  result <- as_plain_frame(c(Map(`[`, sides, places), list(.pred = c(means))), length(means))
-  structure(result, class = c("smelt_dependence", "data.frame"), type = forest$smelt$outcome$type)
+  predicted <- list(.pred = restore_response(c(means), state$outcome[["prototype"]]))
+  result <- as_plain_frame(c(Map(`[`, sides, places), predicted), length(means))
+  structure(result, class = c("smelt_dependence", "data.frame"), type = state$outcome$type)
 }
 
-dependence_points <- function(column, forest, values, grid) {
-  name <- names(values)[column]
-  if (is.list(grid)) {
-    if (!is.null(grid[[name]])) {
-      points <- grid[[name]]
-      check_that(
-        is.atomic(points) && length(points) > 0 && !anyNA(points), points, "points", "grid"
-      )
-      return(unique(points))
+# A feature's `points`. If it moves just one `column` of the trees, it has that column's `codes` for
+# them. Otherwise its `values` are set in the `raw` rows.
+new_axis <- function(name, forest, rows, raw, columns, grid) {
+  schema <- forest$smelt$schema
+  x <- standard_column(raw[[name]] %||% columns[[name]])
+  check_that(column_kind(x) != "other", name, "columns of single values", "features")
+  own <- match(name, names(columns))
+  levels <- if (!is.na(own) && schema$kinds[own] %in% categorical_kinds) schema$levels[[own]]
+  fitted <- forest$smelt$stages$fitted$schema
+  known <- c(levels, unlist(fitted$levels[fitted$names == name & fitted$kinds %in% categorical_kinds]))
+  seen <- utils::head(levels, min(forest$smelt$seen$max_code[own], length(levels), na.rm = TRUE))
+  points <- dependence_points(name, x, grid, known, seen)
+  if (!name %in% names(raw)) {
+    return(list(points = points, column = own, codes = coded_points(own, points, forest)))
+  }
+  values <- points
+  if (is.factor(x)) {
+    values <- factor(points, union(levels(x), as.character(points)), ordered = is.ordered(x))
+  } else if (is.character(x)) {
+    values <- as.character(points)
+  }
+  axis <- list(points = points, values = values)
+  moved <- which(columns_moved_by(forest, name))
+  if (length(moved) != 1 || !is.null(rows$pass$unseen) || !has_one_input(forest, moved)) {
+    return(axis)
+  }
+  probe <- take_rows(raw, rep(1L, length(points)))
+  probe[[name]] <- values
+  frame <- new_rows(forest, probe)$frame
+  c(axis, list(column = moved, codes = c(unclass(table_columns(frame, frame$columns[moved])[[1]]))))
+}
+
+# Training has `known` some labels, and has `seen` rows of some of those.
+dependence_points <- function(name, x, grid, known, seen) {
+  is_labelled <- is.factor(x) || is.character(x) || length(known) > 0
+  points <- if (is.list(grid)) grid[[name]]
+  if (!is.null(points)) {
+    check_that(is.atomic(points) && length(points) > 0 && !anyNA(points), points, "points", "grid")
+    unknown <- if (is_labelled) setdiff(as.character(points), c(declared_levels(x), known))
+    if (length(unknown) > 0) {
+      stop_argument("{.field {name}} has no level {.val {unknown}}.", arg = "grid")
     }
-    grid <- 50
+    return(unique(points))
   }
-  levels <- forest$smelt$schema$levels[[column]]
-  x <- values[[column]]
-  if (forest$smelt$schema$kinds[column] %in% categorical_kinds) {
-    levels <- intersect(c(declared_levels(standard_column(x)), levels), levels[!is.na(levels)])
-    return(factor(levels, levels))
+  if (is_labelled) {
+    levels <- intersect(c(declared_levels(x), seen), c(as.character(x), seen))
+    return(factor(levels[!is.na(levels)], levels[!is.na(levels)]))
   }
-  x <- sort(x[is.finite(plain_numbers(standard_column(x)))])
+  x <- sort(x[is.finite(plain_numbers(x))])
   check_that(length(x) > 0, name, "predictors with finite values", "features")
-  most <- check_count(grid, 2)
+  most <- check_count(if (is.list(grid)) 50 else grid, 2, arg = "grid")
   unname(if (sum(!duplicated(x)) <= most) x[!duplicated(x)] else unique(evenly_from(x, most)))
 }
 
@@ -80,28 +124,37 @@ coded_points <- function(column, points, forest) {
   schema <- schema_subset(forest$smelt$schema, column)
   table <- as_table(as_plain_frame(set_names(list(points), schema$names), length(points)))
   frame <- conform(table, schema, ignore_unseen, 1L)
-  table_columns(frame, frame$columns)[[1]]
+  c(unclass(table_columns(frame, frame$columns)[[1]]))
 }
 
 # Both return an array of points by outputs by rows, with the classes in their own order.
-core_dependence <- function(forest, pass, columns, codes, individual) {
-  grids <- Map(function(column, x) list(column = column, points = as.double(x)), columns, codes)
+core_dependence <- function(forest, pass, axes, by_row) {
+  grids <- lapply(unname(axes), function(axis) list(column = axis$column, points = as.double(axis$codes)))
   means <- run_core(
-    rust_partial_dependence, pass, class_count(forest), unname(grids), individual,
+    rust_partial_dependence, pass, class_count(forest), grids, by_row,
     task = "Finding partial dependence"
   )
-  outputs <- max(class_count(forest), 1)
-  dim(means) <- c(prod(lengths(codes)), outputs, if (individual) pass$frame$rows else 1)
+  points <- prod(lengths(lapply(axes, `[[`, "points")))
+  dim(means) <- c(points, max(class_count(forest), 1), if (by_row) pass$frame$rows else 1)
   means[, order(forest$smelt$outcome[["order"]] %||% 1), ]
 }
 
-# For calibrated forests and unseen values, whose predictions are no plain mean over the trees.
-looped_dependence <- function(forest, pass, columns, codes, individual) {
-  places <- as.matrix(expand.grid(unname(lapply(codes, seq_along))))
+# For what is no plain mean over the trees, and for a feature that moves several of their columns.
+looped_dependence <- function(forest, pass, raw, axes, by_row) {
+  places <- as.matrix(expand.grid(unname(lapply(axes, function(axis) seq_along(axis$points)))))
+  # One feature may be among the inputs of the other's column.
+  is_coded <- vapply(axes, function(axis) !is.null(axis[["codes"]]), NA)
+  is_coded <- is_coded & (all(is_coded) | !names(axes) %in% names(raw))
   scores <- lapply(seq_len(nrow(places)), function(place) {
-    point <- function(x, index) rep(codes[[index]][places[place, index]], length(x))
-    scores <- as.matrix(forest_scores_of(forest, pass_with(forest, pass, columns, point)))
-    if (individual) t(scores) else colMeans(scores, na.rm = TRUE)
+    at <- function(field, chosen) Map(function(axis, index) axis[[field]][index], axes, places[place, ])[chosen]
+    if (!all(is_coded)) {
+      raw[names(axes)[!is_coded]] <- lapply(at("values", !is_coded), rep, nrow(raw))
+      pass <- without_warnings(new_rows(forest, raw)$pass)
+    }
+    columns <- vapply(axes[is_coded], `[[`, 1L, "column")
+    pass <- pass_with(forest, pass, columns, function(x, index) at("codes", is_coded)[[index]])
+    scores <- as.matrix(forest_scores_of(forest, pass))
+    if (by_row) t(scores) else colMeans(scores, na.rm = TRUE)
   })
   do.call(rbind, lapply(scores, c))
 }

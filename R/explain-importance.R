@@ -4,21 +4,24 @@
 #' predictions become. Unlike [importance()], which judges single trees by their accuracy, it judges
 #' the whole forest by a [metric][metrics], so it also works when a class is rare.
 #'
-#' If `data` is the training table, each row is predicted by the trees that left it out. Otherwise
-#' the rows are taken to be new, and must be: on some of the training rows, noise looks important.
+#' No row is judged by a model that has seen it. Training rows are recognised one by one, in any
+#' order, subset or copy, and are predicted by the trees that left them out. If a stage of a pipeline
+#' has used the response, the pipeline is learned again in its folds instead. That needs at least
+#' half of the training rows; a few among new rows are left out.
+#'
+#' The features are the same as in [shap_values()].
 #'
 #' Correlated features stand in for each other, so each alone can look unimportant. Shuffle them
 #' together, as a group.
 #'
 #' @section P-values:
-#' The p-value is that of a one-sided t test of the rows' changes in loss. Out of bag the rows are
-#' not independent, and the variance is doubled to allow for that. For the AUC, the concordance or
+#' The p-value is that of a one-sided t test of the rows' changes in loss, or of their subjects'.
+#' Training rows also help to predict each other, and the variance is doubled to allow for that. For the AUC, the concordance or
 #' your own function, the test uses ten batches of rows. It asks whether the forest gains from the
 #' feature, which a feature that is only correlated with a useful one can also pass.
 #'
 #' @inheritParams shap_values
-#' @param data A data frame or a matrix. By default it is the training table, if that is still where
-#'   the call found it.
+#' @param data A data frame or a matrix of training rows, new rows or both.
 #' @param y `NULL`, or the response of the rows of `data`. It is needed only for new rows, when the
 #'   forest was not grown from a formula.
 #' @param metric `NULL`, a string or a function: see [metrics]. The default is the Brier score, the
@@ -27,6 +30,9 @@
 #'   shuffled as groups, beside the other features alone. Or a number from 0 to 1, which groups the
 #'   numeric features whose rank correlations are on average at least that large.
 #' @param repeats A whole number: the shuffles to average over.
+#' @param weights,subjects `NULL`, a value for each row, or the name of a column: the rows'
+#'   [weights and groups][roles]. By default they are read from the columns where training had them,
+#'   and training rows keep their own. A model with groups gives p-values only if it knows them.
 #' @returns A data frame of class `smelt_importance`, most important first, with each `feature`, its
 #'   `importance` (how much worse the metric becomes), `std_error`, `p_value` and `p_adjusted`, by
 #'   Benjamini and Hochberg's method. [autoplot()][autoplot.smelt_shap] draws it.
@@ -37,68 +43,98 @@
 #' feature_importance(forest, iris, groups = list(petal = c("Petal.Length", "Petal.Width")))
 #' @export
 feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, groups = NULL,
-                               repeats = 3) {
-  found <- explained(object, data, parent.frame(), "data")
-  explain_importance(object, found, y, metric, groups, repeats)
-}
-
-explain_importance <- function(object, found, y = NULL, metric = NULL, groups = NULL, repeats) {
-  forest <- found$forest
-  pass <- found$rows$pass
-  is_own <- are_training_rows(forest, found$rows)
-  if (is_own) {
-    if (is.null(forest$smelt[["out_of_bag"]])) {
-      stop_object("This forest does not record its trees' rows. Grow it again, or give new rows.")
-    }
-    pass <- new_pass(pass$trees, pass$frame, forest$smelt$out_of_bag)
-  }
-  truth <- if (is_own && is.null(y)) {
-    judged_response(forest)
+                               repeats = 3, weights = NULL, subjects = NULL) {
+  forest <- open_model(object)
+  check_count(repeats, max = 1000)
+  judged <- judged_rows(forest, data, y, list(weights = weights, groups = subjects))
+  metric <- as_metric(metric, judged$truth, outcome = forest$smelt$outcome)
+  sets <- feature_sets(forest, judged$rows, groups, judged$source == "folds")
+  result <- if (judged$source == "folds") {
+    refitted_permutations(open_object(object), judged, metric, sets, repeats)
   } else {
-    y <- y %||% formula_response(object, found$data)
-    response_like(y, pass$frame$rows, forest$smelt$outcome, "y")
+    feature_permutations(forest, judged$pass, judged$truth, metric, sets, judged$roles, repeats)
   }
-  truth <- metric_truth(truth)
-  metric <- as_metric(metric, truth)
-  sets <- feature_sets(forest, found$rows, groups)
-  result <- permutation_importance(
-    forest, pass, truth, metric, sets, check_count(repeats, max = 1000)
-  )
-  # A stage that has seen the response makes noise look useful on the same rows.
-  p_value <- exp(result$log_p) * if (is_own && isTRUE(object[["is_supervised"]])) NA else 1
+  lacks_subjects <- forest$smelt$settings$is_grouped && is.null(judged$roles[["groups"]])
+  p_value <- exp(result$log_p) * if (lacks_subjects) NA else 1
   columns <- list(
-    feature = names(sets), importance = result$importance, std_error = result$std_error,
+    feature = names(sets), importance = result$importance,
+    std_error = result$std_error * if (lacks_subjects) NA else 1,
     p_value = p_value, p_adjusted = stats::p.adjust(p_value, "BH")
   )
   structure(
     as_plain_frame(lapply(columns, `[`, order(-result$importance)), length(sets)),
     class = c("smelt_importance", "data.frame"), metric = metric$label,
-    rows = if (is_own) "out of bag" else "on new rows"
+    rows = c(new = "on new rows", bags = "out of bag", folds = "in held-out folds")[[judged$source]],
+    lacks_subjects = if (lacks_subjects) TRUE
   )
 }
 
-# The left side of a model's formula, in `data`.
-formula_response <- function(object, data) {
-  terms <- object[["terms"]]
-  columns <- if (length(terms) == 3) formula_columns(data, "data")
-  if (is.null(columns) || !all(all.vars(terms[[2]]) %in% names(columns))) {
+# The `rows` with their `truth`, `roles` and `positions` among the training rows, and the `source` of
+# predictions that have not seen them: "new", the trees' "bags", which give the `pass`, or "folds".
+judged_rows <- function(forest, data, y, roles) {
+  rows <- explained_rows(forest, data, "data")
+  y <- y %||% formula_response(forest, rows)
+  truth <- if (!is.null(y)) response_like(y, rows$frame$rows, forest$smelt$outcome, "y")
+  positions <- training_positions(forest, rows, truth)
+  if (is.null(truth) && (is.null(positions) || anyNA(positions))) {
     stop_argument("New rows need their response: give {.arg y}.", arg = "y")
   }
-  response_column(evaluate_variables(list(y = terms[[2]]), columns, environment(terms))[[1]])
+  if (is.null(positions)) {
+    warn_smelt(c(
+      "This model no longer knows its training rows, so all of {.arg data} is taken to be new.",
+      i = "On training rows, noise would look important."
+    ))
+  }
+  judged <- list(
+    rows = rows, pass = rows$pass, truth = truth %||% forest$smelt$training$y[positions],
+    positions = positions, roles = roles_of_rows(forest, rows, positions, roles), source = "new"
+  )
+  is_own <- !is.na(positions)
+  if (!any(is_own)) {
+    return(judged)
+  }
+  is_supervised <- isTRUE(forest$smelt$stages$is_supervised)
+  if (is_supervised && 2 * sum(is_own) >= length(forest$smelt$training$labels)) {
+    return(replace(judged, "source", "folds"))
+  }
+  # No bag is free of a stage that has used the response, and bags can't divide a row.
+  is_left <- if (is_supervised) !is_own else (rows$pass$unseen$kinds %||% raw(length(is_own))) == 0
+  if (is_supervised && 2 * sum(is_left) < length(is_left)) {
+    stop_data(c(
+      "Most of {.arg data} are training rows, whose responses a stage of the pipeline has used.",
+      i = "Give new rows, or at least half of the training rows, which are then judged in folds."
+    ))
+  }
+  if (!all(is_left)) {
+    judged$pass <- without_warnings(new_rows(forest, take_rows(rows$given, is_left))$pass)
+    judged[c("truth", "roles")] <- list(judged$truth[is_left], role_rows(judged$roles, is_left))
+  }
+  if (!is_supervised) {
+    judged[c("pass", "source")] <- list(held_out_pass(forest, judged$pass, positions[is_left]), "bags")
+  }
+  judged
 }
 
-# A named list of positions among the predictors.
-feature_sets <- function(forest, rows, groups) {
-  names <- importance_names(forest$smelt$schema)
+# A named list of sets of features. Folds may select any of the candidates, so there `all` count.
+feature_sets <- function(forest, rows, groups, all) {
+  features <- model_features(forest)
+  names <- features$names
   if (is.numeric(groups)) {
-    groups <- correlated_groups(predictor_data(forest, rows), check_number(groups, 0, 1))
+    groups <- correlated_groups(feature_data(forest, rows, features), check_number(groups, 0, 1))
   }
   check_that(is.null(groups) || is.list(groups), groups, "a list of names, or a number", "groups")
-  sets <- lapply(groups, function(group) unique(feature_positions(forest, group, "groups")))
-  labels <- vapply(sets, function(set) paste(names[set], collapse = " + "), "")
+  if (all) {
+    names <- union(names, forest$smelt$held_out$candidates)
+  }
+  columns <- importance_names(forest$smelt$schema)
+  owners <- set_names(c(names, features$names[features$owner]), c(names, columns))
+  sets <- lapply(groups, function(group) {
+    unique(unname(owners[match(check_features(group, names(owners), "groups"), names(owners))]))
+  })
+  labels <- vapply(sets, paste, "", collapse = " + ")
   names(sets) <- ifelse(nzchar(names2(sets)), names2(sets), labels)
-  alone <- setdiff(seq_along(names), unlist(sets))
-  c(sets, set_names(as.list(alone), names[alone]))
+  alone <- setdiff(names, unlist(sets))
+  c(sets, set_names(as.list(alone), alone))
 }
 
 correlated_groups <- function(data, cutoff) {
@@ -121,5 +157,8 @@ print.smelt_importance <- function(x, digits = 3, ...) {
   }
   cat("Permutation importance by ", attr(x, "metric"), ", ", attr(x, "rows"), "\n", sep = "")
   print_table(as.data.frame(unclass(x)), digits)
+  if (!is.null(attr(x, "lacks_subjects"))) {
+    cat("The model has groups, so standard errors and p-values need the rows' `subjects`.\n")
+  }
   invisible(x)
 }

@@ -8,13 +8,15 @@
 #' feature, and missing values need no preparation. With `calibrate = TRUE` the values explain the
 #' probabilities before calibration, and a warning says so.
 #'
+#' The features are your own columns, in their own units. Whatever a formula or a pipeline makes of
+#' one column, such as `log(x)`, indicators or date parts, is added up under its name. What is made
+#' from several, such as a principal component, keeps its own name.
+#'
 #' The time grows with the rows times the leaves of the forest. For an overview, a few hundred rows
 #' are usually enough.
 #'
-#' @param object A forest from [randomForest()], or a pipeline from [fit_pipeline()], whose features
-#'   are those that its forest sees.
-#' @param newdata A data frame or a matrix: the rows to explain. By default it is the training
-#'   table, if that is still where the call found it.
+#' @param object A forest from [randomForest()], or a pipeline from [fit_pipeline()].
+#' @param newdata A data frame or a matrix: the rows to explain.
 #' @param interactions `TRUE` or `FALSE`: also divide the contributions among pairs of features?
 #' @returns A list of class `smelt_shap`, which [autoplot()][autoplot.smelt_shap] draws:
 #' * `values`: a matrix of rows by features, or for classes an array of rows by features by classes.
@@ -35,25 +37,27 @@
 #' @export
 shap_values <- function(object, newdata = NULL, interactions = FALSE) {
   check_flag(interactions)
-  found <- explained(object, newdata, parent.frame(), "newdata")
-  forest <- found$forest
+  forest <- open_model(object)
+  rows <- explained_rows(forest, newdata, "newdata")
+  features <- model_features(forest)
+  width <- length(features$owner)
   outcome <- forest$smelt$outcome
-  data <- predictor_data(forest, found$rows)
+  data <- feature_data(forest, rows, features)
   classes <- outcome[["classes"]]
-  cells <- 3 * prod(dim(data), max(length(classes), 1), 1 + interactions * ncol(data))
+  cells <- 3 * prod(nrow(data), width, max(length(classes), 1), 1 + interactions * width)
   check_size(cells, "The SHAP values", "Explain fewer rows at a time.")
-  if (isTRUE(forest$smelt[["calibrate"]])) {
+  if (!is.null(forest$smelt$adjustment$calibration)) {
     warn_smelt("The SHAP values add up to the probabilities before their calibration.")
   }
-  parts <- shap_parts(forest, found$rows$pass, interactions)
-  line <- forest[["coefs"]] %||% c(0, 1)
-  is_empty <- found$rows$pass$unseen$kinds == empty_row
+  parts <- shap_parts(forest, rows$pass, interactions)
+  line <- forest$smelt$adjustment$line %||% c(0, 1)
+  is_empty <- rows$pass$unseen$kinds == empty_row
   gather <- function(field, sides) {
     labels <- c(
       list(rownames(data)), rep(list(names(data)), sides), if (!is.null(classes)) list(classes)
     )
-    values <- array(line[2] * unlist(lapply(parts, `[[`, field)), lengths(labels), labels)
-    replace(values, is_empty, NA)
+    values <- lapply(parts, function(part) sum_columns(part[[field]], nrow(data), sides, features))
+    replace(array(line[2] * unlist(values), lengths(labels), labels), is_empty, NA)
   }
   result <- list(
     values = gather("values", 1),
@@ -62,6 +66,19 @@ shap_values <- function(object, newdata = NULL, interactions = FALSE) {
   )
   result$interactions <- if (interactions) gather("interactions", 2)
   structure(result, class = "smelt_shap")
+}
+
+# Adds up an array of `rows` by one or two `sides` of the trees' columns, by feature.
+sum_columns <- function(values, rows, sides, features) {
+  width <- length(features$owner)
+  if (width == length(features$names)) {
+    return(values)
+  }
+  owners <- features$owner
+  if (sides == 2) {
+    owners <- c(outer(owners, length(features$names) * (owners - 1), `+`))
+  }
+  t(rowsum(t(matrix(values, rows)), owners))
 }
 
 # The core's results for each output, in the order of the classes.

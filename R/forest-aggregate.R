@@ -1,4 +1,4 @@
-# Running rows through the trees, and filling a forest's fields from the totals.
+# Running rows through the trees, and adding up what they say into totals.
 
 # With `out_of_bag`, a tree sees only the rows that it left out. `unseen` is from unseen_rows().
 new_pass <- function(trees, frame, out_of_bag = NULL, unseen = NULL) {
@@ -14,79 +14,21 @@ out_of_bag_rows <- function(forest) {
   )
 }
 
-# The response, without the rows whose weight is zero.
-judged_response <- function(forest) {
-  y <- forest[["y"]]
-  if (length(forest$smelt[["weightless"]]) > 0) {
-    y[forest$smelt$weightless] <- NA
-  }
-  y
+# Totals without what depends on the cutoff.
+lasting_totals <- function(totals) {
+  totals[names(totals) %in% c("votes", "means", "times", "squares", "curve")]
 }
 
-# Fills a forest's out-of-bag and test fields from their `totals`.
-set_totals <- function(forest, totals) {
-  smelt <- forest$smelt
-  kind <- forest_kind(forest)
-  forest$smelt$totals <- NULL
-  if (!is.null(totals$oob)) {
-    forest <- learn_correction(forest, totals$oob)
-    fields <- kind$fields(totals$oob, forest, judged_response(forest), smelt$labels, "OOB")
-    forest[names(fields)] <- fields
-    forest$oob.times <- as.integer(totals$oob$times)
-  }
-  if (!is.null(totals$test)) {
-    forest$test <- kind$fields(totals$test, forest, smelt$test$truth, smelt$test$labels, "Test")
-  }
-  if (has_classes(forest)) {
-    forest$classes <- smelt$outcome$classes
-  }
-  # Pooling needs what the fields do not show: curves before squaring, and means or votes before
-  # their correction.
-  hidden <- c("curve", "squares", if (is_corrected(forest)) c("means", "votes"))
-  forest$smelt$totals <- lapply(totals, function(part) part[intersect(hidden, names(part))])
-  forest
+# Whether predictions are more than a plain mean over the trees.
+is_adjusted <- function(forest) {
+  isTRUE(forest$smelt$settings$is_adjusted)
 }
 
-is_corrected <- function(forest) {
-  isTRUE(forest$smelt[["corr.bias"]]) || isTRUE(forest$smelt[["calibrate"]])
-}
-
-learn_correction <- function(forest, totals) {
-  if (isTRUE(forest$smelt[["corr.bias"]])) {
-    forest$coefs <- bias_line(totals, plain_numbers(judged_response(forest)))
-  }
-  if (isTRUE(forest$smelt[["calibrate"]])) {
-    truth <- class_targets(forest$smelt$outcome, judged_response(forest)) + 1
-    forest$smelt$calibration <- learn_calibration(totals, truth)
-  }
-  forest
-}
-
-stored_times <- function(forest, part) {
-  as.double(if (part == "oob") forest$oob.times else forest$ntree * !is.na(forest$test$predicted))
-}
-
-stored_totals <- function(forest, part, outcome = forest$smelt$outcome) {
-  if (part == "oob") {
-    check_out_of_bag_results(forest)
-  }
-  kind_of(outcome)$stored(forest, part, outcome)
-}
-
-check_out_of_bag_results <- function(forest) {
-  if (is.null(forest[["oob.times"]])) {
-    stop_object(c(
-      "The forest has no out-of-bag results.",
-      i = "They are dropped when forests from different rows are combined, and by butcher."
-    ))
-  }
-}
-
-# The numbers or probabilities that a forest gives the rows of a pass, or else out of bag.
+# The numbers or probabilities that a forest gives the rows of a pass, or else its held-out ones.
 forest_scores_of <- function(forest, pass = NULL) {
   outcome <- forest$smelt$outcome
   kind <- kind_of(outcome)
-  totals <- if (is.null(pass)) stored_totals(forest, "oob") else kind$aggregate(pass, outcome)
+  totals <- if (is.null(pass)) held_out_totals(forest) else kind$aggregate(pass, outcome)
   kind$scores(totals, forest)
 }
 
@@ -104,16 +46,6 @@ known_means <- function(totals) {
   replace(totals$means, totals$times == 0, NA)
 }
 
-stored_means <- function(forest, part, outcome) {
-  times <- stored_times(forest, part)
-  kept <- forest$smelt$totals[[part]]
-  predicted <- (if (part == "oob") forest else forest$test)$predicted
-  list(
-    means = kept[["means"]] %||% replace(plain_numbers(predicted), times == 0, 0), times = times,
-    squares = kept[["squares"]] %||% rep(NA_real_, length(times)), curve = kept[["curve"]]
-  )
-}
-
 pool_means <- function(total, more) {
   times <- total$times + more$times
   share <- more$times / pmax(times, 1)
@@ -122,4 +54,8 @@ pool_means <- function(total, more) {
     means = total$means + (more$means * share - total$means * share), times = times,
     squares = total$squares + more$squares + between
   )
+}
+
+means_as_totals <- function(means, trees, outcome) {
+  list(means = replace(means, trees == 0, 0), times = trees)
 }

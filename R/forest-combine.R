@@ -11,12 +11,15 @@
 #' Forests from different rows have no common out-of-bag results, and sparse
 #' proximities can't be pooled. A message says what was dropped.
 #'
-#' @param ... For `combine()`, forests from [randomForest()]. For `grow()`, named
+#' Pipelines are pooled if they have learned the same stages and have run no folds, whose results
+#' would no longer hold. For more trees in any other, call `update(pipeline, ntree = 1000)`.
+#'
+#' @param ... For `combine()`, forests or pipelines. For `grow()`, named
 #'   arguments that replace those of the call, such as `data` when the original
 #'   is out of reach. The rows must be the same.
-#' @param x A forest from [randomForest()].
+#' @param x A forest from [randomForest()], or a pipeline.
 #' @param how.many A whole number of trees to add.
-#' @returns A forest.
+#' @returns A forest, or a pipeline.
 #' @examples
 #' set.seed(1)
 #' first <- randomForest(mpg ~ ., mtcars, ntree = 50)
@@ -25,98 +28,128 @@
 #' grow(first, 100)$ntree
 #' @export
 combine <- function(...) {
-  forests <- list(...)
-  if (!any(vapply(forests, is_forest, TRUE))) {
-    return(hand_back("combine", if (length(forests) > 0) forests[[1]]))
+  models <- unname(list(...))
+  if (!any(vapply(models, is_model, TRUE))) {
+    return(hand_back("combine", if (length(models) > 0) models[[1]]))
   }
-  pool_forests(lapply(unname(forests), check_forest, arg = "..."))
+  forests <- lapply(models, check_forest, arg = "...")
+  check_same_stages(lapply(models, open_object))
+  with_forest(open_object(models[[1]]), pool_forests(forests))
 }
 
 #' @rdname combine
 #' @export
 grow <- function(x, ...) {
-  if (is_forest(x)) UseMethod("grow") else hand_back("grow", x)
+  if (is_model(x)) UseMethod("grow") else hand_back("grow", x)
 }
 
 #' @rdname combine
 #' @export
 #' @rawNamespace S3method(randomForest::grow, smelt_forest)
 grow.smelt_forest <- function(x, how.many, ...) {
-  env <- parent.frame()
   x <- open_object(x)
-  check_out_of_bag_results(x)
-  call <- x$call
-  changes <- c(list(...), list(ntree = whole_size(how.many), mtry = x$mtry))
+  job <- repeat_call(x, forest_job, how.many, list(...), parent.frame())
+  local_threads(job$num.threads)
+  grown <- grow_job(job)
+  more <- assemble_forest(job, grown)
+  if (is.character(x$smelt$training$keys)) {
+    more$smelt$training$keys <- table_checksum(job$training$frame)
+    more$smelt$test$keys <- if (!is.null(job$test)) table_checksum(job$test$frame)
+  }
+  pool_forests(check_same_data(x, more), grown$passes)
+}
+
+#' @export
+grow.smelt_pipeline <- function(x, how.many, ...) {
+  x <- open_object(x)
+  check_same_stages(list(x))
+  more <- repeat_call(x, fit_pipeline, how.many, list(...), parent.frame())
+  forests <- check_same_data(check_forest(x), more$forest)
+  check_same_stages(list(x, more))
+  with_forest(x, pool_forests(forests))
+}
+
+# Hands the arguments of a model's call to `callee`, with some `changes`, where the user stands.
+repeat_call <- function(model, callee, trees, changes, env) {
+  forest <- check_forest(model)
+  held_out_totals(forest)
+  changes <- c(changes, list(ntree = whole_size(trees, "how.many"), mtry = forest$mtry))
   check_all_named(names(changes))
+  call <- model$call
   call[names(changes)] <- changes
-  call[[1]] <- forest_job
-  if (!is.null(x[["terms"]])) {
-    call$formula <- stats::formula(x$terms)
+  call[[1]] <- callee
+  if (!is.null(model[["terms"]])) {
+    call$formula <- stats::formula(model$terms)
     environment(call$formula) <- env
   }
-  job <- rewording_errors(eval(call, env), function(error) {
+  rewording_errors(eval(call, env), function(error) {
     stop_smelt("object", c(
       "Can't run the forest's call again here.",
       i = "Pass what it lacks, as in {.code grow(forest, 100, data = train)}."
     ), emptyenv(), parent = error)
   })
-  local_threads(job$num.threads)
-  grown <- grow_job(job)
-  more <- assemble_forest(job, grown)
-  if (!same_rows(x, more)) {
+}
+
+check_same_data <- function(forest, more) {
+  if (!same_rows(forest$smelt$training, more$smelt$training)) {
     stop_data("The data in the forest's call are no longer those that it was grown on.")
   }
-  pool_forests(list(x, more), grown$passes)
+  list(forest, more)
 }
 
 same_rows <- function(a, b) {
   values <- function(y) unname(if (is.factor(y)) as.character(y) else unclass(y))
-  !is.null(a$smelt$labels) && identical(a$smelt$key, b$smelt$key) &&
-    identical(values(a[["y"]]), values(b[["y"]]))
-}
-
-same_test <- function(a, b) {
-  parts <- function(test) list(test$key, as.character(test$truth))
-  !is.null(a$smelt$test) && identical(a[["event_times"]], b[["event_times"]]) &&
-    identical(parts(a$smelt$test), parts(b$smelt$test))
+  !is.null(a$keys) && identical(a$keys, b$keys) && identical(values(a[["y"]]), values(b[["y"]]))
 }
 
 # `passes` are those of the second of two forests, if its data are at hand.
 pool_forests <- function(forests, passes = NULL) {
   first <- forests[[1]]
-  shares <- function(same) all(vapply(forests, same, TRUE, a = first))
-  pooled <- empty_forest(first$smelt$outcome)
-  carried <- intersect(c("call", "mtry", "terms", "smelt"), names(first))
+  pooled <- empty_forest(first$smelt)
+  carried <- intersect(c("call", "mtry", "terms"), names(first))
   pooled[carried] <- first[carried]
   pooled$ntree <- sum(vapply(forests, `[[`, 1, "ntree"))
   pooled <- pool_trees(align_labels(pooled, forests), forests)
   pooled <- pool_importance(pooled, forests)
+  for (flag in c("is_monotone", "is_grouped")) {
+    pooled$smelt$settings[[flag]] <- all(vapply(forests, function(x) x$smelt$settings[[flag]], NA))
+  }
+  shares <- function(part) {
+    all(vapply(forests, function(x) same_rows(first$smelt[[part]], x$smelt[[part]]), TRUE))
+  }
+  classes <- pooled$smelt$outcome[["classes"]]
+  relabelled <- function(rows) {
+    if (is.factor(rows[["y"]])) replace(rows, "y", list(`levels<-`(rows$y, classes))) else rows
+  }
 
-  on_same_rows <- shares(same_rows)
-  if (on_same_rows) {
-    pooled$smelt$weightless <- Reduce(intersect, lapply(forests, function(x) x$smelt$weightless))
-    pooled[c("y", "na.action")] <- list(first[["y"]], first[["na.action"]])
-    if (is.factor(pooled[["y"]])) {
-      levels(pooled$y) <- pooled$smelt$outcome$classes
-    }
-  } else {
-    if (any(vapply(forests, is_corrected, TRUE))) {
+  pooled$smelt$test <- if (shares("test") && length(unique(lapply(forests, `[[`, "event_times"))) == 1) {
+    test <- relabelled(first$smelt$test)
+    totals <- function(state) state$test$totals
+    replace(test, "totals", list(pool_totals(pooled, forests, totals, test[["y"]], passes$test)))
+  }
+  if (!shares("training") || is.null(from_all(forests, function(x) x$smelt$held_out))) {
+    if (any(vapply(forests, is_adjusted, TRUE))) {
       stop_object("Forests with {.arg corr.bias} or {.arg calibrate} must have the same rows.")
     }
     inform_smelt("The forests were grown on different rows, so out-of-bag results are dropped.")
-    pooled$smelt[c("key", "labels", "leaves", "out_of_bag", "weightless")] <- NULL
-    pooled$smelt[c("responses", "interval")] <- NULL
+    pooled$smelt[c("adjustment", "training", "held_out", "out_of_bag", "leaves")] <- list(NULL)
+    return(validate_forest(finish_forest(pooled)))
   }
-  pooled$smelt$test <- if (shares(same_test)) first$smelt$test
-  if (is.factor(pooled$smelt$test$truth)) {
-    levels(pooled$smelt$test$truth) <- pooled$smelt$outcome$classes
+  pooled$smelt$training <- relabelled(first$smelt$training)
+  pooled$smelt$training$roles <- pool_roles(forests)
+  pooled[c("y", "na.action")] <- list(relabelled(first)[["y"]], first[["na.action"]])
+  totals <- function(state) state$held_out
+  pooled$smelt$held_out <- pool_totals(pooled, forests, totals, judged_response(pooled), passes$oob)
+  validate_forest(finish_forest(pool_by_row(pooled, forests)))
+}
+
+# A row counts as much as it does in the forests on average. Other roles must be common to all.
+pool_roles <- function(forests) {
+  all <- lapply(forests, function(forest) forest$smelt$training$roles)
+  is_common <- function(role) length(unique(lapply(all, `[[`, role))) == 1
+  roles <- all[[1]][Filter(is_common, names(all[[1]]))]
+  if (!is_common("weights")) {
+    roles$weights <- mean_by_trees(lapply(all, function(own) own[["weights"]] %||% 1), forests)
   }
-  pooled <- set_totals(pooled, list(
-    oob = if (on_same_rows) pool_totals(pooled, forests, "oob", judged_response(pooled), passes),
-    test = if (shares(same_test)) {
-      pool_totals(pooled, forests, "test", pooled$smelt$test$truth, passes)
-    }
-  ))
-  pooled <- if (on_same_rows) pool_by_row(pooled, forests) else pooled
-  add_checksum(forest_kind(pooled)$finish(pooled))
+  roles
 }

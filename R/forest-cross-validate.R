@@ -24,38 +24,33 @@ rfcv <- function(trainx, trainy, cv.fold = 5, scale = "log", step = 0.5,
   table <- as_table(trainx)
   y <- read_response(trainy, table$rows, "trainy")$values
   x <- plain_table(predictor_table(trainx, y, table))
-  arguments <- list(...)
+  arguments <- forest_arguments(list(...))
   sizes <- predictor_counts(length(x), scale, step)
-  groups <- arguments[["groups"]]
-  groups <- if (!is.null(groups)) check_labels(groups, table$rows, "groups")
-  folds <- stratified_folds(y, check_count(cv.fold, 2, table$rows), groups)
+  data <- list(x = x, y = y, roles = read_roles(arguments, table$rows, table))
+  arguments[names(role_readers)] <- NULL
   check_function(mtry)
-  predicted <- set_names(rep(list(y), length(sizes)), sizes)
-  for (held in split(seq_along(y), folds)) {
+  folds <- new_folds(cv.fold, y, data$roles, arg = "cv.fold")
+  resampled <- resample(y, data$roles, folds, function(train, test) {
+    part <- data_rows(data, train)
     ranking <- seq_along(x)
-    for (index in seq_along(sizes)) {
+    lapply(seq_along(sizes), function(index) {
       kept <- ranking[seq_len(sizes[index])]
       ranks <- index == 1 || check_flag(recursive)
-      forest <- fold_forest(x[kept], y, held, mtry(length(kept)), ranks, arguments)
-      predicted[[index]][held] <- forest$test$predicted
+      arguments[c("xtest", "mtry", "importance")] <- list(x[test, kept, drop = FALSE], mtry(length(kept)), ranks)
+      forest <- forest_with(as_predictors(part$x[kept]), part$y, c(arguments, part$roles))
       if (ranks) {
-        ranking <- kept[order(importance(forest, type = 1), decreasing = TRUE)]
+        ranking <<- kept[order(importance(forest, type = 1), decreasing = TRUE)]
       }
-    }
+      forest$test$predicted
+    })
+  })
+  predicted <- lapply(set_names(seq_along(sizes), sizes), function(index) {
+    replace(y, unlist(resampled$tests), unlist(lapply(resampled$results, `[[`, index)))
+  })
+  error <- function(guess) {
+    weighted_mean(if (is.factor(y)) guess != y else (guess - y)^2, resampled$weights)
   }
-  error <- function(guess) mean(if (is.factor(y)) guess != y else (guess - y)^2)
   list(n.var = sizes, error.cv = vapply(predicted, error, 1), predicted = predicted)
-}
-
-fold_forest <- function(x, y, held, mtry, ranks, arguments) {
-  arguments <- subset_row_arguments(arguments, -held, length(y))
-  arguments[c("xtest", "mtry", "importance")] <- list(take_rows(x, held), mtry, ranks)
-  without_unseen_warnings(forest_with(as_predictors(take_rows(x, -held)), y[-held], arguments))
-}
-
-# A fold's held-out rows are bound to hold some values that its other rows lack.
-without_unseen_warnings <- function(code) {
-  suppressWarnings(code, classes = "smelt_warning_unseen")
 }
 
 predictor_counts <- function(width, scale, step) {

@@ -1,5 +1,4 @@
-# Growing the trees, and assembling the fitted object. What is not among
-# randomForest's fields lies under `$smelt`, so that abbreviations of those stay unique.
+# Growing the trees, and assembling the fitted object.
 
 fit_forest <- function(job) {
   local_threads(job$num.threads)
@@ -14,7 +13,7 @@ grow_job <- function(job) {
   settings$seed <- draw_seed()
   response <- c(
     list(type = job$outcome$type, splitrule = settings$splitrule),
-    kind_of(job$outcome)$response(job$outcome, training$truth, training$frame$rows)
+    kind_of(job$outcome)$response(job$outcome, training$y, training$frame$rows)
   )
   grow <- if (is.null(settings$daemons)) grow_trees else grow_on_daemons
   grown <- grow(training$frame, response, job$sampling, settings)
@@ -29,51 +28,55 @@ grow_job <- function(job) {
 
 assemble_forest <- function(job, grown) {
   training <- job$training
-  test <- job$test
   settings <- job$settings
-  kind <- kind_of(job$outcome)
-  forest <- empty_forest(job$outcome)
-  y <- if (!is.null(training$truth)) restore_numbers(training$truth, job$outcome[["prototype"]])
-  forest[c("call", "ntree", "mtry", "y")] <- list(job$call, settings$ntree, settings$mtry, y)
-  forest$smelt <- list(
-    schema = training$schema, outcome = job$outcome, corr.bias = settings$corr.bias,
-    calibrate = settings$calibrate, splitrule = settings$splitrule, labels = training$labels,
-    key = rows_key(training), seen = grown$seen, weightless = job$sampling$weightless,
-    is_grouped = !is.null(job$sampling$unit),
-    test = if (!is.null(test)) list(labels = test$labels, truth = test$truth, key = rows_key(test))
+  outcome <- job$outcome
+  totals <- function(pass, y) lasting_totals(kind_of(outcome)$aggregate(pass, outcome, y))
+  forest <- empty_forest(new_state(
+    training$schema, grown$seen, outcome,
+    settings = c(settings[c("splitrule", "oob.prox", "is_adjusted")], list(
+      is_monotone = any(settings$monotone != 0), is_grouped = !is.null(training$roles[["groups"]])
+    )),
+    recipe = job$model$recipe,
+    training = c(stored_rows(training, training$schema), list(
+      roles = training$roles, role_columns = training$role_columns, omitted = job$model$omitted
+    )),
+    held_out = totals(grown$passes$oob, without_weightless(training$y, training$roles[["weights"]])),
+    test = if (!is.null(job$test)) {
+      c(stored_rows(job$test, training$schema), list(totals = totals(grown$passes$test, job$test$y)))
+    },
+    out_of_bag = grown$out_of_bag
+  ))
+  forest[c("call", "ntree", "mtry", "y")] <- list(
+    job$call, settings$ntree, settings$mtry, response_field(training$y, outcome)
   )
-  forest$smelt$recipe <- job$model$recipe
   forest$terms <- job$model$terms
   forest$na.action <- job$model$omitted
-
-  totals <- list(
-    oob = kind$aggregate(grown$passes$oob, job$outcome, judged_response(forest)),
-    test = if (!is.null(test)) kind$aggregate(grown$passes$test, job$outcome, test$truth)
-  )
-  warn_never_out(totals$oob$times, job$sampling)
-  forest <- set_totals(forest, totals)
-  forest <- set_importance(forest, grown$importance, totals$oob$times)
-  forest <- set_leaf_results(forest, grown$passes, settings)
+  forest$forest <- new_trees(grown$trees, grown$nodes, training$declared, forest$smelt)
+  warn_never_out(forest$smelt$held_out$times, job$sampling)
+  forest <- set_importance(forest, grown$importance)
+  forest <- finish_forest(set_leaf_results(forest, grown$passes, settings))
   if (settings$keep.inbag) {
     dimnames <- list(training$labels, NULL)
     forest$inbag <- matrix(grown$inbag, ncol = settings$ntree, dimnames = dimnames)
   }
-  forest$forest <- new_trees(grown$trees, grown$nodes, training$declared, forest$smelt)
-  forest <- kind$finish(forest)
   if (!settings$keep.forest) {
     forest["forest"] <- list(NULL)
   }
   print_trace(forest, job$do.trace)
-  add_checksum(forest)
+  validate_forest(forest)
 }
 
-# Classes keep their labels inside a forest.
-restore_numbers <- function(y, prototype) {
-  if (is.factor(y)) y else restore_response(y, prototype)
+# What a forest keeps of some rows. They are known by the frame in which they were `given`.
+stored_rows <- function(rows, schema) {
+  list(
+    labels = rows$labels, y = if (is_survival(rows$y)) rows$y else unname(rows$y),
+    keys = row_keys(rows[["given"]] %||% rows$frame, schema$names)
+  )
 }
 
-rows_key <- function(rows) {
-  run_core(rust_checksum, rows$frame, task = "Reading rows")
+# Learns what the held-out predictions teach, and reports on them.
+finish_forest <- function(forest) {
+  with_result_fields(if (is.null(forest$smelt$held_out)) forest else forest_kind(forest)$learn(forest))
 }
 
 # Fully grown trees take about 10 bytes for each.
@@ -98,67 +101,4 @@ warn_never_out <- function(times, sampling) {
     warn_smelt("{count} row{?s} {?was/were} drawn for every tree, and {?is/are} not in the
       out-of-bag error.")
   }
-}
-
-# In randomForest's order.
-empty_forest <- function(outcome) {
-  own <- kind_of(outcome)$field_names
-  fields <- c(
-    "call", "type", "predicted", setdiff(own, c("classes", "coefs")), "oob.times",
-    intersect(own, "classes"), "importance", "importanceSD", "localImportance", "proximity",
-    "ntree", "mtry", "forest", intersect(own, "coefs"), "y", "test", "inbag", "format_version"
-  )
-  forest <- set_names(vector("list", length(fields)), fields)
-  forest[c("type", "format_version")] <- list(outcome$type, format_version)
-  structure(forest, class = "smelt_forest")
-}
-
-# `declared` holds each factor's levels in the user's order, and 0 for a number.
-new_trees <- function(trees, nodes, declared, smelt) {
-  is_factor <- smelt$schema$kinds %in% c("factor", "text")
-  list(
-    trees = trees, ndbigtree = nodes, nrnodes = max(nodes), ntree = length(trees),
-    ncat = set_names(ifelse(is_factor, lengths(declared), 1L), names(declared)),
-    xlevels = declared, cutoff = smelt$outcome$cutoff
-  )
-}
-
-is_forest <- function(x) {
-  inherits(x, "smelt_forest")
-}
-
-check_forest <- function(x, arg = caller_arg(x)) {
-  open_object(check_that(is_forest(x), x, "a forest from randomForest()", arg))
-}
-
-forest_trees <- function(forest) {
-  kept_trees(open_object(forest))
-  open_for_prediction(forest)$forest$trees
-}
-
-kept_trees <- function(forest) {
-  if (is.null(forest[["forest"]])) {
-    stop_object(c("The forest has kept no trees.", i = "Grow it with {.code keep.forest = TRUE}."))
-  }
-  forest$forest$trees
-}
-
-# A forest that only predicts. Of what it holds for each training row, only `keep` is left.
-without_training_rows <- function(forest, keep = list()) {
-  by_row <- c("predicted", "votes", "oob.times", "y", "proximity", "inbag", "localImportance")
-  forest[intersect(by_row, names(forest))] <- list(NULL)
-  forest$smelt[c("labels", "totals", "leaves", "out_of_bag", "weightless")] <- NULL
-  forest$smelt[names(keep)] <- keep
-  add_checksum(forest)
-}
-
-#' @export
-prediction_parts.smelt_forest <- function(object) {
-  list(
-    some_fields(object, "type", "coefs"), some_fields(.subset2(object, "forest"), "trees"),
-    some_fields(
-      .subset2(object, "smelt"), "schema", "outcome", "recipe", "leaves", "seen", "calibration",
-      "calibrate", "quantile_levels", "quantile_slope"
-    )
-  )
 }

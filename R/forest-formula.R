@@ -22,9 +22,13 @@ forest_job.formula <- function(formula, data = NULL, ..., subset, na.action = NU
     model$predictors, model$response, ...,
     xtest = xtest, weights = model$weights, strata = model$strata, groups = model$groups
   )
-  if (is.null(dim(job$training$truth)) && !is.null(model$response)) {
-    names(job$training$truth) <- job$training$labels
+  if (is.null(dim(job$training$y)) && !is.null(model$response)) {
+    names(job$training$y) <- job$training$labels
   }
+  schema <- job$training$schema
+  check_monotone_terms(schema$names[which(job$settings$monotone != 0)], model$recipe)
+  job$training$role_columns <- model$role_columns
+  job$training$given <- if (!is.null(model$unfilled)) coded_rows(as_table(model$unfilled), schema)$frame
   c(job, list(model = model[c("recipe", "terms", "omitted")]))
 }
 
@@ -42,9 +46,12 @@ update.smelt_forest <- function(object, formula., ..., evaluate = TRUE) {
   if (!evaluate) {
     return(call)
   }
-  call[[1]] <- randomForest
+  call[[1]] <- if (is_pipeline(object)) fit_pipeline else randomForest
   eval(call, parent.frame())
 }
+
+#' @exportS3Method stats::update
+update.smelt_pipeline <- update.smelt_forest
 
 updated_formula <- function(old, new) {
   fill <- function(side, dot) do.call(substitute, list(side, list(. = dot)))
@@ -54,10 +61,4 @@ updated_formula <- function(old, new) {
   variables <- summed_variables(right, character())
   right <- if (length(variables) > 0) sum_of(unname(variables)) else right
   as.call(c(quote(`~`), if (length(new) == 3) fill(new[[2]], response) else response, right))
-}
-
-#' @exportS3Method caret::predictors
-predictors.smelt_forest <- function(x, ...) {
-  x <- open_object(x)
-  x$smelt$schema$names[varUsed(x, count = FALSE)]
 }

@@ -15,10 +15,10 @@
 #' 3. **Debiased impurity** (`DebiasedImpurity`): a split's decrease in Gini impurity or
 #'    squared error is a weight times the squared difference between its children.
 #'    This measure takes one of those two factors from the out-of-bag rows, so noise
-#'    scores about zero however many values it has. It needs `debias = TRUE`, which
-#'    changes no tree.
+#'    scores about zero however many values it has. Every forest has it, and smelt's own reports
+#'    rank by it: see [summary()][summary.smelt_forest].
 #'
-#' @param x A forest from [randomForest()].
+#' @param x A forest from [randomForest()], or a pipeline, whose forest's columns are then meant.
 #' @param type `NULL` for the first two measures, or 1, 2 or 3 for one of them.
 #' @param class `NULL`, or a string: the class whose permutation importance is
 #'   wanted, with `type = 1`.
@@ -30,12 +30,12 @@
 #'   suits a rare class better, as accuracy says little there.
 #' @examples
 #' set.seed(1)
-#' forest <- randomForest(mpg ~ ., mtcars, importance = TRUE, debias = TRUE)
+#' forest <- randomForest(mpg ~ ., mtcars, importance = TRUE)
 #' importance(forest)
 #' importance(forest, type = 3)
 #' @export
 importance <- function(x, ...) {
-  if (is_forest(x) || is_pipeline(x)) UseMethod("importance") else hand_back("importance", x)
+  if (is_model(x)) UseMethod("importance") else hand_back("importance", x)
 }
 
 #' @rdname importance
@@ -44,7 +44,7 @@ importance <- function(x, ...) {
 #' @rawNamespace S3method(ranger::importance, smelt_forest)
 importance.smelt_forest <- function(x, type = NULL, class = NULL, scale = TRUE, ...) {
   check_dots(...)
-  x <- open_object(x)
+  x <- check_forest(x)
   values <- x$importance
   permuted <- seq_len(ncol(values) - 1)
   if (check_flag(scale) && length(permuted) > 0) {
@@ -63,12 +63,12 @@ importance.smelt_forest <- function(x, type = NULL, class = NULL, scale = TRUE, 
       values[, if (is.null(class)) max(permuted) else match(class, x$classes), drop = FALSE]
     },
     values[, ncol(values), drop = FALSE],
-    {
-      require_measure(!is.null(x$smelt$debiased), "debias")
-      x$smelt$debiased
-    }
+    x$smelt$importance %||% stop_object("An earlier release saved this forest without that measure.")
   )
 }
+
+#' @export
+importance.smelt_pipeline <- importance.smelt_forest
 
 require_measure <- function(is_there, arg) {
   if (!is_there) {
@@ -79,7 +79,7 @@ require_measure <- function(is_there, arg) {
 #' @exportS3Method caret::varImp
 varImp.smelt_forest <- function(object, ...) {
   values <- importance(object, ...)
-  classes <- object[["classes"]]
+  classes <- check_forest(object)[["classes"]]
   if (is.null(classes) || ncol(values) <= length(classes)) {
     return(data.frame(Overall = values[, 1], row.names = rownames(values)))
   }
@@ -90,9 +90,12 @@ varImp.smelt_forest <- function(object, ...) {
   as.data.frame(values)
 }
 
-set_importance <- function(forest, grown, oob_times) {
+#' @exportS3Method caret::varImp
+varImp.smelt_pipeline <- varImp.smelt_forest
+
+set_importance <- function(forest, grown) {
   names <- importance_names(forest$smelt$schema)
-  title <- forest_kind(forest)$titles(forest$smelt$splitrule)$impurity
+  title <- forest_kind(forest)$titles(forest$smelt$settings$splitrule)$impurity
   forest$importance <- matrix(grown$impurity, dimnames = list(names, title))
   if (length(grown$permutation) > 0) {
     forest <- with_permutation_importance(
@@ -100,13 +103,13 @@ set_importance <- function(forest, grown, oob_times) {
     )
   }
   if (length(grown$local) > 0) {
-    local <- grown$local / rep(oob_times, each = length(names))
+    local <- grown$local / rep(forest$smelt$held_out$times, each = length(names))
     forest$localImportance <- matrix(
-      local, length(names), dimnames = list(names, forest$smelt$labels)
+      local, length(names), dimnames = list(names, forest$smelt$training$labels)
     )
   }
   if (length(grown$oob_impurity) > 0) {
-    forest$smelt$debiased <- matrix(grown$oob_impurity, dimnames = list(names, "DebiasedImpurity"))
+    forest$smelt$importance <- cbind(DebiasedImpurity = set_names(grown$oob_impurity, names))
   }
   forest
 }
@@ -127,7 +130,8 @@ by_class <- function(values, forest) {
   names <- importance_names(forest$smelt$schema)
   outcome <- forest$smelt$outcome
   values <- matrix(values, length(names))
-  titles <- c(outcome[["classes"]], kind_of(outcome)$titles(forest$smelt$splitrule)$permutation)
+  overall <- kind_of(outcome)$titles(forest$smelt$settings$splitrule)$permutation
+  titles <- c(outcome[["classes"]], overall)
   result <- matrix(0, length(names), length(titles), dimnames = list(names, titles))
   result[, c(outcome[["order"]][seq_len(ncol(values) - 1)], length(titles))] <- values
   result

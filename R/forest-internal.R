@@ -6,7 +6,7 @@ quiet_forest <- function(x, y, ...) {
 
 # The out-of-bag permutation importance of each column of `x`, on which `forest` was grown.
 own_importance <- function(forest, x, metric) {
+  training <- forest$smelt$training
   pass <- new_pass(kept_trees(forest), new_rows(forest, x)$frame, forest$smelt$out_of_bag)
-  truth <- metric_truth(judged_response(forest))
-  permutation_importance(forest, pass, truth, metric, as.list(seq_along(x)))
+  permutation_importance(forest, pass, training$y, metric, as.list(seq_along(x)), training$roles)
 }

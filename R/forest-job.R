@@ -8,6 +8,8 @@ new_job <- function(args, ...) {
   check_unique_names(table)
   response <- if (!is.null(args$y)) read_response(args$y, table$rows, allow_survival = TRUE)
   y <- response$values
+  given_roles <- mget(names(role_readers), args)
+  roles <- read_roles(given_roles, table$rows, table)
   table <- with_dates(predictor_table(args$x, y, table))
   if (length(table$names) == 0) {
     stop_data("There are no predictors.")
@@ -17,9 +19,11 @@ new_job <- function(args, ...) {
     norm.votes = check_flag(args$norm.votes, "norm.votes")
   )
   outcome <- new_outcome(response, options)
-  sampling <- new_sampling(
-    y, table$rows, args$replace, args$sampsize, args$strata, args$weights, args$groups
-  )
+  warn_unused(outcome, Filter(length, list(
+    classwt = args$classwt, cutoff = args$cutoff, nPerm = setdiff(args$nPerm, 1),
+    corr.bias = which(check_flag(args$corr.bias, "corr.bias"))
+  )))
+  sampling <- new_sampling(y, table$rows, args$replace, args$sampsize, roles)
   settings <- c(
     tree_settings(outcome, table, args), importance_settings(outcome, args),
     proximity_settings(args$proximity %||% (is.null(y) || !is.null(args$proximity_top)), args),
@@ -29,7 +33,9 @@ new_job <- function(args, ...) {
     check_count(args$do.trace, 0, arg = "do.trace")
   }
   check_that(is.null(args$ytest) || !is.null(args$xtest), NULL, "given along with ytest", "xtest")
-  training <- training_rows(table, args$x, y)
+  training <- c(
+    training_rows(table, args$x, y), list(roles = roles, role_columns = role_columns(given_roles))
+  )
   has_test <- check_feature(outcome, "xtest", !is.null(args$xtest))
   list(
     training = training, test = if (has_test) test_rows(args$xtest, args$ytest, training, outcome),
@@ -37,6 +43,14 @@ new_job <- function(args, ...) {
     num.threads = args$num.threads,
     given = names(Filter(Negate(is.null), mget(c("mtry", "nodesize", "sampsize"), args)))
   )
+}
+
+# Some arguments for randomForest(), by their full names. R would complete the start of one.
+forest_arguments <- function(arguments) {
+  check_all_named(names2(arguments))
+  known <- names(formals(randomForest.default))
+  completed <- known[pmatch(names2(arguments), known[seq_len(match("...", known) - 1)])]
+  set_names(arguments, replace(names2(arguments), !is.na(completed), completed[!is.na(completed)]))
 }
 
 forest_call <- function(call) {
@@ -58,7 +72,8 @@ tree_settings <- function(outcome, table, args) {
     warn_smelt("{.arg mtry} must be from 1 to {width}, so it becomes {valid_mtry}.")
   }
   nodesize <- check_number(args$nodesize %||% defaults$nodesize, 0, arg = "nodesize")
-  splitrule <- check_choice(args$splitrule, c("gini", "entropy"), "splitrule")
+  check_feature(outcome, "splitrule", !is.null(args$splitrule))
+  splitrule <- check_choice(args$splitrule %||% "gini", c("gini", "entropy"), "splitrule")
   c(node_settings(outcome, whole_size(max(nodesize, 1))), list(
     first_tree = NULL, ranks = NULL, ntree = floor(check_number(args$ntree, 1, 1e6, "ntree")),
     mtry = valid_mtry, minbucket = check_count(args$minbucket, arg = "minbucket"),
@@ -76,40 +91,14 @@ node_settings <- function(outcome, nodesize) {
   )
 }
 
-# A sign for each column, for the mean or for the core's second class. Empty without constraints.
-monotone_signs <- function(monotone, outcome, table, splitrule) {
-  if (!check_feature(outcome, "monotone", length(monotone) > 0)) {
-    return(numeric())
-  }
-  names <- names(monotone) %||% table$names
-  ok <- is.numeric(monotone) && all(monotone %in% -1:1) && length(names) == length(monotone) &&
-    anyDuplicated(names) == 0
-  check_that(ok, monotone, "1, -1 or 0, by the name of each predictor", "monotone")
-  columns <- match(names, table$names)
-  if (anyNA(columns)) {
-    stop_absent(names[is.na(columns)], "x")
-  }
-  unordered <- names[table$kinds[columns] %in% c("factor", "text") & monotone != 0]
-  if (length(unordered) > 0) {
-    stop_data("{.field {unordered}} {?has/have} no order to be monotone in.", column = unordered)
-  }
-  if (!is.null(outcome[["classes"]])) {
-    if (length(outcome$class_weights) != 2 || splitrule != "gini") {
-      stop_argument("{.arg monotone} needs two classes, and the Gini rule.", arg = "monotone")
-    }
-    monotone <- monotone * sign(outcome$order[2] - outcome$order[1])
-  }
-  replace(numeric(length(table$names)), columns, monotone)
-}
-
 importance_settings <- function(outcome, args) {
   repeats <- check_count(args$nPerm, arg = "nPerm")
   is_local <- check_feature(outcome, "localImp", check_flag(args$localImp, "localImp"))
   permutes <- check_flag(args$importance, "importance") || is_local
+  check_flag(args$debias, "debias")
   list(
-    permutations = permutes * if (has_feature(outcome, "nPerm")) repeats else 1,
-    localImp = is_local,
-    oob_impurity = check_feature(outcome, "debias", check_flag(args$debias, "debias"))
+    permutations = permutes * if (supports(outcome, "nPerm")) repeats else 1,
+    localImp = is_local, oob_impurity = outcome$type != "survival"
   )
 }
 
@@ -127,14 +116,29 @@ check_proximity_top <- function(proximity_top) {
   }
 }
 
-# As in randomForest, `corr.bias` is passed over where it does not apply.
+# What randomForest passes over where it does not apply must not stop a script.
+warn_unused <- function(outcome, given) {
+  for (arg in names(given)[!supports(outcome, names(given))]) {
+    warn_smelt("Ignoring {.arg {arg}}, which is for {.or {kinds_with(arg)}}.")
+  }
+}
+
 result_settings <- function(outcome, args) {
   flag <- function(name) check_flag(args[[name]], name)
   has_quantiles <- check_feature(outcome, "keep_quantiles", flag("keep_quantiles"))
+  if (has_quantiles && any(args$monotone != 0)) {
+    stop_argument(
+      c(
+        "Quantiles can't be kept {.arg monotone}, so it does not go with {.arg keep_quantiles}.",
+        i = "The ends of {.code type = \"interval\"} are monotone."
+      ),
+      arg = "monotone"
+    )
+  }
   list(
     keep.forest = flag("keep.forest"), keep.inbag = flag("keep.inbag"),
-    corr.bias = flag("corr.bias") && has_feature(outcome, "corr.bias"),
-    calibrate = check_feature(outcome, "calibrate", flag("calibrate")),
+    is_adjusted = check_feature(outcome, "calibrate", flag("calibrate")) ||
+      (flag("corr.bias") && supports(outcome, "corr.bias")),
     keeps_leaves = has_quantiles || kind_of(outcome)$keeps_leaves
   )
 }

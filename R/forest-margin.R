@@ -16,7 +16,7 @@
 #' plot(margin(randomForest(Species ~ ., iris)))
 #' @export
 margin <- function(x, ...) {
-  if (!missing(x) && (is_forest(x) || is.matrix(x))) {
+  if (!missing(x) && (is_model(x) || is.matrix(x))) {
     return(margin.smelt_forest(x, ...))
   }
   hand_back("margin", x)
@@ -26,19 +26,20 @@ margin <- function(x, ...) {
 #' @export
 #' @rawNamespace S3method(randomForest::margin, smelt_forest)
 margin.smelt_forest <- function(x, observed = NULL, ...) {
-  if (is_forest(x)) {
-    x <- open_object(x)
-    if (!is.factor(x[["y"]]) || is.null(x[["votes"]])) {
+  if (is_model(x)) {
+    x <- open_model(x, "x")
+    y <- x$smelt$training$y
+    if (!is.factor(y) || is.null(x$smelt$held_out)) {
       stop_object("Margins need a classification forest with out-of-bag votes.")
     }
-    if (!is.null(observed) && !identical(as.character(observed), as.character(x$y))) {
+    if (!is.null(observed) && !identical(as.character(observed), as.character(y))) {
       warn_smelt(c(
         "Ignoring {.arg observed}: a forest's margins are those of its own training rows.",
         i = "For other rows, call {.code margin(predict(forest, rows, \"prob\"), observed)}."
       ))
     }
-    observed <- x$y
-    x <- x$votes
+    observed <- y
+    x <- forest_scores_of(x)
   }
   check_that(is.matrix(x) && is.numeric(x), x, "a forest or a matrix of votes", "x")
   shares <- unclass(x) / rowSums(x)

@@ -8,20 +8,23 @@ new_kind <- function(
   defaults, # (width): `mtry`, `nodesize`, and whether that `counts_draws`
   response, # (outcome, y, rows): what the core's kind reads
   aggregate, # (pass, outcome, truth, earlier): the totals
-  field_names, # the forest's fields that are this kind's own
-  fields, # (totals, forest, truth, labels, title): those of them that report on some rows
-  stored, # (forest, part, outcome): the totals behind the "oob" or "test" fields
   pool, # (total, more, outcome, truth): two totals as one, with the final `errors`
-  types, # the types of prediction, of which the first is the default
-  predict, # (forest, pass, labels, outcome, request): out of bag if `pass` is NULL
   scores, # (totals, forest): the numbers or probabilities that metrics judge
+  as_totals, # (scores, trees, outcome): the totals that would give such scores
+  learn, # (forest): adds what the held-out totals teach, such as the adjustment
+  types, # the types of prediction, of which the first is the default
+  predict, # (forest, pass, labels, outcome, request): the held-out ones if `pass` is NULL
+  field_names, # the forest's fields that are this kind's own
+  fields, # (totals, forest, rows, title): those of them that report on some rows
   titles, # (splitrule): the names of the `impurity` and `permutation` importance
   report, # (forest): prints the errors
-  curves, # (forest): the errors after each tree, in a matrix whose first column is out of bag
+  curves, # (forest): the errors after each tree, in a matrix whose first column is held out
+  figures = function(forest) NULL, # held-out figures beside the metrics
   align = function(outcome, other) outcome, # the outcome that covers both
   recoding = function(outcome, pooled) NULL, # how leaves change under the pooled outcome
-  finish = identity, # (forest): adds what needs the stored leaves
-  for_new_rows = function(forest) list(), # what predictions still need of the training rows
+  convert = function(totals, from, to) totals, # the totals under another outcome
+  profiles = function(fold, pass, outcome) NULL, # what a row predicts beyond its totals, on a grid
+  for_new_rows = function(forest) list(), # what predictions still need of the held-out totals
   keeps_leaves = FALSE, # whether each training row's leaves are always stored
   plot = NULL # (forest, ...): replaces the plot of the curves
 ) {
@@ -36,7 +39,7 @@ forest_kind <- function(forest) {
   kind_of(.subset2(forest, "smelt")$outcome)
 }
 
-has_feature <- function(outcome, feature) {
+supports <- function(outcome, feature) {
   feature %in% kind_of(outcome)$features
 }
 
@@ -51,7 +54,7 @@ new_outcome <- function(response, options) {
 }
 
 check_feature <- function(outcome, arg, is_asked) {
-  if (is_asked && !has_feature(outcome, arg)) {
+  if (is_asked && !supports(outcome, arg)) {
     stop_argument("{.arg {arg}} is for {.or {kinds_with(arg)}}, not for {outcome$type}.", arg = arg)
   }
   is_asked

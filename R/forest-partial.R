@@ -4,7 +4,7 @@
 #' predictions. In classification the average is of the class's log vote share,
 #' less the mean log share of all classes; a share of zero counts as the machine epsilon.
 #'
-#' @param x A forest from [randomForest()].
+#' @param x A forest from [randomForest()], or a pipeline.
 #' @param pred.data A data frame or a matrix of the rows to average over.
 #' @param x.var The variable's name, bare or as a string.
 #' @param which.class A class. The default is the first.
@@ -23,7 +23,7 @@
 #' partialPlot(forest, mtcars, wt)
 #' @export
 partialPlot <- function(x, ...) {
-  if (is_forest(x)) UseMethod("partialPlot") else hand_back("partialPlot", x)
+  if (is_model(x)) UseMethod("partialPlot") else hand_back("partialPlot", x)
 }
 
 #' @rdname partialPlot
@@ -33,10 +33,10 @@ partialPlot.smelt_forest <- function(x, pred.data, x.var, which.class = NULL, w 
                                      add = FALSE, n.pt = NULL, rug = TRUE, xlab = name,
                                      ylab = NULL,
                                      main = paste("Partial Dependence on", name), ...) {
-  x <- check_forest(x)
+  forest <- open_model(x, "x")
   table <- as_table(pred.data)
   check_has_rows(table)
-  data <- with_schema_dates(plain_table(table), x$smelt$schema)
+  data <- with_schema_dates(plain_table(table), forest$smelt$schema)
   written <- substitute(x.var)
   name <- if (is.symbol(written) && as.character(written) %in% names(data)) {
     as.character(written)
@@ -45,7 +45,7 @@ partialPlot.smelt_forest <- function(x, pred.data, x.var, which.class = NULL, w 
   }
   check_that(is_string(name) && name %in% names(data), name, "a column of pred.data", "x.var")
   weights <- check_weights(w, table$rows) %||% rep(1, table$rows)
-  score <- partial_score(x, which.class)
+  score <- partial_score(x, forest, which.class)
 
   values <- standard_column(data[[name]])
   if (inherits(values, "integer64")) {
@@ -63,15 +63,18 @@ partialPlot.smelt_forest <- function(x, pred.data, x.var, which.class = NULL, w 
   invisible(list(x = grid, y = averages))
 }
 
-partial_score <- function(forest, class) {
+#' @export
+partialPlot.smelt_pipeline <- partialPlot.smelt_forest
+
+partial_score <- function(model, forest, class) {
   if (!has_classes(forest)) {
-    score <- function(data) plain_numbers(predict(forest, data))
+    score <- function(data) plain_numbers(predict(model, data))
     return(structure(score, label = paste("Mean predicted", forest_kind(forest)$types[1])))
   }
   column <- pmatch(as.character(class %||% forest$classes[1]), forest$classes)
   check_that(length(column) == 1 && !is.na(column), class, "one of the classes", "which.class")
   score <- function(data) {
-    logs <- log(pmax(unclass(predict(forest, data, type = "prob")), .Machine$double.eps))
+    logs <- log(pmax(unclass(predict(model, data, type = "prob")), .Machine$double.eps))
     logs[, column] - rowMeans(logs)
   }
   structure(score, label = paste("Centred log probability of", forest$classes[column]))

@@ -6,7 +6,7 @@
 #' `varImpPlot()` draws dot charts of [importance()].
 #' `MDSplot()` places the rows by classical scaling of one minus their proximity.
 #'
-#' @param x,rf A forest from [randomForest()].
+#' @param x,rf A forest from [randomForest()], or a pipeline.
 #' @param type For `plot()`, a string: the type of line. For `varImpPlot()`, as in
 #'   [importance()].
 #' @param main A string: the title.
@@ -29,12 +29,12 @@
 #' @export
 plot.smelt_forest <- function(x, type = "l", main = deparse1(substitute(x)), ...) {
   force(main)
-  x <- open_object(x)
+  x <- open_model(x, "x")
   own_plot <- forest_kind(x)$plot
   if (!is.null(own_plot)) {
     return(own_plot(x, main = main, ...))
   }
-  errors <- error_curves(x)
+  errors <- error_curves(with_result_fields(x))
   known <- which(is.finite(errors[, 1]))
   if (length(known) == 0) {
     stop_object("The forest has no finite error to plot.")
@@ -56,6 +56,9 @@ plot.smelt_forest <- function(x, type = "l", main = deparse1(substitute(x)), ...
   invisible(errors)
 }
 
+#' @export
+plot.smelt_pipeline <- plot.smelt_forest
+
 error_curves <- function(forest) {
   forest_kind(forest)$curves(forest) %||% stop_object("The forest has no out-of-bag error.")
 }
@@ -75,9 +78,11 @@ class_colours <- function(count) {
 #' @export
 varImpPlot <- function(x, sort = TRUE, n.var = min(30, nrow(x$importance)), type = NULL,
                        class = NULL, scale = TRUE, main = deparse1(substitute(x)), ...) {
-  if (!is_forest(x)) {
+  if (!is_model(x)) {
     return(invisible(hand_back("varImpPlot", x)))
   }
+  force(main)
+  x <- check_forest(x)
   values <- importance(x, type = type, class = class, scale = scale)
   values <- values[, utils::tail(seq_len(ncol(values)), 2), drop = FALSE]
   check_count(n.var)
@@ -107,10 +112,10 @@ varImpPlot <- function(x, sort = TRUE, n.var = min(30, nrow(x$importance)), type
 #' @rdname plot.smelt_forest
 #' @export
 MDSplot <- function(rf, fac = NULL, k = 2, palette = NULL, pch = 20, ...) {
-  if (!is_forest(rf)) {
+  if (!is_model(rf)) {
     return(hand_back("MDSplot", rf))
   }
-  proximity <- forest_proximity(rf)
+  proximity <- forest_proximity(check_forest(rf))
   check_size(nrow(proximity)^2, "Scaling the proximities")
   proximity <- as.matrix(proximity)
   fac <- as.factor(check_length(fac %||% rep(1, nrow(proximity)), nrow(proximity), "fac"))

@@ -96,8 +96,8 @@ pool_importance <- function(pooled, forests) {
   }
   each <- function(part) from_all(forests, function(x) by_predictor(part(x), x, pooled))
   pooled$importance <- mean_by_trees(each(function(forest) importance(forest, type = 2)), forests)
-  debiased <- each(function(forest) forest$smelt$debiased)
-  pooled$smelt$debiased <- if (!is.null(debiased)) mean_by_trees(debiased, forests)
+  debiased <- each(function(forest) forest$smelt$importance)
+  pooled$smelt$importance <- if (!is.null(debiased)) mean_by_trees(debiased, forests)
   if (is.null(each(function(forest) forest$importanceSD))) {
     return(pooled)
   }
@@ -117,16 +117,17 @@ pool_importance <- function(pooled, forests) {
   with_permutation_importance(pooled, mean, sqrt(mean_by_trees(variances, forests) / pooled$ntree))
 }
 
-pool_totals <- function(pooled, forests, part, truth, passes) {
+# `totals(state)` gives a forest's totals of some rows, and `pass` is that of the second forest.
+pool_totals <- function(pooled, forests, totals, truth, pass) {
   outcome <- pooled$smelt$outcome
   kind <- kind_of(outcome)
-  parts <- lapply(forests, stored_totals, part, outcome)
+  parts <- lapply(forests, function(x) kind$convert(totals(x$smelt), x$smelt$outcome, outcome))
   total <- parts[[1]]
   curve <- total[["curve"]]
-  if (!is.null(passes) && is.null(kind$recoding(forests[[2]]$smelt$outcome, outcome))) {
-    total <- kind$aggregate(passes[[part]], outcome, truth, earlier = total)
+  if (!is.null(pass) && is.null(kind$recoding(forests[[2]]$smelt$outcome, outcome))) {
+    total <- kind$aggregate(pass, outcome, truth, earlier = total)
     total$curve <- rbind(curve, total[["curve"]])
-    return(total)
+    return(lasting_totals(total))
   }
   for (index in seq_along(forests)[-1]) {
     total <- kind$pool(total, parts[[index]], outcome, truth)
@@ -136,7 +137,7 @@ pool_totals <- function(pooled, forests, part, truth, passes) {
     }
   }
   total$curve <- curve
-  total
+  lasting_totals(total)
 }
 
 # The results with a value for each training row.
@@ -152,11 +153,11 @@ pool_by_row <- function(pooled, forests) {
   local <- from_all(forests, function(forest) {
     if (!is.null(forest$localImportance)) {
       means <- by_predictor(forest$localImportance, forest, pooled)
-      replace(means, is.na(means), 0) * rep(forest$oob.times, each = width)
+      replace(means, is.na(means), 0) * rep(forest$smelt$held_out$times, each = width)
     }
   })
   if (!is.null(local)) {
-    pooled$localImportance <- Reduce(`+`, local) / rep(pooled$oob.times, each = width)
+    pooled$localImportance <- Reduce(`+`, local) / rep(pooled$smelt$held_out$times, each = width)
   }
   pool_proximity(pooled, forests)
 }
@@ -166,7 +167,7 @@ pool_proximity <- function(pooled, forests) {
   if (is.null(parts)) {
     return(pooled)
   }
-  by_bag <- vapply(forests, function(forest) forest$smelt$oob.prox, TRUE)
+  by_bag <- vapply(forests, function(forest) forest$smelt$settings$oob.prox, TRUE)
   if (!all(vapply(parts, is.matrix, TRUE)) || any(by_bag != by_bag[1])) {
     inform_smelt("Proximities that are sparse, or differ in {.arg oob.prox}, are dropped.")
     return(pooled)
@@ -181,7 +182,7 @@ pool_proximity <- function(pooled, forests) {
   } else {
     mean_by_trees(parts, forests)
   }
-  if (!is.null(pooled[["test"]])) {
+  if (!is.null(pooled$smelt$test)) {
     pooled$test$proximity <- mean_by_trees(
       lapply(forests, function(forest) forest$test$proximity), forests
     )

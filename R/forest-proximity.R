@@ -23,15 +23,13 @@ leaf_proximity <- function(leaves, rows, labels, top = NULL, out_of_bag = NULL) 
 }
 
 set_leaf_results <- function(forest, passes, settings) {
-  forest$smelt$out_of_bag <- passes$oob$out_of_bag
   if (!settings$proximity && !settings$keeps_leaves) {
     return(forest)
   }
   leaves <- leaf_numbers(passes$oob)
-  labels <- forest$smelt$labels
+  labels <- forest$smelt$training$labels
   forest$smelt$leaves <- if (settings$keeps_leaves) leaves
   if (settings$proximity) {
-    forest$smelt$oob.prox <- settings$oob.prox
     bags <- if (settings$oob.prox) passes$oob$out_of_bag
     forest$proximity <- leaf_proximity(leaves, nrow(leaves), labels, settings$top, bags)
     if (!is.null(passes$test)) {
@@ -65,7 +63,7 @@ forest_proximity <- function(forest) {
 #' head(sort(outlier(forest), decreasing = TRUE))
 #' @export
 outlier <- function(x, ...) {
-  is_ours <- is_forest(x) || is.matrix(x) || isS4(x)
+  is_ours <- is_model(x) || is.matrix(x) || isS4(x)
   if (is_ours) outlier.smelt_forest(x, ...) else hand_back("outlier", x)
 }
 
@@ -74,7 +72,8 @@ outlier <- function(x, ...) {
 #' @rawNamespace S3method(randomForest::outlier, smelt_forest)
 outlier.smelt_forest <- function(x, cls = NULL, ...) {
   check_dots(...)
-  if (is_forest(x)) {
+  if (is_model(x)) {
+    x <- check_forest(x)
     cls <- cls %||% if (is.factor(x[["y"]])) x$y
     x <- forest_proximity(x)
   }

@@ -1,31 +1,29 @@
 # How each tree's rows are drawn. The units drawn are rows, or whole groups.
 
-new_sampling <- function(y, rows, replace, sampsize, strata, weights, groups) {
-  weights <- check_weights(weights, rows)
-  weightless <- which(weights == 0)
-  groups <- if (!is.null(groups)) as.integer(check_labels(groups, rows, "groups"))
+new_sampling <- function(y, rows, replace, sampsize, roles) {
   if (is.null(y)) {
     # Each synthetic row is drawn like the real row in the same position.
-    twice <- function(x, arg) if (!is.null(x)) rep(check_length(x, rows, arg), 2)
-    groups <- if (!is.null(groups)) paste(twice(groups, "groups"), rep(1:2, each = rows))
-    weights <- twice(weights, "weights")
-    strata <- twice(strata, "strata")
+    roles <- lapply(roles, rep, 2)
+    roles$groups <- if (!is.null(roles[["groups"]])) {
+      roles$groups + rep(c(0L, max(roles$groups)), each = rows)
+    }
     y <- gl(2, rows)
     rows <- 2 * rows
   }
-  unit <- if (!is.null(groups)) number_as_met(groups)
+  unit <- roles[["groups"]]
+  strata <- roles[["strata"]]
   by_unit <- function(values, arg) {
     if (is.null(unit) || is.null(values)) values else constant_by_group(values, unit, arg)
   }
   units <- if (is.null(unit)) rows else max(unit)
-  weights <- by_unit(weights, "weights")
+  weights <- by_unit(roles[["weights"]], "weights")
   is_drawable <- if (is.null(weights)) rep(TRUE, units) else weights > 0
   replace <- check_flag(replace)
 
   if (length(sampsize) > 1) {
     strata <- strata %||% if (is.factor(y)) y
     check_that(!is.null(strata), sampsize, "one number, unless there are strata", "sampsize")
-    strata <- by_unit(check_labels(strata, rows, "strata"), "strata")
+    strata <- by_unit(strata, "strata")
     if (length(sampsize) != nlevels(strata)) {
       strata <- droplevels(strata)
     }
@@ -43,10 +41,7 @@ new_sampling <- function(y, rows, replace, sampsize, strata, weights, groups) {
   if (most_draws > .Machine$integer.max && sum(sizes) > units) {
     stop_size("{.arg sampsize} asks for more than 2 billion rows a tree.")
   }
-  list(
-    stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace,
-    weightless = weightless
-  )
+  list(stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace)
 }
 
 constant_by_group <- function(values, unit, arg) {

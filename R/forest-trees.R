@@ -9,7 +9,7 @@
 #' the training data had missing values, the attribute `"missing_left"` says for
 #' every node whether they go left.
 #'
-#' @param rfobj A forest from [randomForest()].
+#' @param rfobj A forest from [randomForest()], or a pipeline, whose forest is then meant.
 #' @param k A whole number: which tree.
 #' @param labelVar `TRUE` or `FALSE`: name the variables and classes?
 #' @returns A matrix, or with `labelVar` a data frame, with a row for each node:
@@ -21,10 +21,10 @@
 #' getTree(randomForest(Species ~ ., iris, maxnodes = 4), k = 1, labelVar = TRUE)
 #' @export
 getTree <- function(rfobj, k = 1, labelVar = FALSE) {
-  if (!is_forest(rfobj)) {
+  if (!is_model(rfobj)) {
     return(hand_back("getTree", rfobj))
   }
-  rfobj <- open_object(rfobj)
+  rfobj <- check_forest(rfobj)
   nodes <- tree_nodes(rfobj, check_count(k, max = length(forest_trees(rfobj))))
   tree <- cbind(
     `left daughter` = nodes$left, `right daughter` = nodes$left + (nodes$left > 0),
@@ -86,7 +86,7 @@ tree_nodes <- function(forest, k) {
 
 #' The sizes of a forest's trees, and the variables that they use
 #'
-#' @param x A forest from [randomForest()].
+#' @param x A forest from [randomForest()], or a pipeline, whose forest is then meant.
 #' @param terminal `TRUE` or `FALSE`: count only the leaves?
 #' @param by.tree `TRUE` or `FALSE`: answer for each tree apart?
 #' @param count `TRUE` or `FALSE`: count each variable's splits, rather than list
@@ -100,9 +100,10 @@ tree_nodes <- function(forest, k) {
 #' varUsed(forest)
 #' @export
 treesize <- function(x, terminal = TRUE) {
-  if (!is_forest(x)) {
+  if (!is_model(x)) {
     return(hand_back("treesize", x))
   }
+  x <- check_forest(x)
   forest_trees(x)
   if (check_flag(terminal)) (x$forest$ndbigtree + 1) / 2 else x$forest$ndbigtree
 }
@@ -110,9 +111,10 @@ treesize <- function(x, terminal = TRUE) {
 #' @rdname treesize
 #' @export
 varUsed <- function(x, by.tree = FALSE, count = TRUE) {
-  if (!is_forest(x)) {
+  if (!is_model(x)) {
     return(hand_back("varUsed", x))
   }
+  x <- check_forest(x)
   width <- length(x$smelt$schema$names)
   columns <- lapply(forest_trees(x), split_columns)
   describe <- function(columns) {

@@ -21,10 +21,10 @@
 #' forest$tuning
 #' @export
 tune_forest <- function(x, ..., metric = NULL) {
-  job <- forest_job(x, ...)
-  check_that(!is.null(job$training$truth), NULL, "a response", "y")
+  job <- if (missing(x)) forest_job(...) else forest_job(x, ...)
+  check_that(!is.null(job$training$y), NULL, "a response", "y")
   local_threads(job$num.threads)
-  metric <- as_metric(metric, job$training$truth)
+  metric <- as_metric(metric, job$training$y, outcome = job$outcome)
   frame <- job$training$frame
   job$settings$ranks <- run_core(rust_ranks, frame, task = "Ranking columns")
   trials <- trial_settings(job)
@@ -97,7 +97,8 @@ race_settings <- function(job, trials, metric) {
     racing <- union(1, utils::head(racing[order(losses)], trial_survivors[round]))
   }
   best <- racing[length(racing)]
-  list(states = states, best = if (is_clearly_better(states[[best]], states[[1]])) best else 1)
+  is_better <- is_clearly_better(states[[best]], states[[1]], job$training$roles)
+  list(states = states, best = if (is_better) best else 1)
 }
 
 # The share of the trees that each round adds, and how many settings it leaves beside the default.
@@ -118,15 +119,15 @@ extend_trial <- function(state, job, trees, metric) {
   })
   whole <- kind$pool(halves[[1]], halves[[2]], job$outcome, NULL)
   is_judged <- halves[[1]]$times > 0 & halves[[2]]$times > 0
-  is_judged[job$sampling$weightless] <- FALSE
-  truth <- job$training$truth
+  weights <- is_judged * (job$training$roles[["weights"]] %||% 1)
+  truth <- job$training$y
   scores <- lapply(c(list(whole), halves), kind$scores, list(smelt = job["outcome"]))
   trees <- state$trees + trees
   extrapolate <- function(of) {
     values <- lapply(scores, of)
     values[[1]] - ((values[[2]] + values[[3]]) / 2 - values[[1]]) * max(1 - trees / target, 0)
   }
-  loss <- extrapolate(function(x) as_loss(metric, metric_value(metric, truth, x, 1 * is_judged)))
+  loss <- extrapolate(function(x) as_loss(metric, metric_value(metric, truth, x, weights)))
   by_row <- if (!is.null(metric$by_row)) {
     replace(extrapolate(function(x) as_loss(metric, metric$by_row(truth, x))), !is_judged, NA)
   }
@@ -134,10 +135,11 @@ extend_trial <- function(state, job, trees, metric) {
 }
 
 # By over a standard error of the paired rows, or without those by half a percent.
-is_clearly_better <- function(state, default) {
+is_clearly_better <- function(state, default, roles) {
   if (is.null(state$by_row)) {
     return(isTRUE(state$loss < default$loss - 0.005 * abs(default$loss)))
   }
-  gains <- stats::na.omit(default$by_row - state$by_row)
-  isTRUE(mean(gains) > stats::sd(gains) / sqrt(length(gains)))
+  gains <- default$by_row - state$by_row
+  gain <- mean_with_error(gains[!is.na(gains)], role_rows(roles, !is.na(gains)))
+  isTRUE(gain$mean > gain$error)
 }

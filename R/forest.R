@@ -50,7 +50,7 @@
 #' @param mtry A number: the columns drawn at each node. The default is the square
 #'   root of their number, or a third of it in regression.
 #' @param weights `NULL`, or a number for each row, not negative, in proportion
-#'   to which rows are drawn. Rows of weight zero count in no out-of-bag figure or quantile.
+#'   to which rows are drawn and count in every figure: see [roles].
 #' @param replace `TRUE` or `FALSE`: draw rows with replacement?
 #' @param classwt `NULL`, or a positive prior for each class, by name or in level
 #'   order. Equal priors balance the classes.
@@ -80,12 +80,12 @@
 #'   that fits `y` to the out-of-bag predictions?
 #' @param keep.inbag `TRUE` or `FALSE`: keep how often each tree drew each row?
 #' @param ... For a formula, the arguments of the default method.
-#' @param splitrule `"gini"` or `"entropy"`: the impurity in classification.
+#' @param splitrule `NULL`, or in classification `"gini"` (the default) or `"entropy"`: the impurity.
 #' @param minbucket A whole number: the fewest distinct in-bag rows in a leaf.
 #' @param groups `NULL`, or a vector with each row's subject. Subjects are drawn
 #'   whole, so that out-of-bag figures hold for new subjects.
-#' @param debias `TRUE` or `FALSE`: also measure impurity importance out of bag,
-#'   which does not favour many-valued columns? See [importance()].
+#' @param debias `TRUE` or `FALSE`. It makes no difference: every forest measures the debiased
+#'   [importance()].
 #' @param keep_quantiles `TRUE` or `FALSE`: keep what quantile prediction needs (4
 #'   bytes for each row and tree)?
 #' @param proximity_top `NULL`, or a whole number: keep only so many of each row's
@@ -97,7 +97,8 @@
 #' @param max_depth `NULL`, or a whole number: the most splits on the way to a leaf.
 #' @param monotone `NULL`, or a named numeric vector such as `c(income = 1, debt = -1)`. Predictions
 #'   never fall as a column with 1 rises, and never rise with a column with -1. It is for
-#'   regression, and for the probability of the second of two classes.
+#'   regression, and for the probability of the second of two classes. It is an error if such a
+#'   column also reaches the forest in another way, as in `x + I(x^2)`, and with `keep_quantiles`.
 #' @param calibrate `TRUE` or `FALSE`: correct the probabilities by a smooth curve, learned from the
 #'   out-of-bag votes? The predicted classes then follow the corrected probabilities.
 #' @param num.threads `NULL`, or a whole number of threads for this call: see [smelt-package].
@@ -133,7 +134,7 @@ randomForest.default <- function(x, y = NULL, xtest = NULL, ytest = NULL, ntree 
                                  importance = FALSE, localImp = FALSE, nPerm = 1, proximity = NULL,
                                  oob.prox = TRUE, norm.votes = TRUE, do.trace = FALSE,
                                  keep.forest = !is.null(y) && is.null(xtest), corr.bias = FALSE,
-                                 keep.inbag = FALSE, ..., splitrule = "gini", minbucket = 1,
+                                 keep.inbag = FALSE, ..., splitrule = NULL, minbucket = 1,
                                  groups = NULL, debias = FALSE, keep_quantiles = FALSE,
                                  proximity_top = NULL, daemons = FALSE, max_depth = NULL,
                                  monotone = NULL, calibrate = FALSE, num.threads = NULL) {

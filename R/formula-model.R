@@ -18,6 +18,8 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
   }
   check_same_rows(c(response, found$values), total)
   values <- without_response_copies(found$values, response[[1]], model$dotted, total)
+  roles <- formula_roles(by_row, columns, total)
+  values <- without_class_weights(values, response[[1]], roles$values[["weights"]], model$dotted)
   model$variables <- model$variables[names(model$variables) %in% names(values)]
   recipe <- if (predicts) new_recipe(model$variables, values, columns, found$env, total)
 
@@ -40,14 +42,39 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
     labels
   }
 
-  by_row <- lapply(by_row, function(quosure) {
-    values <- in_data(quosure, columns)
-    if (length(values) == total) values[chosen$rows] else values
-  })
+  by_row <- lapply(roles$values, function(x) if (length(x) == total) x[chosen$rows] else x)
+  is_filled <- !is.null(na.action) && !all(stats::complete.cases(frame)[chosen$rows])
   c(by_row, list(
+    role_columns = roles$columns, unfilled = if (is_filled) take_rows(frame, chosen$rows),
     predictors = predictors, response = if (!is.null(response)) chosen$data[[1]], recipe = recipe,
     terms = if (predicts) light_terms(formula, model, recipe), omitted = chosen$omitted
   ))
+}
+
+# The `values` of the quosures `by_row`, and the `columns` that some of them name.
+formula_roles <- function(by_row, columns, rows) {
+  values <- lapply(by_row, in_data, columns)
+  named <- Map(function(quosure, value) {
+    name <- if (quo_is_symbol(quosure)) as.character(quo_get_expr(quosure))
+    intersect(c(if (is_string(value) && rows != 1) value, name), names(columns))[1]
+  }, by_row, values)
+  named <- unlist(Filter(Negate(is.na), named))
+  values[names(named)] <- columns[named]
+  list(values = values, columns = named)
+}
+
+# Weights that follow from the class would give it away.
+without_class_weights <- function(values, y, weights, dotted) {
+  has_classes <- is.factor(y) || is.character(y)
+  if (!has_classes || length(weights) != length(y) || length(values) < 2) {
+    return(values)
+  }
+  copies <- names(values) %in% dotted & vapply(values, identical, NA, weights)
+  if (!any(copies) || length(unique(weights)) < 2 || !identical(weights, weights[match(y, y)])) {
+    return(values)
+  }
+  warn_smelt("Leaving out {.field {names(values)[copies]}}, the weights, which tell the class.")
+  values[!copies]
 }
 
 response_column <- function(y) {

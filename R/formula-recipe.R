@@ -125,3 +125,34 @@ holds_in_batches <- function(expression, value, data, evaluate) {
     if (is.null(found)) NA else isTRUE(all.equal(plain(found), plain(take_rows(value, batch))))
   }, TRUE))
 }
+
+# For each of some `predictors`, the position of its term. A matrix gives its name to several.
+term_positions <- function(recipe, predictors) {
+  terms <- names(recipe$expressions)
+  found <- match(predictors, terms)
+  found[is.na(found)] <- vapply(predictors[is.na(found)], function(name) {
+    which.max(nchar(terms, "bytes") * startsWith(name, terms))
+  }, 1L)
+  found
+}
+
+# For each of some `predictors`, the names of the raw columns that it is computed from.
+term_inputs <- function(recipe, predictors) {
+  inputs <- as.list(predictors)
+  expressions <- recipe$expressions[if (!is.null(recipe)) term_positions(recipe, predictors)]
+  calls <- which(!vapply(expressions, is.symbol, NA))
+  raw <- c(recipe$inputs, unlist(recipe$tables))
+  replace(inputs, calls, lapply(expressions[calls], function(x) intersect(all.vars(x), raw)))
+}
+
+# The part of a recipe that gives some `predictors`.
+recipe_for <- function(recipe, predictors) {
+  if (is.null(recipe)) {
+    return(NULL)
+  }
+  recipe$expressions <- recipe$expressions[sort(unique(term_positions(recipe, predictors)))]
+  read <- all.vars(as.call(c(quote(list), unname(recipe$expressions))), unique = FALSE)
+  recipe$inputs <- intersect(recipe$inputs, read)
+  recipe$tables <- recipe$tables[names(recipe$tables) %in% read]
+  recipe
+}

@@ -9,26 +9,61 @@ max_judged_cells <- 1e5
 # A metric that is no mean over rows gets its standard error from this many parts of them.
 error_batches <- 10
 
-# Each set's `importance`, `std_error` and `log_p`. A set holds positions among the predictors.
-permutation_importance <- function(forest, pass, truth, metric, sets, repeats = 1) {
+# As permutation_importance(), for `sets` of the names of features. One that the model lacks is inert.
+feature_permutations <- function(forest, pass, truth, metric, sets, roles, repeats = 1) {
+  features <- model_features(forest)
+  columns <- split(seq_along(features$owner), features$owner)[match(unlist(sets), features$names)]
+  owners <- factor(rep(rep(seq_along(sets), lengths(sets)), lengths(columns)), seq_along(sets))
+  sets <- unname(split(as.integer(unlist(columns)), owners))
+  permutation_importance(forest, pass, truth, metric, sets, roles, repeats)
+}
+
+# The `results` of several folds as one. Each row also helps to predict the other folds, which
+# doubles the variance.
+pool_permutations <- function(resampled, results) {
+  part <- function(name) do.call(rbind, lapply(results, `[[`, name))
+  sizes <- fold_sizes(resampled) * !is.na(part("importance")[, 1])
+  shares <- sizes[sizes > 0] / sum(sizes)
+  errors <- part("std_error")[sizes > 0, , drop = FALSE]
+  with_p_values(list(
+    importance = weighted_mean(part("importance"), sizes),
+    std_error = sqrt(2 * colSums((errors * shares)^2)), freedom = sum(part("freedom")[sizes > 0])
+  ))
+}
+
+with_p_values <- function(found) {
+  ratios <- found$importance / found$std_error
+  log_p <- stats::pt(ratios, max(found$freedom, 1), lower.tail = FALSE, log.p = TRUE)
+  c(found, list(log_p = replace(log_p, is.na(log_p), 0)))
+}
+
+# Each set's `importance`, `std_error` and `log_p`. A set holds positions among the trees' columns.
+permutation_importance <- function(forest, pass, truth, metric, sets, roles, repeats = 1) {
   forest <- unclass(forest)
   outcome <- forest$smelt$outcome
   kind <- kind_of(outcome)
   totals <- kind$aggregate(pass, outcome)
   scores <- kind$scores(totals, forest)
-  rows <- which(!is.na(as.matrix(scores)[, 1]) & !is.na(truth))
-  losses <- loss_parts(metric, truth[rows])
+  weights <- roles[["weights"]]
+  rows <- which(!is.na(as.matrix(scores)[, 1]) & !is.na(without_weightless(truth, weights)))
+  if (length(rows) == 0) {
+    unknown <- rep(NA_real_, length(sets))
+    return(with_p_values(list(importance = unknown, std_error = unknown, freedom = 0)))
+  }
+  losses <- loss_parts(metric, truth[rows], role_rows(roles, rows))
   losses_of <- function(totals) {
     stacked <- kind$scores(totals, forest)
     starts <- seq(0, NROW(stacked) - 1, by = NROW(scores))
-    losses(take_rows(stacked, rows + rep(starts, each = length(rows))), length(starts))
+    losses$of(take_rows(stacked, rows + rep(starts, each = length(rows))), length(starts))
   }
   before <- drop(losses_of(totals))
+  rise_to <- function(after) rise_in_loss(before, after, metric, losses$roles)
   size <- max(max_change_cells %/% (length(scores) * repeats), 1)
   if (anyDuplicated(unlist(sets)) || !is.null(pass$unseen)) {
     size <- 1
   }
-  donors <- replicate(repeats, sample.int(pass$frame$rows), simplify = FALSE)
+  draw <- function(...) sample.int(pass$frame$rows, replace = !is.null(weights), prob = weights)
+  donors <- lapply(seq_len(repeats), draw)
   # Shuffling a set changes nothing unless some tree splits on it.
   is_split <- tabulate(unlist(lapply(pass$trees, split_columns)), length(pass$frame$columns)) > 0
   used <- unique(rep(seq_along(sets), lengths(sets))[is_split[unlist(sets)]])
@@ -39,51 +74,52 @@ permutation_importance <- function(forest, pass, truth, metric, sets, repeats = 
     })
     for (some in in_parts(seq_along(part), max(max_judged_cells %/% length(scores), 1))) {
       after <- lapply(shuffles, function(totals_of) losses_of(totals_of(some)))
-      found[, part[some]] <- rise_in_loss(before, Reduce(`+`, after) / repeats, metric)
+      rise <- rise_to(Reduce(`+`, after) / repeats)
+      found[, part[some]] <- rbind(rise$whole, rise$error)
     }
   }
   # Out of bag, each row also helps to predict the others, which doubles the variance.
   errors <- found[2, ] * if (is.null(pass$out_of_bag)) 1 else sqrt(2)
-  freedom <- max(length(before) - 2, 1)
-  log_p <- stats::pt(found[1, ] / errors, freedom, lower.tail = FALSE, log.p = TRUE)
-  list(importance = found[1, ], std_error = errors, log_p = replace(log_p, is.na(log_p), 0))
+  freedom <- rise_to(cbind(before))$freedom
+  with_p_values(list(importance = found[1, ], std_error = errors, freedom = freedom))
 }
 
 in_parts <- function(x, size) {
   split(x, (seq_along(x) - 1L) %/% as.integer(size))
 }
 
-# A function of `count` sets of predictions, stacked. It gives a column for each: the loss, followed
-# by its independent parts.
-loss_parts <- function(metric, truth) {
+# `of(predicted, count)` takes so many sets of predictions, stacked. It gives a column for each: the
+# loss, followed by its parts, which have `roles`.
+loss_parts <- function(metric, truth, roles) {
   rows <- seq_len(NROW(truth))
+  weights <- roles[["weights"]]
   if (!is.null(metric$by_row)) {
-    return(function(predicted, count) {
+    return(list(roles = roles, of = function(predicted, count) {
       terms <- matrix(metric$by_row(rep(truth, count), predicted), length(rows), count)
-      as_loss(metric, rbind(metric$finish(colMeans(terms)), terms))
-    })
+      as_loss(metric, rbind(metric$finish(weighted_mean(terms, weights)), terms))
+    }))
   }
-  parts <- c(list(rows), split(rows, stratified_folds(truth, error_batches)))
-  function(predicted, count) {
+  batches <- min(error_batches, length(unique(roles[["groups"]] %||% rows)))
+  batch <- if (batches > 1) stratified_folds(truth, batches, roles[["groups"]]) else 1
+  parts <- c(list(rows), split(rows, batch))
+  list(roles = list(), of = function(predicted, count) {
     value <- function(part, start) {
-      metric_value(metric, truth[part], take_rows(predicted, start + part))
+      metric_value(metric, truth[part], take_rows(predicted, start + part), weights[part])
     }
     starts <- (seq_len(count) - 1) * length(rows)
     as_loss(metric, do.call(cbind, lapply(starts, function(at) vapply(parts, value, 1, at))))
-  }
+  })
 }
 
-# For each column of `after`, the rise in the whole loss and its standard error.
-rise_in_loss <- function(before, after, metric) {
+# For each column of `after`, the rise in the `whole` loss, its standard `error` and its `freedom`.
+rise_in_loss <- function(before, after, metric, roles) {
   rises <- after - before
-  parts <- rises[-1, , drop = FALSE]
-  means <- colMeans(parts, na.rm = TRUE)
-  count <- colSums(!is.na(parts))
-  squares <- colSums((parts - rep(means, each = nrow(parts)))^2, na.rm = TRUE)
+  known <- which(!is.na(before[-1]))
+  parts <- mean_with_error(rises[1 + known, , drop = FALSE], role_rows(roles, known))
   # The parts of the RMSE are squares, so their error is brought to its scale.
-  is_rescaled <- !is.null(metric$by_row) & !is.na(means) & means != 0
-  scales <- ifelse(is_rescaled, abs(rises[1, ] / means), 1)
-  rbind(rises[1, ], scales * sqrt(squares / (count - 1) / count))
+  is_rescaled <- !is.null(metric$by_row) & !is.na(parts$mean) & parts$mean != 0
+  scales <- ifelse(is_rescaled, abs(rises[1, ] / parts$mean), 1)
+  list(whole = rises[1, ], error = scales * parts$error, freedom = max(parts$freedom, 0, na.rm = TRUE))
 }
 
 # A function from some sets' numbers to their stacked totals, when each set's columns come from the
@@ -120,7 +156,10 @@ class_count <- function(forest) {
 # The pass with `change(x, index)` in place of each of some `columns`.
 pass_with <- function(forest, pass, columns, change) {
   values <- table_columns(pass$frame, pass$frame$columns)
-  values[columns] <- Map(change, values[columns], seq_along(columns))
+  # Codes must keep the attribute that marks them as such.
+  values[columns] <- Map(function(x, index) {
+    replace(unclass(x), TRUE, change(unclass(x), index))
+  }, values[columns], seq_along(columns))
   frame <- frame_of_columns(values, pass$frame$rows)
   unseen <- without_warnings(unseen_rows(list(frame = frame), forest$smelt))
   new_pass(pass$trees, frame, pass$out_of_bag, unseen)

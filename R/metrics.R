@@ -8,7 +8,7 @@
 #' | Classes | `"brier"` (default) | Mean squared error of the probabilities | Smaller |
 #' | | `"log_loss"` | Mean of minus the log of the true class's probability | Smaller |
 #' | | `"auc"` | Area under the ROC curve | Larger |
-#' | | `"accuracy"` | Share of rows whose most probable class is right | Larger |
+#' | | `"accuracy"` | Share of rows whose predicted class, under any `cutoff`, is right | Larger |
 #' | Numbers | `"rmse"` (default) | Root mean squared error | Smaller |
 #' | | `"mae"` | Mean absolute error | Smaller |
 #' | Survival | `"concordance"` (default) | Harrell's concordance of the risk | Larger |
@@ -23,6 +23,8 @@
 #' @section Your own metric:
 #' A function is called with the true outcomes and the predictions, and returns one number. For
 #' classes, the predictions are a matrix of probabilities with a named column for each class.
+#' If the rows have [weights][roles], it gets them in its argument `weights`, or without one it gets
+#' each row repeated in proportion.
 #' smelt learns whether larger is better by calling it on some good and some bad predictions.
 #'
 #' @name metrics
@@ -37,8 +39,7 @@ NULL
 new_metric <- function(name, label, larger_is_better, by_row = NULL, finish = identity,
                        value = NULL) {
   value <- value %||% function(truth, predicted, weights) {
-    terms <- by_row(truth, predicted)
-    finish(if (is.null(weights)) mean(terms) else sum(terms * weights) / sum(weights))
+    finish(weighted_mean(by_row(truth, predicted), weights))
   }
   list(
     name = name, label = label, larger_is_better = larger_is_better, by_row = by_row,
@@ -46,17 +47,18 @@ new_metric <- function(name, label, larger_is_better, by_row = NULL, finish = id
   )
 }
 
-# The metrics that suit an outcome. The first is the default.
-metrics_for <- function(y) {
+# The metrics that suit an outcome. The first is the default. A forest's `outcome` says how it
+# decides between classes.
+metrics_for <- function(y, outcome = NULL) {
   metrics <- if (is.factor(y)) {
     list(
       new_metric("brier", "Brier score", FALSE, brier_terms),
       new_metric("log_loss", "log loss", FALSE, log_loss_terms),
       new_metric("auc", "AUC", TRUE, value = mean_auc),
-      new_metric("accuracy", "accuracy", TRUE, accuracy_terms)
+      new_metric("accuracy", "accuracy", TRUE, if (is.null(outcome)) accuracy_terms else decisions(outcome))
     )
   } else if (is_survival(y)) {
-    value <- function(truth, predicted, weights) concordance_index(truth, predicted)
+    value <- function(truth, predicted, weights) concordance_index(truth, predicted, weights)
     list(new_metric("concordance", "concordance", TRUE, value = value))
   } else {
     list(
@@ -68,11 +70,11 @@ metrics_for <- function(y) {
 }
 
 # The metric that a user asked for, or the default, for the outcome `y`.
-as_metric <- function(metric, y, arg = "metric") {
+as_metric <- function(metric, y, arg = "metric", outcome = NULL) {
   if (is.function(metric)) {
     return(custom_metric(metric, y, arg))
   }
-  metrics <- metrics_for(y)
+  metrics <- metrics_for(y, outcome)
   if (is_string(metric)) {
     metric <- sub("^logloss$", "log_loss", sub("^roc_auc$", "auc", tolower(metric)))
   }
@@ -114,6 +116,14 @@ accuracy_terms <- function(truth, predicted) {
   (true_class_probability(truth, predicted) == top) / rowSums(predicted == top)
 }
 
+# The terms of the accuracy of a forest's own decisions, under its cutoff.
+decisions <- function(outcome) {
+  function(truth, predicted) {
+    totals <- list(votes = predicted[, outcome$order, drop = FALSE])
+    as.double(as.integer(majority_vote(totals, outcome, NULL)) == as.integer(truth))
+  }
+}
+
 mean_auc <- function(truth, predicted, weights) {
   classes <- which(tabulate(truth, nlevels(truth)) > 0)
   if (length(classes) < 2) {
@@ -135,16 +145,31 @@ binary_auc <- function(is_case, scores, weights = NULL) {
   sum(diff(c(0, cases)) * below) / (cases[length(ends)] * controls[length(ends)])
 }
 
+# Each row as often as its weight deserves, to within a tenth of the mean weight.
+weighted_places <- function(weights) {
+  count <- length(weights) * if (all(weights == weights[1])) 1 else 10
+  findInterval((seq_len(count) - 0.5) / count, cumsum(weights) / sum(weights)) + 1
+}
+
 custom_metric <- function(metric, y, arg) {
+  takes_weights <- "weights" %in% names(formals(metric))
   value <- function(truth, predicted, weights) {
     if (is.factor(truth)) {
       colnames(predicted) <- levels(truth)
     }
-    result <- metric(truth, predicted)
+    if (!is.null(weights) && !takes_weights) {
+      kept <- weighted_places(weights)
+      return(value(truth[kept], take_rows(predicted, kept), NULL))
+    }
+    result <- if (takes_weights) {
+      metric(truth, predicted, weights = weights %||% rep(1, NROW(truth)))
+    } else {
+      metric(truth, predicted)
+    }
     ok <- length(result) == 1 && (is.numeric(result) || is.na(result))
     as.double(check_that(ok, result, "a function that returns one number", arg))
   }
-  trial <- vapply(trial_predictions(y), value, 1, truth = y)
+  trial <- vapply(trial_predictions(y), value, 1, truth = y, weights = NULL)
   if (anyNA(trial) || trial[["good"]] == trial[["bad"]]) {
     stop_argument("{.arg {arg}} does not tell good predictions from bad ones.", arg = arg)
   }
@@ -162,9 +187,4 @@ trial_predictions <- function(y) {
   }
   # The bad predictions are the outcomes in reverse order of size, and a little off.
   list(good = y, bad = replace(y, order(y), sort(y, decreasing = TRUE)) + stats::sd(y) / 10)
-}
-
-# A response as metrics take it: classes, survival times or plain numbers.
-metric_truth <- function(y) {
-  if (is.factor(y) || is_survival(y)) y else plain_numbers(y)
 }

@@ -17,7 +17,7 @@ classification_kind <- new_kind(
       cutoff = check_cutoff(options$cutoff, levels(y)), norm.votes = options$norm.votes
     )
   },
-  features = c("xtest", "localImp", "debias", "calibrate", "monotone"),
+  features = c("xtest", "localImp", "calibrate", "monotone", "classwt", "cutoff", "splitrule"),
   defaults = function(width) list(mtry = sqrt(width), nodesize = 1, counts_draws = FALSE),
   response = function(outcome, y, rows) {
     list(targets = class_targets(outcome, y), class_weights = outcome$class_weights)
@@ -25,7 +25,13 @@ classification_kind <- new_kind(
   aggregate = function(...) aggregate_votes(...),
   field_names = c("err.rate", "confusion", "votes", "classes"),
   fields = function(...) classification_fields(...),
-  stored = function(...) stored_votes(...),
+  as_totals = function(scores, trees, outcome) {
+    list(votes = replace(scores, is.na(scores), 0)[, outcome$order, drop = FALSE] * trees, times = trees)
+  },
+  learn = function(forest) {
+    forest$smelt$adjustment$calibration <- if (is_adjusted(forest)) learn_calibration(forest)
+    forest
+  },
   pool = function(total, more, outcome, truth) {
     total <- list(votes = total$votes + more$votes, times = total$times + more$times)
     errors <- if (!is.null(truth)) error_rates(truth, majority_vote(total, outcome, NULL))
@@ -35,9 +41,9 @@ classification_kind <- new_kind(
   predict = function(forest, pass, labels, outcome, request) {
     is_class <- request$type == "response"
     totals <- if (is.null(pass)) {
-      stored_totals(forest, "oob")
+      held_out_totals(forest)
     } else {
-      aggregate_votes(pass, outcome, winner_only = is_class && !is_corrected(forest))
+      aggregate_votes(pass, outcome, winner_only = is_class && !is_adjusted(forest))
     }
     totals <- calibrated(totals, forest)
     if (is_class) {
@@ -68,6 +74,13 @@ classification_kind <- new_kind(
   recoding = function(outcome, pooled) {
     numbers <- match(outcome$classes[outcome$order], pooled$classes[pooled$order])
     if (any(numbers != seq_along(numbers))) list(classes = numbers, entries = numbers)
+  },
+  convert = function(totals, from, to) {
+    found <- match(to$classes[to$order], from$classes[from$order])
+    votes <- totals$votes[, found, drop = FALSE]
+    votes[, is.na(found)] <- 0
+    curve <- totals[["curve"]][, c(1, 1 + match(to$classes, from$classes)), drop = FALSE]
+    list(votes = votes, times = totals$times, curve = curve)
   }
 )
 
@@ -131,16 +144,17 @@ vote_matrix <- function(totals, outcome, labels, as_shares) {
   votes
 }
 
-classification_fields <- function(totals, forest, truth, labels, title) {
+classification_fields <- function(totals, forest, rows, title) {
   outcome <- forest$smelt$outcome
+  truth <- rows[["y"]]
   curve <- totals[["curve"]]
   totals <- calibrated(totals, forest)
-  votes <- vote_matrix(totals, outcome, labels, outcome$norm.votes)
-  predicted <- majority_vote(totals, outcome, labels)
+  votes <- vote_matrix(totals, outcome, rows$labels, outcome$norm.votes)
+  predicted <- majority_vote(totals, outcome, rows$labels)
   if (is.null(truth)) {
     return(list(predicted = predicted, err.rate = NULL, confusion = NULL, votes = votes))
   }
-  if (is_corrected(forest)) {
+  if (is_adjusted(forest)) {
     curve[nrow(curve), ] <- error_rates(truth, predicted)
   }
   colnames(curve) <- c(title, outcome$classes)
@@ -162,22 +176,6 @@ confusion_matrix <- function(truth, predicted) {
 error_rates <- function(truth, predicted) {
   by_class <- confusion_matrix(truth, predicted)[, nlevels(truth) + 1]
   unname(c(mean(as.integer(predicted) != as.integer(truth), na.rm = TRUE), by_class))
-}
-
-# The votes behind a forest's fields, under the class order of `outcome`.
-stored_votes <- function(forest, part, outcome) {
-  fields <- if (part == "oob") forest else forest$test
-  own <- forest$smelt$outcome
-  times <- stored_times(forest, part)
-  votes <- forest$smelt$totals[[part]][["votes"]][, order(own$order), drop = FALSE]
-  votes <- votes %||% (unclass(fields$votes) * if (own$norm.votes) times else 1)
-  votes <- unname(votes[, match(outcome$classes[outcome$order], own$classes), drop = FALSE])
-  votes[is.na(votes)] <- 0
-  # Shares times their count are whole votes only up to rounding, which would break ties.
-  is_whole <- abs(votes - round(votes)) < 1e-9
-  votes[is_whole] <- round(votes[is_whole])
-  curve <- fields$err.rate[, c(1, 1 + match(outcome$classes, own$classes)), drop = FALSE]
-  list(votes = votes, times = times, curve = curve)
 }
 
 print_confusion <- function(fields, label, ntree) {

@@ -11,17 +11,20 @@ regression_kind <- new_kind(
     }
     list()
   },
-  features = c("xtest", "nPerm", "localImp", "debias", "corr.bias", "keep_quantiles", "monotone"),
+  features = c("xtest", "nPerm", "localImp", "corr.bias", "keep_quantiles", "monotone"),
   defaults = function(width) list(mtry = width / 3, nodesize = 5, counts_draws = TRUE),
   response = function(outcome, y, rows) list(targets = plain_numbers(y)),
   aggregate = function(pass, outcome, truth = NULL, earlier = NULL) {
     aggregate_means(pass, if (!is.null(truth)) plain_numbers(truth), earlier)
   },
   field_names = c("mse", "rsq", "coefs"),
-  fields = function(totals, forest, truth, labels, title) {
-    regression_fields(totals, forest, if (!is.null(truth)) plain_numbers(truth), labels)
+  fields = function(...) regression_fields(...),
+  as_totals = means_as_totals,
+  learn = function(forest) {
+    forest$smelt$adjustment$line <- if (is_adjusted(forest)) bias_line(forest)
+    forest$smelt$adjustment$quantiles <- if (!is.null(forest$smelt$leaves)) learn_quantiles(forest)
+    forest
   },
-  stored = stored_means,
   pool = function(total, more, outcome, truth) {
     total <- pool_means(total, more)
     errors <- if (!is.null(truth)) root_mean_square(known_means(total) - plain_numbers(truth))
@@ -32,11 +35,11 @@ regression_kind <- new_kind(
     if (request$type == "quantile") {
       return(predict_quantiles(forest, pass, labels, request$quantiles))
     }
-    totals <- if (is.null(pass)) stored_totals(forest, "oob") else aggregate_means(pass)
+    totals <- if (is.null(pass)) held_out_totals(forest) else aggregate_means(pass)
     if (request$type == "interval") {
       return(predict_interval(forest, totals, labels, request$level))
     }
-    regression_fields(totals, forest, NULL, labels)$predicted
+    regression_fields(totals, forest, list(labels = labels))$predicted
   },
   scores = function(totals, forest) corrected_means(totals, forest),
   titles = function(splitrule) list(impurity = "IncNodePurity", permutation = "%IncMSE"),
@@ -48,47 +51,58 @@ regression_kind <- new_kind(
     }
     outcome
   },
-  finish = function(forest) with_quantile_levels(forest),
+  figures = function(forest) {
+    y <- judged_response(forest)
+    weights <- training_weights(forest)
+    spread <- root_mean_square(y - weighted_mean(forest$smelt$training$y, weights), weights)
+    c(r_squared = 1 - (root_mean_square(forest_scores_of(forest) - y, weights) / spread)^2)
+  },
+  profiles = function(fold, pass, outcome) {
+    if (!is.null(fold$smelt$leaves)) core_quantiles(fold, pass, profile_levels)
+  },
   for_new_rows = function(forest) {
-    kept <- list(leaves = forest$smelt[["leaves"]])
-    kept$responses <- if (!is.null(kept$leaves)) quantile_responses(forest)
-    has_errors <- !is.null(forest[["oob.times"]] %||% forest$smelt[["interval"]])
-    kept$interval <- if (has_errors) interval_model(forest)
-    Filter(length, kept)
+    if (!is.null(forest$smelt$held_out)) list(interval = interval_model(forest))
   }
 )
 
 corrected_means <- function(totals, forest) {
-  coefs <- forest[["coefs"]]
-  if (is.null(coefs)) known_means(totals) else coefs[1] + coefs[2] * known_means(totals)
+  line <- forest$smelt$adjustment$line
+  if (is.null(line)) known_means(totals) else line[1] + line[2] * known_means(totals)
 }
 
-bias_line <- function(totals, y) {
-  is_known <- totals$times > 0 & !is.na(y)
-  means <- totals$means[is_known]
-  y <- y[is_known]
-  slope <- stats::cov(means, y) / stats::var(means)
-  slope <- if (is.finite(slope)) slope else 1
-  c(if (length(y) > 0) mean(y) - slope * mean(means) else 0, slope)
+# The line that fits the response to the held-out means. Under a constraint it must not fall.
+bias_line <- function(forest) {
+  points <- cbind(known_means(forest$smelt$held_out), judged_response(forest))
+  is_known <- stats::complete.cases(points)
+  if (!any(is_known)) {
+    return(c(0, 1))
+  }
+  weights <- training_weights(forest)[is_known] %||% rep(1, sum(is_known))
+  moments <- stats::cov.wt(take_rows(points, is_known), weights, method = "ML")
+  slope <- moments$cov[1, 2] / moments$cov[1, 1]
+  slope <- if (is.finite(slope)) max(slope, if (forest$smelt$settings$is_monotone) 0) else 1
+  c(moments$center[2] - slope * moments$center[1], slope)
 }
 
-regression_fields <- function(totals, forest, truth, labels) {
+regression_fields <- function(totals, forest, rows, title) {
+  truth <- rows[["y"]]
   means <- corrected_means(totals, forest)
-  predicted <- restore_response(set_names(means, labels), forest$smelt$outcome[["prototype"]])
+  predicted <- restore_response(set_names(means, rows$labels), forest$smelt$outcome[["prototype"]])
   if (is.null(truth)) {
     return(list(predicted = predicted, mse = NULL, rsq = NULL))
   }
   rmse <- totals$curve[, 1]
-  if (!is.null(forest[["coefs"]])) {
+  if (is_adjusted(forest)) {
     rmse[length(rmse)] <- root_mean_square(means - truth)
   }
   spread <- root_mean_square(truth - mean(truth, na.rm = TRUE))
   list(predicted = predicted, mse = rmse^2, rsq = 1 - (rmse / spread)^2)
 }
 
-root_mean_square <- function(x) {
-  largest <- max(abs(x), .Machine$double.xmin, na.rm = TRUE)
-  largest * sqrt(mean((x / largest)^2, na.rm = TRUE))
+root_mean_square <- function(x, weights = NULL) {
+  is_known <- !is.na(x)
+  largest <- max(abs(x[is_known]), .Machine$double.xmin)
+  largest * sqrt(weighted_mean((x[is_known] / largest)^2, weights[is_known]))
 }
 
 print_squared_errors <- function(forest) {

@@ -5,10 +5,10 @@ unsupervised_kind <- utils::modifyList(classification_kind, list(
   new = function(y, options) {
     list(classes = c("1", "2"), order = 1:2, cutoff = c(0.5, 0.5), norm.votes = options$norm.votes)
   },
-  features = c("localImp", "debias"),
+  features = c("localImp", "splitrule"),
   response = function(outcome, y, rows) list(rows = rows),
-  fields = function(totals, forest, truth, labels, title) {
+  fields = function(totals, forest, rows, title) {
     outcome <- forest$smelt$outcome
-    list(votes = vote_matrix(totals, outcome, labels, outcome$norm.votes))
+    list(votes = vote_matrix(totals, outcome, rows$labels, outcome$norm.votes))
   }
 ))

@@ -3,209 +3,224 @@
 #' Learns each stage that is asked for, in that order, and then a forest. The result predicts from
 #' raw rows and is saved as one object, so no stage can be forgotten. It needs no other package.
 #'
+#' A pipeline goes wherever a forest does: to [predict()][predict.smelt_forest],
+#' [summary()][summary.smelt_forest], the explanations, the plots and [other packages][other-packages].
+#' New data need only the columns that the prediction depends on.
+#'
 #' @section Honest performance:
 #' Selection, and preprocessing by a method such as `"targetEncode"`, use the response of every
-#' training row. The forest's out-of-bag error would then be too good, so such a pipeline has none,
-#' and gives no intervals or quantiles. Use `folds`, which learns all the stages again without each
-#' fold and judges them on it.
+#' training row, so the forest's out-of-bag error would be too good. Such a pipeline therefore learns
+#' all its stages again without each of five folds, and predicts that fold. Its figures, importance,
+#' calibration, intervals and quantiles all come from those predictions. Any other pipeline takes
+#' them out of bag, and its `folds` only give the `performance`.
 #'
 #' If the selection keeps nothing within a fold, that fold is predicted without features. If it
 #' keeps nothing on all the rows, that is an error.
 #'
+#' @section Constraints:
+#' `monotone` names raw columns, and holds from the raw row to the prediction. It is an error if a
+#' stage could undo that, as when the column is rotated into components or helps to impute another.
+#'
+#' @param x A data frame or a matrix of predictors.
+#' @param y The response, as in [randomForest()].
 #' @param formula A formula, such as `y ~ .`.
 #' @param data A data frame that holds the formula's variables.
 #' @param screen `FALSE`, `TRUE`, or a list of arguments for [screen_features()].
 #' @param preProcess `NULL`, or the `method` of [preProcess()].
 #' @param select `NULL`; the name of a method of [select_features()]; a list of its arguments; or a
-#'   function of `x` and `y` that returns a selection or column names.
-#' @param ... For `fit_pipeline()`, arguments of [randomForest()]. For `predict()`, those of
-#'   [predict.smelt_forest()], such as `type`.
+#'   function of `x` and `y` that returns a selection or column names. The function is also given
+#'   `weights` and `groups`, if it has such arguments.
+#' @param ... Arguments of [randomForest()].
 #' @param preprocess_options A list of further arguments for [preProcess()].
-#' @param folds `NULL`, a whole number of folds, or a list of each fold's held-out rows.
-#' @param metric `NULL` for all the [metrics] that suit the response, or one of them.
-#' @param weights,strata,groups As in [randomForest()]: a value for each row, or a column of `data`.
-#'   The rows of a group also stay in one fold.
+#' @param folds A whole number of folds, a list of each fold's held-out rows, or `FALSE` for none.
+#'   `NULL` runs five if a stage uses the response, and otherwise none.
+#' @param metric `NULL` for all the [metrics] that suit the response, or one of them: what
+#'   `performance` reports.
+#' @param weights,strata,groups A value for each row, or a column of the data: see [roles].
 #' @returns A list of class `smelt_pipeline`, with the fitted `screen`, `preprocess`, `selection`
-#'   and `forest`, and with `folds` the cross-validated `performance`. [shap_values()],
-#'   [partial_dependence()], [feature_importance()] and [importance()] accept it. `summary()`
-#'   prints the stages and the leading features.
+#'   and `forest`, and after folds their `performance`.
 #' @examples
 #' set.seed(1)
 #' pipeline <- fit_pipeline(
 #'   Temp ~ ., airquality,
-#'   screen = TRUE, preProcess = "medianImpute", select = list(k = 3), folds = 5
+#'   screen = TRUE, preProcess = "medianImpute", select = list(k = 3)
 #' )
-#' pipeline
-#' predict(pipeline, head(airquality))
+#' summary(pipeline)
+#' predict(pipeline, head(airquality), type = "interval")
 #' @export
-fit_pipeline <- function(formula, data, screen = FALSE, preProcess = NULL, select = NULL, ...,
-                         preprocess_options = list(), folds = NULL, metric = NULL, weights = NULL,
-                         strata = NULL, groups = NULL) {
+fit_pipeline <- function(x, ...) {
+  UseMethod("fit_pipeline", first_or_formula(x, ...))
+}
+
+#' @rdname fit_pipeline
+#' @export
+fit_pipeline.formula <- function(formula, data = NULL, screen = FALSE, preProcess = NULL,
+                                 select = NULL, ..., preprocess_options = list(), folds = NULL,
+                                 metric = NULL, weights = NULL, strata = NULL, groups = NULL) {
   check_that(
     inherits(formula, "formula") && length(formula) == 3, formula, "a formula with a response",
     "formula"
   )
-  check_stages(preProcess, select)
-  check_that(is.list(preprocess_options), preprocess_options, "a list", "preprocess_options")
-  settings <- list(...)
-  check_all_named(names2(settings))
-  refused <- intersect(names(settings), c("xtest", "ytest", "subset", "na.action", "keep.forest"))
-  if (length(refused) > 0) {
-    stop_argument("A pipeline does not take {.arg {refused}}.", arg = refused[1])
-  }
-  spec <- list(
-    screen = if (is.list(screen)) screen else if (check_flag(screen %||% FALSE, "screen")) list(),
-    preProcess = preProcess, options = preprocess_options, select = select
-  )
+  job <- pipeline_job(screen, preProcess, select, preprocess_options, list(...))
   by_row <- list(weights = enquo(weights), strata = enquo(strata), groups = enquo(groups))
   model <- formula_model(formula, data, quo(), NULL, by_row)
-  job <- list(
-    x = model$predictors, y = model$response, spec = spec,
-    arguments = c(settings, Filter(Negate(is.null), model[names(by_row)]))
-  )
-  fit <- learn_pipeline(job)
-  is_supervised <- length(supervised_stages(spec)) > 0
-  fields <- list(
-    forest = if (is_supervised) without_out_of_bag_results(fit$forest) else fit$forest,
-    performance = if (!is.null(folds)) validate_pipeline(job, folds, metric),
-    call = forest_call(match.call()), terms = model$terms, recipe = model$recipe,
-    inputs = names(job$x), is_supervised = is_supervised, format_version = format_version
-  )
-  fields$call[[1]] <- quote(fit_pipeline)
-  add_checksum(structure(c(fit$record, fields), class = "smelt_pipeline"))
+  job[c("recipe", "terms", "role_columns")] <- model[c("recipe", "terms", "role_columns")]
+  learn_pipeline(job, model$predictors, model$response, model, folds, metric, match.call())
 }
 
-is_pipeline <- function(x) {
-  inherits(x, "smelt_pipeline")
+#' @rdname fit_pipeline
+#' @export
+fit_pipeline.default <- function(x, y, screen = FALSE, preProcess = NULL, select = NULL, ...,
+                                 preprocess_options = list(), folds = NULL, metric = NULL,
+                                 weights = NULL, strata = NULL, groups = NULL) {
+  check_that(!missing(x), NULL, "a formula, a data frame or a matrix", "x")
+  check_that(!missing(y) && !is.null(y), NULL, "a response", "y")
+  job <- pipeline_job(screen, preProcess, select, preprocess_options, list(...))
+  roles <- list(weights = weights, strata = strata, groups = groups)
+  job$role_columns <- role_columns(roles)
+  learn_pipeline(job, x, y, roles, folds, metric, match.call())
 }
 
-learn_pipeline <- function(job) {
-  y <- job$y
-  learned <- learn_stages(job$spec, job$x, y, job$arguments[["groups"]])
-  x <- as_predictors(learned$x)
+# What is to be learned, on all the rows and again in each fold: the `spec` of the stages, and the
+# forest's `arguments`, by their full names.
+pipeline_job <- function(screen, preProcess, select, options, arguments) {
+  check_that(is.list(options), options, "a list", "preprocess_options")
+  arguments <- forest_arguments(arguments)
+  refused <- c("x", "y", "xtest", "ytest", "subset", "na.action", "keep.forest", names(role_readers))
+  refused <- intersect(names(arguments), refused)
+  if (length(refused) > 0) {
+    stop_argument(
+      c(
+        "A pipeline does not pass {.arg {refused}} to its forest.",
+        i = if (refused[1] %in% names(role_readers)) "Spell the argument's name in full."
+      ),
+      arg = refused[1]
+    )
+  }
+  screen <- if (is.list(screen)) screen else if (check_flag(screen %||% FALSE, "screen")) list()
+  spec <- check_stages(list(screen = screen, preProcess = preProcess, options = options, select = select))
+  list(spec = spec, arguments = arguments)
+}
+
+learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
+  local_threads(job$arguments[["num.threads"]])
+  table <- as_columns_table(x, "x")
+  check_has_rows(table)
+  check_unique_names(table)
+  response <- read_response(y, table$rows, allow_survival = TRUE)
+  predictors <- predictor_table(x, response$values, table)
+  job$inputs <- column_places(predictors)
+  data <- list(
+    x = as_predictors(located_columns(x, job$inputs, "x", table)),
+    y = if (is.factor(y)) y else restore_response(response$values, response$prototype),
+    roles = read_roles(roles, table$rows, table)
+  )
+  is_supervised <- length(supervised_stages(job$spec)) > 0
+  folds <- check_folds(folds, metric, is_supervised, job$arguments, data)
+  metrics <- function(outcome) {
+    if (!is.null(metric)) list(as_metric(metric, response$values, outcome = outcome))
+  }
+  metrics(NULL)
+
+  pipeline <- learn_model(job, data)
+  pipeline$forest$smelt$training$role_columns <- job$role_columns
+  if (!is.null(folds)) {
+    folds <- new_folds(folds, response$values, data$roles)
+    pipeline <- cross_validate(pipeline, job, data, folds, metrics(pipeline$forest$smelt$outcome))
+  }
+  if (is_supervised) {
+    pipeline$forest <- without_held_out_results(pipeline$forest)
+    needed <- pipeline$smelt$stages$needed$names
+    others <- job$inputs$names[lengths(term_inputs(job$recipe, job$inputs$names)) == 1]
+    pipeline$smelt$raw_keys <- new_raw_keys(data$x, needed, intersect(others, raw_inputs(job)))
+  }
+  call <- slim_call(call)
+  call[[1]] <- quote(fit_pipeline)
+  fields <- list(call = call, terms = job$terms, format_version = format_version)
+  add_checksum(structure(c(pipeline, fields), class = "smelt_pipeline"))
+}
+
+# NULL for no folds, or else their number or their list.
+check_folds <- function(folds, metric, is_supervised, arguments, data) {
+  units <- max(data$roles[["groups"]] %||% NROW(data$y))
+  folds <- if (!isFALSE(folds)) folds %||% if (is_supervised) min(5, units)
+  if (is.null(folds)) {
+    check_that(is.null(metric), metric, "NULL, unless there are folds", "metric")
+    learns <- names(Filter(isTRUE, arguments[c("calibrate", "corr.bias", "keep_quantiles")]))
+    if (is_supervised && length(learns) > 0) {
+      stop_argument(
+        "After a stage that uses the response, {.arg {learns}} must be learned from {.arg folds}.",
+        arg = "folds"
+      )
+    }
+  }
+  folds
+}
+
+# The fitted stages and the `forest`, and under `smelt` how raw rows reach that.
+learn_model <- function(job, data) {
+  learned <- learn_stages(job$spec, data)
+  stages <- new_stages(learned$record, job, data$x)
   arguments <- job$arguments
   # The stages decide how many columns there are.
   if (is.numeric(arguments[["mtry"]])) {
-    arguments$mtry <- pmin(arguments$mtry, ncol(x))
+    arguments$mtry <- pmin(arguments$mtry, ncol(learned$x))
   }
-  forest <- do.call(function(...) randomForest(x, y, ...), arguments)
+  arguments$monotone <- staged_monotone(arguments[["monotone"]], learned$record, job)
+  x <- as_predictors(learned$x)
+  y <- data$y
+  forest <- do.call(function(...) randomForest(x, y, ...), c(arguments, data$roles))
   forest$call <- quote(randomForest(x = x, y = y))
-  list(record = learned$record, forest = forest)
+  fitted <- lapply(set_names(c("screen", "preprocess", "selection")), function(x) learned$record[[x]])
+  c(fitted, list(forest = forest, performance = NULL, smelt = list(stages = stages)))
 }
 
-without_out_of_bag_results <- function(forest) {
+without_held_out_results <- function(forest) {
   spoilt <- c(
     "predicted", "votes", "oob.times", "err.rate", "confusion", "mse", "rsq", "concordance",
     "integrated_brier"
   )
   forest[intersect(spoilt, names(forest))] <- list(NULL)
-  forest$smelt[c("totals", "leaves")] <- NULL
-  add_checksum(forest)
+  forest$smelt["held_out"] <- list(NULL)
+  validate_forest(with_result_fields(forest))
 }
 
-validate_pipeline <- function(job, folds, metric) {
-  rows <- nrow(job$x)
-  y <- read_response(job$y, rows, allow_survival = TRUE)$values
-  metrics <- if (is.null(metric)) metrics_for(y) else list(as_metric(metric, y))
-  groups <- if (!is.list(folds)) job$arguments[["groups"]]
-  folds <- as_folds(folds, list(y = y, known = seq_len(rows)), rows, groups)
-  baselines <- lapply(folds, function(test) baseline_predictions(y[-test], length(test)))
-  predictions <- Map(function(test, baseline) {
-    train <- seq_len(rows)[-test]
-    part <- replace(job, c("x", "y", "arguments"), list(
-      as_predictors(take_rows(job$x, train)), y[train],
-      subset_row_arguments(job$arguments, train, rows)
-    ))
-    fit <- tryCatch(without_warnings(learn_pipeline(part)), smelt_error_data = function(error) {
-      if (!isTRUE(error$has_no_features)) stop(error)
-    })
-    if (is.null(fit)) {
-      return(baseline)
-    }
-    held_out <- without_warnings(
-      new_rows(fit$forest, apply_stages(fit$record, take_rows(job$x, test)))
-    )
-    scores <- forest_scores_of(fit$forest, held_out$pass)
-    if (is.factor(y)) class_columns(scores, y) else scores
-  }, folds, baselines)
-  figures <- function(predictions) {
-    vapply(metrics, held_out_figures, numeric(2), y, folds, predictions)
+# The pipeline's forest, with the state of the whole.
+whole_pipeline <- function(pipeline) {
+  own <- pipeline$smelt
+  forest <- open_model(pipeline$forest)
+  forest[c("call", "terms")] <- list(pipeline[["call"]], pipeline[["terms"]])
+  forest$smelt$recipe <- own$stages$recipe
+  forest$smelt$stages <- c(own$stages, list(fitted = pipeline[["preprocess"]]))
+  if (own$stages$is_supervised) {
+    forest$smelt[c("held_out", "importance")] <- list(own[["held_out"]], own[["importance"]])
+    forest$smelt$training$raw_keys <- own[["raw_keys"]]
   }
-  found <- figures(predictions)
-  performance <- data.frame(
-    metric = vapply(metrics, `[[`, "", "name"), mean = found[1, ], std_error = found[2, ],
-    baseline = figures(baselines)[1, ], row.names = NULL
-  )
-  structure(performance, folds = length(folds))
+  forest
 }
 
 #' @export
 prediction_parts.smelt_pipeline <- function(object) {
-  c(some_fields(object, "recipe", "inputs", "names"), list(!vapply(
-    some_fields(object, "screen", "preprocess", "forest"), is.null, TRUE
-  )))
+  own <- .subset2(object, "smelt")
+  list(some_fields(own, "stages"), !vapply(some_fields(object, "preprocess", "forest"), is.null, NA))
 }
 
-# Raw rows as the pipeline's forest sees them.
-staged_rows <- function(pipeline, newdata) {
-  pipeline <- unclass(open_for_prediction(pipeline))
-  needed <- pipeline$inputs
-  if (is.null(pipeline[["preprocess"]])) {
-    needed <- pipeline$names
-    pipeline$screen <- NULL
-  } else if (!is.null(pipeline[["screen"]])) {
-    needed <- open_for_prediction(pipeline$screen)$selected
+# Refuses models whose forests can't be pooled.
+check_same_stages <- function(models) {
+  stages <- lapply(models, function(model) {
+    if (is_pipeline(model)) list(model$preprocess, model$smelt$stages[c("needed", "names")])
+  })
+  has_folds <- function(model) {
+    is_pipeline(model) && (model$smelt$stages$is_supervised || !is.null(model$performance))
   }
-  apply_stages(pipeline, formula_predictors(pipeline$recipe, needed, newdata, "newdata"))
-}
-
-#' @rdname fit_pipeline
-#' @param object A pipeline.
-#' @param newdata A data frame, a matrix, an Arrow Dataset or a Spark table of raw rows.
-#' @inheritParams predict.smelt_preprocess
-#' @export
-predict.smelt_pipeline <- function(object, newdata, ..., path = NULL, overwrite = FALSE) {
-  object <- open_for_prediction(object)
-  check_that(!missing(newdata), NULL, "a data frame or a matrix", "newdata")
-  if (is_source(newdata)) {
-    inputs <- function(table) c(object$recipe$inputs, object$inputs)
-    return(predict_source(object, newdata, inputs, path, overwrite, ..., apply = with_predictions))
+  if (any(vapply(models, has_folds, NA)) || !all(vapply(stages, identical, NA, stages[[1]]))) {
+    stop_object(c(
+      "Only pipelines with the same fitted stages and without folds can share their trees.",
+      i = "For more trees, call {.code update(pipeline, ntree = 1000)}."
+    ))
   }
-  check_no_path(path)
-  predict(object$forest, staged_rows(object, newdata), ...)
 }
 
-#' @export
-importance.smelt_pipeline <- function(x, ...) {
-  importance(open_object(x)$forest, ...)
-}
-
-#' @export
-print.smelt_pipeline <- function(x, ...) {
-  x <- open_object(x)
-  writeLines(cli::format_inline("A pipeline from {length(x$inputs)} predictor{?s} to a forest"))
-  for (stage in Filter(is.list, unclass(x)[c("screen", "preprocess", "selection")])) {
-    cat("\n")
-    print(stage)
-  }
-  cat("\n")
-  print(forest_report(x$forest))
-  if (!is.null(x$performance)) {
-    cat(
-      "\nOn held-out rows, learning every stage again in", attr(x$performance, "folds"), "folds:\n"
-    )
-    print_table(x$performance)
-  } else if (x$is_supervised) {
-    cat("\nA stage has used the response, so only `folds` can estimate the performance.\n")
-  }
-  invisible(x)
-}
-
-#' @export
-summary.smelt_pipeline <- function(object, ...) {
-  object <- open_object(object)
-  leading <- leading_features(object, parent.frame())
-  print(object)
-  print_leading_features(leading)
-  invisible(leading$features)
+with_forest <- function(model, forest) {
+  if (is_pipeline(model)) replace(model, "forest", list(forest)) else forest
 }

@@ -1,20 +1,22 @@
-# Plots of how well a forest predicts, from its out-of-bag results.
+# Plots of how well a model predicts, from its held-out predictions.
 
-# For each class that is shown, `curve(is_case, probability)`, in one data frame.
-class_curves <- function(forest, curve) {
-  if (!has_classes(forest)) {
+# For each class that is shown, `curve(is_case, probability, weights)`, in one data frame.
+class_curves <- function(forest, class, curve) {
+  if (!has_classes(forest) || is.null(forest$smelt$training$y %||% held_out_totals(forest)$y)) {
     stop_object("This plot needs a forest of classes.")
   }
   scores <- forest_scores_of(forest)
   truth <- judged_response(forest)
   known <- !is.na(truth) & !is.na(scores[, 1])
-  sizes <- tabulate(truth[known], nlevels(truth))
-  shown <- which(sizes > 0)
-  # Two classes mirror each other, and the rarer is usually the one of interest.
-  shown <- if (length(shown) == 2) shown[2 - (sizes[shown[1]] < sizes[shown[2]])] else shown
+  weights <- training_weights(forest)[known] %||% rep(1, sum(known))
+  shown <- levels(droplevels(truth[known]))
+  # Two classes mirror each other.
+  if (length(shown) == 2 || !is.null(class)) {
+    shown <- shown_class(class, shown)
+  }
   curves <- lapply(shown, function(class) {
-    found <- curve(as.integer(truth[known]) == class, unname(scores[known, class]))
-    cbind(found, class = paste0(levels(truth)[class], attr(found, "note")))
+    found <- curve(truth[known] == class, unname(scores[known, match(class, levels(truth))]), weights)
+    cbind(found, class = paste0(class, attr(found, "note")))
   })
   data <- do.call(rbind, curves)
   replace(data, "class", list(factor(data$class, unique(data$class))))
@@ -27,25 +29,30 @@ unit_square_plot <- function(data, ...) {
     ggplot2::theme(legend.position = "right", aspect.ratio = 1)
 }
 
-plot_roc <- function(forest) {
-  data <- class_curves(forest, function(is_case, probability) {
+plot_roc <- function(forest, class) {
+  # The folds' own figure does not rank the rows of one fold against those of another.
+  area <- if (length(forest$smelt$outcome[["classes"]]) == 2) forest$smelt$held_out$metrics[["auc"]]
+  data <- class_curves(forest, class, function(is_case, probability, weights) {
     order <- order(-probability)
     ends <- c(which(diff(probability[order]) != 0), length(order))
-    rate <- function(is_counted) c(0, cumsum(is_counted[order])[ends]) / sum(is_counted)
-    note <- sprintf(" (AUC %.3f)", binary_auc(is_case, probability))
-    structure(data.frame(x = rate(!is_case), y = rate(is_case)), note = note)
+    rate <- function(counts) c(0, cumsum(counts[order])[ends]) / sum(counts)
+    note <- sprintf(" (AUC %.3f)", area %||% binary_auc(is_case, probability, weights))
+    structure(data.frame(x = rate(weights * !is_case), y = rate(weights * is_case)), note = note)
   })
   unit_square_plot(data) + ggplot2::geom_path() +
-    ggplot2::labs(x = "False positive rate", y = "True positive rate", subtitle = "Out of bag")
+    ggplot2::labs(
+      x = "False positive rate", y = "True positive rate", subtitle = held_out_label(forest)
+    )
 }
 
-plot_calibration <- function(forest) {
-  data <- class_curves(forest, function(is_case, probability) {
+plot_calibration <- function(forest, class) {
+  data <- class_curves(forest, class, function(is_case, probability, weights) {
     bins <- ceiling(10 * rank(probability) / length(probability))
-    rows <- c(rowsum(rep(1, length(bins)), bins))
-    cases <- c(rowsum(as.double(is_case), bins))
+    sums <- unname(rowsum(weights * cbind(1, weights, probability, is_case), bins))
+    rows <- sums[, 1]^2 / sums[, 2]
+    cases <- rows * pmin(sums[, 4] / sums[, 1], 1)
     data.frame(
-      x = c(rowsum(probability, bins)) / rows, y = cases / rows,
+      x = sums[, 3] / sums[, 1], y = cases / rows,
       low = stats::qbeta(0.025, cases, rows - cases + 1),
       high = stats::qbeta(0.975, cases + 1, rows - cases)
     )
@@ -56,7 +63,7 @@ plot_calibration <- function(forest) {
     ggplot2::coord_cartesian(limits, limits) +
     ggplot2::labs(
       x = "Predicted probability", y = "Observed share",
-      subtitle = "Out of bag, by tenths of the rows",
+      subtitle = paste0(held_out_label(forest), ", by tenths of the rows"),
       caption = "Bars: 95% intervals for the observed share."
     )
 }

@@ -13,15 +13,15 @@
 #'   they cover. Tests show which features pass at an adjusted 5%.
 #' * `"frequency"`: how often each feature was chosen in the folds.
 #' * `"performance"`: held-out performance against `k`, within one standard error.
-#' * `"roc"` and `"calibration"`: how well a forest's out-of-bag probabilities separate the classes,
-#'   and whether they come true as often as they say.
+#' * `"roc"` and `"calibration"`: how well a model's held-out probabilities separate the classes,
+#'   and whether they come true as often as they say. Of two classes, the last is shown.
 #' * `"tuning"`: the trials of [tune_forest()].
 #'
 #' @param object The result of [preProcess()], [screen_features()], [score_features()],
-#'   [select_features()] or [randomForest()].
+#'   [select_features()], [randomForest()] or [fit_pipeline()].
 #' @param data A data frame or a matrix, such as the training data.
 #' @param type A string: one of the plots below. The default is the first that applies.
-#' @param class `NULL`, or a vector with each row's class.
+#' @param class `NULL`, or a vector with each row's class. For a model, a string: the class to show.
 #' @param features `NULL`, or a character vector: the columns to show.
 #' @param top A whole number: the most features or components to show.
 #' @param ... Not used.
@@ -102,25 +102,30 @@ autoplot.smelt_scores <- function(object, top = 25, ...) {
 
 #' @rdname autoplot.smelt_preprocess
 #' @exportS3Method ggplot2::autoplot
-autoplot.smelt_forest <- function(object, top = 25, ..., type = "scores") {
+autoplot.smelt_forest <- function(object, top = 25, ..., type = "scores", class = NULL) {
   check_dots(...)
-  switch(check_choice(type, c("scores", "roc", "calibration", "tuning")),
-    scores = plot_importance(object, top),
-    roc = plot_roc(open_object(object)),
-    calibration = plot_calibration(open_object(object)),
-    tuning = plot_tuning(open_object(object))
+  forest <- open_model(object)
+  type <- check_choice(type, c("scores", "roc", "calibration", "tuning"))
+  ok <- is.null(class) || type %in% c("roc", "calibration")
+  check_that(ok, class, "NULL, unless the plot is of a class's probabilities", "class")
+  switch(type,
+    scores = plot_importance(required_importance(forest), top),
+    roc = plot_roc(forest, class),
+    calibration = plot_calibration(forest, class),
+    tuning = plot_tuning(forest)
   )
 }
 
-plot_importance <- function(object, top) {
-  table <- importance_table(object)
-  values <- table$permutation %||% table$impurity
-  title <- if (is.null(table$permutation)) "Impurity importance" else "Permutation importance"
-  interval <- normal_interval(values, table$std_error %||% NA)
-  plot_ranking(table$term, values, order(-values), top, title, interval = interval) +
-    ggplot2::labs(caption = if (!is.null(table$std_error)) {
-      "Bars: 95% intervals for the randomness of the trees, not for the sampling of rows."
-    })
+#' @exportS3Method ggplot2::autoplot
+autoplot.smelt_pipeline <- autoplot.smelt_forest
+
+plot_importance <- function(importance, top) {
+  table <- importance$table
+  title <- paste("Importance, by", importance$label)
+  interval <- normal_interval(table$importance, table$std_error)
+  caption <- if (!all(is.na(table$std_error))) "Bars: 95% intervals for the sampling of rows."
+  plot_ranking(table$feature, table$importance, order(-table$importance), top, title, NA, interval) +
+    ggplot2::labs(caption = caption)
 }
 
 normal_95 <- stats::qnorm(0.975)

@@ -27,7 +27,7 @@ baseline_predictions <- function(y, weights, rows) {
 held_out_figures <- function(resampled, metric, predictions = resampled$results) {
   value <- function(rows, x) metric_value(metric, resampled$y[rows], x, resampled$weights[rows])
   tests <- resampled$tests
-  sizes <- vapply(tests, function(rows) sum(resampled$weights[rows] %||% length(rows)), 1)
+  sizes <- fold_sizes(resampled)
   figures <- function(predictions) {
     each <- mapply(value, tests, predictions)[sizes > 0]
     pooled <- if (is.null(metric$by_row) && !anyNA(each)) {
@@ -39,4 +39,8 @@ held_out_figures <- function(resampled, metric, predictions = resampled$results)
     c(mean = pooled, std_error = stats::sd(each) / sqrt(length(each)))
   }
   c(figures(predictions), baseline = figures(resampled$baselines)[["mean"]])
+}
+
+fold_sizes <- function(resampled) {
+  vapply(resampled$tests, function(rows) sum(resampled$weights[rows] %||% length(rows)), 1)
 }

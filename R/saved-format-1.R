@@ -22,23 +22,6 @@ upgrade_format_1.smelt_box_cox <- function(object) {
   object
 }
 
-# Format 1 knew only whether any column had a missing value. Its quantiles stay uncalibrated.
-#' @export
-upgrade_format_1.smelt_forest <- function(object) {
-  smelt <- object[["smelt"]]
-  schema <- smelt$schema
-  has_missing <- isTRUE(smelt[["has_missing"]])
-  smelt$seen <- list(
-    has_missing = rep(has_missing, length(schema$names)),
-    max_code = ifelse(schema$kinds %in% c("factor", "text"), lengths(schema$levels), Inf),
-    has_empty_rows = has_missing
-  )
-  smelt$totals <- smelt[["tallies"]]
-  smelt[c("has_missing", "tallies")] <- NULL
-  object$smelt <- smelt
-  object
-}
-
 # What the checksum of format 1 covers.
 format_1_parts <- function(object) {
   if (inherits(object, "smelt_forest")) {

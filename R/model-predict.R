@@ -1,4 +1,4 @@
-#' Predict from a random forest
+#' Predict from a forest or a pipeline
 #'
 #' Columns are matched by name and levels by label, and a row's prediction never depends on the
 #' other rows. A tied vote goes to the class that was commoner in training, and then to the one that
@@ -19,17 +19,19 @@
 #' and corrects the levels by where the out-of-bag responses really fell. Quantiles stay within the
 #' range of the training responses.
 #'
-#' Both hold their level on average over rows like the training rows, not for each row apart.
+#' Both hold their level on average over rows like the training rows, by their weights, not for each
+#' row apart. A pipeline whose stages use the response learns them from its folds instead.
 #'
 #' @section Survival:
 #' The `"hazard"` is the mean of the leaves' cumulative hazards, and `"survival"` is `exp(-hazard)`.
 #' The `"risk"` is the cumulative hazard summed over the training event times. The `"time"` is the
 #' median, or `NA` where the chance of survival never falls to a half.
 #'
-#' @param object A forest from [randomForest()].
+#' @param object A forest from [randomForest()], or a pipeline from [fit_pipeline()].
 #' @inheritParams predict.smelt_preprocess
 #' @param newdata A data frame or a matrix, a vector for one row, an Arrow Dataset
-#'   or a Spark table. Without it, the results are those of the training rows, out of bag.
+#'   or a Spark table. Without it, the results are those of the training rows: out of bag, or from
+#'   a pipeline's folds, which keep survival curves at up to 250 times.
 #' @param type A string: `"response"` (or `"class"`), or one of these. In classification, `"prob"`
 #'   or `"vote"`. In regression, `"interval"`, or `"quantile"`, which needs `keep_quantiles = TRUE`.
 #'   In survival, `"risk"` (the same as `"response"`), `"survival"`, `"hazard"` or `"time"`.
@@ -41,10 +43,12 @@
 #' @param ... Not used.
 #' @param quantiles Probabilities from 0 to 1, for `type = "quantile"`.
 #' @param level A number between 0 and 1: the share of new responses that intervals should hold.
-#' @param times `NULL` for the training event times, or a numeric vector of times.
+#' @param times `NULL` for the training event times, or a numeric vector of times, for the types
+#'   `"survival"` and `"hazard"`.
 #' @param proximity_top,num.threads `NULL`, or a whole number, as in [randomForest()].
 #' @returns A factor or numeric vector, or a matrix with a column for each class, quantile or
-#'   time. Intervals are a data frame of `fit`, `lower` and `upper`.
+#'   time. Intervals are a data frame of `fit`, `lower` and `upper`, and the quantiles of dates or
+#'   durations are a data frame too.
 #'   With `predict.all`, a list of that as `aggregate`, and `individual`.
 #'   With `proximity`, a list of `predicted` and `proximity`. With `nodes`, the
 #'   result has an attribute `"nodes"` of row numbers in [getTree()].
@@ -65,10 +69,7 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
                                  nodes = FALSE, cutoff = NULL, ..., quantiles = c(0.1, 0.5, 0.9),
                                  level = 0.9, times = NULL, proximity_top = NULL, path = NULL,
                                  overwrite = FALSE, num.threads = NULL) {
-  has_trees <- is.list(object) && !is.null(.subset2(object, "forest"))
-  object <- if (has_trees) open_for_prediction(object) else open_object(object)
-  # Under a class, every `$` would first look for a method.
-  forest <- unclass(object)
+  forest <- open_model(object)
   if (missing(newdata) && "data" %in% ...names()) {
     stop_argument(c("There is no argument {.arg data}.", i = "Did you mean {.arg newdata}?"))
   }
@@ -80,6 +81,8 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
     type = prediction_type(type, outcome), norm.votes = check_flag(norm.votes),
     quantiles = quantiles, level = level, times = times
   )
+  is_given <- c(quantiles = !missing(quantiles), level = !missing(level), times = !is.null(times))
+  check_request(request$type, names(is_given)[is_given], if (!is.null(cutoff)) outcome)
   wants <- c(
     individual = check_flag(predict.all), proximity = check_flag(proximity),
     nodes = check_flag(nodes)
@@ -88,17 +91,40 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
     if (any(wants)) {
       stop_needs_rows(cli::format_inline("{.arg predict.all}, {.arg proximity} or {.arg nodes}"))
     }
-    inputs <- inputs_of(forest$smelt$schema, forest$smelt$recipe)
-    options <- c(request, list(cutoff = cutoff, apply = with_predictions))
+    stages <- forest$smelt$stages
+    inputs <- inputs_of(stages$needed %||% forest$smelt$schema, stages["inputs"] %||% forest$smelt$recipe)
+    options <- c(
+      request[c("type", "norm.votes", names(is_given)[is_given])],
+      list(cutoff = cutoff, apply = with_predictions)
+    )
     return(inject(predict_source(object, newdata, inputs, path, overwrite, !!!options)))
   }
   check_no_path(path)
   if (!has_rows) {
-    return(predict_out_of_bag(forest, outcome, request, wants))
+    return(predict_held_out(forest, outcome, request, wants))
   }
   rows <- new_rows(forest, newdata)
   result <- kind_of(outcome)$predict(forest, rows$pass, rows$labels, outcome, request)
   if (any(wants)) add_tree_results(result, rows, outcome, wants, proximity_top) else result
+}
+
+#' @rdname predict.smelt_forest
+#' @usage NULL
+#' @export
+predict.smelt_pipeline <- predict.smelt_forest
+
+# The types of prediction that each of some arguments is for.
+request_types <- list(quantiles = "quantile", level = "interval", times = c("survival", "hazard"))
+
+check_request <- function(type, given, cut_outcome) {
+  for (arg in given) {
+    if (!type %in% request_types[[arg]]) {
+      stop_argument("{.arg {arg}} is for the {.arg type} {.or {.val {request_types[[arg]]}}}.", arg = arg)
+    }
+  }
+  if (!is.null(cut_outcome)) {
+    warn_unused(cut_outcome, list(cutoff = TRUE))
+  }
 }
 
 # randomForest's users move the cutoff for new data by editing a field.
@@ -121,12 +147,12 @@ prediction_type <- function(type, outcome) {
   if (type %in% c("response", "class")) types[1] else type
 }
 
-predict_out_of_bag <- function(forest, outcome, request, wants) {
+predict_held_out <- function(forest, outcome, request, wants) {
   if (wants[["individual"]] || wants[["nodes"]]) {
     stop_argument("{.arg predict.all} and {.arg nodes} need {.arg newdata}.", arg = "newdata")
   }
-  check_out_of_bag_results(forest)
-  result <- kind_of(outcome)$predict(forest, NULL, forest$smelt$labels, outcome, request)
+  held_out_totals(forest)
+  result <- kind_of(outcome)$predict(forest, NULL, forest$smelt$training$labels, outcome, request)
   result <- with_omitted_rows(result, forest)
   if (!wants[["proximity"]]) {
     return(result)
@@ -137,7 +163,7 @@ predict_out_of_bag <- function(forest, outcome, request, wants) {
 # Pads a result for the training rows with those that na.exclude() left out.
 with_omitted_rows <- function(result, forest) {
   if (!is.data.frame(result)) {
-    return(stats::napredict(forest[["na.action"]], result))
+    return(stats::napredict(forest$smelt$training[["omitted"]], result))
   }
   rows <- with_omitted_rows(set_names(seq_len(nrow(result)), rownames(result)), forest)
   `rownames<-`(result[rows, , drop = FALSE], make.unique(names(rows)))

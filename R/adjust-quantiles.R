@@ -1,0 +1,107 @@
+# Quantiles whose levels hold, since they are calibrated on held-out rows.
+
+# Enough that a level is off by well under a point.
+quantile_calibration_rows <- 10000
+
+# Folds keep their rows' quantiles at these of the core's levels, which extend beyond 0 and 1.
+profile_levels <- c(-10, -1, -0.25, 0, 0.0025, 0.005, 1:99 / 100, 0.995, 0.9975, 1, 1.25, 2, 11)
+
+# The known `values` in order and, if they have weights, the `chances` that a new one lies below.
+new_sample <- function(values, weights = NULL) {
+  order <- order(values, na.last = NA)
+  weights <- weights[order]
+  if (is.null(weights)) {
+    return(list(values = values[order], size = length(order)))
+  }
+  typical <- sum(weights^2) / sum(weights)
+  chances <- (cumsum(weights) + (typical - weights) / 2) / (sum(weights) + typical)
+  list(values = values[order], size = effective_rows(weights), chances = cummax(chances))
+}
+
+# The value below which a new one falls with probability `p`, given a `sample` of some like it.
+exchangeable_quantile <- function(sample, p) {
+  sorted <- sample$values
+  position <- if (is.null(sample[["chances"]]) || length(sorted) < 2) {
+    pmin(pmax(p * (length(sorted) + 1), 1), length(sorted))
+  } else {
+    # Beyond these lie only rows that hardly count.
+    p <- pmin(pmax(p, 1 / (sample$size + 1)), sample$size / (sample$size + 1))
+    stats::approx(sample$chances, seq_along(sorted), p, rule = 2, ties = "ordered")$y
+  }
+  below <- sorted[floor(position)]
+  below + (position %% 1) * (sorted[ceiling(position)] - below)
+}
+
+# A matrix of rows by the core's `levels`. Without any, the levels of the rows' own responses.
+core_quantiles <- function(forest, rows, levels, slope = forest$smelt$adjustment$quantiles$slope) {
+  # Out of bag, a row must not meet the other rows of its group.
+  is_strict <- is.null(rows$frame) && forest$smelt$settings$is_grouped
+  training <- list(
+    leaves = forest$smelt$leaves, responses = judged_response(forest), slope = slope,
+    weights = training_weights(forest), in_bag_only = if (is_strict) forest$smelt$out_of_bag
+  )
+  values <- run_core(rust_quantiles, rows, training, levels, task = "Predicting quantiles")
+  matrix(values, ncol = max(length(levels), 1), byrow = TRUE)
+}
+
+# The `slope` by which the core extends a distribution, and the `levels` at which held-out responses
+# really fell.
+learn_quantiles <- function(forest) {
+  totals <- forest$smelt$held_out
+  y <- judged_response(forest)
+  weights <- training_weights(forest)
+  judged <- evenly_from(which(!is.na(y)), quantile_calibration_rows)
+  if (is.null(totals[["profiles"]])) {
+    slope <- root_mean_square(corrected_means(totals, forest) - y, weights)
+    slope <- if (is.finite(slope)) slope else 0
+    rows <- replace(out_of_bag_rows(forest), "rows", list(judged))
+    levels <- core_quantiles(forest, rows, NULL, slope)
+  } else {
+    slope <- forest$smelt$adjustment$quantiles$slope
+    levels <- levels_in_profiles(take_rows(totals$profiles, judged), y[judged])
+  }
+  list(slope = slope, levels = new_sample(c(levels), weights[judged]))
+}
+
+# The level at which each row's quantiles reach its `y`. Equal values count half.
+levels_in_profiles <- function(profiles, y) {
+  crossing <- function(below) {
+    cells <- cbind(seq_along(y), pmin(pmax(below, 1), ncol(profiles) - 1))
+    low <- profiles[cells]
+    high <- profiles[cells + rep(0:1, each = length(y))]
+    share <- ifelse(high > low, pmin(pmax((y - low) / (high - low), 0), 1), y >= high)
+    profile_levels[cells[, 2]] + share * diff(profile_levels)[cells[, 2]]
+  }
+  (crossing(rowSums(profiles < y)) + crossing(rowSums(profiles <= y))) / 2
+}
+
+quantiles_in_profiles <- function(profiles, levels) {
+  places <- stats::approx(profile_levels, seq_along(profile_levels), levels, rule = 2)$y
+  low <- profiles[, floor(places), drop = FALSE]
+  low + (profiles[, ceiling(places), drop = FALSE] - low) * rep(places %% 1, each = nrow(low))
+}
+
+predict_quantiles <- function(forest, pass, labels, quantiles) {
+  require_measure(!is.null(forest$smelt$leaves), "keep_quantiles")
+  ok <- length(quantiles) > 0 && are_within(quantiles, 0, 1)
+  check_that(ok, quantiles, "probabilities from 0 to 1", "quantiles")
+  met <- (forest$smelt$adjustment$quantiles %||% held_out_totals(forest))$levels
+  levels <- if (length(met$values) > 1) exchangeable_quantile(met, quantiles) else as.double(quantiles)
+  profiles <- if (is.null(pass)) forest$smelt$held_out[["profiles"]]
+  values <- if (is.null(profiles)) {
+    core_quantiles(forest, pass %||% out_of_bag_rows(forest), levels)
+  } else {
+    quantiles_in_profiles(profiles, levels)
+  }
+  dimnames(values) <- list(labels, paste0(100 * quantiles, "%"))
+  if (is.null(forest$smelt$outcome[["prototype"]])) {
+    return(values)
+  }
+  response_frame(set_names(table_columns(as_table(values)), colnames(values)), forest, labels)
+}
+
+# A data frame of `columns` that have the class of the response.
+response_frame <- function(columns, forest, labels) {
+  columns <- lapply(columns, restore_response, forest$smelt$outcome[["prototype"]])
+  structure(columns, class = "data.frame", row.names = make.unique(labels))
+}

@@ -1,0 +1,77 @@
+# New rows on their way to the trees: through a formula's terms, and then through any stages.
+
+# The rows as they were `given`, their `labels`, their `predictors` before the stages, the `table`
+# and the `frame` after them, and their `pass` through the trees.
+new_rows <- function(forest, newdata, arg = "newdata") {
+  state <- forest$smelt
+  if (!supports(state$outcome, "xtest")) {
+    stop_object("An unsupervised forest can't predict new data.")
+  }
+  stages <- state$stages
+  inputs <- stages$needed %||% state$schema
+  given <- predictors <- as_rows(newdata, inputs)
+  if (!is.null(state$recipe)) {
+    predictors <- formula_predictors(state$recipe, inputs$names, given, arg)
+  }
+  labels <- row_labels(predictors)
+  if (!is.null(stages)) {
+    predictors <- located_columns(predictors, inputs, arg)
+  }
+  table <- as_table(if (is.null(stages)) predictors else apply_stages(stages, predictors), arg)
+  rows <- c(
+    coded_rows(table, state$schema),
+    list(given = given, labels = labels, predictors = predictors, table = table)
+  )
+  if (isTRUE(stages$fills_empty_rows)) {
+    rows$frame <- with_empty_rows(rows$frame, empty_rows(given, stages$inputs))
+  }
+  rows$pass <- new_pass(kept_trees(forest), rows$frame, unseen = unseen_rows(rows, state))
+  rows
+}
+
+# A vector is one row, or the only column. A list holds columns.
+as_rows <- function(newdata, schema) {
+  if (is.atomic(newdata) && is.null(dim(newdata))) {
+    is_column <- schema$width == 1 && is.null(names(newdata))
+    if (!is_column) {
+      return(t(newdata))
+    }
+    newdata <- set_names(list(newdata), schema$names)
+  }
+  if (!is_bare_list(newdata)) {
+    return(newdata)
+  }
+  check_same_rows(newdata, max(lengths(newdata), 0))
+  as_plain_frame(newdata, max(lengths(newdata), 0L))
+}
+
+# The columns of a `schema`, under its names, as a plain data frame or a matrix.
+located_columns <- function(x, schema, arg, table = as_table(x, arg)) {
+  found <- locate_columns(table, schema)
+  if (table$layout == "list") {
+    labels <- if (is.data.frame(x)) .row_names_info(x, 0L) else .set_row_names(table$rows)
+    return(structure(plain_table(table, found), names = schema$names, row.names = labels))
+  }
+  if (identical(colnames(x), schema$names)) x else `colnames<-`(x[, found, drop = FALSE], schema$names)
+}
+
+# The rows of `x` that have no value in any of the columns `names` that it has.
+empty_rows <- function(x, names) {
+  table <- as_table(x)
+  columns <- which(table$names %in% names | !table$is_named)
+  rows <- seq_len(table$rows * (length(columns) > 0))
+  for (column in columns) {
+    rows <- rows[is.na(table_column(table, column)[rows])]
+    if (length(rows) == 0) {
+      break
+    }
+  }
+  rows
+}
+
+with_empty_rows <- function(frame, rows) {
+  if (length(rows) == 0) {
+    return(frame)
+  }
+  frame_of_columns(lapply(table_columns(frame, frame$columns), `is.na<-`, rows), frame$rows)
+}

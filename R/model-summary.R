@@ -1,0 +1,203 @@
+#' Summarise a model, and its fit to the training rows
+#'
+#' Every figure here comes from predictions that have not seen their rows, so it estimates the
+#' performance on new ones. They are out of bag, or from the folds of a pipeline whose stages use the
+#' response. Rows count by their [weights][roles]. `glance()` and `augment()` are methods for the
+#' generics package, which broom and tidymodels export.
+#'
+#' @section The leading features:
+#' A model holds one measure of importance, which does not favour columns with many values.
+#' `summary()`, `tidy()`, `autoplot()`, vip and mlr3 all report it. It is the debiased impurity of
+#' [importance()], added up for each raw column. After a stage that uses the response, it is the
+#' [feature_importance()] in the folds.
+#'
+#' @param object,x A forest from [randomForest()], or a pipeline from [fit_pipeline()].
+#' @param data,newdata For `augment()`, a data frame. The training rows in `data` get their held-out
+#'   predictions. All rows of `newdata` count as new. Without either, the result has the response.
+#' @param ... Must be empty.
+#' @returns
+#' * `summary()` gives a short report, with the `metrics` and the leading `features`.
+#' * `glance()` gives a tibble of one row, with the settings and the [metrics].
+#' * `augment()` gives the rows as a tibble, followed by `.pred` and for the training rows `.resid`,
+#'   or by `.pred_class` and each class's probability.
+#' * `fitted()` gives the held-out predictions.
+#' * `residuals()` gives the response less the prediction. For classes, it is one less the
+#'   probability of the true class.
+#' @examples
+#' forest <- randomForest(mpg ~ ., mtcars)
+#' summary(forest)
+#' head(residuals(forest))
+#' @export
+summary.smelt_forest <- function(object, ...) {
+  refuse_dots(...)
+  forest <- open_model(object)
+  report <- model_report(open_object(object), forest)
+  importance <- model_importance(forest)
+  if (!is.null(importance)) {
+    features <- Filter(function(x) !all(is.na(x)), importance$table)
+    report$measure <- importance$label
+    report$features <- features[order(-importance$table$importance), , drop = FALSE]
+  }
+  report
+}
+
+#' @export
+summary.smelt_pipeline <- summary.smelt_forest
+
+#' @export
+print.smelt_pipeline <- function(x, ...) {
+  print(model_report(open_object(x), open_model(x)))
+  invisible(x)
+}
+
+model_report <- function(object, forest) {
+  report <- list(
+    type = forest$type, trees = forest$ntree, rows = NROW(forest$smelt$training$y),
+    width = length(forest$smelt$schema$names), metrics = held_out_metrics(forest)
+  )
+  if (is_pipeline(object)) {
+    report$stages <- Filter(is.list, unclass(object)[c("screen", "preprocess", "selection")])
+    report$inputs <- forest$smelt$stages$predictors
+    report$is_supervised <- forest$smelt$stages$is_supervised
+    report$performance <- object[["performance"]]
+  }
+  structure(report, class = "smelt_forest_summary")
+}
+
+#' @export
+print.smelt_forest_summary <- function(x, ...) {
+  if (!is.null(x[["inputs"]])) {
+    writeLines(c(cli::format_inline("A pipeline from {x$inputs} predictor{?s} to a forest"), ""))
+  }
+  for (stage in x[["stages"]]) {
+    print(stage)
+    cat("\n")
+  }
+  rows <- if (x$rows > 0) paste(format(x$rows, big.mark = ","), "rows and ")
+  cat(
+    "Random forest (", x$type, ") of ", x$trees, " trees, on ", rows, x$width,
+    " features\n",
+    sep = ""
+  )
+  if (length(x$metrics) > 0 && !isTRUE(x[["is_supervised"]])) {
+    cat("\nOut of bag:\n")
+    print_table(as.data.frame(as.list(x$metrics)))
+  }
+  if (!is.null(x[["performance"]])) {
+    folds <- attr(x$performance, "folds")
+    cat("\nOn held-out rows, learning every stage again in", folds, "folds:\n")
+    print_table(x$performance)
+  } else if (isTRUE(x[["is_supervised"]])) {
+    cat("\nA stage has used the response, so only `folds` can estimate the performance.\n")
+  }
+  if (!is.null(x[["features"]])) {
+    cat("\nLeading features, by ", x$measure, " importance:\n", sep = "")
+    print_table(x$features, most = 8)
+  }
+  invisible(x)
+}
+
+held_out_metrics <- function(forest) {
+  state <- forest$smelt
+  y <- state$training$y
+  if (is.null(state$held_out) || is.null(y)) {
+    return(numeric())
+  }
+  metrics <- state$held_out[["metrics"]] %||% vapply(
+    metrics_for(y, state$outcome), metric_value, 1, y, forest_scores_of(forest),
+    training_weights(forest)
+  )
+  c(metrics, forest_kind(forest)$figures(forest))
+}
+
+#' @rdname summary.smelt_forest
+#' @exportS3Method generics::glance
+glance.smelt_forest <- function(x, ...) {
+  refuse_dots(...)
+  x <- open_model(x, "x")
+  settings <- list(type = x$type, ntree = x$ntree, mtry = x$mtry, nobs = NROW(x$smelt$training$y))
+  as_tidy(c(settings, as.list(held_out_metrics(x))))
+}
+
+#' @exportS3Method generics::glance
+glance.smelt_pipeline <- glance.smelt_forest
+
+#' @rdname summary.smelt_forest
+#' @exportS3Method generics::augment
+augment.smelt_forest <- function(x, data = NULL, newdata = NULL, ...) {
+  refuse_dots(...)
+  check_that(is.null(data) || is.null(newdata), data, "NULL when there is newdata", "data")
+  forest <- open_model(x, "x")
+  if (is.null(newdata %||% data)) {
+    added <- predicted_columns(forest, NULL)
+    y <- response_field(forest$smelt$training$y, forest$smelt$outcome)
+    name <- if (length(forest[["terms"]]) == 3) expression_label(forest$terms[[2]]) else "y"
+    return(as_tidy(c(set_names(list(y), name), added), NROW(y)))
+  }
+  rows <- explained_rows(forest, newdata %||% data, "data")
+  added <- predicted_columns(forest, rows$pass)
+  positions <- if (is.null(newdata)) {
+    y <- formula_response(forest, rows)
+    is_known <- !is.null(y) && !anyNA(y)
+    truth <- if (is_known) response_like(y, rows$frame$rows, forest$smelt$outcome, "data")
+    training_positions(forest, rows, truth)
+  }
+  is_own <- !is.na(positions)
+  if (any(is_own)) {
+    own <- lapply(predicted_columns(forest, NULL), `[`, positions)
+    own[names(added)] <- Map(function(own, new) replace(own, !is_own, new[!is_own]), own[names(added)], added)
+    added <- own
+  }
+  columns <- as.list(as.data.frame(rows$given))
+  as_tidy(c(columns[setdiff(names(columns), names(added))], added), rows$frame$rows)
+}
+
+#' @exportS3Method generics::augment
+augment.smelt_pipeline <- augment.smelt_forest
+
+# The predictions for a `pass`, or else the held-out ones, under tidymodels' names.
+predicted_columns <- function(forest, pass) {
+  kind <- forest_kind(forest)
+  outcome <- if (is.null(pass)) forest$smelt$outcome else with_cutoff(forest, NULL, TRUE)
+  predicted <- function(type) {
+    unname(kind$predict(forest, pass, NULL, outcome, list(type = type, norm.votes = TRUE)))
+  }
+  first <- predicted(kind$types[1])
+  if (has_classes(forest)) {
+    shares <- table_columns(as_table(unclass(predicted("prob"))))
+    return(c(list(.pred_class = first), set_names(shares, paste0(".pred_", outcome$classes))))
+  }
+  has_residuals <- is.null(pass) && !is_survival(forest$smelt$training$y)
+  c(list(.pred = first), if (has_residuals) list(.resid = unname(own_residuals(forest))))
+}
+
+#' @rdname summary.smelt_forest
+#' @export
+fitted.smelt_forest <- function(object, ...) {
+  refuse_dots(...)
+  predict(object)
+}
+
+#' @export
+fitted.smelt_pipeline <- fitted.smelt_forest
+
+#' @rdname summary.smelt_forest
+#' @export
+residuals.smelt_forest <- function(object, ...) {
+  refuse_dots(...)
+  forest <- open_model(object)
+  stats::naresid(forest$smelt$training[["omitted"]], own_residuals(forest))
+}
+
+#' @export
+residuals.smelt_pipeline <- residuals.smelt_forest
+
+own_residuals <- function(forest) {
+  scores <- forest_scores_of(forest)
+  y <- forest$smelt$training$y
+  if (is.null(y) || is_survival(y)) {
+    stop_object("Residuals are for forests of numbers or classes.")
+  }
+  values <- if (is.factor(y)) 1 - true_class_probability(y, scores) else y - scores
+  set_names(values, forest$smelt$training$labels)
+}

@@ -1,0 +1,89 @@
+# Which of some rows a model was trained on, and what their roles are.
+
+# Each row's position among the training rows, or NA. It is NULL if the model can't tell. Of rows
+# with the same predictors, those with the same `truth` are matched first.
+training_positions <- function(forest, rows, truth = NULL) {
+  keys <- paired_keys(forest, rows)
+  if (is.null(keys)) {
+    return(NULL)
+  }
+  positions <- match_rows(keys$given, keys$training)
+  if (is.null(truth) || anyDuplicated(keys$training) == 0) {
+    return(positions)
+  }
+  with_response <- function(own, y) {
+    columns <- c(list(match(own, keys$training)), asplit(matrix(as.double(y), length(own)), 2))
+    row_keys(frame_of_columns(lapply(columns, c), length(own)), letters[seq_along(columns)])
+  }
+  exact <- match_rows(
+    with_response(keys$given, unclass(truth)),
+    with_response(keys$training, unclass(forest$smelt$training$y))
+  )
+  ifelse(is.na(exact), positions, exact)
+}
+
+# The keys of the `given` rows and of the `training` rows.
+paired_keys <- function(forest, rows) {
+  state <- forest$smelt
+  keys <- state$training$keys
+  if (!is.null(state$training[["raw_keys"]])) {
+    return(paired_raw_keys(state$training$raw_keys, rows))
+  }
+  if (is.double(keys)) {
+    return(list(given = row_keys(rows$frame, state$schema$names), training = keys))
+  }
+  # A forest of an earlier format knows only the whole table.
+  if (!is.null(keys) && identical(keys, table_checksum(rows$frame))) {
+    list(given = seq_len(rows$frame$rows), training = seq_len(rows$frame$rows))
+  }
+}
+
+table_checksum <- function(frame) {
+  run_core(rust_checksum, frame, task = "Reading rows")
+}
+
+# After a stage that has used the response, rows are known by what they were before it: by the
+# `needed` predictors, and by the `others` that are numbers. Labels may be private, and are not kept.
+new_raw_keys <- function(x, needed, others) {
+  table <- as_table(x)
+  others <- setdiff(intersect(others, table$names[table$kinds %in% numeric_kinds]), needed)
+  lapply(Filter(length, list(needed = needed, others = others)), function(names) {
+    schema <- new_schema(table, match(names, table$names))
+    list(schema = schema, keys = row_keys(conform(table, schema, ignore_unseen), names))
+  })
+}
+
+paired_raw_keys <- function(parts, rows) {
+  tables <- list(needed = as_table(rows$predictors), others = as_table(rows$given))[names(parts)]
+  is_there <- mapply(function(part, table) all(part$schema$names %in% table$names), parts, tables)
+  given <- Map(function(part, table) {
+    row_keys(conform(table, part$schema, ignore_unseen), part$schema$names)
+  }, parts[is_there], tables[is_there])
+  list(given = Reduce(`+`, given), training = Reduce(`+`, lapply(parts[is_there], `[[`, "keys")))
+}
+
+# The weights and groups of some rows: those that are `given`, those in the columns where training
+# had them, or else those that they had in training. A new row has the mean weight, and no group.
+roles_of_rows <- function(forest, rows, positions, given = list()) {
+  training <- forest$smelt$training
+  table <- as_table(rows$given)
+  columns <- as.list(training$role_columns[training$role_columns %in% table$names])
+  known <- role_rows(training$roles, positions %||% rep(NA_integer_, table$rows))
+  if (!is.null(known[["weights"]])) {
+    known$weights[is.na(known$weights)] <- mean(training$roles$weights)
+  }
+  stated <- read_roles(utils::modifyList(columns, given), table$rows, table)
+  utils::modifyList(Filter(Negate(anyNA), known), stated)
+}
+
+# The pass in which each tree sees only the rows that it was not grown on.
+held_out_pass <- function(forest, pass, positions) {
+  bags <- forest$smelt$out_of_bag %||%
+    stop_object("This forest does not record its trees' rows. Grow it again, or give new rows.")
+  rows <- length(forest$smelt$training$labels)
+  if (!identical(positions, seq_len(rows))) {
+    positions <- replace(positions, is.na(positions), 0L)
+    bags <- call_core(rust_select_bags, bags, rows, length(pass$trees), positions)
+  }
+  new_pass(pass$trees, pass$frame, bags)
+}

@@ -1,0 +1,145 @@
+# Learning a whole pipeline again in each fold.
+
+# Calls `judge(fold, pass, test)` with each fold's model, and the pass of its `test` rows.
+resample_pipeline <- function(job, data, y, folds, judge) {
+  extras <- c(
+    "calibrate", "corr.bias", "importance", "localImp", "proximity", "proximity_top", "keep.inbag",
+    "do.trace"
+  )
+  job$arguments[extras] <- NULL
+  # A fold's rows are bound to hold some levels that its other rows lack.
+  if (identical(job$spec$options[["unseen"]] %||% "error", "error")) {
+    job$spec$options$unseen <- "zero"
+  }
+  resample(y, data$roles, folds, function(train, test) {
+    if (isFALSE(job$arguments[["replace"]]) && !is.null(job$arguments[["sampsize"]])) {
+      job$arguments$sampsize <- floor(job$arguments$sampsize * length(train) / NROW(y))
+    }
+    fold <- learn_fold(job, data_rows(data, train))
+    if (is.null(fold)) {
+      # A forest can't split a constant, and so predicts what no features do.
+      data$x <- data.frame(none = numeric(NROW(y)))
+      job <- list(arguments = job$arguments, inputs = column_places(as_table(data$x)))
+      job$arguments$monotone <- NULL
+      fold <- learn_fold(job, data_rows(data, train))
+    }
+    judge(fold, new_rows(fold, take_rows(data$x, test))$pass, test)
+  })
+}
+
+# The whole model, or NULL if the stages leave it no feature.
+learn_fold <- function(job, data) {
+  tryCatch(whole_pipeline(learn_model(job, data)), smelt_error = function(error) {
+    if (inherits(error, c("smelt_error_size", "smelt_error_internal"))) {
+      stop(error)
+    }
+    if (!isTRUE(error$has_no_features)) {
+      kind <- if (inherits(error, "smelt_error_data")) "data" else "argument"
+      stop_smelt(kind, c(
+        "The pipeline can't be learned without the rows of one of its folds.",
+        i = "Give other {.arg folds}, or {.code folds = FALSE} to do without its figures."
+      ), emptyenv(), parent = error)
+    }
+  })
+}
+
+# Adds the `performance` by some `metrics`, or by all. If a stage has used the response, the folds'
+# predictions also take the place of the out-of-bag ones.
+cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
+  whole <- whole_pipeline(pipeline)
+  outcome <- whole$smelt$outcome
+  kind <- kind_of(outcome)
+  y <- whole$smelt$training$y
+  is_supervised <- whole$smelt$stages$is_supervised
+  features <- model_features(whole)$names
+  resampled <- resample_pipeline(job, data, y, folds, function(fold, pass, test) {
+    roles <- role_rows(data$roles, test)
+    truth <- without_weightless(y[test], roles[["weights"]])
+    own <- fold$smelt$outcome
+    totals <- kind$convert(kind$aggregate(pass, own, truth), own, outcome)
+    result <- list(scores = kind$scores(totals, list(smelt = list(outcome = outcome))))
+    c(result, if (is_supervised) list(
+      squares = totals[["squares"]], curve = totals[["curve"]],
+      profiles = kind$profiles(fold, pass, outcome),
+      importance = feature_permutations(fold, pass, truth, as_metric(NULL, y), as.list(features), roles)
+    ))
+  })
+  if (is_supervised) {
+    whole$smelt$held_out <- fold_totals(resampled, whole)
+    whole <- kind$learn(whole)
+  }
+  predictions <- lapply(resampled$results, function(result) {
+    kind$scores(scores_as_totals(result$scores, whole), whole)
+  })
+  performance <- function(metrics) {
+    figures <- vapply(metrics, held_out_figures, numeric(3), resampled = resampled, predictions)
+    data.frame(metric = vapply(metrics, `[[`, "", "name"), t(figures), row.names = NULL)
+  }
+  all <- performance(metrics_for(y, outcome))
+  pipeline$performance <- structure(
+    if (is.null(metrics)) all else performance(metrics),
+    folds = length(folds)
+  )
+  if (is_supervised) {
+    pipeline$forest$smelt$adjustment <- whole$smelt$adjustment
+    pipeline$smelt$held_out <- c(whole$smelt$held_out, list(
+      metrics = set_names(all$mean, all$metric), candidates = candidate_features(pipeline, job)
+    ))
+    importance <- pool_permutations(resampled, lapply(resampled$results, `[[`, "importance"))
+    pipeline$smelt$importance <- importance[c("importance", "std_error")]
+    pipeline$smelt$job <- self_contained(job[c("spec", "arguments", "recipe", "inputs")])
+  }
+  pipeline
+}
+
+# The features that selection chose from.
+candidate_features <- function(pipeline, job) {
+  fit <- pipeline[["preprocess"]]
+  columns <- if (is.null(fit)) job$inputs$names else names(preprocess_lineage(fit)$sources)
+  unique(column_owners(columns, fit, job$recipe))
+}
+
+scores_as_totals <- function(scores, forest) {
+  trees <- forest$ntree * !is.na(as.matrix(scores)[, 1])
+  forest_kind(forest)$as_totals(scores, trees, forest$smelt$outcome)
+}
+
+# The totals of the training rows, from the folds that held them out.
+fold_totals <- function(resampled, forest) {
+  tested <- unlist(resampled$tests)
+  part <- function(name) Filter(length, lapply(resampled$results, `[[`, name))
+  by_row <- function(name) {
+    if (length(part(name)) > 0) {
+      sums <- unname(rowsum(cbind(1, do.call(rbind, lapply(part(name), as.matrix))), tested))
+      means <- sums[, -1, drop = FALSE] / sums[, 1]
+      means[match(seq_len(NROW(resampled$y)), sort(unique(tested))), , drop = TRUE]
+    }
+  }
+  curves <- part("curve")
+  c(scores_as_totals(by_row("scores"), forest), Filter(length, list(
+    squares = by_row("squares"), profiles = by_row("profiles"),
+    curve = if (length(curves) > 0) rowMeans(simplify2array(curves, except = NULL), TRUE, 2),
+    folds = length(resampled$tests), tests = resampled$tests
+  )))
+}
+
+# The permutation importance of `sets` of features on those of the `judged` rows that were trained on.
+# No model at hand is free of their responses, so each fold is learned again.
+refitted_permutations <- function(pipeline, judged, metric, sets, repeats) {
+  job <- pipeline$smelt$job
+  tests <- held_out_totals(open_model(pipeline))$tests
+  given <- judged$rows$given
+  if (!is.null(job$recipe)) {
+    given <- formula_predictors(job$recipe, job$inputs$names, given, "data")
+  }
+  positions <- judged$positions
+  own <- which(!is.na(positions))
+  x <- located_columns(given, job$inputs, "data")
+  data <- data_rows(list(x = x, y = judged$truth, roles = judged$roles), own)
+  tests <- Filter(length, lapply(tests, function(test) which(positions[own] %in% test)))
+  folds <- new_folds(tests, data$y, data$roles)
+  resampled <- resample_pipeline(job, data, data$y, folds, function(fold, pass, test) {
+    feature_permutations(fold, pass, data$y[test], metric, sets, role_rows(data$roles, test), repeats)
+  })
+  pool_permutations(resampled, resampled$results)
+}

@@ -1,0 +1,29 @@
+#' Weights, groups and strata
+#'
+#' These arguments say what a row is, beyond its predictors and its response. Each is a vector with
+#' a value for every row, or a column of the data: bare with a formula, or by its name as a string.
+#' Such a column is still a predictor if `x` or the formula includes it, unless it holds weights that
+#' tell the class.
+#'
+#' @section Weights:
+#' A weight says how much a row counts, as when it undoes the way in which the rows were sampled. A
+#' weight of zero is a removed row, and only the ratios between weights matter. Weights reach every
+#' stage of a pipeline, the drawing of each tree's rows, calibration, intervals, quantiles,
+#' importance and the figures of [summary()][summary.smelt_forest].
+#'
+#' randomForest's own fields, such as `mse`, `err.rate` and `confusion`, keep their meaning: they
+#' count each row of positive weight once.
+#'
+#' @section Groups:
+#' A group is a set of rows that are not independent, such as those of one subject. A group is drawn
+#' whole for a tree and stays in one fold, so every figure holds for new groups. Tests and standard
+#' errors count groups, not rows. A forest needs the weights and strata to be constant within each.
+#'
+#' @section Strata:
+#' Each tree draws a number of rows from each stratum, which `sampsize` gives.
+#'
+#' @name roles
+#' @examples
+#' set.seed(1)
+#' summary(randomForest(weight ~ Time + Diet, ChickWeight, groups = Chick))
+NULL
