@@ -7,7 +7,7 @@
 as_randomForest(x)
 }
 \arguments{
-\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}, with its trees.}
+\item{x}{A forest from \code{\link[=randomForest]{randomForest()}} with its trees, or a pipeline without stages.}
 }
 \value{
 An object of class \code{randomForest}.

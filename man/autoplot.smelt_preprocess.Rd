@@ -21,17 +21,17 @@
 
 \method{autoplot}{smelt_scores}(object, top = 25, ...)
 
-\method{autoplot}{smelt_forest}(object, top = 25, ..., type = "scores")
+\method{autoplot}{smelt_forest}(object, top = 25, ..., type = "scores", class = NULL)
 }
 \arguments{
 \item{object}{The result of \code{\link[=preProcess]{preProcess()}}, \code{\link[=screen_features]{screen_features()}}, \code{\link[=score_features]{score_features()}},
-\code{\link[=select_features]{select_features()}} or \code{\link[=randomForest]{randomForest()}}.}
+\code{\link[=select_features]{select_features()}}, \code{\link[=randomForest]{randomForest()}} or \code{\link[=fit_pipeline]{fit_pipeline()}}.}
 
 \item{data}{A data frame or a matrix, such as the training data.}
 
 \item{type}{A string: one of the plots below. The default is the first that applies.}
 
-\item{class}{\code{NULL}, or a vector with each row's class.}
+\item{class}{\code{NULL}, or a vector with each row's class. For a model, a string: the class to show.}
 
 \item{features}{\code{NULL}, or a character vector: the columns to show.}
 
@@ -58,8 +58,8 @@ shows an even sample of at most 300 columns, and names them if there are up to 5
 they cover. Tests show which features pass at an adjusted 5\%.
 \item \code{"frequency"}: how often each feature was chosen in the folds.
 \item \code{"performance"}: held-out performance against \code{k}, within one standard error.
-\item \code{"roc"} and \code{"calibration"}: how well a forest's out-of-bag probabilities separate the classes,
-and whether they come true as often as they say.
+\item \code{"roc"} and \code{"calibration"}: how well a model's held-out probabilities separate the classes,
+and whether they come true as often as they say. Of two classes, the last is shown.
 \item \code{"tuning"}: the trials of \code{\link[=tune_forest]{tune_forest()}}.
 }
 }

@@ -13,16 +13,16 @@ grow(x, ...)
 \method{grow}{smelt_forest}(x, how.many, ...)
 }
 \arguments{
-\item{...}{For \code{combine()}, forests from \code{\link[=randomForest]{randomForest()}}. For \code{grow()}, named
+\item{...}{For \code{combine()}, forests or pipelines. For \code{grow()}, named
 arguments that replace those of the call, such as \code{data} when the original
 is out of reach. The rows must be the same.}
 
-\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}.}
+\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline.}
 
 \item{how.many}{A whole number of trees to add.}
 }
 \value{
-A forest.
+A forest, or a pipeline.
 }
 \description{
 \code{combine()} joins forests into one. Predictors are matched by name, and levels
@@ -36,6 +36,9 @@ tree by tree. \code{combine()} has no data to do that with: past the first fores
 
 Forests from different rows have no common out-of-bag results, and sparse
 proximities can't be pooled. A message says what was dropped.
+
+Pipelines are pooled if they have learned the same stages and have run no folds, whose results
+would no longer hold. For more trees in any other, call \code{update(pipeline, ntree = 1000)}.
 }
 \examples{
 set.seed(1)

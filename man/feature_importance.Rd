@@ -10,15 +10,15 @@ feature_importance(
   y = NULL,
   metric = NULL,
   groups = NULL,
-  repeats = 3
+  repeats = 3,
+  weights = NULL,
+  subjects = NULL
 )
 }
 \arguments{
-\item{object}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline from \code{\link[=fit_pipeline]{fit_pipeline()}}, whose features
-are those that its forest sees.}
+\item{object}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline from \code{\link[=fit_pipeline]{fit_pipeline()}}.}
 
-\item{data}{A data frame or a matrix. By default it is the training table, if that is still where
-the call found it.}
+\item{data}{A data frame or a matrix of training rows, new rows or both.}
 
 \item{y}{\code{NULL}, or the response of the rows of \code{data}. It is needed only for new rows, when the
 forest was not grown from a formula.}
@@ -31,6 +31,10 @@ shuffled as groups, beside the other features alone. Or a number from 0 to 1, wh
 numeric features whose rank correlations are on average at least that large.}
 
 \item{repeats}{A whole number: the shuffles to average over.}
+
+\item{weights, subjects}{\code{NULL}, a value for each row, or the name of a column: the rows'
+\link[recipes:roles]{weights and groups}. By default they are read from the columns where training had them,
+and training rows keep their own. A model with groups gives p-values only if it knows them.}
 }
 \value{
 A data frame of class \code{smelt_importance}, most important first, with each \code{feature}, its
@@ -43,16 +47,20 @@ predictions become. Unlike \code{\link[=importance]{importance()}}, which judges
 the whole forest by a \link[=metrics]{metric}, so it also works when a class is rare.
 }
 \details{
-If \code{data} is the training table, each row is predicted by the trees that left it out. Otherwise
-the rows are taken to be new, and must be: on some of the training rows, noise looks important.
+No row is judged by a model that has seen it. Training rows are recognised one by one, in any
+order, subset or copy, and are predicted by the trees that left them out. If a stage of a pipeline
+has used the response, the pipeline is learned again in its folds instead. That needs at least
+half of the training rows; a few among new rows are left out.
+
+The features are the same as in \code{\link[=shap_values]{shap_values()}}.
 
 Correlated features stand in for each other, so each alone can look unimportant. Shuffle them
 together, as a group.
 }
 \section{P-values}{
 
-The p-value is that of a one-sided t test of the rows' changes in loss. Out of bag the rows are
-not independent, and the variance is doubled to allow for that. For the AUC, the concordance or
+The p-value is that of a one-sided t test of the rows' changes in loss, or of their subjects'.
+Training rows also help to predict each other, and the variance is doubled to allow for that. For the AUC, the concordance or
 your own function, the test uses ten batches of rows. It asks whether the forest gains from the
 feature, which a feature that is only correlated with a useful one can also pass.
 }

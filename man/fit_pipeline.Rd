@@ -2,12 +2,15 @@
 % Please edit documentation in R/pipeline.R
 \name{fit_pipeline}
 \alias{fit_pipeline}
-\alias{predict.smelt_pipeline}
+\alias{fit_pipeline.formula}
+\alias{fit_pipeline.default}
 \title{Screen, preprocess, select and grow a forest, in one object}
 \usage{
-fit_pipeline(
+fit_pipeline(x, ...)
+
+\method{fit_pipeline}{formula}(
   formula,
-  data,
+  data = NULL,
   screen = FALSE,
   preProcess = NULL,
   select = NULL,
@@ -20,9 +23,26 @@ fit_pipeline(
   groups = NULL
 )
 
-\method{predict}{smelt_pipeline}(object, newdata, ..., path = NULL, overwrite = FALSE)
+\method{fit_pipeline}{default}(
+  x,
+  y,
+  screen = FALSE,
+  preProcess = NULL,
+  select = NULL,
+  ...,
+  preprocess_options = list(),
+  folds = NULL,
+  metric = NULL,
+  weights = NULL,
+  strata = NULL,
+  groups = NULL
+)
 }
 \arguments{
+\item{x}{A data frame or a matrix of predictors.}
+
+\item{...}{Arguments of \code{\link[=randomForest]{randomForest()}}.}
+
 \item{formula}{A formula, such as \code{y ~ .}.}
 
 \item{data}{A data frame that holds the formula's variables.}
@@ -32,57 +52,58 @@ fit_pipeline(
 \item{preProcess}{\code{NULL}, or the \code{method} of \code{\link[=preProcess]{preProcess()}}.}
 
 \item{select}{\code{NULL}; the name of a method of \code{\link[=select_features]{select_features()}}; a list of its arguments; or a
-function of \code{x} and \code{y} that returns a selection or column names.}
-
-\item{...}{For \code{fit_pipeline()}, arguments of \code{\link[=randomForest]{randomForest()}}. For \code{predict()}, those of
-\code{\link[=predict.smelt_forest]{predict.smelt_forest()}}, such as \code{type}.}
+function of \code{x} and \code{y} that returns a selection or column names. The function is also given
+\code{weights} and \code{groups}, if it has such arguments.}
 
 \item{preprocess_options}{A list of further arguments for \code{\link[=preProcess]{preProcess()}}.}
 
-\item{folds}{\code{NULL}, a whole number of folds, or a list of each fold's held-out rows.}
+\item{folds}{A whole number of folds, a list of each fold's held-out rows, or \code{FALSE} for none.
+\code{NULL} runs five if a stage uses the response, and otherwise none.}
 
-\item{metric}{\code{NULL} for all the \link{metrics} that suit the response, or one of them.}
+\item{metric}{\code{NULL} for all the \link{metrics} that suit the response, or one of them: what
+\code{performance} reports.}
 
-\item{weights, strata, groups}{As in \code{\link[=randomForest]{randomForest()}}: a value for each row, or a column of \code{data}.
-The rows of a group also stay in one fold.}
+\item{weights, strata, groups}{A value for each row, or a column of the data: see \link[recipes:roles]{roles}.}
 
-\item{object}{A pipeline.}
-
-\item{newdata}{A data frame, a matrix, an Arrow Dataset or a Spark table of raw rows.}
-
-\item{path}{For an Arrow \code{newdata}, a string: the folder that the result is written
-to as Parquet files. It appears only when it is complete, and is returned as a Dataset.}
-
-\item{overwrite}{\code{TRUE} or \code{FALSE}: replace the files that smelt wrote to \code{path} before?
-A folder with anything else in it, such as a file that was edited since, is never replaced.}
+\item{y}{The response, as in \code{\link[=randomForest]{randomForest()}}.}
 }
 \value{
 A list of class \code{smelt_pipeline}, with the fitted \code{screen}, \code{preprocess}, \code{selection}
-and \code{forest}, and with \code{folds} the cross-validated \code{performance}. \code{\link[=shap_values]{shap_values()}},
-\code{\link[=partial_dependence]{partial_dependence()}}, \code{\link[=feature_importance]{feature_importance()}} and \code{\link[=importance]{importance()}} accept it. \code{summary()}
-prints the stages and the leading features.
+and \code{forest}, and after folds their \code{performance}.
 }
 \description{
 Learns each stage that is asked for, in that order, and then a forest. The result predicts from
 raw rows and is saved as one object, so no stage can be forgotten. It needs no other package.
 }
+\details{
+A pipeline goes wherever a forest does: to \link[=predict.smelt_forest]{predict()},
+\link[=summary.smelt_forest]{summary()}, the explanations, the plots and \link[=other-packages]{other packages}.
+New data need only the columns that the prediction depends on.
+}
 \section{Honest performance}{
 
 Selection, and preprocessing by a method such as \code{"targetEncode"}, use the response of every
-training row. The forest's out-of-bag error would then be too good, so such a pipeline has none,
-and gives no intervals or quantiles. Use \code{folds}, which learns all the stages again without each
-fold and judges them on it.
+training row, so the forest's out-of-bag error would be too good. Such a pipeline therefore learns
+all its stages again without each of five folds, and predicts that fold. Its figures, importance,
+calibration, intervals and quantiles all come from those predictions. Any other pipeline takes
+them out of bag, and its \code{folds} only give the \code{performance}.
 
 If the selection keeps nothing within a fold, that fold is predicted without features. If it
 keeps nothing on all the rows, that is an error.
+}
+
+\section{Constraints}{
+
+\code{monotone} names raw columns, and holds from the raw row to the prediction. It is an error if a
+stage could undo that, as when the column is rotated into components or helps to impute another.
 }
 
 \examples{
 set.seed(1)
 pipeline <- fit_pipeline(
   Temp ~ ., airquality,
-  screen = TRUE, preProcess = "medianImpute", select = list(k = 3), folds = 5
+  screen = TRUE, preProcess = "medianImpute", select = list(k = 3)
 )
-pipeline
-predict(pipeline, head(airquality))
+summary(pipeline)
+predict(pipeline, head(airquality), type = "interval")
 }

@@ -7,7 +7,7 @@
 getTree(rfobj, k = 1, labelVar = FALSE)
 }
 \arguments{
-\item{rfobj}{A forest from \code{\link[=randomForest]{randomForest()}}.}
+\item{rfobj}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline, whose forest is then meant.}
 
 \item{k}{A whole number: which tree.}
 

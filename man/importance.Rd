@@ -10,7 +10,7 @@ importance(x, ...)
 \method{importance}{smelt_forest}(x, type = NULL, class = NULL, scale = TRUE, ...)
 }
 \arguments{
-\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}.}
+\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline, whose forest's columns are then meant.}
 
 \item{...}{Not used.}
 
@@ -45,14 +45,14 @@ of the splits' statistics.
 \item \strong{Debiased impurity} (\code{DebiasedImpurity}): a split's decrease in Gini impurity or
 squared error is a weight times the squared difference between its children.
 This measure takes one of those two factors from the out-of-bag rows, so noise
-scores about zero however many values it has. It needs \code{debias = TRUE}, which
-changes no tree.
+scores about zero however many values it has. Every forest has it, and smelt's own reports
+rank by it: see \link[=summary.smelt_forest]{summary()}.
 }
 }
 
 \examples{
 set.seed(1)
-forest <- randomForest(mpg ~ ., mtcars, importance = TRUE, debias = TRUE)
+forest <- randomForest(mpg ~ ., mtcars, importance = TRUE)
 importance(forest)
 importance(forest, type = 3)
 }

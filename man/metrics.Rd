@@ -13,7 +13,7 @@ compared with the outcome. It is one of these names, or a function.
    Classes \tab \code{"brier"} (default) \tab Mean squared error of the probabilities \tab Smaller \cr
     \tab \code{"log_loss"} \tab Mean of minus the log of the true class's probability \tab Smaller \cr
     \tab \code{"auc"} \tab Area under the ROC curve \tab Larger \cr
-    \tab \code{"accuracy"} \tab Share of rows whose most probable class is right \tab Larger \cr
+    \tab \code{"accuracy"} \tab Share of rows whose predicted class, under any \code{cutoff}, is right \tab Larger \cr
    Numbers \tab \code{"rmse"} (default) \tab Root mean squared error \tab Smaller \cr
     \tab \code{"mae"} \tab Mean absolute error \tab Smaller \cr
    Survival \tab \code{"concordance"} (default) \tab Harrell's concordance of the risk \tab Larger \cr
@@ -31,6 +31,8 @@ then nearly always right.
 
 A function is called with the true outcomes and the predictions, and returns one number. For
 classes, the predictions are a matrix of probabilities with a named column for each class.
+If the rows have \link[recipes:roles]{weights}, it gets them in its argument \code{weights}, or without one it gets
+each row repeated in proportion.
 smelt learns whether larger is better by calling it on some good and some bad predictions.
 }
 

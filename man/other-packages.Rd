@@ -2,15 +2,15 @@
 % Please edit documentation in R/bridge-explainers.R
 \name{other-packages}
 \alias{other-packages}
-\title{Use a forest with other packages}
+\title{Use a forest or a pipeline with other packages}
 \description{
-A forest from \code{\link[=randomForest]{randomForest()}} works with these packages as it is:
+A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline, works with these packages as it is:
 \itemize{
-\item vip: \code{vi()} and \code{vip()} give the permutation importance if it was measured, and otherwise the
-impurity importance. \code{type} is that of \code{\link[=importance]{importance()}}.
+\item vip: \code{vi()} and \code{vip()} give the importance that \link[=summary.smelt_forest]{summary()} reports, or
+with a \code{type} that of \code{\link[=importance]{importance()}}.
 \item DALEX: \code{explain()} knows the forest's task, and predicts probabilities for classes.
 \item terra: \code{predict()} fills a raster. Cells without any data stay \code{NA}.
-\item butcher: \code{butcher()} removes the training rows' out-of-bag results. Every type of prediction
+\item butcher: \code{butcher()} removes the training rows' held-out results. Every type of prediction
 for new rows stays as it was, so a forest with \code{keep_quantiles = TRUE} shrinks little.
 \item caret and caretEnsemble, through \code{\link[=caret_forest]{caret_forest()}}.
 \item \link[=parsnip-engine]{parsnip} and \link[=mlr3-learners]{mlr3}.

@@ -24,7 +24,7 @@ partialPlot(x, ...)
 )
 }
 \arguments{
-\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}.}
+\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline.}
 
 \item{...}{Graphical parameters.}
 

@@ -13,13 +13,13 @@ partial_dependence(
 )
 }
 \arguments{
-\item{object}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline from \code{\link[=fit_pipeline]{fit_pipeline()}}, whose features
-are those that its forest sees.}
+\item{object}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline from \code{\link[=fit_pipeline]{fit_pipeline()}}.}
 
-\item{data}{A data frame or a matrix: the rows to average over. By default it is the training
-table, if that is still where the call found it.}
+\item{data}{A data frame or a matrix: the rows to average over, by their \link[recipes:roles]{weights} if
+the model has any.}
 
-\item{features}{A character vector: the names of one or two predictors.}
+\item{features}{A character vector: the names of one or two columns. Whatever a formula or a
+pipeline computes from them follows. A term or a component can also be set, by its own name.}
 
 \item{grid}{A whole number: the most points for a numeric feature, which are taken at its
 quantiles. Or a named list with the points of some of the features.}

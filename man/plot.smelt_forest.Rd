@@ -22,7 +22,7 @@ varImpPlot(
 MDSplot(rf, fac = NULL, k = 2, palette = NULL, pch = 20, ...)
 }
 \arguments{
-\item{x, rf}{A forest from \code{\link[=randomForest]{randomForest()}}.}
+\item{x, rf}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline.}
 
 \item{type}{For \code{plot()}, a string: the type of line. For \code{varImpPlot()}, as in
 \code{\link[=importance]{importance()}}.}

@@ -46,7 +46,7 @@ randomForest(x, ...)
   corr.bias = FALSE,
   keep.inbag = FALSE,
   ...,
-  splitrule = "gini",
+  splitrule = NULL,
   minbucket = 1,
   groups = NULL,
   debias = FALSE,
@@ -77,7 +77,7 @@ handles incomplete rows. By default missing predictors are kept.}
 \item{xtest, ytest}{\code{NULL}, or a test set, like \code{x} and \code{y}.}
 
 \item{weights}{\code{NULL}, or a number for each row, not negative, in proportion
-to which rows are drawn. Rows of weight zero count in no out-of-bag figure or quantile.}
+to which rows are drawn and count in every figure: see \link[recipes:roles]{roles}.}
 
 \item{strata}{A vector with each row's stratum. The default is the class.}
 
@@ -138,12 +138,12 @@ that fits \code{y} to the out-of-bag predictions?}
 
 \item{keep.inbag}{\code{TRUE} or \code{FALSE}: keep how often each tree drew each row?}
 
-\item{splitrule}{\code{"gini"} or \code{"entropy"}: the impurity in classification.}
+\item{splitrule}{\code{NULL}, or in classification \code{"gini"} (the default) or \code{"entropy"}: the impurity.}
 
 \item{minbucket}{A whole number: the fewest distinct in-bag rows in a leaf.}
 
-\item{debias}{\code{TRUE} or \code{FALSE}: also measure impurity importance out of bag,
-which does not favour many-valued columns? See \code{\link[=importance]{importance()}}.}
+\item{debias}{\code{TRUE} or \code{FALSE}. It makes no difference: every forest measures the debiased
+\code{\link[=importance]{importance()}}.}
 
 \item{keep_quantiles}{\code{TRUE} or \code{FALSE}: keep what quantile prediction needs (4
 bytes for each row and tree)?}
@@ -160,7 +160,8 @@ daemon uses one thread, unless \code{num.threads} says otherwise.}
 
 \item{monotone}{\code{NULL}, or a named numeric vector such as \code{c(income = 1, debt = -1)}. Predictions
 never fall as a column with 1 rises, and never rise with a column with -1. It is for
-regression, and for the probability of the second of two classes.}
+regression, and for the probability of the second of two classes. It is an error if such a
+column also reaches the forest in another way, as in \code{x + I(x^2)}, and with \code{keep_quantiles}.}
 
 \item{calibrate}{\code{TRUE} or \code{FALSE}: correct the probabilities by a smooth curve, learned from the
 out-of-bag votes? The predicted classes then follow the corrected probabilities.}

@@ -7,11 +7,9 @@
 shap_values(object, newdata = NULL, interactions = FALSE)
 }
 \arguments{
-\item{object}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline from \code{\link[=fit_pipeline]{fit_pipeline()}}, whose features
-are those that its forest sees.}
+\item{object}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline from \code{\link[=fit_pipeline]{fit_pipeline()}}.}
 
-\item{newdata}{A data frame or a matrix: the rows to explain. By default it is the training
-table, if that is still where the call found it.}
+\item{newdata}{A data frame or a matrix: the rows to explain.}
 
 \item{interactions}{\code{TRUE} or \code{FALSE}: also divide the contributions among pairs of features?}
 }
@@ -36,6 +34,10 @@ The values are exact Shapley values of the trees (Lundberg and others, 2020). A 
 left out is averaged over both sides of each split on it, by their training rows. A factor is one
 feature, and missing values need no preparation. With \code{calibrate = TRUE} the values explain the
 probabilities before calibration, and a warning says so.
+
+The features are your own columns, in their own units. Whatever a formula or a pipeline makes of
+one column, such as \code{log(x)}, indicators or date parts, is added up under its name. What is made
+from several, such as a principal component, keeps its own name.
 
 The time grows with the rows times the leaves of the forest. For an overview, a few hundred rows
 are usually enough.

@@ -31,8 +31,9 @@ A tibble, whose first column is \code{term}:
 \itemize{
 \item For preprocessing, the \link[=summary.smelt_preprocess]{summary} of each column.
 \item For a selection, its \code{features}.
-\item For a forest, each predictor's \code{impurity} importance and, where they were measured, its
-unscaled \code{permutation} importance with a \code{std_error}, and its \code{debiased} importance.
+\item For a forest or a pipeline, each feature's \code{importance}, as \link[=summary.smelt_forest]{summary()}
+reports it. The measures of \code{\link[=importance]{importance()}} follow, where they were taken and hold: \code{impurity},
+unscaled \code{permutation} with a \code{std_error}, and \code{debiased}.
 \item For \code{\link[=BoxCoxTrans]{BoxCoxTrans()}} and \code{\link[=expoTrans]{expoTrans()}}, the \code{estimate} of lambda.
 \item For \code{\link[=dummyVars]{dummyVars()}}, each \code{level} of each factor.
 }

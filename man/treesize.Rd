@@ -10,7 +10,7 @@ treesize(x, terminal = TRUE)
 varUsed(x, by.tree = FALSE, count = TRUE)
 }
 \arguments{
-\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}.}
+\item{x}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline, whose forest is then meant.}
 
 \item{terminal}{\code{TRUE} or \code{FALSE}: count only the leaves?}
 

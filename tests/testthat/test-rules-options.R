@@ -1,0 +1,1 @@
+test_rules(option_cases())

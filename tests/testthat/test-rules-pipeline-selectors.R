@@ -1,0 +1,1 @@
+test_rules(selector_cases())

@@ -1,0 +1,1 @@
+test_rules(step_cases())
