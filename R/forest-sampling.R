@@ -33,7 +33,9 @@ new_sampling <- function(y, rows, replace, sampsize, roles) {
       warn_smelt("{.arg strata} has no effect unless {.arg sampsize} has a size for each stratum.")
     }
     strata <- structure(rep(1L, units), levels = "the data", class = "factor")
-    default <- if (replace) units else min(ceiling(0.632 * units), sum(is_drawable))
+    # Without replacement, a larger sample would have to take the rows that hardly count.
+    worth <- if (is.null(weights)) units else effective_rows(weights)
+    default <- if (replace) units else min(ceiling(0.632 * worth), sum(is_drawable))
     sizes <- whole_size(sampsize %||% default, "sampsize")
   }
   check_sizes(sizes, tabulate(strata[is_drawable], nlevels(strata)), levels(strata), replace)

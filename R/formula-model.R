@@ -55,7 +55,8 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
 formula_roles <- function(by_row, columns, rows) {
   values <- lapply(by_row, in_data, columns)
   named <- Map(function(quosure, value) {
-    name <- if (quo_is_symbol(quosure)) as.character(quo_get_expr(quosure))
+    written <- quo_squash(quosure)
+    name <- if (is.symbol(written)) as.character(written)
     intersect(c(if (is_string(value) && rows != 1) value, name), names(columns))[1]
   }, by_row, values)
   named <- unlist(Filter(Negate(is.na), named))

@@ -11,6 +11,9 @@
 #' stage of a pipeline, the drawing of each tree's rows, calibration, intervals, quantiles,
 #' importance and the figures of [summary()][summary.smelt_forest].
 #'
+#' A heavy row would be drawn for nearly every tree. It is therefore withheld from some trees and
+#' drawn more often for the others, so that it has an out-of-bag prediction like any other row.
+#'
 #' randomForest's own fields, such as `mse`, `err.rate` and `confusion`, keep their meaning: they
 #' count each row of positive weight once.
 #'

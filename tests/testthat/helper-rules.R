@@ -37,7 +37,7 @@ rule_options <- list(
   adjust = function(kind) {
     switch(kind, regression = list(corr.bias = TRUE), classification = list(calibrate = TRUE))
   },
-  cutoff = function(kind) if (kind == "classification") list(cutoff = c(high = 0.3, low = 0.7)),
+  cutoff = function(kind) if (kind == "classification") list(cutoff = c(high = 0.31, low = 0.69)),
   monotone = function(kind) if (kind != "survival") list(monotone = rising(kind))
 )
 

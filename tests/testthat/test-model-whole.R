@@ -7,10 +7,10 @@ staged <- function(formula, data, ..., seed = 1) {
 test_that("every method of a forest is one of a pipeline, and the same function", {
   registered <- getNamespaceInfo("smelt", "S3methods")
   of <- function(class) unique(unlist(registered[registered[, 2] == class, 1]))
-  # randomForest's own generics come here only for a forest.
-  generics <- setdiff(of("smelt_forest"), c("margin", "outlier"))
+  # randomForest's own generics come here only for a forest, and format 1 had no pipelines.
+  generics <- setdiff(of("smelt_forest"), c("margin", "outlier", "upgrade_format_1"))
   expect_setequal(of("smelt_pipeline"), generics)
-  for (generic in setdiff(generics, c("print", "grow", "prediction_parts", "upgrade_format_1", "upgrade_format_2"))) {
+  for (generic in setdiff(generics, c("print", "grow", "prediction_parts", "upgrade_format_2"))) {
     methods <- mget(paste0(generic, c(".smelt_forest", ".smelt_pipeline")), asNamespace("smelt"))
     expect_equal(body(methods[[1]]), body(methods[[2]]), label = generic)
   }

@@ -8,12 +8,18 @@ use crate::rng::{below, draw_to_front, two_below, uniform, Rng};
 use crate::simd::{extremes, vectorized};
 use crate::{Error, Result};
 
+/// Rounding leaves units of equal weight a chance of about this.
+const NEGLIGIBLE_CHANCE: f64 = 1e-9;
+
 #[derive(Debug, Default)]
 struct Stratum {
     units: Vec<u32>,
     size: usize,
     weights: Vec<f64>,
-    running_weights: Vec<f64>,
+    /// Its units of weight zero, which are not among the `units`.
+    weightless: usize,
+    /// For each unit that has a weight, the chance that it is withheld from a tree.
+    withheld: Vec<f64>,
 }
 
 /// Draws units (rows, or whole groups of rows) from each stratum.
@@ -43,17 +49,14 @@ impl Sampler {
             let stratum =
                 strata.get_mut(stratum).ok_or_else(|| Error::internal("no such stratum"))?;
             match weights.map(|weights| weights[unit]) {
-                Some(0.0) => continue,
-                Some(weight) => {
-                    stratum.weights.push(weight);
-                    stratum
-                        .running_weights
-                        .push(stratum.running_weights.last().unwrap_or(&0.0) + weight);
+                Some(0.0) => stratum.weightless += 1,
+                weight => {
+                    stratum.weights.extend(weight);
+                    stratum.units.push(unit as u32);
                 }
-                None => {}
             }
-            stratum.units.push(unit as u32);
         }
+        strata.iter_mut().for_each(Stratum::withhold_heavy_units);
         // Ordering by first member makes the draws independent of how strata are numbered.
         strata.sort_by_key(|stratum| stratum.units.first().copied());
         let needed = |stratum: &Stratum| if replace { stratum.size.min(1) } else { stratum.size };
@@ -97,8 +100,9 @@ impl Sampler {
                         counts[if has_all { place } else { stratum.units[place] as usize }] += 1;
                     }
                 }
+                let running_weights = stratum.running_weights(rng);
                 for _ in 2 * pairs..stratum.size {
-                    counts[stratum.draw_one(rng) as usize] += 1;
+                    counts[stratum.draw_one(&running_weights, rng) as usize] += 1;
                 }
             } else {
                 for unit in stratum.draw_distinct(rng) {
@@ -123,13 +127,39 @@ fn relative(mut weights: Vec<f64>) -> Vec<f64> {
 }
 
 impl Stratum {
+    /// A heavy unit would be drawn for nearly every tree, and have no out-of-bag prediction. So it is
+    /// withheld from some trees, until it is left out about as often as it would be without weights.
+    fn withhold_heavy_units(&mut self) {
+        let (size, total) = (self.size as f64, self.weights.iter().sum::<f64>());
+        let usual = (-(size / (self.units.len() + self.weightless) as f64).max(1.0)).exp();
+        let shortfall = |weight: &f64| (usual - (-size * weight / total).exp()).max(0.0);
+        self.withheld = self.weights.iter().map(shortfall).collect();
+    }
+
+    /// One tree's weights, summed. A unit weighs more in the trees that it is not withheld from, so
+    /// that its expected count stays in proportion to its weight.
+    fn running_weights(&self, rng: &mut Rng) -> Vec<f64> {
+        loop {
+            let mut total = 0.0;
+            let add = |(weight, &chance): (&f64, &f64)| {
+                let is_withheld = chance > NEGLIGIBLE_CHANCE && uniform(rng) < chance;
+                total += if is_withheld { 0.0 } else { weight / (1.0 - chance) };
+                total
+            };
+            let sums = Vec::from_iter(self.weights.iter().zip(&self.withheld).map(add));
+            if sums.is_empty() || total > 0.0 {
+                return sums;
+            }
+        }
+    }
+
     fn is_drawn_in_pairs(&self) -> bool {
         self.weights.is_empty() && self.units.len() <= 1 << 20
     }
 
     #[inline]
-    fn draw_one(&self, rng: &mut Rng) -> u32 {
-        let Some((total, bounds)) = self.running_weights.split_last() else {
+    fn draw_one(&self, running_weights: &[f64], rng: &mut Rng) -> u32 {
+        let Some((total, bounds)) = running_weights.split_last() else {
             return self.units[below(rng, self.units.len())];
         };
         let point = uniform(rng) * total;
@@ -259,6 +289,21 @@ fn count_bits(bytes: &[u8]) -> usize {
 mod tests {
     use super::*;
     use crate::rng::{stream, Purpose};
+
+    #[test]
+    fn heavy_units_are_drawn_in_proportion_and_still_left_out() {
+        let weights = Vec::from_iter((0..200).map(|unit| [9.0, 1.0, 1.0, 0.0][unit % 4]));
+        let sampler = Sampler::new(&[0; 200], &[200], Some(&weights), None, true).unwrap();
+        let draw = |tree| sampler.draw(&mut stream(1, Purpose::Sample, tree));
+        let counts = Vec::from_iter((0..400).flat_map(draw));
+        let mean = |first: usize, of: fn(u32) -> bool| {
+            counts[first..].iter().step_by(4).map(|&count| f64::from(of(count))).sum::<f64>() / 2e4
+        };
+        let total = |first: usize| f64::from(counts[first..].iter().step_by(4).sum::<u32>());
+        assert!((total(0) / total(1) - 9.0).abs() < 0.4);
+        assert!((mean(0, |count| count == 0) - 0.35).abs() < 0.03);
+        assert_eq!(total(3), 0.0);
+    }
 
     #[test]
     fn any_range_of_rows_lists_those_that_were_not_drawn() {

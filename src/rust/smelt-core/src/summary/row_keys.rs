@@ -6,6 +6,9 @@ use crate::{memory, Control, Frame, Result};
 /// The low bits of a number that a key ignores. What is left holds almost 9 decimal digits.
 const IGNORED_BITS: u32 = 24;
 
+/// About half of what is ignored. Exactly half would put numbers of few binary digits on the brink.
+const ROUNDING: u64 = 0x9E_3779;
+
 /// So many columns are worth a task of their own.
 const COLUMNS_A_TASK: usize = 16;
 
@@ -37,7 +40,7 @@ fn rounded(value: f64) -> u64 {
     if value.is_nan() {
         return u64::MAX;
     }
-    ((value + 0.0).to_bits() + (1 << (IGNORED_BITS - 1))) >> IGNORED_BITS
+    ((value + 0.0).to_bits() + ROUNDING) >> IGNORED_BITS
 }
 
 #[cfg(test)]
@@ -58,6 +61,13 @@ mod tests {
         ]);
         let first_equal = |key| found.iter().position(|other| other == key).unwrap();
         assert_eq!(Vec::from_iter(found.iter().map(first_equal)), [0, 0, 2, 3, 4, 4, 6]);
+    }
+
+    #[test]
+    fn numbers_of_few_binary_digits_keep_their_keys_in_fifteen_decimal_ones() {
+        let values = Vec::from_iter((0..999).map(|step| 1.0 + f64::from(step) / 2_f64.powi(32)));
+        let copy = values.iter().map(|value| format!("{value:.14e}").parse().unwrap()).collect();
+        assert_eq!(keys(&[copy]), keys(&[values]));
     }
 
     #[test]
