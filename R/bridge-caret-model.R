@@ -51,7 +51,7 @@ wrap_model <- function(spec) {
     grid = function(x, y, ...) {
       # caret prepares the data for the default grid only if there are several parameters.
       if (!is.null(spec$select) || nrow(spec$model$parameters) > 1) {
-        x <- learn_steps(grid_spec(spec), list(x = x, y = y))$x
+        x <- learn_steps(grid_spec(spec), x, y)$x
       }
       spec$model$grid(x = x, y = y, ...)
     },
@@ -141,17 +141,17 @@ grid_spec <- function(spec) {
 learn_once <- function(spec, data, last) {
   cache <- spec$cache %||% new.env()
   if (!identical(data, cache$rows)) {
-    cache$learned <- learn_steps(spec, data)
+    cache$learned <- learn_steps(spec, data$x, data$y, data$roles)
     cache$rows <- data
   }
   on.exit(if (last) rm(list = ls(cache), envir = cache))
   cache$learned
 }
 
-learn_steps <- function(spec, data) {
+learn_steps <- function(spec, x, y, roles = list()) {
   keeping_stream({
     set.seed(spec$seed)
-    learn_stages(spec, data)
+    learn_stages(spec, list(x = x, y = y, roles = roles))
   })
 }
 

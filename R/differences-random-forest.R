@@ -28,8 +28,8 @@
 #' * A regression node with a constant response is a leaf. No prediction changes.
 #' * Split points always separate their two values, even where a midpoint would round
 #'   or overflow.
-#' * `weights` may be zero, follow `subset`, and draw a warning when they keep rows
-#'   out of the out-of-bag error.
+#' * `weights` may be zero, and follow `subset`. A heavy row is withheld from some trees, so that it
+#'   too has an out-of-bag prediction: see [roles].
 #' * `sampsize` may exceed a stratum when drawing with replacement, and `strata`
 #'   works in regression.
 #'
@@ -49,6 +49,7 @@
 #'   large forest, and match levels by label. randomForest drops or misstates them.
 #' * [na.roughfix()] and [classCenter()] break ties by row order, not at random.
 #' * `do.trace` prints its table when the forest is grown. A progress bar covers the wait.
+#' * `classwt`, `cutoff`, `nPerm` and `corr.bias` draw a warning where they do not apply.
 #' * Asking for a measure that was not computed is an error, not an empty matrix.
 #'
 #' @section Surprises that are kept:
@@ -56,7 +57,7 @@
 #' * `nodesize` decides which nodes are split, so a leaf can be smaller. `minbucket` sets the
 #'   smallest leaf.
 #' * `classwt` does little for a rare class. `cutoff` and `sampsize` do more.
-#' * Impurity importance favours columns with many values. `debias = TRUE` and
+#' * Impurity importance favours columns with many values. `importance(type = 3)` and
 #'   [feature_importance()] give measures that do not.
 #' * `%IncMSE` is a rise in the mean squared error, and despite its name not a percentage.
 #' @name differences-randomForest

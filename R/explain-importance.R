@@ -17,7 +17,7 @@
 #' @section P-values:
 #' The p-value is that of a one-sided t test of the rows' changes in loss, or of their subjects'.
 #' Training rows also help to predict each other, and the variance is doubled to allow for that. For the AUC, the concordance or
-#' your own function, the test uses ten batches of rows. It asks whether the forest gains from the
+#' your own function, the test uses up to ten batches of rows. It asks whether the forest gains from the
 #' feature, which a feature that is only correlated with a useful one can also pass.
 #'
 #' @inheritParams shap_values

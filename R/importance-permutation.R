@@ -6,7 +6,8 @@ max_change_cells <- 2e7
 # Their predictions are judged together, up to this many numbers.
 max_judged_cells <- 1e5
 
-# A metric that is no mean over rows gets its standard error from this many parts of them.
+# A metric that is no mean over rows gets its standard error from up to this many parts of
+# them, with about as many rows each.
 error_batches <- 10
 
 # As permutation_importance(), for `sets` of the names of features. One that the model lacks is inert.
@@ -99,7 +100,8 @@ loss_parts <- function(metric, truth, roles) {
       as_loss(metric, rbind(metric$finish(weighted_mean(terms, weights)), terms))
     }))
   }
-  batches <- min(error_batches, length(unique(roles[["groups"]] %||% rows)))
+  batches <- min(error_batches, max(length(rows) %/% error_batches, 2))
+  batches <- min(batches, length(unique(roles[["groups"]] %||% rows)))
   batch <- if (batches > 1) stratified_folds(truth, batches, roles[["groups"]]) else 1
   parts <- c(list(rows), split(rows, batch))
   list(roles = list(), of = function(predicted, count) {

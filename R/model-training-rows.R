@@ -72,7 +72,7 @@ roles_of_rows <- function(forest, rows, positions, given = list()) {
   if (!is.null(known[["weights"]])) {
     known$weights[is.na(known$weights)] <- mean(training$roles$weights)
   }
-  stated <- read_roles(utils::modifyList(columns, given), table$rows, table)
+  stated <- read_roles(utils::modifyList(columns, Filter(Negate(is.null), given)), table$rows, table)
   utils::modifyList(Filter(Negate(anyNA), known), stated)
 }
 

@@ -28,6 +28,10 @@ upgrade_format_2.smelt_forest <- function(object) {
   has_quantiles <- !is.null(old[["leaves"]]) && supports(old$outcome, "keep_quantiles")
   times <- object[["oob.times"]]
   tested <- object[["test"]]
+  # Users may have removed these to save space.
+  has_totals <- function(fields) {
+    !is.null(fields[[if (is.null(old$outcome[["classes"]])) "predicted" else "votes"]])
+  }
   object$smelt <- new_state(
     old$schema, old$seen, old$outcome,
     settings = list(
@@ -46,11 +50,11 @@ upgrade_format_2.smelt_forest <- function(object) {
       labels = old$labels, y = y, keys = old[["key"]], roles = Filter(length, list(weights = weights)),
       omitted = object[["na.action"]]
     ),
-    held_out = if (!is.null(times)) c(
+    held_out = if (!is.null(times) && has_totals(object)) c(
       format_2_totals(object, old$totals[["oob"]], as.double(times), old$outcome),
       list(integrated_brier = object[["integrated_brier"]])
     ),
-    test = if (!is.null(old[["test"]]) && !is.null(tested)) list(
+    test = if (!is.null(old[["test"]]) && has_totals(tested)) list(
       labels = old$test$labels, y = old$test[["truth"]], keys = old$test$key,
       totals = format_2_totals(tested, old$totals$test, object$ntree * !is.na(tested$predicted), old$outcome)
     ),

@@ -72,7 +72,7 @@ check_some_left <- function(names) {
   if (length(names) == 0) {
     stop_data(c(
       "No feature is left for the model.",
-      i = "To keep the best ones however weak they are, give the selection a {.arg k}."
+      i = "To keep the best ones however weak they are, select by a score, with a {.arg k}."
     ), has_no_features = TRUE)
   }
   names

@@ -34,7 +34,7 @@ model_rules$row_independence <- list(
 )
 
 model_rules$row_recognition <- list(
-  says = "training rows are judged as such in any order, subset or copy",
+  says = "training rows are judged as such in any order, subset or copy", is_on_noise = TRUE,
   fault = function(case) {
     table <- rule_table(case, signal = 0)
     model <- fit_case(case, table)
@@ -48,7 +48,7 @@ model_rules$row_recognition <- list(
 )
 
 model_rules$outcome <- list(
-  says = "no figure is spoilt by the outcome",
+  says = "no figure is spoilt by the outcome", is_on_noise = TRUE,
   fault = function(case) {
     table <- rule_table(case, 120, signal = 0)
     table$x$g <- factor(sample(40, 120, TRUE))
@@ -58,7 +58,7 @@ model_rules$outcome <- list(
 )
 
 model_rules$groups <- list(
-  says = "groups reach every division of rows, and every test",
+  says = "groups reach every division of rows, and every test", is_on_noise = TRUE,
   fault = function(case) {
     table <- rule_table(case, 240, signal = 0, copies = 6)
     model <- fit_case(case, table, groups = table$subject)
@@ -141,13 +141,16 @@ model_rules$one_answer <- list(
 )
 
 model_rules$constraints <- list(
-  says = "a constraint holds from raw row to answer, or is refused",
+  says = "a constraint holds from raw row to answer, or is refused", is_on_noise = TRUE,
   fault = function(case) {
     if (case$kind == "survival") {
       return(NULL)
     }
     table <- rule_table(case, signal = 0)
-    model <- tryCatch(fit_case(case, table, monotone = rising(case$kind)), error = identity)
+    model <- tryCatch(
+      fit_case(case, table, monotone = rising(case$kind)),
+      smelt_error_argument = identity
+    )
     if (inherits(model, "error")) {
       return(faults(`it fails` = grepl("kept monotone in", conditionMessage(model))))
     }

@@ -132,10 +132,12 @@ test_rules <- function(cases) {
   for (name in names(model_rules)) {
     testthat::test_that(model_rules[[name]]$says, {
       needs("survival", "generics")
+      is_noise <- isTRUE(model_rules[[name]]$is_on_noise)
       for (case in Filter(function(case) !name %in% case$exceptions, cases)) {
         fault <- tryCatch(
           withr::with_seed(1, model_rules[[name]]$fault(case)),
-          error = function(error) conditionMessage(error)
+          # To keep nothing of noise is no fault.
+          error = function(error) if (!(is_noise && isTRUE(error$has_no_features))) conditionMessage(error)
         )
         testthat::expect(length(fault) == 0, paste0(case$label, ": ", toString(fault)))
       }
