@@ -78,7 +78,8 @@ check_misread <- function(table, columns = seq_along(table$names), used = column
   for (index in which(lengths(levels) >= many_levels)) {
     name <- table$names[factors[index]]
     report_misread(name, misread_value(levels[[index]]), is_error = FALSE)
-    if (all(matches(iso_pattern, utils::tail(levels[[index]], many_levels)))) {
+    dates <- levels[[index]][!are_blank(levels[[index]])]
+    if (matches(iso_pattern, dates[1]) && all(matches(iso_pattern, dates))) {
       warn_smelt(c(
         "Column {.field {name}} is a factor of dates, so each date counts as a label of its own.",
         i = "Convert it to dates, or give a recipe {.code strings_as_factors = FALSE}."

@@ -35,7 +35,7 @@ test_that("train() equals caret's for glm and glmnet, by formula and by x and y"
   for (model in c("glm", "glmnet")) {
     by_formula <- both_trains(train(
       diabetes ~ ., data,
-      method = model, preProc = steps, na.action = na.pass, weights = age, subset = pregnant < 12,
+      method = model, preProc = steps, na.action = na.pass, weights = age, subset = npreg < 12,
       trControl = control(classProbs = TRUE, preProcOptions = list(k = 3))
     ))
     expect_same_training(by_formula, data, type = "prob", na.action = na.pass)

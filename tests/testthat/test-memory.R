@@ -20,6 +20,7 @@ capping_lines <- function() {
     "    gsub('\\\\s+', ' ', conditionMessage(error))",
     "}",
     "capped <- function(bytes, calls, env = globalenv()) {",
+    "  force(env)",
     "  invisible(gc())",
     "  for (call in calls) {",
     "    found <- parallel::mccollect(parallel::mcparallel(outcome(bytes, call, env)))[[1]]",

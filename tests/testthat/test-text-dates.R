@@ -113,9 +113,9 @@ test_that("dates in other spellings are refused by name and value", {
     expect_smelt_error(smelt::preProcess(odd, "dateParts"), pattern, "data")
     expect_smelt_error(smelt::randomForest(y ~ ., odd), pattern, "data")
     expect_smelt_error(predict(forest, odd[1, ]), pattern, "data")
-    expect_s3_class(
-      seeded_forest(y ~ ., transform(odd, day = factor(day)), ntree = 2), "smelt_forest"
-    )
+    labelled <- transform(odd, day = factor(day))
+    forest_of_labels <- suppressWarnings(seeded_forest(y ~ ., labelled, ntree = 2), "smelt_warning")
+    expect_length(forest_of_labels$forest$xlevels$day, nlevels(labelled$day))
   }
   expect_smelt_error(predict(forest, transform(clean, day = "2024-01-01 10:00")), "day", "data")
   expect_smelt_error(
