@@ -3,7 +3,8 @@
 # Enough that a level is off by well under a point.
 quantile_calibration_rows <- 10000
 
-# Folds keep their rows' quantiles at these of the core's levels, which extend beyond 0 and 1.
+# Folds keep their rows' quantiles at these of the core's levels, which extend beyond 0 and 1, and
+# then the level of their own response.
 profile_levels <- c(-10, -1, -0.25, 0, 0.0025, 0.005, 1:99 / 100, 0.995, 0.9975, 1, 1.25, 2, 11)
 
 # The known `values` in order and, if they have weights, the `chances` that a new one lies below.
@@ -32,12 +33,14 @@ exchangeable_quantile <- function(sample, p) {
   below + (position %% 1) * (sorted[ceiling(position)] - below)
 }
 
-# A matrix of rows by the core's `levels`. Without any, the levels of the rows' own responses.
-core_quantiles <- function(forest, rows, levels, slope = forest$smelt$adjustment$quantiles$slope) {
+# A matrix of rows by the core's `levels`. Without any, the level of each row's own response, which
+# for a new row is its `truth`.
+core_quantiles <- function(forest, rows, levels, slope = forest$smelt$adjustment$quantiles$slope,
+                           truth = NULL) {
   # Out of bag, a row must not meet the other rows of its group.
   is_strict <- is.null(rows$frame) && forest$smelt$settings$is_grouped
   training <- list(
-    leaves = forest$smelt$leaves, responses = judged_response(forest), slope = slope,
+    leaves = forest$smelt$leaves, responses = judged_response(forest), slope = slope, truth = truth,
     weights = training_weights(forest), in_bag_only = if (is_strict) forest$smelt$out_of_bag
   )
   values <- run_core(rust_quantiles, rows, training, levels, task = "Predicting quantiles")
@@ -58,21 +61,9 @@ learn_quantiles <- function(forest) {
     levels <- core_quantiles(forest, rows, NULL, slope)
   } else {
     slope <- forest$smelt$adjustment$quantiles$slope
-    levels <- levels_in_profiles(take_rows(totals$profiles, judged), y[judged])
+    levels <- totals$profiles[judged, length(profile_levels) + 1]
   }
   list(slope = slope, levels = new_sample(c(levels), weights[judged]))
-}
-
-# The level at which each row's quantiles reach its `y`. Equal values count half.
-levels_in_profiles <- function(profiles, y) {
-  crossing <- function(below) {
-    cells <- cbind(seq_along(y), pmin(pmax(below, 1), ncol(profiles) - 1))
-    low <- profiles[cells]
-    high <- profiles[cells + rep(0:1, each = length(y))]
-    share <- ifelse(high > low, pmin(pmax((y - low) / (high - low), 0), 1), y >= high)
-    profile_levels[cells[, 2]] + share * diff(profile_levels)[cells[, 2]]
-  }
-  (crossing(rowSums(profiles < y)) + crossing(rowSums(profiles <= y))) / 2
 }
 
 quantiles_in_profiles <- function(profiles, levels) {

@@ -76,9 +76,12 @@ axe_call.smelt_pipeline <- axe_call.smelt_forest
 axe_fitted.smelt_forest <- function(x, verbose = FALSE, ...) {
   x <- open_object(x)
   whole <- open_model(x)
-  x <- with_forest(x, without_training_rows(check_forest(x), forest_kind(whole)$for_new_rows(whole)))
+  forest <- without_training_rows(check_forest(x), forest_kind(whole)$for_new_rows(whole))
+  # Without these, it would take its training rows for new ones.
+  forest$smelt$training$keys <- whole$smelt$training$keys
+  x <- with_forest(x, forest)
   if (is_pipeline(x)) {
-    x$smelt[c("held_out", "raw_keys", "job")] <- NULL
+    x$smelt[c("held_out", "job")] <- NULL
   }
   butchered(x)
 }

@@ -16,7 +16,7 @@ read_roles <- function(arguments, rows, table = NULL) {
       check_that(x %in% table$names, x, "a value for each row, or the name of a column", role)
       x <- original_columns(table, match(x, table$names))[[1]]
     }
-    role_readers[[role]](x, rows)
+    duplicate(role_readers[[role]](x, rows))
   }, given, names(given))
 }
 

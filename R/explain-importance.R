@@ -64,10 +64,17 @@ feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, gro
   structure(
     as_plain_frame(lapply(columns, `[`, order(-result$importance)), length(sets)),
     class = c("smelt_importance", "data.frame"), metric = metric$label,
-    rows = c(new = "on new rows", bags = "out of bag", folds = "in held-out folds")[[judged$source]],
+    rows = switch(judged$source,
+      new = "on new rows",
+      bags = if (anyNA(judged$positions)) "on new rows and out of bag" else "out of bag",
+      folds = "in held-out folds"
+    ),
     lacks_subjects = if (lacks_subjects) TRUE
   )
 }
+
+# So many new rows may equal a training row by chance. They are too few to make noise significant.
+chance_twins <- 3
 
 # The `rows` with their `truth`, `roles` and `positions` among the training rows, and the `source` of
 # predictions that have not seen them: "new", the trees' "bags", which give the `pass`, or "folds".
@@ -90,11 +97,11 @@ judged_rows <- function(forest, data, y, roles) {
     positions = positions, roles = roles_of_rows(forest, rows, positions, roles), source = "new"
   )
   is_own <- !is.na(positions)
-  if (!any(is_own)) {
+  if (sum(is_own) <= min(chance_twins, length(is_own) / 20)) {
     return(judged)
   }
   is_supervised <- isTRUE(forest$smelt$stages$is_supervised)
-  if (is_supervised && 2 * sum(is_own) >= length(forest$smelt$training$labels)) {
+  if (is_supervised && 2 * sum(is_own) >= length(forest$smelt$training$labels %||% positions)) {
     return(replace(judged, "source", "folds"))
   }
   # No bag is free of a stage that has used the response, and bags can't divide a row.

@@ -98,7 +98,7 @@ importance_settings <- function(outcome, args) {
   check_flag(args$debias, "debias")
   list(
     permutations = permutes * if (supports(outcome, "nPerm")) repeats else 1,
-    localImp = is_local, oob_impurity = outcome$type != "survival"
+    localImp = is_local, oob_impurity = TRUE
   )
 }
 

@@ -23,7 +23,7 @@ new_kind <- function(
   align = function(outcome, other) outcome, # the outcome that covers both
   recoding = function(outcome, pooled) NULL, # how leaves change under the pooled outcome
   convert = function(totals, from, to) totals, # the totals under another outcome
-  profiles = function(fold, pass, outcome) NULL, # what a row predicts beyond its totals, on a grid
+  profiles = function(fold, pass, outcome, truth) NULL, # what a fold predicts beyond the totals
   for_new_rows = function(forest) list(), # what predictions still need of the held-out totals
   keeps_leaves = FALSE, # whether each training row's leaves are always stored
   plot = NULL # (forest, ...): replaces the plot of the curves

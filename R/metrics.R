@@ -152,7 +152,7 @@ weighted_places <- function(weights) {
 }
 
 custom_metric <- function(metric, y, arg) {
-  takes_weights <- "weights" %in% names(formals(metric))
+  takes_weights <- takes_role(metric, "weights")
   value <- function(truth, predicted, weights) {
     if (is.factor(truth)) {
       colnames(predicted) <- levels(truth)

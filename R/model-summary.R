@@ -16,7 +16,8 @@
 #'   predictions. All rows of `newdata` count as new. Without either, the result has the response.
 #' @param ... Must be empty.
 #' @returns
-#' * `summary()` gives a short report, with the `metrics` and the leading `features`.
+#' * `summary()` gives a short report, with the `metrics` and the leading `features`. That of a
+#'   pipeline starts with its stages, and is printed at once.
 #' * `glance()` gives a tibble of one row, with the settings and the [metrics].
 #' * `augment()` gives the rows as a tibble, followed by `.pred` and for the training rows `.resid`,
 #'   or by `.pred_class` and each class's probability.
@@ -38,7 +39,7 @@ summary.smelt_forest <- function(object, ...) {
     report$measure <- importance$label
     report$features <- features[order(-importance$table$importance), , drop = FALSE]
   }
-  report
+  if (is_pipeline(object)) print(report) else report
 }
 
 #' @export

@@ -8,7 +8,7 @@ training_positions <- function(forest, rows, truth = NULL) {
     return(NULL)
   }
   positions <- match_rows(keys$given, keys$training)
-  if (is.null(truth) || anyDuplicated(keys$training) == 0) {
+  if (is.null(truth) || is.null(forest$smelt$training$y) || anyDuplicated(keys$training) == 0) {
     return(positions)
   }
   with_response <- function(own, y) {

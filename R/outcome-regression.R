@@ -57,8 +57,11 @@ regression_kind <- new_kind(
     spread <- root_mean_square(y - weighted_mean(forest$smelt$training$y, weights), weights)
     c(r_squared = 1 - (root_mean_square(forest_scores_of(forest) - y, weights) / spread)^2)
   },
-  profiles = function(fold, pass, outcome) {
-    if (!is.null(fold$smelt$leaves)) core_quantiles(fold, pass, profile_levels)
+  profiles = function(fold, pass, outcome, truth) {
+    if (!is.null(fold$smelt$leaves)) {
+      own <- core_quantiles(fold, pass, NULL, truth = truth)
+      cbind(core_quantiles(fold, pass, profile_levels), own)
+    }
   },
   for_new_rows = function(forest) {
     if (!is.null(forest$smelt$held_out)) list(interval = interval_model(forest))

@@ -62,7 +62,9 @@ survival_kind <- new_kind(
     forest
   },
   figures = function(forest) unlist(forest$smelt$held_out["integrated_brier"]),
-  profiles = function(fold, pass, outcome) cumulative_hazards(fold, pass, profile_times(outcome)),
+  profiles = function(fold, pass, outcome, truth) {
+    cumulative_hazards(fold, pass, profile_times(outcome))
+  },
   keeps_leaves = TRUE,
   plot = function(...) plot_survival(...)
 )

@@ -60,7 +60,7 @@ cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
     result <- list(scores = kind$scores(totals, list(smelt = list(outcome = outcome))))
     c(result, if (is_supervised) list(
       squares = totals[["squares"]], curve = totals[["curve"]],
-      profiles = kind$profiles(fold, pass, outcome),
+      profiles = kind$profiles(fold, pass, outcome, truth),
       importance = feature_permutations(fold, pass, truth, as_metric(NULL, y), as.list(features), roles)
     ))
   })

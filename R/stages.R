@@ -85,8 +85,7 @@ run_selector <- function(select, data) {
   if (any(data$roles[["weights"]] == 0)) {
     data <- data_rows(data, data$roles$weights > 0)
   }
-  roles <- data$roles[names(data$roles) %in% names(formals(select))]
-  selection <- do.call(function(...) select(data$x, data$y, ...), roles)
+  selection <- call_with_roles(select, data$x, data$y, data$roles)
   ok <- is_selection(selection) || is.character(selection)
   check_that(ok, selection, "a selection or column names", "select()")
 }

@@ -45,3 +45,9 @@ without_call <- function(forest) {
   forest$call <- NULL
   forest
 }
+
+# A pipeline prints its summary.
+reported <- function(model) {
+  utils::capture.output(report <- summary(model))
+  report
+}

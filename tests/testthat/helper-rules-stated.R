@@ -122,7 +122,7 @@ model_rules$one_answer <- list(
   fault = function(case) {
     table <- rule_table(case)
     model <- fit_case(case, table)
-    report <- summary(model)
+    report <- reported(model)
     tidied <- generics::tidy(model)
     fitted <- stats::fitted(model)
     weights <- smelt:::training_weights(smelt:::open_model(model)) %||% rep(1, 90)

@@ -123,7 +123,7 @@ case_scores <- function(model, x) {
 
 # How much of the way from chance to perfect a model says that it is.
 reported_skill <- function(model) {
-  metrics <- as.list(summary(model)$metrics)
+  metrics <- as.list(reported(model)$metrics)
   metrics$r_squared %||% (2 * (metrics$auc %||% metrics$concordance) - 1)
 }
 

@@ -5,6 +5,8 @@ test_that("vip reads a forest as it reads randomForest's", {
   needs("vip")
   forest <- seeded_forest(Species ~ ., two_species, importance = TRUE)
   found <- getExportedValue("vip", "vi")(forest, sort = FALSE)
+  expect_close(found$Importance, smelt::importance(forest, 3))
+  found <- getExportedValue("vip", "vi")(forest, type = 1, sort = FALSE)
   expect_close(found$Importance, smelt::importance(forest, 1))
 })
 

@@ -20,7 +20,6 @@ test_that("a measure that was not computed is an error", {
   forest <- seeded_forest(Species ~ ., iris, ntree = 5)
   expect_identical(colnames(smelt::importance(forest)), "MeanDecreaseGini")
   expect_smelt_error(smelt::importance(forest, type = 1), "importance = TRUE")
-  expect_smelt_error(smelt::importance(forest, type = 3), "debias")
   expect_smelt_error(smelt::importance(forest, type = 1, class = "rose"), "class")
 })
 

@@ -34,7 +34,7 @@ test_that("types, cutoffs and out-of-bag results are as in randomForest", {
 
 test_that("before calibration, quantiles follow Meinshausen's weights", {
   forest <- seeded_forest(mpg ~ ., mtcars, ntree = 30, keep_quantiles = TRUE, keep.inbag = TRUE)
-  forest$smelt[c("quantile_levels", "quantile_slope")] <- list(NULL, 0)
+  forest$smelt$adjustment$quantiles <- list(slope = 0, levels = smelt:::new_sample(numeric()))
   forest <- smelt:::add_checksum(forest)
   leaves <- attr(predict(forest, mtcars, nodes = TRUE), "nodes")
   probabilities <- c(0, 0.13, 0.52, 0.87, 1)

@@ -20,7 +20,7 @@ test_that("a pipeline without stages equals its forest", {
   needs("generics", "survival", "caret", "butcher")
   withr::local_pdf(NULL)
   calls <- alist(
-    predict(model), predict(model, x), summary(model)[c("metrics", "features")],
+    predict(model), predict(model, x), reported(model)[c("metrics", "features")],
     generics::tidy(model), generics::glance(model), generics::augment(model, x),
     generics::augment(model), plot(model), caret::varImp(model), caret::predictors(model),
     smelt::importance(model), smelt::varImpPlot(model), smelt::getTree(model), smelt::varUsed(model),
@@ -60,7 +60,7 @@ test_that("after selection, everything comes from the folds, and holds on new ro
   expect_close(coverage(predict(pipeline, type = "quantile", quantiles = c(0.1, 0.9)), train$y), 0.8, 0.02)
   expect_close(sqrt(mean(residuals(pipeline)^2)), pipeline$performance$mean[1])
   expect_identical(predict(butcher::butcher(pipeline), new, "interval", level = 0.8), intervals)
-  expect_identical(summary(pipeline)$features$feature[1], "X1")
+  expect_identical(reported(pipeline)$features$feature[1], "X1")
   expect_identical(dim(plot(pipeline)), c(60L, 1L))
 
   found <- smelt::feature_importance(pipeline, train[200:2, ], repeats = 1)
@@ -77,7 +77,7 @@ test_that("after selection, everything comes from the folds, and holds on new ro
   lung <- survival::veteran
   survivor <- staged(survival::Surv(time, status) ~ ., lung, preProcess = "targetEncode")
   forest <- seeded_forest(survival::Surv(time, status) ~ ., lung, ntree = 60)
-  expect_close(summary(survivor)$metrics, summary(forest)$metrics, 0.04)
+  expect_close(reported(survivor)$metrics, summary(forest)$metrics, 0.04)
   curves <- lapply(list(survivor, forest), predict, type = "survival", times = c(0, 50, 200))
   expect_close(colMeans(curves[[1]]), colMeans(curves[[2]]), 0.04)
   expect_gt(cor(predict(survivor, type = "time"), predict(forest, type = "time"), "complete"), 0.7)
@@ -114,8 +114,8 @@ test_that("stages do not trip over each other", {
   data$shop <- c("once", sample(letters[1:3], 299, TRUE))
   data$y <- sin(2 * pi * (data$row %% 24) / 24) + rnorm(300, sd = 0.2)
   dated <- staged(y ~ ., data, TRUE, c("dateParts", "oneHot"), folds = 3, mtry = 5)
-  expect_gt(summary(dated)$metrics[["r_squared"]], 0.7)
-  expect_identical(summary(dated)$features$feature[1], "at")
+  expect_gt(reported(dated)$metrics[["r_squared"]], 0.7)
+  expect_identical(reported(dated)$features$feature[1], "at")
   expect_s3_class(staged(y ~ ., cbind(data, k = 1), TRUE, list(scale = c("k", "z"))), "smelt_pipeline")
 
   chosen <- staged(mpg ~ . + log(hp), mtcars, preProcess = "center", select = function(x, y) "wt", monotone = c(qsec = 1))

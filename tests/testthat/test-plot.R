@@ -34,9 +34,10 @@ test_that("the heat map marks each dropped column on both axes", {
 test_that("scores and importances carry their intervals", {
   interval <- drawn(smelt::score_features(mpg ~ wt, mtcars))[[2]]
   expect_close(interval[c("xend", "x")], -cor.test(mtcars$mpg, mtcars$wt)$conf.int)
-  forest <- seeded_forest(mpg ~ ., mtcars, importance = TRUE)
-  bars <- drawn(forest)[[2]]
-  expect_close(bars$xend - bars$x, 2 * qnorm(0.975) * forest$importanceSD)
+  pipeline <- withr::with_seed(1, smelt::fit_pipeline(mpg ~ ., mtcars, select = list(k = 3)))
+  bars <- drawn(pipeline)[[2]]
+  errors <- reported(pipeline)$features$std_error
+  expect_close(sort(bars$xend - bars$x), 2 * qnorm(0.975) * sort(errors))
   scores <- withr::with_seed(1, smelt::score_features(mpg ~ ., mtcars, "forest_permutation"))
   expect_close(drawn(scores)[[2]]$x, scores$score - qnorm(0.975) * attr(scores, "std_error"))
 })
