@@ -4,8 +4,10 @@
 #' and `step_smelt_select()` drop those that [screen_features()] or [select_features()] do not
 #' keep. `tidy()` on a trained step gives the [tidy()][tidy.smelt_preprocess] table of its result.
 #'
-#' Frequency weights count a row that many times. A step that uses the outcome refuses them.
-#' Importance weights are left to the model, as they are in recipes' own unsupervised steps.
+#' A step takes the recipe's case weights as its `weights`. If it does not use the outcome,
+#' frequency weights count a row exactly that many times. The outcome is never changed. Under
+#' `"targetEncode"`, `prep()` encodes each training row without its own outcome, and `bake()` knows
+#' such a row again by all its predictors.
 #'
 #' @section Tuning:
 #' `num_comp`, `threshold`, `neighbors`, `degree` and `num_terms` can be `tune()`, and have
@@ -92,19 +94,30 @@ prep_step <- function(x, training, info = NULL, ...) {
   }
   outcome <- x$outcome %||% info$variable[info$role %in% "outcome"]
   y <- if (length(outcome) == 1) training[[outcome]]
-  data <- by_frequency(training[x$columns], recipes::get_case_weights(info, training), x)
-  if (nrow(data) != nrow(training)) {
-    y <- NULL
-  }
+  data <- weighted_step_rows(x, training[x$columns], y, recipes::get_case_weights(info, training))
   learn <- switch(step_kind(x),
-    preprocess = function(...) preProcess(data, outcome = y, ...),
-    screen = function(...) screen_features(data, ...),
+    preprocess = function(...) {
+      predictors <- union(x$columns, info$variable[info$role %in% "predictor"])
+      is_readable <- is_survival(y) || column_kind(standard_column(y)) != "other"
+      preProcess(
+        data$x[setdiff(x$columns, if (length(outcome) > 1 || !is_readable) outcome)], ...,
+        outcome = if (is_readable) data$y else FALSE, .with_folds = TRUE,
+        .keyed = if (uses_outcome(x)) training[predictors]
+      )
+    },
+    screen = function(...) screen_features(data$x, ...),
     select = function(...) {
       check_that(!is.null(y), x$outcome, "the name of one column", "outcome")
-      select_features(data, y, x$method, k = x$num_terms, threshold = x$threshold, ...)
+      select_features(data$x, y, x$method, k = x$num_terms, threshold = x$threshold, ...)
     }
   )
-  x$result <- do.call(learn, c(step_arguments(x), x$options))
+  weights <- if (is.null(x$options[["weights"]])) data[names(data) == "weights"]
+  result <- do.call(learn, c(step_arguments(x), weights, x$options))
+  x$result <- if (is_selection(result)) result else result$fit
+  if (step_kind(x) == "preprocess") {
+    # recipes bakes the training rows next, as it would any others. That call empties this.
+    x$pending <- new_environment(list(rows = training[x$columns], folds = result$folds))
+  }
   x
 }
 
@@ -128,18 +141,22 @@ step_arguments <- function(step) {
   arguments
 }
 
-by_frequency <- function(data, weights, step) {
-  if (!inherits(weights, "hardhat_frequency_weights")) {
-    return(data)
+uses_outcome <- function(step) {
+  step_kind(step) == "select" || any(method_names(step[["method"]]) %in% methods_with("supervised"))
+}
+
+# The `x`, `y` and any `weights` that a step learns from.
+weighted_step_rows <- function(step, x, y, weights) {
+  if (is.null(weights)) {
+    return(list(x = x, y = y))
   }
-  uses_outcome <- step_kind(step) == "select" ||
-    any(method_names(step[["method"]]) %in% c("conditionalX", methods_with("supervised")))
-  if (uses_outcome) {
-    stop_argument("A step that uses the outcome takes no frequency weights.")
+  counts <- replace(as.double(unclass(weights)), is.na(weights), 0)
+  if (!inherits(weights, "hardhat_frequency_weights") || uses_outcome(step)) {
+    return(list(x = x, y = y, weights = counts))
   }
-  counts <- replace(as.integer(weights), is.na(weights), 0L)
-  check_size(sum(as.double(counts)) * length(data), "The rows, repeated by their frequencies,")
-  data[rep(seq_along(counts), counts), ]
+  check_size(sum(counts) * length(x), "The rows, repeated by their frequencies,")
+  rows <- rep(seq_along(counts), counts)
+  list(x = x[rows, ], y = take_rows(y, rows))
 }
 
 #' @rawNamespace S3method(recipes::bake, step_smelt_preprocess, bake_step)
@@ -153,7 +170,13 @@ bake_step <- function(object, new_data, ...) {
   if (is_selection(result)) {
     return(new_data[!names(new_data) %in% setdiff(object$columns, result$selected)])
   }
-  predict(result, new_data)
+  pending <- object[["pending"]]
+  if (length(pending) == 0) {
+    return(predict(result, new_data))
+  }
+  on.exit(env_unbind(pending, c("rows", "folds")))
+  is_training <- identical(new_data[object$columns], pending$rows)
+  transform_batch(result, new_data, is_training, if (is_training) pending$folds)
 }
 
 #' @rawNamespace S3method(print, step_smelt_preprocess, print_smelt_step)

@@ -1,18 +1,27 @@
 # The statistics of single columns, all found in one pass.
 
-planned_in_core <- c(
-  "invHyperbolicSine", "BoxCox", "YeoJohnson", "expoTrans", "median", "quartiles"
-)
-
-# Each column's count, extremes, mean and standard deviation. `plan` has, for any of
-# `planned_in_core`, a flag for each column. The statistics are those after its transformations.
-column_statistics <- function(frame, plan = list(), settings = power_settings()) {
-  plan[setdiff(planned_in_core, names(plan))] <- list(logical(length(frame$columns)))
+# Each column's count, extremes, mean and standard deviation. `plan` has a flag for each column under
+# any of "median", "quartiles" and the methods that are powers. The statistics are those after these
+# powers, whose estimates come under their names. `weights` are for rows in memory.
+column_statistics <- function(frame, plan = list(), settings = power_settings(), weights = NULL) {
+  none <- logical(length(frame$columns))
+  kinds <- stated("power")[names(stated("power")) %in% names(plan)]
+  plan <- list(
+    powers = lapply(set_names(names(kinds)), function(name) {
+      list(kind = kinds[[name]], wanted = plan[[name]])
+    }),
+    median = plan[["median"]] %||% none, quartiles = plan[["quartiles"]] %||% none,
+    weights = if (!is.null(weights)) {
+      copies <- tabulate(repeated_rows(weights, length(none)), length(weights))
+      list(weights = weights, copies = as.double(copies))
+    }
+  )
   found <- if (is_streamed(frame)) {
-    streamed_statistics(frame, do.call(cbind, plan[planned_in_core]), settings)
+    streamed_statistics(frame, plan, settings)
   } else {
     run_core(rust_fit_columns, frame, plan, settings, task = "Fitting columns")
   }
+  found[names(kinds)] <- found$powers
   # Values such as 0.3 and 0.1 + 0.2 differ only by rounding. Whole numbers are exact.
   spread <- found$max - found$min
   close <- which(spread > 0 & spread / pmax(found$max, -found$min) <= 2 * .Machine$double.eps)

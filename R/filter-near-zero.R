@@ -32,7 +32,7 @@ nearZeroVar <- function(x, freqCut = 95 / 5, uniqueCut = 10, saveMetrics = FALSE
   table <- as_any_table(x, in_memory = as_columns_table)
   frame <- if (is_streamed(table)) {
     columns <- seq_along(table$names)
-    surveyed <- survey_table(table, which(table$kinds == "number"), counted = columns)
+    surveyed <- first_pass(table, which(table$kinds == "number"), counted = columns)
     as_frame(with_distinct_keys(surveyed, columns))
   } else {
     countable_frame(table)

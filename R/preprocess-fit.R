@@ -1,8 +1,34 @@
 # Learning the steps, each from the output of those before it.
 
+# The `fit`, and the `folds` in which any step cross-fits the rows in memory.
+learn_preprocess <- function(table, method, settings, options) {
+  rows <- table$rows
+  counted <- counted_rows(seq_len(rows), options$roles[["weights"]])
+  if (length(counted) < rows) {
+    table <- table_on_rows(table, counted)
+    options$keyed <- take_rows(options[["keyed"]], counted)
+  }
+  if (length(options$roles) > 0) {
+    options <- options_on_rows(options, counted)
+  }
+  plan <- withhold_roles(requested_methods(method, table), is.list(method), options)
+  table <- with_method_dates(table, plan, is.list(method))
+  plan <- plan_methods(plan, is.list(method), table, options)
+  object <- c(settings, list(
+    method = plan$method, wildcards = plan$wildcards, n_rows = table$rows, steps = list(),
+    notes = list(column = character(), method = character(), reason = character()),
+    format_version = format_version
+  ))
+  learned <- fit_preprocess(object, table, c(options, plan$choices))
+  if (!is.null(learned$folds) && length(counted) < rows) {
+    learned$folds <- replace(rep(no_fold, rows), counted, learned$folds)
+  }
+  learned
+}
+
 fit_preprocess <- function(object, table, options) {
   if (is_streamed(table)) {
-    table <- survey_for_methods(table, object$method, options)
+    table <- first_pass_for_methods(table, object$method, options)
     object$n_rows <- table$rows
   }
   used <- which(table$names %in% worked_columns(object$method))
@@ -21,21 +47,24 @@ fit_preprocess <- function(object, table, options) {
   }
   object$schema <- new_schema(table, positions_in(read(planned), table$names))
   inputs <- read(Filter(runs_in_core, planned))
-  lazy <- new_lazy_frame(table, object$schema, object$schema$positions, inputs, is_training = TRUE)
-  options$plan <- object$method
+  lazy <- new_lazy_frame(table, object$schema, object$schema$positions, inputs)
+  options[c("plan", "table")] <- list(object$method, table)
+  folds <- NULL
   for (name in planned) {
     options$predictors <- predictors[[name]]
     lazy <- ready_to_fit(lazy, name, options)
     step <- fit_step(lazy, name, object, options)
+    folds <- step[["folds"]] %||% folds
     object <- add_step(object, step)
     later <- planned[-seq_len(match(name, planned))]
-    lazy <- after_fit(lazy, step, unite(object$method[later]))
+    if (is_learned_from(step, lazy, unite(object$method[later]))) {
+      lazy <- track_statistics(advance(lazy, step), step)
+    }
   }
 
   object$method <- drop_empty_methods(object$method, object$wildcards)
   object$dim <- c(lazy$complete %||% table$rows, length(unite(object$method)))
-  object$fingerprint <- training_fingerprint(object$steps, table)
-  object
+  list(fit = new_preprocess(object), folds = folds)
 }
 
 planned_methods <- function(object) {
@@ -53,7 +82,7 @@ fit_filters <- function(object, table, options) {
   object <- add_notes(object, "remove", new_notes(requested, "as requested"))
   for (name in intersect(methods_in_role("filter"), names(object$method))) {
     columns <- setdiff(object$method[[name]], object$method[["remove"]])
-    notes <- if (length(columns) > 0) method_table[[name]]$fit(table, columns, options)
+    notes <- if (length(columns) > 0) fit_by_weight(name, table, columns, options, table_on_rows)
     object <- add_notes(object, name, notes)
     object$method[[name]] <- NULL
     object$method$remove <- c(object$method[["remove"]], notes$column, character())
@@ -91,7 +120,8 @@ measure_columns <- function(lazy, name, options) {
   plan <- options$plan[intersect(remaining, names(options$plan))]
   wanted <- list()
   for (method in names(plan)) {
-    for (statistic in c(stated("statistic")[[method]], intersect(method, names(stated("power"))))) {
+    is_power <- !is.null(stated("power")[[method]])
+    for (statistic in c(stated("statistic")[[method]], method[is_power])) {
       wanted[[statistic]] <- lazy$inputs %in% plan[[method]] | wanted[[statistic]] %||% FALSE
     }
   }
@@ -99,7 +129,8 @@ measure_columns <- function(lazy, name, options) {
   if (!is_first) {
     lazy <- materialise(lazy)
   }
-  found <- column_statistics(lazy$frame, wanted, power_settings(options$numUnique, options$fudge))
+  settings <- power_settings(options$numUnique, options$fudge)
+  found <- column_statistics(lazy$frame, wanted, settings, options$roles[["weights"]])
   if (is_first) {
     check_learnable(plan, lazy$inputs, found, lazy$frame$rows, options$na.remove)
     is_incomplete <- found$count < lazy$frame$rows & lazy$inputs %in% unite(plan)
@@ -149,7 +180,7 @@ fit_step <- function(lazy, name, object, options) {
     step$components <- wildcards_of(object, name)
   }
   if (!is.null(method[["fit"]])) {
-    learned <- method$fit(lazy, step$columns, options)
+    learned <- fit_by_weight(name, lazy, step$columns, options, lazy_on_rows)
     step[names(learned)] <- learned
   }
   if (step_role(step) == "extractor") {
@@ -173,7 +204,7 @@ wildcards_of <- function(object, name) {
 
 add_step <- function(object, step) {
   object <- add_notes(object, step$method, step[["notes"]])
-  step$notes <- NULL
+  step[c("notes", "folds")] <- NULL
   object$method[[step$method]] <- step$columns
   if (length(c(step$columns, step[["components"]])) > 0) {
     object$steps[[step$method]] <- step
@@ -181,16 +212,23 @@ add_step <- function(object, step) {
   object
 }
 
-# Applies a step to the training rows, if the columns that are `needed` later depend on it.
-after_fit <- function(lazy, step, needed) {
-  method <- method_table[[step$method]]
-  is_idle <- !runs_in_core(step$method) && !is.null(lazy$frame) && !any(step$columns %in% needed)
-  is_last <- method$role == "extractor" || has_trait(step$method, "takes_components")
-  is_unused <- length(needed) == 0 && !has_trait(step$method, "can_fail")
-  if (is_unused || length(step$columns) == 0 || is_idle || is_last) {
-    return(lazy)
+# Whether a step must be applied to the training rows, of which later ones take the columns `needed`.
+is_learned_from <- function(step, lazy, needed) {
+  gives_result <- method_table[[step$method]]$role == "extractor" ||
+    has_trait(step$method, "takes_components")
+  if (gives_result || length(step$columns) == 0) {
+    return(FALSE)
   }
-  lazy <- advance(lazy, step)
+  # Once the core has its frame, other steps can't change what it reads.
+  if (!runs_in_core(step$method) && !is.null(lazy$frame)) {
+    return(any(step$columns %in% needed))
+  }
+  length(needed) > 0 || has_trait(step$method, "can_fail")
+}
+
+# Notes what a `step` has done, so that later ones can do without a pass over the rows.
+track_statistics <- function(lazy, step) {
+  method <- method_table[[step$method]]
   if (!is.null(method[["relabel"]])) {
     lazy$relabellings[[step$method]] <- step
   }

@@ -1,20 +1,40 @@
 # Rows on their way through the steps, in learning and in prediction alike. Steps of the core are
 # only collected, so that it can run them all in one pass.
 #
-# A lazy frame has the `table`, and the positions `found` there of its `schema`'s columns. The core reads
-# the `frame` of the columns `inputs`, followed by any `passthrough`, and is yet to run the steps in
-# `core`. New columns are in its `slots`, or else in `added`, both by method.
-new_lazy_frame <- function(table, schema, found, inputs, passthrough = NULL, is_training = FALSE) {
+# A lazy frame has the `table`, and the positions `found` there of its `schema`'s columns. The core
+# reads the `frame` of the columns `inputs`, followed by any `passthrough` columns, and is yet to run
+# the steps in `core`. New columns are in its `slots`, or else in `added`, both by method. `training`
+# says which rows it was learned from, as row_folds() takes that.
+new_lazy_frame <- function(table, schema, found, inputs, passthrough = NULL,
+                           training = list(is_training = FALSE)) {
   lazy <- list(
     table = table, schema = schema, found = found,
     inputs = inputs, passthrough = passthrough, frame = NULL, core = list(),
     width = length(inputs) + length(passthrough), slots = list(), added = list(),
-    replaced = character(), is_training = is_training
+    replaced = character(), training = training
   )
-  if (is_streamed(table)) lazy else in_training_units(lazy)
+  if (is_streamed(table)) lazy else in_training_units(with_typed_missing(lazy))
 }
 
-# A column that had to be read as dates, or in another zone, also leaves the lazy frame that way.
+# A bare NA is logical, but an imputer must fill it as it would a factor or a duration.
+with_typed_missing <- function(lazy) {
+  is_typed <- lazy$schema$kinds %in% c("factor", "ordered", "duration")
+  for (index in which(is_typed & lazy$table$kinds[lazy$found] == "logical")) {
+    column <- schema_column(lazy$schema, index)
+    x <- table_column(lazy$table, lazy$found[index])
+    if (all(is.na(x))) {
+      typed <- if (column$kind == "duration") {
+        .difftime(as.double(x), column$levels)
+      } else {
+        factor(x, column$levels, ordered = column$kind == "ordered", exclude = NULL)
+      }
+      lazy$table <- replace_columns(lazy$table, lazy$found[index], list(typed))
+    }
+  }
+  lazy
+}
+
+# A column that had to be read as dates, or in another zone, also stays that way.
 in_training_units <- function(lazy) {
   table <- lazy$table
   is_dated <- lazy$schema$kinds %in% calendar_kinds
@@ -121,4 +141,11 @@ learn_in_core <- function(lazy, columns, settings, task) {
     rust_learn, lazy$frame, lazy$core, lazy_slots(lazy, columns), settings,
     task = task, columns = columns
   )
+}
+
+# The lazy frame on some of its `rows`.
+lazy_on_rows <- function(lazy, rows) {
+  lazy$table <- table_on_rows(lazy$table, rows)
+  lazy$frame <- if (!is.null(lazy$frame)) table_on_rows(lazy$frame, rows)
+  lazy
 }

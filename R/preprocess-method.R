@@ -72,6 +72,9 @@ method_traits <- c(
   "takes_components", # A wildcard can hand it components.
   "takes_infinite", # It can learn from infinite values.
   "needs_complete", # Missing values are an error unless `na.remove` is on.
+  "repeats_rows", # It learns from rows that are repeated in proportion to their weights.
+  "thins_rows", # Copies would mislead it, so it learns from a sample that the weights draw.
+  "describes_input", # A power whose estimates come with a summary of what it was given.
   "can_fail", # It is tried on the training rows, even if no later step needs them.
   "reshapes", # It changes the columns' statistics, which are then found again.
   "reads_rows", # It reads the rows many times, so the steps before it are carried out first.

@@ -1,8 +1,8 @@
 #' Apply learned preprocessing
 #'
 #' Columns are matched by name and levels by label, so `newdata` may order them
-#' differently and hold others. Each row's result is independent of the rest, except
-#' that `"targetEncode"` recognises the whole training table: see [fit_transform()].
+#' differently and hold others. Each row's result is independent of the rest. Under
+#' `"targetEncode"`, a training row is encoded without its own outcome: see [preProcess()].
 #'
 #' @param object The result of [preProcess()].
 #' @param newdata A data frame, a matrix, a sparse `Matrix`, an Arrow Dataset or a
@@ -32,29 +32,32 @@ predict.smelt_preprocess <- function(object, newdata, ..., path = NULL, overwrit
   if (missing(newdata)) {
     stop_argument("{.arg newdata} is missing: the object keeps no training data.", arg = "newdata")
   }
-  transform_rows(object, newdata, path, overwrite)
+  fingerprint <- .subset2(object, "fingerprint")
+  is_training <- if (!is.null(fingerprint)) is_training_table(fingerprint, as_any_table(newdata))
+  transform_rows(object, newdata, path, overwrite, is_training)
 }
 
-transform_rows <- function(object, newdata, path, overwrite, is_training = NULL) {
+transform_rows <- function(object, newdata, path, overwrite, is_training, folds = NULL) {
   if (is_source(newdata)) {
     return(preprocess_source(object, newdata, path, overwrite, is_training))
   }
   check_no_path(path)
-  transform_batch(object, newdata, is_training)
+  transform_batch(object, newdata, is_training, folds)
 }
 
-# A batch of a source says by its attribute `smelt_offset` how many rows came before it.
-transform_batch <- function(object, newdata, is_training = FALSE) {
+# Every row is new, unless `is_training` and `folds` say otherwise: see row_folds(). A batch of a
+# source says by its attribute `smelt_offset` how many rows came before it.
+transform_batch <- function(object, newdata, is_training = FALSE, folds = NULL) {
   object <- unclass(object)
   table <- as_table(newdata)
   table$offset <- attr(newdata, "smelt_offset")
   found <- locate_columns(table, object$schema)
   kept <- kept_columns(object, table, found)
-  is_training <- is_training %||% is_training_table(object[["fingerprint"]], table)
   inputs <- object$layout$inputs
-  if (table$layout == "list") {
+  training <- list(table = table, is_training = is_training, folds = folds)
+  if (table$layout == "list" || any(names(object$steps) %in% methods_with("takes_codes"))) {
     check_kinds(table, object$schema, found)
-    lazy <- new_lazy_frame(table, object$schema, found, inputs, is_training = is_training)
+    lazy <- new_lazy_frame(table, object$schema, found, inputs, training = training)
     return(predict_columns(object, newdata, apply_steps_to(lazy, object$steps), kept))
   }
   if (!all(object$schema$kinds %in% c("number", "logical"))) {

@@ -67,3 +67,52 @@ withhold_roles <- function(plan, is_listed, options) {
   }
   plan
 }
+
+# The `options` for some of the rows.
+options_on_rows <- function(options, rows, roles = role_rows(options$roles, rows)) {
+  options[c("outcome", "roles")] <- list(options$outcome[rows], effective_roles(roles))
+  options
+}
+
+# Weights reach a method through the shared pass over the columns, or as `options$roles`, or else
+# here: it learns from rows that stand for them. `on_rows(data, rows)` takes those.
+fit_by_weight <- function(name, data, columns, options, on_rows) {
+  weights <- options$roles[["weights"]]
+  rows <- if (is.null(weights)) {
+    NULL
+  } else if (has_trait(name, "repeats_rows")) {
+    repeated_rows(weights, max(length(columns), 1))
+  } else if (has_trait(name, "thins_rows")) {
+    systematic_rows(as_row_counts(weights))
+  }
+  if (!is.null(rows)) {
+    data <- on_rows(data, rows)
+    options <- options_on_rows(options, rows, roles = list())
+  }
+  method_table[[name]]$fit(data, columns, options)
+}
+
+# Weights in units of rows, so that they add up to the effective number of those.
+as_row_counts <- function(weights) {
+  if (!is.null(weights)) weights * effective_rows(weights) / sum(weights)
+}
+
+# Some `rows` of a table, or of a frame.
+table_on_rows <- function(table, rows) {
+  column_rows <- function(x) {
+    # A frame's codes have levels, but no class that would keep them.
+    if (is.object(x) || is.null(levels(x))) take_rows(x, rows) else `levels<-`(x[rows], levels(x))
+  }
+  data <- table$data
+  table$data <- switch(table$layout,
+    list = lapply(data, column_rows),
+    matrix = take_rows(data, rows),
+    sparse = {
+      dims <- c(table$rows, length(data[[1]]) - 1)
+      x <- Matrix::sparseMatrix(data[[2]], p = data[[1]], x = data[[3]], dims = dims, index1 = FALSE)
+      as_table(take_rows(x, rows))$data
+    }
+  )
+  table$originals <- if (!is.null(table$originals)) lapply(table$originals, take_rows, rows)
+  replace(table, "rows", length(rows))
+}

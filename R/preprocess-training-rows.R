@@ -1,52 +1,134 @@
-# Recognising the training table, on which a cross-fitted step gives other values.
+# The training rows, which a cross-fitted step treats each without the outcomes of its own fold.
 
-fingerprint_modulus <- 2^48
+# Folds are numbered from zero, and a new row has the number after the last.
+cross_folds <- 5
+no_fold <- cross_folds
 
-# NULL, or a number for each column that such a step `encoded`, and for each numeric column.
-training_fingerprint <- function(steps, table) {
-  encoded <- unite(lapply(steps[names(steps) %in% methods_with("cross_fitted")], `[[`, "columns"))
-  if (length(encoded) > 0) {
-    columns <- which(table$names %in% encoded | table$kinds == "number")
-    c(table_fingerprint(table, columns), list(encoded = encoded))
+# Rows can be told apart if, of those that share a level with an earlier one, this share are distinct.
+least_distinct_share <- 0.8
+
+# With so many rows or groups to a level, a row's own outcome hardly moves its value.
+harmless_level_size <- 10
+
+# A fit holds a key for each row, and those of a source must not fill the memory.
+max_streamed_keys <- 2^22
+
+# How a step is cross-fitted on columns with so many `levels`, under their names: its `seed`, what
+# it knows for the `recognition` of its rows, if they can be told apart, and in memory their `folds`.
+plan_cross_fitting <- function(levels, options) {
+  table <- options$table
+  groups <- options$roles[["groups"]]
+  plan <- list(seed = draw_seed(), recognition = training_keys(options))
+  keys <- plan$recognition$keys
+  most <- min(max(levels), table$rows)
+  if (is.null(keys) || distinct_keys(keys) - most < least_distinct_share * (table$rows - most)) {
+    plan$recognition <- NULL
+    leaking <- names(levels)[levels * harmless_level_size > max(groups %||% table$rows)]
+    if (length(leaking) > 0 && !options$with_folds) {
+      stop_indistinct(leaking)
+    }
+  }
+  if (!is.null(groups)) {
+    plan$folds <- deal_folds(max(groups), plan$seed)[groups]
+    plan$recognition$folds <- if (!is.null(plan$recognition)) as.raw(plan$folds)
+  } else if (!is_streamed(table)) {
+    plan$folds <- training_folds(table, plan$seed, plan$recognition$keys)
+  }
+  plan
+}
+
+stop_indistinct <- function(columns) {
+  stop_data(
+    c(
+      "{.field {columns}} {?has/have} few rows to a level, and the training rows can't be told
+      apart. So {.fn predict} would encode them from their own outcomes.",
+      i = "Use {.fn fit_transform}, which returns the training rows along with the fit."
+    ),
+    column = columns
+  )
+}
+
+# The `schema` of the predictors, without their levels, and the training rows' `keys`. A recipe's
+# step works on some of the predictors, and has all as `keyed`.
+training_keys <- function(options) {
+  table <- if (is.null(options[["keyed"]])) options$table else as_table(options$keyed)
+  unused <- c(options$excluded, options$plan[["remove"]])
+  columns <- which(!table$names %in% unused & table$kinds != "other")
+  schema <- new_schema(table, columns, levels_of = function(x) NULL)
+  keys <- if (!is_streamed(table)) {
+    predictor_keys(table, schema, columns)
+  } else if (table$rows <= max_streamed_keys) {
+    scan_stream(table$stream, keys = list(kind = "keys", columns = columns, schema = schema))$keys
+  }
+  list(schema = schema, keys = keys)
+}
+
+# The keys of the rows, from the schema's columns, which are `found` in the table.
+predictor_keys <- function(table, schema, found) {
+  is_label <- schema$kinds %in% categorical_kinds
+  frame <- conform(table, schema_subset(schema, !is_label), ignore_unseen, found[!is_label])
+  if (any(is_label)) {
+    is_missing <- function(labels) is.na(labels) | are_blank(labels)
+    labels <- lapply(original_columns(table, found[is_label]), hashed_labels, is_missing)
+    frame <- frame_of_columns(c(table_columns(frame, frame$columns), labels), table$rows)
+  }
+  row_keys(frame, schema$names[order(is_label)])
+}
+
+# Keys are uniform below 2^53, so the least of them give the number to within 1%.
+distinct_keys <- function(keys, counted = 50000) {
+  share <- min(counted / length(keys), 1)
+  length(unique(keys[keys < share * 2^53])) / share
+}
+
+# Folds by key put equal rows together, and are the same in any order. Without keys, rows are dealt.
+training_folds <- function(table, seed, keys = NULL) {
+  if (is.null(keys)) {
+    return(deal_folds(table$rows, seed, table[["offset"]] %||% 0))
+  }
+  floor(keys / (2^53 / cross_folds))
+}
+
+deal_folds <- function(rows, seed, offset = 0) {
+  call_core(rust_deal_folds, as.double(rows), as.double(offset), cross_folds, seed)
+}
+
+# Each row's fold under a `step`, or NULL if all are new. `training` has the `table` as it was given,
+# and either the `folds`, or whether it `is_training`, which is NULL if its rows must tell.
+row_folds <- function(step, training) {
+  table <- training$table
+  known <- step[["recognition"]]
+  if (!is.null(training$folds) || isFALSE(training$is_training)) {
+    return(training$folds)
+  }
+  if (is.null(known)) {
+    return(if (isTRUE(training$is_training)) training_folds(table, step$seed))
+  }
+  keys <- keys_if_alike(table, known$schema)
+  found <- if (!is.null(keys)) match(keys, known$keys)
+  if (!all(is.na(found))) {
+    folds <- known[["folds"]][found] %||% training_folds(table, step$seed, keys)
+    replace(as.double(folds), is.na(found), no_fold)
   }
 }
 
-table_fingerprint <- function(table, columns) {
-  request <- list(kind = "fingerprint", columns = columns)
-  found <- if (is_streamed(table)) {
-    scan_stream(table$stream, values = request, needs_rows = FALSE)
-  } else {
-    list(values = batch_fingerprint(table, request), rows = table$rows)
+# NULL for a table that lacks a predictor, or has another kind of value in it.
+keys_if_alike <- function(table, schema) {
+  if (table$is_named && schema$is_named && !all(schema$names %in% table$names)) {
+    return(NULL)
   }
-  values <- found$values %||% numeric(length(columns))
-  list(values = set_names(values, table$names[columns]), rows = found$rows)
-}
-
-batch_fingerprint <- function(table, request) {
-  frame <- batch_frame(table, request)
-  run_core(rust_fingerprints, frame, list(), table[["offset"]] %||% 0, task = "Reading rows")
-}
-
-# The encoded columns must be the same, row by row. Users edit others, such as the outcome, between
-# fitting and predicting, so half of the numeric columns are enough.
-is_training_table <- function(fingerprint, table) {
-  if (is.null(fingerprint) || (!is_streamed(table) && table$rows != fingerprint$rows)) {
-    return(FALSE)
-  }
-  columns <- which(table$names %in% names(fingerprint$values) & table$kinds != "other")
-  found <- table_fingerprint(table, columns)
-  is_same <- found$values == fingerprint$values[table$names[columns]]
-  is_encoded <- table$names[columns] %in% fingerprint$encoded
-  found$rows == fingerprint$rows && all(is_same[is_encoded]) &&
-    2 * sum(is_same[!is_encoded]) >= sum(!is_encoded)
+  tryCatch(
+    without_warnings(predictor_keys(table, schema, locate_columns(table, schema))),
+    smelt_error_data = function(error) NULL
+  )
 }
 
 #' Learn preprocessing, and apply it to the training rows
 #'
 #' `fit_transform()` calls [preProcess()] and transforms the same rows. Under `"targetEncode"`,
 #' each training row is encoded without its own outcome, so that a model fitted to the result does
-#' not learn to trust the encoding too much. `predict()` gives the same values when it is handed the
-#' whole training table in its original order.
+#' not learn to trust the encoding too much. This holds even where `predict()` could not tell the
+#' training rows from new ones: see the section Encoding of [preProcess()].
 #'
 #' @inheritParams preProcess
 #' @param ... Further arguments of [preProcess()].
@@ -59,6 +141,7 @@ is_training_table <- function(fingerprint, table) {
 #' predict(learned$fit, data.frame(feed = "horsebean"))
 #' @export
 fit_transform <- function(x, method = c("center", "scale"), ..., path = NULL, overwrite = FALSE) {
-  fit <- preProcess(x, method, ...)
-  list(fit = fit, data = transform_rows(fit, x, path, overwrite, is_training = TRUE))
+  learned <- preProcess(x, method, ..., .with_folds = TRUE)
+  data <- transform_rows(learned$fit, x, path, overwrite, is_training = TRUE, folds = learned$folds)
+  list(fit = learned$fit, data = data)
 }

@@ -57,8 +57,8 @@
 #' `"bagImpute"` predicts from numbers, dates and times. A factor, text or logical column predicts
 #' only if a list `method` names it, since it may be the outcome.
 #'
-#' `"forestImpute"` predicts from every other column, with its missing values as they are. **Leave
-#' the outcome out of `x`, or give it as `outcome` or under `ignore`**, and it is never used. The
+#' `"forestImpute"` predicts from every other column, with its missing values as they are. So that
+#' the outcome is never among them, it requires `outcome`, which is `FALSE` if there is none. The
 #' field `imputation_error` has each column's out-of-bag error: the share of wrong labels, or the
 #' root mean squared error over the standard deviation. A column that is complete in training gets
 #' a quarter of `ntree` trees, and a tree draws at most 20,000 rows. Labels that mostly identify
@@ -68,8 +68,15 @@
 #' Under `"targetEncode"`, a level of \eqn{n} rows and mean \eqn{m} gets \eqn{(nm + kM)/(n + k)},
 #' where \eqn{M} is the overall mean and \eqn{k} is `smoothing`. A new level gets \eqn{M}, and
 #' missing values are a level of their own. Two classes give the share of the second, and more give
-#' a column for each class. The training table itself is encoded in five folds, each without its
-#' own outcomes: see [fit_transform()].
+#' a column for each class. Survival times give log-rank scores. With `weights`, \eqn{m} and \eqn{M}
+#' are weighted means, and \eqn{n} is \eqn{(\sum w)^2 / \sum w^2}. A list `method` may also name a
+#' column of numeric codes.
+#'
+#' The training rows are encoded in five folds, each without its own outcomes, and each of whole
+#' `groups`. `predict()` knows such a row in any order, subset or copy, by all its predictors to
+#' about 9 digits. It can't if many rows have the same predictors, or if a table in Arrow or Spark
+#' has over 4 million rows. Then every row counts as new, and where a column has fewer than 10 rows
+#' or groups to a level, `preProcess()` refuses: use [fit_transform()].
 #'
 #' `"quantileNormal"` gives `qnorm((rank - 0.5) / n)`, with mean ranks for ties, and interpolates
 #' for new values. Beyond the training range it grows like a logarithm. With over 100,000 distinct
@@ -79,10 +86,23 @@
 #' from 1 on Sunday, and the week counts sets of seven days from 1 January. It also reads dates that
 #' are held as text: see [text-columns].
 #'
+#' @section Outcome, weights and groups:
+#' A column that one of these names, or that is a copy of the outcome's values, is withheld from
+#' every method and returned unchanged.
+#'
+#' Rows without weight are left out of learning, as are those below 1e-5 of the greatest weight if
+#' together they hold under 0.1% of it all. Means, standard deviations, shares of levels and target
+#' encodings use the weights exactly, and imputation forests draw rows by them. Powers, quantiles,
+#' correlations and components are learned from rows that are repeated in proportion. `"nzv"`,
+#' `"knnImpute"` and `"bagImpute"`, which copies would mislead, learn from a systematic sample.
+#' Arrow and Spark take no `weights`, and no `groups` under `"targetEncode"`.
+#'
 #' @section Choosing columns:
 #' A character `method` applies each method to every column that it can take. A
 #' named list gives each method its own columns. There, the median, the mean and bagged trees also
-#' fill a date, a time or a duration. The list takes three more entries:
+#' fill a date, a time or a duration. caret's methods pass over a listed column that they can't
+#' take, and for the others it is an error. So is `"dateParts"` without any date.
+#' The list takes three more entries:
 #' `ignore` (never touched or used), `keep` (retained beside the components or terms made
 #' from them) and `remove`. Under `spatialSign` and `normalize`, the wildcards
 #' `"_PC_"` and `"_IC_"` stand for the components; without them, those methods
@@ -179,28 +199,21 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     inverse_func = if (!is.null(inverse_func)) check_function(inverse_func),
     unseen = check_choice(unseen, unseen_rules)
   ))
+  dots <- list(...)
   options <- c(settings, preprocess_roles(x, table, outcome, weights, groups), list(
     na.remove = check_flag(na.remove), fudge = check_number(fudge, 0),
     numUnique = check_count(numUnique, 0), freqCut = freqCut, uniqueCut = uniqueCut,
     cutoff = cutoff, pca_scale = check_flag(pca_scale), knn_scale = check_flag(knn_scale),
-    ica = ica_options(list(...), names(formals())), ntree = check_count(ntree, max = 1e6),
+    ica = ica_options(dots[!names2(dots) %in% c(".with_folds", ".keyed")], names(formals())),
+    with_folds = isTRUE(dots[[".with_folds"]]), keyed = dots[[".keyed"]],
+    ntree = check_count(ntree, max = 1e6),
     smoothing = if (!is.null(smoothing)) check_number(smoothing, 0),
     rare_share = check_number(rare_share, 0),
     date_parts = check_date_parts(date_parts %||% default_date_parts)
   ))
-  plan <- requested_methods(self_contained(method), table)
-  plan <- withhold_roles(plan, is.list(method), options)
-  table <- with_method_dates(table, plan, is.list(method))
-  plan <- plan_methods(plan, is.list(method), table, options)
-  object <- c(settings, list(
-    method = plan$method, wildcards = plan$wildcards, n_rows = table$rows, steps = list(),
-    notes = list(column = character(), method = character(), reason = character()),
-    format_version = format_version
-  ))
-  object <- fit_preprocess(object, table, c(options, plan$choices))
-  object <- new_preprocess(object)
+  learned <- learn_preprocess(table, self_contained(method), settings, options)
   if (check_flag(verbose)) {
-    print(object)
+    print(learned$fit)
   }
-  object
+  if (options$with_folds) learned else learned$fit
 }

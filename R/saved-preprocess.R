@@ -61,3 +61,30 @@ upgrade_format_2.smelt_preprocess <- function(object) {
   }
   validate_preprocess(object)
 }
+
+# Format 2 knew only its whole training table, by a number for each column.
+fingerprint_modulus <- 2^48
+
+batch_fingerprint <- function(table, request) {
+  frame <- batch_frame(table, request)
+  run_core(rust_fingerprints, frame, list(), table[["offset"]] %||% 0, task = "Reading rows")
+}
+
+# The encoded columns must be the same, row by row. Users edit others, such as the outcome, between
+# fitting and predicting, so half of the numeric columns are enough.
+is_training_table <- function(fingerprint, table) {
+  if (!is_streamed(table) && table$rows != fingerprint$rows) {
+    return(FALSE)
+  }
+  columns <- which(table$names %in% names(fingerprint$values) & table$kinds != "other")
+  request <- list(kind = "fingerprint", columns = columns)
+  found <- if (is_streamed(table)) {
+    scan_stream(table$stream, values = request, needs_rows = FALSE)
+  } else {
+    list(values = batch_fingerprint(table, request), rows = table$rows)
+  }
+  is_same <- found$values == fingerprint$values[table$names[columns]]
+  is_encoded <- table$names[columns] %in% fingerprint$encoded
+  found$rows == fingerprint$rows && all(is_same[is_encoded]) &&
+    2 * sum(is_same[!is_encoded]) >= sum(!is_encoded)
+}

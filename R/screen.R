@@ -99,7 +99,7 @@ survey_features <- function(x, max_vif, weights) {
   }
   table <- with_dates(as_any_table(x))
   counted <- which(table$kinds %in% c("logical", categorical_kinds))
-  features_of(survey_table(table, seq_along(table$names), counted, glimpsed = counted))
+  features_of(first_pass(table, seq_along(table$names), counted, sampled = counted))
 }
 
 # Verdicts are each column's `reason` for being dropped, or NA, and the `value` behind it.

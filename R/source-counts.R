@@ -77,13 +77,13 @@ streamed_frequencies <- function(frame, enough) {
   Map(replace, found, list(open), count_in_windows(frame_subset(frame, open), enough))
 }
 
-# A lower bound on each column's distinct values, from a bitmap of their hashes.
+# A lower bound on each column's distinct values, by linear counting: a bitmap of their hashes.
 least_distinct <- function(frame, bits) {
   bytes <- as.integer(ceiling(min(bits / 8, 2^27 / length(frame$columns))))
-  request <- list(kind = "marks", columns = frame$columns, bytes = bytes)
+  request <- list(kind = "linear_counts", columns = frame$columns, bytes = bytes)
   ones <- colSums(matrix(as.integer(rawToBits(as.raw(0:255))), 8))
-  count <- function(marks) sum(tabulate(as.integer(marks) + 1L, 256) * ones)
-  vapply(scan_stream(frame$stream, marks = request)$marks, count, 1)
+  count <- function(bitmap) sum(tabulate(as.integer(bitmap) + 1L, 256) * ones)
+  vapply(scan_stream(frame$stream, bitmaps = request)$bitmaps, count, 1)
 }
 
 # Each pass counts the least values that are left.

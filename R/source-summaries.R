@@ -33,7 +33,9 @@ summary_kinds <- function() {
     counts = list(of = in_core(rust_value_counts, identity), merge = function(...) {
       run_core(rust_merge_value_counts, ..., task = "Counting")
     }),
-    marks = list(of = in_core(rust_marks, function(request) request$bytes), merge = each(`|`)),
+    linear_counts = list(
+      of = in_core(rust_linear_counts, function(request) request$bytes), merge = each(`|`)
+    ),
     power = list(of = batch_power_sums, merge = each(`+`)),
     pairs = list(of = batch_pair_sums, merge = each(`+`)),
     triangle = list(
@@ -46,13 +48,17 @@ summary_kinds <- function() {
     labels = list(of = batch_labels, merge = function(first, second, request) {
       Map(merge_labels, first, second, request$names)
     }),
-    glimpse = list(
-      of = function(table, request) lapply(table$data[request$columns], glimpse),
-      merge = each(glimpse)
+    value_sample = list(
+      of = function(table, request) lapply(table$data[request$columns], value_sample),
+      merge = each(value_sample)
     ),
     spellings = list(
       of = function(table, request) lapply(table$data[request$columns], spelling_examples),
       merge = each(function(first, second) spelling_examples(c(first, second)))
+    ),
+    keys = list(
+      of = function(table, request) predictor_keys(table, request$schema, request$columns),
+      merge = function(first, second, request) c(first, second)
     ),
     fingerprint = list(of = batch_fingerprint, merge = function(first, second, request) {
       (first + second) %% fingerprint_modulus
@@ -81,15 +87,17 @@ in_core <- function(entry, settings = NULL) {
 # Each batch has levels of its own, so labels are hashed to numbers that all agree on.
 batch_frame <- function(table, request) {
   as_numbers <- function(x, kind) {
-    if (!kind %in% categorical_kinds) {
-      return(if (kind == "number") x else as.double(x))
-    }
-    labels <- if (is.factor(x)) levels(x) else unique(x)
-    hashes <- replace(call_core(rust_hash_labels, enc2utf8(labels)), is.na(labels), NA)
-    hashes[if (is.factor(x)) as.integer(x) else match(x, labels)]
+    if (kind %in% categorical_kinds) hashed_labels(x) else if (kind == "number") x else as.double(x)
   }
   columns <- request$columns
   frame_of_columns(Map(as_numbers, table_columns(table, columns), table$kinds[columns]), table$rows)
+}
+
+hashed_labels <- function(x, is_missing = is.na) {
+  values <- if (is.factor(x)) levels(x) else unique(x)
+  labels <- enc2utf8(as.character(values))
+  hashes <- replace(call_core(rust_hash_labels, labels), is_missing(labels), NA)
+  hashes[if (is.factor(x)) x else match(x, values)]
 }
 
 batch_complete_rows <- function(table, request) {
@@ -139,7 +147,7 @@ merge_labels <- function(first, second, name) {
   )
 }
 
-glimpse <- function(...) {
+value_sample <- function(...) {
   values <- unique(c(...))
   is_number <- matches(number_pattern, values)
   c(utils::head(values[is_number], 1000), utils::head(values[!is_number], 1000))

@@ -1,10 +1,13 @@
 # Applying preprocessing to a source: which columns change, and what type an imputed one has.
 
 preprocess_source <- function(object, newdata, path, overwrite, is_training) {
-  table <- as_any_table(newdata, "newdata")
+  keyed <- unite(lapply(object$steps, function(step) step[["recognition"]]$schema$names))
+  inputs <- function(table) {
+    c(inputs_of(object$schema)(table), if (all(keyed %in% table$names)) keyed)
+  }
   predict_source(
-    object, newdata, inputs_of(object$schema), path, overwrite,
-    is_training = is_training %||% is_training_table(object$fingerprint, table),
+    object, newdata, inputs, path, overwrite,
+    is_training = is_training,
     apply = transform_batch, changes = function(table) preprocessing_changes(object, table)
   )
 }

@@ -3,7 +3,7 @@
 method_bag_impute <- new_method(
   "bagged tree imputation",
   role = "imputer", first_pass = NULL,
-  traits = c("caret", "increasing", "reads_rows", "costly"), exclusive = "imputes",
+  traits = c("caret", "increasing", "reads_rows", "costly", "thins_rows"), exclusive = "imputes",
   # A factor or a flag may well be the outcome, so it predicts only if the user named it.
   predictors = function(table, plan, options) {
     is_number <- table$kinds %in% setdiff(numeric_kinds, "logical")

@@ -3,7 +3,8 @@
 method_box_cox <- new_method(
   "Box-Cox transformation",
   first_pass = c("measured", "counted"),
-  traits = c("caret", "increasing", "needs_complete"), power = "box_cox", by_column = "fits",
+  traits = c("caret", "increasing", "needs_complete", "describes_input"),
+  power = "box_cox", by_column = "fits",
   fit = function(lazy, columns, options) {
     fit_powers(lazy, "BoxCox", columns, function(index, fits) {
       list(fits = lapply(index, new_box_cox, fits = fits, fudge = options$fudge))

@@ -1,7 +1,7 @@
 # Removing constants, and then the columns that findCorrelation() flags.
 
 method_correlation <- new_method(
-  role = "filter", traits = "caret",
+  role = "filter", traits = c("caret", "repeats_rows"),
   fit = function(table, columns, options) {
     frame <- as_frame(table, positions_in(columns, table$names))
     is_flat <- is_constant(frame, na.remove = TRUE)

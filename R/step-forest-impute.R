@@ -12,7 +12,7 @@ method_forest_impute <- new_method(
     is_usable <- columns %in% options$predictors
     notes <- new_notes(columns[!is_usable], "an identifier")
     data <- lapply(lazy_values(lazy, options$predictors), without_blanks)
-    models <- lapply(columns[is_usable], fit_imputation_forest, data, options$ntree)
+    models <- lapply(columns[is_usable], fit_imputation_forest, data, options$ntree, options$roles)
     list(
       columns = columns[is_usable], predictors = options$predictors, models = models, notes = notes
     )
@@ -57,24 +57,34 @@ check_forest_impute_size <- function(table, columns, ntree) {
 
 # The column's `forest`, if one can be grown, its out-of-bag `error`, and the `typical` value that
 # fills a row with nothing to go by. A column that is complete in training gets fewer trees.
-fit_imputation_forest <- function(name, data, ntree) {
+fit_imputation_forest <- function(name, data, ntree, roles) {
   x <- data[[name]]
   known <- which(!is.na(x))
+  if (!is.null(roles$weights) && !is.null(roles$groups) && length(known) > 0) {
+    # A forest draws whole groups, so it could not follow the weights within them.
+    known <- known[systematic_rows(as_row_counts(roles$weights[known]))]
+    roles$weights <- NULL
+  }
   is_number <- column_kind(x) %in% setdiff(numeric_kinds, "logical")
   y <- if (is_number) as.double(plain_numbers(x))[known] else droplevels(read_labels(x, length(x)))
   y <- if (is_number) y else y[known]
-  model <- list(typical = duplicate(typical_value(x)), is_number = is_number, error = NA_real_)
+  roles <- effective_roles(role_rows(roles, known))
+  sample <- if (is.null(roles$weights)) x else x[known[repeated_rows(roles$weights, 1)]]
+  model <- list(typical = duplicate(typical_value(sample)), is_number = is_number, error = NA_real_)
   if (is_number && any(is.infinite(y))) {
     stop_infinite(name)
   }
   if (length(data) == 1 || length(unique(y)) < 2 || nlevels(y) > max_imputed_levels) {
     return(model)
   }
+  # One group leaves nothing to hold out.
+  groups <- if (any(roles$groups > 1)) roles$groups
   forest <- quiet_forest(
     as_plain_frame(lapply(data[names(data) != name], `[`, known), length(known)), y,
     ntree = if (anyNA(x)) ntree else ceiling(ntree / 4),
     mtry = max(ceiling(sqrt(length(data) - 1)), if (is_number) (length(data) - 1) %/% 3),
-    sampsize = min(length(known), max_imputation_rows)
+    sampsize = imputation_sample_size(length(known), groups), weights = roles$weights,
+    groups = groups
   )
   model$error <- if (is_number) {
     sqrt(1 - forest$rsq[forest$ntree])
@@ -82,6 +92,11 @@ fit_imputation_forest <- function(name, data, ntree) {
     forest$err.rate[[forest$ntree, 1]]
   }
   c(model, list(forest = without_training_rows(forest)))
+}
+
+# A tree draws whole groups, if there are any.
+imputation_sample_size <- function(rows, groups) {
+  ceiling(max(groups %||% rows) * min(max_imputation_rows / rows, 1) - 1e-6)
 }
 
 impute_column <- function(name, model, x, data) {

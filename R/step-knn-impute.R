@@ -3,7 +3,7 @@
 method_knn_impute <- new_method(
   function(step) paste(step$k, "nearest neighbor imputation"),
   role = "imputer", first_pass = NULL,
-  traits = c("caret", "increasing", "reads_rows", "costly"),
+  traits = c("caret", "increasing", "reads_rows", "costly", "thins_rows"),
   exclusive = "imputes", implies = function(options) if (options$knn_scale) implies_standardizing(options),
   fit = function(lazy, columns, options) {
     means <- fit_fills(lazy, "mean", columns)

@@ -3,7 +3,7 @@
 method_mode_impute <- new_method(
   "mode imputation",
   role = "imputer", takes = c("factor", "ordered", "text", "logical"), first_pass = "labelled",
-  traits = "increasing", exclusive = "imputes", by_column = "values",
+  traits = c("increasing", "repeats_rows"), exclusive = "imputes", by_column = "values",
   fit = function(lazy, columns, options) {
     modes <- lapply(lazy_values(lazy, columns), function(x) commonest(without_blanks(x)))
     empty <- columns[vapply(modes, is.na, TRUE)]

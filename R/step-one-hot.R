@@ -17,8 +17,11 @@ method_one_hot <- new_method(
   apply = function(step, lazy) {
     rows <- lazy$table$rows
     check_size(as.double(rows) * length(step$outputs), "The indicator columns", sparse_advice)
+    # A training row has a level that was never seen only if it had no weight.
+    is_excused <- step$unseen == "error" && isTRUE(lazy$training$is_training)
+    unseen <- if (is_excused) "zero" else step$unseen
     terms <- Map(function(x, name, levels) {
-      list(level_coding(indicator_codes(x, name, levels, step$unseen), levels, contrasts = NULL))
+      list(level_coding(indicator_codes(x, name, levels, unseen), levels, contrasts = NULL))
     }, lazy_values(lazy, step$columns), step$columns, step$levels)
     lazy$added[[step$method]] <- run_core(rust_design, terms, rows, FALSE, task = "Encoding")
     lazy

@@ -5,7 +5,8 @@ method_pool_rare <- new_method(
   takes = c("factor", "text"), first_pass = "labelled",
   traits = "lossy", by_column = "levels",
   fit = function(lazy, columns, options) {
-    weights <- lazy$table[["counts"]][table_positions(lazy, columns)] %||% list(NULL)
+    weights <- lazy$table[["counts"]][table_positions(lazy, columns)] %||%
+      list(as_row_counts(options$roles[["weights"]]))
     levels <- Map(common_levels, lazy_values(lazy, columns), weights, options$rare_share)
     list(levels = duplicate(unname(levels)))
   },

@@ -3,12 +3,13 @@
 method_quantile_normal <- new_method(
   "ordered quantile normalization",
   first_pass = NULL,
-  traits = c("increasing", "reshapes"), by_column = c("knots", "scores", "spreads"),
+  traits = c("increasing", "reshapes", "repeats_rows"), by_column = c("knots", "scores", "spreads"),
   fit = function(lazy, columns, options) {
-    is_empty <- lazy_statistic(lazy, "count", columns) == 0
+    curves <- learn_in_core(lazy, columns, list(kind = "quantile_normal"), "Ranking")
+    is_empty <- lengths(lapply(curves, `[[`, "knots")) == 0
     notes <- new_notes(columns[is_empty], "no values")
     columns <- columns[!is_empty]
-    curves <- learn_in_core(lazy, columns, list(kind = "quantile_normal"), "Ranking")
+    curves <- curves[!is_empty]
     spreads <- unname(lazy_deviation(lazy, columns))
     list(
       columns = columns, notes = notes, knots = lapply(curves, `[[`, "knots"),

@@ -3,39 +3,51 @@
 # A column's `values` have a row for each level, one for unseen levels and one for missing values,
 # and a column for each output. Its `by_fold` has such rows for each fold, learned without it.
 
-encoding_folds <- 5
-
 method_target_encode <- new_method(
   "target encoded",
   role = "extractor", takes = categorical_kinds, first_pass = c("labelled", "outcome"),
   traits = c("takes_codes", "lossy", "supervised", "cross_fitted"),
   exclusive = "encodes", by_column = c("levels", "encodings"),
   fit = function(lazy, columns, options) {
-    outcome <- encoding_outcome(lazy, options$outcome)
-    levels <- duplicate(unname(lapply(lazy_values(lazy, columns), declared_levels)))
-    request <- list(
-      levels = levels, seed = draw_seed(), classes = outcome$classes, origin = outcome$origin,
-      unit = outcome$unit
-    )
-    cells <- sum(lengths(levels) + 2) * (encoding_folds + 1) * max(length(outcome$classes), 3)
+    outcome <- encoding_outcome(lazy, options$outcome, options$roles[["weights"]])
+    values <- lazy_values(lazy, columns)
+    coded <- columns[!lazy$table$kinds[table_positions(lazy, columns)] %in% categorical_kinds]
+    values <- with_codes_as_labels(values, coded)
+    levels <- duplicate(unname(lapply(values, declared_levels)))
+    cells <- sum(lengths(levels) + 2) * (cross_folds + 1) * max(length(outcome$classes), 3)
     check_size(2 * cells, "The target encodings")
-    sums <- level_sums_of(lazy, columns, outcome, request)
-    encodings <- lapply(sums, shrunken_means, outcome, options$smoothing)
-    list(
-      levels = levels, encodings = encodings, seed = request$seed, classes = outcome$classes,
-      role = if (length(outcome$classes) > 2) "extractor" else "map"
+    count_met <- function(x, levels) if (is.factor(x)) sum(tabulate(x) > 0) else length(levels)
+    step <- c(
+      list(levels = levels, coded = coded, classes = outcome$classes),
+      plan_cross_fitting(mapply(count_met, values, levels), options)
     )
+    request <- c(step[c("levels", "coded", "seed")], outcome[c("classes", "origin", "unit")])
+    sums <- if (is_streamed(lazy$table)) {
+      streamed_level_sums(lazy, columns, outcome$column, step[["recognition"]]$schema, request)
+    } else {
+      level_sums(values, outcome$values, request, step$folds, options$roles[["weights"]])
+    }
+    c(step, list(
+      encodings = lapply(sums, shrunken_means, outcome, options$smoothing),
+      role = if (length(outcome$classes) > 2) "extractor" else "map"
+    ))
   },
+  # The request's columns are those to encode, the outcome, and any that make the rows' keys.
   summarise = function(table, request) {
-    values <- table$data[request$columns]
-    last <- length(values)
+    own <- seq_along(request$levels)
+    values <- set_names(table$data[request$columns[own]], request$names[own])
     for (step in request$relabellings) {
-      for (index in which(step$columns %in% request$names[-last])) {
-        place <- match(step$columns[index], request$names)
-        values[[place]] <- method_table[[step$method]]$relabel(step, values[[place]], index)
+      for (index in which(step$columns %in% names(values))) {
+        name <- step$columns[index]
+        values[[name]] <- method_table[[step$method]]$relabel(step, values[[name]], index)
       }
     }
-    level_sums(values[-last], values[[last]], request, table$offset)
+    others <- request$columns[-own]
+    keys <- if (length(others) > 1) predictor_keys(table, request$schema, others[-1])
+    level_sums(
+      with_codes_as_labels(values, request$coded), table$data[[others[1]]], request,
+      training_folds(table, request$seed, keys)
+    )
   },
   outputs = function(step, rows) {
     check_size(as.double(rows) * length(step$columns) * length(step$classes), "The encodings")
@@ -43,14 +55,12 @@ method_target_encode <- new_method(
   },
   sources = function(step) each_from_one(rep(length(step$classes), length(step$columns))),
   apply = function(step, lazy) {
+    folds <- row_folds(step, lazy$training)
+    values <- with_codes_as_labels(lazy_values(lazy, step$columns), step[["coded"]])
     encoded <- Map(function(x, name, levels, encoding) {
-      codes <- indicator_codes(x, name, levels, "zero")
-      if (!lazy$is_training) {
-        return(look_up_levels(codes, encoding$values, length(levels)))
-      }
-      offset <- lazy$table[["offset"]] %||% 0
-      look_up_levels(codes, encoding$by_fold, length(levels), encoding_folds, step$seed, offset)
-    }, lazy_values(lazy, step$columns), step$columns, step$levels, step$encodings)
+      means <- rbind(if (!is.null(folds)) encoding$by_fold, encoding$values)
+      look_up_levels(indicator_codes(x, name, levels, "zero"), means, length(levels), folds)
+    }, values, step$columns, step$levels, step$encodings)
     encoded <- do.call(c, unname(encoded))
     if (step$role == "map") {
       return(replace_values(lazy, step$columns, encoded))
@@ -64,20 +74,32 @@ method_target_encode <- new_method(
   }
 )
 
+# The list of `values`, with factors for the numbers in its columns `coded`.
+with_codes_as_labels <- function(values, coded) {
+  is_coded <- names(values) %in% coded
+  values[is_coded] <- lapply(values[is_coded], function(x) {
+    distinct <- sort(unique(x))
+    is_long <- inherits(x, "integer64")
+    labels <- if (is_long) as.character(distinct) else sprintf("%.17g", as_doubles(distinct) + 0)
+    codes <- if (is_long) match(as.character(x), labels) else match(x, distinct)
+    structure(codes, levels = labels, class = "factor")
+  })
+  values
+}
+
 # The outcome's `classes`, or the `origin` and `unit` that keep its squares accurate; and its
 # `values` in memory, or its `column` in a source.
-encoding_outcome <- function(lazy, outcome) {
+encoding_outcome <- function(lazy, outcome, weights) {
   table <- lazy$table
   check_that(!is.null(outcome), outcome, 'given for "targetEncode"', "outcome")
   if (is_streamed(table)) {
-    check_that(is_string(outcome, table$names), outcome, "the name of a column", "outcome")
     column <- match(outcome, table$names)
     found <- list(column = column)
     y <- if (table$kinds[column] %in% categorical_kinds) without_blanks(table$data[[column]])
     frame <- as_frame(table, column)
   } else {
     y <- read_response(outcome, table$rows, "outcome", allow_missing = TRUE, allow_survival = TRUE)
-    y <- if (y$kind == "survival") log_rank_scores(y$values) else y$values
+    y <- if (y$kind == "survival") known_log_rank_scores(y$values, weights) else y$values
     found <- list(values = y)
     frame <- frame_of_columns(list(y), table$rows)
   }
@@ -91,22 +113,20 @@ encoding_outcome <- function(lazy, outcome) {
   c(found, list(classes = NULL, origin = moments$mean, unit = unit))
 }
 
-log_rank_scores <- function(y) {
-  is_known <- !is.na(y)
-  replace(rep(NA_real_, length(is_known)), is_known, martingale_residuals(risk_sets(y[is_known])))
+known_log_rank_scores <- function(y, weights) {
+  known <- which(!is.na(y))
+  replace(rep(NA_real_, NROW(y)), known, martingale_residuals(risk_sets(y[known], weights[known])))
 }
 
-level_sums_of <- function(lazy, columns, outcome, request) {
-  if (!is_streamed(lazy$table)) {
-    return(level_sums(lazy_values(lazy, columns), outcome$values, request, 0))
-  }
-  request[c("kind", "method", "columns", "relabellings")] <- list(
-    "method", "targetEncode", c(table_positions(lazy, columns), outcome$column), lazy$relabellings
-  )
+streamed_level_sums <- function(lazy, columns, outcome, schema, request) {
+  request <- c(request, list(
+    kind = "method", method = "targetEncode", relabellings = lazy$relabellings, schema = schema,
+    columns = c(table_positions(lazy, columns), outcome, schema$positions)
+  ))
   scan_stream(lazy$table$stream, sums = request)$sums
 }
 
-level_sums <- function(values, y, request, offset) {
+level_sums <- function(values, y, request, folds, weights = NULL) {
   codes <- Map(indicator_codes, values, list(NULL), request$levels, "zero")
   outcome <- if (is.null(request$classes)) {
     (as.double(y) - request$origin) / request$unit
@@ -114,7 +134,7 @@ level_sums <- function(values, y, request, offset) {
     as.vector(indicator_codes(y, NULL, request$classes, "missing")) - 1
   }
   settings <- list(
-    kind = "level_means", folds = encoding_folds, seed = request$seed, offset = offset,
+    kind = "level_means", fold_count = cross_folds, folds = folds, weights = as.double(weights),
     classes = length(request$classes), outcome = outcome, levels = lengths(request$levels)
   )
   frame <- frame_of_columns(unname(codes), length(outcome))
@@ -123,16 +143,17 @@ level_sums <- function(values, y, request, offset) {
 
 # Two classes need one output, the share of the second.
 shrunken_means <- function(sums, outcome, smoothing) {
-  rows <- nrow(sums) / encoding_folds
-  folds <- lapply(seq_len(encoding_folds), function(fold) {
+  rows <- nrow(sums) / cross_folds
+  folds <- lapply(seq_len(cross_folds), function(fold) {
     sums[(fold - 1) * rows + seq_len(rows), , drop = FALSE]
   })
   total <- Reduce(`+`, folds)
   classes <- length(outcome$classes)
-  outputs <- 1 + if (classes > 2) seq_len(classes) else max(classes, 1)
+  outputs <- 2 + if (classes > 2) seq_len(classes) else max(classes, 1)
   encode <- function(sums) {
     lapply(outputs, function(output) {
-      shrink_levels(sums[, 1], sums[, output], sums[, if (classes > 0) output else 3], smoothing)
+      squares <- sums[, if (classes > 0) output else 4]
+      shrink_levels(sums[, 1], sums[, 2], sums[, output], squares, smoothing)
     })
   }
   means <- function(encoded) {
@@ -141,33 +162,41 @@ shrunken_means <- function(sums, outcome, smoothing) {
   whole <- encode(total)
   list(
     values = means(whole), smoothing = vapply(whole, `[[`, 1, "smoothing"),
-    by_fold = do.call(rbind, lapply(folds, function(fold) means(encode(total - fold))))
+    by_fold = do.call(rbind, lapply(seq_along(folds), function(fold) {
+      means(encode(Reduce(`+`, folds[-fold])))
+    }))
   )
 }
 
 # A level's mean, as if it had `smoothing` more rows of the overall mean. The default is the
-# variance within levels over that between them, both by the analysis of variance.
-shrink_levels <- function(counts, sums, squares, smoothing) {
-  is_met <- counts > 0
-  rows <- sum(counts)
-  overall <- sum(sums) / max(rows, 1)
+# variance within levels over that between them, both by the analysis of variance. Each level has
+# its total of `weights` and of `squared_weights`, which give the rows that it is worth.
+shrink_levels <- function(weights, squared_weights, sums, squares, smoothing) {
+  is_met <- weights > 0
+  total <- sum(weights)
+  overall <- if (total > 0) sum(sums) / total else 0
+  means <- rep(overall, length(weights))
+  weights <- weights[is_met]
+  row_weights <- squared_weights[is_met] / weights
+  own <- sums[is_met] / weights
   if (is.null(smoothing)) {
-    explained <- sum(sums[is_met]^2 / counts[is_met])
-    within <- max(sum(squares) - explained, 0) / (rows - sum(is_met))
-    between <- (explained - rows * overall^2 - (sum(is_met) - 1) * within) /
-      (rows - sum(counts^2) / rows)
-    smoothing <- if (is.finite(between) && between > 0) within / between else Inf
+    explained <- sum(weights * own^2)
+    freedom <- sum(weights - row_weights)
+    within <- max(sum(squares) - explained, 0) / if (freedom > 1e-9 * total) freedom else NA
+    by_chance <- (sum(row_weights) - sum(squared_weights) / total) * within
+    between <- (explained - total * overall^2 - by_chance) / (total - sum(weights^2) / total)
+    smoothing <- if (sum(is_met) > 1 && isTRUE(between > 0)) within / between else Inf
   }
-  means <- rep(overall, length(counts))
-  means[is_met] <- overall + ((sums - counts * overall) / (counts + smoothing))[is_met]
+  rows <- weights / row_weights
+  means[is_met] <- overall + (own - overall) * rows / (rows + smoothing)
   list(means = means, smoothing = smoothing)
 }
 
 # The columns of `values` at each row's level, within its fold.
-look_up_levels <- function(codes, values, levels, folds = 1, seed = 0, offset = 0) {
+look_up_levels <- function(codes, values, levels, folds = NULL) {
   step <- list(
     kind = "level_means", slots = 1L, values = as.double(values), width = NCOL(values),
-    levels = levels, folds = folds, seed = seed, offset = offset
+    levels = levels, fold_count = NROW(values) / (levels + 2), folds = as.double(folds)
   )
   transform_frame(frame_of_columns(list(codes), length(codes)), list(step), 1 + seq_len(step$width))
 }

@@ -33,8 +33,8 @@ A list of the \code{fit}, as \code{\link[=preProcess]{preProcess()}} returns it,
 \description{
 \code{fit_transform()} calls \code{\link[=preProcess]{preProcess()}} and transforms the same rows. Under \code{"targetEncode"},
 each training row is encoded without its own outcome, so that a model fitted to the result does
-not learn to trust the encoding too much. \code{predict()} gives the same values when it is handed the
-whole training table in its original order.
+not learn to trust the encoding too much. This holds even where \code{predict()} could not tell the
+training rows from new ones: see the section Encoding of \code{\link[=preProcess]{preProcess()}}.
 }
 \examples{
 set.seed(1)

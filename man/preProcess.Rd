@@ -183,8 +183,8 @@ wildcards below. To scale indicators or rotate polynomial terms, call
 \code{"bagImpute"} predicts from numbers, dates and times. A factor, text or logical column predicts
 only if a list \code{method} names it, since it may be the outcome.
 
-\code{"forestImpute"} predicts from every other column, with its missing values as they are. \strong{Leave
-the outcome out of \code{x}, or give it as \code{outcome} or under \code{ignore}}, and it is never used. The
+\code{"forestImpute"} predicts from every other column, with its missing values as they are. So that
+the outcome is never among them, it requires \code{outcome}, which is \code{FALSE} if there is none. The
 field \code{imputation_error} has each column's out-of-bag error: the share of wrong labels, or the
 root mean squared error over the standard deviation. A column that is complete in training gets
 a quarter of \code{ntree} trees, and a tree draws at most 20,000 rows. Labels that mostly identify
@@ -196,8 +196,15 @@ rows are left alone, and a column of over 200 levels is filled with its commones
 Under \code{"targetEncode"}, a level of \eqn{n} rows and mean \eqn{m} gets \eqn{(nm + kM)/(n + k)},
 where \eqn{M} is the overall mean and \eqn{k} is \code{smoothing}. A new level gets \eqn{M}, and
 missing values are a level of their own. Two classes give the share of the second, and more give
-a column for each class. The training table itself is encoded in five folds, each without its
-own outcomes: see \code{\link[=fit_transform]{fit_transform()}}.
+a column for each class. Survival times give log-rank scores. With \code{weights}, \eqn{m} and \eqn{M}
+are weighted means, and \eqn{n} is \eqn{(\sum w)^2 / \sum w^2}. A list \code{method} may also name a
+column of numeric codes.
+
+The training rows are encoded in five folds, each without its own outcomes, and each of whole
+\code{groups}. \code{predict()} knows such a row in any order, subset or copy, by all its predictors to
+about 9 digits. It can't if many rows have the same predictors, or if a table in Arrow or Spark
+has over 4 million rows. Then every row counts as new, and where a column has fewer than 10 rows
+or groups to a level, \code{preProcess()} refuses: use \code{\link[=fit_transform]{fit_transform()}}.
 
 \code{"quantileNormal"} gives \code{qnorm((rank - 0.5) / n)}, with mean ranks for ties, and interpolates
 for new values. Beyond the training range it grows like a logarithm. With over 100,000 distinct
@@ -208,11 +215,26 @@ from 1 on Sunday, and the week counts sets of seven days from 1 January. It also
 are held as text: see \link{text-columns}.
 }
 
+\section{Outcome, weights and groups}{
+
+A column that one of these names, or that is a copy of the outcome's values, is withheld from
+every method and returned unchanged.
+
+Rows without weight are left out of learning, as are those below 1e-5 of the greatest weight if
+together they hold under 0.1\% of it all. Means, standard deviations, shares of levels and target
+encodings use the weights exactly, and imputation forests draw rows by them. Powers, quantiles,
+correlations and components are learned from rows that are repeated in proportion. \code{"nzv"},
+\code{"knnImpute"} and \code{"bagImpute"}, which copies would mislead, learn from a systematic sample.
+Arrow and Spark take no \code{weights}, and no \code{groups} under \code{"targetEncode"}.
+}
+
 \section{Choosing columns}{
 
 A character \code{method} applies each method to every column that it can take. A
 named list gives each method its own columns. There, the median, the mean and bagged trees also
-fill a date, a time or a duration. The list takes three more entries:
+fill a date, a time or a duration. caret's methods pass over a listed column that they can't
+take, and for the others it is an error. So is \code{"dateParts"} without any date.
+The list takes three more entries:
 \code{ignore} (never touched or used), \code{keep} (retained beside the components or terms made
 from them) and \code{remove}. Under \code{spatialSign} and \code{normalize}, the wildcards
 \code{"_PC_"} and \code{"_IC_"} stand for the components; without them, those methods

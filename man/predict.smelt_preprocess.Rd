@@ -31,8 +31,8 @@ imputation, for example. Otherwise the result is a dense matrix.
 }
 \description{
 Columns are matched by name and levels by label, so \code{newdata} may order them
-differently and hold others. Each row's result is independent of the rest, except
-that \code{"targetEncode"} recognises the whole training table: see \code{\link[=fit_transform]{fit_transform()}}.
+differently and hold others. Each row's result is independent of the rest. Under
+\code{"targetEncode"}, a training row is encoded without its own outcome: see \code{\link[=preProcess]{preProcess()}}.
 }
 \examples{
 steps <- preProcess(mtcars[1:24, ], c("center", "scale"))

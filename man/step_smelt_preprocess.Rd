@@ -81,8 +81,10 @@ and \code{step_smelt_select()} drop those that \code{\link[=screen_features]{scr
 keep. \code{tidy()} on a trained step gives the \link[=tidy.smelt_preprocess]{tidy()} table of its result.
 }
 \details{
-Frequency weights count a row that many times. A step that uses the outcome refuses them.
-Importance weights are left to the model, as they are in recipes' own unsupervised steps.
+A step takes the recipe's case weights as its \code{weights}. If it does not use the outcome,
+frequency weights count a row exactly that many times. The outcome is never changed. Under
+\code{"targetEncode"}, \code{prep()} encodes each training row without its own outcome, and \code{bake()} knows
+such a row again by all its predictors.
 }
 \section{Tuning}{
 

@@ -96,6 +96,34 @@ test_that("steps tidy beside others, and follow recipes in their arguments", {
   expect_equal(
     prepared(counted)$steps[[2]]$result$mean, c(cyl = stats::weighted.mean(mtcars$cyl, mtcars$carb))
   )
-  selecting <- smelt::step_smelt_select(recipes::recipe(mpg ~ ., counted), "cyl")
-  expect_error(recipes::prep(selecting), "frequency weights")
+  counted$n <- hardhat::importance_weights(mtcars$wt)
+  expect_equal(
+    prepared(counted)$steps[[2]]$result$mean, c(cyl = stats::weighted.mean(mtcars$cyl, mtcars$wt))
+  )
+})
+
+test_that("a recipe cross-fits its training rows, and no others", {
+  needs("recipes")
+  withr::local_seed(1)
+  d <- data.frame(g = factor(sample(100, 400, TRUE)), price = runif(400), y = rnorm(400))
+  prepare <- function(formula) {
+    recipes::recipe(formula, d) |>
+      smelt::step_smelt_preprocess("g", method = "targetEncode", options = list(smoothing = 0)) |>
+      recipes::prep()
+  }
+  for (prepared in list(prepare(y ~ g), prepare(y ~ .))) {
+    expect_lt(cor(recipes::bake(prepared, NULL)$g, d$y), 0.15)
+    expect_equal(recipes::bake(prepared, transform(d, price = price + 1))$g, ave(d$y, d$g))
+    expect_length(prepared$steps[[1]]$pending, 0)
+  }
+  expect_identical(recipes::bake(prepared, d[400:2, ])$g, recipes::bake(prepared, NULL)$g[400:2])
+})
+
+test_that("a selection step follows the case weights", {
+  needs("recipes", "hardhat")
+  withr::local_seed(1)
+  d <- data.frame(a = rnorm(100), b = rnorm(100), n = hardhat::frequency_weights(rep(0:1, 50)))
+  d$y <- ifelse(1:100 %% 2 == 0, d$a, 100 * d$b)
+  steps <- smelt::step_smelt_select(recipes::recipe(y ~ ., d), "a", "b", num_terms = 1)
+  expect_identical(recipes::prep(steps)$steps[[1]]$result$selected, "a")
 })

@@ -39,14 +39,65 @@ test_that("the training table is encoded without its own outcomes", {
   expect_identical(predict(learned$fit, d$x[2:1])$g, learned$data$g)
   # Only the rows that share the first row's fold are blind to its outcome.
   fold <- abs(encode(replace(d$y, 1, 0))$data$g - learned$data$g) < 1e-6
-  expect_identical(c(fold[1], sum(fold) == 120), c(TRUE, TRUE))
+  expect_identical(c(fold[1], abs(sum(fold) - 120) < 30), c(TRUE, TRUE))
   expected <- shrunken(d$x$g[!fold], d$y[!fold] - 1e6, d$x$g[fold], 3)
   expect_close(learned$data$g[fold] - 1e6, expected, 1e-8)
 
   noise <- withr::with_seed(2, rnorm(600))
   expect_lt(cor(encode(noise)$data$g, noise), 0.1)
-  fit <- encode(noise)$fit
-  expect_gt(cor(predict(fit, d$x[-1, ])$g, noise[-1]), 0.15)
+  expect_lt(cor(predict(encode(noise)$fit, d$x[-1, ])$g, noise[-1]), 0.1)
+})
+
+test_that("rows that can't be told apart are refused where their own outcomes would matter", {
+  x <- withr::with_seed(1, data.frame(g = paste0("l", sample(300, 1000, TRUE)), y = rnorm(1000)))
+  expect_smelt_error(smelt::preProcess(x, "targetEncode", outcome = "y"), "fit_transform", "data")
+  withr::local_seed(1)
+  learned <- smelt::fit_transform(x, "targetEncode", outcome = "y", smoothing = 1)
+  expect_lt(cor(learned$data$g, x$y), 0.1)
+  expect_close(predict(learned$fit, x)$g, shrunken(x$g, x$y, x$g, 1))
+  fit <- smelt::preProcess(iris[5], "targetEncode", outcome = iris$Petal.Width)
+  expect_length(unique(predict(fit, iris)$Species), 3)
+})
+
+test_that("rows that differ from training only in a date are new", {
+  d <- data.frame(shop = rep(letters, 10), on = as.Date("2020-01-01") + 1:260)
+  fit <- smelt::preProcess(d, "targetEncode", outcome = sin(1:260) + 1:26)
+  expect_length(unique(predict(fit, transform(d, on = on + 365))$shop), 26)
+})
+
+test_that("encodings take weights exactly, and survival times", {
+  needs("survival")
+  d <- encoding_rows()
+  g <- as.character(addNA(factor(d$x$g)))
+  new <- data.frame(g = c("l7", "l2"))
+  weights <- withr::with_seed(1, runif(600, 0.1, 1))
+  encode <- function(y, ...) {
+    predict(smelt::preProcess(d$x, "targetEncode", outcome = y, ...), new)$g
+  }
+  by_level <- function(y, w) vapply(new$g, function(l) weighted.mean(y[g %in% l], w[g %in% l]), 1)
+  expect_close(encode(d$y, weights = weights, smoothing = 0), by_level(d$y, weights), 1e-13)
+  times <- survival::Surv(d$y - 999990, d$x$u > -1)
+  scores <- residuals(survival::coxph(times ~ 1, ties = "breslow", weights = weights))
+  expect_close(encode(times, weights = weights, smoothing = 0), by_level(scores, weights))
+})
+
+test_that("listed numbers are encoded as labels, and what can't be done is named", {
+  d <- data.frame(zip = rep(99990L + 1:20, 10), u = sin(1:200))
+  encode <- function(x) {
+    fit <- smelt::preProcess(x, list(targetEncode = "zip"), outcome = d$zip %% 3 + d$u)
+    x[, "u"] <- 0
+    as.data.frame(predict(fit, rbind(x, c(5, 0))))$zip
+  }
+  expected <- encode(transform(d, zip = as.character(zip)))
+  expect_equal(encode(d), expected)
+  expect_equal(encode(as.matrix(d)), expected)
+  refuse <- function(method) {
+    expect_smelt_error(smelt::preProcess(d, method, outcome = 1:200), "zip")
+  }
+  refuse(list(oneHot = "zip"))
+  refuse(list(dateParts = "zip", center = "u"))
+  refuse(c("dateParts", "center"))
+  refuse(list(targetEncode = "zip", scale = "zip"))
 })
 
 test_that("rare and new levels are pooled as recipes pools them", {
@@ -119,8 +170,17 @@ test_that("the encoders learn and predict the same from Arrow", {
   expected <- learn(whole)
   streamed <- learn(dataset, path = withr::local_tempfile())
   expect_equal(read_back(streamed$data), expected$data)
-  again <- predict(expected$fit, dataset, path = withr::local_tempfile())
-  expect_equal(read_back(again), expected$data)
+  later <- local_dataset(list(whole[300:201, ], whole[5:1, ]))
+  again <- predict(streamed$fit, later, path = withr::local_tempfile())
+  expect_equal(read_back(again), expected$data[c(300:201, 5:1), ], ignore_attr = "row.names")
+  expect_smelt_error(learn(dataset, weights = "u"), "weights")
+  expect_smelt_error(learn(dataset, groups = "u"), "groups")
+
+  codes <- data.frame(zip = rep(1:30, 10), y = d$y)
+  method <- list(targetEncode = "zip")
+  dataset <- local_dataset(split(codes, rep(1:3, each = 100)))
+  streamed <- learn(dataset, path = withr::local_tempfile())
+  expect_equal(read_back(streamed$data), learn(codes)$data)
 })
 
 test_that("levels that are all equally rare are all pooled", {

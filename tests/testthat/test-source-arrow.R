@@ -40,7 +40,7 @@ test_that("medians and counts are exact when the values far outnumber the bucket
     repeated = sample(1150, rows, TRUE) / 7
   )
   dataset <- local_dataset(split(whole, rep(1:3, each = rows / 3)))
-  local_setting("survey_buckets", 1)
+  local_setting("first_pass_buckets", 1)
   local_setting("window_buckets", 1)
   expect_identical(
     smelt::preProcess(dataset, "medianImpute")$median, vapply(whole[-5], median, 1)

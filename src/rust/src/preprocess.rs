@@ -4,7 +4,8 @@ use extendr_api::prelude::*;
 use smelt_core::frame::MISSING;
 use smelt_core::pipeline::{Pipeline, Source, Step};
 use smelt_core::preprocess::{
-    self as core, box_cox, ColumnPlan, Donors, PowerFit, PowerSettings, Skip,
+    self as core, box_cox, ColumnPlan, Donors, PowerFit, PowerMethod, PowerSettings, RowWeights,
+    Skip,
 };
 use smelt_core::{Control, Frame};
 
@@ -70,28 +71,37 @@ fn power_fits(fits: &[PowerFit]) -> List {
     )
 }
 
+const POWERS: &[(&str, PowerMethod)] = &[
+    ("asinh", PowerMethod::Asinh),
+    ("box_cox", PowerMethod::BoxCox),
+    ("exponential", PowerMethod::Exponential),
+    ("yeo_johnson", PowerMethod::YeoJohnson),
+];
+
 #[extendr]
 fn rust_fit_columns(frame: Robj, plan: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {
         let (frame, settings) = (Input::of(&frame).frame()?, power_settings(Input::of(&settings))?);
         let wanted = |name| Input::of(&plan).field(name)?.slice::<i32>();
-        let (asinh, box_cox) = (wanted("invHyperbolicSine")?, wanted("BoxCox")?);
-        let (yeo_johnson, exponential) = (wanted("YeoJohnson")?, wanted("expoTrans")?);
         let (median, quartiles) = (wanted("median")?, wanted("quartiles")?);
+        let powers = Input::of(&plan).field("powers")?.each(|power| {
+            Ok((power.field("kind")?.choice(POWERS)?, power.field("wanted")?.slice::<i32>()?))
+        })?;
         let plans = Vec::from_iter((0..frame.width()).map(|column| ColumnPlan {
-            asinh: asinh[column] != 0,
-            box_cox: box_cox[column] != 0,
-            yeo_johnson: yeo_johnson[column] != 0,
-            exponential: exponential[column] != 0,
+            powers: powers.iter().filter(|power| power.1[column] != 0).map(|x| x.0).collect(),
             median: median[column] != 0,
             quartiles: quartiles[column] != 0,
         }));
-        let fits = run(&job, &[frame.rows(), frame.width()], |control| {
-            core::fit_columns(&frame, &plans, &settings, control)
+        let weights = Input::of(&plan).field("weights")?.optional(|rows| {
+            let field = |name| rows.field(name)?.slice();
+            Ok(RowWeights { weights: field("weights")?, copies: field("copies")? })
         })?;
-        let powers = |method: fn(&core::ColumnFit) -> Option<PowerFit>| {
-            power_fits(&Vec::from_iter(fits.iter().filter_map(method)))
-        };
+        let fits = run(&job, &[frame.rows(), frame.width()], |control| {
+            core::fit_columns(&frame, &plans, weights, &settings, control)
+        })?;
+        let estimates = powers.iter().map(|&(method, _)| {
+            power_fits(&Vec::from_iter(fits.iter().filter_map(|fit| fit.power(method))))
+        });
         Ok(list!(
             count = gather(&fits, |fit| fit.moments.count as i32),
             min = gather(&fits, |fit| fit.moments.min),
@@ -101,9 +111,7 @@ fn rust_fit_columns(frame: Robj, plan: Robj, settings: Robj, job: Robj) -> Robj 
             median = gather(&fits, |fit| fit.median.unwrap_or(MISSING)),
             lower = gather(&fits, |fit| fit.quartiles.map_or(MISSING, |[lower, _]| lower)),
             upper = gather(&fits, |fit| fit.quartiles.map_or(MISSING, |[_, upper]| upper)),
-            BoxCox = powers(|fit| fit.box_cox),
-            YeoJohnson = powers(|fit| fit.yeo_johnson),
-            expoTrans = powers(|fit| fit.exponential)
+            powers = estimates.collect::<List>()
         ))
     })
 }
@@ -169,6 +177,15 @@ fn rust_learn(frame: Robj, steps: Robj, slots: Robj, settings: Robj, job: Robj) 
     })
 }
 
+// For so many `rows`, after `offset` others.
+#[extendr]
+fn rust_deal_folds(rows: f64, offset: f64, count: f64, seed: f64) -> Robj {
+    reply(|| {
+        let rows = offset as usize..(offset + rows) as usize;
+        vector_of(&Vec::from_iter(core::deal_folds(rows, count as u64, seed as u64)))
+    })
+}
+
 extendr_module! {
     mod preprocess;
     fn rust_fit_columns;
@@ -177,4 +194,5 @@ extendr_module! {
     fn rust_transform_stored;
     fn rust_find_donors;
     fn rust_learn;
+    fn rust_deal_folds;
 }

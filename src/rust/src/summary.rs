@@ -8,7 +8,7 @@ use smelt_core::filter::{correlation_sizes, Correlator, MIN_SHARED_ROWS};
 use smelt_core::frame::MISSING;
 use smelt_core::preprocess::{self as core, PcaSettings, Power};
 use smelt_core::summary::{
-    fingerprint, mark_values, Bucket, Frequencies, Moments, Overflow, ValueCounts, Window,
+    fingerprint, set_hash_bits, Bucket, Frequencies, Moments, Overflow, ValueCounts, Window,
 };
 
 use crate::failure::{reply, Outcome};
@@ -138,18 +138,19 @@ fn rust_counted_frequencies(counts: Robj) -> Robj {
 }
 
 #[extendr]
-fn rust_marks(frame: Robj, steps: Robj, bytes: i32, job: Robj) -> Robj {
+fn rust_linear_counts(frame: Robj, steps: Robj, bytes: i32, job: Robj) -> Robj {
     reply(|| {
-        let marks = by_column(&frame, &steps, &job, |_, values| {
+        let bitmaps = by_column(&frame, &steps, &job, |_, values| {
             let mut bits = vec![0; bytes as usize];
-            mark_values(values, &mut bits);
+            set_hash_bits(values, &mut bits);
             bits
         })?;
-        raw_list(marks, &job)
+        raw_list(bitmaps, &job)
     })
 }
 
-// Each label as a number of 61 random bits, which is neither tiny nor huge.
+// Each label as a number of 61 random bits, which is neither tiny nor huge. Saved objects know
+// their training rows through these, and their tests fail if the hasher ever changes.
 #[extendr]
 fn rust_hash_labels(labels: Robj) -> Robj {
     reply(|| {
@@ -164,7 +165,7 @@ fn rust_hash_labels(labels: Robj) -> Robj {
 }
 
 fn power(method: &Robj) -> Outcome<Power> {
-    Input::of(method).choice(&[("BoxCox", Power::BoxCox), ("YeoJohnson", Power::YeoJohnson)])
+    Input::of(method).choice(&[("box_cox", Power::BoxCox), ("yeo_johnson", Power::YeoJohnson)])
 }
 
 #[extendr]
@@ -275,7 +276,7 @@ extendr_module! {
     fn rust_value_counts;
     fn rust_merge_value_counts;
     fn rust_counted_frequencies;
-    fn rust_marks;
+    fn rust_linear_counts;
     fn rust_hash_labels;
     fn rust_power_sums;
     fn rust_fit_power_sums;

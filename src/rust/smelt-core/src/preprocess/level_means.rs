@@ -2,35 +2,36 @@
 //!
 //! A table has a row for each level, then one for unseen levels, and one for missing values.
 
+use std::ops::Range;
+
 use super::method::{Learner, Method};
 use crate::pipeline::{Block, RowStep, Step};
 use crate::record::{Fields, Value};
 use crate::rng::hash;
 use crate::{memory, Control, Error, Result};
 
-/// Deals rows into folds by their position, the same in one batch as in many.
-#[derive(Debug, Clone, Copy)]
-struct Folds {
-    count: usize,
-    seed: u64,
-    /// The rows in earlier batches.
-    offset: usize,
+/// Zero-based folds for some `rows` by their position, the same in one batch as in many. Each run
+/// of `count` rows takes every fold once, from a random start.
+pub fn deal_folds(rows: Range<usize>, count: u64, seed: u64) -> impl Iterator<Item = f64> {
+    let fold = move |row: u64| (hash(seed, row / count) >> 1).wrapping_add(row) % count;
+    rows.map(move |row| fold(row as u64) as f64)
 }
 
-impl Folds {
-    fn read(fields: &dyn Fields) -> Result<Self> {
-        let (count, offset) = (fields.count("folds")?, fields.count("offset")?);
-        Ok(Self { count, seed: fields.number("seed")? as u64, offset })
+/// The zero-based fold of each row. Without any, all rows are in the first.
+#[derive(Debug, Clone, Copy)]
+struct Folds<'a> {
+    count: usize,
+    by_row: &'a [f64],
+}
+
+impl<'a> Folds<'a> {
+    fn read(fields: &dyn Fields<'a>) -> Result<Self> {
+        Ok(Self { count: fields.count("fold_count")?, by_row: fields.slice("folds")? })
     }
 
-    /// Each run of `count` rows takes every fold once, from a random start.
     #[inline]
     fn of(self, row: usize) -> usize {
-        if self.count == 1 {
-            return 0;
-        }
-        let (row, count) = ((self.offset + row) as u64, self.count as u64);
-        ((hash(self.seed, row / count) >> 1).wrapping_add(row) % count) as usize
+        self.by_row.get(row).map_or(0, |&fold| fold as usize)
     }
 }
 
@@ -53,23 +54,27 @@ pub(super) const METHOD: Method = Method::learning(learner, |slots, fields| {
     Ok(Step::Rows(Box::new(Lookup { slots, folds, rows, values })))
 });
 
-/// For each slot, a matrix of table rows within folds. Its columns are the count, and then the
-/// count of each class, or the sum and the sum of squares. Rows without an outcome are left out.
+/// For each slot, a matrix of table rows within folds. Its columns are the sums of the weights and
+/// of their squares, and then the weight of each class, or the weighted sum and sum of squares. Rows
+/// without an outcome are left out, and without `weights` each has 1.
 fn learner<'a>(settings: &dyn Fields<'a>) -> Result<Learner<'a>> {
     let (folds, classes) = (Folds::read(settings)?, settings.count("classes")?);
     let (outcome, levels) = (settings.slice("outcome")?, settings.numbers("levels")?);
+    let weights = settings.slice("weights")?;
     Ok(Box::new(move |source, control| {
         let sum = |(&slot, &levels): (&usize, &f64)| {
             let (rows, codes) = (levels as usize + 2, source.pipeline.frame.columns()[slot]);
-            let mut sums = memory::matrix(1 + classes.max(2), rows * folds.count)?;
+            let mut sums = memory::matrix(2 + classes.max(2), rows * folds.count)?;
             for (row, &value) in outcome.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
                 let place = folds.of(row) * rows + table_row(codes.get(row), rows);
-                sums[[0, place]] += 1.0;
+                let weight = weights.get(row).copied().unwrap_or(1.0);
+                sums[[0, place]] += weight;
+                sums[[1, place]] += weight * weight;
                 if classes > 0 {
-                    sums[[1 + value as usize, place]] += 1.0;
+                    sums[[2 + value as usize, place]] += weight;
                 } else {
-                    sums[[1, place]] += value;
-                    sums[[2, place]] += value * value;
+                    sums[[2, place]] += weight * value;
+                    sums[[3, place]] += weight * value * value;
                 }
             }
             Ok(Value::Matrix(sums.reversed_axes()))
@@ -82,7 +87,7 @@ fn learner<'a>(settings: &dyn Fields<'a>) -> Result<Learner<'a>> {
 #[derive(Debug)]
 struct Lookup<'a> {
     slots: Vec<usize>,
-    folds: Folds,
+    folds: Folds<'a>,
     rows: usize,
     /// Table rows by folds by outputs, column-major.
     values: &'a [f64],

@@ -23,7 +23,8 @@ mod quantile_normal;
 mod unit_rows;
 mod yeo_johnson;
 
-pub use column_fit::{fit_columns, ColumnFit, ColumnPlan};
+pub use column_fit::{fit_columns, ColumnFit, ColumnPlan, PowerMethod, RowWeights};
+pub use level_means::deal_folds;
 pub use method::Learner;
 pub use nearest::{Donors, MissingCell};
 pub use pca::{Pca, PcaSettings};

@@ -172,7 +172,7 @@ fn moments_after(transform: Transform, sides: &[Logs; 2], input: &Moments) -> Mo
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::preprocess::{fit_columns, ColumnPlan};
+    use crate::preprocess::{fit_columns, ColumnPlan, PowerMethod};
     use crate::Frame;
 
     #[test]
@@ -189,17 +189,12 @@ mod tests {
             let summed = power.fit(&sums, &input, 2000, &settings, &control).unwrap();
 
             let (box_cox, yeo_johnson) = (power == Power::BoxCox, power == Power::YeoJohnson);
-            let plan = ColumnPlan {
-                asinh: false,
-                box_cox,
-                yeo_johnson,
-                exponential: false,
-                median: false,
-                quartiles: false,
-            };
+            let method =
+                if power == Power::BoxCox { PowerMethod::BoxCox } else { PowerMethod::YeoJohnson };
+            let plan = ColumnPlan { powers: vec![method], median: false, quartiles: false };
             let whole =
-                &fit_columns(&Frame::of(&columns), &[plan], &settings, &control).unwrap()[0];
-            let lambda = whole.box_cox.or(whole.yeo_johnson).unwrap().lambda.unwrap();
+                &fit_columns(&Frame::of(&columns), &[plan], None, &settings, &control).unwrap()[0];
+            let lambda = whole.power(method).unwrap().lambda.unwrap();
             assert!((summed.lambda.unwrap() - lambda).abs() < 1e-9);
             assert!((summed.moments.mean() - whole.moments.mean()).abs() < 1e-9);
             assert!((summed.moments.sd() - whole.moments.sd()).abs() < 1e-9);

@@ -17,4 +17,4 @@ pub use moments::Moments;
 pub(crate) use quantiles::quantiles;
 pub use row_keys::row_keys;
 pub(crate) use triangle::Triangle;
-pub use value_counts::{mark_values, Bucket, Overflow, ValueCounts, Window};
+pub use value_counts::{set_hash_bits, Bucket, Overflow, ValueCounts, Window};

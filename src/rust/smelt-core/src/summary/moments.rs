@@ -63,6 +63,24 @@ impl Moments {
         total
     }
 
+    /// Summarises values that count by their positive `weights`, whose scale does not matter. The
+    /// variance is unbiased if they say nothing about the values.
+    pub(crate) fn weighted(values: &[f64], weights: &[f64]) -> Self {
+        let plain = Self::of(values);
+        if !plain.is_finite() || plain.min >= plain.max {
+            return plain;
+        }
+        let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
+            let known = values.iter().zip(weights).filter(|(value, _)| !value.is_nan());
+            known.map(|(value, &weight)| term(value / plain.unit - plain.origin, weight)).sum()
+        };
+        let total = sum(&|_, weight| weight);
+        let offset = sum(&|gap, weight| weight * gap) / total;
+        let variance = sum(&|gap, weight| weight * (gap - offset).powi(2))
+            / (total - sum(&|_, weight| weight * weight) / total);
+        Self { offset, squares: variance * (plain.count - 1) as f64, ..plain }
+    }
+
     /// Summarises a column, without expanding or converting it whole.
     pub fn of_column(column: &Column) -> Self {
         match *column {
@@ -189,6 +207,12 @@ mod tests {
         moments.merge(&Moments::of(&[f64::NAN]));
         moments.merge(&Moments::of(&[4.0, 6.0]));
         assert_eq!((moments.count, moments.mean(), moments.sd()), (3, 4.0, 2.0));
+    }
+
+    #[test]
+    fn weights_move_the_mean_and_their_scale_does_not() {
+        let moments = Moments::weighted(&[1.0, f64::NAN, 5.0], &[0.3, 1.0, 0.1]);
+        assert!((moments.mean() - 2.0).abs() + (moments.sd() - 8.0_f64.sqrt()).abs() < 1e-14);
     }
 
     #[test]

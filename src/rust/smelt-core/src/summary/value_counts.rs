@@ -91,7 +91,7 @@ impl ValueCounts {
 }
 
 /// Sets a bit for each value. No more are ever set than there are distinct values.
-pub fn mark_values(values: &[f64], bits: &mut [u8]) {
+pub fn set_hash_bits(values: &[f64], bits: &mut [u8]) {
     let size = 8 * bits.len() as u128;
     for &value in values.iter().filter(|value| !value.is_nan()) {
         let key = ordered_bits(value);

@@ -1,25 +1,25 @@
 # The first pass over a source, and what can be learned from its moments.
 
 # Buckets of value counts that are held for all columns together.
-survey_buckets <- 2^19
+first_pass_buckets <- 2^19
 
 # Finds the rows; the moments of the columns `measured`; the value counts of those `counted`;
 # and the levels of those `labelled`, which then stand in the table as their distinct values,
 # with their `counts`.
-# Text columns that are only `glimpsed` stand there as enough values to tell misread numbers by.
-survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL, glimpsed = NULL,
+# Text columns that are only `sampled` stand there as enough values to tell misread numbers by.
+first_pass <- function(table, measured = NULL, counted = NULL, labelled = NULL, sampled = NULL,
                          room = 0) {
-  glimpsed <- intersect(glimpsed, which(table$kinds == "text"))
+  sampled <- intersect(sampled, which(table$kinds == "text"))
   found <- scan_stream(
     table$stream,
     moments = list(kind = "moments", columns = measured),
     complete = list(kind = "complete", columns = measured),
-    counts = counts_request(counted, -Inf, Inf, max(survey_buckets / length(counted), 256, room)),
+    counts = counts_request(counted, -Inf, Inf, max(first_pass_buckets / length(counted), 256, room)),
     labels = list(kind = "labels", columns = labelled),
-    glimpse = list(kind = "glimpse", columns = glimpsed)
+    value_sample = list(kind = "value_sample", columns = sampled)
   )
   table$rows <- found$rows
-  table$data[glimpsed] <- found$glimpse %||% list()
+  table$data[sampled] <- found$value_sample %||% list()
   labels <- Map(distinct_labels, found$labels, table$kinds[labelled], found$rows)
   table$data[labelled] <- lapply(labels, `[[`, "values")
   table$counts <- vector("list", length(table$names))
@@ -35,7 +35,7 @@ survey_table <- function(table, measured = NULL, counted = NULL, labelled = NULL
   table
 }
 
-# The table with those of its measured `columns` surveyed again as text, whose values have more
+# The table with those of its measured `columns` read again as text, whose values have more
 # digits than doubles can tell apart.
 with_distinct_keys <- function(table, columns) {
   stream <- table$stream
@@ -45,7 +45,7 @@ with_distinct_keys <- function(table, columns) {
   keys <- columns[which(is_key)]
   if (length(keys) > 0) {
     table$stream$as_text <- keys
-    again <- survey_table(table, keys, keys)$stream
+    again <- first_pass(table, keys, keys)$stream
     table$stream$moments[, keys] <- again$moments[, keys]
     table$stream$counts[keys] <- again$counts[keys]
   }
@@ -75,11 +75,11 @@ streamed_moments <- function(frame) {
 }
 
 streamed_complete_rows <- function(frame) {
-  surveyed <- frame$stream$complete
+  known <- frame$stream$complete
   as_count(if (length(frame$columns) == 1) {
     streamed_moments(frame)[1]
-  } else if (setequal(frame$columns, surveyed$incomplete)) {
-    surveyed$rows
+  } else if (setequal(frame$columns, known$incomplete)) {
+    known$rows
   } else {
     scan_stream(frame$stream, complete = list(kind = "complete", columns = frame$columns))$complete
   })
