@@ -1,8 +1,8 @@
 # The statistics of single columns, all found in one pass.
 
-# Each column's count, extremes, mean and standard deviation. `plan` has a flag for each column under
-# any of "median", "quartiles" and the methods that are powers. The statistics are those after these
-# powers, whose estimates come under their names. `weights` are for rows in memory.
+# Each column's count, extremes, mean and standard deviation. `plan` has a flag for each column
+# under any of "median", "quartiles" and the methods that are powers. The statistics are those after
+# these powers, whose estimates come under their names. `weights` are for rows in memory.
 column_statistics <- function(frame, plan = list(), settings = power_settings(), weights = NULL) {
   none <- logical(length(frame$columns))
   kinds <- stated("power")[names(stated("power")) %in% names(plan)]

@@ -14,8 +14,8 @@ component_rule <- function(count, thresh) {
   if (is.character(count)) list(rule = count, amount = 0) else list(rule = "count", amount = count)
 }
 
-# The lazy frame that components are learned from. Standardising would magnify the rounding in a column
-# that is constant but for that.
+# The lazy frame that components are learned from. Standardising would magnify the rounding in a
+# column that is constant but for that.
 for_components <- function(lazy, columns) {
   slots <- intersect(lazy$statistics$rounded, lazy_slots(lazy, columns))
   if (length(slots) > 0) {

@@ -212,7 +212,8 @@ add_step <- function(object, step) {
   object
 }
 
-# Whether a step must be applied to the training rows, of which later ones take the columns `needed`.
+# Whether a step must be applied to the training rows, of which later ones take the columns
+# `needed`.
 is_learned_from <- function(step, lazy, needed) {
   gives_result <- method_table[[step$method]]$role == "extractor" ||
     has_trait(step$method, "takes_components")

@@ -2,9 +2,9 @@
 # only collected, so that it can run them all in one pass.
 #
 # A lazy frame has the `table`, and the positions `found` there of its `schema`'s columns. The core
-# reads the `frame` of the columns `inputs`, followed by any `passthrough` columns, and is yet to run
-# the steps in `core`. New columns are in its `slots`, or else in `added`, both by method. `training`
-# says which rows it was learned from, as row_folds() takes that.
+# reads the `frame` of the columns `inputs`, followed by any `passthrough` columns, and is yet to
+# run the steps in `core`. New columns are in its `slots`, or else in `added`, both by method.
+# `training` says which rows it was learned from, as row_folds() takes that.
 new_lazy_frame <- function(table, schema, found, inputs, passthrough = NULL,
                            training = list(is_training = FALSE)) {
   lazy <- list(

@@ -193,7 +193,8 @@ without_yielded <- function(plan) {
     for (other in names(reasons)) {
       both <- intersect(plan[[name]], plan[[other]])
       if (length(both) > 0) {
-        warn_smelt("{.val {other}} {reasons[[other]]}, so {.val {name}} leaves out {.field {both}}.")
+        why <- reasons[[other]]
+        warn_smelt("{.val {other}} {why}, so {.val {name}} leaves out {.field {both}}.")
         plan[[name]] <- setdiff(plan[[name]], both)
       }
     }

@@ -109,7 +109,7 @@ table_on_rows <- function(table, rows) {
     matrix = take_rows(data, rows),
     sparse = {
       dims <- c(table$rows, length(data[[1]]) - 1)
-      x <- Matrix::sparseMatrix(data[[2]], p = data[[1]], x = data[[3]], dims = dims, index1 = FALSE)
+      x <- Matrix::sparseMatrix(data[[2]] + 1L, p = data[[1]], x = data[[3]], dims = dims)
       as_table(take_rows(x, rows))$data
     }
   )

@@ -4,7 +4,8 @@
 cross_folds <- 5
 no_fold <- cross_folds
 
-# Rows can be told apart if, of those that share a level with an earlier one, this share are distinct.
+# Rows can be told apart if, of those that share a level with an earlier one, this share are
+# distinct.
 least_distinct_share <- 0.8
 
 # With so many rows or groups to a level, a row's own outcome hardly moves its value.
@@ -14,7 +15,8 @@ harmless_level_size <- 10
 max_streamed_keys <- 2^22
 
 # How a step is cross-fitted on columns with so many `levels`, under their names: its `seed`, what
-# it knows for the `recognition` of its rows, if they can be told apart, and in memory their `folds`.
+# it knows for the `recognition` of its rows, if they can be told apart, and in memory their
+# `folds`.
 plan_cross_fitting <- function(levels, options) {
   table <- options$table
   groups <- options$roles[["groups"]]
@@ -93,8 +95,8 @@ deal_folds <- function(rows, seed, offset = 0) {
   call_core(rust_deal_folds, as.double(rows), as.double(offset), cross_folds, seed)
 }
 
-# Each row's fold under a `step`, or NULL if all are new. `training` has the `table` as it was given,
-# and either the `folds`, or whether it `is_training`, which is NULL if its rows must tell.
+# Each row's fold under a `step`, or NULL if all are new. `training` has the `table` as it was
+# given, and either the `folds`, or whether it `is_training`, which is NULL if its rows must tell.
 row_folds <- function(step, training) {
   table <- training$table
   known <- step[["recognition"]]

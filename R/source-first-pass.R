@@ -8,13 +8,14 @@ first_pass_buckets <- 2^19
 # with their `counts`.
 # Text columns that are only `sampled` stand there as enough values to tell misread numbers by.
 first_pass <- function(table, measured = NULL, counted = NULL, labelled = NULL, sampled = NULL,
-                         room = 0) {
+                       room = 0) {
   sampled <- intersect(sampled, which(table$kinds == "text"))
+  capacity <- max(first_pass_buckets / length(counted), 256, room)
   found <- scan_stream(
     table$stream,
     moments = list(kind = "moments", columns = measured),
     complete = list(kind = "complete", columns = measured),
-    counts = counts_request(counted, -Inf, Inf, max(first_pass_buckets / length(counted), 256, room)),
+    counts = counts_request(counted, -Inf, Inf, capacity),
     labels = list(kind = "labels", columns = labelled),
     value_sample = list(kind = "value_sample", columns = sampled)
   )

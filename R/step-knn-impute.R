@@ -4,11 +4,12 @@ method_knn_impute <- new_method(
   function(step) paste(step$k, "nearest neighbor imputation"),
   role = "imputer", first_pass = NULL,
   traits = c("caret", "increasing", "reads_rows", "costly", "thins_rows"),
-  exclusive = "imputes", implies = function(options) if (options$knn_scale) implies_standardizing(options),
+  exclusive = "imputes",
+  implies = function(options) if (options$knn_scale) implies_standardizing(options),
   fit = function(lazy, columns, options) {
     means <- fit_fills(lazy, "mean", columns)
     deviations <- unname(lazy_deviation(lazy, columns))
-    is_scaled <- columns %in% unite(options$plan[c("scale", "range", "robustScale")])
+    is_scaled <- columns %in% worked_columns(options$plan, c("scale", methods_with("standardizes")))
     list(
       donors = choose_donors(lazy, columns, options$k), k = options$k,
       scales = ifelse(is_scaled | is.na(deviations) | deviations == 0, 1, deviations),
@@ -21,7 +22,7 @@ method_knn_impute <- new_method(
     c(list(kind = "nearest", slots = slots, donors = donors), step[c("k", "scales", "fallbacks")])
   },
   apply = function(step, lazy) {
-    if (is.null(step$summary)) add_core_step(lazy, step) else fill_by_summary(materialise(lazy), step)
+    if (is.null(step$summary)) add_core_step(lazy, step) else fill_by_summary(lazy, step)
   },
   warn = function(step, lazy) warn_empty_rows(lazy$table, table_positions(lazy, step$columns)),
   describe = function(step) paste("k =", step$k)
@@ -44,6 +45,7 @@ choose_donors <- function(lazy, columns, k) {
 
 # The core never calls R, so a summary of the user's runs here, on its donors.
 fill_by_summary <- function(lazy, step) {
+  lazy <- materialise(lazy)
   slots <- lazy_slots(lazy, step$columns)
   nearest <- method_knn_impute$core(step, slots, lazy)
   frame <- frame_subset(lazy$frame, slots)

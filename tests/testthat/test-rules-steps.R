@@ -30,7 +30,7 @@ applied <- function(fit, rows) {
 for_each_step <- function(rule, description, check) {
   for (method in names(method_table)) {
     if (!rule %in% names(method_table[[method]]$exceptions)) {
-      test_that(paste0(method, ": ", description), check(method))
+      testthat::test_that(paste0(method, ": ", description), check(method))
     }
   }
 }
@@ -112,7 +112,7 @@ for_each_step("weights", "a row without weight is removed", function(method) {
   }
 })
 
-for_each_step("weights", "weights that undo a thinning give the population's fit", function(method) {
+for_each_step("weights", "weights that undo a thinning undo its effect", function(method) {
   d <- step_rows(900)
   # The rows that were thinned differ from the others in every way.
   is_thinned <- 1:900 > 750

@@ -52,6 +52,8 @@ test_that("Spark tables are summarised and predicted on the executors", {
   expect_equal(smelt::nearZeroVar(table), smelt::nearZeroVar(whole))
   expect_identical(nrow(smelt::sample_rows(table, 7)), 7L)
   expect_smelt_error(smelt::preProcess(table, "knnImpute"), "sample_rows")
+  encode <- function(x) smelt::fit_transform(x, list(targetEncode = "label"), outcome = "skewed")
+  expect_equal(sparklyr::sdf_collect(encode(table)$data)$label, encode(whole)$data$label)
 
   parts <- lapply(parts[1:2], function(part) {
     rows <- seq_len(nrow(part))

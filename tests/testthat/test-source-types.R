@@ -107,7 +107,7 @@ test_that("a complete column of any type is left as it is by an imputer", {
   examples <- examples[setdiff(names(examples), c("null", "labelled"))]
   source <- do.call(arrow::arrow_table, lapply(examples, `[`, c(1, 3, 4)))
   labels <- c("boolean", "utf8", "large_utf8")
-  numbers <- setdiff(names(source), c(labels, "dictionary", "unsigned_codes", "ordered"))
+  numbers <- names(source)[as_any_table(source)$kinds %in% setdiff(numeric_kinds, "logical")]
   fit <- quiet_fit(source, list(meanImpute = numbers, modeImpute = labels))
   result <- written(fit, source)
   for (name in names(source)) {
@@ -125,7 +125,13 @@ test_that("a column of any type is used as it is in memory", {
   for (name in names(examples)) {
     source <- arrow::arrow_table(x = examples[[name]], id = 1:4 / 2)
     whole <- in_memory(source)
-    for (method in methods) {
+    kind <- as_table(whole)$kinds[1]
+    has_mean <- kind %in% setdiff(numeric_kinds, "logical")
+    is_taken <- c(TRUE, has_mean, TRUE, TRUE, kind %in% calendar_kinds, TRUE)
+    for (method in methods[!is_taken]) {
+      expect_smelt_error(quiet_fit(source, method), "x", "data")
+    }
+    for (method in methods[is_taken]) {
       info <- paste(name, toString(c(names(method), method)))
       expected <- predict(quiet_fit(whole, method), whole)
       for (fit in list(quiet_fit(source, method), quiet_fit(whole, method))) {
