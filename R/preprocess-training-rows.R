@@ -32,7 +32,9 @@ plan_cross_fitting <- function(levels, options) {
   }
   if (!is.null(groups)) {
     plan$folds <- deal_folds(max(groups), plan$seed)[groups]
-    plan$recognition$folds <- if (!is.null(plan$recognition)) as.raw(plan$folds)
+    plan$recognition <- if (!is.null(plan$recognition)) {
+      c(plan$recognition, list(folds = as.raw(plan$folds)))
+    }
   } else if (!is_streamed(table)) {
     plan$folds <- training_folds(table, plan$seed, plan$recognition$keys)
   }
@@ -107,8 +109,10 @@ row_folds <- function(step, training) {
     return(if (isTRUE(training$is_training)) training_folds(table, step$seed))
   }
   keys <- keys_if_alike(table, known$schema)
-  found <- if (!is.null(keys)) match(keys, known$keys)
-  if (!all(is.na(found))) {
+  # New rows are usually far fewer than the training rows, so they are the ones to hash.
+  met <- if (!is.null(keys)) which(known$keys %in% keys)
+  if (length(met) > 0) {
+    found <- met[match(keys, known$keys[met])]
     folds <- known[["folds"]][found] %||% training_folds(table, step$seed, keys)
     replace(as.double(folds), is.na(found), no_fold)
   }

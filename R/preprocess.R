@@ -199,6 +199,7 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     inverse_func = if (!is.null(inverse_func)) check_function(inverse_func),
     unseen = check_choice(unseen, unseen_rules)
   ))
+  # fit_transform() and recipes, which transform the training rows, pass two options of their own.
   dots <- list(...)
   options <- c(settings, preprocess_roles(x, table, outcome, weights, groups), list(
     na.remove = check_flag(na.remove), fudge = check_number(fudge, 0),
