@@ -115,7 +115,9 @@ encoding_outcome <- function(lazy, outcome, weights) {
 
 known_log_rank_scores <- function(y, weights) {
   known <- which(!is.na(y))
-  replace(rep(NA_real_, NROW(y)), known, martingale_residuals(risk_sets(y[known], weights[known])))
+  y <- unclass(y)
+  scores <- martingale_residuals(y[known, "time"], y[known, "status"], weights[known])
+  replace(rep(NA_real_, nrow(y)), known, scores)
 }
 
 streamed_level_sums <- function(lazy, columns, outcome, schema, request) {
