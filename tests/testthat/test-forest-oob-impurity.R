@@ -3,7 +3,7 @@
 with_oob_impurity <- function(x, y, ...) {
   found <- NULL
   grow <- grow_trees
-  local_mocked_bindings(grow_trees = function(frame, response, sampling, settings) {
+  testthat::local_mocked_bindings(grow_trees = function(frame, response, sampling, settings) {
     settings$oob_impurity <- TRUE
     grown <- grow(frame, response, sampling, settings)
     found <<- grown$importance$oob_impurity
