@@ -124,12 +124,19 @@ struct NodeCompiler<'a> {
 impl NodeCompiler<'_> {
     /// Returns how many of `nodes` the tree has.
     fn compile(&mut self, nodes: &mut [CompiledNode]) -> Result<usize> {
-        // Steps rely on this count, which checks that every split's children are nodes.
-        let count = self.tree.node_count()?;
-        for (out, index) in nodes[..count].iter_mut().zip(0..) {
-            *out = self.node(index, self.tree.node(index)?).ok_or(Error::Damaged)?;
+        let (mut index, mut known) = (0, 1);
+        // Steps rely on this check of `Tree::node_count`, which as a pass of its own would add a
+        // fifth to the time: a split's children are the next two nodes that no earlier split has.
+        while index < known {
+            let stored = self.tree.node(index)?;
+            let node = self.node(index, stored).ok_or(Error::Damaged)?;
+            if !stored.is_leaf() & (node.left != known) {
+                return Err(Error::Damaged);
+            }
+            nodes[index as usize] = node;
+            (index, known) = (index + 1, known + 2 * u32::from(!stored.is_leaf()));
         }
-        Ok(count)
+        Ok(known as usize)
     }
 
     /// Leaves and the common splits come in no order, so they are told apart without a branch.
