@@ -193,8 +193,9 @@ without_yielded <- function(plan) {
     for (other in names(reasons)) {
       both <- intersect(plan[[name]], plan[[other]])
       if (length(both) > 0) {
-        why <- reasons[[other]]
-        warn_smelt("{.val {other}} {why}, so {.val {name}} leaves out {.field {both}}.")
+        warn_smelt(
+          "{.val {other}} {reasons[[other]]}, so {.val {name}} leaves out {.field {both}}."
+        )
         plan[[name]] <- setdiff(plan[[name]], both)
       }
     }

@@ -188,7 +188,6 @@ mod tests {
             let sums = parts.reduce(|a, b| a.iter().zip(b).map(|(a, b)| a + b).collect()).unwrap();
             let summed = power.fit(&sums, &input, 2000, &settings, &control).unwrap();
 
-            let (box_cox, yeo_johnson) = (power == Power::BoxCox, power == Power::YeoJohnson);
             let method =
                 if power == Power::BoxCox { PowerMethod::BoxCox } else { PowerMethod::YeoJohnson };
             let plan = ColumnPlan { powers: vec![method], median: false, quartiles: false };
