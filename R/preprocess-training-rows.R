@@ -110,7 +110,7 @@ row_folds <- function(step, training) {
   }
   keys <- keys_if_alike(table, known$schema)
   # New rows are usually far fewer than the training rows, so they are the ones to hash.
-  met <- if (!is.null(keys)) which(known$keys %in% keys)
+  met <- which(if (length(keys) <= 1) known$keys == keys else known$keys %in% keys)
   if (length(met) > 0) {
     found <- met[match(keys, known$keys[met])]
     folds <- known[["folds"]][found] %||% training_folds(table, step$seed, keys)
