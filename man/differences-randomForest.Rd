@@ -36,8 +36,8 @@ cross-fitted for each tree. The best subset, which randomForest seeks, fits nois
 \item A regression node with a constant response is a leaf. No prediction changes.
 \item Split points always separate their two values, even where a midpoint would round
 or overflow.
-\item \code{weights} may be zero, follow \code{subset}, and draw a warning when they keep rows
-out of the out-of-bag error.
+\item \code{weights} may be zero, and follow \code{subset}. A heavy row is withheld from some trees, so that it
+too has an out-of-bag prediction: see \link{roles}.
 \item \code{sampsize} may exceed a stratum when drawing with replacement, and \code{strata}
 works in regression.
 }
@@ -61,6 +61,7 @@ the trees. randomForest uses the training rows, and divides by the trees twice.
 large forest, and match levels by label. randomForest drops or misstates them.
 \item \code{\link[=na.roughfix]{na.roughfix()}} and \code{\link[=classCenter]{classCenter()}} break ties by row order, not at random.
 \item \code{do.trace} prints its table when the forest is grown. A progress bar covers the wait.
+\item \code{classwt}, \code{cutoff}, \code{nPerm} and \code{corr.bias} draw a warning where they do not apply.
 \item Asking for a measure that was not computed is an error, not an empty matrix.
 }
 }
@@ -72,7 +73,7 @@ Scripts rely on these, so smelt follows randomForest.
 \item \code{nodesize} decides which nodes are split, so a leaf can be smaller. \code{minbucket} sets the
 smallest leaf.
 \item \code{classwt} does little for a rare class. \code{cutoff} and \code{sampsize} do more.
-\item Impurity importance favours columns with many values. \code{debias = TRUE} and
+\item Impurity importance favours columns with many values. \code{importance(type = 3)} and
 \code{\link[=feature_importance]{feature_importance()}} give measures that do not.
 \item \verb{\%IncMSE} is a rise in the mean squared error, and despite its name not a percentage.
 }

@@ -33,7 +33,7 @@ numeric features whose rank correlations are on average at least that large.}
 \item{repeats}{A whole number: the shuffles to average over.}
 
 \item{weights, subjects}{\code{NULL}, a value for each row, or the name of a column: the rows'
-\link[recipes:roles]{weights and groups}. By default they are read from the columns where training had them,
+\link[=roles]{weights and groups}. By default they are read from the columns where training had them,
 and training rows keep their own. A model with groups gives p-values only if it knows them.}
 }
 \value{
@@ -61,7 +61,7 @@ together, as a group.
 
 The p-value is that of a one-sided t test of the rows' changes in loss, or of their subjects'.
 Training rows also help to predict each other, and the variance is doubled to allow for that. For the AUC, the concordance or
-your own function, the test uses ten batches of rows. It asks whether the forest gains from the
+your own function, the test uses up to ten batches of rows. It asks whether the forest gains from the
 feature, which a feature that is only correlated with a useful one can also pass.
 }
 

@@ -63,7 +63,7 @@ function of \code{x} and \code{y} that returns a selection or column names. The 
 \item{metric}{\code{NULL} for all the \link{metrics} that suit the response, or one of them: what
 \code{performance} reports.}
 
-\item{weights, strata, groups}{A value for each row, or a column of the data: see \link[recipes:roles]{roles}.}
+\item{weights, strata, groups}{A value for each row, or a column of the data: see \link{roles}.}
 
 \item{y}{The response, as in \code{\link[=randomForest]{randomForest()}}.}
 }

@@ -31,7 +31,7 @@ then nearly always right.
 
 A function is called with the true outcomes and the predictions, and returns one number. For
 classes, the predictions are a matrix of probabilities with a named column for each class.
-If the rows have \link[recipes:roles]{weights}, it gets them in its argument \code{weights}, or without one it gets
+If the rows have \link[=roles]{weights}, it gets them in its argument \code{weights}, or without one it gets
 each row repeated in proportion.
 smelt learns whether larger is better by calling it on some good and some bad predictions.
 }

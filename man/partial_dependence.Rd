@@ -15,7 +15,7 @@ partial_dependence(
 \arguments{
 \item{object}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline from \code{\link[=fit_pipeline]{fit_pipeline()}}.}
 
-\item{data}{A data frame or a matrix: the rows to average over, by their \link[recipes:roles]{weights} if
+\item{data}{A data frame or a matrix: the rows to average over, by their \link[=roles]{weights} if
 the model has any.}
 
 \item{features}{A character vector: the names of one or two columns. Whatever a formula or a

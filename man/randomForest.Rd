@@ -77,7 +77,7 @@ handles incomplete rows. By default missing predictors are kept.}
 \item{xtest, ytest}{\code{NULL}, or a test set, like \code{x} and \code{y}.}
 
 \item{weights}{\code{NULL}, or a number for each row, not negative, in proportion
-to which rows are drawn and count in every figure: see \link[recipes:roles]{roles}.}
+to which rows are drawn and count in every figure: see \link{roles}.}
 
 \item{strata}{A vector with each row's stratum. The default is the class.}
 
@@ -105,7 +105,7 @@ with the greatest share of votes per cutoff wins.}
 
 \item{sampsize}{A number of rows to draw for each tree, or one for each stratum,
 by name or in level order. With \code{groups}, it counts groups. The default is as
-many as there are, or 63.2\% of them without replacement.}
+many as there are, or without replacement 63.2\% of the rows that their weights are worth.}
 
 \item{nodesize}{A number: a node of at most this size is not split, unless it
 is the root. Classification counts distinct rows. Regression and survival count a row as often

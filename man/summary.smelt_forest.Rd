@@ -28,7 +28,8 @@ predictions. All rows of \code{newdata} count as new. Without either, the result
 }
 \value{
 \itemize{
-\item \code{summary()} gives a short report, with the \code{metrics} and the leading \code{features}.
+\item \code{summary()} gives a short report, with the \code{metrics} and the leading \code{features}. That of a
+pipeline starts with its stages, and is printed at once.
 \item \code{glance()} gives a tibble of one row, with the settings and the \link{metrics}.
 \item \code{augment()} gives the rows as a tibble, followed by \code{.pred} and for the training rows \code{.resid},
 or by \code{.pred_class} and each class's probability.
@@ -40,7 +41,7 @@ probability of the true class.
 \description{
 Every figure here comes from predictions that have not seen their rows, so it estimates the
 performance on new ones. They are out of bag, or from the folds of a pipeline whose stages use the
-response. Rows count by their \link[recipes:roles]{weights}. \code{glance()} and \code{augment()} are methods for the
+response. Rows count by their \link[=roles]{weights}. \code{glance()} and \code{augment()} are methods for the
 generics package, which broom and tidymodels export.
 }
 \section{The leading features}{
