@@ -77,7 +77,7 @@ predict_quantiles <- function(forest, pass, labels, quantiles) {
   ok <- length(quantiles) > 0 && are_within(quantiles, 0, 1)
   check_that(ok, quantiles, "probabilities from 0 to 1", "quantiles")
   met <- (forest$smelt$adjustment$quantiles %||% held_out_totals(forest))$levels
-  levels <- if (length(met$values) > 1) exchangeable_quantile(met, quantiles) else as.double(quantiles)
+  levels <- as.double(if (met$size > 1) exchangeable_quantile(met, quantiles) else quantiles)
   profiles <- if (is.null(pass)) forest$smelt$held_out[["profiles"]]
   values <- if (is.null(profiles)) {
     core_quantiles(forest, pass %||% out_of_bag_rows(forest), levels)

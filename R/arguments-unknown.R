@@ -55,13 +55,8 @@ refuse_dots <- function(..., .known = names(formals(sys.function(sys.parent())))
   given <- ...names() %||% character(...length())
   check_all_named(given)
   meant <- meant_name(given[1], setdiff(.known, "..."))
-  stop_argument(
-    c(
-      "There is no argument {.arg {given[1]}}.",
-      i = if (length(meant) > 0) "Did you mean {.arg {meant}}?" else "For other rows or types, call {.fn predict}."
-    ),
-    arg = given[1]
-  )
+  advice <- if (length(meant) > 0) "Did you mean {.arg {meant}}?" else "See {.fn predict}."
+  stop_argument(c("There is no argument {.arg {given[1]}}.", i = advice), arg = given[1])
 }
 
 check_unknown <- function(given, known) {

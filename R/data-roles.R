@@ -32,7 +32,8 @@ role_rows <- function(roles, rows) {
 # A table of predictors `x`, the outcome `y` and their `roles`, cut down to some `rows`.
 data_rows <- function(data, rows) {
   list(
-    x = as_predictors(take_rows(data$x, rows)), y = data$y[rows], roles = role_rows(data$roles, rows)
+    x = as_predictors(take_rows(data$x, rows)), y = data$y[rows],
+    roles = role_rows(data$roles, rows)
   )
 }
 

@@ -50,7 +50,8 @@ partial_dependence <- function(object, data = NULL, features, grid = 50, individ
   is_direct <- function(axis) {
     !is.null(axis[["codes"]]) && isTRUE(all(axis$codes <= state$seen$max_code[axis$column]))
   }
-  means <- if (is.null(rows$pass$unseen) && !is_adjusted(forest) && all(vapply(axes, is_direct, NA))) {
+  is_plain_mean <- is.null(rows$pass$unseen) && !is_adjusted(forest)
+  means <- if (is_plain_mean && all(vapply(axes, is_direct, NA))) {
     core_dependence(forest, rows$pass, axes, individual || !is.null(weights))
   } else {
     looped_dependence(forest, rows$pass, raw, axes, individual || !is.null(weights))
@@ -74,7 +75,8 @@ new_axis <- function(name, forest, rows, raw, columns, grid) {
   own <- match(name, names(columns))
   levels <- if (!is.na(own) && schema$kinds[own] %in% categorical_kinds) schema$levels[[own]]
   fitted <- forest$smelt$stages$fitted$schema
-  known <- c(levels, unlist(fitted$levels[fitted$names == name & fitted$kinds %in% categorical_kinds]))
+  is_encoded <- fitted$names == name & fitted$kinds %in% categorical_kinds
+  known <- c(levels, unlist(fitted$levels[is_encoded]))
   seen <- utils::head(levels, min(forest$smelt$seen$max_code[own], length(levels), na.rm = TRUE))
   points <- dependence_points(name, x, grid, known, seen)
   if (!name %in% names(raw)) {
@@ -129,7 +131,9 @@ coded_points <- function(column, points, forest) {
 
 # Both return an array of points by outputs by rows, with the classes in their own order.
 core_dependence <- function(forest, pass, axes, by_row) {
-  grids <- lapply(unname(axes), function(axis) list(column = axis$column, points = as.double(axis$codes)))
+  grids <- lapply(unname(axes), function(axis) {
+    list(column = axis$column, points = as.double(axis$codes))
+  })
   means <- run_core(
     rust_partial_dependence, pass, class_count(forest), grids, by_row,
     task = "Finding partial dependence"
@@ -146,7 +150,9 @@ looped_dependence <- function(forest, pass, raw, axes, by_row) {
   is_coded <- vapply(axes, function(axis) !is.null(axis[["codes"]]), NA)
   is_coded <- is_coded & (all(is_coded) | !names(axes) %in% names(raw))
   scores <- lapply(seq_len(nrow(places)), function(place) {
-    at <- function(field, chosen) Map(function(axis, index) axis[[field]][index], axes, places[place, ])[chosen]
+    at <- function(field, chosen) {
+      Map(function(axis, index) axis[[field]][index], axes[chosen], places[place, chosen])
+    }
     if (!all(is_coded)) {
       raw[names(axes)[!is_coded]] <- lapply(at("values", !is_coded), rep, nrow(raw))
       pass <- without_warnings(new_rows(forest, raw)$pass)

@@ -5,9 +5,9 @@
 #' the whole forest by a [metric][metrics], so it also works when a class is rare.
 #'
 #' No row is judged by a model that has seen it. Training rows are recognised one by one, in any
-#' order, subset or copy, and are predicted by the trees that left them out. If a stage of a pipeline
-#' has used the response, the pipeline is learned again in its folds instead. That needs at least
-#' half of the training rows; a few among new rows are left out.
+#' order, subset or copy, and are predicted by the trees that left them out. If a stage of a
+#' pipeline has used the response, the pipeline is learned again in its folds instead. That needs at
+#' least half of the training rows; a few among new rows are left out.
 #'
 #' The features are the same as in [shap_values()].
 #'
@@ -16,9 +16,10 @@
 #'
 #' @section P-values:
 #' The p-value is that of a one-sided t test of the rows' changes in loss, or of their subjects'.
-#' Training rows also help to predict each other, and the variance is doubled to allow for that. For the AUC, the concordance or
-#' your own function, the test uses up to ten batches of rows. It asks whether the forest gains from the
-#' feature, which a feature that is only correlated with a useful one can also pass.
+#' Training rows also help to predict each other, and the variance is doubled to allow for that. For
+#' the AUC, the concordance or your own function, the test uses up to ten batches of rows. It asks
+#' whether the forest gains from the feature, which a feature that is only correlated with a useful
+#' one can also pass.
 #'
 #' @inheritParams shap_values
 #' @param data A data frame or a matrix of training rows, new rows or both.
@@ -76,8 +77,9 @@ feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, gro
 # So many new rows may equal a training row by chance. They are too few to make noise significant.
 chance_twins <- 3
 
-# The `rows` with their `truth`, `roles` and `positions` among the training rows, and the `source` of
-# predictions that have not seen them: "new", the trees' "bags", which give the `pass`, or "folds".
+# The `rows` with their `truth`, `roles` and `positions` among the training rows, and the `source`
+# of predictions that have not seen them: "new", the trees' "bags", which give the `pass`, or
+# "folds".
 judged_rows <- function(forest, data, y, roles) {
   rows <- explained_rows(forest, data, "data")
   y <- y %||% formula_response(forest, rows)
@@ -117,7 +119,8 @@ judged_rows <- function(forest, data, y, roles) {
     judged[c("truth", "roles")] <- list(judged$truth[is_left], role_rows(judged$roles, is_left))
   }
   if (!is_supervised) {
-    judged[c("pass", "source")] <- list(held_out_pass(forest, judged$pass, positions[is_left]), "bags")
+    judged$pass <- held_out_pass(forest, judged$pass, positions[is_left])
+    judged$source <- "bags"
   }
   judged
 }

@@ -122,7 +122,8 @@ pool_forests <- function(forests, passes = NULL) {
     if (is.factor(rows[["y"]])) replace(rows, "y", list(`levels<-`(rows$y, classes))) else rows
   }
 
-  pooled$smelt$test <- if (shares("test") && length(unique(lapply(forests, `[[`, "event_times"))) == 1) {
+  has_one_scale <- length(unique(lapply(forests, `[[`, "event_times"))) == 1
+  pooled$smelt$test <- if (shares("test") && has_one_scale) {
     test <- relabelled(first$smelt$test)
     totals <- function(state) state$test$totals
     replace(test, "totals", list(pool_totals(pooled, forests, totals, test[["y"]], passes$test)))

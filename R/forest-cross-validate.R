@@ -36,7 +36,9 @@ rfcv <- function(trainx, trainy, cv.fold = 5, scale = "log", step = 0.5,
     lapply(seq_along(sizes), function(index) {
       kept <- ranking[seq_len(sizes[index])]
       ranks <- index == 1 || check_flag(recursive)
-      arguments[c("xtest", "mtry", "importance")] <- list(x[test, kept, drop = FALSE], mtry(length(kept)), ranks)
+      arguments[c("xtest", "mtry", "importance")] <- list(
+        x[test, kept, drop = FALSE], mtry(length(kept)), ranks
+      )
       forest <- forest_with(as_predictors(part$x[kept]), part$y, c(arguments, part$roles))
       if (ranks) {
         ranking <<- kept[order(importance(forest, type = 1), decreasing = TRUE)]

@@ -31,6 +31,7 @@ assemble_forest <- function(job, grown) {
   settings <- job$settings
   outcome <- job$outcome
   totals <- function(pass, y) lasting_totals(kind_of(outcome)$aggregate(pass, outcome, y))
+  judged <- without_weightless(training$y, training$roles[["weights"]])
   forest <- empty_forest(new_state(
     training$schema, grown$seen, outcome,
     settings = c(settings[c("splitrule", "oob.prox", "is_adjusted")], list(
@@ -40,9 +41,10 @@ assemble_forest <- function(job, grown) {
     training = c(stored_rows(training, training$schema), list(
       roles = training$roles, role_columns = training$role_columns, omitted = job$model$omitted
     )),
-    held_out = totals(grown$passes$oob, without_weightless(training$y, training$roles[["weights"]])),
+    held_out = totals(grown$passes$oob, judged),
     test = if (!is.null(job$test)) {
-      c(stored_rows(job$test, training$schema), list(totals = totals(grown$passes$test, job$test$y)))
+      tested <- totals(grown$passes$test, job$test$y)
+      c(stored_rows(job$test, training$schema), list(totals = tested))
     },
     out_of_bag = grown$out_of_bag
   ))
@@ -76,7 +78,10 @@ stored_rows <- function(rows, schema) {
 
 # Learns what the held-out predictions teach, and reports on them.
 finish_forest <- function(forest) {
-  with_result_fields(if (is.null(forest$smelt$held_out)) forest else forest_kind(forest)$learn(forest))
+  if (!is.null(forest$smelt$held_out)) {
+    forest <- forest_kind(forest)$learn(forest)
+  }
+  with_result_fields(forest)
 }
 
 # Fully grown trees take about 10 bytes for each.

@@ -28,7 +28,9 @@ forest_job.formula <- function(formula, data = NULL, ..., subset, na.action = NU
   schema <- job$training$schema
   check_monotone_terms(schema$names[which(job$settings$monotone != 0)], model$recipe)
   job$training$role_columns <- model$role_columns
-  job$training$given <- if (!is.null(model$unfilled)) coded_rows(as_table(model$unfilled), schema)$frame
+  if (!is.null(model$unfilled)) {
+    job$training$given <- coded_rows(as_table(model$unfilled), schema)$frame
+  }
   c(job, list(model = model[c("recipe", "terms", "omitted")]))
 }
 

@@ -63,7 +63,7 @@ importance.smelt_forest <- function(x, type = NULL, class = NULL, scale = TRUE, 
       values[, if (is.null(class)) max(permuted) else match(class, x$classes), drop = FALSE]
     },
     values[, ncol(values), drop = FALSE],
-    x$smelt$importance %||% stop_object("An earlier release saved this forest without that measure.")
+    x$smelt$importance %||% stop_object("An earlier release saved this forest without it.")
   )
 }
 

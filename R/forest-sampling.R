@@ -43,7 +43,9 @@ new_sampling <- function(y, rows, replace, sampsize, roles) {
   if (most_draws > .Machine$integer.max && sum(sizes) > units) {
     stop_size("{.arg sampsize} asks for more than 2 billion rows a tree.")
   }
-  list(stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace)
+  list(
+    stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace
+  )
 }
 
 constant_by_group <- function(values, unit, arg) {

@@ -80,7 +80,8 @@
 #'   that fits `y` to the out-of-bag predictions?
 #' @param keep.inbag `TRUE` or `FALSE`: keep how often each tree drew each row?
 #' @param ... For a formula, the arguments of the default method.
-#' @param splitrule `NULL`, or in classification `"gini"` (the default) or `"entropy"`: the impurity.
+#' @param splitrule `NULL`, or in classification `"gini"` (the default) or `"entropy"`: the
+#'   impurity.
 #' @param minbucket A whole number: the fewest distinct in-bag rows in a leaf.
 #' @param groups `NULL`, or a vector with each row's subject. Subjects are drawn
 #'   whole, so that out-of-bag figures hold for new subjects.

@@ -10,7 +10,8 @@ max_judged_cells <- 1e5
 # them, with about as many rows each.
 error_batches <- 10
 
-# As permutation_importance(), for `sets` of the names of features. One that the model lacks is inert.
+# As permutation_importance(), for `sets` of the names of features. One that the model lacks is
+# inert.
 feature_permutations <- function(forest, pass, truth, metric, sets, roles, repeats = 1) {
   features <- model_features(forest)
   columns <- split(seq_along(features$owner), features$owner)[match(unlist(sets), features$names)]
@@ -121,7 +122,9 @@ rise_in_loss <- function(before, after, metric, roles) {
   # The parts of the RMSE are squares, so their error is brought to its scale.
   is_rescaled <- !is.null(metric$by_row) & !is.na(parts$mean) & parts$mean != 0
   scales <- ifelse(is_rescaled, abs(rises[1, ] / parts$mean), 1)
-  list(whole = rises[1, ], error = scales * parts$error, freedom = max(parts$freedom, 0, na.rm = TRUE))
+  list(
+    whole = rises[1, ], error = scales * parts$error, freedom = max(parts$freedom, 0, na.rm = TRUE)
+  )
 }
 
 # A function from some sets' numbers to their stacked totals, when each set's columns come from the

@@ -55,7 +55,7 @@ metrics_for <- function(y, outcome = NULL) {
       new_metric("brier", "Brier score", FALSE, brier_terms),
       new_metric("log_loss", "log loss", FALSE, log_loss_terms),
       new_metric("auc", "AUC", TRUE, value = mean_auc),
-      new_metric("accuracy", "accuracy", TRUE, if (is.null(outcome)) accuracy_terms else decisions(outcome))
+      new_metric("accuracy", "accuracy", TRUE, decisions(outcome))
     )
   } else if (is_survival(y)) {
     value <- function(truth, predicted, weights) concordance_index(truth, predicted, weights)
@@ -118,6 +118,9 @@ accuracy_terms <- function(truth, predicted) {
 
 # The terms of the accuracy of a forest's own decisions, under its cutoff.
 decisions <- function(outcome) {
+  if (is.null(outcome)) {
+    return(accuracy_terms)
+  }
   function(truth, predicted) {
     totals <- list(votes = predicted[, outcome$order, drop = FALSE])
     as.double(as.integer(majority_vote(totals, outcome, NULL)) == as.integer(truth))

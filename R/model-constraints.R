@@ -55,7 +55,8 @@ named_monotone <- function(monotone, predictors) {
   names <- names(monotone) %||% predictors
   ok <- is.numeric(monotone) && all(monotone %in% -1:1) && length(names) == length(monotone) &&
     anyDuplicated(names) == 0
-  set_names(check_that(ok, monotone, "1, -1 or 0, by the name of each predictor", "monotone"), names)
+  check_that(ok, monotone, "1, -1 or 0, by the name of each predictor", "monotone")
+  set_names(monotone, names)
 }
 
 # A sign for each column, for the mean or for the core's second class. Empty without constraints.

@@ -100,8 +100,7 @@ required_importance <- function(forest) {
 #' @exportS3Method caret::predictors
 predictors.smelt_forest <- function(x, ...) {
   forest <- open_model(x)
-  is_used <- seq_along(forest$smelt$schema$names) %in% unlist(lapply(kept_trees(forest), split_columns))
-  used <- forest$smelt$schema$names[is_used]
+  used <- forest$smelt$schema$names[varUsed(x, count = FALSE)]
   unite(unname(stage_lineage(forest$smelt$stages$fitted, used)$sources))
 }
 

@@ -91,8 +91,9 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
     if (any(wants)) {
       stop_needs_rows(cli::format_inline("{.arg predict.all}, {.arg proximity} or {.arg nodes}"))
     }
-    stages <- forest$smelt$stages
-    inputs <- inputs_of(stages$needed %||% forest$smelt$schema, stages["inputs"] %||% forest$smelt$recipe)
+    state <- forest$smelt
+    read <- state$stages["inputs"] %||% state$recipe
+    inputs <- inputs_of(state$stages$needed %||% state$schema, read)
     options <- c(
       request[c("type", "norm.votes", names(is_given)[is_given])],
       list(cutoff = cutoff, apply = with_predictions)
@@ -119,7 +120,9 @@ request_types <- list(quantiles = "quantile", level = "interval", times = c("sur
 check_request <- function(type, given, cut_outcome) {
   for (arg in given) {
     if (!type %in% request_types[[arg]]) {
-      stop_argument("{.arg {arg}} is for the {.arg type} {.or {.val {request_types[[arg]]}}}.", arg = arg)
+      stop_argument(
+        "{.arg {arg}} is for the {.arg type} {.or {.val {request_types[[arg]]}}}.", arg = arg
+      )
     }
   }
   if (!is.null(cut_outcome)) {

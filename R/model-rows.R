@@ -52,7 +52,10 @@ located_columns <- function(x, schema, arg, table = as_table(x, arg)) {
     labels <- if (is.data.frame(x)) .row_names_info(x, 0L) else .set_row_names(table$rows)
     return(structure(plain_table(table, found), names = schema$names, row.names = labels))
   }
-  if (identical(colnames(x), schema$names)) x else `colnames<-`(x[, found, drop = FALSE], schema$names)
+  if (identical(colnames(x), schema$names)) {
+    return(x)
+  }
+  `colnames<-`(x[, found, drop = FALSE], schema$names)
 }
 
 # The rows of `x` that have no value in any of the columns `names` that it has.

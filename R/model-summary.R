@@ -1,9 +1,9 @@
 #' Summarise a model, and its fit to the training rows
 #'
 #' Every figure here comes from predictions that have not seen their rows, so it estimates the
-#' performance on new ones. They are out of bag, or from the folds of a pipeline whose stages use the
-#' response. Rows count by their [weights][roles]. `glance()` and `augment()` are methods for the
-#' generics package, which broom and tidymodels export.
+#' performance on new ones. They are out of bag, or from the folds of a pipeline whose stages use
+#' the response. Rows count by their [weights][roles]. `glance()` and `augment()` are methods for
+#' the generics package, which broom and tidymodels export.
 #'
 #' @section The leading features:
 #' A model holds one measure of importance, which does not favour columns with many values.
@@ -146,8 +146,8 @@ augment.smelt_forest <- function(x, data = NULL, newdata = NULL, ...) {
   is_own <- !is.na(positions)
   if (any(is_own)) {
     own <- lapply(predicted_columns(forest, NULL), `[`, positions)
-    own[names(added)] <- Map(function(own, new) replace(own, !is_own, new[!is_own]), own[names(added)], added)
-    added <- own
+    fill <- function(own, new) replace(own, !is_own, new[!is_own])
+    added <- replace(own, names(added), Map(fill, own[names(added)], added))
   }
   columns <- as.list(as.data.frame(rows$given))
   as_tidy(c(columns[setdiff(names(columns), names(added))], added), rows$frame$rows)

@@ -43,7 +43,8 @@ table_checksum <- function(frame) {
 }
 
 # After a stage that has used the response, rows are known by what they were before it: by the
-# `needed` predictors, and by the `others` that are numbers. Labels may be private, and are not kept.
+# `needed` predictors, and by the `others` that are numbers. Labels may be private, and are not
+# kept.
 new_raw_keys <- function(x, needed, others) {
   table <- as_table(x)
   others <- setdiff(intersect(others, table$names[table$kinds %in% numeric_kinds]), needed)
@@ -72,7 +73,8 @@ roles_of_rows <- function(forest, rows, positions, given = list()) {
   if (!is.null(known[["weights"]])) {
     known$weights[is.na(known$weights)] <- mean(training$roles$weights)
   }
-  stated <- read_roles(utils::modifyList(columns, Filter(Negate(is.null), given)), table$rows, table)
+  given <- Filter(Negate(is.null), given)
+  stated <- read_roles(replace(columns, names(given), given), table$rows, table)
   utils::modifyList(Filter(Negate(anyNA), known), stated)
 }
 

@@ -38,7 +38,7 @@ validate_forest <- function(forest) {
 #' @export
 prediction_parts.smelt_forest <- function(object) {
   state <- .subset2(object, "smelt")
-  has_quantiles <- is.list(state) && is.list(state$adjustment) && !is.null(state$adjustment$quantiles)
+  has_quantiles <- is.list(state) && "quantiles" %in% names(state$adjustment)
   list(
     some_fields(object, "type"), some_fields(.subset2(object, "forest"), "trees"),
     some_fields(state, "schema", "seen", "outcome", "settings", "recipe", "adjustment", "leaves"),

@@ -26,7 +26,8 @@ classification_kind <- new_kind(
   field_names = c("err.rate", "confusion", "votes", "classes"),
   fields = function(...) classification_fields(...),
   as_totals = function(scores, trees, outcome) {
-    list(votes = replace(scores, is.na(scores), 0)[, outcome$order, drop = FALSE] * trees, times = trees)
+    shares <- unname(replace(scores, is.na(scores), 0))
+    list(votes = shares[, outcome$order, drop = FALSE] * trees, times = trees)
   },
   learn = function(forest) {
     forest$smelt$adjustment$calibration <- if (is_adjusted(forest)) learn_calibration(forest)

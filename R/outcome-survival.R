@@ -101,7 +101,11 @@ predict_survival <- function(forest, pass, labels, outcome, request) {
   times <- request$times %||% outcome$event_times
   check_that(length(times) > 0 && are_within(times, 0, Inf), times, "times of at least 0", "times")
   check_size(3 * length(labels) * length(times), "The curves", "Ask for fewer {.arg times}.")
-  hazards <- if (is.null(pass)) held_out_hazards(forest, times) else cumulative_hazards(forest, pass, times)
+  hazards <- if (is.null(pass)) {
+    held_out_hazards(forest, times)
+  } else {
+    cumulative_hazards(forest, pass, times)
+  }
   dimnames(hazards) <- list(labels, make.unique(as.character(times)))
   if (request$type == "hazard") hazards else exp(-hazards)
 }

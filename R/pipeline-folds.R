@@ -61,7 +61,9 @@ cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
     c(result, if (is_supervised) list(
       squares = totals[["squares"]], curve = totals[["curve"]],
       profiles = kind$profiles(fold, pass, outcome, truth),
-      importance = feature_permutations(fold, pass, truth, as_metric(NULL, y), as.list(features), roles)
+      importance = feature_permutations(
+        fold, pass, truth, as_metric(NULL, y), as.list(features), roles
+      )
     ))
   })
   if (is_supervised) {
@@ -123,8 +125,8 @@ fold_totals <- function(resampled, forest) {
   )))
 }
 
-# The permutation importance of `sets` of features on those of the `judged` rows that were trained on.
-# No model at hand is free of their responses, so each fold is learned again.
+# The permutation importance of `sets` of features on those of the `judged` rows that were trained
+# on. No model at hand is free of their responses, so each fold is learned again.
 refitted_permutations <- function(pipeline, judged, metric, sets, repeats) {
   job <- pipeline$smelt$job
   tests <- held_out_totals(open_model(pipeline))$tests
@@ -139,7 +141,9 @@ refitted_permutations <- function(pipeline, judged, metric, sets, repeats) {
   tests <- Filter(length, lapply(tests, function(test) which(positions[own] %in% test)))
   folds <- new_folds(tests, data$y, data$roles)
   resampled <- resample_pipeline(job, data, data$y, folds, function(fold, pass, test) {
-    feature_permutations(fold, pass, data$y[test], metric, sets, role_rows(data$roles, test), repeats)
+    feature_permutations(
+      fold, pass, data$y[test], metric, sets, role_rows(data$roles, test), repeats
+    )
   })
   pool_permutations(resampled, resampled$results)
 }

@@ -4,15 +4,15 @@
 #' raw rows and is saved as one object, so no stage can be forgotten. It needs no other package.
 #'
 #' A pipeline goes wherever a forest does: to [predict()][predict.smelt_forest],
-#' [summary()][summary.smelt_forest], the explanations, the plots and [other packages][other-packages].
-#' New data need only the columns that the prediction depends on.
+#' [summary()][summary.smelt_forest], the explanations, the plots and [other
+#' packages][other-packages]. New data need only the columns that the prediction depends on.
 #'
 #' @section Honest performance:
 #' Selection, and preprocessing by a method such as `"targetEncode"`, use the response of every
-#' training row, so the forest's out-of-bag error would be too good. Such a pipeline therefore learns
-#' all its stages again without each of five folds, and predicts that fold. Its figures, importance,
-#' calibration, intervals and quantiles all come from those predictions. Any other pipeline takes
-#' them out of bag, and its `folds` only give the `performance`.
+#' training row, so the forest's out-of-bag error would be too good. Such a pipeline therefore
+#' learns all its stages again without each of five folds, and predicts that fold. Its figures,
+#' importance, calibration, intervals and quantiles all come from those predictions. Any other
+#' pipeline takes them out of bag, and its `folds` only give the `performance`.
 #'
 #' If the selection keeps nothing within a fold, that fold is predicted without features. If it
 #' keeps nothing on all the rows, that is an error.
@@ -86,7 +86,9 @@ fit_pipeline.default <- function(x, y, screen = FALSE, preProcess = NULL, select
 pipeline_job <- function(screen, preProcess, select, options, arguments) {
   check_that(is.list(options), options, "a list", "preprocess_options")
   arguments <- forest_arguments(arguments)
-  refused <- c("x", "y", "xtest", "ytest", "subset", "na.action", "keep.forest", names(role_readers))
+  refused <- c(
+    "x", "y", "xtest", "ytest", "subset", "na.action", "keep.forest", names(role_readers)
+  )
   refused <- intersect(names(arguments), refused)
   if (length(refused) > 0) {
     stop_argument(
@@ -98,7 +100,9 @@ pipeline_job <- function(screen, preProcess, select, options, arguments) {
     )
   }
   screen <- if (is.list(screen)) screen else if (check_flag(screen %||% FALSE, "screen")) list()
-  spec <- check_stages(list(screen = screen, preProcess = preProcess, options = options, select = select))
+  spec <- check_stages(
+    list(screen = screen, preProcess = preProcess, options = options, select = select)
+  )
   list(spec = spec, arguments = arguments)
 }
 
@@ -171,7 +175,9 @@ learn_model <- function(job, data) {
   y <- data$y
   forest <- do.call(function(...) randomForest(x, y, ...), c(arguments, data$roles))
   forest$call <- quote(randomForest(x = x, y = y))
-  fitted <- lapply(set_names(c("screen", "preprocess", "selection")), function(x) learned$record[[x]])
+  fitted <- lapply(
+    set_names(c("screen", "preprocess", "selection")), function(x) learned$record[[x]]
+  )
   c(fitted, list(forest = forest, performance = NULL, smelt = list(stages = stages)))
 }
 
@@ -202,7 +208,9 @@ whole_pipeline <- function(pipeline) {
 #' @export
 prediction_parts.smelt_pipeline <- function(object) {
   own <- .subset2(object, "smelt")
-  list(some_fields(own, "stages"), !vapply(some_fields(object, "preprocess", "forest"), is.null, NA))
+  list(
+    some_fields(own, "stages"), !vapply(some_fields(object, "preprocess", "forest"), is.null, NA)
+  )
 }
 
 # Refuses models whose forests can't be pooled.

@@ -15,7 +15,9 @@ class_curves <- function(forest, class, curve) {
     shown <- shown_class(class, shown)
   }
   curves <- lapply(shown, function(class) {
-    found <- curve(truth[known] == class, unname(scores[known, match(class, levels(truth))]), weights)
+    found <- curve(
+      truth[known] == class, unname(scores[known, match(class, levels(truth))]), weights
+    )
     cbind(found, class = paste0(class, attr(found, "note")))
   })
   data <- do.call(rbind, curves)

@@ -124,7 +124,9 @@ plot_importance <- function(importance, top) {
   title <- paste("Importance, by", importance$label)
   interval <- normal_interval(table$importance, table$std_error)
   caption <- if (!all(is.na(table$std_error))) "Bars: 95% intervals for the sampling of rows."
-  plot_ranking(table$feature, table$importance, order(-table$importance), top, title, NA, interval) +
+  plot_ranking(
+    table$feature, table$importance, order(-table$importance), top, title, NA, interval
+  ) +
     ggplot2::labs(caption = caption)
 }
 

@@ -30,6 +30,8 @@ format_2_parts <- function(object) {
     c(some_fields(object, "recipe", "inputs", "names"), list(!vapply(stages, is.null, TRUE)))
   } else if (inherits(object, "smelt_preprocess")) {
     some_fields(object, "steps", "schema", "columns", "layout", "generated", "fingerprint")
+  } else if (inherits(object, "smelt_box_cox")) {
+    some_fields(object, "lambda", "fudge", "least")
   } else {
     some_fields(object, "schema", "recipe", "design", "unseen", "sparse", "lambda")
   }

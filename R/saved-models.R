@@ -43,11 +43,13 @@ upgrade_format_2.smelt_forest <- function(object) {
     adjustment = Filter(length, list(
       line = object[["coefs"]], calibration = old[["calibration"]],
       quantiles = if (has_quantiles) list(
-        slope = old[["quantile_slope"]] %||% 0, levels = new_sample(as.double(old[["quantile_levels"]]))
+        slope = old[["quantile_slope"]] %||% 0,
+        levels = new_sample(as.double(old[["quantile_levels"]]))
       )
     )),
     training = if (!is.null(old[["labels"]])) list(
-      labels = old$labels, y = y, keys = old[["key"]], roles = Filter(length, list(weights = weights)),
+      labels = old$labels, y = y, keys = old[["key"]],
+      roles = Filter(length, list(weights = weights)),
       omitted = object[["na.action"]]
     ),
     held_out = if (!is.null(times) && has_totals(object)) c(
@@ -56,7 +58,9 @@ upgrade_format_2.smelt_forest <- function(object) {
     ),
     test = if (!is.null(old[["test"]]) && has_totals(tested)) list(
       labels = old$test$labels, y = old$test[["truth"]], keys = old$test$key,
-      totals = format_2_totals(tested, old$totals$test, object$ntree * !is.na(tested$predicted), old$outcome)
+      totals = format_2_totals(
+        tested, old$totals$test, object$ntree * !is.na(tested$predicted), old$outcome
+      )
     ),
     importance = old[["debiased"]], out_of_bag = old[["out_of_bag"]], leaves = old[["leaves"]]
   )
@@ -72,11 +76,14 @@ format_2_totals <- function(fields, kept, times, outcome) {
       curve = kept[["curve"]]
     ))
   }
-  votes <- unclass(fields$votes)[, outcome$order, drop = FALSE] * if (outcome$norm.votes) times else 1
+  votes <- unclass(fields$votes)[, outcome$order, drop = FALSE]
+  votes <- votes * if (outcome$norm.votes) times else 1
   votes <- unname(kept[["votes"]] %||% replace(votes, is.na(votes), 0))
   # Shares times their count are whole votes only up to rounding, which would break ties.
   is_whole <- abs(votes - round(votes)) < 1e-9
-  list(votes = replace(votes, is_whole, round(votes[is_whole])), times = times, curve = fields$err.rate)
+  list(
+    votes = replace(votes, is_whole, round(votes[is_whole])), times = times, curve = fields$err.rate
+  )
 }
 
 #' @export

@@ -80,7 +80,8 @@ check_some_left <- function(names) {
 
 run_selector <- function(select, data) {
   if (!is.function(select)) {
-    return(do.call(function(...) select_features(data$x, data$y, ...), c(as.list(select), data$roles)))
+    run <- function(...) select_features(data$x, data$y, ...)
+    return(do.call(run, c(as.list(select), data$roles)))
   }
   if (any(data$roles[["weights"]] == 0)) {
     data <- data_rows(data, data$roles$weights > 0)
@@ -102,8 +103,8 @@ raw_inputs <- function(job) {
   if (is.null(job$recipe)) job$inputs$names else c(job$recipe$inputs, unlist(job$recipe$tables))
 }
 
-# How raw rows reach a pipeline's forest: by the `recipe` of the `needed` predictors, and by the part
-# of the preprocessing that gives the columns `names`. Training had the rows `x`.
+# How raw rows reach a pipeline's forest: by the `recipe` of the `needed` predictors, and by the
+# part of the preprocessing that gives the columns `names`. Training had the rows `x`.
 new_stages <- function(record, job, x = NULL) {
   fit <- record$preprocess
   needed <- job$inputs

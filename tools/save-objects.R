@@ -25,6 +25,12 @@ fit <- list(
   shares = randomForest(data[-4], hot, ntree = 20, nodesize = 10, calibrate = TRUE),
   survival = randomForest(data[-4], survival::Surv(data$Temp, data$Wind > 8), ntree = 3),
   pipeline = fit_pipeline(Temp ~ ., data, TRUE, "medianImpute", list(k = 3), ntree = 3),
+  staged = fit_pipeline(
+    Temp ~ log(Wind) + Month + Ozone + Day, data,
+    preProcess = c("targetEncode", "center"), select = list(k = 2), ntree = 3,
+    keep_quantiles = TRUE,
+    weights = Day
+  ),
   box_cox = BoxCoxTrans(data$Wind),
   exponential = expoTrans(data$Wind)
 )

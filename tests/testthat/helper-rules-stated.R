@@ -127,15 +127,23 @@ model_rules$one_answer <- list(
     fitted <- stats::fitted(model)
     weights <- smelt:::training_weights(smelt:::open_model(model)) %||% rep(1, 90)
     figure <- switch(case$kind,
-      classification = stats::weighted.mean(fitted == table$y, weights) - report$metrics[["accuracy"]],
-      regression = sqrt(stats::weighted.mean((fitted - table$y)^2, weights)) - report$metrics[["rmse"]],
+      classification = stats::weighted.mean(
+        fitted == table$y, weights
+      ) - report$metrics[["accuracy"]],
+      regression = sqrt(
+        stats::weighted.mean((fitted - table$y)^2, weights)
+      ) - report$metrics[["rmse"]],
       0
     )
     faults(
-      `rankings differ` = identical(report$features$feature, tidied$term[order(-tidied$importance)]),
+      `rankings differ` = identical(
+        report$features$feature, tidied$term[order(-tidied$importance)]
+      ),
       `figures differ` = identical(unlist(generics::glance(model)[-(1:4)]), report$metrics),
       `a figure is not that of the predictions` = abs(figure) < 1e-9,
-      `augment() differs` = identical(generics::augment(model, table$x[90:1, ])[[6]], rev(unname(fitted)))
+      `augment() differs` = identical(
+        generics::augment(model, table$x[90:1, ])[[6]], rev(unname(fitted))
+      )
     )
   }
 )

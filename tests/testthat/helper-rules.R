@@ -137,7 +137,9 @@ test_rules <- function(cases) {
         fault <- tryCatch(
           withr::with_seed(1, model_rules[[name]]$fault(case)),
           # To keep nothing of noise is no fault.
-          error = function(error) if (!(is_noise && isTRUE(error$has_no_features))) conditionMessage(error)
+          error = function(error) {
+            if (!is_noise || !isTRUE(error$has_no_features)) conditionMessage(error)
+          }
         )
         testthat::expect(length(fault) == 0, paste0(case$label, ": ", toString(fault)))
       }

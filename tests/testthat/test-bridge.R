@@ -9,7 +9,9 @@ test_that("randomForest predicts what smelt does from a converted forest", {
   held <- seq(1, 506, by = 3)
   for (formula in list(nox ~ ., chas ~ . + log(dis), rad ~ .)) {
     is_numeric <- is.numeric(x[[formula[[2]]]])
-    forest <- smelt::randomForest(formula, x[-held, ], ntree = 15, mtry = 15, corr.bias = is_numeric)
+    forest <- smelt::randomForest(
+      formula, x[-held, ], ntree = 15, mtry = 15, corr.bias = is_numeric
+    )
     converted <- smelt::as_randomForest(forest)
     expect_s3_class(converted, "randomForest")
     type <- if (forest$type == "regression") "response" else "prob"

@@ -8,8 +8,12 @@ test_that("weights that undo an undersampling give the population's error and co
   }
   train <- simulate(runif(3000) < 0.1)
   new <- simulate(runif(6000) < 0.5)
-  forest <- smelt::randomForest(y ~ x, train, weights = w, ntree = 60, nodesize = 200, keep_quantiles = TRUE)
-  expect_close(summary(forest)$metrics[["rmse"]] / sqrt(mean((predict(forest, new) - new$y)^2)), 1, 0.08)
+  forest <- smelt::randomForest(
+    y ~ x, train, weights = w, ntree = 60, nodesize = 200, keep_quantiles = TRUE
+  )
+  expect_close(
+    summary(forest)$metrics[["rmse"]] / sqrt(mean((predict(forest, new) - new$y)^2)), 1, 0.08
+  )
   expect_close(forest$mse[60], mean((forest$predicted - train$y)^2))
   covers <- function(ends) mean(new$y >= ends[, 1] & new$y <= ends[, 2])
   expect_close(covers(predict(forest, new, "interval")[-1]), 0.9, 0.035)
@@ -20,7 +24,9 @@ test_that("rows of a tiny weight reach no quantile, interval or dependence", {
   withr::local_seed(1)
   is_real <- rep(c(TRUE, FALSE), 400)
   data <- data.frame(x = runif(800), y = rnorm(800) + 10 * !is_real, w = ifelse(is_real, 1, 1e-6))
-  forest <- smelt::randomForest(y ~ x, data, weights = w, ntree = 50, nodesize = 100, keep_quantiles = TRUE)
+  forest <- smelt::randomForest(
+    y ~ x, data, weights = w, ntree = 50, nodesize = 100, keep_quantiles = TRUE
+  )
   expect_close(mean(predict(forest, data, "quantile", quantiles = 0.75)), qnorm(0.75), 0.2)
   expect_close(colMeans(predict(forest, data, "interval")), qnorm(c(0.5, 0.05, 0.95)), 0.25)
 
@@ -38,7 +44,8 @@ test_that("calibration follows the weights, which are not taken for a predictor"
   train <- all[all$y == "TRUE" | runif(12000) < 1 / 9, ]
   train$w <- ifelse(train$y == "TRUE", 1, 9)
   expect_smelt_warning(
-    forest <- smelt::randomForest(y ~ ., train, weights = w, ntree = 40, calibrate = TRUE), "tell the class"
+    forest <- smelt::randomForest(y ~ ., train, weights = w, ntree = 40, calibrate = TRUE),
+    "tell the class"
   )
   expect_close(mean(predict(forest, all, "prob")[, "TRUE"]), mean(all$y == "TRUE"), 0.015)
 })
@@ -53,14 +60,16 @@ test_that("survival figures count a row by its weight", {
   expect_close(forest$concordance, oracle$concordance)
   curve <- survival::survfit(y ~ 1, weights = weights)
   expect_close(smelt:::kaplan_meier(data$time, data$status == 1, weights)(curve$time), curve$surv)
-  survival <- function(rows) function(times) predict(forest, type = "survival", times = times)[rows, ]
   repeated <- rep(seq_along(weights), weights)
-  expect_close(forest$integrated_brier, smelt:::integrated_brier(y[repeated], survival(repeated)), 0.004)
+  survival <- function(times) predict(forest, type = "survival", times = times)[repeated, ]
+  expect_close(forest$integrated_brier, smelt:::integrated_brier(y[repeated], survival), 0.004)
 })
 
 test_that("importance holds its level with groups, and needs them for new rows", {
   withr::local_seed(1)
-  subjects <- function() data.frame(id = 1:30, a = rnorm(30), b = rnorm(30), y = rnorm(30))[rep(1:30, 10), ]
+  subjects <- function() {
+    data.frame(id = 1:30, a = rnorm(30), b = rnorm(30), y = rnorm(30))[rep(1:30, 10), ]
+  }
   discoveries <- replicate(40, {
     data <- subjects()
     forest <- smelt::randomForest(data[2:3], data$y, groups = data$id, ntree = 40)
@@ -75,7 +84,8 @@ test_that("importance holds its level with groups, and needs them for new rows",
   expect_false(anyNA(found(new)$p_value))
   expect_identical(found(new[-1])$p_value, c(NA_real_, NA_real_))
   expect_smelt_error(
-    smelt::fit_pipeline(y ~ a, new, groups = id, folds = list(1:100, 101:300)), "both sides", "argument"
+    smelt::fit_pipeline(y ~ a, new, groups = id, folds = list(1:100, 101:300)), "both sides",
+    "argument"
   )
 })
 
@@ -83,10 +93,14 @@ test_that("training rows are known beside new ones, after na.action, and where r
   withr::local_seed(1)
   data <- cbind(noise(300), y = rnorm(300))
   data$a[1:150] <- NA
-  least_p <- function(forest, rows = data) min(quietly(smelt::feature_importance(forest, rows))$p_value)
+  least_p <- function(forest, rows = data) {
+    min(quietly(smelt::feature_importance(forest, rows))$p_value)
+  }
   expect_gt(least_p(smelt::randomForest(y ~ ., data, subset = 1:200, ntree = 60)), 0.001)
   expect_gt(least_p(smelt::randomForest(y ~ ., data, na.action = na.omit, ntree = 60)), 0.001)
-  expect_gt(least_p(smelt::randomForest(y ~ ., data, na.action = smelt::na.roughfix, ntree = 60)), 0.001)
+  expect_gt(
+    least_p(smelt::randomForest(y ~ ., data, na.action = smelt::na.roughfix, ntree = 60)), 0.001
+  )
   rounded <- transform(data, a = round(a, 1), b = round(b, 1))
   expect_gt(least_p(smelt::randomForest(y ~ ., rounded, ntree = 60), rounded[300:1, ]), 0.001)
 
@@ -103,9 +117,13 @@ test_that("every report ranks by one unbiased measure, and none reads the caller
   forest <- smelt::randomForest(y ~ ., dat, ntree = 100)
   report <- summary(forest)
   expect_identical(report$features$feature[1], "flag")
-  expect_identical(rownames(smelt::importance(forest))[which.min(smelt::importance(forest))], "flag")
+  expect_identical(
+    rownames(smelt::importance(forest))[which.min(smelt::importance(forest))], "flag"
+  )
   expect_identical(rev(levels(ggplot2::autoplot(forest)$data$name)), report$features$feature)
-  expect_identical(with(smelt:::vi_model.smelt_forest(forest), Variable[which.max(Importance)]), "flag")
+  expect_identical(
+    with(smelt:::vi_model.smelt_forest(forest), Variable[which.max(Importance)]), "flag"
+  )
   rm(dat)
   delayedAssign("dat", stop("The variable was read."))
   expect_identical(summary(forest), report)

@@ -23,7 +23,8 @@ test_that("a pipeline without stages equals its forest", {
     predict(model), predict(model, x), reported(model)[c("metrics", "features")],
     generics::tidy(model), generics::glance(model), generics::augment(model, x),
     generics::augment(model), plot(model), caret::varImp(model), caret::predictors(model),
-    smelt::importance(model), smelt::varImpPlot(model), smelt::getTree(model), smelt::varUsed(model),
+    smelt::importance(model), smelt::varImpPlot(model), smelt::getTree(model),
+    smelt::varUsed(model),
     smelt::treesize(model), smelt::shap_values(model, x), smelt::feature_importance(model, x[-1, ]),
     smelt::partial_dependence(model, x, "a"), smelt::partialPlot(model, x, "a"),
     predict(smelt::grow(model, 5), x), predict(smelt::combine(model, model)),
@@ -52,12 +53,18 @@ test_that("after selection, everything comes from the folds, and holds on new ro
   }
   train <- simulate(200)
   new <- simulate(2000)
-  pipeline <- staged(y ~ ., train, preProcess = "targetEncode", select = list(k = 25), keep_quantiles = TRUE)
+  pipeline <- staged(
+    y ~ ., train, preProcess = "targetEncode", select = list(k = 25), keep_quantiles = TRUE
+  )
   coverage <- function(ends, y) mean(y >= ends[, 1] & y <= ends[, 2])
   intervals <- predict(pipeline, new, "interval", level = 0.8)
   expect_close(coverage(intervals[-1], new$y), 0.8, 0.07)
-  expect_close(coverage(predict(pipeline, new, "quantile", quantiles = c(0.1, 0.9)), new$y), 0.8, 0.07)
-  expect_close(coverage(predict(pipeline, type = "quantile", quantiles = c(0.1, 0.9)), train$y), 0.8, 0.02)
+  expect_close(
+    coverage(predict(pipeline, new, "quantile", quantiles = c(0.1, 0.9)), new$y), 0.8, 0.07
+  )
+  expect_close(
+    coverage(predict(pipeline, type = "quantile", quantiles = c(0.1, 0.9)), train$y), 0.8, 0.02
+  )
   expect_close(sqrt(mean(residuals(pipeline)^2)), pipeline$performance$mean[1])
   expect_identical(predict(butcher::butcher(pipeline), new, "interval", level = 0.8), intervals)
   expect_identical(reported(pipeline)$features$feature[1], "X1")
@@ -66,12 +73,16 @@ test_that("after selection, everything comes from the folds, and holds on new ro
   found <- smelt::feature_importance(pipeline, train[200:2, ], repeats = 1)
   expect_identical(found$feature[found$p_adjusted < 0.05], "X1")
   expect_smelt_error(smelt::feature_importance(pipeline, train[1:20, ]), "training rows", "data")
-  expect_identical(attr(smelt::feature_importance(pipeline, rbind(new, train[1:9, ])), "rows"), "on new rows")
+  expect_identical(
+    attr(smelt::feature_importance(pipeline, rbind(new, train[1:9, ])), "rows"), "on new rows"
+  )
 
   unjudged <- staged(y ~ ., train, select = list(k = 2), folds = FALSE)
   expect_smelt_error(predict(unjudged, new, "interval"), "folds", "object")
   expect_smelt_error(ggplot2::autoplot(unjudged), "folds", "object")
-  expect_smelt_error(staged(y ~ ., train, select = "auto", folds = FALSE, corr.bias = TRUE), "folds")
+  expect_smelt_error(
+    staged(y ~ ., train, select = "auto", folds = FALSE, corr.bias = TRUE), "folds"
+  )
   expect_smelt_error(smelt::grow(pipeline, 5), "update", "object")
 
   lung <- survival::veteran
@@ -93,16 +104,22 @@ test_that("calibration after selection does not trust noise", {
 
 test_that("other packages take a pipeline as they take a forest", {
   needs("DALEX", "terra", "ggplot2")
-  classifier <- staged(Species ~ ., droplevels(iris[51:150, ]), preProcess = "scale", select = "auto")
+  classifier <- staged(
+    Species ~ ., droplevels(iris[51:150, ]), preProcess = "scale", select = "auto"
+  )
   explainer <- DALEX::explain(classifier, iris[51:150, 1:4], rep(0:1, each = 50), verbose = FALSE)
   expect_identical(explainer$model_info$type, "classification")
   expect_close(explainer$y_hat, predict(classifier, iris[51:150, ], "prob")[, 2])
   roc <- ggplot2::autoplot(classifier, type = "roc")
-  expect_identical(levels(roc$data$class), sprintf("virginica (AUC %.3f)", classifier$performance$mean[3]))
+  expect_identical(
+    levels(roc$data$class), sprintf("virginica (AUC %.3f)", classifier$performance$mean[3])
+  )
 
   pipeline <- staged(Temp ~ Ozone + Wind, airquality, preProcess = "medianImpute")
   cells <- data.frame(Ozone = c(10, NA, NA, 90), Wind = c(5, 12, NA, NA))
-  raster <- terra::rast(nrows = 2, ncols = 2, nlyrs = 2, names = names(cells), vals = as.matrix(cells))
+  raster <- terra::rast(
+    nrows = 2, ncols = 2, nlyrs = 2, names = names(cells), vals = as.matrix(cells)
+  )
   found <- terra::values(suppressWarnings(terra::predict(raster, pipeline)))
   expect_identical(which(is.na(found)), 3L)
   expect_close(found, predict(pipeline, cells))
@@ -110,15 +127,22 @@ test_that("other packages take a pipeline as they take a forest", {
 
 test_that("stages do not trip over each other", {
   withr::local_seed(1)
-  data <- data.frame(row = 1:300, at = as.POSIXct("2024-01-01", "UTC") + 3600 * 1:300, z = runif(300))
+  data <- data.frame(
+    row = 1:300, at = as.POSIXct("2024-01-01", "UTC") + 3600 * 1:300, z = runif(300)
+  )
   data$shop <- c("once", sample(letters[1:3], 299, TRUE))
   data$y <- sin(2 * pi * (data$row %% 24) / 24) + rnorm(300, sd = 0.2)
   dated <- staged(y ~ ., data, TRUE, c("dateParts", "oneHot"), folds = 3, mtry = 5)
   expect_gt(reported(dated)$metrics[["r_squared"]], 0.7)
   expect_identical(reported(dated)$features$feature[1], "at")
-  expect_s3_class(staged(y ~ ., cbind(data, k = 1), TRUE, list(scale = c("k", "z"))), "smelt_pipeline")
+  expect_s3_class(
+    staged(y ~ ., cbind(data, k = 1), TRUE, list(scale = c("k", "z"))), "smelt_pipeline"
+  )
 
-  chosen <- staged(mpg ~ . + log(hp), mtcars, preProcess = "center", select = function(x, y) "wt", monotone = c(qsec = 1))
+  chosen <- staged(
+    mpg ~ . + log(hp), mtcars, preProcess = "center", select = function(x, y) "wt",
+    monotone = c(qsec = 1)
+  )
   expect_identical(predict(chosen, mtcars["wt"]), predict(chosen, mtcars))
   expect_smelt_error(staged(mpg ~ ., mtcars, monotone = c(weight = 1)), "weight", "data")
 
@@ -130,11 +154,17 @@ test_that("stages do not trip over each other", {
 
 test_that("a constraint that a term or a quantile could undo is refused", {
   for (fit in list(smelt::randomForest, smelt::fit_pipeline)) {
-    expect_smelt_error(fit(mpg ~ wt + I(wt^2), mtcars, monotone = c(wt = 1)), "I\\(wt\\^2\\)", "argument")
-    expect_smelt_error(fit(mpg ~ wt, mtcars, monotone = 1, keep_quantiles = TRUE), "Quantiles", "argument")
+    expect_smelt_error(
+      fit(mpg ~ wt + I(wt^2), mtcars, monotone = c(wt = 1)), "I\\(wt\\^2\\)", "argument"
+    )
+    expect_smelt_error(
+      fit(mpg ~ wt, mtcars, monotone = 1, keep_quantiles = TRUE), "Quantiles", "argument"
+    )
   }
   withr::local_seed(1)
-  forest <- smelt::randomForest(noise(300), rnorm(300), ntree = 50, monotone = c(a = 1), corr.bias = TRUE)
+  forest <- smelt::randomForest(
+    noise(300), rnorm(300), ntree = 50, monotone = c(a = 1), corr.bias = TRUE
+  )
   ends <- predict(forest, data.frame(a = 0:50 / 50, b = 0.5), "interval")
   expect_gte(min(diff(as.matrix(ends))), -1e-12)
 })
@@ -151,9 +181,13 @@ test_that("no argument passes in silence", {
     expect_smelt_error(predict(model, mtcars, quantiles = 0.5), "quantile", "argument")
     expect_smelt_error(predict(model, mtcars, level = 0.5), "interval", "argument")
     expect_smelt_warning(predict(model, mtcars, cutoff = c(0.5, 0.5)), "cutoff")
-    expect_smelt_error(smelt::partial_dependence(model, mtcars, "wt", list(wgt = 1:2)), "wgt", "argument")
+    expect_smelt_error(
+      smelt::partial_dependence(model, mtcars, "wt", list(wgt = 1:2)), "wgt", "argument"
+    )
   }
-  expect_smelt_error(smelt::randomForest(mpg ~ ., mtcars, splitrule = "gini"), "splitrule", "argument")
+  expect_smelt_error(
+    smelt::randomForest(mpg ~ ., mtcars, splitrule = "gini"), "splitrule", "argument"
+  )
   expect_smelt_warning(smelt::randomForest(mpg ~ ., mtcars, ntree = 2, classwt = 1:2), "classwt")
   expect_smelt_error(staged(mpg ~ ., mtcars, metric = "mae"), "folds", "argument")
   expect_smelt_error(staged(mpg ~ ., mtcars, weight = mtcars$wt), "weights", "argument")
@@ -164,10 +198,18 @@ test_that("names mean what positions mean, and a string names a column", {
   same <- function(a, b) {
     expect_identical(predict(withr::with_seed(1, a)), predict(withr::with_seed(1, b)))
   }
-  same(smelt::tune_forest(data = mtcars, formula = mpg ~ ., ntree = 20), smelt::tune_forest(mpg ~ ., mtcars, ntree = 20))
+  same(
+    smelt::tune_forest(data = mtcars, formula = mpg ~ ., ntree = 20),
+    smelt::tune_forest(mpg ~ ., mtcars, ntree = 20)
+  )
   for (fit in list(smelt::randomForest, smelt::fit_pipeline)) {
-    same(fit(data = mtcars, formula = mpg ~ ., groups = "carb"), fit(mpg ~ ., mtcars, groups = carb))
-    same(fit(y = mtcars$mpg, x = mtcars[-1], weights = "wt"), fit(mtcars[-1], mtcars$mpg, weights = mtcars$wt))
+    same(
+      fit(data = mtcars, formula = mpg ~ ., groups = "carb"), fit(mpg ~ ., mtcars, groups = carb)
+    )
+    same(
+      fit(y = mtcars$mpg, x = mtcars[-1], weights = "wt"),
+      fit(mtcars[-1], mtcars$mpg, weights = mtcars$wt)
+    )
     expect_smelt_error(fit(mpg ~ ., mtcars, groups = "maker"), "maker", "argument")
   }
 })
