@@ -48,9 +48,9 @@ the whole forest by a \link[=metrics]{metric}, so it also works when a class is 
 }
 \details{
 No row is judged by a model that has seen it. Training rows are recognised one by one, in any
-order, subset or copy, and are predicted by the trees that left them out. If a stage of a pipeline
-has used the response, the pipeline is learned again in its folds instead. That needs at least
-half of the training rows; a few among new rows are left out.
+order, subset or copy, and are predicted by the trees that left them out. If a stage of a
+pipeline has used the response, the pipeline is learned again in its folds instead. That needs at
+least half of the training rows; a few among new rows are left out.
 
 The features are the same as in \code{\link[=shap_values]{shap_values()}}.
 
@@ -60,9 +60,10 @@ together, as a group.
 \section{P-values}{
 
 The p-value is that of a one-sided t test of the rows' changes in loss, or of their subjects'.
-Training rows also help to predict each other, and the variance is doubled to allow for that. For the AUC, the concordance or
-your own function, the test uses up to ten batches of rows. It asks whether the forest gains from the
-feature, which a feature that is only correlated with a useful one can also pass.
+Training rows also help to predict each other, and the variance is doubled to allow for that. For
+the AUC, the concordance or your own function, the test uses up to ten batches of rows. It asks
+whether the forest gains from the feature, which a feature that is only correlated with a useful
+one can also pass.
 }
 
 \examples{

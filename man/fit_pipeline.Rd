@@ -77,16 +77,15 @@ raw rows and is saved as one object, so no stage can be forgotten. It needs no o
 }
 \details{
 A pipeline goes wherever a forest does: to \link[=predict.smelt_forest]{predict()},
-\link[=summary.smelt_forest]{summary()}, the explanations, the plots and \link[=other-packages]{other packages}.
-New data need only the columns that the prediction depends on.
+\link[=summary.smelt_forest]{summary()}, the explanations, the plots and \link[=other-packages]{other packages}. New data need only the columns that the prediction depends on.
 }
 \section{Honest performance}{
 
 Selection, and preprocessing by a method such as \code{"targetEncode"}, use the response of every
-training row, so the forest's out-of-bag error would be too good. Such a pipeline therefore learns
-all its stages again without each of five folds, and predicts that fold. Its figures, importance,
-calibration, intervals and quantiles all come from those predictions. Any other pipeline takes
-them out of bag, and its \code{folds} only give the \code{performance}.
+training row, so the forest's out-of-bag error would be too good. Such a pipeline therefore
+learns all its stages again without each of five folds, and predicts that fold. Its figures,
+importance, calibration, intervals and quantiles all come from those predictions. Any other
+pipeline takes them out of bag, and its \code{folds} only give the \code{performance}.
 
 If the selection keeps nothing within a fold, that fold is predicted without features. If it
 keeps nothing on all the rows, that is an error.

@@ -138,7 +138,8 @@ that fits \code{y} to the out-of-bag predictions?}
 
 \item{keep.inbag}{\code{TRUE} or \code{FALSE}: keep how often each tree drew each row?}
 
-\item{splitrule}{\code{NULL}, or in classification \code{"gini"} (the default) or \code{"entropy"}: the impurity.}
+\item{splitrule}{\code{NULL}, or in classification \code{"gini"} (the default) or \code{"entropy"}: the
+impurity.}
 
 \item{minbucket}{A whole number: the fewest distinct in-bag rows in a leaf.}
 

@@ -6,8 +6,8 @@
 \description{
 These arguments say what a row is, beyond its predictors and its response. Each is a vector with
 a value for every row, or a column of the data: bare with a formula, or by its name as a string.
-Such a column is still a predictor if \code{x} or the formula includes it, unless it holds weights that
-tell the class.
+Such a column is still a predictor if \code{x} or the formula includes it, unless it holds weights
+that tell the class.
 }
 \section{Weights}{
 

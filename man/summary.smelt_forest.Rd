@@ -40,9 +40,9 @@ probability of the true class.
 }
 \description{
 Every figure here comes from predictions that have not seen their rows, so it estimates the
-performance on new ones. They are out of bag, or from the folds of a pipeline whose stages use the
-response. Rows count by their \link[=roles]{weights}. \code{glance()} and \code{augment()} are methods for the
-generics package, which broom and tidymodels export.
+performance on new ones. They are out of bag, or from the folds of a pipeline whose stages use
+the response. Rows count by their \link[=roles]{weights}. \code{glance()} and \code{augment()} are methods for
+the generics package, which broom and tidymodels export.
 }
 \section{The leading features}{
 
