@@ -15,8 +15,9 @@
 #' 3. **Debiased impurity** (`DebiasedImpurity`): a split's decrease in Gini impurity or
 #'    squared error is a weight times the squared difference between its children.
 #'    This measure takes one of those two factors from the out-of-bag rows, so noise
-#'    scores about zero however many values it has. Every forest has it, and smelt's own reports
-#'    rank by it: see [summary()][summary.smelt_forest].
+#'    scores about zero however many values it has. In survival, it checks the leaves' cumulative
+#'    hazards against log-rank scores. Every forest has it, and smelt's own reports rank by it:
+#'    see [summary()][summary.smelt_forest].
 #'
 #' @param x A forest from [randomForest()], or a pipeline, whose forest's columns are then meant.
 #' @param type `NULL` for the first two measures, or 1, 2 or 3 for one of them.

@@ -84,10 +84,10 @@ tree_settings <- function(outcome, table, args) {
 }
 
 node_settings <- function(outcome, nodesize) {
-  counts_draws <- kind_of(outcome)$defaults(1)$counts_draws
+  counts_in_bag <- kind_of(outcome)$defaults(1)$counts_in_bag
   list(
-    nodesize = nodesize, leaf_rows = if (counts_draws) 1 else nodesize,
-    leaf_draws = if (counts_draws) nodesize else 0
+    nodesize = nodesize, leaf_rows = if (counts_in_bag) 1 else nodesize,
+    leaf_in_bag = if (counts_in_bag) nodesize else 0
   )
 }
 

@@ -5,7 +5,7 @@ new_kind <- function(
   accepts, # (y): whether this kind takes the response
   new, # (y, options): the outcome's own fields
   features, # which optional arguments of randomForest() apply
-  defaults, # (width): `mtry`, `nodesize`, and whether that `counts_draws`
+  defaults, # (width): `mtry`, `nodesize`, and whether that `counts_in_bag`
   response, # (outcome, y, rows): what the core's kind reads
   aggregate, # (pass, outcome, truth, earlier): the totals
   pool, # (total, more, outcome, truth): two totals as one, with the final `errors`

@@ -57,9 +57,9 @@ formula_roles <- function(by_row, columns, rows) {
   named <- Map(function(quosure, value) {
     written <- quo_squash(quosure)
     name <- if (is.symbol(written)) as.character(written)
-    intersect(c(if (is_string(value) && rows != 1) value, name), names(columns))[1]
+    utils::head(intersect(c(if (is_string(value) && rows != 1) value, name), names(columns)), 1)
   }, by_row, values)
-  named <- unlist(Filter(Negate(is.na), named))
+  named <- unlist(named)
   values[names(named)] <- columns[named]
   list(values = values, columns = named)
 }

@@ -18,7 +18,7 @@ classification_kind <- new_kind(
     )
   },
   features = c("xtest", "localImp", "calibrate", "monotone", "classwt", "cutoff", "splitrule"),
-  defaults = function(width) list(mtry = sqrt(width), nodesize = 1, counts_draws = FALSE),
+  defaults = function(width) list(mtry = sqrt(width), nodesize = 1, counts_in_bag = FALSE),
   response = function(outcome, y, rows) {
     list(targets = class_targets(outcome, y), class_weights = outcome$class_weights)
   },

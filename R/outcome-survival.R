@@ -4,7 +4,7 @@ survival_kind <- new_kind(
   accepts = function(y) is_survival(y),
   new = function(y, options) list(event_times = event_times(y)),
   features = "xtest",
-  defaults = function(width) list(mtry = ceiling(sqrt(width)), nodesize = 15, counts_draws = TRUE),
+  defaults = function(width) list(mtry = ceiling(sqrt(width)), nodesize = 15, counts_in_bag = TRUE),
   response = function(outcome, y, rows) {
     list(targets = survival_targets(y), event_times = length(outcome$event_times))
   },

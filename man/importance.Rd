@@ -45,8 +45,9 @@ of the splits' statistics.
 \item \strong{Debiased impurity} (\code{DebiasedImpurity}): a split's decrease in Gini impurity or
 squared error is a weight times the squared difference between its children.
 This measure takes one of those two factors from the out-of-bag rows, so noise
-scores about zero however many values it has. Every forest has it, and smelt's own reports
-rank by it: see \link[=summary.smelt_forest]{summary()}.
+scores about zero however many values it has. In survival, it checks the leaves' cumulative
+hazards against log-rank scores. Every forest has it, and smelt's own reports rank by it:
+see \link[=summary.smelt_forest]{summary()}.
 }
 }
 

@@ -24,7 +24,7 @@ test_that("rows are drawn in proportion to their weights, which may be zero", {
   expect_close(rowsum(rowSums(singles), weights) / 8000, c(0, 0.25, 0.75), 0.02)
 
   heavy <- rep(c(1, 100), c(146, 4))
-  counts <- bags(Species ~ ., iris, weights = heavy)
+  counts <- bags(Species ~ ., iris, weights = heavy, ntree = 1000)
   expect_close(rowMeans(counts[147:150, ] == 0), rep(exp(-1), 4), 0.07)
   expect_close(sum(counts[147:150, ]) / sum(counts), 400 / 546, 0.06)
   expect_smelt_error(bags(Species ~ ., iris, weights = -weights), "weights")

@@ -50,7 +50,7 @@ fn settings(settings: Input, sampler: Sampler) -> Outcome<Settings> {
         limits: Limits {
             columns_tried: count("mtry")?,
             leaf_rows: count("leaf_rows")?,
-            leaf_in_bag: count("leaf_draws")?,
+            leaf_in_bag: count("leaf_in_bag")?,
             min_leaf: count("minbucket")?,
             max_leaves: settings.field("maxnodes")?.optional(Input::count)?,
             max_depth: settings.field("max_depth")?.optional(Input::count)?,
