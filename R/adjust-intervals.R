@@ -34,7 +34,7 @@ interval_model <- function(forest) {
   sizes <- abs(residuals[known])
   weights <- training_weights(forest)[known]
   row_weights <- weights %||% rep(1, length(known))
-  is_varied <- effective_rows(row_weights) >= 100 && !forest$smelt$settings$is_monotone
+  is_varied <- effective_rows(row_weights) >= 100 && !is_monotone(forest)
   x <- error_design(own)
   model <- list(
     used = which(is.finite(colSums(x^2)) & (is_varied | 1:3 == 1)),

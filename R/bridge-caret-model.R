@@ -4,6 +4,10 @@
 #' training rows of each resample, once, and applied to its held-out rows. Pass the result as
 #' the `method` of [caret::train()] or of smelt's [train()].
 #'
+#' The `weights` and `groups` of `train()` reach both steps. As in caret, though, preprocessing by
+#' caret's own methods alone counts each row once, unless its weight is about zero. Keep a group's
+#' rows in one resample, as `caret::groupKFold()` does.
+#'
 #' New data are matched to the training columns by name. Random steps take their seed from the
 #' state of R's stream when the model is wrapped, and leave the stream as it is.
 #'
@@ -87,13 +91,14 @@ wrap_model <- function(spec) {
 # The classes are sampled before the steps or after them, as `spec$sampling$first` says.
 fit_wrapped <- function(spec, x, y, wts, arguments) {
   is_ours <- identical(spec$model$method, "smelt_forest")
-  needs_rows <- !is.null(wts) || (is_ours && any(is_row_argument(arguments)))
-  sample <- function(x, y) sample_classes(spec$sampling$func, x, y, needs_rows)
-  roles <- list(weights = wts)
-  if (is_ours) {
-    roles <- resampled_arguments(arguments, wts)
-  }
+  # Another package's model has its own arguments, but the groups are for the steps.
+  is_role <- names2(arguments) %in% c("groups", if (is_ours) names(role_readers)) |
+    (is_ours & is_row_argument(arguments))
+  roles <- if (any(is_role)) resampled_arguments(arguments[is_role], wts) else list(weights = wts)
+  names(roles) <- full_forest_names(names(roles))
   roles <- read_roles(roles, NROW(y), as_table(x))
+  arguments <- arguments[!is_role]
+  sample <- function(x, y) sample_classes(spec$sampling$func, x, y, length(roles) > 0)
   if (isTRUE(spec$sampling$first)) {
     data <- sample(x, y)
     sampled <- list(x = data$x, y = data$y, roles = role_rows(roles, data$rows))
@@ -104,7 +109,7 @@ fit_wrapped <- function(spec, x, y, wts, arguments) {
     data <- sample(learned$x, y)
   }
   if (is_ours) {
-    arguments$.sampled <- data$rows
+    arguments <- c(arguments, roles, list(.sampled = data$rows %||% seq_len(NROW(y))))
   } else if (!is.null(data$rows)) {
     wts <- wts[data$rows]
   }
@@ -149,9 +154,14 @@ learn_once <- function(spec, data, last) {
 }
 
 learn_steps <- function(spec, x, y, roles = list()) {
+  weights <- roles[["weights"]]
+  # caret's own methods give caret's answers, in which every row that has a weight counts once.
+  if (!is.null(weights) && all(method_names(spec$preProcess) %in% methods_with("caret"))) {
+    weights <- as.double(seq_along(weights) %in% counted_rows(seq_along(weights), weights))
+  }
   keeping_stream({
     set.seed(spec$seed)
-    learn_stages(spec, list(x = x, y = y, roles = roles))
+    learn_stages(spec, list(x = x, y = y, roles = roles), weights)
   })
 }
 

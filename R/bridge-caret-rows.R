@@ -18,9 +18,10 @@ caret_resample <- function() {
   )
 }
 
-# The `arguments` for the current resample, with its `weights`, and then for the rows `sampled`.
+# The `arguments` for the current resample, with its `weights`. If they come with the rows that
+# were `sampled` from it, they are that resample's already.
 resampled_arguments <- function(arguments, weights = NULL, sampled = NULL) {
-  if (any(is_row_argument(arguments)) || !is.null(weights)) {
+  if (is.null(sampled) && (any(is_row_argument(arguments)) || !is.null(weights))) {
     resample <- caret_resample()
     if (isTRUE(resample$samples)) {
       stop_argument(c(

@@ -111,8 +111,12 @@ prep_step <- function(x, training, info = NULL, ...) {
       select_features(data$x, y, x$method, k = x$num_terms, threshold = x$threshold, ...)
     }
   )
+  # A role may name any of the recipe's columns.
+  options <- x$options
+  named <- role_columns(options[names(options) %in% names(role_readers)])
+  options[names(named)] <- read_roles(as.list(named), nrow(training), as_table(training))
   weights <- if (is.null(x$options[["weights"]])) data[names(data) == "weights"]
-  result <- do.call(learn, c(step_arguments(x), weights, x$options))
+  result <- do.call(learn, c(step_arguments(x), weights, options))
   x$result <- if (is_selection(result)) result else result$fit
   if (step_kind(x) == "preprocess") {
     # recipes bakes the training rows next, as it would any others. That call empties this.
@@ -134,7 +138,8 @@ step_arguments <- function(step) {
     count <- NULL
   }
   arguments <- list(
-    method = method, pcaComp = count, k = step$neighbors, degree = step$degree,
+    method = method, pcaComp = if (!identical(method_names(method)[is_components], "ica")) count,
+    k = step$neighbors, degree = step$degree,
     n.comp = if (is.numeric(count)) count
   )
   arguments[[if (any(is_components)) "thresh" else "cutoff"]] <- step$threshold

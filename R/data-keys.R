@@ -21,3 +21,22 @@ match_rows <- function(keys, training) {
   places <- (cumsum(counts) - counts)[first[known]] + turn %% counts[first[known]] + 1L
   replace(first, known, order(kinds)[places])
 }
+
+# As match_rows(), but in a table of few values, new rows equal training rows by chance. They do so
+# about as often as the training rows equal each other (Good, 1953), and are then taken to be new,
+# unless every one of them has a training row to itself.
+recognised_rows <- function(keys, training) {
+  found <- match_rows(keys, training)
+  if (!anyNA(found) && anyDuplicated(found) == 0) {
+    return(found)
+  }
+  chance <- twin_share(training)
+  error <- sqrt(chance * (1 - chance) * (1 / length(keys) + 2 / length(training)))
+  # A few training rows are too few to matter.
+  margin <- 3 * error + min(3 / length(keys), 0.05)
+  if (abs(mean(!is.na(found)) - chance) > margin) found else rep(NA_integer_, length(keys))
+}
+
+twin_share <- function(keys) {
+  mean(keys %in% keys[duplicated(keys)])
+}

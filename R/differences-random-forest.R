@@ -28,8 +28,8 @@
 #' * A regression node with a constant response is a leaf. No prediction changes.
 #' * Split points always separate their two values, even where a midpoint would round
 #'   or overflow.
-#' * `weights` may be zero, and follow `subset`. A heavy row is withheld from some trees, so that it
-#'   too has an out-of-bag prediction: see [roles].
+#' * `weights` may be zero, and follow `subset`. They lower the default `sampsize`, and a heavy row
+#'   is withheld from some trees, so that it too has an out-of-bag prediction: see [roles].
 #' * `sampsize` may exceed a stratum when drawing with replacement, and `strata`
 #'   works in regression.
 #'

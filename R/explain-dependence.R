@@ -22,7 +22,7 @@
 #' partial_dependence(forest, mtcars, "wt", grid = 5)
 #' @export
 partial_dependence <- function(object, data = NULL, features, grid = 50, individual = FALSE) {
-  check_flag(individual)
+  individual <- check_flag(individual)
   forest <- open_model(object)
   rows <- explained_rows(forest, if (!missing(features) || !is_bare_character(data)) data, "data")
   state <- forest$smelt
@@ -35,13 +35,15 @@ partial_dependence <- function(object, data = NULL, features, grid = 50, individ
     ok <- all(names2(grid) %in% features) && !anyDuplicated(names(grid))
     check_that(ok, names2(grid), paste("named by", toString(dQuote(features, FALSE))), "grid")
   }
-  axes <- lapply(set_names(features), new_axis, forest, rows, raw, columns, grid)
-
-  classes <- state$outcome[["classes"]]
-  weights <- if (!individual && !is.null(training_weights(forest))) {
+  weights <- if (!is.null(training_weights(forest))) {
     roles_of_rows(forest, rows, training_positions(forest, rows))[["weights"]]
   }
   count <- rows$frame$rows
+  rows$counted <- counted_rows(seq_len(count), weights)
+  axes <- lapply(set_names(features), new_axis, forest, rows, raw, columns, grid)
+
+  classes <- state$outcome[["classes"]]
+  weights <- if (!individual && any(weights != weights[1])) weights
   sides <- Filter(length, c(lapply(axes, `[[`, "points"), list(
     .class = if (!is.null(classes)) factor(classes, classes), .row = if (individual) seq_len(count)
   )))
@@ -78,7 +80,7 @@ new_axis <- function(name, forest, rows, raw, columns, grid) {
   is_encoded <- fitted$names == name & fitted$kinds %in% categorical_kinds
   known <- c(levels, unlist(fitted$levels[is_encoded]))
   seen <- utils::head(levels, min(forest$smelt$seen$max_code[own], length(levels), na.rm = TRUE))
-  points <- dependence_points(name, x, grid, known, seen)
+  points <- dependence_points(name, x[rows$counted], grid, known, seen)
   if (!name %in% names(raw)) {
     return(list(points = points, column = own, codes = coded_points(own, points, forest)))
   }

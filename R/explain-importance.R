@@ -9,6 +9,10 @@
 #' pipeline has used the response, the pipeline is learned again in its folds instead. That needs at
 #' least half of the training rows; a few among new rows are left out.
 #'
+#' A row is known by its predictors to about nine digits, or by a response that no other row has. In
+#' a table of few values, rows count as new if they equal training rows only as often as chance has
+#' it.
+#'
 #' The features are the same as in [shap_values()].
 #'
 #' Correlated features stand in for each other, so each alone can look unimportant. Shuffle them
@@ -34,6 +38,7 @@
 #' @param weights,subjects `NULL`, a value for each row, or the name of a column: the rows'
 #'   [weights and groups][roles]. By default they are read from the columns where training had them,
 #'   and training rows keep their own. A model with groups gives p-values only if it knows them.
+#' @param all_new `TRUE` or `FALSE`: are all the rows new, even those that equal a training row?
 #' @returns A data frame of class `smelt_importance`, most important first, with each `feature`, its
 #'   `importance` (how much worse the metric becomes), `std_error`, `p_value` and `p_adjusted`, by
 #'   Benjamini and Hochberg's method. [autoplot()][autoplot.smelt_shap] draws it.
@@ -44,10 +49,11 @@
 #' feature_importance(forest, iris, groups = list(petal = c("Petal.Length", "Petal.Width")))
 #' @export
 feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, groups = NULL,
-                               repeats = 3, weights = NULL, subjects = NULL) {
+                               repeats = 3, weights = NULL, subjects = NULL, all_new = FALSE) {
   forest <- open_model(object)
   check_count(repeats, max = 1000)
-  judged <- judged_rows(forest, data, y, list(weights = weights, groups = subjects))
+  roles <- list(weights = weights, groups = subjects)
+  judged <- judged_rows(forest, data, y, roles, check_flag(all_new))
   metric <- as_metric(metric, judged$truth, outcome = forest$smelt$outcome)
   sets <- feature_sets(forest, judged$rows, groups, judged$source == "folds")
   result <- if (judged$source == "folds") {
@@ -74,17 +80,18 @@ feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, gro
   )
 }
 
-# So many new rows may equal a training row by chance. They are too few to make noise significant.
-chance_twins <- 3
-
 # The `rows` with their `truth`, `roles` and `positions` among the training rows, and the `source`
 # of predictions that have not seen them: "new", the trees' "bags", which give the `pass`, or
 # "folds".
-judged_rows <- function(forest, data, y, roles) {
+judged_rows <- function(forest, data, y, roles, all_new) {
   rows <- explained_rows(forest, data, "data")
   y <- y %||% formula_response(forest, rows)
   truth <- if (!is.null(y)) response_like(y, rows$frame$rows, forest$smelt$outcome, "y")
-  positions <- training_positions(forest, rows, truth)
+  positions <- if (all_new) {
+    rep(NA_integer_, rows$frame$rows)
+  } else {
+    training_positions(forest, rows, truth)
+  }
   if (is.null(truth) && (is.null(positions) || anyNA(positions))) {
     stop_argument("New rows need their response: give {.arg y}.", arg = "y")
   }
@@ -99,7 +106,7 @@ judged_rows <- function(forest, data, y, roles) {
     positions = positions, roles = roles_of_rows(forest, rows, positions, roles), source = "new"
   )
   is_own <- !is.na(positions)
-  if (sum(is_own) <= min(chance_twins, length(is_own) / 20)) {
+  if (!any(is_own)) {
     return(judged)
   }
   is_supervised <- isTRUE(forest$smelt$stages$is_supervised)
@@ -110,8 +117,9 @@ judged_rows <- function(forest, data, y, roles) {
   is_left <- if (is_supervised) !is_own else (rows$pass$unseen$kinds %||% raw(length(is_own))) == 0
   if (is_supervised && 2 * sum(is_left) < length(is_left)) {
     stop_data(c(
-      "Most of {.arg data} are training rows, whose responses a stage of the pipeline has used.",
-      i = "Give new rows, or at least half of the training rows, which are then judged in folds."
+      "Most of {.arg data} equal training rows, whose responses a stage of the pipeline has used.",
+      i = "Give new rows, or at least half of the training rows, which are then judged in folds.",
+      i = "If the rows are equal only by chance, give {.code all_new = TRUE}."
     ))
   }
   if (!all(is_left)) {

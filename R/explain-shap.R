@@ -36,7 +36,7 @@
 #' predict(forest, mtcars["Valiant", ])
 #' @export
 shap_values <- function(object, newdata = NULL, interactions = FALSE) {
-  check_flag(interactions)
+  interactions <- check_flag(interactions)
   forest <- open_model(object)
   rows <- explained_rows(forest, newdata, "newdata")
   features <- model_features(forest)

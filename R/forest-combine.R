@@ -11,6 +11,7 @@
 #' Forests from different rows have no common out-of-bag results, and sparse
 #' proximities can't be pooled. A message says what was dropped.
 #'
+#' The forests must agree in `groups`, `monotone`, `cutoff`, `calibrate` and `corr.bias`.
 #' Pipelines are pooled if they have learned the same stages and have run no folds, whose results
 #' would no longer hold. For more trees in any other, call `update(pipeline, ntree = 1000)`.
 #'
@@ -104,16 +105,13 @@ same_rows <- function(a, b) {
 
 # `passes` are those of the second of two forests, if its data are at hand.
 pool_forests <- function(forests, passes = NULL) {
-  first <- forests[[1]]
+  first <- check_same_promises(forests)[[1]]
   pooled <- empty_forest(first$smelt)
   carried <- intersect(c("call", "mtry", "terms"), names(first))
   pooled[carried] <- first[carried]
   pooled$ntree <- sum(vapply(forests, `[[`, 1, "ntree"))
   pooled <- pool_trees(align_labels(pooled, forests), forests)
   pooled <- pool_importance(pooled, forests)
-  for (flag in c("is_monotone", "is_grouped")) {
-    pooled$smelt$settings[[flag]] <- all(vapply(forests, function(x) x$smelt$settings[[flag]], NA))
-  }
   shares <- function(part) {
     all(vapply(forests, function(x) same_rows(first$smelt[[part]], x$smelt[[part]]), TRUE))
   }
@@ -142,6 +140,34 @@ pool_forests <- function(forests, passes = NULL) {
   totals <- function(state) state$held_out
   pooled$smelt$held_out <- pool_totals(pooled, forests, totals, judged_response(pooled), passes$oob)
   validate_forest(finish_forest(pool_by_row(pooled, forests)))
+}
+
+# Refuses forests that differ in something which the pooled one would have to keep.
+check_same_promises <- function(forests) {
+  training <- lapply(forests, function(forest) forest$smelt$training)
+  is_refit <- all(vapply(training, same_rows, NA, training[[1]]))
+  promises <- list(
+    groups = function(state) list(state$settings$is_grouped),
+    groups = function(state) if (is_refit) state$training$roles[["groups"]],
+    monotone = function(state) state$settings[["monotone"]],
+    calibrate = function(state) state$settings$is_adjusted[supports(state$outcome, "calibrate")],
+    corr.bias = function(state) state$settings$is_adjusted,
+    cutoff = function(state) {
+      cutoff <- state$outcome[["cutoff"]][order(as.character(state$outcome[["classes"]]))]
+      if (!is.null(cutoff)) (cutoff / sum(cutoff))[any(cutoff != cutoff[1])]
+    }
+  )
+  for (index in seq_along(promises)) {
+    # A forest of an earlier format may not know.
+    made <- Filter(Negate(is.null), lapply(forests, function(x) promises[[index]](x$smelt)))
+    if (length(unique(made)) > 1) {
+      stop_argument(
+        "Forests must have the same {.arg {names(promises)[index]}} to be combined.",
+        arg = "..."
+      )
+    }
+  }
+  forests
 }
 
 # A row counts as much as it does in the forests on average. Other roles must be common to all.

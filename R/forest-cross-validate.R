@@ -24,7 +24,8 @@ rfcv <- function(trainx, trainy, cv.fold = 5, scale = "log", step = 0.5,
   table <- as_table(trainx)
   y <- read_response(trainy, table$rows, "trainy")$values
   x <- plain_table(predictor_table(trainx, y, table))
-  arguments <- forest_arguments(list(...))
+  arguments <- list(...)
+  names(arguments) <- full_forest_names(names2(arguments))
   sizes <- predictor_counts(length(x), scale, step)
   data <- list(x = x, y = y, roles = read_roles(arguments, table$rows, table))
   arguments[names(role_readers)] <- NULL

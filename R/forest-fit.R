@@ -35,7 +35,8 @@ assemble_forest <- function(job, grown) {
   forest <- empty_forest(new_state(
     training$schema, grown$seen, outcome,
     settings = c(settings[c("splitrule", "oob.prox", "is_adjusted")], list(
-      is_monotone = any(settings$monotone != 0), is_grouped = !is.null(training$roles[["groups"]])
+      monotone = stated_constraints(settings$monotone, training$schema$names, outcome),
+      is_grouped = !is.null(training$roles[["groups"]])
     )),
     recipe = job$model$recipe,
     training = c(stored_rows(training, training$schema), list(

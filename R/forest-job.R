@@ -45,12 +45,12 @@ new_job <- function(args, ...) {
   )
 }
 
-# Some arguments for randomForest(), by their full names. R would complete the start of one.
-forest_arguments <- function(arguments) {
-  check_all_named(names2(arguments))
+# The full names of some arguments for randomForest(). R would complete the start of one.
+full_forest_names <- function(names) {
+  check_all_named(names)
   known <- names(formals(randomForest.default))
-  completed <- known[pmatch(names2(arguments), known[seq_len(match("...", known) - 1)])]
-  set_names(arguments, replace(names2(arguments), !is.na(completed), completed[!is.na(completed)]))
+  completed <- known[pmatch(names, known[seq_len(match("...", known) - 1)])]
+  replace(names, !is.na(completed), completed[!is.na(completed)])
 }
 
 forest_call <- function(call) {

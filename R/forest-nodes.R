@@ -6,9 +6,10 @@
 #' A row starts at node 1. At a split it goes `left` if its value in `column` is at most the
 #' `threshold`, or is among the `left_levels`, and otherwise `right`. A missing value goes left if
 #' `missing_left`. But where training never saw that level, or any missing value in that column,
-#' [predict()][predict.smelt_forest] averages both children by their `in_bag` counts.
+#' [predict()][predict.smelt_forest] averages both children by their `in_bag` counts. Any
+#' `corr.bias` or calibration applies to the mean of the trees, and is not in the table.
 #'
-#' @param object A forest from [randomForest()].
+#' @param object A forest from [randomForest()], or a pipeline, whose forest is then meant.
 #' @param k A whole number: which tree.
 #' @returns A data frame with a row for each node, breadth-first. What does not apply to a node is
 #'   `NA`, or `NULL` in a list.
@@ -17,7 +18,7 @@
 #'   * `threshold`: the greatest number that goes left. Dates count days since 1970, and times
 #'     seconds.
 #'   * `left_levels`: a list of the levels that go left, for text and for any factor.
-#'   * `missing_left`: whether a missing value goes left.
+#'   * `missing_left`: whether a missing value goes left, or `NA` if training had none.
 #'   * `in_bag`: how many of the tree's sampled rows the node was grown on, counting repeats. Below
 #'     a split on a factor of many levels, those may differ from the rows that `left_levels` send
 #'     there, since growing places each row by what the other rows say of its level.
@@ -40,13 +41,14 @@ tree_table <- function(object, k = 1) {
   left <- replace(nodes$left, nodes$left == 0, NA)
   columns <- c(
     list(node = seq_along(left), left = left, right = left + 1L),
-    split_fields(nodes, forest$smelt$schema), list(in_bag = nodes$in_bag),
+    split_fields(nodes, forest$smelt), list(in_bag = nodes$in_bag),
     leaf_fields(nodes, forest$smelt$outcome)
   )
   as_plain_frame(columns, length(left))
 }
 
-split_fields <- function(nodes, schema) {
+split_fields <- function(nodes, state) {
+  schema <- state$schema
   column <- replace(nodes$column, nodes$column == 0, NA)
   # An ordered factor is cut at a threshold on the positions of its levels.
   is_ordered <- schema$kinds[column] %in% "ordered"
@@ -58,7 +60,8 @@ split_fields <- function(nodes, schema) {
   has_threshold <- !is.na(column) & !schema$kinds[column] %in% categorical_kinds
   list(
     column = schema$names[column], threshold = replace(nodes$point, !has_threshold, NA),
-    left_levels = left_levels, missing_left = nodes$missing_left
+    left_levels = left_levels,
+    missing_left = replace(nodes$missing_left, !state$seen$has_missing[column] %in% TRUE, NA)
   )
 }
 

@@ -33,9 +33,8 @@ new_sampling <- function(y, rows, replace, sampsize, roles) {
       warn_smelt("{.arg strata} has no effect unless {.arg sampsize} has a size for each stratum.")
     }
     strata <- structure(rep(1L, units), levels = "the data", class = "factor")
-    # Without replacement, a larger sample would have to take the rows that hardly count.
-    worth <- if (is.null(weights)) units else effective_rows(weights)
-    default <- if (replace) units else min(ceiling(0.632 * worth), sum(is_drawable))
+    worth <- if (is.null(weights)) units else weighted_size(weights)
+    default <- if (replace) worth else ceiling(0.632 * worth)
     sizes <- whole_size(sampsize %||% default, "sampsize")
   }
   check_sizes(sizes, tabulate(strata[is_drawable], nlevels(strata)), levels(strata), replace)
@@ -46,6 +45,15 @@ new_sampling <- function(y, rows, replace, sampsize, roles) {
   list(
     stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace
   )
+}
+
+# The number of equal rows that would be drawn as evenly: the exponential of the weights' entropy.
+# A larger sample would repeat the heavy rows, and a tree gives the same room to one row as to its
+# copies. A few very heavy rows must not starve the others, though.
+weighted_size <- function(weights) {
+  counted <- weights[counted_rows(seq_along(weights), weights)]
+  shares <- counted / sum(counted)
+  round(max(exp(-sum(shares * log(shares))), length(shares) / 4))
 }
 
 constant_by_group <- function(values, unit, arg) {

@@ -59,7 +59,8 @@
 #' @param strata A vector with each row's stratum. The default is the class.
 #' @param sampsize A number of rows to draw for each tree, or one for each stratum,
 #'   by name or in level order. With `groups`, it counts groups. The default is as
-#'   many as there are, or without replacement 63.2% of the rows that their weights are worth.
+#'   many as there are, or 63.2% of them without replacement. Unequal `weights` lower it: see
+#'   [roles].
 #' @param nodesize A number: a node of at most this size is not split, unless it
 #'   is the root. Classification counts distinct rows. Regression and survival count a row as often
 #'   as it was drawn. A

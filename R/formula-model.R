@@ -22,6 +22,13 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
   values <- without_class_weights(values, response[[1]], roles$values[["weights"]], model$dotted)
   model$variables <- model$variables[names(model$variables) %in% names(values)]
   recipe <- if (predicts) new_recipe(model$variables, values, columns, found$env, total)
+  counted <- if (predicts) rows_for_terms(recipe, columns, roles$values[["weights"]], total)
+  if (!is.null(counted)) {
+    part <- lapply(columns[recipe$inputs], take_rows, counted)
+    values <- evaluate_variables(model$variables, part, found$env)
+    recipe <- new_recipe(model$variables, values, part, found$env, length(counted))
+    values <- evaluate_variables(recipe$expressions, columns, found$env)
+  }
 
   frame <- as_plain_frame(c(response, spread_matrices(values, total)), total)
   labels <- if (identical(nrow(data), total)) attr(data, "row.names") %||% rownames(data)
@@ -62,6 +69,15 @@ formula_roles <- function(by_row, columns, rows) {
   named <- unlist(named)
   values[names(named)] <- columns[named]
   list(values = values, columns = named)
+}
+
+# The rows that terms such as `scale(x)` must learn from, unless that is all of them.
+rows_for_terms <- function(recipe, columns, weights, rows) {
+  has_terms <- !all(vapply(recipe$expressions, is.symbol, NA)) && length(recipe$tables) == 0
+  if (has_terms && length(weights) == rows && all(recipe$inputs %in% names(columns))) {
+    counted <- counted_rows(seq_len(rows), check_weights(weights, rows))
+    if (length(counted) < rows) counted
+  }
 }
 
 # Weights that follow from the class would give it away.

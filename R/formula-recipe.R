@@ -120,7 +120,14 @@ holds_in_batches <- function(expression, value, data, evaluate) {
   ranked <- order(plain(value)[rows], na.last = NA, method = "radix")
   alone <- unique(c(1, ranked[1], utils::tail(ranked, 1), which(is.na(plain(value)[rows]))[1]))
   parts <- list(rev(utils::tail(rows, min(length(rows) %/% 2, 1000))), utils::head(ranked, 3))
-  all(vapply(Filter(length, c(alone[!is.na(alone)], parts)), function(batch) {
+  # A term may fill a gap from the other rows, even if training has none.
+  beside_gap <- lapply(list(utils::head(ranked, 3), utils::tail(ranked, 3)), function(batch) {
+    gaps <- lapply(data, take_rows, c(NA, batch))
+    found <- evaluate(expression, gaps)
+    if (is.atomic(found) && NROW(found) > 0) plain(take_rows(found, 1))
+  })
+  is_steady <- any(lengths(beside_gap) == 0) || isTRUE(all.equal(beside_gap[[1]], beside_gap[[2]]))
+  is_steady && all(vapply(Filter(length, c(alone[!is.na(alone)], parts)), function(batch) {
     found <- evaluate(expression, lapply(data, take_rows, batch))
     if (is.null(found)) NA else isTRUE(all.equal(plain(found), plain(take_rows(value, batch))))
   }, TRUE))

@@ -10,6 +10,16 @@ stop_not_monotone <- function(name, through) {
   )
 }
 
+stop_unconstrained <- function(names) {
+  stop_data(
+    c(
+      "{.arg monotone} names {.field {names}}, which {?is/are} not among the predictors.",
+      i = "For a column that enters only through a term, name the term, as in {.val log(x)}."
+    ),
+    column = names
+  )
+}
+
 # Refuses a constraint on a predictor that another of the formula's terms also reads.
 check_monotone_terms <- function(constrained, recipe) {
   terms <- names(Filter(Negate(is.symbol), recipe$expressions))
@@ -33,7 +43,7 @@ staged_monotone <- function(monotone, record, job) {
   made <- if (!is.null(record$preprocess)) names(preprocess_lineage(record$preprocess)$sources)
   unknown <- setdiff(names(monotone), c(job$inputs$names, made))
   if (length(unknown) > 0) {
-    stop_absent(unknown, "x")
+    stop_unconstrained(unknown)
   }
   check_monotone_terms(names(monotone), job$recipe)
   signs <- Map(function(name, sign) {
@@ -68,7 +78,7 @@ monotone_signs <- function(monotone, outcome, table, splitrule) {
   names <- names(monotone)
   columns <- match(names, table$names)
   if (anyNA(columns)) {
-    stop_absent(names[is.na(columns)], "x")
+    stop_unconstrained(names[is.na(columns)])
   }
   unordered <- names[table$kinds[columns] %in% c("factor", "text") & monotone != 0]
   if (length(unordered) > 0) {
@@ -78,7 +88,21 @@ monotone_signs <- function(monotone, outcome, table, splitrule) {
     if (length(outcome$class_weights) != 2 || splitrule != "gini") {
       stop_argument("{.arg monotone} needs two classes, and the Gini rule.", arg = "monotone")
     }
-    monotone <- monotone * sign(outcome$order[2] - outcome$order[1])
   }
-  replace(numeric(length(table$names)), columns, monotone)
+  replace(numeric(length(table$names)), columns, monotone * core_direction(outcome))
+}
+
+# -1 if the core's second class is the user's first.
+core_direction <- function(outcome) {
+  if (is.null(outcome[["classes"]])) 1 else sign(outcome$order[2] - outcome$order[1])
+}
+
+# The core's `signs` as the user would state them, in an order of their own.
+stated_constraints <- function(signs, names, outcome) {
+  stated <- set_names(signs[signs != 0] * core_direction(outcome), names[which(signs != 0)])
+  stated[order(names(stated), method = "radix")]
+}
+
+is_monotone <- function(forest) {
+  length(forest$smelt$settings[["monotone"]]) > 0
 }

@@ -53,7 +53,7 @@ print.smelt_pipeline <- function(x, ...) {
 
 model_report <- function(object, forest) {
   report <- list(
-    type = forest$type, trees = forest$ntree, rows = NROW(forest$smelt$training$y),
+    type = forest$type, trees = forest$ntree, rows = counted_size(forest),
     width = length(forest$smelt$schema$names), metrics = held_out_metrics(forest)
   )
   if (is_pipeline(object)) {
@@ -98,6 +98,11 @@ print.smelt_forest_summary <- function(x, ...) {
   invisible(x)
 }
 
+# The training rows, but for those of weight zero.
+counted_size <- function(forest) {
+  NROW(forest$smelt$training$y) - sum(training_weights(forest) == 0)
+}
+
 held_out_metrics <- function(forest) {
   state <- forest$smelt
   y <- state$training$y
@@ -116,7 +121,7 @@ held_out_metrics <- function(forest) {
 glance.smelt_forest <- function(x, ...) {
   refuse_dots(...)
   x <- open_model(x, "x")
-  settings <- list(type = x$type, ntree = x$ntree, mtry = x$mtry, nobs = NROW(x$smelt$training$y))
+  settings <- list(type = x$type, ntree = x$ntree, mtry = x$mtry, nobs = counted_size(x))
   as_tidy(c(settings, as.list(held_out_metrics(x))))
 }
 

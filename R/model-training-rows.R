@@ -1,25 +1,25 @@
 # Which of some rows a model was trained on, and what their roles are.
 
-# Each row's position among the training rows, or NA. It is NULL if the model can't tell. Of rows
-# with the same predictors, those with the same `truth` are matched first.
+# Each row's position among the training rows, or NA. It is NULL if the model can't tell. Rows are
+# known by their predictors, or where those were edited by a response that is a row's own.
 training_positions <- function(forest, rows, truth = NULL) {
   keys <- paired_keys(forest, rows)
-  if (is.null(keys)) {
-    return(NULL)
+  y <- forest$smelt$training$y
+  if (is.null(keys) || is.null(truth) || is.null(y)) {
+    return(if (!is.null(keys)) recognised_rows(keys$given, keys$training))
   }
-  positions <- match_rows(keys$given, keys$training)
-  if (is.null(truth) || is.null(forest$smelt$training$y) || anyDuplicated(keys$training) == 0) {
-    return(positions)
+  with_response <- function(y, keys = NULL) {
+    columns <- c(lapply(asplit(matrix(as.double(unclass(y)), NROW(y)), 2), c), keys)
+    row_keys(frame_of_columns(columns, NROW(y)), letters[seq_along(columns)])
   }
-  with_response <- function(own, y) {
-    columns <- c(list(match(own, keys$training)), asplit(matrix(as.double(y), length(own)), 2))
-    row_keys(frame_of_columns(lapply(columns, c), length(own)), letters[seq_along(columns)])
-  }
-  exact <- match_rows(
-    with_response(keys$given, unclass(truth)),
-    with_response(keys$training, unclass(forest$smelt$training$y))
+  numbered <- lapply(keys, function(own) list(match(own, keys$training)))
+  responses <- with_response(y)
+  found <- list(
+    recognised_rows(with_response(truth, numbered$given), with_response(y, numbered$training)),
+    recognised_rows(keys$given, keys$training),
+    if (twin_share(responses) < 0.1) recognised_rows(with_response(truth), responses)
   )
-  ifelse(is.na(exact), positions, exact)
+  Reduce(function(known, more) ifelse(is.na(known), more, known), Filter(length, found))
 }
 
 # The keys of the `given` rows and of the `training` rows.
@@ -70,11 +70,17 @@ roles_of_rows <- function(forest, rows, positions, given = list()) {
   table <- as_table(rows$given)
   columns <- as.list(training$role_columns[training$role_columns %in% table$names])
   known <- role_rows(training$roles, positions %||% rep(NA_integer_, table$rows))
-  if (!is.null(known[["weights"]])) {
+  is_weighted <- !is.null(known[["weights"]])
+  if (is_weighted) {
     known$weights[is.na(known$weights)] <- mean(training$roles$weights)
   }
   given <- Filter(Negate(is.null), given)
   stated <- read_roles(replace(columns, names(given), given), table$rows, table)
+  if (is_weighted && is.null(stated[["weights"]]) && anyNA(positions %||% NA)) {
+    inform_smelt(
+      "The model has weights, but those of the new rows are not known, so all are equal."
+    )
+  }
   utils::modifyList(Filter(Negate(anyNA), known), stated)
 }
 

@@ -7,7 +7,7 @@ new_state <- function(
   schema, # the columns that the trees read
   seen, # what training saw of each
   outcome, # the kind of forest, with its classes or event times
-  settings, # the `splitrule`, and whether the forest `is_adjusted`, `is_monotone` or `is_grouped`
+  settings, # the `splitrule`, any `monotone` signs, and whether it `is_adjusted` or `is_grouped`
   recipe = NULL, # how a formula's terms are computed
   stages = NULL, # how a pipeline turns those into the trees' columns
   adjustment = list(), # what held-out predictions taught: a `line`, `calibration` or `quantiles`

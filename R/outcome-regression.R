@@ -83,7 +83,7 @@ bias_line <- function(forest) {
   weights <- training_weights(forest)[is_known] %||% rep(1, sum(is_known))
   moments <- stats::cov.wt(take_rows(points, is_known), weights, method = "ML")
   slope <- moments$cov[1, 2] / moments$cov[1, 1]
-  slope <- if (is.finite(slope)) max(slope, if (forest$smelt$settings$is_monotone) 0) else 1
+  slope <- if (is.finite(slope)) max(slope, if (is_monotone(forest)) 0) else 1
   c(moments$center[2] - slope * moments$center[1], slope)
 }
 

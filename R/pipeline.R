@@ -18,8 +18,9 @@
 #' keeps nothing on all the rows, that is an error.
 #'
 #' @section Constraints:
-#' `monotone` names raw columns, and holds from the raw row to the prediction. It is an error if a
-#' stage could undo that, as when the column is rotated into components or helps to impute another.
+#' `monotone` names raw columns or a formula's terms, and holds from the raw row to the prediction.
+#' It is an error if a stage could undo that, as when the column is rotated into components or helps
+#' to impute another.
 #'
 #' @param x A data frame or a matrix of predictors.
 #' @param y The response, as in [randomForest()].
@@ -61,7 +62,7 @@ fit_pipeline.formula <- function(formula, data = NULL, screen = FALSE, preProces
     inherits(formula, "formula") && length(formula) == 3, formula, "a formula with a response",
     "formula"
   )
-  job <- pipeline_job(screen, preProcess, select, preprocess_options, list(...))
+  job <- pipeline_job(screen, preProcess, select, preprocess_options, ...)
   by_row <- list(weights = enquo(weights), strata = enquo(strata), groups = enquo(groups))
   model <- formula_model(formula, data, quo(), NULL, by_row)
   job[c("recipe", "terms", "role_columns")] <- model[c("recipe", "terms", "role_columns")]
@@ -75,7 +76,7 @@ fit_pipeline.default <- function(x, y, screen = FALSE, preProcess = NULL, select
                                  weights = NULL, strata = NULL, groups = NULL) {
   check_that(!missing(x), NULL, "a formula, a data frame or a matrix", "x")
   check_that(!missing(y) && !is.null(y), NULL, "a response", "y")
-  job <- pipeline_job(screen, preProcess, select, preprocess_options, list(...))
+  job <- pipeline_job(screen, preProcess, select, preprocess_options, ...)
   roles <- list(weights = weights, strata = strata, groups = groups)
   job$role_columns <- role_columns(roles)
   learn_pipeline(job, x, y, roles, folds, metric, match.call())
@@ -83,27 +84,24 @@ fit_pipeline.default <- function(x, y, screen = FALSE, preProcess = NULL, select
 
 # What is to be learned, on all the rows and again in each fold: the `spec` of the stages, and the
 # forest's `arguments`, by their full names.
-pipeline_job <- function(screen, preProcess, select, options, arguments) {
-  check_that(is.list(options), options, "a list", "preprocess_options")
-  arguments <- forest_arguments(arguments)
-  refused <- c(
-    "x", "y", "xtest", "ytest", "subset", "na.action", "keep.forest", names(role_readers)
-  )
-  refused <- intersect(names(arguments), refused)
+pipeline_job <- function(.screen, .preProcess, .select, .options, ...) {
+  check_that(is.list(.options), .options, "a list", "preprocess_options")
+  given <- full_forest_names(...names() %||% character(...length()))
+  by_row <- names(role_readers)
+  refused <- c("x", "y", "xtest", "ytest", "subset", "na.action", "keep.forest", by_row)
+  refused <- intersect(given, refused)
   if (length(refused) > 0) {
     stop_argument(
       c(
         "A pipeline does not pass {.arg {refused}} to its forest.",
-        i = if (refused[1] %in% names(role_readers)) "Spell the argument's name in full."
+        i = if (refused[1] %in% by_row) "Spell the argument's name in full."
       ),
       arg = refused[1]
     )
   }
-  screen <- if (is.list(screen)) screen else if (check_flag(screen %||% FALSE, "screen")) list()
-  spec <- check_stages(
-    list(screen = screen, preProcess = preProcess, options = options, select = select)
-  )
-  list(spec = spec, arguments = arguments)
+  screen <- if (is.list(.screen)) .screen else if (check_flag(.screen %||% FALSE, "screen")) list()
+  spec <- list(screen = screen, preProcess = .preProcess, options = .options, select = .select)
+  list(spec = check_stages(spec), arguments = set_names(list(...), given))
 }
 
 learn_pipeline <- function(job, x, y, roles, folds, metric, call) {

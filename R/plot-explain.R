@@ -159,7 +159,9 @@ autoplot.smelt_dependence <- function(object, class = NULL, ...) {
   data$y <- if (length(features) == 2) plotted_values(object[[features[2]]])
   data <- data[!is.na(data$pred) & (is.null(class) | data$class %in% class), ]
   means <- data[data$row == data$row[1], ]
-  means$pred <- rowMeans(matrix(data$pred, nrow(means)))
+  means$pred <- `attributes<-`(
+    rowMeans(matrix(as.double(data$pred), nrow(means))), attributes(means$pred)
+  )
   features <- printable(features)
   if (length(features) == 2) {
     return(plot_surface(means, label) + ggplot2::labs(x = features[1], y = features[2]))
@@ -182,6 +184,9 @@ plot_surface <- function(data, label) {
     reach <- if (side < 0) -c(gaps[1], gaps) else c(gaps, gaps[length(gaps)])
     (if (is.factor(x)) as.double(x) else x) + reach[match(as.double(x), points)]
   }
+  like <- attributes(data$pred)
+  as_labels <- function(breaks) format(`attributes<-`(breaks, like))
+  data$pred <- as.double(data$pred)
   data[c("left", "right")] <- lapply(c(-1, 1), edges, x = data$x)
   data[c("low", "high")] <- lapply(c(-1, 1), edges, x = data$y)
   new_plot(data, .data$x, .data$y, fill = .data$pred) +
@@ -189,7 +194,7 @@ plot_surface <- function(data, label) {
     ggplot2::geom_rect(
       ggplot2::aes(xmin = .data$left, xmax = .data$right, ymin = .data$low, ymax = .data$high)
     ) +
-    ggplot2::scale_fill_viridis_c(label) +
+    ggplot2::scale_fill_viridis_c(label, labels = as_labels) +
     level_axis(data$x) +
     ggplot2::theme(legend.position = "right")
 }

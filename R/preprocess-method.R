@@ -31,6 +31,7 @@ method_hooks <- c(
   "conflicts", # The methods that can't share a column with it.
   "exclusive", # A verb. Methods that have the same one can't share a column.
   "yields_to", # Why it leaves its columns to a method, under that one's name.
+  "options", # The arguments of preProcess() that it reads, but for those that caret always passes.
   "wildcard", # What stands for its outputs in a list `method`.
   # Learning.
   "fit", # function(lazy, columns, options): what the step holds. It may also give fewer `columns`,

@@ -72,11 +72,19 @@ predictor_keys <- function(table, schema, found) {
   is_label <- schema$kinds %in% categorical_kinds
   frame <- conform(table, schema_subset(schema, !is_label), ignore_unseen, found[!is_label])
   if (any(is_label)) {
-    is_missing <- function(labels) is.na(labels) | are_blank(labels)
-    labels <- lapply(original_columns(table, found[is_label]), hashed_labels, is_missing)
+    labels <- lapply(original_columns(table, found[is_label]), hashed_labels, as_read_back)
     frame <- frame_of_columns(c(table_columns(frame, frame$columns), labels), table$rows)
   }
   row_keys(frame, schema$names[order(is_label)])
+}
+
+# Labels as a file's reader may give them back: without spaces or leading zeros, and NA if blank.
+as_read_back <- function(labels) {
+  labels <- gsub("^ +| +$", "", labels, useBytes = TRUE)
+  is_number <- are_plain_numbers(labels)
+  numbers <- suppressWarnings(as.double(labels[is_number]))
+  labels[is_number][!is.na(numbers)] <- sprintf("%.15g", numbers[!is.na(numbers)])
+  replace(labels, labels %in% c("", "NA"), NA)
 }
 
 # Keys are uniform below 2^53, so the least of them give the number to within 1%.
@@ -99,7 +107,8 @@ deal_folds <- function(rows, seed, offset = 0) {
 
 # Each row's fold under a `step`, or NULL if all are new. `training` has the `table` as it was
 # given, and either the `folds`, or whether it `is_training`, which is NULL if its rows must tell.
-row_folds <- function(step, training) {
+# `codes` are the levels in the step's columns.
+row_folds <- function(step, training, codes) {
   table <- training$table
   known <- step[["recognition"]]
   if (!is.null(training$folds) || isFALSE(training$is_training)) {
@@ -109,12 +118,41 @@ row_folds <- function(step, training) {
     return(if (isTRUE(training$is_training)) training_folds(table, step$seed))
   }
   keys <- keys_if_alike(table, known$schema)
+  if (is.null(keys)) {
+    return(check_unlike_training(codes, known, table))
+  }
   # New rows are usually far fewer than the training rows, so they are the ones to hash.
   met <- which(if (length(keys) <= 1) known$keys == keys else known$keys %in% keys)
   if (length(met) > 0) {
     found <- met[match(keys, known$keys[met])]
     folds <- known[["folds"]][found] %||% training_folds(table, step$seed, keys)
     replace(as.double(folds), is.na(found), no_fold)
+  }
+}
+
+# How often each of some few-rowed levels occurs, by which rows without keys can be told to be new.
+small_level_counts <- function(values, levels) {
+  is_small <- lengths(levels) * harmless_level_size > lengths(values)
+  Map(function(x, levels) {
+    tabulate(indicator_codes(x, NULL, levels, "zero"), length(levels) + 1)
+  }, values[is_small], levels[is_small])
+}
+
+check_unlike_training <- function(codes, known, table) {
+  fits_within <- function(name) {
+    counts <- tabulate(codes[[name]], length(known$counts[[name]]))
+    all(counts <= known$counts[[name]]) && any(counts > 1) && 4 * sum(counts) > length(known$keys)
+  }
+  small <- intersect(names(known[["counts"]]), names(codes))
+  if (length(small) > 0 && all(vapply(small, fits_within, NA))) {
+    stop_data(
+      c(
+        "These may be the training rows, which {.field {small}} must not encode from their own
+        outcomes.",
+        i = "To tell, {.arg newdata} needs {.field {known$schema$names}}, as training had them."
+      ),
+      column = setdiff(known$schema$names, table$names)
+    )
   }
 }
 

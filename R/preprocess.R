@@ -76,7 +76,8 @@
 #' `groups`. `predict()` knows such a row in any order, subset or copy, by all its predictors to
 #' about 9 digits. It can't if many rows have the same predictors, or if a table in Arrow or Spark
 #' has over 4 million rows. Then every row counts as new, and where a column has fewer than 10 rows
-#' or groups to a level, `preProcess()` refuses: use [fit_transform()].
+#' or groups to a level, `preProcess()` refuses: use [fit_transform()]. With such a column,
+#' `predict()` also refuses a table that lacks a predictor and could be the training rows.
 #'
 #' `"quantileNormal"` gives `qnorm((rank - 0.5) / n)`, with mean ranks for ties, and interpolates
 #' for new values. Beyond the training range it grows like a logarithm. With over 100,000 distinct
@@ -90,7 +91,7 @@
 #' A column that one of these names, or that is a copy of the outcome's values, is withheld from
 #' every method and returned unchanged.
 #'
-#' Rows without weight are left out of learning, as are those below 1e-5 of the greatest weight if
+#' Rows without weight are left out of learning, as are those below 0.1% of the greatest weight if
 #' together they hold under 0.1% of it all. Means, standard deviations, shares of levels and target
 #' encodings use the weights exactly, and imputation forests draw rows by them. Powers, quantiles,
 #' correlations and components are learned from rows that are repeated in proportion. `"nzv"`,
@@ -213,8 +214,19 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     date_parts = check_date_parts(date_parts %||% default_date_parts)
   ))
   learned <- learn_preprocess(table, self_contained(method), settings, options)
+  warn_unread_options(method_names(method), environment())
   if (check_flag(verbose)) {
     print(learned$fit)
   }
   if (options$with_folds) learned else learned$fit
+}
+
+# Names the options, among the `arguments` of preProcess(), that were set for none of its `methods`.
+warn_unread_options <- function(methods, arguments) {
+  readers <- stated("options")
+  unread <- setdiff(unlist(readers), unlist(readers[methods]))
+  is_set <- !mapply(identical, mget(unread, arguments), formals(preProcess)[unread])
+  for (name in unread[as.logical(is_set)]) {
+    warn_smelt("Ignoring {.arg {name}}, which none of the methods reads.")
+  }
 }

@@ -35,7 +35,7 @@ upgrade_format_2.smelt_forest <- function(object) {
   object$smelt <- new_state(
     old$schema, old$seen, old$outcome,
     settings = list(
-      splitrule = old[["splitrule"]], oob.prox = old[["oob.prox"]], is_monotone = FALSE,
+      splitrule = old[["splitrule"]], oob.prox = old[["oob.prox"]],
       is_adjusted = isTRUE(old[["corr.bias"]]) || isTRUE(old[["calibrate"]]),
       is_grouped = isTRUE(old[["is_grouped"]])
     ),

@@ -17,7 +17,7 @@
 #'
 #' @section Weights and groups:
 #' A weight says how much a row counts, as when it undoes an uneven sampling. Only their ratios
-#' matter. A row of weight zero is left out. So are those below \eqn{10^{-5}} of the greatest
+#' matter. A row of weight zero is left out. So are those below a thousandth of the greatest
 #' weight, if together they hold under a thousandth of all weight. The rows of a group, such as a
 #' subject's visits, may depend on each other in any way, and stay together in every fold, forest
 #' and shuffle. P-values hold under both, by [a test made for them][feature-scores]. The groups

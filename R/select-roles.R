@@ -15,7 +15,7 @@ has_roles <- function(task) {
 
 # Rows below this share of the greatest weight are left out, if together they hold below that share
 # of all weight. Otherwise they would still count as values, levels and neighbours.
-negligible_weight <- 1e-5
+negligible_weight <- 1e-3
 negligible_total <- 1e-3
 
 # Those of some `rows` that have weight. A target `y` keeps its light rows if only they vary.

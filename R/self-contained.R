@@ -33,8 +33,9 @@ slim_function <- function(f, frames) {
   f
 }
 
+# The user's workspace changes, so it is copied from like any frame.
 is_top_level <- function(env) {
-  identical(env, emptyenv()) || identical(env, topenv(env))
+  identical(env, emptyenv()) || (identical(env, topenv(env)) && !identical(env, globalenv()))
 }
 
 # A copy of `env` and its local parents, with only the variables `used`.
@@ -49,7 +50,10 @@ copied_frame <- function(env, frames) {
   if (is_top_level(env)) {
     return(env)
   }
-  frames[[env]] <- frames[[env]] %||% new.env(parent = copied_frame(parent.env(env), frames))
+  if (is.null(frames[[env]])) {
+    parent <- if (identical(env, globalenv())) env else copied_frame(parent.env(env), frames)
+    frames[[env]] <- new.env(parent = parent)
+  }
   frames[[env]]
 }
 
@@ -71,7 +75,7 @@ keep_variable <- function(name, mode, env, frames) {
       }
       break
     }
-    env <- parent.env(env)
+    env <- if (identical(env, globalenv())) emptyenv() else parent.env(env)
   }
 }
 

@@ -93,10 +93,10 @@ batch_frame <- function(table, request) {
   frame_of_columns(Map(as_numbers, table_columns(table, columns), table$kinds[columns]), table$rows)
 }
 
-hashed_labels <- function(x, is_missing = is.na) {
+hashed_labels <- function(x, respell = identity) {
   values <- if (is.factor(x)) levels(x) else unique(x)
-  labels <- enc2utf8(as.character(values))
-  hashes <- replace(call_core(rust_hash_labels, labels), is_missing(labels), NA)
+  labels <- respell(enc2utf8(as.character(values)))
+  hashes <- replace(call_core(rust_hash_labels, labels), is.na(labels), NA)
   hashes[if (is.factor(x)) x else match(x, values)]
 }
 

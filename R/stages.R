@@ -6,6 +6,8 @@
 check_stages <- function(spec) {
   if (!is.null(spec$preProcess)) {
     check_method_names(method_names(spec$preProcess))
+  } else if (length(spec$options) > 0) {
+    stop_argument("{.arg {names(spec$options)}} would be for {.arg preProcess}, but there is none.")
   }
   select <- spec$select
   is_selector <- is.null(select) || is_string(select) || is.list(select) || is.function(select)
@@ -30,8 +32,9 @@ supervised_stages <- function(spec) {
   )
 }
 
-# The `record`, and the training rows `x` as the model is to see them.
-learn_stages <- function(spec, data) {
+# The `record`, and the training rows `x` as the model is to see them. Preprocessing may be given
+# other `weights`.
+learn_stages <- function(spec, data, weights = data$roles[["weights"]]) {
   x <- data$x
   y <- data$y
   roles <- data$roles[intersect(c("weights", "groups"), names(data$roles))]
@@ -46,8 +49,8 @@ learn_stages <- function(spec, data) {
     x <- as_predictors(columns_named(x, kept))
   }
   if (!is.null(method)) {
-    learn <- function(...) fit_transform(x, method, outcome = y, ...)
-    learned <- do.call(learn, c(spec$options, roles))
+    learn <- function(...) fit_transform(x, method, outcome = y, weights = weights, ...)
+    learned <- do.call(learn, c(spec$options, roles[names(roles) == "groups"]))
     record$preprocess <- learned$fit
     x <- as_predictors(learned$data)
   }

@@ -3,6 +3,7 @@
 method_binarize <- new_method(
   "binarized",
   traits = c("increasing", "lossy", "takes_infinite"), by_column = "values",
+  options = "threshold",
   fit = function(lazy, columns, options) list(values = rep(options$threshold, length(columns))),
   core = by_value("binarize"), describe = describe_values
 )

@@ -8,6 +8,7 @@ method_date_parts <- new_method(
   "date parts",
   role = "extractor", takes = c("date", "time"), first_pass = character(),
   traits = "needs_column", by_column = c("zones", "parts"),
+  options = "date_parts",
   fit = function(lazy, columns, options) {
     zone_name <- function(x) if (inherits(x, "Date")) NA_character_ else zone_of(x)$name
     zones <- unname(vapply(lazy_values(lazy, columns), zone_name, ""))

@@ -7,6 +7,7 @@ method_forest_impute <- new_method(
   predictors = function(table, plan, options) {
     informative_columns(table, rep(TRUE, length(table$names)), plan, options)
   },
+  options = "ntree",
   fit = function(lazy, columns, options) {
     check_forest_impute_size(lazy$table, columns, options$ntree)
     is_usable <- columns %in% options$predictors

@@ -4,6 +4,7 @@ method_function <- new_method(
   "function of the user's",
   first_pass = NULL,
   traits = c("takes_infinite", "can_fail"), by_column = character(),
+  options = c("func", "inverse_func"),
   fit = function(lazy, columns, options) {
     list(func = check_function(options$func, "func"), inverse_func = options$inverse_func)
   },

@@ -6,6 +6,7 @@ method_knn_impute <- new_method(
   traits = c("caret", "increasing", "reads_rows", "costly", "thins_rows"),
   exclusive = "imputes",
   implies = function(options) if (options$knn_scale) implies_standardizing(options),
+  options = "knn_scale",
   fit = function(lazy, columns, options) {
     means <- fit_fills(lazy, "mean", columns)
     deviations <- unname(lazy_deviation(lazy, columns))

@@ -4,6 +4,7 @@ method_one_hot <- new_method(
   "one-hot encoded",
   role = "extractor", takes = categorical_kinds, first_pass = "labelled",
   exclusive = "encodes", by_column = c("levels", "kinds"),
+  options = "unseen",
   fit = function(lazy, columns, options) {
     list(
       levels = duplicate(unname(lapply(lazy_values(lazy, columns), declared_levels))),

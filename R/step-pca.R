@@ -6,6 +6,7 @@ method_pca <- new_method(
   traits = c("caret", "joint", "repeats_rows"),
   implies = function(options) c("center", if (options$pca_scale) "scale"),
   yields_to = c(ica = "decorrelates by itself"), wildcard = "_PC_",
+  options = c("pcaComp", "pca_scale"),
   fit = function(lazy, columns, options) {
     lazy <- for_components(lazy, columns)
     unit <- if (options$pca_scale) 1 else common_unit(lazy, columns)

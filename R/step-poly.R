@@ -4,6 +4,7 @@ method_poly <- new_method(
   "polynomial terms",
   role = "extractor",
   traits = "takes_infinite", by_column = character(),
+  options = "degree",
   fit = function(lazy, columns, options) list(degree = options$degree),
   outputs = function(step, rows) polynomial_names(step$columns, step$degree, rows),
   sources = function(step) lapply(polynomial_terms(length(step$columns), step$degree), unique),

@@ -4,6 +4,7 @@ method_pool_rare <- new_method(
   "rare levels pooled",
   takes = c("factor", "text"), first_pass = "labelled",
   traits = "lossy", by_column = "levels",
+  options = "rare_share",
   fit = function(lazy, columns, options) {
     weights <- lazy$table[["counts"]][table_positions(lazy, columns)] %||%
       list(as_row_counts(options$roles[["weights"]]))

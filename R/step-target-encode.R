@@ -8,6 +8,7 @@ method_target_encode <- new_method(
   role = "extractor", takes = categorical_kinds, first_pass = c("labelled", "outcome"),
   traits = c("takes_codes", "lossy", "supervised", "cross_fitted"),
   exclusive = "encodes", by_column = c("levels", "encodings"),
+  options = "smoothing",
   fit = function(lazy, columns, options) {
     outcome <- encoding_outcome(lazy, options$outcome, options$roles[["weights"]])
     values <- lazy_values(lazy, columns)
@@ -21,6 +22,9 @@ method_target_encode <- new_method(
       list(levels = levels, coded = coded, classes = outcome$classes),
       plan_cross_fitting(mapply(count_met, values, levels), options)
     )
+    if (!is.null(step[["recognition"]]) && !is_streamed(lazy$table)) {
+      step$recognition$counts <- small_level_counts(values, levels)
+    }
     request <- c(step[c("levels", "coded", "seed")], outcome[c("classes", "origin", "unit")])
     sums <- if (is_streamed(lazy$table)) {
       streamed_level_sums(lazy, columns, outcome$column, step[["recognition"]]$schema, request)
@@ -55,12 +59,13 @@ method_target_encode <- new_method(
   },
   sources = function(step) each_from_one(rep(length(step$classes), length(step$columns))),
   apply = function(step, lazy) {
-    folds <- row_folds(step, lazy$training)
     values <- with_codes_as_labels(lazy_values(lazy, step$columns), step[["coded"]])
-    encoded <- Map(function(x, name, levels, encoding) {
+    codes <- Map(indicator_codes, values, step$columns, step$levels, "zero")
+    folds <- row_folds(step, lazy$training, codes)
+    encoded <- Map(function(codes, levels, encoding) {
       means <- rbind(if (!is.null(folds)) encoding$by_fold, encoding$values)
-      look_up_levels(indicator_codes(x, name, levels, "zero"), means, length(levels), folds)
-    }, values, step$columns, step$levels, step$encodings)
+      look_up_levels(codes, means, length(levels), folds)
+    }, codes, step$levels, step$encodings)
     encoded <- do.call(c, unname(encoded))
     if (step$role == "map") {
       return(replace_values(lazy, step$columns, encoded))

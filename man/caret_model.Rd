@@ -28,6 +28,10 @@ training rows of each resample, once, and applied to its held-out rows. Pass the
 the \code{method} of \code{\link[caret:train]{caret::train()}} or of smelt's \code{\link[=train]{train()}}.
 }
 \details{
+The \code{weights} and \code{groups} of \code{train()} reach both steps. As in caret, though, preprocessing by
+caret's own methods alone counts each row once, unless its weight is about zero. Keep a group's
+rows in one resample, as \code{caret::groupKFold()} does.
+
 New data are matched to the training columns by name. Random steps take their seed from the
 state of R's stream when the model is wrapped, and leave the stream as it is.
 }

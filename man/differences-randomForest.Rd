@@ -36,8 +36,8 @@ cross-fitted for each tree. The best subset, which randomForest seeks, fits nois
 \item A regression node with a constant response is a leaf. No prediction changes.
 \item Split points always separate their two values, even where a midpoint would round
 or overflow.
-\item \code{weights} may be zero, and follow \code{subset}. A heavy row is withheld from some trees, so that it
-too has an out-of-bag prediction: see \link{roles}.
+\item \code{weights} may be zero, and follow \code{subset}. They lower the default \code{sampsize}, and a heavy row
+is withheld from some trees, so that it too has an out-of-bag prediction: see \link{roles}.
 \item \code{sampsize} may exceed a stratum when drawing with replacement, and \code{strata}
 works in regression.
 }

@@ -12,7 +12,8 @@ feature_importance(
   groups = NULL,
   repeats = 3,
   weights = NULL,
-  subjects = NULL
+  subjects = NULL,
+  all_new = FALSE
 )
 }
 \arguments{
@@ -35,6 +36,8 @@ numeric features whose rank correlations are on average at least that large.}
 \item{weights, subjects}{\code{NULL}, a value for each row, or the name of a column: the rows'
 \link[=roles]{weights and groups}. By default they are read from the columns where training had them,
 and training rows keep their own. A model with groups gives p-values only if it knows them.}
+
+\item{all_new}{\code{TRUE} or \code{FALSE}: are all the rows new, even those that equal a training row?}
 }
 \value{
 A data frame of class \code{smelt_importance}, most important first, with each \code{feature}, its
@@ -51,6 +54,10 @@ No row is judged by a model that has seen it. Training rows are recognised one b
 order, subset or copy, and are predicted by the trees that left them out. If a stage of a
 pipeline has used the response, the pipeline is learned again in its folds instead. That needs at
 least half of the training rows; a few among new rows are left out.
+
+A row is known by its predictors to about nine digits, or by a response that no other row has. In
+a table of few values, rows count as new if they equal training rows only as often as chance has
+it.
 
 The features are the same as in \code{\link[=shap_values]{shap_values()}}.
 

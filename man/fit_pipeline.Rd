@@ -93,8 +93,9 @@ keeps nothing on all the rows, that is an error.
 
 \section{Constraints}{
 
-\code{monotone} names raw columns, and holds from the raw row to the prediction. It is an error if a
-stage could undo that, as when the column is rotated into components or helps to impute another.
+\code{monotone} names raw columns or a formula's terms, and holds from the raw row to the prediction.
+It is an error if a stage could undo that, as when the column is rotated into components or helps
+to impute another.
 }
 
 \examples{

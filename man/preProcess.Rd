@@ -204,7 +204,8 @@ The training rows are encoded in five folds, each without its own outcomes, and 
 \code{groups}. \code{predict()} knows such a row in any order, subset or copy, by all its predictors to
 about 9 digits. It can't if many rows have the same predictors, or if a table in Arrow or Spark
 has over 4 million rows. Then every row counts as new, and where a column has fewer than 10 rows
-or groups to a level, \code{preProcess()} refuses: use \code{\link[=fit_transform]{fit_transform()}}.
+or groups to a level, \code{preProcess()} refuses: use \code{\link[=fit_transform]{fit_transform()}}. With such a column,
+\code{predict()} also refuses a table that lacks a predictor and could be the training rows.
 
 \code{"quantileNormal"} gives \code{qnorm((rank - 0.5) / n)}, with mean ranks for ties, and interpolates
 for new values. Beyond the training range it grows like a logarithm. With over 100,000 distinct
@@ -220,7 +221,7 @@ are held as text: see \link{text-columns}.
 A column that one of these names, or that is a copy of the outcome's values, is withheld from
 every method and returned unchanged.
 
-Rows without weight are left out of learning, as are those below 1e-5 of the greatest weight if
+Rows without weight are left out of learning, as are those below 0.1\% of the greatest weight if
 together they hold under 0.1\% of it all. Means, standard deviations, shares of levels and target
 encodings use the weights exactly, and imputation forests draw rows by them. Powers, quantiles,
 correlations and components are learned from rows that are repeated in proportion. \code{"nzv"},

@@ -105,7 +105,8 @@ with the greatest share of votes per cutoff wins.}
 
 \item{sampsize}{A number of rows to draw for each tree, or one for each stratum,
 by name or in level order. With \code{groups}, it counts groups. The default is as
-many as there are, or without replacement 63.2\% of the rows that their weights are worth.}
+many as there are, or 63.2\% of them without replacement. Unequal \code{weights} lower it: see
+\link{roles}.}
 
 \item{nodesize}{A number: a node of at most this size is not split, unless it
 is the root. Classification counts distinct rows. Regression and survival count a row as often

@@ -16,8 +16,11 @@ weight of zero is a removed row, and only the ratios between weights matter. Wei
 stage of a pipeline, the drawing of each tree's rows, calibration, intervals, quantiles,
 importance and the figures of \link[=summary.smelt_forest]{summary()}.
 
-A heavy row would be drawn for nearly every tree. It is therefore withheld from some trees and
-drawn more often for the others, so that it has an out-of-bag prediction like any other row.
+By default a tree draws as many rows as the weights are worth: the exponential of their entropy,
+but at least a quarter of the rows that count. A row that would still be drawn for nearly every
+tree is withheld from some, so that it has an out-of-bag prediction like any other. Deep trees
+tend to overstate the probability of a rare class whose rows are light, which \code{calibrate = TRUE}
+undoes.
 
 randomForest's own fields, such as \code{mse}, \code{err.rate} and \code{confusion}, keep their meaning: they
 count each row of positive weight once.

@@ -7,7 +7,7 @@
 tree_table(object, k = 1)
 }
 \arguments{
-\item{object}{A forest from \code{\link[=randomForest]{randomForest()}}.}
+\item{object}{A forest from \code{\link[=randomForest]{randomForest()}}, or a pipeline, whose forest is then meant.}
 
 \item{k}{A whole number: which tree.}
 }
@@ -20,7 +20,7 @@ A data frame with a row for each node, breadth-first. What does not apply to a n
 \item \code{threshold}: the greatest number that goes left. Dates count days since 1970, and times
 seconds.
 \item \code{left_levels}: a list of the levels that go left, for text and for any factor.
-\item \code{missing_left}: whether a missing value goes left.
+\item \code{missing_left}: whether a missing value goes left, or \code{NA} if training had none.
 \item \code{in_bag}: how many of the tree's sampled rows the node was grown on, counting repeats. Below
 a split on a factor of many levels, those may differ from the rows that \code{left_levels} send
 there, since growing places each row by what the other rows say of its level.
@@ -39,7 +39,8 @@ its mean, or the increments of its cumulative hazard.
 A row starts at node 1. At a split it goes \code{left} if its value in \code{column} is at most the
 \code{threshold}, or is among the \code{left_levels}, and otherwise \code{right}. A missing value goes left if
 \code{missing_left}. But where training never saw that level, or any missing value in that column,
-\link[=predict.smelt_forest]{predict()} averages both children by their \code{in_bag} counts.
+\link[=predict.smelt_forest]{predict()} averages both children by their \code{in_bag} counts. Any
+\code{corr.bias} or calibration applies to the mean of the trees, and is not in the table.
 }
 \examples{
 set.seed(1)

@@ -105,8 +105,9 @@ fit_case <- function(case, table, ...) {
   }
   fit <- if (case$class == "forest") smelt::randomForest else smelt::fit_pipeline
   arguments <- c(options[setdiff(names(options), c("missing", "formula"))], ntree = 30)
-  rows <- if (is.null(options[["formula"]])) table[c("x", "y")] else {
-    list(formula = options$formula, data = cbind(table$x, y = table$y))
+  rows <- table[c("x", "y")]
+  if (!is.null(options[["formula"]])) {
+    rows <- list(formula = options$formula, data = cbind(table$x, y = table$y))
   }
   quietly(do.call(fit, c(rows, arguments)))
 }

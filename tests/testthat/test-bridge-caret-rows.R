@@ -72,3 +72,26 @@ test_that("a wrapped model names its steps, and predicts through them", {
   fit <- smelt::train(iris[-1], iris[[1]], "rf", "oneHot", trControl = none, ntree = 5)
   expect_length(predict(fit, iris[1:3, ]), 3)
 })
+
+test_that("groups reach the selection before any model, and may name a column", {
+  needs("caret", "recipes")
+  withr::local_seed(1)
+  id <- rep(1:60, each = 10)
+  x <- data.frame(matrix(rnorm(900), 60)[id, ], v = rnorm(600))
+  y <- rnorm(60)[id] + 0.5 * x$v + rnorm(600, sd = 0.2)
+  selected <- function(model, x, grid, ...) {
+    control <- caret::trainControl("cv", index = caret::groupKFold(id, 2))
+    model <- smelt::caret_model(model, select = "auto")
+    fit <- smelt::train(x, y, model, trControl = control, tuneGrid = grid, ...)
+    attr(fit$finalModel, "smelt")$selection$selected
+  }
+  expect_identical(selected("knn", x, data.frame(k = 5), groups = id), "v")
+  expect_identical(
+    selected("rf", cbind(x, id), data.frame(mtry = 1), groups = "id", ntree = 5), "v"
+  )
+  recipe <- recipes::update_role(recipes::recipe(y ~ ., cbind(x, id, y)), id, new_role = "id")
+  steps <- smelt::step_smelt_select(
+    recipe, recipes::all_predictors(), options = list(groups = "id")
+  )
+  expect_named(recipes::bake(recipes::prep(steps), NULL), c("v", "id", "y"))
+})

@@ -67,9 +67,12 @@ test_that("tidy() lays out each kind of fitted object", {
   needs("generics")
   forest <- seeded_forest(Species ~ ., iris, ntree = 20, importance = TRUE, debias = TRUE)
   table <- generics::tidy(forest)
-  expect_named(table, c("term", "impurity", "permutation", "std_error", "debiased"))
+  expect_named(table, c("term", "importance", "impurity", "permutation", "std_error", "debiased"))
   expect_close(table$permutation / table$std_error, smelt::importance(forest, 1))
-  expect_named(generics::tidy(seeded_forest(mpg ~ ., mtcars, ntree = 5)), c("term", "impurity"))
+  expect_named(
+    generics::tidy(seeded_forest(mpg ~ ., mtcars, ntree = 5)),
+    c("term", "importance", "impurity", "debiased")
+  )
   expect_identical(generics::tidy(smelt::preProcess(iris))$term, names(iris))
   expect_identical(generics::tidy(smelt::dummyVars(~., iris))$level, levels(iris$Species))
   for (fit in list(smelt::BoxCoxTrans(mtcars$hp), smelt::expoTrans(mtcars$wt))) {

@@ -126,3 +126,13 @@ test_that("arguments may be named after a formula", {
     smelt::score_features(Species ~ ., iris, "kruskal")
   )
 })
+
+test_that("a term that fills gaps from other rows is refused, even if training has none", {
+  expect_smelt_error(
+    smelt::randomForest(mpg ~ smelt::na.roughfix(wt), mtcars), "other rows", "argument"
+  )
+  forest <- seeded_forest(mpg ~ ifelse(is.na(wt), median(wt), wt), mtcars, ntree = 5)
+  expect_close(
+    predict(forest, data.frame(wt = c(NA, 1)))[1], predict(forest, data.frame(wt = 3.325))
+  )
+})

@@ -144,3 +144,48 @@ test_that("dependence and quantiles have the class of the response, and know the
   expect_identical(levels(smelt::partial_dependence(forest, data, "g")$g), c("u", "v", "w"))
   expect_smelt_error(smelt::partial_dependence(forest, data, "g", list(g = "vv")), "vv", "argument")
 })
+
+test_that("new rows that equal training rows by chance are new, and edited training rows are not", {
+  withr::local_seed(4)
+  simulate <- function(rows) {
+    x <- data.frame(a = sample(5, rows, TRUE), b = sample(letters[1:5], rows, TRUE))
+    cbind(x, c = sample(4, rows, TRUE), y = factor(runif(rows) < plogis(0.6 * (x$a - 3))))
+  }
+  train <- simulate(200)
+  new <- simulate(200)
+  forest <- smelt::randomForest(y ~ ., train, ntree = 30)
+  found <- function(...) withr::with_seed(1, smelt::feature_importance(forest, ...))
+  expect_identical(found(new), found(new, all_new = TRUE))
+  expect_identical(attr(found(train[60:1, ]), "rows"), "out of bag")
+  expect_match(attr(found(rbind(train, new[1:100, ])), "rows"), "out of bag")
+
+  data <- cbind(noise(300), y = rnorm(300))
+  forest <- smelt::randomForest(y ~ ., data, ntree = 60)
+  expect_gt(min(found(transform(data, a = signif(a, 4)))$p_value), 0.001)
+})
+
+test_that("rows without weight are as good as removed, in terms, samples and grids", {
+  withr::local_seed(1)
+  data <- transform(noise(200), y = 10 * a + rnorm(200), w = rep(0:1, c(40, 160)))
+  data$a[1:40] <- 9999
+  fit <- function(...) seeded_forest(y ~ I(a > mean(a)) + b, ..., ntree = 50, keep.inbag = TRUE)
+  weighted <- fit(data, weights = data$w)
+  expect_identical(unique(colSums(weighted$inbag)), 160)
+  expect_close(summary(weighted)$metrics, summary(fit(data[41:200, ]))$metrics, 0.05)
+  expect_identical(summary(weighted)$rows, 160L)
+  expect_lt(max(smelt::partial_dependence(weighted, data, "a", grid = 4)$a), 1)
+  expect_message(smelt::partial_dependence(weighted, noise(9), "b"), "not known")
+})
+
+test_that("forests that promise different things are not combined", {
+  classes <- factor(mtcars$am)
+  differences <- list(
+    groups = mtcars$carb, monotone = c(wt = -1), calibrate = TRUE, cutoff = c(0.2, 0.8)
+  )
+  fit <- function(...) seeded_forest(mtcars[c("wt", "hp")], classes, ntree = 20, ...)
+  for (name in names(differences)) {
+    other <- do.call(fit, differences[name])
+    expect_smelt_error(smelt::combine(fit(), other), name, "argument")
+    expect_identical(smelt::combine(other, other)$ntree, 40)
+  }
+})

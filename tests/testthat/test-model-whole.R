@@ -189,6 +189,8 @@ test_that("no argument passes in silence", {
     smelt::randomForest(mpg ~ ., mtcars, splitrule = "gini"), "splitrule", "argument"
   )
   expect_smelt_warning(smelt::randomForest(mpg ~ ., mtcars, ntree = 2, classwt = 1:2), "classwt")
+  expect_smelt_error(staged(mpg ~ ., mtcars, subset = cyl > 4), "subset", "argument")
+  expect_smelt_error(staged(mpg ~ ., mtcars, preprocess_options = list(k = 3)), "none", "argument")
   expect_smelt_error(staged(mpg ~ ., mtcars, metric = "mae"), "folds", "argument")
   expect_smelt_error(staged(mpg ~ ., mtcars, weight = mtcars$wt), "weights", "argument")
   expect_smelt_error(staged(mpg ~ ., mtcars, select = list(groups = 1:32)), "groups", "argument")

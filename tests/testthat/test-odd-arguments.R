@@ -25,7 +25,13 @@ valid_calls <- function() {
     rfcv = list(trainx = x, trainy = y, cv.fold = 2, ntree = 2),
     tuneRF = list(x = x, y = y, ntreeTry = 2), screen_features.default = list(x = x),
     score_features.default = list(x = x, y = y), select_features.default = list(x = x, y = y),
-    variance_inflation.default = list(x = x), sample_rows = list(x = x, size = 1)
+    variance_inflation.default = list(x = x), sample_rows = list(x = x, size = 1),
+    fit_pipeline.default = list(x = x, y = y, ntree = 2), tree_table = list(object = forest),
+    fit_transform = list(x = x),
+    tune_forest = list(x = x, y = y, ntree = 2, mtry = 1, nodesize = 5),
+    shap_values = list(object = forest, newdata = x),
+    partial_dependence = list(object = forest, data = x, features = "Petal.Width", grid = 3),
+    feature_importance = list(object = forest, data = x, repeats = 1)
   )
 }
 

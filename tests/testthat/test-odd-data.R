@@ -18,9 +18,32 @@ forest_on <- function(x, y) {
     function(f) smelt::MDSplot(f, y), function(f) smelt::partialPlot(f, x, 1),
     function(f) smelt::classCenter(x, y, f$proximity), function(f) smelt::grow(f, 2)
   )
-  for (use in sample(uses, 5)) {
-    tryCatch(use(forest), smelt_error = identity)
-  }
+  use_some(forest, c(uses, model_uses(x, y)))
+}
+
+# One refusal does not keep the other uses from being tried.
+use_some <- function(model, uses) {
+  faults <- unlist(lapply(sample(uses, 6), function(use) misbehaviour(use(model))))
+  if (length(faults) > 0) stop(toString(faults))
+}
+
+model_uses <- function(x, y) {
+  list(
+    summary, stats::fitted, stats::residuals, plot, function(f) predict(f, x, "interval"),
+    function(f) smelt::shap_values(f, x), function(f) smelt::feature_importance(f, x, y),
+    function(f) smelt::partial_dependence(f, x, sample(names(x), 1), grid = 3), smelt::tree_table
+  )
+}
+
+pipeline_on <- function(x, y) {
+  stages <- list(
+    screen = runif(1) < 0.3, select = if (runif(1) < 0.4) list(k = 2), folds = 2,
+    preProcess = sample(setdiff(names(method_table), "function"), sample(2, 1)),
+    preprocess_options = list(ntree = 2)
+  )
+  pipeline <- do.call(smelt::fit_pipeline, c(list(x, y, ntree = 3), stages, odd_roles(x)))
+  stopifnot(length(predict(pipeline, x)) == nrow(x))
+  use_some(pipeline, model_uses(x, y))
 }
 
 odd_roles <- function(x) {
@@ -65,7 +88,8 @@ odd_calls <- list(
   tuneRF = function(x, y) smelt::tuneRF(x, y, ntreeTry = 3),
   screen_features = function(x, y) predict(smelt::screen_features(x, max_vif = 5), x),
   variance_inflation = function(x, y) smelt::variance_inflation(x),
-  score_features = score_on
+  score_features = score_on, fit_pipeline = pipeline_on,
+  tune_forest = function(x, y) smelt::tune_forest(x, y, ntree = 2, mtry = 1, nodesize = 5)
 )
 
 test_that("odd frames give a result or a smelt_error, and are left as they were", {

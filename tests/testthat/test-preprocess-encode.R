@@ -187,3 +187,16 @@ test_that("levels that are all equally rare are all pooled", {
   ids <- data.frame(id = paste0("id", rep(1:50, 4)))
   expect_identical(levels(smelt::fit_transform(ids, "poolRare")$data$id), "other")
 })
+
+test_that("target encoding knows rows whose codes a reader changed, and refuses to guess", {
+  withr::local_seed(1)
+  data <- data.frame(
+    id = sample(sprintf("L%03d", 1:150), 600, TRUE), zip = sample(c("01234", "20001"), 600, TRUE),
+    x = rnorm(600), y = rnorm(600)
+  )
+  learned <- smelt::fit_transform(data, list(targetEncode = "id"), outcome = "y", smoothing = 2)
+  expect_identical(predict(learned$fit, through_csv(data))$id, learned$data$id)
+  expect_smelt_error(predict(learned$fit, data[c("id", "zip")]), "training rows", "data")
+  expect_length(unique(predict(learned$fit, data.frame(id = rep("L001", 300)))$id), 1)
+  expect_smelt_warning(smelt::preProcess(data["x"], "center", smoothing = 2), "smoothing")
+})

@@ -146,3 +146,14 @@ test_that("functions from factories, and those that look names up, still work", 
     expect_equal(predict(fit, mtcars)$wt, f(mtcars$wt))
   }
 })
+
+test_that("a fit does not follow the workspace", {
+  output <- in_new_process(c(
+    "k <- 2; inner <- function(x) x * k; outer <- function(x) inner(x)",
+    "fits <- list(smelt::randomForest(mpg ~ outer(wt), mtcars, ntree = 5),",
+    "  smelt::preProcess(mtcars, 'function', func = outer))",
+    "before <- lapply(fits, predict, mtcars); k <- 9; rm(inner, outer)",
+    "cat(identical(lapply(unserialize(serialize(fits, NULL)), predict, mtcars), before))"
+  ))
+  expect_identical(output, "TRUE")
+})
