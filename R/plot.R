@@ -82,7 +82,9 @@ autoplot.smelt_selection <- function(object, data = NULL, type = NULL, features 
 #' @exportS3Method ggplot2::autoplot
 autoplot.smelt_scores <- function(object, top = 25, ...) {
   check_dots(...)
-  is_correlation <- object$method %in% c("pearson", "spearman", "correlation")
+  # These intervals take the rows to be equal and independent.
+  is_correlation <- object$method %in% c("pearson", "spearman", "correlation") &
+    is.null(attr(object, "has_roles"))
   # Fieller, Hartley and Pearson's (1957) variance of Spearman's correlation.
   variance <- ifelse(object$method == "spearman" | object$note %in% "spearman", 1.06, 1)
   margin <- normal_95 * sqrt(variance / pmax(object$n - 3, 0))

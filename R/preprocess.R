@@ -227,6 +227,6 @@ warn_unread_options <- function(methods, arguments) {
   unread <- setdiff(unlist(readers), unlist(readers[methods]))
   is_set <- !mapply(identical, mget(unread, arguments), formals(preProcess)[unread])
   for (name in unread[as.logical(is_set)]) {
-    warn_smelt("Ignoring {.arg {name}}, which none of the methods reads.")
+    warn_smelt("Ignoring {.arg {name}}, which none of the methods reads.", "smelt_warning_unread")
   }
 }

@@ -116,7 +116,8 @@ score_features.default <- function(x, y, method = "auto", ..., adjust = "BH", st
   })
   structure(
     scores,
-    class = c("smelt_scores", "data.frame"), std_error = Find(Negate(is.null), errors)
+    class = c("smelt_scores", "data.frame"), std_error = Find(Negate(is.null), errors),
+    has_roles = if (has_roles(task)) TRUE
   )
 }
 

@@ -22,8 +22,13 @@ tiny <- data.frame(
 tiny_incomplete <- tiny
 tiny_incomplete$a[2] <- NA
 
+# A loop over methods gives each of them the options of all.
+with_spare_options <- function(code) {
+  suppressWarnings(code, classes = "smelt_warning_unread")
+}
+
 processed <- function(x, method, ...) {
-  predict(smelt::preProcess(x, method, ...), x)
+  predict(with_spare_options(smelt::preProcess(x, method, ...)), x)
 }
 
 encoded <- function(formula, x, ...) {

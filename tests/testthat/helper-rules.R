@@ -113,7 +113,7 @@ fit_case <- function(case, table, ...) {
 }
 
 quietly <- function(code) {
-  suppressWarnings(code, classes = "smelt_warning")
+  suppressMessages(suppressWarnings(code, classes = "smelt_warning"), "smelt_message")
 }
 
 # One number for each row, which rises with the size of its response.

@@ -165,7 +165,8 @@ test_that("the encoders learn and predict the same from Arrow", {
   dataset <- local_dataset(split(whole, rep(1:3, each = 100)))
   method <- c("robustScale", "modeImpute", "poolRare", "targetEncode", "dateParts")
   learn <- function(x, ...) {
-    withr::with_seed(1, smelt::fit_transform(x, method, outcome = "y", rare_share = 0.02, ...))
+    withr::local_seed(1)
+    with_spare_options(smelt::fit_transform(x, method, outcome = "y", rare_share = 0.02, ...))
   }
   expected <- learn(whole)
   streamed <- learn(dataset, path = withr::local_tempfile())

@@ -6,9 +6,9 @@ test_that("invertible steps return to the original units", {
   )
   for (method in methods) {
     for (x in list(tiny, as.matrix(tiny))) {
-      fit <- smelt::preProcess(
+      fit <- with_spare_options(smelt::preProcess(
         x, method, pcaComp = 3, n.comp = 3, func = log1p, inverse_func = expm1
-      )
+      ))
       expect_equal(smelt::inverse_transform(fit, predict(fit, x)), x, tolerance = 1e-10)
     }
   }
@@ -32,7 +32,7 @@ test_that("fewer components give the nearest reconstruction", {
 
 test_that("a step that can't be undone is named", {
   for (method in c("spatialSign", "normalize", "binarize", "lda", "function")) {
-    fit <- smelt::preProcess(tiny, method, outcome = gl(2, 4), func = sqrt)
+    fit <- with_spare_options(smelt::preProcess(tiny, method, outcome = gl(2, 4), func = sqrt))
     expect_smelt_error(smelt::inverse_transform(fit, predict(fit, tiny)), method, "object")
   }
   expect_smelt_error(smelt::inverse_transform(smelt::preProcess(tiny, "pca"), tiny), "PC1")

@@ -15,7 +15,8 @@ lineage_plans <- list(
 )
 
 lineage_fit <- function(method) {
-  withr::with_seed(1, smelt::preProcess(lineage_rows(), method, outcome = gl(3, 20), ntree = 4))
+  withr::local_seed(1)
+  with_spare_options(smelt::preProcess(lineage_rows(), method, outcome = gl(3, 20), ntree = 4))
 }
 
 test_that("the lineage names each result's sources and needs", {

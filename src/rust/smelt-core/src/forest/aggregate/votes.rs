@@ -91,37 +91,45 @@ impl<'a> Votes<'a> {
     }
 }
 
-/// Adds a leaf's vote to a row's `counts`. Returns its class, or more than any for a mixed leaf.
+/// A leaf's class, or more than any if it is mixed.
 #[inline(always)]
-fn vote(tree: Tree, leaf: u32, row: u32, counts: &mut [f64], classes: usize) -> usize {
-    let (leaf, first) = (tree.node(leaf).unwrap_or(Packed::TRAP), row as usize * classes);
-    let class = select_unpredictable(leaf.has_entries(), u32::MAX as usize, leaf.class());
-    if class < classes {
-        counts[first + class] += 1.0;
+fn pure_class(tree: Tree, leaf: u32) -> u32 {
+    let leaf = tree.node(leaf).unwrap_or(Packed::TRAP);
+    select_unpredictable(leaf.has_entries(), u32::MAX, leaf.class() as u32)
+}
+
+/// Adds the vote of a `leaf`, whose [`pure_class`] is `class`, to a row's `counts`.
+#[inline(always)]
+fn vote(tree: Tree, [leaf, class]: [u32; 2], row: u32, counts: &mut [f64], classes: usize) {
+    let first = row as usize * classes;
+    if (class as usize) < classes {
+        counts[first + class as usize] += 1.0;
     } else {
+        let leaf = tree.node(leaf).unwrap_or(Packed::TRAP);
         LeafVector::Shares(classes).each(tree, leaf, |class, share| counts[first + class] += share);
     }
-    class
 }
 
 impl Aggregator for Votes<'_> {
     #[inline(never)]
     fn add(&mut self, tree: Tree, rows: &[u32], leaves: impl Iterator<Item = u32>) {
         let (counts, classes) = (&mut self.counts[..], self.by_class.len());
+        let leaves = leaves.map(|leaf| [leaf, pure_class(tree, leaf)]);
         let Some(running) = &mut self.running else {
-            for (&row, leaf) in rows.iter().zip(leaves) {
-                vote(tree, leaf, row, counts, classes);
-            }
+            rows.iter().zip(leaves).for_each(|(&row, leaf)| vote(tree, leaf, row, counts, classes));
             return;
         };
-        // Few votes are for another class than the winner, and they are listed without a branch.
+        // The tree is seldom in the cache. In a loop of their own, its leaves load side by side.
         self.scratch.resize(self.scratch.len().max(2 * rows.len()), 0);
         let (challenges, mut found) = (self.scratch.as_chunks_mut().0, 0);
+        challenges.iter_mut().zip(leaves).for_each(|(slot, leaf)| *slot = leaf);
+        // Few votes are for another class than the winner, and they are listed without a branch.
         let winners = &running.winners[..];
-        for (&row, leaf) in rows.iter().zip(leaves) {
-            let class = vote(tree, leaf, row, counts, classes);
+        for (place, &row) in rows.iter().enumerate() {
+            let [leaf, class] = challenges[place];
+            vote(tree, [leaf, class], row, counts, classes);
             challenges[found] = [row, leaf];
-            found += usize::from(class != winners[row as usize] as usize);
+            found += usize::from(class != winners[row as usize]);
         }
         for &[row, leaf] in &challenges[..found] {
             let (row, leaf) = (row as usize, tree.node(leaf).unwrap_or(Packed::TRAP));
