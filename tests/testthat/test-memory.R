@@ -43,14 +43,14 @@ test_that("under a memory cap, every export gives a result if it fits, and else 
     capping_lines(), "calls <- c(entry_calls, bridge_calls)",
     "small <- entry_case(entry_table(300)); invisible(lapply(calls, entry_error, small))",
     "capped(4e7, calls, small)", "capped(1e7, calls, entry_case(entry_table(1e5), small$table))",
-    "capped(0, calls, entry_case(entry_table(3e6), small$table))"
+    "capped(4e6, calls, entry_case(entry_table(3e6), small$table))"
   ))
   calls <- c(entry_calls, bridge_calls)
   expect_length(output, 3 * length(calls))
   outcomes <- matrix(output, ncol = 3, dimnames = list(names(calls), c("small", "large", "huge")))
   expect_identical(unique(outcomes[, "small"]), "result")
   expect_setequal(outcomes[, "large"], c("result", "size"))
-  # Without any room, only a job that makes nothing of the rows' size can finish.
+  # That leaves room for this test's own code, but for nothing of the rows' size.
   reads_rows <- vapply(calls, function(call) any(c("x", "y", "table") %in% all.vars(call)), NA)
   expect_setequal(outcomes[, "huge"], c("result", "size"))
   expect_gt(mean(outcomes[reads_rows, "huge"] == "size"), 0.9)
