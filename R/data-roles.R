@@ -58,31 +58,20 @@ number_as_met <- function(x) {
   match(x, unique(x))
 }
 
-# The mean of `x`, or of each of its columns, over rows that count by their `weights`.
-weighted_mean <- function(x, weights = NULL) {
-  if (is.null(weights)) {
-    return(if (is.matrix(x)) colMeans(x) else mean(x))
-  }
-  drop(crossprod(take_rows(x, weights > 0), weights[weights > 0])) / sum(weights)
+# Equal weights, and groups of one row each, say nothing.
+effective_roles <- function(roles) {
+  weights <- roles$weights
+  groups <- roles$groups
+  roles$weights <- if (any(weights != weights[1])) weights / max(weights)
+  roles$groups <- if (anyDuplicated(groups) > 0) number_as_met(groups)
+  roles
 }
 
-# So many rows of equal weight would give a mean that is as precise (Kish, 1965).
-effective_rows <- function(weights) {
-  sum(weights)^2 / sum(weights^2)
+# Calls a user's function, with those of the `roles` that it has an argument for.
+call_with_roles <- function(fn, x, y, roles) {
+  inject(fn(x, y, !!!roles[takes_role(fn, names(roles))]))
 }
 
-# The `mean` of `x` or of each of its columns, its standard `error`, and the degrees of `freedom` of
-# that. Rows count by their weights, and the rows of a group are not independent.
-mean_with_error <- function(x, roles = list()) {
-  x <- as.matrix(x)
-  weights <- roles[["weights"]] %||% rep(1, nrow(x))
-  mean <- weighted_mean(x, roles[["weights"]])
-  deviations <- (x - rep(mean, each = nrow(x))) * weights
-  if (!is.null(roles[["groups"]])) {
-    deviations <- rowsum(deviations, roles$groups)
-    weights <- c(rowsum(weights, roles$groups))
-  }
-  units <- effective_rows(weights)
-  error <- sqrt(colSums(deviations^2) * units / (units - 1)) / sum(weights)
-  list(mean = mean, error = error, freedom = units - 1)
+takes_role <- function(fn, role) {
+  role %in% names(formals(args(fn)))
 }

@@ -52,8 +52,7 @@ new_seen <- function(found, frame) {
   seen
 }
 
-# The core's kinds of row.
-divided_row <- as.raw(1)
+# The core's kind for a row without any value.
 empty_row <- as.raw(2)
 
 # NULL, or what a pass needs to know of the rows that hold a value which training never saw.

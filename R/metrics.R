@@ -148,12 +148,6 @@ binary_auc <- function(is_case, scores, weights = NULL) {
   sum(diff(c(0, cases)) * below) / (cases[length(ends)] * controls[length(ends)])
 }
 
-# Each row as often as its weight deserves, to within a tenth of the mean weight.
-weighted_places <- function(weights) {
-  count <- length(weights) * if (all(weights == weights[1])) 1 else 10
-  findInterval((seq_len(count) - 0.5) / count, cumsum(weights) / sum(weights)) + 1
-}
-
 custom_metric <- function(metric, y, arg) {
   takes_weights <- takes_role(metric, "weights")
   value <- function(truth, predicted, weights) {
@@ -161,7 +155,7 @@ custom_metric <- function(metric, y, arg) {
       colnames(predicted) <- levels(truth)
     }
     if (!is.null(weights) && !takes_weights) {
-      kept <- weighted_places(weights)
+      kept <- repeated_rows(weights, 1)
       return(value(truth[kept], take_rows(predicted, kept), NULL))
     }
     result <- if (takes_weights) {

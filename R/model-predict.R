@@ -100,7 +100,7 @@ predict.smelt_forest <- function(object, newdata, type = "response", norm.votes 
     )
     return(inject(predict_source(object, newdata, inputs, path, overwrite, !!!options)))
   }
-  check_no_path(path)
+  check_no_path(path, overwrite)
   if (!has_rows) {
     return(predict_held_out(forest, outcome, request, wants))
   }

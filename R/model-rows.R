@@ -61,15 +61,7 @@ located_columns <- function(x, schema, arg, table = as_table(x, arg)) {
 # The rows of `x` that have no value in any of the columns `names` that it has.
 empty_rows <- function(x, names) {
   table <- as_table(x)
-  columns <- which(table$names %in% names | !table$is_named)
-  rows <- seq_len(table$rows * (length(columns) > 0))
-  for (column in columns) {
-    rows <- rows[is.na(table_column(table, column)[rows])]
-    if (length(rows) == 0) {
-      break
-    }
-  }
-  rows
+  rows_without_values(table, which(table$names %in% names | !table$is_named))
 }
 
 with_empty_rows <- function(frame, rows) {

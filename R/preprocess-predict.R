@@ -41,7 +41,7 @@ transform_rows <- function(object, newdata, path, overwrite, is_training, folds 
   if (is_source(newdata)) {
     return(preprocess_source(object, newdata, path, overwrite, is_training))
   }
-  check_no_path(path)
+  check_no_path(path, overwrite)
   transform_batch(object, newdata, is_training, folds)
 }
 

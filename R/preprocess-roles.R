@@ -92,11 +92,6 @@ fit_by_weight <- function(name, data, columns, options, on_rows) {
   method_table[[name]]$fit(data, columns, options)
 }
 
-# Weights in units of rows, so that they add up to the effective number of those.
-as_row_counts <- function(weights) {
-  if (!is.null(weights)) weights * effective_rows(weights) / sum(weights)
-}
-
 # Some `rows` of a table, or of a frame.
 table_on_rows <- function(table, rows) {
   column_rows <- function(x) {

@@ -37,7 +37,7 @@ predict.smelt_selection <- function(object, newdata, ..., path = NULL, overwrite
     inputs <- inputs_of(schema, object$recipe)
     return(predict_source(object, newdata, inputs, path, overwrite))
   }
-  check_no_path(path)
+  check_no_path(path, overwrite)
   if (!is.null(object$recipe)) {
     newdata <- formula_predictors(object$recipe, schema$names, newdata, "newdata")
   }

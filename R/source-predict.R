@@ -70,8 +70,11 @@ as_doubles <- function(x) {
   as.double(plain_numbers(x))
 }
 
-check_no_path <- function(path) {
-  check_that(is.null(path), path, "NULL, unless newdata is in Arrow", "path")
+check_no_path <- function(path, overwrite) {
+  if (!is.null(path) || !isFALSE(overwrite)) {
+    check_that(is.null(path), path, "NULL, unless newdata is in Arrow", "path")
+    check_that(!check_flag(overwrite), overwrite, "FALSE, unless there is a path", "overwrite")
+  }
 }
 
 # The names that a table has for a model's inputs.

@@ -134,7 +134,7 @@ summarise_partition <- function(data, context) {
 
 # The columns that are copied or filled travel through R as one text, which keeps every digit.
 spark_write <- function(x, job, path, overwrite) {
-  check_no_path(path)
+  check_no_path(path, overwrite)
   check_spark_names(job$outputs)
   is_computed <- is.na(job$sources)
   outputs <- spark_names(job$sources)

@@ -63,15 +63,10 @@ fill_by_summary <- function(lazy, step) {
 }
 
 warn_empty_rows <- function(table, columns) {
-  rows <- seq_len(table$rows)
-  for (column in columns) {
-    rows <- rows[is.na(table_column(table, column)[rows])]
-    if (length(rows) == 0) {
-      return(invisible())
-    }
+  count <- length(rows_without_values(table, columns))
+  if (count > 0) {
+    warn_smelt(
+      "{count} row{?s} {?has/have} no value to find neighbours by, and take{?s/} the training means."
+    )
   }
-  warn_smelt(
-    "{length(rows)} row{?s} {?has/have} no value to find neighbours by, and take{?s/} the
-    training means."
-  )
 }

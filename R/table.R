@@ -199,3 +199,14 @@ row_labels <- function(x) {
   labels <- (if (is.data.frame(x)) attr(x, "row.names") else rownames(x)) %||% seq_len(NROW(x))
   if (is.character(labels)) self_contained(labels) else as.character(labels)
 }
+
+rows_without_values <- function(table, columns) {
+  rows <- seq_len(table$rows * (length(columns) > 0))
+  for (column in columns) {
+    rows <- rows[is.na(table_column(table, column)[rows])]
+    if (length(rows) == 0) {
+      break
+    }
+  }
+  rows
+}

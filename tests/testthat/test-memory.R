@@ -16,8 +16,10 @@ capping_lines <- function() {
     "  randomForest(Species ~ ., iris)",
     "  cap(bytes)",
     "  error <- entry_error(call, env)",
-    "  if (is.null(error)) 'result' else if (inherits(error, 'smelt_error_size')) 'size' else",
-    "    gsub('\\\\s+', ' ', conditionMessage(error))",
+    "  if (is.null(error)) return('result')",
+    "  said <- trimws(gsub('\\\\s+', ' ', conditionMessage(error)))",
+    # With no room left even to call a handler, R's own error arrives as it is.
+    "  if (inherits(error, 'smelt_error_size') || said == 'memory exhausted') 'size' else said",
     "}",
     "capped <- function(bytes, calls, env = globalenv()) {",
     "  force(env)",
@@ -46,6 +48,7 @@ test_that("under a memory cap, every export gives a result if it fits, and else 
     "capped(4e6, calls, entry_case(entry_table(3e6), small$table))"
   ))
   calls <- c(entry_calls, bridge_calls)
+  expect_identical(setdiff(output, c("result", "size")), character())
   expect_length(output, 3 * length(calls))
   outcomes <- matrix(output, ncol = 3, dimnames = list(names(calls), c("small", "large", "huge")))
   expect_identical(unique(outcomes[, "small"]), "result")

@@ -44,8 +44,9 @@ pub(crate) type Outcome<T> = std::result::Result<T, Failure>;
 /// The result of `body`, or its failure as a list for R to put into words.
 pub(crate) fn reply<T: Into<Robj>>(body: impl FnOnce() -> Outcome<T>) -> Robj {
     let result = catch_unwind(AssertUnwindSafe(|| {
-        reserve::hold_least()?;
-        body()
+        reserve::cover(0)?;
+        let (result, restored) = (body(), reserve::shrink());
+        result.and_then(|value| Ok(restored.map(|()| value)?))
     }));
     let failure = match result {
         Ok(Ok(value)) => return value.into(),

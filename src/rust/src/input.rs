@@ -7,6 +7,7 @@ use std::ops::Range;
 use extendr_api::prelude::{GetSexp, Robj};
 use extendr_ffi::{self as r, SEXP, SEXPTYPE};
 use ndarray::{ArrayView2, ShapeBuilder};
+use smelt_core::memory::reserve;
 use smelt_core::tree::Tree;
 use smelt_core::{memory, Column, Frame};
 
@@ -119,6 +120,10 @@ impl<'a> Input<'a> {
         if self.len() == 0 {
             return Ok(&[]);
         }
+        // Reading arguments and writing results allocate by the row too, outside any job.
+        if self.len() >= reserve::FEW_ROWS && T::TYPE != SEXPTYPE::RAWSXP {
+            reserve::cover(self.dimensions().first().map_or(self.len(), |&rows| rows as usize))?;
+        }
         // SAFETY: this is a vector of `len` elements of type `T`, unchanged for `'a`.
         Ok(unsafe { std::slice::from_raw_parts(self.data()?.cast(), self.len()) })
     }
@@ -130,9 +135,13 @@ impl<'a> Input<'a> {
         (!data.is_null()).then_some(data).ok_or(Failure::Unwind)
     }
 
-    pub(crate) fn matrix<T: Element>(self) -> Outcome<ArrayView2<'a, T>> {
+    fn dimensions(self) -> &'a [i32] {
         // SAFETY: R's symbols are constant.
-        let &[rows, columns] = self.attribute(unsafe { r::R_DimSymbol }).slice::<i32>()? else {
+        self.attribute(unsafe { r::R_DimSymbol }).slice().unwrap_or_default()
+    }
+
+    pub(crate) fn matrix<T: Element>(self) -> Outcome<ArrayView2<'a, T>> {
+        let &[rows, columns] = self.dimensions() else {
             return Err(self.unexpected("a matrix"));
         };
         ArrayView2::from_shape((rows as usize, columns as usize).f(), self.slice()?)

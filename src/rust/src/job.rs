@@ -22,12 +22,6 @@ extern "C" {
 /// A job of fewer steps than this is over before a pool could wake.
 const SMALL_JOB: usize = 50_000;
 
-/// What a worker may still allocate for each row, before it notices that memory has run out.
-const RESERVE_A_ROW: usize = 48;
-
-/// No system refuses to set aside this much that is never used, unless it has a limit.
-const MOST_RESERVE: usize = 1 << 30;
-
 /// Runs `work` as R's `job` says, or on R's own thread if that is `NULL`. It takes roughly the
 /// product of `size` steps, and the first factor is its number of rows.
 pub(crate) fn run<T: Send>(
@@ -42,13 +36,11 @@ pub(crate) fn run<T: Send>(
     let pool = pool(Input::of(job).field("threads")?.count()?);
     let threads = pool.as_ref().map_or(1, |pool| pool.current_num_threads());
     let watch = Watch { tick: Input::of(job).field("tick")?.sexp(), headroom: Headroom::default() };
-    reserve::hold(size[0].saturating_mul(threads * RESERVE_A_ROW).min(MOST_RESERVE))?;
-    let result = match pool {
+    reserve::cover(size[0].saturating_mul(threads))?;
+    match pool {
         Some(pool) => run_on_pool(&pool, watch, work),
         None => run_here(watch, work),
-    };
-    let restored = reserve::hold(0);
-    result.and_then(|value| Ok(restored.map(|()| value)?))
+    }
 }
 
 /// What R's thread attends to during a job. The raw pointer keeps it on that thread.

@@ -6,7 +6,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use crate::{Error, Result};
@@ -14,27 +14,46 @@ use crate::{Error, Result};
 /// Enough for everything that does not grow with the data.
 const LEAST: usize = 16 << 20;
 
+/// What may still be allocated for each row, before it is noticed that memory has run out.
+const A_ROW: usize = 48;
+
+/// The least reserve covers fewer rows than this.
+pub const FEW_ROWS: usize = 1 << 16;
+
+/// No system refuses to set aside this much that is never used, unless it has a limit.
+const MOST: usize = 1 << 30;
+
 /// How often to try again, since another thread may be in the middle of freeing the reserve.
 const RETRIES: usize = 100;
 
 /// The block, which starts with its own layout. A lock could itself allocate.
 static BLOCK: AtomicPtr<Layout> = AtomicPtr::new(null_mut());
+static EXTRA: AtomicUsize = AtomicUsize::new(0);
 static IS_SPENT: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static CAN_FAIL: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Holds back a small reserve, unless there is one.
-pub fn hold_least() -> Result<()> {
-    if BLOCK.load(Ordering::Acquire).is_null() {
-        return hold(0);
+/// Holds back enough for so many `rows`, summed over the threads, unless the reserve already is.
+pub fn cover(rows: usize) -> Result<()> {
+    let bytes = if rows < FEW_ROWS { 0 } else { rows.saturating_mul(A_ROW).min(MOST) };
+    if BLOCK.load(Ordering::Acquire).is_null() || bytes > EXTRA.load(Ordering::Relaxed) {
+        return hold(bytes);
     }
     Ok(())
 }
 
+/// Gives back all but the least reserve.
+pub fn shrink() -> Result<()> {
+    if EXTRA.load(Ordering::Relaxed) > 0 {
+        release();
+    }
+    cover(0)
+}
+
 /// Holds back `bytes` more than the least reserve, in place of the present one.
-pub fn hold(bytes: usize) -> Result<()> {
+fn hold(bytes: usize) -> Result<()> {
     release();
     let layout = Layout::from_size_align(LEAST.saturating_add(bytes), align_of::<Layout>())
         .map_err(|_| Error::OutOfMemory)?;
@@ -46,6 +65,7 @@ pub fn hold(bytes: usize) -> Result<()> {
     // SAFETY: the block is new, and large and aligned enough for a `Layout`.
     unsafe { block.write(layout) };
     BLOCK.store(block, Ordering::Release);
+    EXTRA.store(bytes, Ordering::Relaxed);
     IS_SPENT.store(false, Ordering::Relaxed);
     Ok(())
 }
