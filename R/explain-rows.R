@@ -16,9 +16,10 @@ explained_rows <- function(forest, data, arg) {
 # The response that a model's formula gives for the rows, or NULL.
 formula_response <- function(forest, rows) {
   terms <- forest[["terms"]]
-  columns <- if (length(terms) == 3) formula_columns(rows$given, "data")
-  if (!is.null(columns) && all(all.vars(terms[[2]]) %in% names(columns))) {
-    response_column(evaluate_variables(list(y = terms[[2]]), columns, environment(terms))[[1]])
+  response <- if (length(terms) == 3) forest$smelt$recipe[["response"]] %||% terms[[2]]
+  columns <- if (is.language(response)) formula_columns(rows$given, "data")
+  if (!is.null(columns) && all(all.vars(response) %in% names(columns))) {
+    response_column(evaluate_variables(list(y = response), columns, environment(terms))[[1]])
   }
 }
 

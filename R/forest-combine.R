@@ -57,7 +57,7 @@ grow.smelt_forest <- function(x, how.many, ...) {
     more$smelt$training$keys <- table_checksum(job$training$frame)
     more$smelt$test$keys <- if (!is.null(job$test)) table_checksum(job$test$frame)
   }
-  pool_forests(check_same_data(x, more), grown$passes)
+  pool_forests(check_same_data(x, more, ...names()), grown$passes)
 }
 
 #' @export
@@ -65,7 +65,7 @@ grow.smelt_pipeline <- function(x, how.many, ...) {
   x <- open_object(x)
   check_same_stages(list(x))
   more <- repeat_call(x, fit_pipeline, how.many, list(...), parent.frame())
-  forests <- check_same_data(check_forest(x), more$forest)
+  forests <- check_same_data(check_forest(x), more$forest, ...names())
   check_same_stages(list(x, more))
   with_forest(x, pool_forests(forests))
 }
@@ -77,7 +77,12 @@ repeat_call <- function(model, callee, trees, changes, env) {
   changes <- c(changes, list(ntree = whole_size(trees, "how.many"), mtry = forest$mtry))
   check_all_named(names(changes))
   call <- model$call
-  call[names(changes)] <- changes
+  is_named <- nzchar(names2(call))
+  names(call)[is_named] <- full_forest_names(names(call)[is_named])
+  # The variables that the call names may have changed since.
+  earlier <- forest$smelt[["arguments"]]
+  earlier <- earlier[intersect(names(earlier), names(call))]
+  call[c(names(earlier), names(changes))] <- c(earlier, changes)
   call[[1]] <- callee
   if (!is.null(model[["terms"]])) {
     call$formula <- stats::formula(model$terms)
@@ -91,9 +96,16 @@ repeat_call <- function(model, callee, trees, changes, env) {
   })
 }
 
-check_same_data <- function(forest, more) {
-  if (!same_rows(forest$smelt$training, more$smelt$training)) {
+check_same_data <- function(forest, more, changed) {
+  training <- list(forest$smelt$training, more$smelt$training)
+  if (!same_rows(training[[1]], training[[2]])) {
     stop_data("The data in the forest's call are no longer those that it was grown on.")
+  }
+  # A forest of an earlier format does not know its roles.
+  for (role in if (is.double(training[[1]]$keys)) setdiff(names(role_readers), changed)) {
+    if (!identical(training[[1]]$roles[[role]], training[[2]]$roles[[role]])) {
+      stop_data("The {.arg {role}} in the forest's call are no longer those that it was grown on.")
+    }
   }
   list(forest, more)
 }
@@ -176,6 +188,7 @@ pool_roles <- function(forests) {
   is_common <- function(role) length(unique(lapply(all, `[[`, role))) == 1
   roles <- all[[1]][Filter(is_common, names(all[[1]]))]
   if (!is_common("weights")) {
+    inform_smelt("The forests differ in {.arg weights}, so each row counts by its mean weight.")
     roles$weights <- mean_by_trees(lapply(all, function(own) own[["weights"]] %||% 1), forests)
   }
   roles

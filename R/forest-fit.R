@@ -38,6 +38,7 @@ assemble_forest <- function(job, grown) {
       monotone = stated_constraints(settings$monotone, training$schema$names, outcome),
       is_grouped = !is.null(training$roles[["groups"]])
     )),
+    arguments = job$given,
     recipe = job$model$recipe,
     training = c(stored_rows(training, training$schema), list(
       roles = training$roles, role_columns = training$role_columns, omitted = job$model$omitted

@@ -20,7 +20,8 @@ new_job <- function(args, ...) {
   )
   outcome <- new_outcome(response, options)
   warn_unused(outcome, Filter(length, list(
-    classwt = args$classwt, cutoff = args$cutoff, nPerm = setdiff(args$nPerm, 1),
+    classwt = args$classwt, cutoff = args$cutoff,
+    nPerm = which(check_count(args$nPerm, arg = "nPerm") > 1),
     corr.bias = which(check_flag(args$corr.bias, "corr.bias"))
   )))
   sampling <- new_sampling(y, table$rows, args$replace, args$sampsize, roles)
@@ -41,9 +42,14 @@ new_job <- function(args, ...) {
     training = training, test = if (has_test) test_rows(args$xtest, args$ytest, training, outcome),
     outcome = outcome, sampling = sampling, settings = settings, do.trace = args$do.trace,
     num.threads = args$num.threads,
-    given = names(Filter(Negate(is.null), mget(c("mtry", "nodesize", "sampsize"), args)))
+    given = duplicate(Filter(Negate(is.null), mget(growth_arguments, args)))
   )
 }
+
+# Those that decide how a tree grows, and which grow() must therefore repeat.
+growth_arguments <- c(
+  "mtry", "nodesize", "sampsize", "replace", "classwt", "maxnodes", "minbucket", "max_depth"
+)
 
 # The full names of some arguments for randomForest(). R would complete the start of one.
 full_forest_names <- function(names) {
@@ -92,12 +98,11 @@ node_settings <- function(outcome, nodesize) {
 }
 
 importance_settings <- function(outcome, args) {
-  repeats <- check_count(args$nPerm, arg = "nPerm")
   is_local <- check_feature(outcome, "localImp", check_flag(args$localImp, "localImp"))
   permutes <- check_flag(args$importance, "importance") || is_local
   check_flag(args$debias, "debias")
   list(
-    permutations = permutes * if (supports(outcome, "nPerm")) repeats else 1,
+    permutations = permutes * if (supports(outcome, "nPerm")) args$nPerm else 1,
     localImp = is_local, oob_impurity = TRUE
   )
 }

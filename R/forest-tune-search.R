@@ -47,7 +47,7 @@ tune_forest <- function(x, ..., metric = NULL) {
 # The first is the default. A smaller sample smooths as larger nodes do, so only one is tried.
 trial_settings <- function(job) {
   settings <- job$settings
-  varied <- function(name, values) if (name %in% job$given) values[1] else unique(values)
+  varied <- function(name, values) if (name %in% names(job$given)) values[1] else unique(values)
   width <- length(job$training$schema$names)
   mtry <- varied("mtry", pmin(pmax(round(settings$mtry * c(1, 0.5, 2, 4)), 1), width))
   factors <- if (settings$nodesize == 1) c(1, 6, 25) else c(1, 0.4, 4)
@@ -77,7 +77,7 @@ tuned_call <- function(call, job) {
   names(call)[names(call) == "x" & !is.null(job$model)] <- ""
   call <- match.call(method, call)
   chosen <- c(job$settings[c("mtry", "nodesize")], list(sampsize = job$sampling$sizes))
-  chosen <- chosen[setdiff(names(chosen), job$given)]
+  chosen <- chosen[setdiff(names(chosen), names(job$given))]
   call[names(chosen)] <- chosen
   forest_call(call)
 }

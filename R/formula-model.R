@@ -30,6 +30,10 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
     values <- evaluate_variables(recipe$expressions, columns, found$env)
   }
 
+  if (predicts && is.call(model$response) && !is_survival(response[[1]])) {
+    recipe$response <- learn_response(model$response, columns, found$env)
+  }
+
   frame <- as_plain_frame(c(response, spread_matrices(values, total)), total)
   labels <- if (identical(nrow(data), total)) attr(data, "row.names") %||% rownames(data)
   labels <- labels %||% seq_len(total)

@@ -84,6 +84,16 @@ learn_term <- function(expression, value, data, env) {
   learned
 }
 
+# As learn_term(), for a response such as `y > median(y)`. It is FALSE if new rows can't have one.
+learn_response <- function(expression, columns, env) {
+  data <- lapply(columns[intersect(all.vars(expression), names(columns))], computable_column)
+  value <- keeping_stream(suppressWarnings(evaluate_variables(list(y = expression), columns, env)))
+  tryCatch(
+    duplicate(learn_term(expression, value[[1]], data, env)),
+    smelt_error_argument = function(error) FALSE
+  )
+}
+
 # Calls whose arguments are not evaluated in the usual way.
 quoting_calls <- c("function", "~", "quote", "$", "@", "::", ":::", "{", "with", "local")
 

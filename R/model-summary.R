@@ -86,7 +86,11 @@ print.smelt_forest_summary <- function(x, ...) {
   }
   if (!is.null(x[["performance"]])) {
     folds <- attr(x$performance, "folds")
-    cat("\nOn held-out rows, learning every stage again in", folds, "folds:\n")
+    rows <- attr(x$performance, "rows")
+    cat(
+      "\nOn", if (isTRUE(rows < x$rows)) rows, "held-out rows, learning every stage again in",
+      folds, if (folds == 1) "fold:\n" else "folds:\n"
+    )
     print_table(x$performance)
   } else if (isTRUE(x[["is_supervised"]])) {
     cat("\nA stage has used the response, so only `folds` can estimate the performance.\n")

@@ -8,6 +8,7 @@ new_state <- function(
   seen, # what training saw of each
   outcome, # the kind of forest, with its classes or event times
   settings, # the `splitrule`, any `monotone` signs, and whether it `is_adjusted` or `is_grouped`
+  arguments = NULL, # the values of those `growth_arguments` that the call had
   recipe = NULL, # how a formula's terms are computed
   stages = NULL, # how a pipeline turns those into the trees' columns
   adjustment = list(), # what held-out predictions taught: a `line`, `calibration` or `quantiles`

@@ -80,7 +80,7 @@ cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
   all <- performance(metrics_for(y, outcome))
   pipeline$performance <- structure(
     if (is.null(metrics)) all else performance(metrics),
-    folds = length(folds)
+    folds = length(folds), rows = length(unique(unlist(resampled$tests)))
   )
   if (is_supervised) {
     pipeline$forest$smelt$adjustment <- whole$smelt$adjustment

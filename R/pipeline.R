@@ -165,7 +165,7 @@ learn_model <- function(job, data) {
   stages <- new_stages(learned$record, job, data$x)
   arguments <- job$arguments
   # The stages decide how many columns there are.
-  if (is.numeric(arguments[["mtry"]])) {
+  if (is.numeric(arguments[["mtry"]]) && length(learned$record) > 1) {
     arguments$mtry <- pmin(arguments$mtry, ncol(learned$x))
   }
   arguments$monotone <- staged_monotone(arguments[["monotone"]], learned$record, job)

@@ -18,7 +18,8 @@
 #' undoes.
 #'
 #' randomForest's own fields, such as `mse`, `err.rate` and `confusion`, keep their meaning: they
-#' count each row of positive weight once.
+#' count each row of positive weight once. [partialPlot()] also keeps its own argument `w`, where
+#' [partial_dependence()] follows the weights.
 #'
 #' @section Groups:
 #' A group is a set of rows that are not independent, such as those of one subject. A group is drawn

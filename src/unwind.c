@@ -111,37 +111,42 @@ static void prefer_huge_pages(void *start, size_t bytes) {
 #endif
 }
 
+static void *elements_to_fill(SEXP vector) {
+  int type = TYPEOF(vector);
+  size_t element = type == REALSXP ? sizeof(double) : type == INTSXP ? sizeof(int) : 1;
+  void *data = type == REALSXP ? (void *)REAL(vector) : type == INTSXP ? (void *)INTEGER(vector) : RAW(vector);
+  prefer_huge_pages(data, element * (size_t)XLENGTH(vector));
+  return data;
+}
+
 // A new double, integer or raw vector, whose elements `data` is set to.
 SEXP smelt_allocate(SEXPTYPE type, R_xlen_t length, void **data) {
   Request request = {type, length};
   SEXP vector = guarded(allocate_body, &request);
-  if (vector == NULL) return NULL;
-  size_t element = type == REALSXP ? sizeof(double) : type == INTSXP ? sizeof(int) : 1;
-  *data = type == REALSXP ? (void *)REAL(vector) : type == INTSXP ? (void *)INTEGER(vector) : RAW(vector);
-  prefer_huge_pages(*data, element * (size_t)length);
+  if (vector != NULL) *data = elements_to_fill(vector);
   return vector;
 }
 
 typedef struct {
-  R_xlen_t rows;
+  SEXPTYPE type;
+  const R_xlen_t *lengths;
   R_xlen_t count;
-  double **data;
-} ColumnRequest;
+  void **data;
+} ListRequest;
 
-static SEXP allocate_columns_body(void *data) {
-  const ColumnRequest *request = data;
-  SEXP columns = PROTECT(Rf_allocVector(VECSXP, request->count));
+static SEXP allocate_list_body(void *data) {
+  const ListRequest *request = data;
+  SEXP list = PROTECT(Rf_allocVector(VECSXP, request->count));
   for (R_xlen_t index = 0; index < request->count; index++) {
-    SET_VECTOR_ELT(columns, index, Rf_allocVector(REALSXP, request->rows));
-    request->data[index] = REAL(VECTOR_ELT(columns, index));
-    prefer_huge_pages(request->data[index], sizeof(double) * (size_t)request->rows);
+    SET_VECTOR_ELT(list, index, Rf_allocVector(request->type, request->lengths[index]));
+    request->data[index] = elements_to_fill(VECTOR_ELT(list, index));
   }
   UNPROTECT(1);
-  return columns;
+  return list;
 }
 
-// A new list of `count` double vectors. Each of `data` is set to the elements of one.
-SEXP smelt_allocate_columns(R_xlen_t rows, R_xlen_t count, double **data) {
-  ColumnRequest request = {rows, count, data};
-  return guarded(allocate_columns_body, &request);
+// A new list of `count` such vectors. Each of `data` is set to the elements of one.
+SEXP smelt_allocate_list(SEXPTYPE type, const R_xlen_t *lengths, R_xlen_t count, void **data) {
+  ListRequest request = {type, lengths, count, data};
+  return guarded(allocate_list_body, &request);
 }

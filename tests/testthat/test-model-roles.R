@@ -189,3 +189,30 @@ test_that("forests that promise different things are not combined", {
     expect_identical(smelt::combine(other, other)$ntree, 40)
   }
 })
+
+test_that("grow() repeats the settings that the call had, and refuses other weights", {
+  size <- 1
+  w <- rep(1:2, 16)
+  forest <- withr::with_seed(1, smelt::randomForest(mpg ~ ., mtcars, ntree = 9, nodes = size))
+  size <- 200
+  expect_gt(min(smelt::treesize(smelt::grow(forest, 9))), 10)
+  expect_lt(min(smelt::treesize(smelt::grow(forest, 9, nodesize = size))), 3)
+  weighted <- seeded_forest(mtcars[-1], mtcars$mpg, ntree = 50, weights = w)
+  weighted$call <- quote(randomForest(mtcars[-1], mtcars$mpg, weights = w))
+  w <- rev(w)
+  expect_smelt_error(smelt::grow(weighted, 50), "weights", "data")
+  expect_message(smelt::combine(forest, forest, weighted), "mean weight")
+})
+
+test_that("a response that is computed from all rows keeps what training taught it", {
+  withr::local_seed(1)
+  draw <- function() transform(data.frame(a = rnorm(200), z = rnorm(200)), y = 2 * a + rnorm(200))
+  data <- draw()
+  high <- subset(draw(), y > 0.5)
+  importance <- function(...) withr::with_seed(1, smelt::feature_importance(..., metric = "brier"))
+  forest <- smelt::randomForest(factor(y > median(y)) ~ ., data, ntree = 30)
+  expect_equal(importance(forest, high), importance(forest, high, high$y > median(data$y)))
+  forest <- smelt::randomForest(cut(y, 2, c("low", "high")) ~ ., data, ntree = 30)
+  expect_smelt_error(importance(forest, high), "need their response", "argument")
+  expect_identical(attr(importance(forest, data), "rows"), "out of bag")
+})

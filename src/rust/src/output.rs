@@ -13,7 +13,12 @@ use crate::job::run;
 
 extern "C" {
     fn smelt_allocate(kind: SEXPTYPE, len: isize, data: *mut *mut std::ffi::c_void) -> SEXP;
-    fn smelt_allocate_columns(rows: isize, count: isize, data: *mut *mut f64) -> SEXP;
+    fn smelt_allocate_list(
+        kind: SEXPTYPE,
+        lengths: *const usize,
+        count: isize,
+        data: *mut *mut std::ffi::c_void,
+    ) -> SEXP;
 }
 
 /// A new R vector that has no values yet. Workers can fill a large one in a single pass.
@@ -124,20 +129,56 @@ pub(crate) fn matrix_of<T: Element>(values: ArrayView2<T>) -> Outcome<Robj> {
     Ok(output.into())
 }
 
+/// A new list of vectors that have no values yet. It protects them, which is much faster than
+/// protecting each.
+pub(crate) struct UnwrittenList<T> {
+    list: Robj,
+    starts: Vec<*mut MaybeUninit<T>>,
+    lengths: Vec<usize>,
+}
+
+impl<T: Element> UnwrittenList<T> {
+    fn new(lengths: Vec<usize>) -> Outcome<Self> {
+        let cells = lengths.iter().fold(0_usize, |sum, &len| sum.saturating_add(len));
+        if !memory::is_within_reach(cells.saturating_mul(size_of::<T>())) {
+            return Err(Error::OutOfMemory.into());
+        }
+        let mut starts = memory::filled(std::ptr::null_mut::<MaybeUninit<T>>(), lengths.len())?;
+        // SAFETY: there is a pointer for each length, which is that of a vector in memory. The
+        // result is null, or a new list that is protected at once.
+        let list = unsafe {
+            let (count, data) = (lengths.len() as isize, starts.as_mut_ptr().cast());
+            let list = smelt_allocate_list(T::TYPE, lengths.as_ptr(), count, data);
+            if list.is_null() {
+                return Err(Failure::Unwind);
+            }
+            Robj::from_sexp(list)
+        };
+        Ok(Self { list, starts, lengths })
+    }
+
+    fn slices(&mut self) -> Vec<&mut [MaybeUninit<T>]> {
+        let cells = |(&start, &len): (&*mut MaybeUninit<T>, &usize)| match len {
+            0 => Default::default(),
+            // SAFETY: the vector is protected and of this length, and R does not yet know of it.
+            _ => unsafe { std::slice::from_raw_parts_mut(start, len) },
+        };
+        self.starts.iter().zip(&self.lengths).map(cells).collect()
+    }
+}
+
 /// A list of raw vectors. The workers fill them, and free each buffer as soon as it is copied.
-pub(crate) fn raw_list(buffers: Vec<Vec<u8>>, job: &Robj) -> Outcome<List> {
-    let mut vectors: Vec<Unwritten<u8>> =
-        buffers.iter().map(|bytes| Unwritten::vector(bytes.len())).collect::<Outcome<_>>()?;
+pub(crate) fn raw_list(buffers: Vec<Vec<u8>>, job: &Robj) -> Outcome<Robj> {
+    let mut vectors = UnwrittenList::new(gather(&buffers, Vec::len))?;
     let lines = buffers.iter().map(Vec::len).sum::<usize>() / 64;
-    let pairs = Vec::from_iter(vectors.iter_mut().map(Unwritten::cells).zip(buffers));
+    let pairs = Vec::from_iter(vectors.slices().into_iter().zip(buffers));
     run(job, &[1, lines], |control| {
         control.map(pairs, |(vector, bytes)| {
             memory::copied(vector, &bytes);
             Ok(())
         })
     })?;
-    // SAFETY: the job succeeded, so it copied a buffer into the whole of each vector.
-    Ok(vectors.into_iter().map(|vector| unsafe { vector.assume_written() }).collect())
+    Ok(vectors.list)
 }
 
 /// Indices from 0 as R's positions, from 1.
@@ -152,12 +193,7 @@ pub(crate) fn gather<'a, I, T>(items: &'a [I], field: impl Fn(&'a I) -> T) -> Ve
 
 /// Columns of doubles, to be filled and then returned as a list or as one matrix.
 pub(crate) enum Columns {
-    /// The list protects its vectors, which is much faster than protecting each.
-    List {
-        list: Robj,
-        starts: Vec<*mut f64>,
-        rows: usize,
-    },
+    List(UnwrittenList<f64>),
     Matrix(Unwritten<f64>),
 }
 
@@ -166,35 +202,12 @@ impl Columns {
         if as_matrix {
             return Ok(Self::Matrix(Unwritten::matrix(rows, count)?));
         }
-        if !memory::is_within_reach(rows.saturating_mul(count * size_of::<f64>())) {
-            return Err(Error::OutOfMemory.into());
-        }
-        let mut starts = memory::filled(std::ptr::null_mut(), count)?;
-        // SAFETY: there is room for `count` pointers. The result is null, or a new list that is
-        // protected at once.
-        let list = unsafe {
-            let list = smelt_allocate_columns(rows as isize, count as isize, starts.as_mut_ptr());
-            if list.is_null() {
-                return Err(Failure::Unwind);
-            }
-            Robj::from_sexp(list)
-        };
-        Ok(Self::List { list, starts, rows })
+        UnwrittenList::new(memory::filled(rows, count)?).map(Self::List)
     }
 
     pub(crate) fn slices(&mut self) -> Vec<&mut [MaybeUninit<f64>]> {
         match self {
-            Self::List { starts, rows: 0, .. } => {
-                starts.iter().map(|_| Default::default()).collect()
-            }
-            Self::List { starts, rows, .. } => {
-                // SAFETY: each vector is protected and of this length, and R does not yet know of
-                // it.
-                let cells = |start: &*mut f64| unsafe {
-                    std::slice::from_raw_parts_mut(start.cast(), *rows)
-                };
-                starts.iter().map(cells).collect()
-            }
+            Self::List(list) => list.slices(),
             Self::Matrix(matrix) => match matrix.shape {
                 (0, count) => (0..count).map(|_| Default::default()).collect(),
                 (rows, _) => matrix.cells().chunks_mut(rows).collect(),
@@ -207,7 +220,7 @@ impl Columns {
     /// Every cell of every slice must have been written.
     pub(crate) unsafe fn assume_written(self) -> Robj {
         match self {
-            Self::List { list, .. } => list,
+            Self::List(list) => list.list,
             Self::Matrix(matrix) => matrix.vector,
         }
     }

@@ -68,8 +68,9 @@ pub fn fit(
     let mut in_bag =
         memory::with_capacity(usize::from(extras.in_bag) * frame.rows() * trees.len())?;
     let (seen, data) = (ranked.seen(), TrainingData::new(ranked, extras, control)?);
-    let oob_impurity =
-        extras.oob_impurity.then(|| OobImpurity::new(kind, settings.sampler.row_weights()));
+    let oob_impurity = extras
+        .oob_impurity
+        .then(|| OobImpurity::new(kind, settings.sampler.row_weights(), frame.width()));
     let trainer = TreeTrainer { rows: frame.rows(), kind, settings, oob_impurity, control };
     control.fold(
         trees.clone(),
@@ -207,10 +208,9 @@ impl TreeTrainer<'_> {
             self.control,
         )?;
 
-        let mut importance = TreeImportance {
-            decreases: by_column(std::mem::take(&mut tree.decreases), data.ranked.columns().len()),
-            ..TreeImportance::default()
-        };
+        let (mut importance, columns) = (TreeImportance::default(), data.ranked.columns().len());
+        let decreases = std::mem::take(&mut tree.decreases);
+        by_column(decreases.into_iter(), columns, &mut importance.decreases);
         if let Some(shared) = &data.by_row {
             let alone =
                 CompiledForest::new(&[Tree::new(&tree.bytes)], &shared.layout, self.control)?;
@@ -253,9 +253,7 @@ impl TreeTrainer<'_> {
             let mut all = Vec::new();
             for index in task {
                 let (tree, seed) = (trees[index], hash(self.settings.seed, (first + index) as u64));
-                let decreases =
-                    impurity.decreases((index, tree), (bags, &leaves), seed, buffers)?;
-                all.extend(by_column(decreases, frame.width()));
+                impurity.decreases((index, tree), (bags, &leaves), seed, buffers, &mut all)?;
             }
             Ok(all)
         };

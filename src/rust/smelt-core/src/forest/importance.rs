@@ -12,15 +12,21 @@ pub(super) struct TreeImportance {
     pub(super) permuted: Permuted,
 }
 
-/// Sums a tree's `decreases` by column where that shortens them, since one thread adds up all
-/// trees.
-pub(super) fn by_column(decreases: Vec<(u32, f64)>, columns: usize) -> Vec<(u32, f64)> {
+/// Appends a tree's `decreases` to `out`, summed by column where that shortens them, since one thread
+/// adds up all trees.
+#[inline(always)]
+pub(super) fn by_column(
+    decreases: impl ExactSizeIterator<Item = (u32, f64)>,
+    columns: usize,
+    out: &mut Vec<(u32, f64)>,
+) {
     if decreases.len() <= columns {
-        return decreases;
+        return out.extend(decreases);
     }
-    let mut sums = Vec::from_iter((0..columns as u32).map(|column| (column, 0.0)));
-    decreases.iter().for_each(|&(column, decrease)| sums[column as usize].1 += decrease);
-    sums
+    let start = out.len();
+    out.extend((0..columns as u32).map(|column| (column, 0.0)));
+    let sums = &mut out[start..];
+    decreases.for_each(|(column, decrease)| sums[column as usize].1 += decrease);
 }
 
 /// One term of a forest's importance: its kind, a row or measure, a column and a value.

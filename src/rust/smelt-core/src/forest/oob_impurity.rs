@@ -8,6 +8,9 @@
 //! More than seven classes share seven sums, under signs that each tree draws. Products of different
 //! classes then cancel on average, and a node's cost does not grow with the classes.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use super::importance::by_column;
 use super::kind::Kind;
 use super::leaf_vector::LeafVector;
 use super::oob_leaves::OobLeaves;
@@ -38,6 +41,7 @@ pub(super) struct OobImpurity {
     vector: LeafVector,
     scale: f64,
     rows: Vec<Observation>,
+    columns: usize,
 }
 
 /// One thread's buffers.
@@ -54,7 +58,7 @@ pub(super) struct SweepBuffers {
 
 impl OobImpurity {
     /// The rows' `weights`, if any, are 1 on average.
-    pub(super) fn new(kind: &dyn Kind, weights: Option<&[f64]>) -> Self {
+    pub(super) fn new(kind: &dyn Kind, weights: Option<&[f64]>, columns: usize) -> Self {
         let Observed { vector, scale, outcomes } = kind.observed(weights);
         let observe = |(row, outcome): (usize, f64)| {
             let weight = weights.map_or(1.0, |weights| weights[row] as f32);
@@ -64,10 +68,15 @@ impl OobImpurity {
             };
             Observation { weight, place, weighted: f64::from(weight) * value }
         };
-        Self { vector, scale, rows: outcomes.into_iter().enumerate().map(observe).collect() }
+        Self {
+            vector,
+            scale,
+            rows: outcomes.into_iter().enumerate().map(observe).collect(),
+            columns,
+        }
     }
 
-    /// The column and the decrease of every split of a tree, which lies at `index` in `bags` and
+    /// Appends the columns and the decreases of a tree, which lies at `index` in `bags` and
     /// `known`. `seed` is its own.
     pub(super) fn decreases(
         &self,
@@ -75,13 +84,14 @@ impl OobImpurity {
         (bags, known): (OutOfBag, &OobLeaves),
         seed: u64,
         buffers: &mut SweepBuffers,
-    ) -> Result<Vec<(u32, f64)>> {
+        out: &mut Vec<(u32, f64)>,
+    ) -> Result<()> {
         bags.list(index, 0..self.rows.len(), &mut buffers.rows);
         known.read(index, tree, 0, buffers.rows.len(), &mut buffers.leaves)?;
         match self.vector.width() {
-            1 => self.sweep::<2>(tree, seed, buffers),
-            2 | 3 => self.sweep::<4>(tree, seed, buffers),
-            _ => self.sweep::<8>(tree, seed, buffers),
+            1 | 2 => self.sweep::<2>(tree, seed, buffers, out),
+            3 => self.sweep::<4>(tree, seed, buffers, out),
+            _ => self.sweep::<8>(tree, seed, buffers, out),
         }
     }
 
@@ -91,11 +101,16 @@ impl OobImpurity {
         tree: Tree,
         seed: u64,
         buffers: &mut SweepBuffers,
-    ) -> Result<Vec<(u32, f64)>> {
+        out: &mut Vec<(u32, f64)>,
+    ) -> Result<()> {
         let SweepBuffers { rows, leaves, nodes, places, sums } = buffers;
         let sign = |place: usize| 1.0 - 2.0 * (hash(seed, place as u64) & 1) as f64;
         places.clear();
-        places.extend((0..self.vector.width()).map(|place| (1 + place % (N - 1), sign(place))));
+        match self.vector.width() {
+            // Two shares add up to 1, so their difference says it all.
+            2 => places.extend([(1, FRAC_1_SQRT_2), (1, -FRAC_1_SQRT_2)]),
+            width => places.extend((0..width).map(|place| (1 + place % (N - 1), sign(place)))),
+        }
         let [split_nodes, leaf_nodes] = splits_and_leaves(tree, nodes)?;
         let len = (split_nodes.len() + leaf_nodes.len()) * 2 * N;
         sums.clear();
@@ -126,7 +141,8 @@ impl OobImpurity {
             let column = tree.node(index).map_or(0, Packed::column);
             (column as u32, checked_decrease(left, right))
         };
-        Ok(split_nodes.iter().enumerate().rev().map(decrease).collect())
+        by_column(split_nodes.iter().enumerate().rev().map(decrease), self.columns, out);
+        Ok(())
     }
 }
 

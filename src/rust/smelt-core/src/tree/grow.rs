@@ -22,6 +22,9 @@ use crate::{Control, Result};
 /// A search of fewer cells than this is not worth sharing among threads.
 const SHARED_CELLS: usize = 100_000;
 
+/// The whole subtree of a smaller node is quick, and a check for cancellation may read the clock.
+const CHECKED_ROWS: u32 = 128;
+
 /// When a tree stops growing. The root is split whatever its size.
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -159,30 +162,35 @@ impl<C: Criterion> Grow for Grower<C> {
         }
         let describe = |row: usize| (counts[row], self.criterion.target(targets[row], counts[row]));
         let (extent, in_bag) = (self.bag.fill(counts, describe), counts.iter().sum());
+        // This tree will be about as large as the last.
+        let mut decreases = Vec::with_capacity(self.draft.len() * 5 / 8);
         self.draft.restart();
         self.open.clear();
         self.open.push_back(OpenNode { index: 0, extent, in_bag, bounds: Bounds::NONE });
-        let decreases = vectorized!(self.split_nodes(&mut views, &encodings, rng, control))?;
+        vectorized!(self.split_nodes(&mut views, &encodings, &mut decreases, rng, control))?;
         self.draft.look_up_thresholds(data.frame);
         Ok(GrownTree { bytes: self.draft.encode()?, nodes: self.draft.len(), decreases })
     }
 }
 
 impl<C: Criterion> Grower<C> {
-    /// Works through the open nodes, and returns the column and the decrease of every split.
+    /// Works through the open nodes, and lists the column and the decrease of every split.
     #[inline(always)]
     fn split_nodes(
         &mut self,
         views: &mut ColumnViews,
         encodings: &[Option<Encoding>],
+        decreases: &mut Vec<(u32, f64)>,
         rng: &mut Rng,
         control: &Control,
-    ) -> Result<Vec<(u32, f64)>> {
-        let (mut decreases, mut min_decrease) = (Vec::new(), 0.0);
+    ) -> Result<()> {
+        let mut min_decrease = 0.0;
         // Depth-first order keeps a node's rows in cache; only a leaf limit needs breadth-first.
         let in_turn = self.limits.max_leaves.is_some();
         while let Some(node) = if in_turn { self.open.pop_front() } else { self.open.pop_back() } {
-            control.check()?;
+            if node.in_bag >= CHECKED_ROWS {
+                control.check()?;
+            }
             let has_room = self.limits.max_leaves.is_none_or(|most| decreases.len() + 1 < most)
                 && self.limits.max_depth != Some(node.extent.depth as usize);
             let split = if has_room { self.search(views, &node, rng, control)? } else { None };
@@ -201,7 +209,7 @@ impl<C: Criterion> Grower<C> {
                 self.add_leaf(&node, rng);
             }
         }
-        Ok(decreases)
+        Ok(())
     }
 
     #[inline(always)]

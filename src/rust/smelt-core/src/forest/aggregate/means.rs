@@ -70,6 +70,8 @@ impl<'a> Means<'a> {
 }
 
 impl Aggregator for Means<'_> {
+    const COUNTS_ERRORS: bool = false;
+
     fn add(&mut self, tree: Tree, rows: &[u32], leaves: impl Iterator<Item = u32>) {
         let (values, len) = (&mut self.scratch, self.running.means.len());
         values.clear();

@@ -18,7 +18,7 @@ use crate::control::ranges;
 use crate::tree::{Batch, LeafShare, Tree};
 use crate::{Control, Result};
 
-/// Errors are summed batch by batch, so their batches must not follow the number of threads.
+/// Errors that round are summed batch by batch, so their batches must not follow the threads.
 const BATCHES_FOR_ERRORS: usize = 8;
 
 /// Columns of running totals, each with a number for every row.
@@ -26,6 +26,9 @@ pub type Totals<'a> = Vec<&'a mut [f64]>;
 
 /// How leaves add up, in one batch of rows.
 trait Aggregator: Sized {
+    /// Whether the terms of the error are counts, which add up exactly in any batches.
+    const COUNTS_ERRORS: bool;
+
     /// Adds one of `leaves` to each of `rows`.
     fn add(&mut self, tree: Tree, rows: &[u32], leaves: impl Iterator<Item = u32>);
 
@@ -53,18 +56,22 @@ fn aggregate<'a, A: Aggregator>(
     control: &Control,
 ) -> Result<Array2<f64>> {
     let mut curve = Array2::zeros((pass.trees.len(), terms));
+    let curve_len = curve.len();
     let mut sum_up = |part: Vec<f64>| curve.iter_mut().zip(part).for_each(|(sum, x)| *sum += x);
     let rows = pass.frame.rows();
+    let parts = if terms == 0 || A::COUNTS_ERRORS { control.threads() } else { BATCHES_FOR_ERRORS };
     let reads_known = pass.unseen.is_none() && (known.is_some() || terms > 0);
     if let Some(bags) = pass.out_of_bag.filter(|_| reads_known) {
         // Finding them first gives the same batches, and so the same rounding, as if they were known.
         let known = known.map_or_else(|| OobLeaves::find(pass, control), Ok)?;
         // Small trees leave the first-level cache to the totals, and large ones need long batches.
-        let longest = pass.trees.first().map_or(0, |tree| tree.capacity()).clamp(1024, 4096);
-        let size = rows.div_ceil(BATCHES_FOR_ERRORS).clamp(512, longest).next_multiple_of(8);
+        let longest = pass.trees.first().map_or(0, |tree| tree.capacity()).clamp(2048, 4096);
+        let parts = rows.div_ceil(longest).max(1).next_multiple_of(parts);
+        let size = rows.div_ceil(parts).max(512).next_multiple_of(8);
         let (starts, count) = (bags.counts_before(size), rows.div_ceil(size));
         let work = |[rows, leaves]: &mut [Vec<u32>; 2], (batch, totals): (Range<usize>, _)| {
-            let (mut aggregator, mut errors) = (start(batch.clone(), totals), Vec::new());
+            let (mut aggregator, mut errors) =
+                (start(batch.clone(), totals), Vec::with_capacity(curve_len));
             for (index, &tree) in pass.trees.iter().enumerate() {
                 control.check()?;
                 bags.list(index, batch.clone(), rows);
@@ -85,9 +92,10 @@ fn aggregate<'a, A: Aggregator>(
         return Ok(curve);
     }
     let prepared = PreparedPass::new(pass, control)?;
-    let size = prepared.batch_rows(if terms > 0 { BATCHES_FOR_ERRORS } else { control.threads() });
+    let size = prepared.batch_rows(parts);
     let work = |buffers: &mut _, (batch, totals): (Range<usize>, _)| {
-        let (mut aggregator, mut errors) = (start(batch.clone(), totals), Vec::new());
+        let (mut aggregator, mut errors) =
+            (start(batch.clone(), totals), Vec::with_capacity(curve_len));
         prepared.visit(
             buffers,
             batch,

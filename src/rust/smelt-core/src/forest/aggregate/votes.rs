@@ -111,6 +111,8 @@ fn vote(tree: Tree, [leaf, class]: [u32; 2], row: u32, counts: &mut [f64], class
 }
 
 impl Aggregator for Votes<'_> {
+    const COUNTS_ERRORS: bool = true;
+
     #[inline(never)]
     fn add(&mut self, tree: Tree, rows: &[u32], leaves: impl Iterator<Item = u32>) {
         let (counts, classes) = (&mut self.counts[..], self.by_class.len());

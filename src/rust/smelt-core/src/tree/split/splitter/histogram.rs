@@ -198,44 +198,68 @@ fn fill<const N: usize>(
 ) -> usize {
     let reader = node.read(places);
     let keys = reader.code_limit();
-    assert!(N <= HALF && keys <= MAX_KEYS);
-    let packed = &packed[..reader.len()];
     if keys == 3 && !reader.has_missing() {
-        fill_two_keys(reader, packed, cells);
-        return keys;
+        fill_two_keys(node, places, packed, cells);
+    } else if COPIES * (keys + 8) > reader.len() || COPIES * keys > MAX_KEYS {
+        add_samples(reader, packed, cells, 0);
+    } else {
+        fill_in_turns(node, places, packed, cells);
     }
-    let all = cells.as_mut_ptr().cast::<u64>();
-    let add = |first: *mut u64, sum: u64, codes: [u32; N]| {
-        for (lane, code) in codes.into_iter().enumerate() {
-            // SAFETY: no code reaches the reader's limit, and both calls below leave room for so
-            // many in each lane.
-            unsafe { *first.add(lane * CELLS + code as usize) += sum };
-        }
-    };
-    if COPIES * (keys + 8) > packed.len() || COPIES * keys > MAX_KEYS {
-        reader.each(|position, _, codes| add(all, packed[position], codes));
-        return keys;
-    }
+    keys
+}
+
+/// Samples take turns on [`COPIES`] sets of cells, which lie `gap` apart.
+#[inline(always)]
+fn add_samples<const N: usize>(
+    reader: CodeReader<N>,
+    packed: &[u64],
+    cells: &mut [[u64; CELLS]; HALF],
+    gap: usize,
+) {
+    assert!(N <= HALF && (COPIES - 1) * gap + reader.code_limit() <= MAX_KEYS);
+    let (all, packed) = (cells.as_mut_ptr().cast::<u64>(), packed[..reader.len()].as_ptr());
+    // The loop needs every register, and has none to spare for a length.
     reader.each(|position, _, codes| {
-        add(all.wrapping_add(position % COPIES * keys), packed[position], codes);
+        // SAFETY: each sample has its statistics. No code reaches the reader's limit, and there is
+        // room for so many in each lane of each copy.
+        unsafe {
+            let (first, sum) = (all.add(position % COPIES * gap), *packed.add(position));
+            for (lane, code) in codes.into_iter().enumerate() {
+                *first.add(lane * CELLS + code as usize) += sum;
+            }
+        }
     });
+}
+
+#[inline(never)]
+fn fill_in_turns<const N: usize>(
+    node: &NodeView,
+    places: [u32; N],
+    packed: &[u64],
+    cells: &mut [[u64; CELLS]; HALF],
+) {
+    let reader = node.read(places);
+    let keys = reader.code_limit();
+    add_samples(reader, packed, cells, keys);
     for cells in &mut cells[..N] {
         let (sums, copies) = cells[..COPIES * keys].split_at_mut(keys);
         for copy in copies.chunks_exact_mut(keys) {
             sums.iter_mut().zip(copy).for_each(|(sum, cell)| *sum += std::mem::take(cell));
         }
     }
-    keys
 }
 
 /// With codes of 1 and 2, the sum of each sample's statistics times its code tells both cells, and
 /// stays in a register.
-#[inline(always)]
+#[inline(never)]
 fn fill_two_keys<const N: usize>(
-    reader: CodeReader<N>,
+    node: &NodeView,
+    places: [u32; N],
     packed: &[u64],
     cells: &mut [[u64; CELLS]; HALF],
 ) {
+    let reader = node.read(places);
+    let packed = &packed[..reader.len()];
     let (mut total, mut sums) = (0, [0_u64; N]);
     reader.each(|position, _, codes| {
         total += packed[position];
