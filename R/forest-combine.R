@@ -1,7 +1,8 @@
 #' Pool forests, or add trees to one
 #'
 #' `combine()` joins forests into one. Predictors are matched by name, and levels
-#' and classes by label. `grow()` adds trees by running the forest's call again.
+#' and classes by label. `grow()` adds trees by running the forest's call again, with the
+#' settings that it had then.
 #'
 #' Forests grown on the same rows keep the out-of-bag results, importance and
 #' dense proximity of one large forest. `grow()` also carries on the error curve

@@ -57,7 +57,7 @@ response_copies <- function(table, y) {
 
 # A few rows rule out nearly every column, so the search does not read the whole table.
 telling_rows <- function(y) {
-  evenly_from(which(!is.na(y)), 16)
+  evenly_from(if (anyNA(y)) which(!is.na(y)) else seq_along(y), 16)
 }
 
 same_labels <- function(table, y) {
@@ -81,9 +81,8 @@ same_numbers <- function(table, y) {
   candidates <- which(table$kinds %in% numeric_kinds)
   values <- call_core(rust_read_rows, as_frame(table, candidates), rows)
   candidates <- candidates[which(colSums(values == y[rows]) == length(rows))]
-  is_known <- !is.na(y)
   is_same <- function(column) {
-    isTRUE(all(plain_numbers(table_column(table, column))[is_known] == y[is_known]))
+    isTRUE(all((plain_numbers(table_column(table, column)) == y)[!is.na(y)]))
   }
-  candidates[vapply(candidates, is_same, NA) & any(is_known)]
+  candidates[vapply(candidates, is_same, NA) & length(rows) > 0]
 }

@@ -26,7 +26,8 @@ A forest, or a pipeline.
 }
 \description{
 \code{combine()} joins forests into one. Predictors are matched by name, and levels
-and classes by label. \code{grow()} adds trees by running the forest's call again.
+and classes by label. \code{grow()} adds trees by running the forest's call again, with the
+settings that it had then.
 }
 \details{
 Forests grown on the same rows keep the out-of-bag results, importance and

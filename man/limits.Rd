@@ -30,7 +30,8 @@ row, and growing needs about as much memory again as the predictors.
 If memory runs out below these limits, the error is also a \code{smelt_error_size}. On Linux, smelt
 watches the limits of containers and of job schedulers such as Slurm, and stops a job before the
 system would end R. It can't do that for the vectors that R allocates itself. Under \code{ulimit -v},
-it starts only as many threads as there is room for.
+it starts only as many threads as there is room for. If R has no room left even to handle the
+error, you see R's own "memory exhausted".
 }
 \section{Saved objects}{
 

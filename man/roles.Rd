@@ -23,7 +23,8 @@ tend to overstate the probability of a rare class whose rows are light, which \c
 undoes.
 
 randomForest's own fields, such as \code{mse}, \code{err.rate} and \code{confusion}, keep their meaning: they
-count each row of positive weight once.
+count each row of positive weight once. \code{\link[=partialPlot]{partialPlot()}} also keeps its own argument \code{w}, where
+\code{\link[=partial_dependence]{partial_dependence()}} follows the weights.
 }
 
 \section{Groups}{

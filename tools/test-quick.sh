@@ -9,7 +9,7 @@ trap 'rm -rf "$library"' EXIT
 R CMD INSTALL --no-docs --no-byte-compile -l "$library" .
 R_LIBS=$library:$R_LIBS NOT_CRAN=true Rscript -e '
   pattern <- commandArgs(TRUE)
-  slowest <- "^(memory|control|dependencies|source-(spark|types)|odd-arguments|rules-pipeline-selectors)$"
+  slowest <- "^(memory|control|dependencies|source-(spark|types)|odd-.*|rules-pipeline-.*|bridge-(packages|caret))$"
   testthat::test_dir(
     "tests/testthat", c(pattern, slowest)[1], invert = length(pattern) == 0,
     package = "smelt", load_package = "installed"

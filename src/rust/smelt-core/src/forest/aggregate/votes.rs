@@ -110,6 +110,17 @@ fn vote(tree: Tree, [leaf, class]: [u32; 2], row: u32, counts: &mut [f64], class
     }
 }
 
+/// On its own, this loop keeps its values in registers.
+#[inline(never)]
+fn vote_each(
+    tree: Tree,
+    votes: impl Iterator<Item = (u32, [u32; 2])>,
+    counts: &mut [f64],
+    classes: usize,
+) {
+    votes.for_each(|(row, leaf)| vote(tree, leaf, row, counts, classes));
+}
+
 impl Aggregator for Votes<'_> {
     const COUNTS_ERRORS: bool = true;
 
@@ -118,8 +129,7 @@ impl Aggregator for Votes<'_> {
         let (counts, classes) = (&mut self.counts[..], self.by_class.len());
         let leaves = leaves.map(|leaf| [leaf, pure_class(tree, leaf)]);
         let Some(running) = &mut self.running else {
-            rows.iter().zip(leaves).for_each(|(&row, leaf)| vote(tree, leaf, row, counts, classes));
-            return;
+            return vote_each(tree, rows.iter().copied().zip(leaves), counts, classes);
         };
         // The tree is seldom in the cache. In a loop of their own, its leaves load side by side.
         self.scratch.resize(self.scratch.len().max(2 * rows.len()), 0);
