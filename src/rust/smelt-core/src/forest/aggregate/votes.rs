@@ -98,48 +98,30 @@ fn pure_class(tree: Tree, leaf: u32) -> u32 {
     select_unpredictable(leaf.has_entries(), u32::MAX, leaf.class() as u32)
 }
 
-/// Adds the vote of a `leaf`, whose [`pure_class`] is `class`, to a row's `counts`.
-#[inline(always)]
-fn vote(tree: Tree, [leaf, class]: [u32; 2], row: u32, counts: &mut [f64], classes: usize) {
-    let first = row as usize * classes;
-    if (class as usize) < classes {
-        counts[first + class as usize] += 1.0;
-    } else {
-        let leaf = tree.node(leaf).unwrap_or(Packed::TRAP);
-        LeafVector::Shares(classes).each(tree, leaf, |class, share| counts[first + class] += share);
-    }
-}
-
-/// On its own, this loop keeps its values in registers.
-#[inline(never)]
-fn vote_each(
-    tree: Tree,
-    votes: impl Iterator<Item = (u32, [u32; 2])>,
-    counts: &mut [f64],
-    classes: usize,
-) {
-    votes.for_each(|(row, leaf)| vote(tree, leaf, row, counts, classes));
-}
-
 impl Aggregator for Votes<'_> {
     const COUNTS_ERRORS: bool = true;
 
     #[inline(never)]
     fn add(&mut self, tree: Tree, rows: &[u32], leaves: impl Iterator<Item = u32>) {
         let (counts, classes) = (&mut self.counts[..], self.by_class.len());
-        let leaves = leaves.map(|leaf| [leaf, pure_class(tree, leaf)]);
+        let mut vote = |row: u32, leaf: u32| {
+            let (first, leaf) = (row as usize * classes, tree.node(leaf).unwrap_or(Packed::TRAP));
+            LeafVector::Shares(classes)
+                .each(tree, leaf, |class, share| counts[first + class] += share);
+        };
         let Some(running) = &mut self.running else {
-            return vote_each(tree, rows.iter().copied().zip(leaves), counts, classes);
+            return rows.iter().zip(leaves).for_each(|(&row, leaf)| vote(row, leaf));
         };
         // The tree is seldom in the cache. In a loop of their own, its leaves load side by side.
         self.scratch.resize(self.scratch.len().max(2 * rows.len()), 0);
         let (challenges, mut found) = (self.scratch.as_chunks_mut().0, 0);
-        challenges.iter_mut().zip(leaves).for_each(|(slot, leaf)| *slot = leaf);
+        let with_classes = leaves.map(|leaf| [leaf, pure_class(tree, leaf)]);
+        challenges.iter_mut().zip(with_classes).for_each(|(slot, leaf)| *slot = leaf);
         // Few votes are for another class than the winner, and they are listed without a branch.
         let winners = &running.winners[..];
         for (place, &row) in rows.iter().enumerate() {
             let [leaf, class] = challenges[place];
-            vote(tree, [leaf, class], row, counts, classes);
+            vote(row, leaf);
             challenges[found] = [row, leaf];
             found += usize::from(class != winners[row as usize]);
         }
