@@ -1,57 +1,148 @@
 # Calibrating a forest's probabilities on its held-out votes.
 #
 # A class's calibrated log odds are a log(p + floor) + b p + c, where p is its share of the votes.
-# The slopes a and b are common to all classes and not negative, so with two classes the rows keep
+# The slopes a and b are common to all classes, and a is positive, so with two classes the rows keep
 # their order. The offsets c undo a shift in how often the classes were drawn.
 
-# Enough rows for three parameters and one more a class.
+# Enough rows, and rows times classes, for three parameters and one more a class.
 calibration_rows <- 50000
+calibration_cells <- 1e6
 
-learn_calibration <- function(forest) {
+least_calibration_slope <- 0.01
+
+# The precisions of the normal priors of a, b and c. They keep the fit finite when the votes
+# separate the classes, and modest when the rows are few.
+calibration_priors <- c(1, 0.2, 1)
+
+# The `parameters`, and those learned without each fold of the training rows, `by_fold`. A
+# calibration that `keeps_decisions` leaves the predicted classes to the votes.
+learn_calibration <- function(forest, keeps_decisions = FALSE) {
   totals <- forest$smelt$held_out
-  truth <- class_targets(forest$smelt$outcome, judged_response(forest)) + 1
-  rows <- evenly_from(which(totals$times > 0 & !is.na(truth)), calibration_rows)
-  weights <- training_weights(forest)[rows] %||% rep(1, length(rows))
-  weights <- weights * sum(weights) / sum(weights^2)
-  shares <- take_rows(totals$votes, rows) / totals$times[rows]
+  classes <- ncol(totals$votes)
+  labels <- class_targets(forest$smelt$outcome, judged_response(forest))
+  most <- min(calibration_rows, max(calibration_cells %/% classes, 10 * classes))
+  rows <- evenly_from(which(totals$times > 0 & !is.na(labels)), most)
+  weights <- as_row_counts(training_weights(forest)[rows]) %||% rep(1, length(rows))
+  # Copies of a row say no more than it does.
+  copies <- forest$smelt$training$roles[["copies"]][rows]
+  if (!is.null(copies)) {
+    weights <- weights * effective_rows(c(rowsum(weights, copies))) / sum(weights)
+  }
   model <- list(
-    floor = 0.5 / max(mean(totals$times), 1), is_met = tabulate(truth, ncol(shares)) > 0
+    floor = 0.5 / max(mean(totals$times), 1), is_met = tabulate(labels + 1, classes) > 0,
+    keeps_decisions = keeps_decisions
   )
-  is_true <- col(shares) == truth[rows]
-  logs <- log(shares + model$floor)
+  shares <- t(take_rows(totals$votes, rows) / totals$times[rows])
+  votes <- list(shares = shares, logs = log(shares + model$floor), labels = labels[rows])
   # Folds that selected nothing say nothing of the slope, and then the votes deserve no trust.
-  start <- c(is.null(totals[["folds"]]), 0, numeric(ncol(shares)))
-  probabilities <- function(parameters) {
-    calibrate_shares(shares, c(model, list(parameters = parameters)))
-  }
-  # A weak pull towards the start keeps the fit finite when the votes separate the classes.
-  loss <- function(parameters) {
-    own <- true_class_probability(truth[rows], probabilities(parameters))
-    sum((parameters - start)^2) / 20 - sum(weights * log(pmax(own, 1e-300)))
-  }
-  slopes <- function(parameters) {
-    errors <- weights * (probabilities(parameters) - is_true)
-    c(sum(errors * logs), sum(errors * shares), colSums(errors)) + (parameters - start) / 10
-  }
-  lower <- c(0, 0, rep(-Inf, ncol(shares)))
-  model$parameters <- stats::optim(start, loss, slopes, method = "L-BFGS-B", lower = lower)$par
+  slope <- if (is.null(totals[["folds"]])) 1 else least_calibration_slope
+  model$parameters <- fit_calibration(votes, weights, slope)
+  folds <- calibration_folds(forest)[rows]
+  model$by_fold <- t(vapply(seq_len(cross_folds), function(fold) {
+    fit_calibration(votes, weights * (folds != fold), slope, model$parameters)
+  }, model$parameters))
   model
 }
 
-calibrate_shares <- function(shares, model) {
-  offsets <- replace(model$parameters[-(1:2)], !model$is_met, -Inf)
-  scores <- model$parameters[1] * log(shares + model$floor) + model$parameters[2] * shares +
-    rep(offsets, each = nrow(shares))
-  odds <- exp(scores - scores[cbind(seq_len(nrow(scores)), max.col(scores, "first"))])
+# Stratified folds would leak the classes' shares.
+calibration_folds <- function(forest) {
+  units <- copies_as_groups(forest$smelt$training$roles)[["groups"]]
+  units <- units %||% seq_along(forest$smelt$training$y)
+  deal_folds(max(units), 1)[units] + 1
+}
+
+fit_calibration <- function(votes, weights, slope, start = NULL) {
+  classes <- nrow(votes$shares)
+  counts <- c(rowsum(c(weights, rep(0.5, classes)), c(votes$labels, seq_len(classes) - 1)))
+  offsets <- log(counts) - slope * log(drop(votes$shares %*% weights) + 0.5)
+  centers <- c(slope, 0, offsets - mean(offsets))
+  precisions <- rep(calibration_priors, c(1, 1, classes))
+  found <- NULL
+  loss <- function(parameters) {
+    pull <- precisions * (parameters - centers)
+    found <<- call_core(rust_calibration_loss, votes, weights, parameters) +
+      c(sum(pull * (parameters - centers)) / 2, pull)
+    found[1]
+  }
+  # L-BFGS-B asks for the gradient where it has just asked for the loss.
+  stats::optim(
+    start %||% centers, loss, function(parameters) found[-1],
+    method = "L-BFGS-B", lower = c(least_calibration_slope, 0, rep(-Inf, classes)),
+    control = list(factr = 1e9, parscale = 1 / sqrt(1 + c(sum(counts), sum(counts) / 20, counts)))
+  )$par
+}
+
+# Each row takes the parameters that were learned without its one of the `folds`, if it has one.
+calibrate_shares <- function(shares, model, folds = NULL) {
+  parameters <- rbind(model$parameters, model[["by_fold"]])[1 + (folds %||% 0), , drop = FALSE]
+  offsets <- parameters[rep_len(seq_len(nrow(parameters)), nrow(shares)), -(1:2), drop = FALSE]
+  scores <- parameters[, 1] * log(shares + model$floor) + parameters[, 2] * shares + offsets
+  scores[, !model$is_met] <- -Inf
+  odds <- exp(scores - true_class_probability(max.col(scores, "first"), scores))
   odds / rowSums(odds)
 }
 
-# The totals, with each row's votes shared out by its calibrated probabilities.
+# The totals, with each row's votes shared out by its calibrated probabilities. Those of training
+# rows have their `positions`, so that no row is calibrated by its own class.
 calibrated <- function(totals, forest) {
   model <- forest$smelt$adjustment$calibration
   if (is.null(model)) {
     return(totals)
   }
-  shares <- calibrate_shares(totals$votes / pmax(totals$times, 1), model)
+  positions <- if (!is.null(model[["by_fold"]])) totals[["positions"]]
+  folds <- if (!is.null(positions)) calibration_folds(forest)[positions]
+  shares <- calibrate_shares(totals$votes / pmax(totals$times, 1), model, folds)
   list(votes = shares * totals$times, times = totals$times)
+}
+
+# The forest as it decides between the classes.
+deciding_forest <- function(forest) {
+  if (isTRUE(forest$smelt$adjustment$calibration$keeps_decisions)) {
+    forest$smelt$adjustment$calibration <- NULL
+  }
+  forest
+}
+
+# The forest as it orders the rows, which the calibrations of different folds would shuffle.
+ranking_forest <- function(forest) {
+  if (!is.null(forest$smelt$adjustment$calibration)) {
+    forest$smelt$adjustment$calibration$by_fold <- NULL
+  }
+  forest
+}
+
+check_calibration_rows <- function(forest) {
+  classes <- classes_in_every_bag(forest)
+  if (length(classes) > 0) {
+    stop_argument(
+      c(
+        "The rows of {.val {classes}} are hardly ever out of bag, so {.arg calibrate} has nothing
+        to learn from.",
+        i = "Lower {.arg sampsize}, or use {.fn fit_pipeline}, whose default learns from folds."
+      ),
+      arg = "calibrate"
+    )
+  }
+  forest
+}
+
+# Carries SHAP values of the shares, which add up to the way from the `baseline` to the rows' own
+# `shares`, through the calibration. The result is a function of a list of arrays, one a class, whose
+# first side is the rows. Each step is replaced by its secant, so the sums stay exact.
+calibration_secant <- function(shares, baseline, model) {
+  start <- matrix(baseline, nrow(shares), ncol(shares), byrow = TRUE)
+  shares <- pmax(shares, 0)
+  slopes <- model$parameters[1] / logarithmic_mean(shares + model$floor, start + model$floor) +
+    model$parameters[2]
+  means <- logarithmic_mean(calibrate_shares(shares, model), calibrate_shares(start, model))
+  function(parts) {
+    classes <- seq_along(parts)
+    moves <- lapply(classes, function(class) parts[[class]] * slopes[, class] * means[, class])
+    common <- Reduce(`+`, moves) / rowSums(means)
+    lapply(classes, function(class) moves[[class]] - means[, class] * common)
+  }
+}
+
+logarithmic_mean <- function(a, b) {
+  ifelse(abs(a - b) <= 1e-6 * a, (a + b) / 2, (a - b) / (log(a) - log(b)))
 }

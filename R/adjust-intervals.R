@@ -5,16 +5,30 @@
 predict_interval <- function(forest, totals, labels, level) {
   check_that(check_number(level, 0, 1) %% 1 != 0, level, "between 0 and 1", "level")
   model <- interval_model(forest)
-  count <- floor(model$scaled$size + 1e-6)
-  needed <- ceiling(2 / (1 - level) - 1 - 1e-9)
-  if (count < needed) {
-    stop_object("A level of {level} needs {needed} held-out rows, and there are {count}.")
-  }
-  ends <- exchangeable_quantile(model$scaled, (1 + c(-level, level)) / 2)
+  scaled <- model$scaled
+  check_supported((1 - level) / 2, scaled[["rows"]] %||% 0, paste("A level of", level))
+  ends <- quantiles_at_knots(scaled, (1 + c(-level, level)) / 2)
+  ends <- cbind(pmin(ends[, 1], 0), pmax(ends[, 2], 0))
   fit <- corrected_means(totals, forest)
-  size <- expected_error(model, totals)
-  columns <- list(fit = fit, lower = fit + ends[1] * size, upper = fit + ends[2] * size)
+  if (is_monotone(forest) && !is.null(scaled[["knots"]])) {
+    ends <- rising_ends(ends, scaled$knots * (forest$smelt$adjustment$line[2] %||% 1), model)
+  }
+  ends <- fit + between_knots(ends, scaled[["knots"]], totals$means) * expected_error(model, totals)
+  within_bounds <- function(x) pmin(pmax(x, pmin(model$bounds[1], fit)), pmax(model$bounds[2], fit))
+  columns <- list(fit = fit, lower = within_bounds(ends[, 1]), upper = within_bounds(ends[, 2]))
   response_frame(columns, forest, labels)
+}
+
+# Widens the `ends` at some `fits`, until they never fall as the fit rises.
+rising_ends <- function(ends, fits, model) {
+  fits <- fits / max(model$coefficients, model$least)
+  cbind(rev(cummin(rev(fits + ends[, 1]))), cummax(fits + ends[, 2])) - fits
+}
+
+# The least and the greatest response, where so many rows have it that it must be a limit.
+response_bounds <- function(y) {
+  is_mass <- function(end) sum(y == end) >= max(length(y) / 100, 5)
+  ifelse(vapply(range(y), is_mass, NA), range(y), c(-Inf, Inf))
 }
 
 # A line for each row's expected absolute error, in the trees' spread and in the fit, and the
@@ -43,11 +57,14 @@ interval_model <- function(forest) {
   )
   coefficients <- stats::lm.wfit(centred_design(model, own), sizes, row_weights)$coefficients
   model$coefficients <- replace(coefficients, is.na(coefficients), 0)
-  c(model, list(scaled = new_sample(residuals[known] / expected_error(model, own), weights)))
+  c(model, list(
+    scaled = stratified_sample(residuals[known] / expected_error(model, own), own, weights),
+    bounds = response_bounds(forest$smelt$training$y[known])
+  ))
 }
 
 error_design <- function(totals) {
-  cbind(rep(1, length(totals$times)), sqrt(totals$squares / pmax(totals$times, 1)), totals$means)
+  cbind(rep(1, length(totals$times)), tree_spread(totals), totals$means)
 }
 
 centred_design <- function(model, totals) {

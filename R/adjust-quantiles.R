@@ -7,44 +7,19 @@ quantile_calibration_rows <- 10000
 # then the level of their own response.
 profile_levels <- c(-10, -1, -0.25, 0, 0.0025, 0.005, 1:99 / 100, 0.995, 0.9975, 1, 1.25, 2, 11)
 
-# The known `values` in order and, if they have weights, the `chances` that a new one lies below.
-new_sample <- function(values, weights = NULL) {
-  order <- order(values, na.last = NA)
-  weights <- weights[order]
-  if (is.null(weights)) {
-    return(list(values = values[order], size = length(order)))
-  }
-  typical <- sum(weights^2) / sum(weights)
-  chances <- (cumsum(weights) + (typical - weights) / 2) / (sum(weights) + typical)
-  list(values = values[order], size = effective_rows(weights), chances = cummax(chances))
-}
-
-# The value below which a new one falls with probability `p`, given a `sample` of some like it.
-exchangeable_quantile <- function(sample, p) {
-  sorted <- sample$values
-  position <- if (is.null(sample[["chances"]]) || length(sorted) < 2) {
-    pmin(pmax(p * (length(sorted) + 1), 1), length(sorted))
-  } else {
-    # Beyond these lie only rows that hardly count.
-    p <- pmin(pmax(p, 1 / (sample$size + 1)), sample$size / (sample$size + 1))
-    stats::approx(sample$chances, seq_along(sorted), p, rule = 2, ties = "ordered")$y
-  }
-  below <- sorted[floor(position)]
-  below + (position %% 1) * (sorted[ceiling(position)] - below)
-}
-
-# A matrix of rows by the core's `levels`. Without any, the level of each row's own response, which
-# for a new row is its `truth`.
+# The quantiles at a matrix of the core's `levels`, which has one row or one for each. Without any,
+# the level of each row's own response, which for a new row is its `truth`.
 core_quantiles <- function(forest, rows, levels, slope = forest$smelt$adjustment$quantiles$slope,
                            truth = NULL) {
   # Out of bag, a row must not meet the other rows of its group.
-  is_strict <- is.null(rows$frame) && forest$smelt$settings$is_grouped
+  has_copies <- !is.null(forest$smelt$training$roles[["copies"]])
+  is_strict <- is.null(rows$frame) && (forest$smelt$settings$is_grouped || has_copies)
   training <- list(
     leaves = forest$smelt$leaves, responses = judged_response(forest), slope = slope, truth = truth,
     weights = training_weights(forest), in_bag_only = if (is_strict) forest$smelt$out_of_bag
   )
   values <- run_core(rust_quantiles, rows, training, levels, task = "Predicting quantiles")
-  matrix(values, ncol = max(length(levels), 1), byrow = TRUE)
+  matrix(values, ncol = ncol(levels) %||% 1, byrow = TRUE)
 }
 
 # The `slope` by which the core extends a distribution, and the `levels` at which held-out responses
@@ -63,21 +38,36 @@ learn_quantiles <- function(forest) {
     slope <- forest$smelt$adjustment$quantiles$slope
     levels <- totals$profiles[judged, length(profile_levels) + 1]
   }
-  list(slope = slope, levels = new_sample(c(levels), weights[judged]))
+  totals <- lapply(totals[c("means", "times", "squares")], `[`, judged)
+  list(slope = slope, levels = stratified_sample(c(levels), totals, weights[judged]))
 }
 
 quantiles_in_profiles <- function(profiles, levels) {
   places <- stats::approx(profile_levels, seq_along(profile_levels), levels, rule = 2)$y
-  low <- profiles[, floor(places), drop = FALSE]
-  low + (profiles[, ceiling(places), drop = FALSE] - low) * rep(places %% 1, each = nrow(low))
+  at <- function(columns) profiles[cbind(c(row(levels)), columns)]
+  low <- at(floor(places))
+  matrix(low + (at(ceiling(places)) - low) * places %% 1, nrow(levels))
+}
+
+# For each row of a `pass`, or each held-out one, the core's levels that give these `quantiles`.
+calibrated_levels <- function(forest, pass, quantiles) {
+  met <- (forest$smelt$adjustment$quantiles %||% held_out_totals(forest))$levels
+  rows <- met[["rows"]] %||% if (met$size > 0) met$size else nrow(forest$smelt$leaves)
+  inner <- quantiles[quantiles > 0 & quantiles < 1]
+  check_supported(inner, rows, paste("The quantile", inner[which.max(abs(inner - 0.5))]))
+  levels <- if (met$size > 1) quantiles_at_knots(met, quantiles) else t(as.double(quantiles))
+  if (!is.null(pass) && is.null(met[["knots"]])) {
+    return(levels)
+  }
+  totals <- if (is.null(pass)) held_out_totals(forest) else aggregate_means(pass)
+  between_knots(levels, met[["knots"]], totals$means)
 }
 
 predict_quantiles <- function(forest, pass, labels, quantiles) {
   require_measure(!is.null(forest$smelt$leaves), "keep_quantiles")
   ok <- length(quantiles) > 0 && are_within(quantiles, 0, 1)
   check_that(ok, quantiles, "probabilities from 0 to 1", "quantiles")
-  met <- (forest$smelt$adjustment$quantiles %||% held_out_totals(forest))$levels
-  levels <- as.double(if (met$size > 1) exchangeable_quantile(met, quantiles) else quantiles)
+  levels <- calibrated_levels(forest, pass, quantiles)
   profiles <- if (is.null(pass)) forest$smelt$held_out[["profiles"]]
   values <- if (is.null(profiles)) {
     core_quantiles(forest, pass %||% out_of_bag_rows(forest), levels)

@@ -4,7 +4,7 @@
 other_names <- c(
   num.trees = "ntree", n.trees = "ntree", trees = "ntree", n.estimators = "ntree",
   min.node.size = "nodesize", min.n = "nodesize", min.bucket = "minbucket",
-  max.features = "mtry", case.weights = "weights", class.weights = "classwt",
+  max.features = "mtry", case.weights = "weights",
   sample.fraction = "sampsize", write.forest = "keep.forest", quantreg = "keep_quantiles",
   local.importance = "localImp", verbose = "do.trace", max.depth = "max_depth",
   n.jobs = "num.threads"
@@ -12,6 +12,7 @@ other_names <- c(
 
 # Other packages' arguments whose job is done in another way.
 other_ways <- c(
+  class.weights = "{.arg classwt} takes priors: give it {.code class.weights * table(y)}.",
   seed = "Call {.fn set.seed} first instead.",
   probability = "Every forest of classes gives probabilities, with {.code type = \"prob\"}.",
   na.rm = "To leave out incomplete rows, use {.code na.action = na.omit} with a formula."

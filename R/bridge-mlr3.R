@@ -2,8 +2,9 @@
 #'
 #' Once smelt and mlr3 are both loaded, `mlr3::lrn()` knows `"classif.smelt"` and `"regr.smelt"`.
 #' They take factors, text, missing values and weights, and have `$importance()` and
-#' `$oob_error()`. Their parameters are arguments of [randomForest()]. They need mlr3 1.0.0 or
-#' later.
+#' `$oob_error()`. Their parameters are arguments of [randomForest()]. As with ranger, `nodesize`
+#' counts a row as often as it was drawn, and is 10 by default under `predict_type = "prob"`. The
+#' learners need mlr3 1.0.0 or later.
 #'
 #' @name mlr3-learners
 #' @examplesIf requireNamespace("mlr3", quietly = TRUE)
@@ -49,6 +50,8 @@ mlr3_learner <- function(name, parent) {
       x <- as_predictors(as.data.frame(task$data(cols = task$feature_names)))
       weights <- private$.get_weights(task)
       settings <- self$param_set$get_values(tags = "train")
+      settings$nodesize <- settings[["nodesize"]] %||% if (self$predict_type == "prob") 10
+      settings$nodesize_counts <- "draws"
       do.call(function(...) randomForest(x, task$truth(), weights = weights, ...), settings)
     },
     .predict = function(task) {

@@ -2,8 +2,8 @@
 #'
 #' Once smelt is loaded, `parsnip::rand_forest()` has the engine `"smelt"`, for classification,
 #' regression and quantile regression. `mtry`, `trees` and `min_n` are the `mtry`, `ntree` and
-#' `nodesize` of [randomForest()]. As with ranger, `min_n` is 10 by default in classification, which
-#' gives better probabilities. Other arguments go in `set_engine()`, and `minbucket`, `maxnodes` and
+#' `nodesize` of [randomForest()]. As with ranger, `min_n` counts a row as often as it was drawn, and
+#' is 10 by default in classification, which gives better probabilities. Other arguments go in `set_engine()`, and `minbucket`, `maxnodes` and
 #' `max_depth` can be tuned there. In regression, `type = "pred_int"` gives prediction intervals.
 #'
 #' The engine needs parsnip 1.1.0 or later, and quantile regression needs 1.4.0.
@@ -98,10 +98,10 @@ register_parsnip_mode <- function(mode) {
 #' @param x A data frame or a matrix of predictors.
 #' @param y A factor: the response.
 #' @param ... Other arguments of [randomForest()].
-#' @param nodesize A whole number, as in [randomForest()].
+#' @param nodesize,nodesize_counts A whole number and a string, as in [randomForest()].
 #' @returns A forest.
 #' @keywords internal
 #' @export
-parsnip_classifier <- function(x, y, ..., nodesize = 10) {
-  randomForest(x, y, ..., nodesize = nodesize)
+parsnip_classifier <- function(x, y, ..., nodesize = 10, nodesize_counts = "draws") {
+  randomForest(x, y, ..., nodesize = nodesize, nodesize_counts = nodesize_counts)
 }

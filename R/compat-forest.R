@@ -19,7 +19,7 @@ empty_forest <- function(state) {
 with_result_fields <- function(forest) {
   state <- forest$smelt
   kind <- forest_kind(forest)
-  totals <- state$held_out
+  totals <- if (!is.null(state$held_out)) held_out_totals(forest)
   if (!is.null(totals)) {
     title <- if (is.null(totals[["folds"]])) "OOB" else "Held out"
     rows <- list(labels = state$training$labels, y = judged_response(forest))

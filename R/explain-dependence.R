@@ -10,7 +10,7 @@
 #' @param features A character vector: the names of one or two columns. Whatever a formula or a
 #'   pipeline computes from them follows. A term or a component can also be set, by its own name.
 #' @param grid A whole number: the most points for a numeric feature, which are taken at its
-#'   quantiles. Or a named list with the points of some of the features.
+#'   quantiles, and where those tie among its other values. Or a named list with the points of some of the features.
 #' @param individual `TRUE` or `FALSE`: return each row's own curve, in place of their mean?
 #' @returns A data frame of class `smelt_dependence`, which [autoplot()][autoplot.smelt_shap]
 #'   draws. It has a column for each feature, then `.row` for individual curves, `.class` if there
@@ -52,8 +52,7 @@ partial_dependence <- function(object, data = NULL, features, grid = 50, individ
   is_direct <- function(axis) {
     !is.null(axis[["codes"]]) && isTRUE(all(axis$codes <= state$seen$max_code[axis$column]))
   }
-  is_plain_mean <- is.null(rows$pass$unseen) && !is_adjusted(forest)
-  means <- if (is_plain_mean && all(vapply(axes, is_direct, NA))) {
+  means <- if (is.null(rows$pass$unseen) && all(vapply(axes, is_direct, NA))) {
     core_dependence(forest, rows$pass, axes, individual || !is.null(weights))
   } else {
     looped_dependence(forest, rows$pass, raw, axes, individual || !is.null(weights))
@@ -120,7 +119,12 @@ dependence_points <- function(name, x, grid, known, seen) {
   x <- sort(x[is.finite(plain_numbers(x))])
   check_that(length(x) > 0, name, "predictors with finite values", "features")
   most <- check_count(if (is.list(grid)) 50 else grid, 2, arg = "grid")
-  unname(if (sum(!duplicated(x)) <= most) x[!duplicated(x)] else unique(evenly_from(x, most)))
+  distinct <- x[!duplicated(x)]
+  points <- unique(evenly_from(x, most))
+  # A common value takes many of the quantiles, whose points go to the other values instead.
+  others <- distinct[!distinct %in% points]
+  spare <- min(most - length(points), length(others))
+  unname(sort(c(points, others[ceiling((seq_len(spare) - 0.5) * length(others) / spare)])))
 }
 
 # The points as the trees read them.
@@ -136,16 +140,38 @@ core_dependence <- function(forest, pass, axes, by_row) {
   grids <- lapply(unname(axes), function(axis) {
     list(column = axis$column, points = as.double(axis$codes))
   })
-  means <- run_core(
-    rust_partial_dependence, pass, class_count(forest), grids, by_row,
-    task = "Finding partial dependence"
-  )
+  calibration <- forest$smelt$adjustment$calibration
   points <- prod(lengths(lapply(axes, `[[`, "points")))
-  dim(means) <- c(points, max(class_count(forest), 1), if (by_row) pass$frame$rows else 1)
+  outputs <- max(class_count(forest), 1)
+  of_rows <- function(frame, by_row) {
+    means <- run_core(
+      rust_partial_dependence, new_pass(pass$trees, frame), class_count(forest), grids, by_row,
+      task = "Finding partial dependence"
+    )
+    array(means, c(points, outputs, if (by_row) frame$rows else 1))
+  }
+  calibrated_curves <- function(rows) {
+    shares <- matrix(aperm(of_rows(table_on_rows(pass$frame, rows), TRUE), c(1, 3, 2)), ncol = outputs)
+    curves <- array(calibrate_shares(pmax(shares, 0), calibration), c(points, length(rows), outputs))
+    curves <- aperm(curves, c(1, 3, 2))
+    if (by_row) curves else rowSums(curves, dims = 2) / pass$frame$rows
+  }
+  means <- if (is.null(calibration)) {
+    line <- forest$smelt$adjustment$line %||% c(0, 1)
+    line[1] + line[2] * of_rows(pass$frame, by_row)
+  } else {
+    # A calibration is no line, so it comes before the mean over the rows.
+    batches <- in_parts(seq_len(pass$frame$rows), max(max_curve_cells %/% (points * outputs), 1))
+    curves <- lapply(unname(batches), calibrated_curves)
+    if (by_row) unlist(curves) else Reduce(`+`, curves)
+  }
+  dim(means) <- c(points, outputs, if (by_row) pass$frame$rows else 1)
   means[, order(forest$smelt$outcome[["order"]] %||% 1), ]
 }
 
-# For what is no plain mean over the trees, and for a feature that moves several of their columns.
+max_curve_cells <- 2e6
+
+# For values that training never saw, and for a feature that moves several of their columns.
 looped_dependence <- function(forest, pass, raw, axes, by_row) {
   places <- as.matrix(expand.grid(unname(lapply(axes, function(axis) seq_along(axis$points)))))
   # One feature may be among the inputs of the other's column.

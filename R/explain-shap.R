@@ -5,8 +5,9 @@
 #'
 #' The values are exact Shapley values of the trees (Lundberg and others, 2020). A feature that is
 #' left out is averaged over both sides of each split on it, by their training rows. A factor is one
-#' feature, and missing values need no preparation. With `calibrate = TRUE` the values explain the
-#' probabilities before calibration, and a warning says so.
+#' feature, and missing values need no preparation. Where probabilities are calibrated, as in a
+#' pipeline, each row's values are rescaled to add up to the calibrated ones. With two classes they
+#' keep their signs and their proportions.
 #'
 #' The features are your own columns, in their own units. Whatever a formula or a pipeline makes of
 #' one column, such as `log(x)`, indicators or date parts, is added up under its name. What is made
@@ -20,7 +21,8 @@
 #' @param interactions `TRUE` or `FALSE`: also divide the contributions among pairs of features?
 #' @returns A list of class `smelt_shap`, which [autoplot()][autoplot.smelt_shap] draws:
 #' * `values`: a matrix of rows by features, or for classes an array of rows by features by classes.
-#' * `baseline`: the mean prediction of the trees on their training rows, for each class.
+#' * `baseline`: the mean prediction of the trees on their training rows, for each class, and
+#'   after any calibration.
 #' * `data`: the features' values.
 #' * `interactions`, if asked for: rows by features by features, and by classes.
 #'
@@ -46,9 +48,6 @@ shap_values <- function(object, newdata = NULL, interactions = FALSE) {
   classes <- outcome[["classes"]]
   cells <- 3 * prod(nrow(data), width, max(length(classes), 1), 1 + interactions * width)
   check_size(cells, "The SHAP values", "Explain fewer rows at a time.")
-  if (!is.null(forest$smelt$adjustment$calibration)) {
-    warn_smelt("The SHAP values add up to the probabilities before their calibration.")
-  }
   parts <- shap_parts(forest, rows$pass, interactions)
   line <- forest$smelt$adjustment$line %||% c(0, 1)
   is_empty <- rows$pass$unseen$kinds == empty_row
@@ -97,7 +96,23 @@ shap_parts <- function(forest, pass, interactions) {
   # Probabilities sum to 1, so the last class follows from the others.
   last <- lapply(Reduce(function(a, b) Map(`+`, a, b), parts), `-`)
   last$baseline <- 1 + last$baseline
-  c(parts, list(last))[order(forest$smelt$outcome$order)]
+  calibrated_parts(c(parts, list(last)), forest, pass$frame$rows)[order(forest$smelt$outcome$order)]
+}
+
+calibrated_parts <- function(parts, forest, rows) {
+  model <- forest$smelt$adjustment$calibration
+  if (is.null(model)) {
+    return(parts)
+  }
+  baseline <- vapply(parts, `[[`, 1, "baseline")
+  shares <- lapply(parts, function(part) part$baseline + rowSums(matrix(part$values, rows)))
+  carry <- calibration_secant(do.call(cbind, shares), baseline, model)
+  Map(
+    list,
+    values = carry(lapply(parts, `[[`, "values")),
+    interactions = carry(lapply(parts, `[[`, "interactions")),
+    baseline = calibrate_shares(t(pmax(baseline, 0)), model)
+  )
 }
 
 shap_matrix <- function(shap, class) {

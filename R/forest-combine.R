@@ -36,7 +36,7 @@ combine <- function(...) {
   }
   forests <- lapply(models, check_forest, arg = "...")
   check_same_stages(lapply(models, open_object))
-  with_forest(open_object(models[[1]]), pool_forests(forests))
+  with_pooled_forest(open_object(models[[1]]), pool_forests(forests))
 }
 
 #' @rdname combine
@@ -68,7 +68,7 @@ grow.smelt_pipeline <- function(x, how.many, ...) {
   more <- repeat_call(x, fit_pipeline, how.many, list(...), parent.frame())
   forests <- check_same_data(check_forest(x), more$forest, ...names())
   check_same_stages(list(x, more))
-  with_forest(x, pool_forests(forests))
+  with_pooled_forest(x, pool_forests(forests))
 }
 
 # Hands the arguments of a model's call to `callee`, with some `changes`, where the user stands.

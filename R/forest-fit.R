@@ -16,7 +16,8 @@ grow_job <- function(job) {
     kind_of(job$outcome)$response(job$outcome, training$y, training$frame$rows)
   )
   grow <- if (is.null(settings$daemons)) grow_trees else grow_on_daemons
-  grown <- grow(training$frame, response, job$sampling, settings)
+  sampling <- drawing_copies_together(job$sampling, training$roles[["copies"]])
+  grown <- grow(training$frame, response, sampling, settings)
   grown$seen <- new_seen(grown$seen, training$frame)
   unseen <- if (!is.null(job$test)) unseen_rows(job$test, c(training["schema"], grown["seen"]))
   grown$passes <- list(
@@ -40,13 +41,13 @@ assemble_forest <- function(job, grown) {
     )),
     arguments = job$given,
     recipe = job$model$recipe,
-    training = c(stored_rows(training, training$schema), list(
+    training = c(stored_rows(training), list(
       roles = training$roles, role_columns = training$role_columns, omitted = job$model$omitted
     )),
     held_out = totals(grown$passes$oob, judged),
     test = if (!is.null(job$test)) {
       tested <- totals(grown$passes$test, job$test$y)
-      c(stored_rows(job$test, training$schema), list(totals = tested))
+      c(stored_rows(job$test), list(totals = tested))
     },
     out_of_bag = grown$out_of_bag
   ))
@@ -70,12 +71,10 @@ assemble_forest <- function(job, grown) {
   validate_forest(forest)
 }
 
-# What a forest keeps of some rows. They are known by the frame in which they were `given`.
-stored_rows <- function(rows, schema) {
-  list(
-    labels = rows$labels, y = if (is_survival(rows$y)) rows$y else unname(rows$y),
-    keys = row_keys(rows[["given"]] %||% rows$frame, schema$names)
-  )
+# What a forest keeps of some rows.
+stored_rows <- function(rows) {
+  y <- if (is_survival(rows$y)) rows$y else unname(rows$y)
+  list(labels = rows$labels, y = y, keys = rows$keys)
 }
 
 # Learns what the held-out predictions teach, and reports on them.

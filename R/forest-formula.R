@@ -29,7 +29,8 @@ forest_job.formula <- function(formula, data = NULL, ..., subset, na.action = NU
   check_monotone_terms(schema$names[which(job$settings$monotone != 0)], model$recipe)
   job$training$role_columns <- model$role_columns
   if (!is.null(model$unfilled)) {
-    job$training$given <- coded_rows(as_table(model$unfilled), schema)$frame
+    # Rows are known as they were given.
+    job$training$keys <- row_keys(coded_rows(as_table(model$unfilled), schema)$frame, schema$names)
   }
   c(job, list(model = model[c("recipe", "terms", "omitted")]))
 }

@@ -8,5 +8,6 @@ quiet_forest <- function(x, y, ...) {
 own_importance <- function(forest, x, metric) {
   training <- forest$smelt$training
   pass <- new_pass(kept_trees(forest), new_rows(forest, x)$frame, forest$smelt$out_of_bag)
-  permutation_importance(forest, pass, training$y, metric, as.list(seq_along(x)), training$roles)
+  roles <- copies_as_groups(training$roles)
+  permutation_importance(forest, pass, training$y, metric, as.list(seq_along(x)), roles)
 }

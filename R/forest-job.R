@@ -8,8 +8,8 @@ new_job <- function(args, ...) {
   check_unique_names(table)
   response <- if (!is.null(args$y)) read_response(args$y, table$rows, allow_survival = TRUE)
   y <- response$values
-  given_roles <- mget(names(role_readers), args)
-  roles <- read_roles(given_roles, table$rows, table)
+  by_row <- mget(names(role_readers), args)
+  roles <- read_roles(by_row, table$rows, table)
   table <- with_dates(predictor_table(args$x, y, table))
   if (length(table$names) == 0) {
     stop_data("There are no predictors.")
@@ -34,9 +34,9 @@ new_job <- function(args, ...) {
     check_count(args$do.trace, 0, arg = "do.trace")
   }
   check_that(is.null(args$ytest) || !is.null(args$xtest), NULL, "given along with ytest", "xtest")
-  training <- c(
-    training_rows(table, args$x, y), list(roles = roles, role_columns = role_columns(given_roles))
-  )
+  training <- training_rows(table, args$x, y)
+  roles$copies <- find_copies(training$frame, training$keys, y, roles)
+  training[c("roles", "role_columns")] <- list(roles, role_columns(by_row))
   has_test <- check_feature(outcome, "xtest", !is.null(args$xtest))
   list(
     training = training, test = if (has_test) test_rows(args$xtest, args$ytest, training, outcome),
@@ -48,7 +48,8 @@ new_job <- function(args, ...) {
 
 # Those that decide how a tree grows, and which grow() must therefore repeat.
 growth_arguments <- c(
-  "mtry", "nodesize", "sampsize", "replace", "classwt", "maxnodes", "minbucket", "max_depth"
+  "mtry", "nodesize", "sampsize", "replace", "classwt", "maxnodes", "minbucket", "max_depth",
+  "nodesize_counts"
 )
 
 # The full names of some arguments for randomForest(). R would complete the start of one.
@@ -80,7 +81,9 @@ tree_settings <- function(outcome, table, args) {
   nodesize <- check_number(args$nodesize %||% defaults$nodesize, 0, arg = "nodesize")
   check_feature(outcome, "splitrule", !is.null(args$splitrule))
   splitrule <- check_choice(args$splitrule %||% "gini", c("gini", "entropy"), "splitrule")
-  c(node_settings(outcome, whole_size(max(nodesize, 1))), list(
+  counts <- args$nodesize_counts %||% if (defaults$counts_in_bag) "draws" else "rows"
+  counts_in_bag <- check_choice(counts, c("rows", "draws"), "nodesize_counts") == "draws"
+  c(node_settings(whole_size(max(nodesize, 1)), counts_in_bag), list(
     first_tree = NULL, ranks = NULL, ntree = floor(check_number(args$ntree, 1, 1e6, "ntree")),
     mtry = valid_mtry, minbucket = check_count(args$minbucket, arg = "minbucket"),
     maxnodes = if (!is.null(args$maxnodes)) whole_size(args$maxnodes, "maxnodes"),
@@ -89,8 +92,7 @@ tree_settings <- function(outcome, table, args) {
   ))
 }
 
-node_settings <- function(outcome, nodesize) {
-  counts_in_bag <- kind_of(outcome)$defaults(1)$counts_in_bag
+node_settings <- function(nodesize, counts_in_bag) {
   list(
     nodesize = nodesize, leaf_rows = if (counts_in_bag) 1 else nodesize,
     leaf_in_bag = if (counts_in_bag) nodesize else 0

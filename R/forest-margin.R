@@ -39,7 +39,7 @@ margin.smelt_forest <- function(x, observed = NULL, ...) {
       ))
     }
     observed <- y
-    x <- forest_scores_of(x)
+    x <- forest_scores_of(deciding_forest(x))
   }
   check_that(is.matrix(x) && is.numeric(x), x, "a forest or a matrix of votes", "x")
   shares <- unclass(x) / rowSums(x)

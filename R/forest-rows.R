@@ -1,5 +1,5 @@
 # The rows that a forest is grown on, and those that it is tested on. A set of rows has its `frame`,
-# its `labels` and its response `y`, if that is known.
+# its `keys`, its `labels` and its response `y`, if that is known.
 
 training_rows <- function(table, x, y) {
   check_misread(table)
@@ -7,8 +7,9 @@ training_rows <- function(table, x, y) {
   is_labelled <- table$kinds %in% categorical_kinds
   declared <- set_names(rep(list(0), length(table$names)), table$names)
   declared[is_labelled] <- lapply(table_columns(table, which(is_labelled)), declared_levels)
+  frame <- conform(table, schema, ignore_unseen, seq_along(table$names))
   list(
-    frame = conform(table, schema, ignore_unseen, seq_along(table$names)), labels = row_labels(x),
+    frame = frame, keys = row_keys(frame, schema$names), labels = row_labels(x),
     y = y, schema = schema, declared = duplicate(declared)
   )
 }
@@ -17,6 +18,7 @@ test_rows <- function(xtest, ytest, training, outcome) {
   table <- as_columns_table(xtest)
   check_has_rows(table)
   rows <- c(coded_rows(table, training$schema), list(labels = row_labels(xtest)))
+  rows$keys <- row_keys(rows$frame, training$schema$names)
   if (!is.null(ytest)) {
     rows$y <- response_like(ytest, table$rows, outcome, "ytest")
   }

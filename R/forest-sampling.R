@@ -75,3 +75,22 @@ check_sizes <- function(sizes, available, labels, replace) {
     )
   }
 }
+
+# The classes whose rows are out of bag in less than a `share` of the trees, as under a balanced
+# `sampsize` that takes all of the rarest.
+classes_in_every_bag <- function(forest, share = 0.1) {
+  times <- forest$smelt$held_out$times
+  y <- judged_response(forest)
+  if (!is.factor(y) || is.null(times) || !is.null(forest$smelt$held_out[["folds"]])) {
+    return(character())
+  }
+  rows <- tabulate(y, nlevels(y))
+  left_out <- vapply(split(times, y), sum, 1)
+  # With few rows and trees, that may be chance.
+  levels(y)[rows * forest$ntree >= 50 & left_out < share * rows * forest$ntree]
+}
+
+# Figures without one of the classes would be those of another population.
+lacks_held_out_class <- function(forest) {
+  length(classes_in_every_bag(forest, 1e-9)) > 0
+}

@@ -13,8 +13,9 @@
 #' @param metric `NULL` for the default, or a string or a function: see [metrics].
 #' @returns A forest with the further field `tuning`, a data frame of the trials: their `mtry`,
 #'   `nodesize` and `sampsize`, the `trees` that each got, the metric's `value` as estimated for a
-#'   forest of `ntree` trees, and which was `chosen`. [ggplot2::autoplot()] with `type = "tuning"`
-#'   draws them.
+#'   forest of `ntree` trees, and which was `chosen`. A trial that dropped out early is placed by
+#'   how far it then lay behind the leader, so all the values can be compared.
+#'   [ggplot2::autoplot()] with `type = "tuning"` draws them.
 #' @examples
 #' set.seed(1)
 #' forest <- tune_forest(mpg ~ ., mtcars)
@@ -30,7 +31,7 @@ tune_forest <- function(x, ..., metric = NULL) {
   trials <- trial_settings(job)
   found <- race_settings(job, trials, metric)
   trials$trees <- vapply(found$states, `[[`, 1, "trees")
-  trials$value <- as_loss(metric, vapply(found$states, `[[`, 1, "loss"))
+  trials$value <- as_loss(metric, found$losses)
   trials$chosen <- seq_len(nrow(trials)) == found$best
 
   job <- with_trial(job, trials[found$best, ])
@@ -64,7 +65,7 @@ scaled_sizes <- function(job, share) {
 }
 
 with_trial <- function(job, trial) {
-  node <- node_settings(job$outcome, trial$nodesize)
+  node <- node_settings(trial$nodesize, job$settings$leaf_in_bag > 0)
   job$settings[c("mtry", names(node))] <- c(list(trial$mtry), node)
   job$sampling[c("sizes", "full_sizes")] <- lapply(c(trial$share, 1), scaled_sizes, job = job)
   job
@@ -82,23 +83,37 @@ tuned_call <- function(call, job) {
   forest_call(call)
 }
 
-# Each trial's last state, and the position of the `best`.
+# Each trial's last state and its loss, and the position of the `best`.
 race_settings <- function(job, trials, metric) {
   states <- rep(list(list(trees = 0)), nrow(trials))
   racing <- seq_along(states)
   job$test <- NULL
   job$settings[c("permutations", "localImp", "oob_impurity", "keep.inbag")] <- list(0)
+  rounds <- list()
   for (round in seq_along(trial_shares)) {
     trees <- 2 * max(ceiling(job$settings$ntree * trial_shares[round] / 2), 10)
     states[racing] <- lapply(racing, function(index) {
       extend_trial(states[[index]], with_trial(job, trials[index, ]), trees, metric)
     })
-    losses <- vapply(states[racing], `[[`, 1, "loss")
-    racing <- union(1, utils::head(racing[order(losses)], trial_survivors[round]))
+    losses <- vapply(states, `[[`, 1, "loss")
+    leaders <- utils::head(racing[order(losses[racing])], trial_survivors[round])
+    rounds[[round]] <- list(losses = losses, leaders = leaders, left = setdiff(racing, c(1, leaders)))
+    racing <- union(1, leaders)
   }
-  best <- racing[length(racing)]
-  is_better <- is_clearly_better(states[[best]], states[[1]], job$training$roles)
-  list(states = states, best = if (is_better) best else 1)
+  roles <- copies_as_groups(job$training$roles)
+  is_better <- is_clearly_better(states[[leaders]], states[[1]], roles)
+  list(states = states, losses = comparable_losses(rounds), best = if (is_better) leaders else 1)
+}
+
+# Few trees judge fewer rows, and less well, so the losses of different rounds can't be compared. A
+# trial that was left behind keeps its distance from the best of those that beat it then.
+comparable_losses <- function(rounds) {
+  losses <- rounds[[length(rounds)]]$losses
+  for (round in rev(rounds)) {
+    rival <- round$leaders[order(losses[round$leaders])[1]]
+    losses[round$left] <- losses[rival] + round$losses[round$left] - round$losses[rival]
+  }
+  losses
 }
 
 # The share of the trees that each round adds, and how many settings it leaves beside the default.

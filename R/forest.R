@@ -26,6 +26,13 @@
 #' little to find more of a rare class. Use `cutoff`, or a balanced `sampsize`, for that. A balanced
 #' sample overstates the rare class's probability, which `calibrate = TRUE` undoes.
 #'
+#' @section Copied rows:
+#' After oversampling or a bootstrap, a row's copy in the bag would give away its response. So rows
+#' that agree in every predictor and in the response are drawn together, and the out-of-bag figures
+#' hold for new rows. A tree then has `sampsize` rows on average. This is not done where the columns
+#' have so few values that rows repeat by chance, where there are few copies (under 5, or under 2% of
+#' every class), or with `groups`.
+#'
 #' @section Survival:
 #' A right-censored `survival::Surv()` response grows a forest of the type `"survival"`. Each split
 #' maximises the log-rank statistic, and each leaf holds its Nelson-Aalen estimate of the cumulative
@@ -102,7 +109,11 @@
 #'   regression, and for the probability of the second of two classes. It is an error if such a
 #'   column also reaches the forest in another way, as in `x + I(x^2)`, and with `keep_quantiles`.
 #' @param calibrate `TRUE` or `FALSE`: correct the probabilities by a smooth curve, learned from the
-#'   out-of-bag votes? The predicted classes then follow the corrected probabilities.
+#'   out-of-bag votes? The predicted classes then follow the corrected probabilities. The forest's
+#'   own figures judge each row by a curve that was learned without it. It is an error if `sampsize`
+#'   hardly ever leaves out the rows of a class.
+#' @param nodesize_counts `NULL` for the rule under `nodesize`, `"rows"` to count distinct rows, or
+#'   `"draws"` to count a row as often as it was drawn, which is what ranger does.
 #' @param num.threads `NULL`, or a whole number of threads for this call: see [smelt-package].
 #' @returns An object of class `smelt_forest`, made of plain R data:
 #' * `call`, `type`, `ntree`, `mtry`, `y`, and for a formula `terms`.
@@ -139,7 +150,8 @@ randomForest.default <- function(x, y = NULL, xtest = NULL, ytest = NULL, ntree 
                                  keep.inbag = FALSE, ..., splitrule = NULL, minbucket = 1,
                                  groups = NULL, debias = FALSE, keep_quantiles = FALSE,
                                  proximity_top = NULL, daemons = FALSE, max_depth = NULL,
-                                 monotone = NULL, calibrate = FALSE, num.threads = NULL) {
+                                 monotone = NULL, calibrate = FALSE, nodesize_counts = NULL,
+                                 num.threads = NULL) {
   check_that(!missing(x), NULL, "a formula, a data frame or a matrix", "x")
   fit_forest(c(new_job(environment(), ...), list(call = forest_call(match.call()))))
 }

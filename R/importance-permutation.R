@@ -27,9 +27,11 @@ pool_permutations <- function(resampled, results) {
   sizes <- fold_sizes(resampled) * !is.na(part("importance")[, 1])
   shares <- sizes[sizes > 0] / sum(sizes)
   errors <- part("std_error")[sizes > 0, , drop = FALSE]
+  repeats <- fold_repeats(resampled$tests)
   with_p_values(list(
     importance = weighted_mean(part("importance"), sizes),
-    std_error = sqrt(2 * colSums((errors * shares)^2)), freedom = sum(part("freedom")[sizes > 0])
+    std_error = sqrt(2 * repeats * colSums((errors * shares)^2)),
+    freedom = sum(part("freedom")[sizes > 0]) / repeats
   ))
 }
 
@@ -41,7 +43,7 @@ with_p_values <- function(found) {
 
 # Each set's `importance`, `std_error` and `log_p`. A set holds positions among the trees' columns.
 permutation_importance <- function(forest, pass, truth, metric, sets, roles, repeats = 1) {
-  forest <- unclass(forest)
+  forest <- metric$view(unclass(forest))
   outcome <- forest$smelt$outcome
   kind <- kind_of(outcome)
   totals <- kind$aggregate(pass, outcome)

@@ -36,14 +36,15 @@ NULL
 # A metric has its `name`, its `label` and `larger_is_better`. `value(truth, predicted, weights)`
 # gives one number. Where that is `finish()` of a mean over rows, `by_row(truth, predicted)` gives
 # the rows' terms. Predictions of classes are a matrix with a column for each level of `truth`.
+# `view(forest)` is the forest whose scores it judges.
 new_metric <- function(name, label, larger_is_better, by_row = NULL, finish = identity,
-                       value = NULL) {
+                       value = NULL, view = identity) {
   value <- value %||% function(truth, predicted, weights) {
     finish(weighted_mean(by_row(truth, predicted), weights))
   }
   list(
     name = name, label = label, larger_is_better = larger_is_better, by_row = by_row,
-    finish = finish, value = value
+    finish = finish, value = value, view = view
   )
 }
 
@@ -54,8 +55,8 @@ metrics_for <- function(y, outcome = NULL) {
     list(
       new_metric("brier", "Brier score", FALSE, brier_terms),
       new_metric("log_loss", "log loss", FALSE, log_loss_terms),
-      new_metric("auc", "AUC", TRUE, value = mean_auc),
-      new_metric("accuracy", "accuracy", TRUE, decisions(outcome))
+      new_metric("auc", "AUC", TRUE, value = mean_auc, view = ranking_forest),
+      new_metric("accuracy", "accuracy", TRUE, decisions(outcome), view = deciding_forest)
     )
   } else if (is_survival(y)) {
     value <- function(truth, predicted, weights) concordance_index(truth, predicted, weights)

@@ -82,10 +82,10 @@ model_importance <- function(forest) {
     found <- state$importance
     return(if (!is.null(found)) report("held-out permutation", found$importance, found$std_error))
   }
-  if (!is.null(state$importance)) {
+  if (!is.null(state$importance) && !lacks_held_out_class(forest)) {
     return(report("debiased impurity", by_feature(state$importance, features)))
   }
-  # An earlier release saved this forest.
+  # An earlier release saved this forest, or no rows can check its splits.
   label <- if (ncol(forest$importance) > 1) "permutation" else "impurity (biased)"
   report(label, by_feature(forest$importance[, max(ncol(forest$importance) - 1, 1)], features))
 }

@@ -81,8 +81,12 @@ print.smelt_forest_summary <- function(x, ...) {
     sep = ""
   )
   if (length(x$metrics) > 0 && !isTRUE(x[["is_supervised"]])) {
-    cat("\nOut of bag:\n")
-    print_table(as.data.frame(as.list(x$metrics)))
+    if (all(is.na(x$metrics))) {
+      cat("\nThere are no out-of-bag figures, as every tree drew all rows, or all of one class.\n")
+    } else {
+      cat("\nOut of bag:\n")
+      print_table(as.data.frame(as.list(x$metrics)))
+    }
   }
   if (!is.null(x[["performance"]])) {
     folds <- attr(x$performance, "folds")
@@ -113,10 +117,12 @@ held_out_metrics <- function(forest) {
   if (is.null(state$held_out) || is.null(y)) {
     return(numeric())
   }
-  metrics <- state$held_out[["metrics"]] %||% vapply(
-    metrics_for(y, state$outcome), metric_value, 1, y, forest_scores_of(forest),
-    training_weights(forest)
-  )
+  is_known <- !lacks_held_out_class(forest)
+  value <- function(metric) {
+    scores <- forest_scores_of(metric$view(forest))
+    if (is_known) metric_value(metric, y, scores, training_weights(forest)) else NA_real_
+  }
+  metrics <- state$held_out[["metrics"]] %||% vapply(metrics_for(y, state$outcome), value, 1)
   c(metrics, forest_kind(forest)$figures(forest))
 }
 

@@ -69,7 +69,7 @@ roles_of_rows <- function(forest, rows, positions, given = list()) {
   training <- forest$smelt$training
   table <- as_table(rows$given)
   columns <- as.list(training$role_columns[training$role_columns %in% table$names])
-  known <- role_rows(training$roles, positions %||% rep(NA_integer_, table$rows))
+  known <- role_rows(copies_as_groups(training$roles), positions %||% rep(NA_integer_, table$rows))
   is_weighted <- !is.null(known[["weights"]])
   if (is_weighted) {
     known$weights[is.na(known$weights)] <- mean(training$roles$weights)

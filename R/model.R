@@ -103,7 +103,7 @@ without_weightless <- function(y, weights) {
 }
 
 held_out_totals <- function(forest) {
-  forest$smelt$held_out %||% stop_object(if (isTRUE(forest$smelt$stages$is_supervised)) {
+  totals <- forest$smelt$held_out %||% stop_object(if (isTRUE(forest$smelt$stages$is_supervised)) {
     c(
       "A stage of the pipeline has used the response, so this needs the predictions of its folds.",
       i = "Fit it again with {.arg folds}, and do not butcher it."
@@ -115,6 +115,7 @@ held_out_totals <- function(forest) {
       stage that has used the response."
     )
   })
+  c(totals, list(positions = seq_along(totals$times)))
 }
 
 # Where the held-out predictions come from.

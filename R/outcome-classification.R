@@ -30,7 +30,8 @@ classification_kind <- new_kind(
     list(votes = shares[, outcome$order, drop = FALSE] * trees, times = trees)
   },
   learn = function(forest) {
-    forest$smelt$adjustment$calibration <- if (is_adjusted(forest)) learn_calibration(forest)
+    forest$smelt$adjustment$calibration <-
+      if (is_adjusted(forest)) learn_calibration(check_calibration_rows(forest))
     forest
   },
   pool = function(total, more, outcome, truth) {
@@ -46,7 +47,7 @@ classification_kind <- new_kind(
     } else {
       aggregate_votes(pass, outcome, winner_only = is_class && !is_adjusted(forest))
     }
-    totals <- calibrated(totals, forest)
+    totals <- calibrated(totals, if (request$type == "prob") forest else deciding_forest(forest))
     if (is_class) {
       return(restore_response(majority_vote(totals, outcome, labels), outcome[["prototype"]]))
     }
@@ -149,7 +150,7 @@ classification_fields <- function(totals, forest, rows, title) {
   outcome <- forest$smelt$outcome
   truth <- rows[["y"]]
   curve <- totals[["curve"]]
-  totals <- calibrated(totals, forest)
+  totals <- calibrated(totals, deciding_forest(forest))
   votes <- vote_matrix(totals, outcome, rows$labels, outcome$norm.votes)
   predicted <- majority_vote(totals, outcome, rows$labels)
   if (is.null(truth)) {

@@ -60,7 +60,7 @@ regression_kind <- new_kind(
   profiles = function(fold, pass, outcome, truth) {
     if (!is.null(fold$smelt$leaves)) {
       own <- core_quantiles(fold, pass, NULL, truth = truth)
-      cbind(core_quantiles(fold, pass, profile_levels), own)
+      cbind(core_quantiles(fold, pass, t(profile_levels)), own)
     }
   },
   for_new_rows = function(forest) {

@@ -13,7 +13,7 @@ resample_pipeline <- function(job, data, y, folds, judge) {
   }
   resample(y, data$roles, folds, function(train, test) {
     if (isFALSE(job$arguments[["replace"]]) && !is.null(job$arguments[["sampsize"]])) {
-      job$arguments$sampsize <- floor(job$arguments$sampsize * length(train) / NROW(y))
+      job$arguments$sampsize <- fold_sampsize(job$arguments$sampsize, y, data$roles, train)
     }
     fold <- learn_fold(job, data_rows(data, train))
     if (is.null(fold)) {
@@ -25,6 +25,17 @@ resample_pipeline <- function(job, data, y, folds, judge) {
     }
     judge(fold, new_rows(fold, take_rows(data$x, test))$pass, test)
   })
+}
+
+# The sizes that draw the same share of each stratum from the `train` rows as from all.
+fold_sampsize <- function(sizes, y, roles, train) {
+  units <- roles[["groups"]] %||% seq_len(NROW(y))
+  strata <- if (length(sizes) > 1) roles[["strata"]] %||% y else gl(1, NROW(y))
+  count <- function(rows) c(table(strata[rows][!duplicated(units[rows])]))
+  shares <- count(train) / count(seq_along(units))
+  shares <- shares[length(shares) == length(sizes) | !is.nan(shares)]
+  shares <- shares[if (length(sizes) > 1) names(sizes) %||% TRUE else 1]
+  floor(sizes * unname(replace(shares, is.nan(shares), 0)) + 1e-9)
 }
 
 # The whole model, or NULL if the stages leave it no feature.
@@ -53,7 +64,7 @@ cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
   is_supervised <- whole$smelt$stages$is_supervised
   features <- model_features(whole)$names
   resampled <- resample_pipeline(job, data, y, folds, function(fold, pass, test) {
-    roles <- role_rows(data$roles, test)
+    roles <- role_rows(copies_as_groups(data$roles), test)
     truth <- without_weightless(y[test], roles[["weights"]])
     own <- fold$smelt$outcome
     totals <- kind$convert(kind$aggregate(pass, own, truth), own, outcome)
@@ -69,12 +80,18 @@ cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
   if (is_supervised) {
     whole$smelt$held_out <- fold_totals(resampled, whole)
     whole <- kind$learn(whole)
+    pipeline$forest$smelt$adjustment <- whole$smelt$adjustment
+    pipeline <- with_calibration(pipeline, whole)
+    whole$smelt$adjustment$calibration <-
+      pipeline$smelt$calibration %||% whole$smelt$adjustment$calibration
   }
-  predictions <- lapply(resampled$results, function(result) {
-    kind$scores(scores_as_totals(result$scores, whole), whole)
-  })
+  totals <- Map(function(result, test) {
+    c(scores_as_totals(result$scores, whole), list(positions = test))
+  }, resampled$results, resampled$tests)
   performance <- function(metrics) {
-    figures <- vapply(metrics, held_out_figures, numeric(3), resampled = resampled, predictions)
+    figures <- vapply(metrics, function(metric) {
+      held_out_figures(resampled, metric, lapply(totals, kind$scores, metric$view(whole)))
+    }, numeric(3))
     data.frame(metric = vapply(metrics, `[[`, "", "name"), t(figures), row.names = NULL)
   }
   all <- performance(metrics_for(y, outcome))
@@ -83,7 +100,6 @@ cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
     folds = length(folds), rows = length(unique(unlist(resampled$tests)))
   )
   if (is_supervised) {
-    pipeline$forest$smelt$adjustment <- whole$smelt$adjustment
     pipeline$smelt$held_out <- c(whole$smelt$held_out, list(
       metrics = set_names(all$mean, all$metric), candidates = candidate_features(pipeline, job)
     ))

@@ -17,6 +17,17 @@
 #' If the selection keeps nothing within a fold, that fold is predicted without features. If it
 #' keeps nothing on all the rows, that is an error.
 #'
+#' @section Probabilities:
+#' A forest's shares of the votes are often too sure or too timid. So a pipeline corrects them by a
+#' smooth curve, which it learns from the held-out votes. That is what `type = "prob"`, the figures
+#' and the explanations use. The predicted class and any `cutoff` still follow the votes, which
+#' `type = "vote"` gives. A balanced `sampsize` therefore finds a rare class as before, and yet its
+#' probability is that of the data. If such a sample hardly ever leaves out the rows of a class, the
+#' pipeline runs folds.
+#'
+#' With `calibrate = TRUE` the classes follow the corrected probabilities too. With
+#' `calibrate = FALSE`, or where `folds = FALSE` leaves no honest votes, nothing is corrected.
+#'
 #' @section Constraints:
 #' `monotone` names raw columns or a formula's terms, and holds from the raw row to the prediction.
 #' It is an error if a stage could undo that, as when the column is rotated into components or helps
@@ -118,14 +129,26 @@ learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
     roles = read_roles(roles, table$rows, table)
   )
   is_supervised <- length(supervised_stages(job$spec)) > 0
+  allows_folds <- !isFALSE(folds)
   folds <- check_folds(folds, metric, is_supervised, job$arguments, data)
   metrics <- function(outcome) {
     if (!is.null(metric)) list(as_metric(metric, response$values, outcome = outcome))
   }
   metrics(NULL)
 
+  data$roles$copies <- if (is_supervised) copies_in_table(data$x, response$values, data$roles)
+  # The forest's own votes may not be fit to learn from.
+  calibrate <- if (is.factor(response$values)) job$arguments[["calibrate"]] %||% NA
+  job$arguments$calibrate <- if (!isTRUE(calibrate)) job$arguments[["calibrate"]]
   pipeline <- learn_model(job, data)
-  pipeline$forest$smelt$training$role_columns <- job$role_columns
+  data$roles$copies <- data$roles[["copies"]] %||% pipeline$forest$smelt$training$roles[["copies"]]
+  pipeline$forest$smelt$training[c("roles", "role_columns")] <- list(data$roles, job$role_columns)
+  # Folds also stand in for bags that never leave out one of the classes.
+  if (allows_folds && length(classes_in_every_bag(pipeline$forest)) > 0) {
+    is_supervised <- pipeline$smelt$stages$is_supervised <- TRUE
+    folds <- check_folds(folds, metric, TRUE, job$arguments, data)
+  }
+  pipeline <- start_calibration(pipeline, calibrate)
   if (!is.null(folds)) {
     folds <- new_folds(folds, response$values, data$roles)
     pipeline <- cross_validate(pipeline, job, data, folds, metrics(pipeline$forest$smelt$outcome))
@@ -144,7 +167,7 @@ learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
 
 # NULL for no folds, or else their number or their list.
 check_folds <- function(folds, metric, is_supervised, arguments, data) {
-  units <- max(data$roles[["groups"]] %||% NROW(data$y))
+  units <- max(copies_as_groups(data$roles)[["groups"]] %||% NROW(data$y))
   folds <- if (!isFALSE(folds)) folds %||% if (is_supervised) min(5, units)
   if (is.null(folds)) {
     check_that(is.null(metric), metric, "NULL, unless there are folds", "metric")
@@ -171,7 +194,7 @@ learn_model <- function(job, data) {
   arguments$monotone <- staged_monotone(arguments[["monotone"]], learned$record, job)
   x <- as_predictors(learned$x)
   y <- data$y
-  forest <- do.call(function(...) randomForest(x, y, ...), c(arguments, data$roles))
+  forest <- do.call(function(...) randomForest(x, y, ...), c(arguments, given_roles(data$roles)))
   forest$call <- quote(randomForest(x = x, y = y))
   fitted <- lapply(
     set_names(c("screen", "preprocess", "selection")), function(x) learned$record[[x]]
@@ -195,6 +218,9 @@ whole_pipeline <- function(pipeline) {
   forest <- open_model(pipeline$forest)
   forest[c("call", "terms")] <- list(pipeline[["call"]], pipeline[["terms"]])
   forest$smelt$recipe <- own$stages$recipe
+  if (!is.null(own[["calibration"]])) {
+    forest$smelt$adjustment$calibration <- own$calibration
+  }
   forest$smelt$stages <- c(own$stages, list(fitted = pipeline[["preprocess"]]))
   if (own$stages$is_supervised) {
     forest$smelt[c("held_out", "importance")] <- list(own[["held_out"]], own[["importance"]])
@@ -207,7 +233,8 @@ whole_pipeline <- function(pipeline) {
 prediction_parts.smelt_pipeline <- function(object) {
   own <- .subset2(object, "smelt")
   list(
-    some_fields(own, "stages"), !vapply(some_fields(object, "preprocess", "forest"), is.null, NA)
+    some_fields(own, "stages", "calibration"),
+    !vapply(some_fields(object, "preprocess", "forest"), is.null, NA)
   )
 }
 

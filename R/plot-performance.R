@@ -34,7 +34,7 @@ unit_square_plot <- function(data, ...) {
 plot_roc <- function(forest, class) {
   # The folds' own figure does not rank the rows of one fold against those of another.
   area <- if (length(forest$smelt$outcome[["classes"]]) == 2) forest$smelt$held_out$metrics[["auc"]]
-  data <- class_curves(forest, class, function(is_case, probability, weights) {
+  data <- class_curves(ranking_forest(forest), class, function(is_case, probability, weights) {
     order <- order(-probability)
     ends <- c(which(diff(probability[order]) != 0), length(order))
     rate <- function(counts) c(0, cumsum(counts[order])[ends]) / sum(counts)

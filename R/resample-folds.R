@@ -6,7 +6,8 @@ new_folds <- function(folds, y, roles, known = seq_len(NROW(y)), rows = NROW(y),
   tests <- if (is.list(folds)) {
     listed_folds(folds, known, rows, roles[["groups"]])
   } else {
-    split(all, stratified_folds(y, check_count(folds, 2, NROW(y), arg), roles[["groups"]]))
+    groups <- copies_as_groups(roles)[["groups"]]
+    split(all, stratified_folds(y, check_count(folds, 2, NROW(y), arg), groups))
   }
   lapply(unname(tests), function(test) list(train = all[-test], test = test))
 }

@@ -36,11 +36,18 @@ held_out_figures <- function(resampled, metric, predictions = resampled$results)
     } else {
       value(unlist(tests), do.call(if (is.factor(resampled$y)) rbind else c, predictions))
     }
-    c(mean = pooled, std_error = stats::sd(each) / sqrt(length(each)))
+    freedom <- length(each) / fold_repeats(tests) - 1
+    error <- if (freedom > 1e-9) sqrt(mean((each - mean(each))^2) / freedom) else NA
+    c(mean = pooled, std_error = error)
   }
   c(figures(predictions), baseline = figures(resampled$baselines)[["mean"]])
 }
 
 fold_sizes <- function(resampled) {
   vapply(resampled$tests, function(rows) sum(resampled$weights[rows] %||% length(rows)), 1)
+}
+
+# How often a row is held out, on average. Holding it out again brings no new evidence.
+fold_repeats <- function(tests) {
+  sum(lengths(tests)) / length(unique(unlist(tests)))
 }

@@ -37,7 +37,8 @@ supervised_stages <- function(spec) {
 learn_stages <- function(spec, data, weights = data$roles[["weights"]]) {
   x <- data$x
   y <- data$y
-  roles <- data$roles[intersect(c("weights", "groups"), names(data$roles))]
+  roles <- copies_as_groups(data$roles)
+  roles <- roles[intersect(c("weights", "groups"), names(roles))]
   method <- spec$preProcess
   record <- list()
   if (!is.null(spec[["screen"]])) {

@@ -75,6 +75,12 @@ fit_imputation_forest <- function(name, data, ntree, roles) {
   if (is_number && any(is.infinite(y))) {
     stop_infinite(name)
   }
+  if (is_number && length(y) > 0) {
+    model$steps <- column_steps(y)
+    model$typical <- `attributes<-`(
+      on_steps(plain_numbers(model$typical), model$steps), attributes(model$typical)
+    )
+  }
   if (length(data) == 1 || length(unique(y)) < 2 || nlevels(y) > max_imputed_levels) {
     return(model)
   }
@@ -95,6 +101,24 @@ fit_imputation_forest <- function(name, data, ntree, roles) {
   c(model, list(forest = without_training_rows(forest)))
 }
 
+# A column of so few values, each of which recurs, holds codes or grades.
+max_coded_values <- 10
+
+# What a column of numbers can hold: only its own `values`, any number that `is_whole`, or anything.
+column_steps <- function(x) {
+  values <- unique(x)
+  is_coded <- length(values) <= max_coded_values && 3 * length(values) <= length(x)
+  list(values = if (is_coded) sort(values), is_whole = all(values == round(values)))
+}
+
+on_steps <- function(x, steps) {
+  values <- steps[["values"]]
+  if (is.null(values)) {
+    return(if (isTRUE(steps$is_whole)) round(x) else x)
+  }
+  values[findInterval(x, values[-1] / 2 + values[-length(values)] / 2) + 1]
+}
+
 # A tree draws whole groups, if there are any.
 imputation_sample_size <- function(rows, groups) {
   ceiling(max(groups %||% rows) * min(max_imputation_rows / rows, 1) - 1e-6)
@@ -105,8 +129,12 @@ impute_column <- function(name, model, x, data) {
   if (!is.null(model[["forest"]]) && length(rows) > 0) {
     others <- as_plain_frame(lapply(data[names(data) != name], `[`, rows), length(rows))
     found <- unname(without_warnings(predict(model$forest, others)))
-    if (!model$is_number) {
-      found <- if (is.logical(model$typical)) as.logical(found) else as.character(found)
+    found <- if (model$is_number) {
+      on_steps(found, model[["steps"]])
+    } else if (is.logical(model$typical)) {
+      as.logical(found)
+    } else {
+      as.character(found)
     }
     x <- fill_missing(x, replace(found[rep(NA_integer_, length(x))], rows, found))
   }

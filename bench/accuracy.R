@@ -1,6 +1,6 @@
 # Error on held-out rows of real tables, beside the peers.
 #
-# Usage: Rscript bench/accuracy.R [factors | probabilities | survival | tuning | imputation]...
+# Usage: Rscript bench/accuracy.R [STUDY]..., with the names of some of the `studies` below.
 
 source("bench/real-tables.R")
 options(smelt.threads = 2, ranger.num.threads = 2)
@@ -13,6 +13,11 @@ small_tables <- list(
   attrition = function() as_task(read_table("attrition", "modeldata"), "Attrition"),
   concrete = function() as_task(read_table("concrete", "modeldata"), "compressive_strength"),
   sacramento = function() as_task(read_table("Sacramento", "modeldata"), "price")
+)
+
+class_tables <- c(
+  small_tables[1:5], real_tables[c("credit", "lending", "churn", "hpc")],
+  two_class = function() as_task(read_table("two_class_dat", "modeldata"), "Class")
 )
 
 survival_table <- function(table, time, event, drop = NULL) {
@@ -94,10 +99,44 @@ studies <- list(
     ))
   },
   probabilities = function() {
-    tables <- c(small_tables[1:5], real_tables[c("credit", "lending", "churn", "hpc", "dna")])
-    compare(tables, loss = probability_losses, list(
-      smelt = with_smelt("prob", nodesize = 10), ranger = with_ranger(probability = TRUE)
+    rates <- function(x, y, new) t(replicate(nrow(new), c(proportions(table(y)))))
+    compare(class_tables, loss = function(...) probability_losses(...)[["log"]], list(
+      pipeline = with_smelt("prob", grow = smelt::fit_pipeline), votes = with_smelt("prob"),
+      ranger = with_ranger(probability = TRUE), base_rate = rates
     ))
+  },
+  node_size = function() {
+    compare(class_tables, loss = function(...) probability_losses(...)[["brier"]], list(
+      parsnip = with_smelt("prob", grow = smelt::parsnip_classifier),
+      ranger = with_ranger(probability = TRUE)
+    ))
+  },
+  intervals = function() {
+    tables <- c(
+      small_tables[c("concrete", "sacramento")], real_tables[c("ames", "diamonds")],
+      deliveries = function() as_task(read_table("deliveries", "modeldata"), "time_to_delivery")
+    )
+    both <- function(x, y, new) {
+      forest <- smelt::randomForest(x, y, ntree = 200, keep_quantiles = TRUE)
+      quantiles <- stats::predict(forest, new, "quantile", quantiles = c(0.05, 0.95))
+      cbind(stats::predict(forest, new, "interval"), quantiles)
+    }
+    compare(tables, list(both), function(y, found) {
+      fifth <- ceiling(5 * rank(found$fit) / length(y))
+      covered <- function(ends) tapply(y >= ends[[1]] & y <= ends[[2]], fifth, mean)
+      c(interval = covered(found[2:3]), quantile = covered(found[4:5]))
+    })
+  },
+  copies = function() {
+    tables <- c(small_tables[c("sonar", "vehicle", "concrete", "sacramento")], real_tables["credit"])
+    bootstrapped <- function(x, y, new) {
+      rows <- sample(length(y), replace = TRUE)
+      forest <- smelt::randomForest(x[rows, ], y[rows], ntree = 200)
+      list(error(y[rows], stats::predict(forest)), stats::predict(forest, new))
+    }
+    compare(tables, list(bootstrapped), function(y, found) {
+      c(out_of_bag = found[[1]], held_out = error(y, found[[2]]))
+    })
   },
   survival = function() {
     tools <- list(smelt = with_smelt(ntree = 200), ranger = with_ranger(num.trees = 200))

@@ -91,6 +91,19 @@ If the selection keeps nothing within a fold, that fold is predicted without fea
 keeps nothing on all the rows, that is an error.
 }
 
+\section{Probabilities}{
+
+A forest's shares of the votes are often too sure or too timid. So a pipeline corrects them by a
+smooth curve, which it learns from the held-out votes. That is what \code{type = "prob"}, the figures
+and the explanations use. The predicted class and any \code{cutoff} still follow the votes, which
+\code{type = "vote"} gives. A balanced \code{sampsize} therefore finds a rare class as before, and yet its
+probability is that of the data. If such a sample hardly ever leaves out the rows of a class, the
+pipeline runs folds.
+
+With \code{calibrate = TRUE} the classes follow the corrected probabilities too. With
+\code{calibrate = FALSE}, or where \code{folds = FALSE} leaves no honest votes, nothing is corrected.
+}
+
 \section{Constraints}{
 
 \code{monotone} names raw columns or a formula's terms, and holds from the raw row to the prediction.

@@ -6,8 +6,9 @@
 \description{
 Once smelt and mlr3 are both loaded, \code{mlr3::lrn()} knows \code{"classif.smelt"} and \code{"regr.smelt"}.
 They take factors, text, missing values and weights, and have \verb{$importance()} and
-\verb{$oob_error()}. Their parameters are arguments of \code{\link[=randomForest]{randomForest()}}. They need mlr3 1.0.0 or
-later.
+\verb{$oob_error()}. Their parameters are arguments of \code{\link[=randomForest]{randomForest()}}. As with ranger, \code{nodesize}
+counts a row as often as it was drawn, and is 10 by default under \code{predict_type = "prob"}. The
+learners need mlr3 1.0.0 or later.
 }
 \examples{
 \dontshow{if (requireNamespace("mlr3", quietly = TRUE)) withAutoprint(\{ # examplesIf}

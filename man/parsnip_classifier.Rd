@@ -4,7 +4,7 @@
 \alias{parsnip_classifier}
 \title{The forest that parsnip fits in classification}
 \usage{
-parsnip_classifier(x, y, ..., nodesize = 10)
+parsnip_classifier(x, y, ..., nodesize = 10, nodesize_counts = "draws")
 }
 \arguments{
 \item{x}{A data frame or a matrix of predictors.}
@@ -13,7 +13,7 @@ parsnip_classifier(x, y, ..., nodesize = 10)
 
 \item{...}{Other arguments of \code{\link[=randomForest]{randomForest()}}.}
 
-\item{nodesize}{A whole number, as in \code{\link[=randomForest]{randomForest()}}.}
+\item{nodesize, nodesize_counts}{A whole number and a string, as in \code{\link[=randomForest]{randomForest()}}.}
 }
 \value{
 A forest.

@@ -56,6 +56,7 @@ randomForest(x, ...)
   max_depth = NULL,
   monotone = NULL,
   calibrate = FALSE,
+  nodesize_counts = NULL,
   num.threads = NULL
 )
 }
@@ -166,7 +167,12 @@ regression, and for the probability of the second of two classes. It is an error
 column also reaches the forest in another way, as in \code{x + I(x^2)}, and with \code{keep_quantiles}.}
 
 \item{calibrate}{\code{TRUE} or \code{FALSE}: correct the probabilities by a smooth curve, learned from the
-out-of-bag votes? The predicted classes then follow the corrected probabilities.}
+out-of-bag votes? The predicted classes then follow the corrected probabilities. The forest's
+own figures judge each row by a curve that was learned without it. It is an error if \code{sampsize}
+hardly ever leaves out the rows of a class.}
+
+\item{nodesize_counts}{\code{NULL} for the rule under \code{nodesize}, \code{"rows"} to count distinct rows, or
+\code{"draws"} to count a row as often as it was drawn, which is what ranger does.}
 
 \item{num.threads}{\code{NULL}, or a whole number of threads for this call: see \link{smelt-package}.}
 }
@@ -215,6 +221,15 @@ A leaf that holds several classes splits its vote by their shares. \code{classwt
 inside the trees, but fully grown trees end in pure leaves whatever the weights, so it does
 little to find more of a rare class. Use \code{cutoff}, or a balanced \code{sampsize}, for that. A balanced
 sample overstates the rare class's probability, which \code{calibrate = TRUE} undoes.
+}
+
+\section{Copied rows}{
+
+After oversampling or a bootstrap, a row's copy in the bag would give away its response. So rows
+that agree in every predictor and in the response are drawn together, and the out-of-bag figures
+hold for new rows. A tree then has \code{sampsize} rows on average. This is not done where the columns
+have so few values that rows repeat by chance, where there are few copies (under 5, or under 2\% of
+every class), or with \code{groups}.
 }
 
 \section{Survival}{

@@ -17,7 +17,8 @@ shap_values(object, newdata = NULL, interactions = FALSE)
 A list of class \code{smelt_shap}, which \link[=autoplot.smelt_shap]{autoplot()} draws:
 \itemize{
 \item \code{values}: a matrix of rows by features, or for classes an array of rows by features by classes.
-\item \code{baseline}: the mean prediction of the trees on their training rows, for each class.
+\item \code{baseline}: the mean prediction of the trees on their training rows, for each class, and
+after any calibration.
 \item \code{data}: the features' values.
 \item \code{interactions}, if asked for: rows by features by features, and by classes.
 }
@@ -32,8 +33,9 @@ Splits each row's prediction into a contribution from each feature. The contribu
 \details{
 The values are exact Shapley values of the trees (Lundberg and others, 2020). A feature that is
 left out is averaged over both sides of each split on it, by their training rows. A factor is one
-feature, and missing values need no preparation. With \code{calibrate = TRUE} the values explain the
-probabilities before calibration, and a warning says so.
+feature, and missing values need no preparation. Where probabilities are calibrated, as in a
+pipeline, each row's values are rescaled to add up to the calibrated ones. With two classes they
+keep their signs and their proportions.
 
 The features are your own columns, in their own units. Whatever a formula or a pipeline makes of
 one column, such as \code{log(x)}, indicators or date parts, is added up under its name. What is made

@@ -17,8 +17,9 @@ is given stays as it is.}
 \value{
 A forest with the further field \code{tuning}, a data frame of the trials: their \code{mtry},
 \code{nodesize} and \code{sampsize}, the \code{trees} that each got, the metric's \code{value} as estimated for a
-forest of \code{ntree} trees, and which was \code{chosen}. \code{\link[ggplot2:autoplot]{ggplot2::autoplot()}} with \code{type = "tuning"}
-draws them.
+forest of \code{ntree} trees, and which was \code{chosen}. A trial that dropped out early is placed by
+how far it then lay behind the leader, so all the values can be compared.
+\code{\link[ggplot2:autoplot]{ggplot2::autoplot()}} with \code{type = "tuning"} draws them.
 }
 \description{
 Searches \code{mtry}, \code{nodesize} and \code{sampsize} by an out-of-bag metric, and grows the best forest. It

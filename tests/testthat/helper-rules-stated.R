@@ -109,8 +109,7 @@ model_rules$explanations <- list(
     is_joint <- grepl("^(PC|ICA|LD)[0-9]+$|^1$| ", setdiff(names(shap$data), raw))
     faults(
       `dependence differs` = all(dependence_holds),
-      `SHAP values do not add up` = isTRUE(case$options[["calibrate"]]) ||
-        is_close(sums, case_scores(model, x), 1e-5),
+      `SHAP values do not add up` = is_close(sums, case_scores(model, x), 1e-5),
       `values are not raw` = identical(as.list(shap$data[raw]), as.list(x[raw])),
       `a column is in parts` = all(is_joint)
     )

@@ -29,7 +29,10 @@ test_that("a step may be untrained, or choose no column", {
 test_that("the engine gives the forest's own predictions", {
   needs("parsnip")
   model <- function(mode) parsnip::rand_forest(mode, "smelt", 2, 30, 4)
-  forest <- seeded_forest(Species ~ ., iris, mtry = 2, ntree = 30, nodesize = 4)
+  forest <- seeded_forest(
+    Species ~ ., iris,
+    mtry = 2, ntree = 30, nodesize = 4, nodesize_counts = "draws"
+  )
   fit <- withr::with_seed(1, parsnip::fit(model("classification"), Species ~ ., iris))
   expect_identical(predict(fit, iris)$.pred_class, unname(predict(forest, iris)))
   expect_close(predict(fit, iris[1, ], type = "prob"), predict(forest, iris[1, ], "prob"))

@@ -39,12 +39,12 @@ for (nodesize in c(10, 250)) {
       }, levels))
     }
     pass <- new_rows(case$forest, case$x[rows, ])$pass
-    expect_equal(call_core(rust_quantiles, pass, training, levels, NULL), expected(FALSE))
+    expect_equal(call_core(rust_quantiles, pass, training, t(levels), NULL), expected(FALSE))
     own <- list(
       trees = list(), frame = NULL, leaves = training$leaves, rows = rows,
       out_of_bag = rep(as.raw(255), 50 * 8)
     )
-    expect_equal(call_core(rust_quantiles, own, training, levels, NULL), expected(TRUE))
+    expect_equal(call_core(rust_quantiles, own, training, t(levels), NULL), expected(TRUE))
 
     # The same row twice has two truths.
     truth <- y[c(41, 41, 42)] + c(0, 1e-9, NA)
@@ -64,7 +64,7 @@ test_that("rows of a tiny weight set neither quantiles nor their ends", {
     training <- case$training
     training$responses[1:40] <- 10
     training$weights[1:40] <- weight
-    call_core(rust_quantiles, pass, training, c(0.5, 0.99, 1), NULL)
+    call_core(rust_quantiles, pass, training, t(c(0.5, 0.99, 1)), NULL)
   }
   expect_equal(with_weight(1e-6), with_weight(0))
   expect_identical(max(with_weight(1)), 10)
@@ -73,7 +73,7 @@ test_that("rows of a tiny weight set neither quantiles nor their ends", {
 test_that("a row with an unseen value has a level, which is the inverse of its quantile", {
   case <- quantile_case(30)
   expect_warning(pass <- new_rows(case$forest, data.frame(a = NA_real_, b = 1:3))$pass)
-  truth <- call_core(rust_quantiles, pass, case$training, 0.7, NULL)
+  truth <- call_core(rust_quantiles, pass, case$training, t(0.7), NULL)
   levels <- call_core(rust_quantiles, pass, c(case$training, list(truth = truth)), NULL, NULL)
   expect_equal(levels, rep(0.7, 3), tolerance = 0.02)
 })

@@ -34,6 +34,7 @@ test_that("groups are drawn whole, so repeated subjects do not flatter the error
   withr::local_seed(1)
   subject <- rep(1:40, 5)
   repeated <- cbind(noise(40), y = rnorm(40))[subject, ]
+  repeated$y <- repeated$y + rnorm(200, sd = 0.01)
   expect_gt(smelt::randomForest(y ~ ., repeated)$rsq[500], 0.9)
   forest <- smelt::randomForest(y ~ ., repeated, groups = subject, keep.inbag = TRUE)
   expect_lt(forest$rsq[500], 0.1)

@@ -16,7 +16,7 @@ test_that("every method of a forest is one of a pipeline, and the same function"
   }
 })
 
-test_that("a pipeline without stages equals its forest", {
+test_that("a pipeline without stages or calibration equals its forest", {
   needs("generics", "survival", "caret", "butcher")
   withr::local_pdf(NULL)
   calls <- alist(
@@ -35,7 +35,7 @@ test_that("a pipeline without stages equals its forest", {
     x <- table$x
     y <- table$y
     models <- withr::with_seed(1, list(smelt::randomForest(x, y, ntree = 30)))
-    models[[2]] <- withr::with_seed(1, smelt::fit_pipeline(x, y, ntree = 30))
+    models[[2]] <- withr::with_seed(1, smelt::fit_pipeline(x, y, ntree = 30, calibrate = FALSE))
     for (call in calls) {
       results <- lapply(models, function(model) withr::with_seed(2, eval(call)))
       expect_identical(results[[2]], results[[1]], label = paste(kind, deparse1(call)))

@@ -4,6 +4,7 @@
 #![allow(missing_docs, reason = "extendr generates the only public items")]
 #![allow(improper_ctypes, reason = "R's values are opaque, and cross only as pointers")]
 
+mod calibration;
 mod explain;
 mod failure;
 mod filter;
@@ -33,6 +34,7 @@ static ALLOCATOR: Allocator = Allocator;
 
 extendr_module! {
     mod smelt;
+    use calibration;
     use explain;
     use filter;
     use forest;

@@ -72,7 +72,8 @@ fn rust_pool_proximity(parts: Robj, rows: i32, dimnames: Robj, job: Robj) -> Rob
 #[extendr]
 fn rust_quantiles(rows: Robj, training: Robj, levels: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (training, levels) = (Input::of(&training), Input::of(&levels).optional(Input::slice)?);
+        let (training, levels) =
+            (Input::of(&training), Input::of(&levels).optional(Input::matrix)?);
         let numbers = |name| optional_field(training, name)?.map(Input::numbers).transpose();
         let (weights, truth) = (numbers("weights")?, numbers("truth")?);
         let (leaves, values) =

@@ -2,7 +2,7 @@
 
 use extendr_api::prelude::*;
 use smelt_core::forest::OutOfBag;
-use smelt_core::summary::{checksum, row_keys};
+use smelt_core::summary::{checksum, expected_twins, row_keys};
 
 use crate::failure::reply;
 use crate::input::Input;
@@ -15,6 +15,16 @@ fn rust_row_keys(frame: Robj, job: Robj) -> Robj {
         let frame = Input::of(&frame).frame()?;
         let keys = run(&job, &[frame.rows(), frame.width()], |control| row_keys(&frame, control))?;
         vector_of(&keys)
+    })
+}
+
+#[extendr]
+fn rust_expected_twins(frame: Robj, distinct: Robj, count: i32, job: Robj) -> Robj {
+    reply(|| {
+        let (frame, distinct) = (Input::of(&frame).frame()?, Input::of(&distinct).indices()?);
+        vector_of(&run(&job, &[frame.rows(), frame.width()], |control| {
+            expected_twins(&frame, &distinct, count as usize, control)
+        })?)
     })
 }
 
@@ -42,6 +52,7 @@ fn rust_select_bags(bits: Robj, training: i32, trees: i32, rows: Robj) -> Robj {
 extendr_module! {
     mod rows;
     fn rust_row_keys;
+    fn rust_expected_twins;
     fn rust_checksum;
     fn rust_select_bags;
 }

@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod assignments;
+mod calibration;
 mod concordance;
 mod fit;
 mod hazards;
@@ -23,6 +24,7 @@ mod settings;
 
 pub use aggregate::{aggregate_means, aggregate_votes, majority_vote, Count, Totals, Truth};
 pub use assignments::Rows;
+pub use calibration::HeldOutVotes;
 pub use concordance::concordance;
 pub use fit::{fit, pool_importance, Forest};
 pub use hazards::{cumulative_hazards, median_times};

@@ -20,6 +20,9 @@ const MERGED_LEAF: usize = 48;
 /// add next to nothing to a distribution, and yet could set its ends.
 const NEGLIGIBLE: f64 = 1e-4;
 
+/// Its multiples spread evenly over 0 to 1, in any run of rows.
+const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
+
 /// The training responses, in order, by the leaves that hold them.
 #[derive(Debug)]
 pub struct Responses {
@@ -136,21 +139,33 @@ impl Responses {
         Ok(Self { sorted, weights, places, trees, slope })
     }
 
-    /// Each row's quantiles at `levels`, which may lie outside 0 to 1, row by row.
-    pub fn quantiles(&self, rows: Rows, levels: &[f64], control: &Control) -> Result<Vec<f64>> {
+    /// Each row's quantiles, row by row. `levels` may lie outside 0 to 1, and have a row for all, or
+    /// one for each that depends on its leaves alone.
+    pub fn quantiles(
+        &self,
+        rows: Rows,
+        levels: ArrayView2<f64>,
+        control: &Control,
+    ) -> Result<Vec<f64>> {
         let quantiles =
             |weights: &mut Weights, index, assignments: Assignments, out: &mut [f64]| {
                 let own = self.place(rows, index);
                 if let Some(mut distribution) = self.distribution(own, assignments, weights)? {
                     distribution.merge(weights);
                     out.iter_mut()
-                        .zip(levels)
+                        .zip(levels.row(index % levels.nrows()))
                         .for_each(|(out, &level)| *out = distribution.quantile(level));
                 }
                 Ok(())
             };
         let reads = if let Rows::New(_) = rows { Reads::Leaves } else { Reads::Row };
-        rows.summarise(levels.len(), reads, || Weights::new(self.sorted.len()), quantiles, control)
+        rows.summarise(
+            levels.ncols(),
+            reads,
+            || Weights::new(self.sorted.len()),
+            quantiles,
+            control,
+        )
     }
 
     /// The level at which each row's `truth` falls, or without any a training row's own response.
@@ -163,7 +178,8 @@ impl Responses {
             };
             if !value.is_nan() {
                 let distribution = self.distribution(own, assignments, weights)?;
-                out[0] = distribution.map_or(MISSING, |distribution| distribution.level(value));
+                let place = ((index + 1) as f64 * GOLDEN_RATIO).fract();
+                out[0] = distribution.map_or(MISSING, |found| found.level(value, place));
             }
             Ok(())
         };
@@ -285,8 +301,9 @@ impl Distribution<'_> {
         sorted[low as usize]
     }
 
-    /// The inverse of [`Self::quantile`]. Equal values count half.
-    fn level(&self, value: f64) -> f64 {
+    /// The inverse of [`Self::quantile`]. A tied value has a whole range of levels, and gets the one
+    /// at this `place` from 0 to 1 in it.
+    fn level(&self, value: f64, place: f64) -> f64 {
         let ([low, high, slope], sorted) = (self.extension(), &self.responses.sorted);
         if value < low || value > high {
             return if value < low { (value - low) / slope } else { 1.0 + (value - high) / slope };
@@ -295,6 +312,7 @@ impl Distribution<'_> {
             sorted.partition_point(|&other| other < value),
             sorted.partition_point(|&other| other <= value),
         ];
-        ends.map(|end| self.weight_before(end as u32)).iter().sum::<f64>() / 2.0 / self.total
+        let [below, up_to] = ends.map(|end| self.weight_before(end as u32));
+        (below + place * (up_to - below)) / self.total
     }
 }

@@ -8,6 +8,7 @@ mod moments;
 mod quantiles;
 mod row_keys;
 mod triangle;
+mod twins;
 mod value_counts;
 
 pub use checksum::{checksum, fingerprint};
@@ -17,4 +18,5 @@ pub use moments::Moments;
 pub(crate) use quantiles::quantiles;
 pub use row_keys::row_keys;
 pub(crate) use triangle::Triangle;
+pub use twins::expected_twins;
 pub use value_counts::{set_hash_bits, Bucket, Overflow, ValueCounts, Window};

@@ -25,8 +25,7 @@ pub fn row_keys(frame: &Frame, control: &Control) -> Result<Vec<f64>> {
             for (index, column) in (part * size..).zip(columns) {
                 let salt = hash(0, index as u64);
                 for (sum, &value) in sums.iter_mut().zip(&*column.to_real()) {
-                    let product = u128::from(rounded(value) ^ salt) * 0x9E37_79B9_7F4A_7C15;
-                    *sum = sum.wrapping_add(product as u64 ^ (product >> 64) as u64);
+                    *sum = sum.wrapping_add(cell_key(value, salt));
                 }
             }
             Ok(sums)
@@ -34,6 +33,13 @@ pub fn row_keys(frame: &Frame, control: &Control) -> Result<Vec<f64>> {
         |sums| keys.iter_mut().zip(sums).for_each(|(key, sum)| *key = key.wrapping_add(sum)),
     )?;
     Ok(keys.into_iter().map(|key| (hash(0, key) >> 11) as f64).collect())
+}
+
+/// What a value adds to its row's key. Each column has its own `salt`.
+#[inline]
+pub(super) fn cell_key(value: f64, salt: u64) -> u64 {
+    let product = u128::from(rounded(value) ^ salt) * 0x9E37_79B9_7F4A_7C15;
+    product as u64 ^ (product >> 64) as u64
 }
 
 fn rounded(value: f64) -> u64 {

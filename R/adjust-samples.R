@@ -1,0 +1,99 @@
+# Samples of held-out scores, whose quantiles hold for new rows.
+
+# The known `values` in order and, if they have weights, the `chances` that a new one lies below.
+new_sample <- function(values, weights = NULL) {
+  order <- order(values, na.last = NA)
+  weights <- weights[order]
+  if (is.null(weights)) {
+    return(list(values = values[order], size = length(order)))
+  }
+  typical <- sum(weights^2) / sum(weights)
+  chances <- (cumsum(weights) + (typical - weights) / 2) / (sum(weights) + typical)
+  list(values = values[order], size = effective_rows(weights), chances = cummax(chances))
+}
+
+# The value below which a new one falls with probability `p`, given a `sample` of some like it.
+exchangeable_quantile <- function(sample, p) {
+  sorted <- sample$values
+  position <- if (is.null(sample[["chances"]]) || length(sorted) < 2) {
+    pmin(pmax(p * (length(sorted) + 1), 1), length(sorted))
+  } else {
+    # Beyond these lie only rows that hardly count.
+    p <- pmin(pmax(p, 1 / (sample$size + 1)), sample$size / (sample$size + 1))
+    stats::approx(sample$chances, seq_along(sorted), p, rule = 2, ties = "ordered")$y
+  }
+  below <- sorted[floor(position)]
+  below + (position %% 1) * (sorted[ceiling(position)] - below)
+}
+
+# A stratum has so many rows, if that leaves no more than so many strata.
+stratum_rows <- 100
+max_strata <- 10
+
+# A sample of the `scores` of rows with these `totals`. Errors differ between low and high
+# predictions, so it also has `strata` of those, each with its middle prediction among the `knots`.
+stratified_sample <- function(scores, totals, weights = NULL) {
+  known <- which(!is.na(scores))
+  scores <- scores[known]
+  fits <- totals$means[known]
+  spreads <- tree_spread(totals)[known]
+  weights <- weights[known] %||% rep(1, length(known))
+  if (length(known) == 0) {
+    return(new_sample(scores))
+  }
+  counted <- function(rows) weights[rows] * informative_share(spreads[rows], weights[rows])
+  whole <- c(new_sample(scores, counted(TRUE)), list(rows = effective_rows(weights)))
+  count <- min(whole$rows %/% stratum_rows, max_strata)
+  if (count < 2) {
+    return(whole)
+  }
+  breaks <- exchangeable_quantile(new_sample(fits, weights), seq_len(count - 1) / count)
+  members <- unname(split(seq_along(fits), findInterval(fits, cummax(breaks), left.open = TRUE)))
+  members <- Filter(function(rows) effective_rows(counted(rows)) >= 10, members)
+  middle <- function(rows) exchangeable_quantile(new_sample(fits[rows], counted(rows)), 0.5)
+  c(whole, if (length(members) > 1) list(
+    knots = vapply(members, middle, 1),
+    strata = lapply(members, function(rows) new_sample(scores[rows], counted(rows)))
+  ))
+}
+
+# The standard deviation of the trees' predictions.
+tree_spread <- function(totals) {
+  sqrt(totals$squares / pmax(totals$times, 1))
+}
+
+# Where the trees all agree on a point mass, any level covers the row. It must not pass for evidence
+# about the rows that are in doubt.
+informative_share <- function(spreads, weights) {
+  usual <- weighted_mean(spreads, weights) / 5
+  if (is.finite(usual) && usual > 0) pmax(pmin(spreads / usual, 1), 1e-9) else 1
+}
+
+# Refuses the probabilities `p` that leave less than one held-out row beyond them.
+check_supported <- function(p, rows, what) {
+  needed <- ceiling(1 / min(p, 1 - p, 1) - 1 - 1e-6)
+  count <- floor(rows + 1e-6)
+  if (count < needed) {
+    stop_object("{what} needs {needed} held-out rows, and there are {count}.")
+  }
+}
+
+# A sample's quantiles, as a matrix of its knots by `p`, or of one row if it has none. Beyond a
+# stratum's own rows, they rise as those of the whole sample do.
+quantiles_at_knots <- function(sample, p) {
+  whole <- exchangeable_quantile(sample, p)
+  do.call(rbind, lapply(sample[["strata"]], function(stratum) {
+    within <- pmin(pmax(p, 1 / (stratum$size + 1)), stratum$size / (stratum$size + 1))
+    exchangeable_quantile(stratum, within) + whole - exchangeable_quantile(sample, within)
+  })) %||% matrix(whole, 1)
+}
+
+# The rows of `values`, which belong to some `knots`, interpolated to each of the `fits`.
+between_knots <- function(values, knots, fits) {
+  if (is.null(knots)) {
+    return(values[rep(1, length(fits)), , drop = FALSE])
+  }
+  places <- stats::approx(knots, seq_along(knots), fits, rule = 2, ties = "ordered")$y
+  low <- values[floor(places), , drop = FALSE]
+  low + places %% 1 * (values[ceiling(places), , drop = FALSE] - low)
+}

@@ -1,0 +1,104 @@
+# Rows that are copies of one another, as after oversampling or a bootstrap. A copy says nothing new,
+# so copies stay together wherever rows are divided. They have the role `copies`, which no user gives.
+
+# Fewer copies than so many, and than this share of every class, would hardly flatter a figure.
+least_copies <- 5
+least_copy_share <- 0.02
+
+# Fewer different rows may be all that there can be.
+least_distinct_rows <- 20
+
+# A repeat is taken for a copy if fewer twins than this are expected by chance.
+most_chance_twins <- 0.05
+
+# Rows with equal predictors are copies only if this share of such sets agree in their response too.
+least_agreement <- 0.9
+
+# A continuous response is evidence of its own, where its value is this rare and repeats so seldom.
+most_response_share <- 0.01
+most_response_repeats <- 10
+
+# NULL, or a number for each row of a `frame` that it shares only with its copies. Groups already say
+# which rows belong together.
+find_copies <- function(frame, keys, y, roles) {
+  if (is.null(y) || !is.null(roles[["groups"]]) || anyDuplicated(keys) == 0) {
+    return(NULL)
+  }
+  twin <- match(keys, keys)
+  is_repeat <- twin != seq_along(twin)
+  if (sum(!is_repeat) < least_distinct_rows || !are_many(which(is_repeat), y)) {
+    return(NULL)
+  }
+  beside <- cbind(twin, matrix(unclass(y), NROW(y)), roles[["weights"]], roles[["strata"]])
+  whole_keys <- row_keys(as_frame(as_table(unname(beside))), letters[seq_len(ncol(beside))])
+  first <- match(whole_keys, whole_keys)
+  repeats <- which(first != seq_along(first))
+  originals <- unique(first[repeats])
+  is_mixed <- twin %in% twin[first != twin]
+  is_copied <- !is_mixed[originals]
+  is_copied <- if (isTRUE(mean(is_copied) >= least_agreement)) {
+    own <- twin[originals[is_copied]]
+    distinct <- c(own, setdiff(twin, own))
+    twins <- run_core(rust_expected_twins, frame, distinct, length(own), task = "Reading rows")
+    replace(is_copied, is_copied, twins < most_chance_twins)
+  }
+  if (!is.factor(y) && length(unique(twin[is_mixed])) >= least_copies) {
+    is_copied <- (is_copied %||% FALSE) | has_rare_response(beside[, 2], first, originals)
+  }
+  repeats <- repeats[first[repeats] %in% originals[is_copied]]
+  # Where most repeats come by chance, so do the rest.
+  if (length(repeats) > 0 && mean(is_copied) > 0.5 && are_many(repeats, y)) {
+    number_as_met(replace(seq_along(first), repeats, first[repeats]))
+  }
+}
+
+# Where equal predictors come with different responses, a rare one does not repeat by chance. A
+# constant one may, though, for all the rows of one kind.
+has_rare_response <- function(y, first, originals) {
+  values <- number_as_met(y)
+  distinct <- unique(first)
+  is_rare <- tabulate(values[distinct])[values[originals]] < most_response_share * length(distinct)
+  is_rare & tabulate(first)[originals] <= most_response_repeats
+}
+
+are_many <- function(rows, y) {
+  classes <- if (is.factor(y)) y else gl(1, NROW(y))
+  shares <- tabulate(classes[rows], nlevels(classes)) / tabulate(classes, nlevels(classes))
+  length(rows) >= least_copies && max(shares, na.rm = TRUE) >= least_copy_share
+}
+
+# As find_copies(), for a table that is yet to pass through some stages.
+copies_in_table <- function(x, y, roles) {
+  table <- as_table(x)
+  columns <- which(table$kinds != "other")
+  if (length(columns) > 0) {
+    schema <- new_schema(table, columns, levels_of = levels_as_met)
+    frame <- conform(table, schema, ignore_unseen, columns)
+    find_copies(frame, row_keys(frame, schema$names), y, roles)
+  }
+}
+
+# The `roles` for what divides rows, or tests them.
+copies_as_groups <- function(roles) {
+  roles$groups <- roles[["groups"]] %||% roles[["copies"]]
+  given_roles(roles)
+}
+
+given_roles <- function(roles) {
+  roles[names(roles) %in% names(role_readers)]
+}
+
+# A `sampling` of rows as one that draws each row along with its `copies`, and as many in all.
+drawing_copies_together <- function(sampling, copies) {
+  if (is.null(copies)) {
+    return(sampling)
+  }
+  is_first <- !duplicated(copies)
+  is_drawable <- (sampling$weights %||% 1) > 0
+  count <- function(rows) tabulate(sampling$stratum[rows & is_drawable], length(sampling$sizes))
+  list(
+    stratum = sampling$stratum[is_first], weights = sampling$weights[is_first], unit = copies,
+    sizes = ceiling(sampling$sizes * count(is_first) / pmax(count(TRUE), 1) - 1e-9),
+    replace = sampling$replace
+  )
+}

@@ -1,0 +1,69 @@
+# Copied rows flatter no figure, and rows that repeat by chance are left alone.
+
+one_signal <- function(rows) {
+  x <- as.data.frame(matrix(rnorm(8 * rows), rows))
+  x$y <- x$V1 + rnorm(rows)
+  x
+}
+
+copies_of <- function(x, y) {
+  quietly(smelt::randomForest(x, y, ntree = 1))$smelt$training$roles[["copies"]]
+}
+
+test_that("copies flatter neither the error, nor importance, nor intervals", {
+  withr::local_seed(1)
+  data <- one_signal(400)
+  new <- one_signal(3000)
+  for (rows in list(c(1:400, 1:200), sample(400, replace = TRUE), rep(1:400, 4))) {
+    for (select in list(NULL, list(k = 6))) {
+      model <- smelt::fit_pipeline(y ~ ., data[rows, ], select = select, ntree = 60)
+      ends <- predict(model, new, "interval")
+      expect_close(reported(model)$metrics[["rmse"]], sqrt(mean((ends$fit - new$y)^2)), 0.1)
+      expect_close(mean(new$y > ends$lower & new$y < ends$upper), 0.9, 0.05)
+      found <- smelt::feature_importance(model, data[rows, ])
+      expect_identical(found$feature[found$p_adjusted < 0.01], "V1")
+    }
+  }
+})
+
+test_that("the out-of-bag error of an oversampled class is that on new rows", {
+  needs("caret")
+  withr::local_seed(1)
+  draw <- function(rows) transform(one_signal(rows), y = factor(y > 1.5))
+  data <- draw(600)
+  new <- draw(4000)
+  sampled <- caret::upSample(data[1:8], data$y, yname = "y")
+  for (sampsize in list(NULL, c(100, 100))) {
+    forest <- smelt::randomForest(y ~ ., sampled, ntree = 100, sampsize = sampsize, keep.inbag = TRUE)
+    missed <- mean(predict(forest, new)[new$y == "TRUE"] == "FALSE")
+    expect_close(forest$confusion["TRUE", "class.error"], missed, 0.12)
+    expect_close(mean(colSums(forest$inbag)), sum(sampsize %||% nrow(sampled)), 0.05)
+  }
+})
+
+test_that("copies are found in real tables of rounded numbers", {
+  needs("modeldata")
+  withr::local_seed(1)
+  for (data in list(iris, as.data.frame(modeldata::concrete))) {
+    rows <- sample(nrow(data), replace = TRUE)
+    copies <- copies_of(data[rows, -ncol(data)], data[rows, ncol(data)])
+    expect_gt(sum(duplicated(copies)), 0.9 * sum(duplicated(rows)))
+  }
+})
+
+test_that("rows that repeat by chance are no copies", {
+  withr::local_seed(1)
+  titanic <- as.data.frame(Titanic)
+  titanic <- titanic[rep(seq_len(32), titanic$Freq), ]
+  expect_null(copies_of(titanic[1:3], titanic$Survived))
+  flags <- matrix(rbinom(12000, 1, 0.5), 1000)
+  expect_null(copies_of(flags, factor(rowSums(flags) > 6)))
+  labels <- as.data.frame(replicate(4, sample(letters[1:4], 600, TRUE)))
+  expect_null(copies_of(predict(smelt::dummyVars(~., labels), labels), labels$V1 == labels$V2))
+  doses <- data.frame(dose = sample(100, 300, TRUE) / 10)
+  expect_null(copies_of(doses, log(doses$dose)))
+  # Stores have continuous features, and their customers differ.
+  stores <- one_signal(200)[sample(200, 600, TRUE), ]
+  expect_null(copies_of(stores[1:8], factor(stores$y + rnorm(600) > 0)))
+  expect_null(copies_of(stores[1:8], pmax(stores$y + rnorm(600), 0)))
+})
