@@ -35,15 +35,14 @@ find_copies <- function(frame, keys, y, roles) {
   repeats <- which(first != seq_along(first))
   originals <- unique(first[repeats])
   is_mixed <- twin %in% twin[first != twin]
-  is_copied <- !is_mixed[originals]
-  is_copied <- if (isTRUE(mean(is_copied) >= least_agreement)) {
-    own <- twin[originals[is_copied]]
-    distinct <- c(own, setdiff(twin, own))
-    twins <- run_core(rust_expected_twins, frame, distinct, length(own), task = "Reading rows")
-    replace(is_copied, is_copied, twins < most_chance_twins)
-  }
-  if (!is.factor(y) && length(unique(twin[is_mixed])) >= least_copies) {
-    is_copied <- (is_copied %||% FALSE) | has_rare_response(beside[, 2], first, originals)
+  is_rare <- if (!is.factor(y)) has_rare_response(beside[, 2], first, originals) else FALSE
+  # Equal predictors with different responses show that a response does not repeat by itself.
+  is_copied <- rep_len(is_rare & length(unique(twin[is_mixed])) >= least_copies, length(originals))
+  is_plain <- !is_mixed[originals]
+  if (isTRUE(mean(is_plain) >= least_agreement)) {
+    is_unlikely <- chance_twins(frame, twin, originals[is_plain]) < most_chance_twins
+    is_copied[is_plain] <- is_copied[is_plain] |
+      (is_unlikely["independent", ] & (is_unlikely["near", ] | (is_rare & is_plain)[is_plain]))
   }
   repeats <- repeats[first[repeats] %in% originals[is_copied]]
   # Where most repeats come by chance, so do the rest.
@@ -52,8 +51,15 @@ find_copies <- function(frame, keys, y, roles) {
   }
 }
 
-# Where equal predictors come with different responses, a rare one does not repeat by chance. A
-# constant one may, though, for all the rows of one kind.
+# How many twins some `rows` should have by chance, by two estimates: from the columns as if they were
+# "independent", and from the rows that are "near", in all columns but one.
+chance_twins <- function(frame, twin, rows) {
+  distinct <- c(rows, setdiff(twin, rows))
+  twins <- run_core(rust_expected_twins, frame, distinct, length(rows), task = "Reading rows")
+  matrix(twins, 2, dimnames = list(c("independent", "near"), NULL))
+}
+
+# A value that repeats very often may be that of all the rows of one kind.
 has_rare_response <- function(y, first, originals) {
   values <- number_as_met(y)
   distinct <- unique(first)

@@ -46,13 +46,13 @@ for (nodesize in c(10, 250)) {
     )
     expect_equal(call_core(rust_quantiles, own, training, t(levels), NULL), expected(TRUE))
 
-    # The same row twice has two truths.
+    # The same row twice has two truths. The first tied row takes the golden section of its levels.
     truth <- y[c(41, 41, 42)] + c(0, 1e-9, NA)
     pass <- new_rows(case$forest, case$x[c(41, 41, 42), ])$pass
     weights <- neighbour_weights(training, 41)
     expect_equal(
       call_core(rust_quantiles, pass, c(training, list(truth = truth)), NULL, NULL),
-      c(sum(weights[y < y[41]]) + weights[41] * c(0.5, 1), NA)
+      c(sum(weights[y < y[41]]) + weights[41] * c((sqrt(5) - 1) / 2, 1), NA)
     )
   })
 }

@@ -22,9 +22,10 @@ fn rust_row_keys(frame: Robj, job: Robj) -> Robj {
 fn rust_expected_twins(frame: Robj, distinct: Robj, count: i32, job: Robj) -> Robj {
     reply(|| {
         let (frame, distinct) = (Input::of(&frame).frame()?, Input::of(&distinct).indices()?);
-        vector_of(&run(&job, &[frame.rows(), frame.width()], |control| {
+        let estimates = run(&job, &[frame.rows(), frame.width()], |control| {
             expected_twins(&frame, &distinct, count as usize, control)
-        })?)
+        })?;
+        vector_of(estimates.as_flattened())
     })
 }
 

@@ -47,14 +47,14 @@ fn possible_values(column: &Column, values: &[f64]) -> f64 {
 /// For each of the first `count` of some `distinct` rows, about how many of as many fresh rows would
 /// equal it.
 ///
-/// That is the greater of two estimates. One takes the columns as independent. The other counts the
+/// There are two estimates. One takes the columns as independent. The other counts the
 /// rows that differ in just one column, each by the odds that it would have agreed there too.
 pub fn expected_twins(
     frame: &Frame,
     distinct: &[usize],
     count: usize,
     control: &Control,
-) -> Result<Vec<f64>> {
+) -> Result<Vec<[f64; 2]>> {
     let read = |index: usize| -> Result<(Vec<f64>, Vec<u64>)> {
         let (all, salt) = (frame.columns()[index].to_real(), hash(0, index as u64));
         let (mut values, mut keys) =
@@ -98,7 +98,7 @@ pub fn expected_twins(
             }
         },
     )?;
-    Ok(estimates.into_iter().map(|[independent, near]| independent.max(near)).collect())
+    Ok(estimates)
 }
 
 #[cfg(test)]
@@ -108,7 +108,7 @@ mod tests {
 
     fn expected(columns: &[Vec<f64>]) -> Vec<f64> {
         let rows = Vec::from_iter(0..columns[0].len());
-        expected_twins(&Frame::of(columns), &rows, 10, &Control::new(1)).unwrap()
+        expected_twins(&Frame::of(columns), &rows, 10, &Control::new(1)).unwrap().into_flattened()
     }
 
     #[test]
@@ -118,6 +118,6 @@ mod tests {
         assert!(expected(&[grid(1), grid(10)]).iter().all(|&twins| twins > 0.5));
         let mut rng = stream(1, Purpose::Start, 0);
         let continuous = Vec::from_iter((0..100).map(|_| uniform(&mut rng)));
-        assert_eq!(expected(&[grid(1), continuous]), [0.0; 10]);
+        assert_eq!(expected(&[grid(1), continuous]), [0.0; 20]);
     }
 }
