@@ -127,8 +127,8 @@ check_calibration_rows <- function(forest) {
 }
 
 # Carries SHAP values of the shares, which add up to the way from the `baseline` to the rows' own
-# `shares`, through the calibration. The result is a function of a list of arrays, one a class, whose
-# first side is the rows. Each step is replaced by its secant, so the sums stay exact.
+# `shares`, through the calibration. The result is a function of a list of arrays, one a class,
+# whose first side is the rows. Each step is replaced by its secant, so the sums stay exact.
 calibration_secant <- function(shares, baseline, model) {
   start <- matrix(baseline, nrow(shares), ncol(shares), byrow = TRUE)
   shares <- pmax(shares, 0)

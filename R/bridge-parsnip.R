@@ -2,9 +2,10 @@
 #'
 #' Once smelt is loaded, `parsnip::rand_forest()` has the engine `"smelt"`, for classification,
 #' regression and quantile regression. `mtry`, `trees` and `min_n` are the `mtry`, `ntree` and
-#' `nodesize` of [randomForest()]. As with ranger, `min_n` counts a row as often as it was drawn, and
-#' is 10 by default in classification, which gives better probabilities. Other arguments go in `set_engine()`, and `minbucket`, `maxnodes` and
-#' `max_depth` can be tuned there. In regression, `type = "pred_int"` gives prediction intervals.
+#' `nodesize` of [randomForest()]. As with ranger, `min_n` counts a row as often as it was drawn,
+#' and is 10 by default in classification, which gives better probabilities. Other arguments go in
+#' `set_engine()`, and `minbucket`, `maxnodes` and `max_depth` can be tuned there. In regression,
+#' `type = "pred_int"` gives prediction intervals.
 #'
 #' The engine needs parsnip 1.1.0 or later, and quantile regression needs 1.4.0.
 #'

@@ -1,5 +1,6 @@
-# Rows that are copies of one another, as after oversampling or a bootstrap. A copy says nothing new,
-# so copies stay together wherever rows are divided. They have the role `copies`, which no user gives.
+# Rows that are copies of one another, as after oversampling or a bootstrap. A copy says nothing
+# new, so copies stay together wherever rows are divided. They have the role `copies`, which no user
+# gives.
 
 # Fewer copies than so many, and than this share of every class, would hardly flatter a figure.
 least_copies <- 5
@@ -18,8 +19,8 @@ least_agreement <- 0.9
 most_response_share <- 0.01
 most_response_repeats <- 10
 
-# NULL, or a number for each row of a `frame` that it shares only with its copies. Groups already say
-# which rows belong together.
+# NULL, or a number for each row of a `frame` that it shares only with its copies. Groups already
+# say which rows belong together.
 find_copies <- function(frame, keys, y, roles) {
   if (is.null(y) || !is.null(roles[["groups"]]) || anyDuplicated(keys) == 0) {
     return(NULL)
@@ -51,8 +52,8 @@ find_copies <- function(frame, keys, y, roles) {
   }
 }
 
-# How many twins some `rows` should have by chance, by two estimates: from the columns as if they were
-# "independent", and from the rows that are "near", in all columns but one.
+# How many twins some `rows` should have by chance, by two estimates: from the columns as if they
+# were "independent", and from the rows that are "near", in all columns but one.
 chance_twins <- function(frame, twin, rows) {
   distinct <- c(rows, setdiff(twin, rows))
   twins <- run_core(rust_expected_twins, frame, distinct, length(rows), task = "Reading rows")

@@ -10,7 +10,8 @@
 #' @param features A character vector: the names of one or two columns. Whatever a formula or a
 #'   pipeline computes from them follows. A term or a component can also be set, by its own name.
 #' @param grid A whole number: the most points for a numeric feature, which are taken at its
-#'   quantiles, and where those tie among its other values. Or a named list with the points of some of the features.
+#'   quantiles, and where those tie among its other values. Or a named list with the points of some
+#'   of the features.
 #' @param individual `TRUE` or `FALSE`: return each row's own curve, in place of their mean?
 #' @returns A data frame of class `smelt_dependence`, which [autoplot()][autoplot.smelt_shap]
 #'   draws. It has a column for each feature, then `.row` for individual curves, `.class` if there
@@ -151,8 +152,12 @@ core_dependence <- function(forest, pass, axes, by_row) {
     array(means, c(points, outputs, if (by_row) frame$rows else 1))
   }
   calibrated_curves <- function(rows) {
-    shares <- matrix(aperm(of_rows(table_on_rows(pass$frame, rows), TRUE), c(1, 3, 2)), ncol = outputs)
-    curves <- array(calibrate_shares(pmax(shares, 0), calibration), c(points, length(rows), outputs))
+    shares <- matrix(
+      aperm(of_rows(table_on_rows(pass$frame, rows), TRUE), c(1, 3, 2)), ncol = outputs
+    )
+    curves <- array(
+      calibrate_shares(pmax(shares, 0), calibration), c(points, length(rows), outputs)
+    )
     curves <- aperm(curves, c(1, 3, 2))
     if (by_row) curves else rowSums(curves, dims = 2) / pass$frame$rows
   }

@@ -97,7 +97,9 @@ race_settings <- function(job, trials, metric) {
     })
     losses <- vapply(states, `[[`, 1, "loss")
     leaders <- utils::head(racing[order(losses[racing])], trial_survivors[round])
-    rounds[[round]] <- list(losses = losses, leaders = leaders, left = setdiff(racing, c(1, leaders)))
+    rounds[[round]] <- list(
+      losses = losses, leaders = leaders, left = setdiff(racing, c(1, leaders))
+    )
     racing <- union(1, leaders)
   }
   roles <- copies_as_groups(job$training$roles)

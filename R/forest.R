@@ -30,8 +30,8 @@
 #' After oversampling or a bootstrap, a row's copy in the bag would give away its response. So rows
 #' that agree in every predictor and in the response are drawn together, and the out-of-bag figures
 #' hold for new rows. A tree then has `sampsize` rows on average. This is not done where the columns
-#' have so few values that rows repeat by chance, where there are few copies (under 5, or under 2% of
-#' every class), or with `groups`.
+#' have so few values that rows repeat by chance, where there are few copies (under 5, or under 2%
+#' of every class), or with `groups`.
 #'
 #' @section Survival:
 #' A right-censored `survival::Surv()` response grows a forest of the type `"survival"`. Each split

@@ -1,8 +1,8 @@
 # A pipeline's probabilities, which are calibrated unless the user says otherwise. The default lies
 # with the pipeline, so its `forest` still gives the shares of the votes.
 
-# `calibrate` is the user's choice, NA for the default, or NULL without classes. A pipeline that uses
-# folds learns from those later.
+# `calibrate` is the user's choice, NA for the default, or NULL without classes. A pipeline that
+# uses folds learns from those later.
 start_calibration <- function(pipeline, calibrate) {
   uses_folds <- pipeline$smelt$stages$is_supervised
   if (isTRUE(calibrate)) {

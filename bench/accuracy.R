@@ -128,7 +128,9 @@ studies <- list(
     })
   },
   copies = function() {
-    tables <- c(small_tables[c("sonar", "vehicle", "concrete", "sacramento")], real_tables["credit"])
+    tables <- c(
+      small_tables[c("sonar", "vehicle", "concrete", "sacramento")], real_tables["credit"]
+    )
     bootstrapped <- function(x, y, new) {
       rows <- sample(length(y), replace = TRUE)
       forest <- smelt::randomForest(x[rows, ], y[rows], ntree = 200)

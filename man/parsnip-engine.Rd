@@ -6,9 +6,10 @@
 \description{
 Once smelt is loaded, \code{parsnip::rand_forest()} has the engine \code{"smelt"}, for classification,
 regression and quantile regression. \code{mtry}, \code{trees} and \code{min_n} are the \code{mtry}, \code{ntree} and
-\code{nodesize} of \code{\link[=randomForest]{randomForest()}}. As with ranger, \code{min_n} counts a row as often as it was drawn, and
-is 10 by default in classification, which gives better probabilities. Other arguments go in \code{set_engine()}, and \code{minbucket}, \code{maxnodes} and
-\code{max_depth} can be tuned there. In regression, \code{type = "pred_int"} gives prediction intervals.
+\code{nodesize} of \code{\link[=randomForest]{randomForest()}}. As with ranger, \code{min_n} counts a row as often as it was drawn,
+and is 10 by default in classification, which gives better probabilities. Other arguments go in
+\code{set_engine()}, and \code{minbucket}, \code{maxnodes} and \code{max_depth} can be tuned there. In regression,
+\code{type = "pred_int"} gives prediction intervals.
 }
 \details{
 The engine needs parsnip 1.1.0 or later, and quantile regression needs 1.4.0.

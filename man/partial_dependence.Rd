@@ -22,7 +22,8 @@ the model has any.}
 pipeline computes from them follows. A term or a component can also be set, by its own name.}
 
 \item{grid}{A whole number: the most points for a numeric feature, which are taken at its
-quantiles, and where those tie among its other values. Or a named list with the points of some of the features.}
+quantiles, and where those tie among its other values. Or a named list with the points of some
+of the features.}
 
 \item{individual}{\code{TRUE} or \code{FALSE}: return each row's own curve, in place of their mean?}
 }

@@ -89,7 +89,8 @@ factor counts as missing.
 \section{Intervals and quantiles}{
 
 \code{type = "interval"} works on any regression forest. It adds quantiles of the out-of-bag residuals
-to the prediction, and is wider for rows whose errors tend to be larger.
+to the prediction, and is wider for rows whose errors tend to be larger. It does not pass a limit
+at which many responses lie, such as zero.
 
 \code{type = "quantile"} follows the shape of each row's own distribution. It weights the training
 responses by how often they share a leaf with the row (Meinshausen's quantile regression forest),
@@ -97,7 +98,13 @@ and corrects the levels by where the out-of-bag responses really fell. Quantiles
 range of the training responses.
 
 Both hold their level on average over rows like the training rows, by their weights, not for each
-row apart. A pipeline whose stages use the response learns them from its folds instead.
+row apart. From 200 training rows on, they do so for low, middle and high predictions alike.
+Where responses tie, the ends include the ties, so they may cover more. A pipeline whose stages
+use the response learns them from its folds instead.
+
+A level that leaves less than one training row beyond it is refused: the 1\% quantile needs 99
+rows. Quantiles are corrected on at most 10,000 rows. Those at 0 and 1 are only the most extreme
+that the training rows suggest, and new responses may pass them.
 }
 
 \section{Survival}{

@@ -34,7 +34,9 @@ test_that("the out-of-bag error of an oversampled class is that on new rows", {
   new <- draw(4000)
   sampled <- caret::upSample(data[1:8], data$y, yname = "y")
   for (sampsize in list(NULL, c(100, 100))) {
-    forest <- smelt::randomForest(y ~ ., sampled, ntree = 100, sampsize = sampsize, keep.inbag = TRUE)
+    forest <- smelt::randomForest(
+      y ~ ., sampled, ntree = 100, sampsize = sampsize, keep.inbag = TRUE
+    )
     missed <- mean(predict(forest, new)[new$y == "TRUE"] == "FALSE")
     expect_close(forest$confusion["TRUE", "class.error"], missed, 0.12)
     expect_close(mean(colSums(forest$inbag)), sum(sampsize %||% nrow(sampled)), 0.05)

@@ -34,7 +34,9 @@ test_that("folds that are repeated bring no new evidence", {
   }
   expect_equal(error(rep(folds, 10)), error(folds))
   importance <- function(folds) {
-    pipeline <- smelt::fit_pipeline(mpg ~ wt + hp, mtcars, select = list(k = 2), folds = folds, ntree = 20)
+    pipeline <- smelt::fit_pipeline(
+      mpg ~ wt + hp, mtcars, select = list(k = 2), folds = folds, ntree = 20
+    )
     mean(pipeline$smelt$importance$std_error)
   }
   withr::local_seed(1)

@@ -73,7 +73,9 @@ test_that("SHAP values and dependence are those of the calibrated probabilities"
   withr::local_seed(1)
   for (rows in list(51:150, 1:150)) {
     data <- droplevels(iris[rows, ])
-    for (fit in list(smelt::fit_pipeline, function(...) smelt::randomForest(..., calibrate = TRUE))) {
+    for (fit in list(
+      smelt::fit_pipeline, function(...) smelt::randomForest(..., calibrate = TRUE)
+    )) {
       model <- fit(Species ~ ., data, ntree = 30)
       expected <- predict(model, data, "prob")
       shap <- expect_silent(smelt::shap_values(model, data, interactions = TRUE))
@@ -81,7 +83,9 @@ test_that("SHAP values and dependence are those of the calibrated probabilities"
       expect_close(apply(shap$interactions, c(1, 2, 4), sum), shap$values)
       expect_close(apply(shap$values, 1:2, sum), numeric(4 * nrow(data)))
       found <- smelt::partial_dependence(model, data, "Petal.Width", list(Petal.Width = 1.6))
-      expect_close(found$.pred, colMeans(predict(model, transform(data, Petal.Width = 1.6), "prob")))
+      expect_close(
+        found$.pred, colMeans(predict(model, transform(data, Petal.Width = 1.6), "prob"))
+      )
     }
   }
 })
@@ -100,7 +104,9 @@ test_that("through parsnip and mlr3, a node size is ranger's", {
   data <- as.data.frame(mlbench::mlbench.waveform(600))
   peer <- ranger::ranger(classes ~ ., data, probability = TRUE, num.trees = 100, num.threads = 1)
   leaves <- mean(lengths(peer$forest$split.varIDs) + 1) / 2
-  fit <- parsnip::fit(parsnip::rand_forest("classification", "smelt", trees = 100), classes ~ ., data)
+  fit <- parsnip::fit(
+    parsnip::rand_forest("classification", "smelt", trees = 100), classes ~ ., data
+  )
   expect_close(mean(smelt::treesize(fit$fit)), leaves, 0.04)
   learner <- mlr3::lrn("classif.smelt", ntree = 100, predict_type = "prob")
   learner$train(mlr3::as_task_classif(data, target = "classes"))

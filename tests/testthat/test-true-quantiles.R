@@ -60,7 +60,9 @@ test_that("the ends of a monotone forest rise, however its errors vary", {
   withr::local_seed(1)
   data <- transform(data.frame(a = runif(1500)), y = a + rnorm(1500, sd = ifelse(a < 0.5, 1, 0.01)))
   for (corr.bias in c(FALSE, TRUE)) {
-    forest <- smelt::randomForest(y ~ a, data, ntree = 40, monotone = c(a = 1), corr.bias = corr.bias)
+    forest <- smelt::randomForest(
+      y ~ a, data, ntree = 40, monotone = c(a = 1), corr.bias = corr.bias
+    )
     ends <- predict(forest, data.frame(a = 0:200 / 200), "interval")
     expect_gte(min(diff(as.matrix(ends))), -1e-12)
   }
