@@ -26,7 +26,7 @@ new_job <- function(args, ...) {
   )))
   sampling <- new_sampling(y, table$rows, args$replace, args$sampsize, roles)
   settings <- c(
-    tree_settings(outcome, table, args), importance_settings(outcome, args),
+    tree_settings(outcome, table, sampling, args), importance_settings(outcome, args),
     proximity_settings(args$proximity %||% (is.null(y) || !is.null(args$proximity_top)), args),
     daemon_settings(args$daemons), result_settings(outcome, args)
   )
@@ -70,7 +70,7 @@ whole_size <- function(x, arg = caller_arg(x)) {
   floor(min(check_number(x, 1, arg = arg), .Machine$integer.max))
 }
 
-tree_settings <- function(outcome, table, args) {
+tree_settings <- function(outcome, table, sampling, args) {
   width <- length(table$names)
   defaults <- kind_of(outcome)$defaults(width)
   mtry <- args$mtry %||% max(floor(defaults$mtry), 1)
@@ -85,7 +85,7 @@ tree_settings <- function(outcome, table, args) {
   counts_in_bag <- check_choice(counts, c("rows", "draws"), "nodesize_counts") == "draws"
   c(node_settings(whole_size(max(nodesize, 1)), counts_in_bag), list(
     first_tree = NULL, ranks = NULL, ntree = floor(check_number(args$ntree, 1, 1e6, "ntree")),
-    mtry = valid_mtry, minbucket = check_count(args$minbucket, arg = "minbucket"),
+    mtry = valid_mtry, minbucket = least_leaf_rows(args$minbucket, outcome, nodesize, sampling),
     maxnodes = if (!is.null(args$maxnodes)) whole_size(args$maxnodes, "maxnodes"),
     max_depth = if (!is.null(args$max_depth)) check_count(args$max_depth, arg = "max_depth"),
     splitrule = splitrule, monotone = monotone_signs(args$monotone, outcome, table, splitrule)
@@ -97,6 +97,15 @@ node_settings <- function(nodesize, counts_in_bag) {
     nodesize = nodesize, leaf_rows = if (counts_in_bag) 1 else nodesize,
     leaf_in_bag = if (counts_in_bag) nodesize else 0
   )
+}
+
+least_leaf_rows <- function(minbucket, outcome, nodesize, sampling) {
+  if (!is.null(minbucket)) {
+    return(check_count(minbucket))
+  }
+  unit <- sampling[["unit"]]
+  rows_per_unit <- if (is.null(unit)) 1 else length(unit) / max(unit)
+  kind_of(outcome)$minbucket(nodesize, sum(sampling$sizes) * rows_per_unit)
 }
 
 importance_settings <- function(outcome, args) {

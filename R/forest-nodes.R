@@ -25,8 +25,11 @@
 #'   * `prediction`: a leaf's majority class, mean or risk. A split has the mean of the numbers
 #'     below it.
 #'   * `leaf_vector`: a list of what each leaf adds to the forest. That is its share of every class,
-#'     its mean, or the increments of its cumulative hazard.
-#'   * `leaf_times`, in a survival forest: a list of the times of those increments.
+#'     its mean, or the share of its rows that have their event at each of its times.
+#'   * `leaf_censored` and `leaf_times`, in a survival forest: lists of the shares that are censored
+#'     just after those times, and of the times, where `-Inf` stands for before any event. A row's
+#'     curve is Kaplan-Meier's, of the mean of its leaves' shares. A censored row is followed to the
+#'     end of its period, and has its leaf's hazard until then: see [predict.smelt_forest()].
 #' @examples
 #' set.seed(1)
 #' tree_table(randomForest(Species ~ ., iris, maxnodes = 4))
@@ -83,10 +86,9 @@ leaf_fields <- function(nodes, outcome) {
     )
     list(leaf_vector = by_node(set_names(c(shares), classes[row(shares)]), col(shares)))
   } else if (!is.null(outcome[["event_times"]])) {
-    list(
-      leaf_vector = by_node(entries$value, entries$node),
-      leaf_times = by_node(outcome$event_times[entries$index], entries$node)
-    )
+    shares <- leaf_shares(entries, outcome)
+    fields <- c(leaf_vector = "events", leaf_censored = "censored", leaf_times = "time")
+    lapply(fields, function(field) by_node(shares[[field]], shares$node))
   } else {
     list(leaf_vector = in_leaves(as.list(prediction)))
   }

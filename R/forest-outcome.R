@@ -19,6 +19,7 @@ new_kind <- function(
   titles, # (splitrule): the names of the `impurity` and `permutation` importance
   report, # (forest): prints the errors
   curves, # (forest): the errors after each tree, in a matrix whose first column is held out
+  minbucket = function(nodesize, draws) 1, # its default, for a sample of about so many rows
   figures = function(forest) NULL, # held-out figures beside the metrics
   align = function(outcome, other) outcome, # the outcome that covers both
   recoding = function(outcome, pooled) NULL, # how leaves change under the pooled outcome

@@ -45,6 +45,13 @@ from_all <- function(forests, part) {
   if (!any(vapply(parts, is.null, TRUE))) parts
 }
 
+# The numbers that a schema's `own` columns and levels have in another.
+split_recoding <- function(own, schema) {
+  columns <- match(own$names, schema$names)
+  recode <- function(kind, old, new) c(0, if (kind %in% categorical_kinds) match(old, new))
+  list(columns = columns, levels = Map(recode, own$kinds, own$levels, schema$levels[columns]))
+}
+
 pool_trees <- function(pooled, forests) {
   stored <- from_all(forests, function(forest) forest[["forest"]])
   if (is.null(stored)) {
@@ -57,13 +64,7 @@ pool_trees <- function(pooled, forests) {
     if (is.null(leaves) && identical(forest$smelt$schema, schema)) {
       return(forest$forest$trees)
     }
-    own <- forest$smelt$schema
-    columns <- match(own$names, schema$names)
-    recode <- function(kind, old, new) c(0, if (kind %in% categorical_kinds) match(old, new))
-    recoding <- list(
-      columns = columns, levels = Map(recode, own$kinds, own$levels, schema$levels[columns]),
-      classes = leaves$classes, entries = leaves$entries, entry_weights = leaves$entry_weights
-    )
+    recoding <- c(split_recoding(forest$smelt$schema, schema), leaves)
     run_core(rust_recode, forest$forest$trees, recoding, task = "Combining")
   })
   declared <- stored[[1]]$xlevels

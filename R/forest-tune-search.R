@@ -68,6 +68,8 @@ with_trial <- function(job, trial) {
   node <- node_settings(trial$nodesize, job$settings$leaf_in_bag > 0)
   job$settings[c("mtry", names(node))] <- c(list(trial$mtry), node)
   job$sampling[c("sizes", "full_sizes")] <- lapply(c(trial$share, 1), scaled_sizes, job = job)
+  job$settings$minbucket <-
+    least_leaf_rows(job$given[["minbucket"]], job$outcome, trial$nodesize, job$sampling)
   job
 }
 

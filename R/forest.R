@@ -35,10 +35,11 @@
 #'
 #' @section Survival:
 #' A right-censored `survival::Surv()` response grows a forest of the type `"survival"`. Each split
-#' maximises the log-rank statistic, and each leaf holds its Nelson-Aalen estimate of the cumulative
-#' hazard. The out-of-bag results are Harrell's `concordance` and the `integrated_brier` score. That
-#' is weighted against censoring, and averaged from the first event to the last, or to the time that
-#' 5% of the rows outlast if that is earlier. The forest stores 4 bytes for each row and tree.
+#' maximises the log-rank statistic, and each leaf holds the shares of its rows that have their
+#' event, or are censored, at each time. [predict()][predict.smelt_forest] makes Kaplan-Meier curves
+#' from those. The out-of-bag results are Harrell's `concordance` and the `integrated_brier` score.
+#' That is weighted against censoring, and averaged from the first event to the last, or to the time
+#' that 5% of the rows outlast if that is earlier. The forest stores 4 bytes for each row and tree.
 #'
 #' @param x A data frame or a matrix of predictors.
 #' @param formula A formula. The dot works on any number of columns with any names,
@@ -90,7 +91,9 @@
 #' @param ... For a formula, the arguments of the default method.
 #' @param splitrule `NULL`, or in classification `"gini"` (the default) or `"entropy"`: the
 #'   impurity.
-#' @param minbucket A whole number: the fewest distinct in-bag rows in a leaf.
+#' @param minbucket `NULL`, or a whole number: the fewest distinct in-bag rows in a leaf. The
+#'   default is 1. In survival it is 10, but at most two thirds of `nodesize` and a tenth of the
+#'   rows that a tree draws.
 #' @param groups `NULL`, or a vector with each row's subject. Subjects are drawn
 #'   whole, so that out-of-bag figures hold for new subjects.
 #' @param debias `TRUE` or `FALSE`. It makes no difference: every forest measures the debiased
@@ -147,7 +150,7 @@ randomForest.default <- function(x, y = NULL, xtest = NULL, ytest = NULL, ntree 
                                  importance = FALSE, localImp = FALSE, nPerm = 1, proximity = NULL,
                                  oob.prox = TRUE, norm.votes = TRUE, do.trace = FALSE,
                                  keep.forest = !is.null(y) && is.null(xtest), corr.bias = FALSE,
-                                 keep.inbag = FALSE, ..., splitrule = NULL, minbucket = 1,
+                                 keep.inbag = FALSE, ..., splitrule = NULL, minbucket = NULL,
                                  groups = NULL, debias = FALSE, keep_quantiles = FALSE,
                                  proximity_top = NULL, daemons = FALSE, max_depth = NULL,
                                  monotone = NULL, calibrate = FALSE, nodesize_counts = NULL,

@@ -5,6 +5,8 @@ survival_kind <- new_kind(
   new = function(y, options) list(event_times = event_times(y)),
   features = "xtest",
   defaults = function(width) list(mtry = ceiling(sqrt(width)), nodesize = 15, counts_in_bag = TRUE),
+  # A curve takes several rows to estimate. But a small sample must still be split.
+  minbucket = function(nodesize, draws) max(floor(min(10, 2 * nodesize / 3, draws / 10)), 1),
   response = function(outcome, y, rows) {
     list(targets = survival_targets(y), event_times = length(outcome$event_times))
   },
@@ -43,10 +45,8 @@ survival_kind <- new_kind(
   },
   recoding = function(outcome, pooled) {
     if (!identical(outcome$event_times, pooled$event_times)) {
-      list(
-        entries = match(outcome$event_times, pooled$event_times),
-        entry_weights = rev(seq_along(pooled$event_times))
-      )
+      times <- c(0, match(outcome$event_times, pooled$event_times))
+      list(entries = rep(2 * times, each = 2) + 1:2, event_times = length(pooled$event_times))
     }
   },
   # A risk is a sum over the event times, of which a fold has fewer.
@@ -55,7 +55,7 @@ survival_kind <- new_kind(
   },
   learn = function(forest) {
     if (!is.null(forest$smelt$leaves) && !is.null(forest[["forest"]])) {
-      survival <- function(times) exp(-held_out_hazards(forest, times))
+      survival <- function(times) held_out_curves(forest, times)
       forest$smelt$held_out$integrated_brier <-
         integrated_brier(judged_response(forest), survival, training_weights(forest))
     }
@@ -63,7 +63,7 @@ survival_kind <- new_kind(
   },
   figures = function(forest) unlist(forest$smelt$held_out["integrated_brier"]),
   profiles = function(fold, pass, outcome, truth) {
-    cumulative_hazards(fold, pass, profile_times(outcome))
+    survival_curves(fold, pass, profile_times(outcome))
   },
   keeps_leaves = TRUE,
   plot = function(...) plot_survival(...)
@@ -91,42 +91,56 @@ predict_survival <- function(forest, pass, labels, outcome, request) {
   kept_trees(forest)
   profiles <- if (is.null(pass)) forest$smelt$held_out[["profiles"]]
   if (request$type == "time" && !is.null(profiles)) {
-    return(set_names(profile_times(outcome)[rowSums(profiles < log(2)) + 1], labels))
+    return(set_names(profile_times(outcome)[rowSums(profiles > 0.5) + 1], labels))
   }
   if (request$type == "time") {
     rows <- pass %||% out_of_bag_rows(forest)
     found <- run_core(rust_median_times, rows, length(outcome$event_times), task = "Predicting")
-    return(set_names(outcome$event_times[found + 1], labels))
+    return(set_names(outcome$event_times[found], labels))
   }
   times <- request$times %||% outcome$event_times
   check_that(length(times) > 0 && are_within(times, 0, Inf), times, "times of at least 0", "times")
   check_size(3 * length(labels) * length(times), "The curves", "Ask for fewer {.arg times}.")
-  hazards <- if (is.null(pass)) {
-    held_out_hazards(forest, times)
-  } else {
-    cumulative_hazards(forest, pass, times)
+  # R can overwrite a result that has no name yet, which saves a copy.
+  curves <- function() {
+    if (is.null(pass)) held_out_curves(forest, times) else survival_curves(forest, pass, times)
   }
-  dimnames(hazards) <- list(labels, make.unique(as.character(times)))
-  if (request$type == "hazard") hazards else exp(-hazards)
+  found <- if (request$type == "hazard") abs(log(curves() + least_survival)) else curves()
+  dimnames(found) <- list(labels, make.unique(as.character(times)))
+  found
 }
+
+# It keeps the hazard finite where the chance of survival is 0, and is too small to change a 1.
+least_survival <- 1e-16
 
 # Folds keep their rows' curves at these times.
 profile_times <- function(outcome) {
   evenly_from(outcome$event_times, 250)
 }
 
-held_out_hazards <- function(forest, times) {
+held_out_curves <- function(forest, times) {
   profiles <- forest$smelt$held_out[["profiles"]]
   if (is.null(profiles)) {
-    return(cumulative_hazards(forest, out_of_bag_rows(forest), times))
+    return(survival_curves(forest, out_of_bag_rows(forest), times))
   }
   places <- findInterval(times, profile_times(forest$smelt$outcome)) + 1
-  cbind(0 * profiles[, 1], profiles)[, places, drop = FALSE]
+  cbind(0 * profiles[, 1] + 1, profiles)[, places, drop = FALSE]
 }
 
-cumulative_hazards <- function(forest, rows, times) {
-  sorted <- sort(unique(times))
-  first <- findInterval(forest$smelt$outcome$event_times, sorted, left.open = TRUE) + 1
-  found <- run_core(rust_cumulative_hazards, rows, first, length(sorted), task = "Predicting")
-  t(matrix(found, length(sorted))[match(times, sorted), , drop = FALSE])
+survival_curves <- function(forest, rows, times) {
+  events <- forest$smelt$outcome$event_times
+  passed <- findInterval(times, events)
+  run_core(rust_survival_curves, rows, length(events), passed, task = "Predicting")
+}
+
+# The `entries` of a tree's leaves, as the shares of events and censorings at each `time`.
+leaf_shares <- function(entries, outcome) {
+  target <- entries$index - 1
+  is_first <- c(TRUE, diff(entries$node) != 0 | diff(target %/% 2) != 0)
+  is_censored <- target %% 2
+  shares <- unname(rowsum(entries$value * cbind(1 - is_censored, is_censored), cumsum(is_first)))
+  list(
+    node = entries$node[is_first], time = c(-Inf, outcome$event_times)[target[is_first] %/% 2 + 1],
+    events = shares[, 1], censored = shares[, 2]
+  )
 }

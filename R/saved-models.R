@@ -64,7 +64,23 @@ upgrade_format_2.smelt_forest <- function(object) {
     ),
     importance = old[["debiased"]], out_of_bag = old[["out_of_bag"]], leaves = old[["leaves"]]
   )
-  object
+  if (is.null(old$outcome[["event_times"]])) object else from_hazard_leaves(object)
+}
+
+# A survival leaf of format 2 held the jumps of its hazard. Any training rows add its censorings.
+from_hazard_leaves <- function(forest) {
+  if (is.null(forest[["forest"]])) {
+    return(forest)
+  }
+  state <- forest$smelt
+  targets <- if (!is.null(forest[["y"]])) survival_targets(forest$y)
+  training <- c(state[c("leaves", "out_of_bag")], list(targets = targets))
+  forest$forest$trees <- run_core(
+    rust_from_hazard_leaves, forest$forest$trees, split_recoding(state$schema, state$schema),
+    length(state$outcome$event_times), if (all(lengths(training) > 0)) training,
+    task = "Opening the forest"
+  )
+  forest
 }
 
 # The totals behind some `fields`, of which a few parts were `kept`.

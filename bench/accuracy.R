@@ -20,22 +20,6 @@ class_tables <- c(
   two_class = function() as_task(read_table("two_class_dat", "modeldata"), "Class")
 )
 
-survival_table <- function(table, time, event, drop = NULL) {
-  function() {
-    task <- as_task(cbind(table, .event = event), time, drop)
-    list(x = task$x[names(task$x) != ".event"], y = survival::Surv(task$y, task$x$.event == "TRUE"))
-  }
-}
-
-survival_tables <- list(
-  veteran = survival_table(survival::veteran, "time", survival::veteran$status == 1, "status"),
-  pbc = survival_table(survival::pbc, "time", survival::pbc$status == 2, c("id", "status")),
-  gbsg = survival_table(survival::gbsg, "rfstime", survival::gbsg$status == 1, c("pid", "status")),
-  mgus2 = survival_table(
-    survival::mgus2, "futime", survival::mgus2$death == 1, c("id", "death", "ptime", "pstat")
-  )
-)
-
 # Each tool is a function of training rows and new `x`. `loss` gives named figures. Tables of over
 # 6,000 rows hold out one fold, and the others each fold in turn.
 compare <- function(tables, tools, loss) {
@@ -59,10 +43,9 @@ with_smelt <- function(type = "response", ..., grow = smelt::randomForest) {
 
 with_ranger <- function(...) {
   function(x, y, new) {
-    mtry <- floor(if (is.numeric(y) && !is.object(y)) ncol(x) / 3 else sqrt(ncol(x)))
+    mtry <- floor(if (is.numeric(y)) ncol(x) / 3 else sqrt(ncol(x)))
     forest <- ranger::ranger(x = x, y = y, mtry = mtry, verbose = FALSE, ...)
-    found <- stats::predict(forest, new, verbose = FALSE)
-    found$predictions %||% rowSums(found$chf)
+    stats::predict(forest, new, verbose = FALSE)$predictions
   }
 }
 
@@ -138,18 +121,6 @@ studies <- list(
     }
     compare(tables, list(bootstrapped), function(y, found) {
       c(out_of_bag = found[[1]], held_out = error(y, found[[2]]))
-    })
-  },
-  survival = function() {
-    tools <- list(smelt = with_smelt(ntree = 200), ranger = with_ranger(num.trees = 200))
-    if (nzchar(system.file(package = "randomForestSRC"))) {
-      tools$randomForestSRC <- function(x, y, new) {
-        grow <- getExportedValue("randomForestSRC", "rfsrc")
-        stats::predict(grow(Surv(time, status) ~ ., cbind(x, unclass(y)), 200), new)$predicted
-      }
-    }
-    compare(survival_tables, tools, function(y, risk) {
-      survival::concordance(y ~ risk, reverse = TRUE)$concordance
     })
   },
   tuning = function() {

@@ -109,9 +109,22 @@ that the training rows suggest, and new responses may pass them.
 
 \section{Survival}{
 
-The \code{"hazard"} is the mean of the leaves' cumulative hazards, and \code{"survival"} is \code{exp(-hazard)}.
-The \code{"risk"} is the cumulative hazard summed over the training event times. The \code{"time"} is the
-median, or \code{NA} where the chance of survival never falls to a half.
+\code{"survival"} is one Kaplan-Meier curve for each row. A training row counts in it by its share of
+the row's leaf, averaged over the trees. For speed, the event times are divided into periods,
+eight for each halving of those that remain, and a censored row keeps its own leaf's hazard to
+the end of its period. That is exact for one tree, without censoring, or with up to 16 event
+times. A curve stays level after the last of its training rows.
+
+The cumulative \code{"hazard"} is \code{-log(survival)}, but finite: it is about 37 where survival is 0.
+The \code{"time"} is the median, or \code{NA} where the chance of survival never falls to a half.
+
+The \code{"risk"} ranks the rows, and is what explanations explain. It is the mean over the trees of
+the leaf's Nelson-Aalen cumulative hazard, summed over the training event times.
+
+A forest that smelt 0.2 saved keeps its risks and its stored figures, and gets such curves from
+its training rows. If it has lost those, its curves are the means of its leaves' Kaplan-Meier
+curves, which are too high in the tail under heavy censoring. It is converted at each use, so
+keep the result of \code{combine(forest)} to convert it once.
 }
 
 \examples{

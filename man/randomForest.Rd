@@ -47,7 +47,7 @@ randomForest(x, ...)
   keep.inbag = FALSE,
   ...,
   splitrule = NULL,
-  minbucket = 1,
+  minbucket = NULL,
   groups = NULL,
   debias = FALSE,
   keep_quantiles = FALSE,
@@ -143,7 +143,9 @@ that fits \code{y} to the out-of-bag predictions?}
 \item{splitrule}{\code{NULL}, or in classification \code{"gini"} (the default) or \code{"entropy"}: the
 impurity.}
 
-\item{minbucket}{A whole number: the fewest distinct in-bag rows in a leaf.}
+\item{minbucket}{\code{NULL}, or a whole number: the fewest distinct in-bag rows in a leaf. The
+default is 1. In survival it is 10, but at most two thirds of \code{nodesize} and a tenth of the
+rows that a tree draws.}
 
 \item{debias}{\code{TRUE} or \code{FALSE}. It makes no difference: every forest measures the debiased
 \code{\link[=importance]{importance()}}.}
@@ -235,10 +237,11 @@ of every class), or with \code{groups}.
 \section{Survival}{
 
 A right-censored \code{survival::Surv()} response grows a forest of the type \code{"survival"}. Each split
-maximises the log-rank statistic, and each leaf holds its Nelson-Aalen estimate of the cumulative
-hazard. The out-of-bag results are Harrell's \code{concordance} and the \code{integrated_brier} score. That
-is weighted against censoring, and averaged from the first event to the last, or to the time that
-5\% of the rows outlast if that is earlier. The forest stores 4 bytes for each row and tree.
+maximises the log-rank statistic, and each leaf holds the shares of its rows that have their
+event, or are censored, at each time. \link[=predict.smelt_forest]{predict()} makes Kaplan-Meier curves
+from those. The out-of-bag results are Harrell's \code{concordance} and the \code{integrated_brier} score.
+That is weighted against censoring, and averaged from the first event to the last, or to the time
+that 5\% of the rows outlast if that is earlier. The forest stores 4 bytes for each row and tree.
 }
 
 \examples{

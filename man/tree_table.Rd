@@ -27,8 +27,11 @@ there, since growing places each row by what the other rows say of its level.
 \item \code{prediction}: a leaf's majority class, mean or risk. A split has the mean of the numbers
 below it.
 \item \code{leaf_vector}: a list of what each leaf adds to the forest. That is its share of every class,
-its mean, or the increments of its cumulative hazard.
-\item \code{leaf_times}, in a survival forest: a list of the times of those increments.
+its mean, or the share of its rows that have their event at each of its times.
+\item \code{leaf_censored} and \code{leaf_times}, in a survival forest: lists of the shares that are censored
+just after those times, and of the times, where \code{-Inf} stands for before any event. A row's
+curve is Kaplan-Meier's, of the mean of its leaves' shares. A censored row is followed to the
+end of its period, and has its leaf's hazard until then: see \code{\link[=predict.smelt_forest]{predict.smelt_forest()}}.
 }
 }
 \description{

@@ -54,15 +54,22 @@ test_that("the tables of a classifier give its shares, in the user's order of cl
   }
 })
 
-test_that("the tables of a survival forest give its hazards", {
+test_that("the tables of a survival forest give its curves", {
   needs("survival")
   case <- mixed_table()
   forest <- seeded_forest(case$x, survival::Surv(exp(case$signal), 1:300 %% 3 > 0), ntree = 4)
-  times <- c(3, 8, 20)
-  hazards <- mean_from_tables(forest, case$x, function(leaf) {
-    colSums(leaf$leaf_vector * outer(leaf$leaf_times, times, `<=`))
-  })
-  expect_equal(c(hazards), c(predict(forest, case$x, "hazard", times = times)))
+  times <- forest$event_times
+  shares <- function(field) {
+    mean_from_tables(forest, case$x[1:20, ], function(leaf) {
+      colSums(leaf[[field]] * outer(leaf$leaf_times, c(-Inf, times), `==`))
+    })
+  }
+  events <- shares("leaf_vector")
+  leaving <- events + shares("leaf_censored")
+  expect_equal(unname(rowSums(leaving)), rep(1, 20))
+  at_risk <- t(apply(leaving, 1, function(shares) rev(cumsum(rev(shares)))))
+  curves <- t(apply(ifelse(events > 0, 1 - events / at_risk, 1), 1, cumprod))
+  expect_equal(c(curves[, -1]), c(predict(forest, case$x[1:20, ], "survival")))
 })
 
 test_that("a tree of one leaf has a table, and a tree that is not there has none", {

@@ -28,7 +28,9 @@ test_that("splits are the best by survdiff(), and leaves equal survfit()", {
   }
   for (rows in split(seq_along(leaves), leaves)) {
     theirs <- survival::survfit(data$y[rows] ~ 1)
-    expect_close(predict(grow(2), x[rows[1], ], "hazard", times = theirs$time), theirs$cumhaz, 1e-6)
+    expect_close(predict(grow(2), x[rows[1], ], "survival", times = theirs$time), theirs$surv)
+    hazards <- summary(theirs, grow(2)$event_times, extend = TRUE)$cumhaz
+    expect_close(predict(grow(2), x[rows[1], ]), sum(hazards))
   }
 })
 
@@ -40,6 +42,7 @@ test_that("the concordance equals concordance(), and the kinds of prediction agr
   expect_gt(theirs, 0.65)
   curves <- predict(forest, data$x, "survival")
   expect_close(curves, exp(-predict(forest, data$x, "hazard")))
+  expect_true(any(curves == 0) && all(is.finite(predict(forest, data$x, "hazard"))))
   medians <- forest$event_times[apply(curves <= 0.5, 1, function(is_past) which(is_past)[1])]
   expect_close(predict(forest, data$x, "time"), medians)
   expect_identical(names(which.max(smelt::importance(forest, 1)[, 1])), "karno")
@@ -73,10 +76,12 @@ test_that("the long leaves of shallow trees give the curves and medians of survf
   y <- survival::Surv(rexp(900, as.integer(x$g)), runif(900) < 0.8)
   forest <- one_tree(x["g"], y)
   times <- c(0.1, 0.5, 2)
-  theirs <- matrix(summary(survival::survfit(y ~ x$g), times, extend = TRUE)$cumhaz, 3)
-  expect_close(predict(forest, x[1:3, ], "hazard", times = times), t(theirs))
-  unseen <- suppressWarnings(predict(forest, data.frame(g = "new"), "hazard", times = times))
-  expect_close(unseen, rowMeans(theirs))
+  theirs <- matrix(summary(survival::survfit(y ~ x$g), times, extend = TRUE)$surv, 3)
+  expect_close(predict(forest, x[1:3, ], "survival", times = times), t(theirs))
+  unseen <- suppressWarnings(predict(forest, data.frame(g = "new"), "survival", times = times))
+  expect_close(unseen, summary(survival::survfit(y ~ 1), times)$surv, 0.005)
+  medians <- summary(survival::survfit(y ~ x$g))$table[, "median"]
+  expect_close(predict(forest, x[1:3, ], "time"), medians)
 
   mixed <- smelt::combine(
     seeded_forest(x, y, ntree = 5, max_depth = 2), seeded_forest(x, y, ntree = 5)
@@ -85,4 +90,28 @@ test_that("the long leaves of shallow trees give the curves and medians of survf
   found <- lapply(c("survival", "time"), function(type) suppressWarnings(predict(mixed, new, type)))
   first_past <- apply(found[[1]] <= 0.5, 1, function(is_past) which(is_past)[1])
   expect_close(found[[2]], mixed$event_times[first_past])
+})
+
+test_that("the default leaves yield to a small table, sample or nodesize", {
+  data <- veterans()
+  least_leaf <- function(rows = 1:137, ...) {
+    forest <- seeded_forest(data$x[rows, ], data$y[rows], ntree = 20, replace = FALSE, ...)
+    expect_gt(min(smelt::treesize(forest)), 1)
+    min(vapply(1:20, function(k) min(tree_table(forest, k)$in_bag), 1))
+  }
+  expect_equal(least_leaf(sampsize = 120), 10)
+  expect_equal(least_leaf(sampsize = 60, groups = rep_len(1:68, 137)), 10)
+  expect_equal(least_leaf(sampsize = 30), 3)
+  expect_equal(least_leaf(1:12), 1)
+  expect_equal(least_leaf(nodesize = 2), 1)
+  expect_equal(least_leaf(nodesize = 2, minbucket = 12), 12)
+})
+
+test_that("tuning varies the default leaves with nodesize, and keeps those that were asked for", {
+  data <- veterans()
+  leaves <- function(...) {
+    job <- with_trial(forest_job(data$x, data$y, ...), list(mtry = 1, nodesize = 6, share = 1))
+    job$settings$minbucket
+  }
+  expect_equal(c(leaves(), leaves(minbucket = 7)), c(4, 7))
 })

@@ -2,8 +2,9 @@
 
 use extendr_api::prelude::*;
 use ndarray::{ArrayView2, Axis};
-use smelt_core::forest::{self as core, cumulative_hazards, median_times, Count, Rows, Truth};
+use smelt_core::forest::{self as core, median_times, survival_curves, Count, Rows, Truth};
 use smelt_core::frame::MISSING_INTEGER;
+use smelt_core::tree::Periods;
 use smelt_core::{Control, Error};
 
 use crate::failure::{reply, Outcome};
@@ -126,21 +127,23 @@ fn rust_leaf_values(pass: Robj, averages: bool, job: Robj) -> Robj {
 }
 
 #[extendr]
-fn rust_cumulative_hazards(rows: Robj, first_column: Robj, columns: i32, job: Robj) -> Robj {
+fn rust_survival_curves(rows: Robj, event_times: i32, times: Robj, job: Robj) -> Robj {
     reply(|| {
-        let first_column = Input::of(&first_column).indices()?;
-        vector_of(&on_rows(&rows, &job, |rows, control| {
-            cumulative_hazards(rows, &first_column, columns as usize, control)
-        })?)
+        let periods = Periods { event_times: event_times as u32 };
+        let times = gather(Input::of(&times).slice::<i32>()?, |&time| time as u32);
+        let curves =
+            |rows: Rows, control: &Control| survival_curves(rows, periods, &times, control);
+        let found = on_rows(&rows, &job, curves)?;
+        let shape = (found.len() / times.len().max(1), times.len());
+        matrix_of(ArrayView2::from_shape(shape, &found).map_err(|_| Error::Damaged)?)
     })
 }
 
 #[extendr]
 fn rust_median_times(rows: Robj, event_times: i32, job: Robj) -> Robj {
     reply(|| {
-        let medians =
-            |rows: Rows, control: &Control| median_times(rows, event_times as usize, control);
-        vector_of(&on_rows(&rows, &job, medians)?)
+        let periods = Periods { event_times: event_times as u32 };
+        vector_of(&on_rows(&rows, &job, |rows, control| median_times(rows, periods, control))?)
     })
 }
 
@@ -161,7 +164,7 @@ extendr_module! {
     fn rust_aggregate_means;
     fn rust_leaf_numbers;
     fn rust_leaf_values;
-    fn rust_cumulative_hazards;
+    fn rust_survival_curves;
     fn rust_median_times;
     fn rust_concordance;
 }

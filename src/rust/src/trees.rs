@@ -1,13 +1,15 @@
 //! Entry points that read and renumber stored trees.
 
 use extendr_api::prelude::*;
+use smelt_core::forest::{from_hazard_leaves, OutOfBag, TrainingLeaves};
 use smelt_core::frame::MISSING;
-use smelt_core::tree::{node_means, Node, Recoding, Rule, Tree};
+use smelt_core::tree::{node_means, Node, Periods, Recoding, Rule, Tree};
 
-use crate::failure::reply;
+use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{gather, positions, raw_list, vector_of};
+use crate::pass::optional_field;
 
 // One element a node, but for the `levels` of those splits that have any, and the leaves' `entries`.
 // Positions count from 1, and are 0 in a leaf.
@@ -59,23 +61,52 @@ fn rust_tree_table(tree: Robj) -> Robj {
     })
 }
 
+fn read_recoding(recoding: Input) -> Outcome<Recoding> {
+    let optional = |name| optional_field(recoding, name);
+    let periods = |count: Input| count.count().map(|count| Periods { event_times: count as u32 });
+    Ok(Recoding {
+        columns: recoding.field("columns")?.indices()?,
+        levels: recoding
+            .field("levels")?
+            .each(|codes| Ok(gather(&codes.numbers()?, |&code| code as usize)))?,
+        classes: optional("classes")?.map(Input::indices).transpose()?,
+        entries: optional("entries")?.map(Input::indices).transpose()?,
+        periods: optional("event_times")?.map(periods).transpose()?,
+    })
+}
+
 #[extendr]
 fn rust_recode(stored: Robj, recoding: Robj, job: Robj) -> Robj {
     reply(|| {
-        let (trees, recoding) = (Input::of(&stored).trees()?, Input::of(&recoding));
-        let recoding = Recoding {
-            columns: recoding.field("columns")?.indices()?,
-            levels: recoding
-                .field("levels")?
-                .each(|codes| Ok(gather(&codes.numbers()?, |&code| code as usize)))?,
-            classes: recoding.field("classes")?.optional(Input::indices)?,
-            entries: recoding.field("entries")?.optional(Input::indices)?,
-            entry_weights: recoding.field("entry_weights")?.optional(Input::numbers)?,
-        };
+        let (trees, recoding) = (Input::of(&stored).trees()?, read_recoding(Input::of(&recoding))?);
         let recoded = run(&job, &[trees.len(), 1000], |control| {
             control.map(&trees, |&tree| recoding.apply(tree))
         })?;
         raw_list(recoded, &job)
+    })
+}
+
+#[extendr]
+fn rust_from_hazard_leaves(
+    stored: Robj,
+    recoding: Robj,
+    event_times: i32,
+    training: Robj,
+    job: Robj,
+) -> Robj {
+    reply(|| {
+        let (trees, recoding) = (Input::of(&stored).trees()?, read_recoding(Input::of(&recoding))?);
+        let periods = Periods { event_times: event_times as u32 };
+        let training = Input::of(&training).optional(|rows| {
+            let targets = rows.field("targets")?.slice()?;
+            let bags =
+                OutOfBag::new(rows.field("out_of_bag")?.slice()?, targets.len(), trees.len())?;
+            Ok(TrainingLeaves { targets, leaves: rows.field("leaves")?.matrix()?, bags })
+        })?;
+        let converted = run(&job, &[trees.len(), 1000], |control| {
+            from_hazard_leaves(&trees, &recoding, periods, training, control)
+        })?;
+        raw_list(converted, &job)
     })
 }
 
@@ -89,4 +120,5 @@ extendr_module! {
     fn rust_split_columns;
     fn rust_tree_table;
     fn rust_recode;
+    fn rust_from_hazard_leaves;
 }

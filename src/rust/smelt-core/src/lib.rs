@@ -30,6 +30,7 @@ mod sort;
 pub mod summary;
 pub mod target;
 pub mod tree;
+mod word_map;
 
 pub use control::Control;
 pub use error::{Error, Result};

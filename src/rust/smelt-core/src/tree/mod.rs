@@ -29,4 +29,6 @@ pub use split::monotone::Direction;
 pub(crate) use storage::node::{Entry, Packed};
 pub use storage::node::{Rule, Tree};
 pub use storage::recode::Recoding;
+pub use storage::survival_leaf::Periods;
+pub(crate) use storage::survival_leaf::SurvivalLeaf;
 pub use storage::unpacked::{node_means, Node};

@@ -5,7 +5,7 @@ use crate::forest::loss::{Loss, Scoring};
 use crate::forest::oob_impurity::Observed;
 use crate::forest::LeafVector;
 use crate::record::Fields;
-use crate::tree::{Direction, Grow, Grower, Limits, LogRank};
+use crate::tree::{Direction, Grow, Grower, Limits, LogRank, Periods};
 use crate::Result;
 
 struct Survival<'a> {
@@ -22,7 +22,8 @@ pub(super) fn read<'a>(fields: &dyn Fields<'a>) -> Result<Box<dyn Kind + 'a>> {
 
 impl Kind for Survival<'_> {
     fn grower(&self, limits: Limits, _: &[Direction]) -> Box<dyn Grow + '_> {
-        Box::new(Grower::new(LogRank::new(self.event_times), limits))
+        let periods = Periods { event_times: self.event_times as u32 };
+        Box::new(Grower::new(LogRank::new(periods), limits))
     }
 
     /// A leaf's mean cumulative hazard is checked against the log-rank scores: each row's status

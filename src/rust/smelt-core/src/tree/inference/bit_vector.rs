@@ -6,13 +6,12 @@
 //! pass the node's test. That is a few instructions a split for hundreds of rows, however deep they
 //! go.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::hint::select_unpredictable;
 
 use crate::bits::set_bits;
 use crate::simd::has_missing;
 use crate::tree::storage::node::{Packed, Tree};
+use crate::word_map::WordMap;
 use crate::{Column, Control, Error, Frame, Result};
 
 /// The most sets of one tree's own. They are the first tests.
@@ -158,24 +157,7 @@ impl BitVectorForest {
 }
 
 /// The test of each threshold, by its bits.
-type ThresholdTests = HashMap<u64, u32, BuildHasherDefault<ThresholdHasher>>;
-
-/// The standard hash would take longer than all the rest of a split.
-#[derive(Default)]
-struct ThresholdHasher(u64);
-
-impl Hasher for ThresholdHasher {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = u64::from_ne_bytes(bytes.try_into().expect("keys are words"));
-    }
-
-    #[inline]
-    fn finish(&self) -> u64 {
-        let product = u128::from(self.0) * 0x9E37_79B9_7F4A_7C15;
-        product as u64 ^ (product >> 64) as u64
-    }
-}
+type ThresholdTests = WordMap<u32>;
 
 /// A program, and the instructions whose test is still open, each with its split by a threshold.
 type OpenProgram = (Program, Vec<(usize, Packed)>);

@@ -17,6 +17,7 @@
 //! bytes can neither loop nor read out of bounds.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use crate::memory::prefetch;
 use crate::{Error, Result};
@@ -53,6 +54,11 @@ pub enum Rule {
 
 /// One of the further numbers that a leaf holds, such as a class and its share.
 pub(crate) type Entry = (u32, f64);
+
+#[inline(always)]
+fn read_entry(&[a, b, c, d, value @ ..]: &[u8; 12]) -> Entry {
+    (u32::from_le_bytes([a, b, c, d]), f64::from_le_bytes(value))
+}
 
 /// A node as stored.
 #[derive(Debug, Clone, Copy)]
@@ -290,16 +296,34 @@ impl<'a> Tree<'a> {
     /// A leaf's entries.
     #[inline]
     pub(crate) fn entries(self, leaf: Packed) -> impl ExactSizeIterator<Item = Entry> + Clone + 'a {
+        self.stored_entries(leaf).iter().map(read_entry)
+    }
+
+    /// Those of a leaf's ascending entries whose index is among `indices`.
+    pub(crate) fn entries_among(
+        self,
+        leaf: Packed,
+        indices: Range<u32>,
+    ) -> impl ExactSizeIterator<Item = Entry> + 'a {
+        let stored = self.stored_entries(leaf);
+        let stored = &stored[stored.partition_point(|entry| read_entry(entry).0 < indices.start)..];
+        let len = stored.partition_point(|entry| read_entry(entry).0 < indices.end);
+        stored[..len].iter().map(read_entry)
+    }
+
+    /// Starts loading a leaf's first dozen entries.
+    #[inline(always)]
+    pub(crate) fn prefetch_entries(self, leaf: Packed) {
+        let start = 4 * (leaf.test & COLUMN) as usize;
+        [0, 64, 128].into_iter().for_each(|line| prefetch(self.bytes, start + line));
+    }
+
+    #[inline]
+    fn stored_entries(self, leaf: Packed) -> &'a [[u8; 12]] {
         let start = (leaf.test & COLUMN) as usize;
         let count = if leaf.has_entries() { self.word(start).unwrap_or(0) as usize } else { 0 };
-        let entries = self.bytes.get(4 * start + 4..).unwrap_or_default().as_chunks::<12>().0;
-        entries.iter().take(count).map(|entry| {
-            let (index, value) = (entry.first_chunk(), entry.last_chunk());
-            (
-                u32::from_le_bytes(*index.expect("12 bytes")),
-                f64::from_le_bytes(*value.expect("12 bytes")),
-            )
-        })
+        let entries = self.bytes.get(4 * start + 4..).unwrap_or_default().as_chunks().0;
+        &entries[..count.min(entries.len())]
     }
 
     /// The in-bag count of every node.

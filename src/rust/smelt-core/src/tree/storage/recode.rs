@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::builder::TreeBuilder;
 use super::node::{Entry, Rule, Tree};
+use super::survival_leaf::{Periods, SurvivalLeaf};
 use super::unpacked::Node;
 use crate::{Error, Result};
 
@@ -18,8 +19,8 @@ pub struct Recoding {
     pub classes: Option<Vec<usize>>,
     /// The new index of each of a leaf's entries; `None` if they stay.
     pub entries: Option<Vec<usize>>,
-    /// If given, a leaf's value becomes the sum of its entries times these, by their new index.
-    pub entry_weights: Option<Vec<f64>>,
+    /// For survival, the new periods, under which each leaf is made again.
+    pub periods: Option<Periods>,
 }
 
 fn renumbered(numbers: &[usize], old: usize) -> Result<usize> {
@@ -29,12 +30,23 @@ fn renumbered(numbers: &[usize], old: usize) -> Result<usize> {
 impl Recoding {
     /// The same tree under the new numbers.
     pub fn apply(&self, tree: Tree) -> Result<Vec<u8>> {
+        self.apply_with(tree, |_, value, entries| self.leaf(value, entries))
+    }
+
+    /// As [`Self::apply`], where `change` takes each leaf's index, value and entries in turn. It
+    /// changes the entries, and returns the value.
+    pub(crate) fn apply_with(
+        &self,
+        tree: Tree,
+        mut change: impl FnMut(u32, f64, &mut Vec<Entry>) -> Result<f64>,
+    ) -> Result<Vec<u8>> {
         let (mut builder, mut tables) = (TreeBuilder::default(), HashMap::new());
         builder.restart();
         for (index, node) in (0..).zip(tree.nodes()?) {
             match node {
                 Node::Leaf { value, in_bag } => {
-                    let (value, entries) = self.leaf(value, tree.entries(tree.node(index)?))?;
+                    let mut entries = Vec::from_iter(tree.entries(tree.node(index)?));
+                    let value = change(index, value, &mut entries)?;
                     builder.set_leaf(index, value, in_bag, &entries);
                 }
                 Node::Split { column, mut rule, .. } => {
@@ -64,22 +76,22 @@ impl Recoding {
         builder.encode()
     }
 
-    fn leaf(&self, value: f64, entries: impl Iterator<Item = Entry>) -> Result<(f64, Vec<Entry>)> {
-        let mut entries = Vec::from_iter(entries);
+    fn leaf(&self, value: f64, entries: &mut Vec<Entry>) -> Result<f64> {
         if let Some(numbers) = &self.entries {
-            for (index, _) in &mut entries {
+            for (index, _) in entries.iter_mut() {
                 *index = renumbered(numbers, *index as usize)? as u32;
             }
         }
-        let value = match (&self.classes, &self.entry_weights) {
+        Ok(match (&self.classes, self.periods) {
             (Some(classes), _) => renumbered(classes, value as usize)? as f64,
-            (None, Some(weights)) => {
-                let term = |&(index, value): &Entry| Some(value * weights.get(index as usize)?);
-                entries.iter().map(term).sum::<Option<f64>>().ok_or(Error::Damaged)?
+            (None, Some(periods)) => {
+                let shares = std::mem::take(entries);
+                let mut leaf = SurvivalLeaf::new(periods, 1.0, entries);
+                shares.into_iter().for_each(|(target, share)| leaf.add(target, share));
+                leaf.finish()
             }
             (None, None) => value,
-        };
-        Ok((value, entries))
+        })
     }
 }
 

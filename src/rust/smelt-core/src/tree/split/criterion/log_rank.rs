@@ -1,8 +1,7 @@
 //! The exact log-rank criterion, for right-censored times.
 //!
-//! A row's target is twice the number of event times up to its own, plus 1 if it is censored. A
-//! leaf holds Nelson-Aalen's jumps by event time. Its value is the risk: its cumulative hazard
-//! summed over all event times.
+//! A row's target is twice the number of event times up to its own, plus 1 if it is censored.
+//! Leaves are made by [`SurvivalLeaf`].
 
 use super::contract::{Criterion, Deviations};
 use crate::rng::Rng;
@@ -12,6 +11,7 @@ use crate::tree::split::best::BestThreshold;
 use crate::tree::split::monotone::Bounds;
 use crate::tree::split::subsets::{LevelGroups, Subsets, MAX_GROUPS};
 use crate::tree::storage::node::Entry;
+use crate::tree::storage::survival_leaf::{Periods, SurvivalLeaf};
 
 /// A variance below this share of its first term is only rounding.
 const CANCELLED: f64 = 1e-9;
@@ -29,7 +29,7 @@ struct HazardTotals {
 /// the sum of a Y_L (Y - Y_L), whose quadratic part a Fenwick tree updates in logarithmic time.
 #[derive(Debug, Default)]
 pub(crate) struct LogRank {
-    event_times: usize,
+    periods: Periods,
     min_leaf: usize,
     order: Vec<u64>,
     sorter: RadixSorter,
@@ -44,8 +44,8 @@ pub(crate) struct LogRank {
 }
 
 impl LogRank {
-    pub(crate) fn new(event_times: usize) -> Self {
-        Self { event_times, ..Self::default() }
+    pub(crate) fn new(periods: Periods) -> Self {
+        Self { periods, ..Self::default() }
     }
 
     /// Calls `visit` in order of time with the samples of one target, their weight, and the weight
@@ -156,17 +156,11 @@ impl Criterion for LogRank {
         _: &mut Rng,
         entries: &mut Vec<Entry>,
     ) -> f64 {
-        Self::by_target(
-            &mut self.order,
-            &mut self.sorter,
-            samples,
-            |target, _, deaths, at_risk| {
-                if target % 2 == 0 {
-                    entries.push((target / 2 - 1, deaths / at_risk));
-                }
-            },
-        );
-        entries.iter().map(|&(time, jump)| jump * (self.event_times - time as usize) as f64).sum()
+        let total = samples.iter().map(|sample| f64::from(sample.count)).sum();
+        let mut leaf = SurvivalLeaf::new(self.periods, total, entries);
+        let add = |target, _: &[u64], weight, _| leaf.add(target, weight);
+        Self::by_target(&mut self.order, &mut self.sorter, samples, add);
+        leaf.finish()
     }
 
     /// Tries every subset. V is a quadratic form in the groups that go left.

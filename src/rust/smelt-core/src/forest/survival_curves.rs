@@ -1,0 +1,285 @@
+//! A survival forest's curves, and the median times that follow from them.
+//!
+//! A row's curve is Kaplan-Meier's, of the mean of its leaves (see [`crate::tree::Periods`]). A
+//! shallow tree's leaves are long, and each is shared by many rows. So a worker sums such a leaf
+//! once, and keeps the result.
+
+use std::ops::Range;
+
+use super::assignments::{Assignment, Assignments, Reads, Rows};
+use crate::frame::MISSING;
+use crate::simd::vectorized;
+use crate::tree::{Entry, Packed, Periods, Tree};
+use crate::word_map::WordMap;
+use crate::{memory, Control, Error, Result};
+
+/// A leaf with more entries than this is long.
+const LONG_LEAF: usize = 48;
+
+/// A half, with room for the rounding of a curve that falls to exactly that.
+const HALF: f64 = 0.5 + 1e-12;
+
+/// What one worker has made of the long leaves that it has met.
+#[derive(Default)]
+struct LongLeaves<T> {
+    ranges: WordMap<Range<usize>>,
+    items: Vec<T>,
+}
+
+impl<T> LongLeaves<T> {
+    /// Where in `items` a `part` of the leaf lies, which `append` adds the first time.
+    #[inline]
+    fn find(
+        &mut self,
+        Assignment { tree, leaf, .. }: Assignment,
+        part: u8,
+        append: impl FnOnce(&mut Vec<T>) -> Result<()>,
+    ) -> Result<Range<usize>> {
+        // A tree with entries has fewer than 2^28 nodes.
+        let key = u64::from(tree) << 36 | u64::from(leaf) << 8 | u64::from(part);
+        if let Some(range) = self.ranges.get(&key) {
+            return Ok(range.clone());
+        }
+        let start = self.items.len();
+        append(&mut self.items)?;
+        self.ranges.insert(key, start..self.items.len());
+        Ok(start..self.items.len())
+    }
+}
+
+#[inline(always)]
+fn leaf_of<'a>(trees: &[Tree<'a>], assignment: Assignment) -> Result<(Tree<'a>, Packed)> {
+    let tree = *trees.get(assignment.tree as usize).ok_or(Error::Damaged)?;
+    Ok((tree, tree.node(assignment.leaf)?))
+}
+
+/// Runs of event times that lie within one period each. A step has a bin for its events and one for
+/// the censorings at its end. A last pair of bins takes all that comes later.
+struct Steps {
+    /// The number of event times up to the end of each.
+    ends: Vec<u32>,
+    /// The bin of each target up to the last end.
+    bins: Vec<u32>,
+}
+
+impl Steps {
+    /// The steps that end at each of `times`, and go no further.
+    fn new(periods: Periods, times: &[u32]) -> Result<Self> {
+        let last = times.iter().copied().max().unwrap_or(0);
+        let mut ends = Vec::from_iter(periods.ends().take_while(|&end| end < last));
+        ends.extend(times);
+        ends.sort_unstable();
+        ends.dedup();
+        let mut bins = memory::with_capacity(2 * last as usize + 2)?;
+        for (step, &end) in (0..).zip(&ends) {
+            bins.resize(2 * end as usize + 1, 2 * step);
+            bins.push(2 * step + 1);
+        }
+        Ok(Self { ends, bins })
+    }
+
+    #[inline]
+    fn add(&self, entries: impl Iterator<Item = Entry>, weight: f64, sums: &mut [f64]) {
+        let later = 2 * self.ends.len() as u32;
+        for (target, share) in entries {
+            sums[*self.bins.get(target as usize).unwrap_or(&later) as usize] += share * weight;
+        }
+    }
+}
+
+/// One row's curve.
+#[derive(Default)]
+struct Curve {
+    long: LongLeaves<f64>,
+    /// For each step, the weight at risk at its start, and the chance of survival at its end.
+    points: Vec<[f64; 2]>,
+}
+
+impl Curve {
+    fn load(&mut self, steps: &Steps, trees: &[Tree], assignments: Assignments) -> Result<()> {
+        self.points.clear();
+        self.points.resize(steps.ends.len() + 1, [0.0; 2]);
+        let sums = self.points.as_flattened_mut();
+        if let Assignments::Listed(listed) = assignments {
+            let leaves = listed.iter().flat_map(|&assignment| leaf_of(trees, assignment));
+            leaves.for_each(|(tree, leaf)| tree.prefetch_entries(leaf));
+        }
+        assignments.each(|assignment| {
+            let (tree, leaf) = leaf_of(trees, assignment)?;
+            let entries = tree.entries(leaf);
+            if entries.len() <= LONG_LEAF.max(sums.len() / 2) {
+                steps.add(entries, assignment.weight, sums);
+                return Ok(());
+            }
+            let own = self.long.find(assignment, 0, |items| {
+                let start = items.len();
+                memory::reserve_more(items, sums.len())?;
+                items.resize(start + sums.len(), 0.0);
+                steps.add(entries, 1.0, &mut items[start..]);
+                Ok(())
+            })?;
+            let (own, weight) = (&self.long.items[own], assignment.weight);
+            vectorized!(for (sum, share) in sums.iter_mut().zip(own) {
+                *sum += share * weight;
+            });
+            Ok(())
+        })?;
+        // Summing from the end gives exactly 0 where no row remains.
+        let mut at_risk = self.points.pop().map_or(0.0, |later| later[0]);
+        for point in self.points.iter_mut().rev() {
+            let [events, censored] = *point;
+            let survivors = at_risk + censored;
+            at_risk = survivors + events;
+            *point = [at_risk, if at_risk > 0.0 { survivors / at_risk } else { 1.0 }];
+        }
+        let mut survival = 1.0;
+        for [_, chance] in &mut self.points {
+            survival *= *chance;
+            *chance = survival;
+        }
+        Ok(())
+    }
+}
+
+/// Each row's chances of survival, row by row. Each of `times` is a number of event times that
+/// have passed.
+pub fn survival_curves(
+    rows: Rows,
+    periods: Periods,
+    times: &[u32],
+    control: &Control,
+) -> Result<Vec<f64>> {
+    let steps = Steps::new(periods, times)?;
+    let step_of = |time: &u32| steps.ends.partition_point(|end| end < time);
+    let wanted = Vec::from_iter(times.iter().map(step_of));
+    let chances = |curve: &mut Curve, _, assignments: Assignments, out: &mut [f64]| {
+        curve.load(&steps, rows.trees(), assignments)?;
+        out.iter_mut().zip(&wanted).for_each(|(out, &step)| *out = curve.points[step][1]);
+        Ok(())
+    };
+    rows.summarise(times.len(), Reads::Leaves, Curve::default, chances, control)
+}
+
+/// The search for a target among cumulative entries, which narrows with each step.
+struct Search {
+    first: usize,
+    /// The entries that may lie on either side of the target.
+    open: Range<usize>,
+    /// The first entry after the target that was tried last.
+    split: usize,
+    weight: f64,
+}
+
+impl Search {
+    fn new(entries: Range<usize>, weight: f64) -> Self {
+        Self { first: entries.start, split: entries.start, open: entries, weight }
+    }
+
+    fn sum_up_to(&mut self, target: u32, entries: &[Entry]) -> f64 {
+        let open = &entries[self.open.clone()];
+        self.split = self.open.start + open.partition_point(|entry| entry.0 <= target);
+        entries[self.first..self.split].last().map_or(0.0, |last| self.weight * last.1)
+    }
+
+    fn narrow(&mut self, is_later: bool) {
+        *(if is_later { &mut self.open.start } else { &mut self.open.end }) = self.split;
+    }
+}
+
+/// One row's events in one period, in a form that is quick to sum up to any time.
+#[derive(Default)]
+struct PeriodEvents {
+    /// Each long leaf's events in each period, as cumulative entries.
+    long: LongLeaves<Entry>,
+    /// The row's long leaves.
+    searches: Vec<Search>,
+    /// The sum of its other leaves' events at each time of the period, which is zero between rows.
+    short_sums: Vec<f64>,
+    /// Those that are not zero, as cumulative entries.
+    short: Vec<Entry>,
+}
+
+impl PeriodEvents {
+    /// `times` are the event times of that `period`, from 1.
+    fn load(
+        &mut self,
+        (period, times): (u8, Range<u32>),
+        trees: &[Tree],
+        assignments: Assignments,
+    ) -> Result<()> {
+        self.searches.clear();
+        self.short.clear();
+        self.short_sums.resize(self.short_sums.len().max(times.len()), 0.0);
+        let targets = 2 * times.start..2 * times.end - 1;
+        let place = |target: u32| (target / 2 - times.start) as usize;
+        assignments.each(|assignment| {
+            let (tree, leaf) = leaf_of(trees, assignment)?;
+            let entries = tree.entries(leaf);
+            if entries.len() > LONG_LEAF {
+                let own = self.long.find(assignment, period, |items| {
+                    let (start, events) = (items.len(), tree.entries_among(leaf, targets.clone()));
+                    memory::reserve_more(items, events.len())?;
+                    items.extend(events);
+                    accumulate(&mut items[start..]);
+                    Ok(())
+                })?;
+                self.searches.push(Search::new(own, assignment.weight));
+                return Ok(());
+            }
+            for (target, share) in entries.filter(|entry| targets.contains(&entry.0)) {
+                let sum = &mut self.short_sums[place(target)];
+                if *sum == 0.0 {
+                    self.short.push((target, 0.0));
+                }
+                *sum += share * assignment.weight;
+            }
+            Ok(())
+        })?;
+        self.short.sort_unstable_by_key(|entry| entry.0);
+        for (target, sum) in &mut self.short {
+            *sum = std::mem::take(&mut self.short_sums[place(*target)]);
+        }
+        accumulate(&mut self.short);
+        Ok(())
+    }
+
+    /// The first of the period's `times` by which its events have this `weight`, or else the last.
+    fn time_of(&mut self, weight: f64, times: Range<u32>) -> u32 {
+        let (mut low, mut high) = (times.start, times.end - 1);
+        let mut short = Search::new(0..self.short.len(), 1.0);
+        while low < high {
+            let middle = low.midpoint(high);
+            let long =
+                self.searches.iter_mut().map(|leaf| leaf.sum_up_to(2 * middle, &self.long.items));
+            let is_later = long.sum::<f64>() + short.sum_up_to(2 * middle, &self.short) < weight;
+            self.searches.iter_mut().chain([&mut short]).for_each(|leaf| leaf.narrow(is_later));
+            (low, high) = if is_later { (middle + 1, high) } else { (low, middle) };
+        }
+        low
+    }
+}
+
+fn accumulate(entries: &mut [Entry]) {
+    (1..entries.len()).for_each(|index| entries[index].1 += entries[index - 1].1);
+}
+
+/// For each row, which event time, from 1, its chance of survival falls to a half at.
+pub fn median_times(rows: Rows, periods: Periods, control: &Control) -> Result<Vec<f64>> {
+    let steps = Steps::new(periods, &[periods.event_times])?;
+    let median =
+        |(curve, events): &mut (Curve, PeriodEvents), _, own: Assignments, out: &mut [f64]| {
+            curve.load(&steps, rows.trees(), own)?;
+            let Some(step) = curve.points.windows(2).position(|pair| pair[1][1] <= HALF) else {
+                out[0] = MISSING;
+                return Ok(());
+            };
+            let ([_, before], [at_risk, _]) = (curve.points[step], curve.points[step + 1]);
+            let times = steps.ends[step] + 1..steps.ends[step + 1] + 1;
+            if times.len() > 1 {
+                events.load((step as u8, times.clone()), rows.trees(), own)?;
+            }
+            out[0] = events.time_of(at_risk * (1.0 - HALF / before), times).into();
+            Ok(())
+        };
+    rows.summarise(1, Reads::Leaves, Default::default, median, control)
+}
