@@ -14,8 +14,8 @@ predict_interval <- function(forest, totals, labels, level) {
     ends <- rising_ends(ends, scaled$knots * (forest$smelt$adjustment$line[2] %||% 1), model)
   }
   ends <- fit + between_knots(ends, scaled[["knots"]], totals$means) * expected_error(model, totals)
-  within_bounds <- function(x) pmin(pmax(x, pmin(model$bounds[1], fit)), pmax(model$bounds[2], fit))
-  columns <- list(fit = fit, lower = within_bounds(ends[, 1]), upper = within_bounds(ends[, 2]))
+  ends <- pmin(pmax(ends, model$bounds[1]), model$bounds[2])
+  columns <- list(fit = fit, lower = ends[, 1], upper = ends[, 2])
   response_frame(columns, forest, labels)
 }
 
@@ -46,7 +46,8 @@ interval_model <- function(forest) {
   }
   own <- lapply(own[c("means", "times", "squares")], `[`, known)
   sizes <- abs(residuals[known])
-  weights <- training_weights(forest)[known]
+  roles <- role_rows(forest$smelt$training$roles, known)
+  weights <- roles[["weights"]]
   row_weights <- weights %||% rep(1, length(known))
   is_varied <- effective_rows(row_weights) >= 100 && !is_monotone(forest)
   x <- error_design(own)
@@ -58,7 +59,7 @@ interval_model <- function(forest) {
   coefficients <- stats::lm.wfit(centred_design(model, own), sizes, row_weights)$coefficients
   model$coefficients <- replace(coefficients, is.na(coefficients), 0)
   c(model, list(
-    scaled = stratified_sample(residuals[known] / expected_error(model, own), own, weights),
+    scaled = stratified_sample(residuals[known] / expected_error(model, own), own, roles),
     bounds = response_bounds(forest$smelt$training$y[known])
   ))
 }

@@ -39,7 +39,8 @@ learn_quantiles <- function(forest) {
     levels <- totals$profiles[judged, length(profile_levels) + 1]
   }
   totals <- lapply(totals[c("means", "times", "squares")], `[`, judged)
-  list(slope = slope, levels = stratified_sample(c(levels), totals, weights[judged]))
+  roles <- role_rows(forest$smelt$training$roles, judged)
+  list(slope = slope, levels = stratified_sample(c(levels), totals, roles))
 }
 
 quantiles_in_profiles <- function(profiles, levels) {

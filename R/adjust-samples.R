@@ -1,15 +1,16 @@
 # Samples of held-out scores, whose quantiles hold for new rows.
 
 # The known `values` in order and, if they have weights, the `chances` that a new one lies below.
-new_sample <- function(values, weights = NULL) {
+# So many `dependent` values are worth one.
+new_sample <- function(values, weights = NULL, dependent = 1) {
   order <- order(values, na.last = NA)
   weights <- weights[order]
   if (is.null(weights)) {
     return(list(values = values[order], size = length(order)))
   }
-  typical <- sum(weights^2) / sum(weights)
+  typical <- dependent * sum(weights^2) / sum(weights)
   chances <- (cumsum(weights) + (typical - weights) / 2) / (sum(weights) + typical)
-  list(values = values[order], size = effective_rows(weights), chances = cummax(chances))
+  list(values = values[order], size = sum(weights) / typical, chances = cummax(chances))
 }
 
 # The value below which a new one falls with probability `p`, given a `sample` of some like it.
@@ -27,34 +28,50 @@ exchangeable_quantile <- function(sample, p) {
 }
 
 # A stratum has so many rows, if that leaves no more than so many strata.
-stratum_rows <- 100
+stratum_rows <- 70
 max_strata <- 10
 
 # A sample of the `scores` of rows with these `totals`. Errors differ between low and high
 # predictions, so it also has `strata` of those, each with its middle prediction among the `knots`.
-stratified_sample <- function(scores, totals, weights = NULL) {
+stratified_sample <- function(scores, totals, roles) {
   known <- which(!is.na(scores))
   scores <- scores[known]
   fits <- totals$means[known]
   spreads <- tree_spread(totals)[known]
-  weights <- weights[known] %||% rep(1, length(known))
+  roles <- role_rows(copies_as_groups(roles), known)
+  weights <- roles[["weights"]] %||% rep(1, length(known))
   if (length(known) == 0) {
     return(new_sample(scores))
   }
+  dependent <- design_effect(scores, roles)
   counted <- function(rows) weights[rows] * informative_share(spreads[rows], weights[rows])
-  whole <- c(new_sample(scores, counted(TRUE)), list(rows = effective_rows(weights)))
+  whole <- new_sample(scores, counted(TRUE), dependent)
+  whole$rows <- effective_rows(weights) / dependent
   count <- min(whole$rows %/% stratum_rows, max_strata)
   if (count < 2) {
     return(whole)
   }
   breaks <- exchangeable_quantile(new_sample(fits, weights), seq_len(count - 1) / count)
   members <- unname(split(seq_along(fits), findInterval(fits, cummax(breaks), left.open = TRUE)))
-  members <- Filter(function(rows) effective_rows(counted(rows)) >= 10, members)
+  members <- Filter(function(rows) effective_rows(counted(rows)) >= 10 * dependent, members)
   middle <- function(rows) exchangeable_quantile(new_sample(fits[rows], counted(rows)), 0.5)
   c(whole, if (length(members) > 1) list(
     knots = vapply(members, middle, 1),
-    strata = lapply(members, function(rows) new_sample(scores[rows], counted(rows)))
+    strata = lapply(members, function(rows) new_sample(scores[rows], counted(rows), dependent))
   ))
+}
+
+# How many rows are worth one, as the `scores` of a group lie on the same side (Kish, 1965).
+design_effect <- function(scores, roles) {
+  if (is.null(roles[["groups"]])) {
+    return(1)
+  }
+  weights <- roles[["weights"]] %||% rep(1, length(scores))
+  ranks <- rank(scores)
+  terms <- weights * (ranks - weighted_mean(ranks, weights))
+  ratio <- sum(rowsum(terms, roles$groups)^2) / sum(terms^2)
+  most <- effective_rows(weights) / effective_rows(c(rowsum(weights, roles$groups)))
+  min(max(ratio, 1, na.rm = TRUE), most)
 }
 
 # The standard deviation of the trees' predictions.
@@ -74,7 +91,7 @@ check_supported <- function(p, rows, what) {
   needed <- ceiling(1 / min(p, 1 - p, 1) - 1 - 1e-6)
   count <- floor(rows + 1e-6)
   if (count < needed) {
-    stop_object("{what} needs {needed} held-out rows, and there are {count}.")
+    stop_object("{what} needs {needed} independent held-out rows, and there are {count}.")
   }
 }
 

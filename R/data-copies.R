@@ -9,7 +9,8 @@ least_copy_share <- 0.02
 # Fewer different rows may be all that there can be.
 least_distinct_rows <- 20
 
-# A repeat is taken for a copy if fewer twins than this are expected by chance.
+# A repeat is taken for a copy if fewer twins than this are expected by chance, or than half the
+# share of the rows that have one.
 most_chance_twins <- 0.05
 
 # Rows with equal predictors are copies only if this share of such sets agree in their response too.
@@ -25,14 +26,15 @@ find_copies <- function(frame, keys, y, roles) {
   if (is.null(y) || !is.null(roles[["groups"]]) || anyDuplicated(keys) == 0) {
     return(NULL)
   }
-  twin <- match(keys, keys)
+  # A row without weight is a removed row, and nobody's copy.
+  removed <- which(roles[["weights"]] == 0)
+  twin <- first_equal(replace(keys, removed, -removed))
   is_repeat <- twin != seq_along(twin)
   if (sum(!is_repeat) < least_distinct_rows || !are_many(which(is_repeat), y)) {
     return(NULL)
   }
-  beside <- cbind(twin, matrix(unclass(y), NROW(y)), roles[["weights"]], roles[["strata"]])
-  whole_keys <- row_keys(as_frame(as_table(unname(beside))), letters[seq_len(ncol(beside))])
-  first <- match(whole_keys, whole_keys)
+  beside <- cbind(twin, matrix(unclass(y), NROW(y)))
+  first <- first_equal(row_keys(as_frame(as_table(unname(beside))), letters[seq_len(ncol(beside))]))
   repeats <- which(first != seq_along(first))
   originals <- unique(first[repeats])
   is_mixed <- twin %in% twin[first != twin]
@@ -41,7 +43,8 @@ find_copies <- function(frame, keys, y, roles) {
   is_copied <- rep_len(is_rare & length(unique(twin[is_mixed])) >= least_copies, length(originals))
   is_plain <- !is_mixed[originals]
   if (isTRUE(mean(is_plain) >= least_agreement)) {
-    is_unlikely <- chance_twins(frame, twin, originals[is_plain]) < most_chance_twins
+    limit <- max(most_chance_twins, length(originals) / sum(!is_repeat) / 2)
+    is_unlikely <- chance_twins(frame, twin, originals[is_plain]) < limit
     is_copied[is_plain] <- is_copied[is_plain] |
       (is_unlikely["independent", ] & (is_unlikely["near", ] | (is_rare & is_plain)[is_plain]))
   }
@@ -68,6 +71,10 @@ has_rare_response <- function(y, first, originals) {
   is_rare & tabulate(first)[originals] <= most_response_repeats
 }
 
+first_equal <- function(x) {
+  match(x, x)
+}
+
 are_many <- function(rows, y) {
   classes <- if (is.factor(y)) y else gl(1, NROW(y))
   shares <- tabulate(classes[rows], nlevels(classes)) / tabulate(classes, nlevels(classes))
@@ -87,25 +94,17 @@ copies_in_table <- function(x, y, roles) {
 
 # The `roles` for what divides rows, or tests them.
 copies_as_groups <- function(roles) {
-  roles$groups <- roles[["groups"]] %||% roles[["copies"]]
+  copies <- roles[["copies"]]
+  if (!is.null(copies)) {
+    sets <- roles$groups <- number_as_met(copies)
+    # Only their total matters, and a group has one weight.
+    roles$weights <- if (!is.null(roles[["weights"]])) {
+      (c(rowsum(roles$weights, sets)) / tabulate(sets))[sets]
+    }
+  }
   given_roles(roles)
 }
 
 given_roles <- function(roles) {
   roles[names(roles) %in% names(role_readers)]
-}
-
-# A `sampling` of rows as one that draws each row along with its `copies`, and as many in all.
-drawing_copies_together <- function(sampling, copies) {
-  if (is.null(copies)) {
-    return(sampling)
-  }
-  is_first <- !duplicated(copies)
-  is_drawable <- (sampling$weights %||% 1) > 0
-  count <- function(rows) tabulate(sampling$stratum[rows & is_drawable], length(sampling$sizes))
-  list(
-    stratum = sampling$stratum[is_first], weights = sampling$weights[is_first], unit = copies,
-    sizes = ceiling(sampling$sizes * count(is_first) / pmax(count(TRUE), 1) - 1e-9),
-    replace = sampling$replace
-  )
 }

@@ -30,8 +30,8 @@
 #'   or overflow.
 #' * `weights` may be zero, and follow `subset`. They lower the default `sampsize`, and a heavy row
 #'   is withheld from some trees, so that it too has an out-of-bag prediction: see [roles].
-#' * Copied rows, as after oversampling, are drawn together, so they do not flatter the out-of-bag
-#'   error: see [randomForest()].
+#' * Copied rows, as after oversampling, are out of bag only together, so they do not flatter the
+#'   out-of-bag error: see [randomForest()].
 #' * `sampsize` may exceed a stratum when drawing with replacement, and `strata`
 #'   works in regression.
 #'

@@ -16,7 +16,7 @@ grow_job <- function(job) {
     kind_of(job$outcome)$response(job$outcome, training$y, training$frame$rows)
   )
   grow <- if (is.null(settings$daemons)) grow_trees else grow_on_daemons
-  sampling <- drawing_copies_together(job$sampling, training$roles[["copies"]])
+  sampling <- with_copies(job$sampling, training$roles[["copies"]])
   grown <- grow(training$frame, response, sampling, settings)
   grown$seen <- new_seen(grown$seen, training$frame)
   unseen <- if (!is.null(job$test)) unseen_rows(job$test, c(training["schema"], grown["seen"]))

@@ -78,7 +78,7 @@ check_sizes <- function(sizes, available, labels, replace) {
 
 # The classes whose rows are out of bag in less than a `share` of the trees, as under a balanced
 # `sampsize` that takes all of the rarest.
-classes_in_every_bag <- function(forest, share = 0.1) {
+classes_in_every_bag <- function(forest, share = 0.05) {
   times <- forest$smelt$held_out$times
   y <- judged_response(forest)
   if (!is.factor(y) || is.null(times) || !is.null(forest$smelt$held_out[["folds"]])) {
@@ -93,4 +93,23 @@ classes_in_every_bag <- function(forest, share = 0.1) {
 # Figures without one of the classes would be those of another population.
 lacks_held_out_class <- function(forest) {
   length(classes_in_every_bag(forest, 1e-9)) > 0
+}
+
+# Two copies are both out of bag so often, in a bootstrap.
+least_chance_out <- exp(-2)
+
+# The `sampling` with its sets of `copies`. Rows are drawn one by one as ever, so that oversampling
+# has its usual effect. A large set would then be in every bag, and so is withheld from some trees.
+with_copies <- function(sampling, copies) {
+  if (!is.null(copies)) {
+    weights <- sampling$weights %||% rep(1, length(copies))
+    totals <- stats::ave(weights, sampling$stratum, FUN = sum)
+    draws <- sampling$sizes[sampling$stratum] * weights / pmax(totals, .Machine$double.xmin)
+    log_out <- if (sampling$replace) -draws else log(pmax(1 - draws, 0))
+    all_out <- exp(c(rowsum(log_out, copies)))
+    wanted <- pmin(exp(log_out[!duplicated(copies)]), least_chance_out)
+    withheld <- ifelse(all_out < wanted, (wanted - all_out) / (1 - all_out), 0)
+    copies <- list(sets = copies, withheld = withheld)
+  }
+  c(sampling, list(copies = copies))
 }

@@ -140,7 +140,11 @@ extend_trial <- function(state, job, trees, metric) {
   is_judged <- halves[[1]]$times > 0 & halves[[2]]$times > 0
   weights <- is_judged * (job$training$roles[["weights"]] %||% 1)
   truth <- job$training$y
-  scores <- lapply(c(list(whole), halves), kind$scores, list(smelt = job["outcome"]))
+  totals <- c(list(whole), halves)
+  if (is.factor(truth) && metric$name %in% c("log_loss", "custom")) {
+    totals <- lapply(totals, with_prior_vote)
+  }
+  scores <- lapply(totals, kind$scores, list(smelt = job["outcome"]))
   trees <- state$trees + trees
   extrapolate <- function(of) {
     values <- lapply(scores, of)
@@ -151,6 +155,12 @@ extend_trial <- function(state, job, trees, metric) {
     replace(extrapolate(function(x) as_loss(metric, metric$by_row(truth, x))), !is_judged, NA)
   }
   list(halves = halves, trees = trees, loss = loss, by_row = by_row)
+}
+
+# A few trees often give the true class no vote, which a logarithm would punish beyond all measure.
+with_prior_vote <- function(totals) {
+  shares <- colSums(totals$votes) / sum(totals$votes)
+  list(votes = totals$votes + rep(shares, each = length(totals$times)), times = totals$times + 1)
 }
 
 # By over a standard error of the paired rows, or without those by half a percent.

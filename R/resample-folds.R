@@ -4,7 +4,7 @@
 new_folds <- function(folds, y, roles, known = seq_len(NROW(y)), rows = NROW(y), arg = "folds") {
   all <- seq_len(NROW(y))
   tests <- if (is.list(folds)) {
-    listed_folds(folds, known, rows, roles[["groups"]])
+    listed_folds(folds, known, rows, roles)
   } else {
     groups <- copies_as_groups(roles)[["groups"]]
     split(all, stratified_folds(y, check_count(folds, 2, NROW(y), arg), groups))
@@ -12,12 +12,16 @@ new_folds <- function(folds, y, roles, known = seq_len(NROW(y)), rows = NROW(y),
   lapply(unname(tests), function(test) list(train = all[-test], test = test))
 }
 
-listed_folds <- function(folds, known, rows, groups) {
+listed_folds <- function(folds, known, rows, roles) {
   are_rows <- function(fold) are_within(fold, 1, rows) && all(fold == trunc(fold))
   ok <- length(folds) > 0 && all(vapply(folds, are_rows, TRUE))
   check_that(ok, folds, "a number, or a list of row positions", "folds")
-  tests <- lapply(folds, function(fold) which(known %in% fold))
-  ok <- all(lengths(tests) > 0 & lengths(tests) < length(known))
+  groups <- roles[["groups"]]
+  places <- if (is.null(roles[["copies"]])) known else known[first_equal(roles$copies)]
+  tests <- lapply(folds, function(fold) which(places %in% fold))
+  # A fold of nothing but later copies has no row of its own.
+  tests <- tests[lengths(tests) > 0 | !vapply(folds, function(fold) any(fold %in% known), NA)]
+  ok <- length(tests) > 0 && all(lengths(tests) > 0 & lengths(tests) < length(known))
   check_that(ok, folds, "a list of folds that each hold some rows, but not all", "folds")
   if (any(vapply(tests, function(test) any(groups[test] %in% groups[-test]), TRUE))) {
     stop_argument(

@@ -76,10 +76,8 @@ fit_imputation_forest <- function(name, data, ntree, roles) {
     stop_infinite(name)
   }
   if (is_number && length(y) > 0) {
-    model$steps <- column_steps(y)
-    model$typical <- `attributes<-`(
-      on_steps(plain_numbers(model$typical), model$steps), attributes(model$typical)
-    )
+    model <- with_number_steps(model, y, sample)
+    y <- if (model$is_number) y else factor(match(y, model$codes))
   }
   if (length(data) == 1 || length(unique(y)) < 2 || nlevels(y) > max_imputed_levels) {
     return(model)
@@ -89,11 +87,11 @@ fit_imputation_forest <- function(name, data, ntree, roles) {
   forest <- quiet_forest(
     as_plain_frame(lapply(data[names(data) != name], `[`, known), length(known)), y,
     ntree = if (anyNA(x)) ntree else ceiling(ntree / 4),
-    mtry = max(ceiling(sqrt(length(data) - 1)), if (is_number) (length(data) - 1) %/% 3),
+    mtry = max(ceiling(sqrt(length(data) - 1)), if (model$is_number) (length(data) - 1) %/% 3),
     sampsize = imputation_sample_size(length(known), groups), weights = roles$weights,
     groups = groups
   )
-  model$error <- if (is_number) {
+  model$error <- if (model$is_number) {
     sqrt(1 - forest$rsq[forest$ntree])
   } else {
     forest$err.rate[[forest$ntree, 1]]
@@ -101,22 +99,21 @@ fit_imputation_forest <- function(name, data, ntree, roles) {
   c(model, list(forest = without_training_rows(forest)))
 }
 
-# A column of so few values, each of which recurs, holds codes or grades.
-max_coded_values <- 10
+# A column of so few numbers, which recur, holds codes.
+max_codes <- 10
 
-# What a column of numbers can hold: only its own `values`, any number that `is_whole`, or anything.
-column_steps <- function(x) {
-  values <- unique(x)
-  is_coded <- length(values) <= max_coded_values && 3 * length(values) <= length(x)
-  list(values = if (is_coded) sort(values), is_whole = all(values == round(values)))
-}
-
-on_steps <- function(x, steps) {
-  values <- steps[["values"]]
-  if (is.null(values)) {
-    return(if (isTRUE(steps$is_whole)) round(x) else x)
+# Notes what a column with the numbers `y` can hold: only its `codes`, which are then predicted as
+# classes, or any number that `is_whole`, or anything.
+with_number_steps <- function(model, y, sample) {
+  values <- unique(y)
+  model$is_whole <- all(values == round(values))
+  typical <- plain_numbers(model$typical)
+  if (length(values) <= max_codes && 3 * length(values) <= length(y)) {
+    model[c("codes", "is_number")] <- list(values, FALSE)
+    typical <- values[which.max(tabulate(match(plain_numbers(sample), values)))]
   }
-  values[findInterval(x, values[-1] / 2 + values[-length(values)] / 2) + 1]
+  typical <- if (model$is_whole) round(typical) else typical
+  replace(model, "typical", list(`attributes<-`(typical, attributes(model$typical))))
 }
 
 # A tree draws whole groups, if there are any.
@@ -130,7 +127,9 @@ impute_column <- function(name, model, x, data) {
     others <- as_plain_frame(lapply(data[names(data) != name], `[`, rows), length(rows))
     found <- unname(without_warnings(predict(model$forest, others)))
     found <- if (model$is_number) {
-      on_steps(found, model[["steps"]])
+      if (isTRUE(model[["is_whole"]])) round(found) else found
+    } else if (!is.null(model[["codes"]])) {
+      model$codes[found]
     } else if (is.logical(model$typical)) {
       as.logical(found)
     } else {

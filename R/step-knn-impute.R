@@ -66,7 +66,8 @@ warn_empty_rows <- function(table, columns) {
   count <- length(rows_without_values(table, columns))
   if (count > 0) {
     warn_smelt(
-      "{count} row{?s} {?has/have} no value to find neighbours by, and take{?s/} the training means."
+      "{count} row{?s} {?has/have} no value to find neighbours by, and take{?s/} the
+      training means."
     )
   }
 }

@@ -35,11 +35,10 @@ test_that("the out-of-bag error of an oversampled class is that on new rows", {
   sampled <- caret::upSample(data[1:8], data$y, yname = "y")
   for (sampsize in list(NULL, c(100, 100))) {
     forest <- smelt::randomForest(
-      y ~ ., sampled, ntree = 100, sampsize = sampsize, keep.inbag = TRUE
+      y ~ ., sampled, ntree = 100, sampsize = sampsize
     )
     missed <- mean(predict(forest, new)[new$y == "TRUE"] == "FALSE")
     expect_close(forest$confusion["TRUE", "class.error"], missed, 0.12)
-    expect_close(mean(colSums(forest$inbag)), sum(sampsize %||% nrow(sampled)), 0.05)
   }
 })
 
@@ -68,4 +67,44 @@ test_that("rows that repeat by chance are no copies", {
   stores <- one_signal(200)[sample(200, 600, TRUE), ]
   expect_null(copies_of(stores[1:8], factor(stores$y + rnorm(600) > 0)))
   expect_null(copies_of(stores[1:8], pmax(stores$y + rnorm(600), 0)))
+})
+
+test_that("oversampling still finds more of the rare class", {
+  needs("caret", "randomForest")
+  withr::local_seed(1)
+  draw <- function(rows) transform(one_signal(rows), y = factor(y > 1.2))
+  data <- draw(600)
+  cases <- subset(draw(5000), y == "TRUE")
+  sampled <- caret::upSample(data[1:8], data$y, yname = "y")
+  recall <- function(grow) mean(predict(grow(y ~ ., sampled, ntree = 200), cases) == "TRUE")
+  expect_close(recall(smelt::randomForest), recall(randomForest::randomForest), 0.05)
+})
+
+test_that("copies stay together in given folds, under weights and strata, and in rfcv()", {
+  withr::local_seed(1)
+  data <- transform(one_signal(200), y = gl(2, 100))[sample(rep(1:200, 3)), ]
+  auc <- function(fit, ...) reported(fit(y ~ ., data, ntree = 60, ...))$metrics[["auc"]]
+  found <- c(
+    auc(smelt::fit_pipeline, select = list(k = 5), folds = split(1:600, 1:600 %% 3)),
+    auc(smelt::fit_pipeline, select = list(k = 5), weights = runif(600, 1, 2)),
+    auc(smelt::randomForest, weights = runif(600, 1, 2)),
+    auc(smelt::randomForest, strata = 1:600 %% 2, sampsize = c(200, 200)),
+    smelt::rfcv(data[1:8], data$y, ntree = 30)$error.cv
+  )
+  expect_close(found, rep(0.5, length(found)), 0.12)
+})
+
+test_that("copies and rows of a group support no more levels than they are worth", {
+  withr::local_seed(1)
+  data <- one_signal(30)[rep(1:30, 10), ]
+  forests <- list(
+    smelt::randomForest(y ~ ., data, ntree = 100, keep_quantiles = TRUE),
+    smelt::randomForest(y ~ ., data, ntree = 100, keep_quantiles = TRUE, groups = rep(1:30, 10))
+  )
+  for (forest in forests) {
+    expect_smelt_error(predict(forest, data, "interval", level = 0.99), "there are 3", "object")
+    expect_smelt_error(predict(forest, data, "quantile", quantiles = 0.01), "needs 99", "object")
+  }
+  unrelated <- smelt::randomForest(y ~ ., one_signal(600), ntree = 50, groups = rep(1:10, 60))
+  expect_identical(nrow(predict(unrelated, data, "interval", level = 0.95)), 300L)
 })

@@ -5,7 +5,7 @@ test_that("forests impute values that the column can hold", {
   a <- rnorm(300)
   full <- data.frame(
     a, count = rpois(300, exp(1 + a)), flag = 1 * (a + rnorm(300) > 0),
-    grade = c(0.5, 2.5, 10)[cut(a + rnorm(300), 3)], amount = a + rnorm(300)
+    grade = sample(c(0.5, 2.5, 10), 300, TRUE, c(55, 2, 43)), amount = a + rnorm(300)
   )
   holes <- full
   holes[1:40, -1] <- NA
@@ -14,6 +14,7 @@ test_that("forests impute values that the column can hold", {
   expect_identical(filled$count %% 1, numeric(40))
   expect_setequal(filled$flag, 0:1)
   expect_true(all(filled$grade %in% full$grade))
+  expect_lt(mean(filled$grade == 2.5), 0.1)
   expect_false(any(filled$amount[-1] %in% full$amount))
   expect_gt(cor(filled$count, full$count[1:40]), 0.6)
 })
@@ -57,4 +58,13 @@ test_that("ranger's class weights translate into priors", {
   grow <- function(...) seeded_forest(mtcars[-1], y, ntree = 20, nodesize = 8, ...)$votes
   expect_equal(grow(classwt = c(1, 1) * table(y)), grow())
   expect_smelt_warning(grow(class.weights = c(1, 1)), "table")
+})
+
+test_that("tuning by the log loss finds the larger leaves that it needs", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(2000), 500)
+  y <- factor(rbinom(500, 1, plogis(x[, 1])))
+  trials <- smelt::tune_forest(x, y, ntree = 200, metric = "log_loss")$tuning
+  expect_gt(trials$nodesize[trials$chosen], 1)
+  expect_lt(diff(range(trials$value)), 0.15)
 })

@@ -71,7 +71,9 @@ test_that("the ends of a monotone forest rise, however its errors vary", {
 test_that("a level that the rows cannot support is refused", {
   forest <- seeded_forest(mpg ~ ., mtcars[1:20, ], keep_quantiles = TRUE)
   at <- function(...) predict(forest, mtcars, "quantile", quantiles = c(...))
-  expect_smelt_error(at(0.5, 0.995), "0.995 needs 199 held-out rows, and there are 20", "object")
+  expect_smelt_error(
+    at(0.5, 0.995), "0.995 needs 199 independent held-out rows, and there are 20", "object"
+  )
   expect_smelt_error(at(0.005), "needs 199", "object")
   expect_identical(dim(at(0, 0.05, 0.95, 1)), c(32L, 4L))
 })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use extendr_api::prelude::*;
 use smelt_core::forest::kind::Response;
-use smelt_core::forest::{self as core, Extras, Importance, Sampler, Settings};
+use smelt_core::forest::{self as core, Copies, Extras, Importance, Sampler, Settings};
 use smelt_core::tree::{Direction, Limits, Ranks};
 use smelt_core::Frame;
 
@@ -17,13 +17,18 @@ use crate::pass::{KnownLeaves, DEPTH};
 use crate::record::Record;
 
 fn sampler(sampling: Input) -> Outcome<Sampler> {
+    let copies = |copies: Input| {
+        let (set_of_row, withheld) = (copies.field("sets")?.indices()?, copies.field("withheld")?);
+        Ok(Copies { set_of_row, withheld: withheld.numbers()? })
+    };
     Ok(Sampler::new(
         &sampling.field("stratum")?.indices()?,
         &gather(&sampling.field("sizes")?.numbers()?, |&size| size as usize),
         sampling.field("weights")?.optional(Input::slice)?,
         sampling.field("unit")?.optional(Input::indices)?,
         sampling.field("replace")?.flag()?,
-    )?)
+    )?
+    .with_copies(sampling.field("copies")?.optional(copies)?))
 }
 
 fn direction(sign: &f64) -> Direction {

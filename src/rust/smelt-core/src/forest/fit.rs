@@ -211,10 +211,11 @@ impl TreeTrainer<'_> {
         let (mut importance, columns) = (TreeImportance::default(), data.ranked.columns().len());
         let decreases = std::mem::take(&mut tree.decreases);
         by_column(decreases.into_iter(), columns, &mut importance.decreases);
+        let exposures = sampler.exposures(counts);
         if let Some(shared) = &data.by_row {
             let alone =
                 CompiledForest::new(&[Tree::new(&tree.bytes)], &shared.layout, self.control)?;
-            let (compiled, rows) = (alone.tree(0), sampler.evaluated_rows(counts));
+            let (compiled, rows) = (alone.tree(0), sampler.evaluated_rows(&exposures));
             let mut own = RowBlock::empty(shared.layout.clone());
             own.keys = std::mem::take(&mut worker.keys);
             if compiled.has_encodings() {
@@ -230,7 +231,7 @@ impl TreeTrainer<'_> {
         let real = &counts[..self.rows];
         let in_bag =
             real.iter().take(usize::from(extras.in_bag) * self.rows).map(|&count| count as i32);
-        let (out_of_bag, in_bag) = (OutOfBag::pack(real), in_bag.collect());
+        let (out_of_bag, in_bag) = (OutOfBag::pack(&exposures[..self.rows]), in_bag.collect());
         Ok(TrainedTree { tree, out_of_bag, oob_leaves: None, in_bag, importance })
     }
 

@@ -38,6 +38,6 @@ pub use pass::{classify_rows, Pass, RowKind, Unseen};
 pub(crate) use permutation_walker::PermutationWalker;
 pub use proximity::{pool_proximity, SparseRows};
 pub use quantiles::Responses;
-pub use sampling::{OutOfBag, Sampler};
+pub use sampling::{Copies, OutOfBag, Sampler};
 pub use settings::{Extras, Settings};
 pub use survival_curves::{median_times, survival_curves};

@@ -1,5 +1,6 @@
 //! Which rows each tree is grown on.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::bits::{bits_where, filter_into, WORD};
@@ -22,6 +23,15 @@ struct Stratum {
     withheld: Vec<f64>,
 }
 
+/// Rows that are copies of one another. One in the bag gives away the others.
+#[derive(Debug)]
+pub struct Copies {
+    /// Each row's set of copies.
+    pub set_of_row: Vec<usize>,
+    /// For each set, the chance that it is withheld from a tree.
+    pub withheld: Vec<f64>,
+}
+
 /// Draws units (rows, or whole groups of rows) from each stratum.
 #[derive(Debug)]
 pub struct Sampler {
@@ -31,6 +41,7 @@ pub struct Sampler {
     /// Each row's weight, over the mean of those that are not zero.
     row_weights: Option<Vec<f64>>,
     replace: bool,
+    copies: Option<Copies>,
 }
 
 impl Sampler {
@@ -69,7 +80,21 @@ impl Sampler {
             Some(units) => relative(units.iter().map(|&unit| weights[unit]).collect()),
             None => relative(weights.to_vec()),
         });
-        Ok(Self { strata, units: stratum_of_unit.len(), unit_of_row, row_weights, replace })
+        let units = stratum_of_unit.len();
+        Ok(Self { strata, units, unit_of_row, row_weights, replace, copies: None })
+    }
+
+    /// Counts a row as out of bag only along with its `copies`.
+    pub fn with_copies(self, copies: Option<Copies>) -> Self {
+        Self { copies, ..self }
+    }
+
+    /// How often a tree with these `counts` has met each row, as itself or as a copy.
+    pub(crate) fn exposures<'a>(&self, counts: &'a [u32]) -> Cow<'a, [u32]> {
+        let Some(Copies { set_of_row, withheld }) = &self.copies else { return counts.into() };
+        let mut sums = vec![0; withheld.len()];
+        set_of_row.iter().zip(counts).for_each(|(&set, count)| sums[set] += count);
+        set_of_row.iter().map(|&set| sums[set]).collect()
     }
 
     /// Each row's weight, where an ordinary row has 1.
@@ -77,10 +102,10 @@ impl Sampler {
         self.row_weights.as_deref()
     }
 
-    /// The rows that a tree with these `counts` is evaluated on: those out of bag that have a weight.
-    pub(crate) fn evaluated_rows(&self, counts: &[u32]) -> Vec<u32> {
+    /// The rows that a tree with these `exposures` is evaluated on: those out of bag that have a weight.
+    pub(crate) fn evaluated_rows(&self, exposures: &[u32]) -> Vec<u32> {
         let mut rows = Vec::new();
-        filter_into(counts, |&count| count == 0, |row| row as u32, &mut rows);
+        filter_into(exposures, |&count| count == 0, |row| row as u32, &mut rows);
         if let Some(weights) = &self.row_weights {
             rows.retain(|&row| weights[row as usize] > 0.0);
         }
@@ -110,9 +135,25 @@ impl Sampler {
                 }
             }
         }
-        match &self.unit_of_row {
-            Some(units) => units.iter().map(|&unit| counts[unit]).collect(),
-            None => counts,
+        match (&self.unit_of_row, &self.copies) {
+            (Some(units), _) => units.iter().map(|&unit| counts[unit]).collect(),
+            (None, Some(copies)) => copies.withhold(counts, rng),
+            (None, None) => counts,
+        }
+    }
+}
+
+impl Copies {
+    /// Takes some sets out of the bag, unless that would empty it.
+    fn withhold(&self, counts: Vec<u32>, rng: &mut Rng) -> Vec<u32> {
+        let stays = |&chance: &f64| u32::from(chance == 0.0 || uniform(rng) >= chance);
+        let stays = Vec::from_iter(self.withheld.iter().map(stays));
+        let left =
+            Vec::from_iter(counts.iter().zip(&self.set_of_row).map(|(n, &set)| n * stays[set]));
+        if left.iter().any(|&count| count > 0) {
+            left
+        } else {
+            counts
         }
     }
 }
