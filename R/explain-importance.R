@@ -15,15 +15,21 @@
 #'
 #' The features are the same as in [shap_values()].
 #'
-#' Correlated features stand in for each other, so each alone can look unimportant. Shuffle them
-#' together, as a group.
+#' Correlated features stand in for each other, so each alone can look unimportant, and copies or
+#' near copies of a useful feature can all fail to be significant. Shuffle them together, with
+#' `groups`.
 #'
 #' @section P-values:
-#' The p-value is that of a one-sided t test of the rows' changes in loss, or of their subjects'.
-#' Training rows also help to predict each other, and the variance is doubled to allow for that. For
-#' the AUC, the concordance or your own function, the test uses up to ten batches of rows. It asks
-#' whether the forest gains from the feature, which a feature that is only correlated with a useful
-#' one can also pass.
+#' The p-value asks whether a feature adds anything, given the others. It is that of a one-sided t
+#' test of the rows' changes in loss, or of their subjects'. Training rows also help to predict each
+#' other, and the variance is doubled to allow for that. For the AUC, the concordance or your own
+#' function, the test uses up to ten batches of rows.
+#'
+#' A feature that is only correlated with a useful one passes that test too. So if its p-value is
+#' below 0.1, and features of positive importance can predict it, it is shuffled again among rows
+#' for which they predict nearly the same. It gets the larger of the two p-values, and `print()`
+#' names it. `importance` and `std_error` remain those of the plain shuffle. The prediction adds up
+#' curves and levels of single features, so a proxy of a pure interaction can still be significant.
 #'
 #' @inheritParams shap_values
 #' @param data A data frame or a matrix of training rows, new rows or both.
@@ -56,13 +62,20 @@ feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, gro
   judged <- judged_rows(forest, data, y, roles, check_flag(all_new))
   metric <- as_metric(metric, judged$truth, outcome = forest$smelt$outcome)
   sets <- feature_sets(forest, judged$rows, groups, judged$source == "folds")
-  result <- if (judged$source == "folds") {
-    refitted_permutations(open_object(object), judged, metric, sets, repeats)
+  permute <- if (judged$source == "folds") {
+    refitted_permutations(open_object(object), judged, metric, repeats)
   } else {
-    feature_permutations(forest, judged$pass, judged$truth, metric, sets, judged$roles, repeats)
+    function(sets, keys = NULL) {
+      feature_permutations(
+        forest, judged$pass, judged$truth, metric, sets, judged$roles, repeats, keys
+      )
+    }
   }
+  result <- permute(sets)
   lacks_subjects <- forest$smelt$settings$is_grouped && is.null(judged$roles[["groups"]])
-  p_value <- exp(result$log_p) * if (lacks_subjects) NA else 1
+  log_p <- result$log_p * if (lacks_subjects) NA else 1
+  tests <- conditional_tests(log_p, sets, judged_values(forest, judged), judged$roles, permute)
+  p_value <- exp(tests$log_p)
   columns <- list(
     feature = names(sets), importance = result$importance,
     std_error = result$std_error * if (lacks_subjects) NA else 1,
@@ -76,13 +89,24 @@ feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, gro
       bags = if (anyNA(judged$positions)) "on new rows and out of bag" else "out of bag",
       folds = "in held-out folds"
     ),
-    lacks_subjects = if (lacks_subjects) TRUE
+    lacks_subjects = if (lacks_subjects) TRUE,
+    conditional = if (any(tests$is_conditional)) names(sets)[tests$is_conditional]
   )
+}
+
+# The values of the features in the `judged` rows, and of the columns that folds may select instead.
+judged_values <- function(forest, judged) {
+  data <- feature_data(forest, judged$rows, model_features(forest))
+  if (judged$source == "folds") {
+    raw <- Filter(function(x) is.null(dim(x)), raw_data(forest, judged$rows))
+    data[setdiff(names(raw), names(data))] <- raw[setdiff(names(raw), names(data))]
+  }
+  take_rows(data, judged$is_left %||% TRUE)
 }
 
 # The `rows` with their `truth`, `roles` and `positions` among the training rows, and the `source`
 # of predictions that have not seen them: "new", the trees' "bags", which give the `pass`, or
-# "folds".
+# "folds". If some rows can't be judged, the pass, truth and roles are of those where `is_left`.
 judged_rows <- function(forest, data, y, roles, all_new) {
   rows <- explained_rows(forest, data, "data")
   y <- y %||% formula_response(forest, rows)
@@ -123,6 +147,7 @@ judged_rows <- function(forest, data, y, roles, all_new) {
     ))
   }
   if (!all(is_left)) {
+    judged$is_left <- is_left
     judged$pass <- without_warnings(new_rows(forest, take_rows(rows$given, is_left))$pass)
     judged[c("truth", "roles")] <- list(judged$truth[is_left], role_rows(judged$roles, is_left))
   }
@@ -177,6 +202,14 @@ print.smelt_importance <- function(x, digits = 3, ...) {
   print_table(as.data.frame(unclass(x)), digits)
   if (!is.null(attr(x, "lacks_subjects"))) {
     cat("The model has groups, so standard errors and p-values need the rows' `subjects`.\n")
+  }
+  conditional <- intersect(x$feature, attr(x, "conditional"))
+  if (length(conditional) > 0) {
+    writeLines(strwrap(paste0(
+      "Other features partly predict ", toString(conditional, width = 120), ". The p-value of ",
+      "each is for what it adds to them, so features that stand in for each other can all fail. ",
+      "Test those together, with `groups`."
+    )))
   }
   invisible(x)
 }

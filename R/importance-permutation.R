@@ -12,12 +12,13 @@ error_batches <- 10
 
 # As permutation_importance(), for `sets` of the names of features. One that the model lacks is
 # inert.
-feature_permutations <- function(forest, pass, truth, metric, sets, roles, repeats = 1) {
+feature_permutations <- function(forest, pass, truth, metric, sets, roles, repeats = 1,
+                                 keys = NULL) {
   features <- model_features(forest)
   columns <- split(seq_along(features$owner), features$owner)[match(unlist(sets), features$names)]
   owners <- factor(rep(rep(seq_along(sets), lengths(sets)), lengths(columns)), seq_along(sets))
   sets <- unname(split(as.integer(unlist(columns)), owners))
-  permutation_importance(forest, pass, truth, metric, sets, roles, repeats)
+  permutation_importance(forest, pass, truth, metric, sets, roles, repeats, keys)
 }
 
 # The `results` of several folds as one. Each row also helps to predict the other folds, which
@@ -42,7 +43,9 @@ with_p_values <- function(found) {
 }
 
 # Each set's `importance`, `std_error` and `log_p`. A set holds positions among the trees' columns.
-permutation_importance <- function(forest, pass, truth, metric, sets, roles, repeats = 1) {
+# With `keys`, as from matching_keys(), it is shuffled among rows that have nearly the same key.
+permutation_importance <- function(forest, pass, truth, metric, sets, roles, repeats = 1,
+                                   keys = NULL) {
   forest <- metric$view(unclass(forest))
   outcome <- forest$smelt$outcome
   kind <- kind_of(outcome)
@@ -61,31 +64,53 @@ permutation_importance <- function(forest, pass, truth, metric, sets, roles, rep
     losses$of(take_rows(stacked, rows + rep(starts, each = length(rows))), length(starts))
   }
   before <- drop(losses_of(totals))
-  rise_to <- function(after) rise_in_loss(before, after, metric, losses$roles)
-  size <- max(max_change_cells %/% (length(scores) * repeats), 1)
-  if (anyDuplicated(unlist(sets)) || !is.null(pass$unseen)) {
-    size <- 1
-  }
-  draw <- function(...) sample.int(pass$frame$rows, replace = !is.null(weights), prob = weights)
-  donors <- lapply(seq_len(repeats), draw)
+  judge <- list(
+    forest = forest, pass = pass, roles = roles, totals = totals, cells = length(scores),
+    before = before, losses_of = losses_of, rise = function(before, after) {
+      rise <- rise_in_loss(before, after, metric, losses$roles)
+      rbind(rise$whole, rise$error)
+    }
+  )
   # Shuffling a set changes nothing unless some tree splits on it.
   is_split <- tabulate(unlist(lapply(pass$trees, split_columns)), length(pass$frame$columns)) > 0
   used <- unique(rep(seq_along(sets), lengths(sets))[is_split[unlist(sets)]])
   found <- matrix(0, 2, length(sets))
-  for (part in in_parts(used, size)) {
-    shuffles <- lapply(donors, function(donors) {
-      shuffled_totals(forest, pass, totals, sets[part], donors)
-    })
-    for (some in in_parts(seq_along(part), max(max_judged_cells %/% length(scores), 1))) {
-      after <- lapply(shuffles, function(totals_of) losses_of(totals_of(some)))
-      rise <- rise_to(Reduce(`+`, after) / repeats)
-      found[, part[some]] <- rbind(rise$whole, rise$error)
-    }
+  found[, used] <- if (is.null(keys)) {
+    shuffled_rises(judge, sets[used], repeats)
+  } else {
+    matched_rises(judge, sets[used], repeats, keys[used])
   }
   # Out of bag, each row also helps to predict the others, which doubles the variance.
   errors <- found[2, ] * if (is.null(pass$out_of_bag)) 1 else sqrt(2)
-  freedom <- rise_to(cbind(before))$freedom
+  freedom <- rise_in_loss(before, cbind(before), metric, losses$roles)$freedom
   with_p_values(list(importance = found[1, ], std_error = errors, freedom = freedom))
+}
+
+# A column for each set: the rise in the loss when it is shuffled, and the standard error of that.
+shuffled_rises <- function(judge, sets, repeats) {
+  pass <- judge$pass
+  size <- max(max_change_cells %/% (judge$cells * repeats), 1)
+  if (anyDuplicated(unlist(sets)) || !is.null(pass$unseen)) {
+    size <- 1
+  }
+  draw <- function(...) drawn_donors(seq_len(pass$frame$rows), judge$roles[["weights"]])
+  donors <- lapply(seq_len(repeats), draw)
+  found <- matrix(0, 2, length(sets))
+  for (part in in_parts(seq_along(sets), size)) {
+    shuffles <- lapply(donors, function(donors) {
+      shuffled_totals(judge$forest, pass, judge$totals, sets[part], donors)
+    })
+    for (some in in_parts(seq_along(part), max(max_judged_cells %/% judge$cells, 1))) {
+      after <- lapply(shuffles, function(totals_of) judge$losses_of(totals_of(some)))
+      found[, part[some]] <- judge$rise(judge$before, Reduce(`+`, after) / repeats)
+    }
+  }
+  found
+}
+
+# For each of some `rows`, the one among them whose values it takes.
+drawn_donors <- function(rows, weights) {
+  rows[sample.int(length(rows), replace = !is.null(weights), prob = weights[rows])]
 }
 
 in_parts <- function(x, size) {

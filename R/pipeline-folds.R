@@ -141,9 +141,10 @@ fold_totals <- function(resampled, forest) {
   )))
 }
 
-# The permutation importance of `sets` of features on those of the `judged` rows that were trained
-# on. No model at hand is free of their responses, so each fold is learned again.
-refitted_permutations <- function(pipeline, judged, metric, sets, repeats) {
+# A function that gives the permutation importance of `sets` of features, on those of the `judged`
+# rows that were trained on. No model at hand is free of their responses, so each fold is learned
+# again.
+refitted_permutations <- function(pipeline, judged, metric, repeats) {
   job <- pipeline$smelt$job
   tests <- held_out_totals(open_model(pipeline))$tests
   given <- judged$rows$given
@@ -157,9 +158,15 @@ refitted_permutations <- function(pipeline, judged, metric, sets, repeats) {
   tests <- Filter(length, lapply(tests, function(test) which(positions[own] %in% test)))
   folds <- new_folds(tests, data$y, data$roles)
   resampled <- resample_pipeline(job, data, data$y, folds, function(fold, pass, test) {
-    feature_permutations(
-      fold, pass, data$y[test], metric, sets, role_rows(data$roles, test), repeats
-    )
+    list(fold = fold, pass = pass, test = test)
   })
-  pool_permutations(resampled, resampled$results)
+  function(sets, keys = NULL) {
+    pool_permutations(resampled, lapply(resampled$results, function(result) {
+      test <- result$test
+      feature_permutations(
+        result$fold, result$pass, data$y[test], metric, sets, role_rows(data$roles, test), repeats,
+        if (!is.null(keys)) lapply(keys, take_rows, own[test])
+      )
+    }))
+  }
 }

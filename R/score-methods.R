@@ -3,16 +3,20 @@
 
 significance <- 0.05
 
+branch_notes <- c(
+  pearson = "pearson", spearman = "spearman", wilcoxon = "wilcoxon",
+  exact_wilcoxon = "exact wilcoxon", kruskal = "kruskal", chisq = "chisq", yates = "yates",
+  exact_fisher = "exact fisher"
+)
+
 score_notes <- c(
   unfit = "the method does not fit this kind of column", empty = "all missing",
   constant = "constant", constant_target = "the target is constant on its rows",
   too_few_rows = "too few rows", too_many_groups = "too many groups to compare in pairs",
-  infinite = "infinite values", negative = "negative values", pearson = "pearson",
-  spearman = "spearman", wilcoxon = "wilcoxon", exact_wilcoxon = "exact wilcoxon",
-  kruskal = "kruskal", chisq = "chisq", yates = "yates", exact_fisher = "exact fisher",
-  by_means = "p-value from anova",
-  by_ranks = "p-value from ranks", by_counts = "p-value from a G test",
-  by_residuals = "p-value from residuals", missingness = "judged by being missing"
+  infinite = "infinite values", negative = "negative values",
+  of_residuals = "against martingale residuals", missingness = "judged by being missing",
+  branch_notes, permuted = "p-value by permutation",
+  stats::setNames(paste0(branch_notes, ", by permutation"), paste0("permuted", names(branch_notes)))
 )
 
 # A selector's findings, with each column's `p_value`, `p_adjusted` and `rank`, and its `note` in
@@ -62,25 +66,51 @@ with_missingness <- function(task, score, replaces = FALSE) {
   Map(function(own, flag) replace(own, columns[taken], flag[taken]), found, flags[names(found)])
 }
 
-core_scores <- function(task, method, columns = seq_along(task$scales), strength = "rfsc") {
-  found <- run_task(rust_scores, task, columns, method, strength, title = "Scoring features")
-  is_ratio <- !is.na(found$df2)
-  is_chisq <- !is.na(found$df1) & !is_ratio
-  log_p <- replace(found$log_p, is.na(found$log_p), NA)
+# What the core does where a textbook p-value may not hold: "permute" the rows, or only "report" it,
+# which gives the note "doubtful". Weights and groups have a test of their own.
+on_doubt_for <- function(task) {
+  if (has_roles(task)) "report" else "permute"
+}
+
+core_scores <- function(task, method, columns = seq_along(task$scales), strength = "rfsc",
+                        on_doubt = on_doubt_for(task)) {
+  found <- run_task(
+    rust_scores, task, columns, method, strength, on_doubt,
+    title = "Scoring features"
+  )
+  note <- found$notes[found$note]
+  note[found$tests$is_permuted] <- paste0("permuted", note[found$tests$is_permuted])
+  list(
+    score = replace(found$score, is.na(found$score), NA),
+    excess = replace(found$excess, is.na(found$excess), NA), log_p = core_log_p(found$tests),
+    n = found$n, note = replace(note, found$is_doubtful & on_doubt == "report", "doubtful")
+  )
+}
+
+core_log_p <- function(tests) {
+  is_ratio <- !is.na(tests$df2)
+  is_chisq <- !is.na(tests$df1) & !is_ratio
+  log_p <- replace(tests$log_p, is.na(tests$log_p), NA)
   log_p[is_chisq] <- stats::pchisq(
-    found$statistic[is_chisq], found$df1[is_chisq],
+    tests$statistic[is_chisq], tests$df1[is_chisq],
     lower.tail = FALSE, log.p = TRUE
   )
   # Far enough out, even the logarithm underflows with a warning; the score then decides.
   log_p[is_ratio] <- suppressWarnings(stats::pf(
-    found$statistic[is_ratio], found$df1[is_ratio], found$df2[is_ratio],
+    tests$statistic[is_ratio], tests$df1[is_ratio], tests$df2[is_ratio],
     lower.tail = FALSE, log.p = TRUE
   ))
-  list(
-    score = replace(found$score, is.na(found$score), NA),
-    excess = replace(found$excess, is.na(found$excess), NA), log_p = log_p, n = found$n,
-    note = found$notes[found$note]
-  )
+  log_p
+}
+
+# `found`, where each column that has one of the core's `methods` gets its findings and its name.
+scored_by <- function(found, task, methods, on_doubt = on_doubt_for(task)) {
+  for (method in setdiff(methods, NA)) {
+    columns <- which(methods == method)
+    more <- c(core_scores(task, method, columns, on_doubt = on_doubt), list(method = method))
+    found <- Map(replace, found, list(columns), more)
+  }
+  found
 }
 
 empty_findings <- function(task) {
@@ -124,7 +154,7 @@ fitting_methods <- function(task, column) {
     if (is.null(selector$measure)) {
       return(!is.null(selector$score) && outcome_of(task$y) %in% selector$outcomes)
     }
-    core_scores(probe, selector$measure)$note != "unfit"
+    core_scores(probe, selector$measure, on_doubt = "report")$note != "unfit"
   }
   names(Filter(fits, selector_table))
 }

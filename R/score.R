@@ -6,8 +6,8 @@
 #'
 #' @section P-values and chance:
 #' A test's usual p-value can be far too small when values are skewed, a class is rare or a table
-#' is sparse. smelt detects that, keeps the test's statistic as the score, and takes the p-value
-#' from a test that holds. `note` says when it has done so.
+#' is sparse. smelt detects that, and gives the permutation p-value of the same statistic instead.
+#' `note` says when it has done so. Only `"auto"` may choose another test, which `method` names.
 #'
 #' Other scores tend to grow with the number of values in a column, even if it is noise. They are
 #' therefore ranked by `excess`, which is the score less what the column gets by chance.
@@ -47,8 +47,9 @@
 #' @param method A character vector of [methods][feature-scores], a function, or a named
 #'   list of both. The default, `"auto"`, tests numbers against a number by
 #'   `"pearson"`, levels against classes by `"chisq"`, and a mixed pair by `"anova"`. For
-#'   ordered levels, and where the first two would not hold, it takes `"spearman"` or
-#'   `"kruskal"`. For survival times it takes `"cox"`.
+#'   ordered levels, and where skew puts the usual p-value of `"pearson"` or `"anova"` in doubt, it
+#'   takes `"spearman"` or `"kruskal"`. For survival times it takes `"cox"` or, where that is in
+#'   doubt, `"spearman"` or `"anova"` against the martingale residuals.
 #'
 #'   A function is called with one column and the target, both without missing values.
 #'   It returns a number, or a list with `score` and `p_value`, or an `htest`. It gets `weights`

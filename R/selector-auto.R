@@ -4,7 +4,7 @@ selector_auto <- new_selector(
   outcomes = c("numeric", "class", "survival"),
   options = test_options,
   score = function(task, options) {
-    score <- if (is_survival(task$y)) cox_scores else automatic_scores
+    score <- if (is_survival(task$y)) automatic_survival_scores else automatic_scores
     with_missingness(task, score, replaces = TRUE)
   },
   stop_rule = keep_significant
@@ -15,18 +15,25 @@ automatic_scores <- function(task) {
     c("pearson", "spearman", "anova"), c("spearman", "spearman", "kruskal"),
     c("anova", "kruskal", "chisq")
   )
-  score <- function(found, methods) {
-    for (method in setdiff(methods, NA)) {
-      columns <- which(methods == method)
-      more <- c(core_scores(task, method, columns), list(method = method))
-      found <- Map(replace, found, list(columns), more)
-    }
-    found
-  }
   methods <- by_scale[[target_scale(task$y)]][task$scales]
-  found <- score(c(empty_findings(task), list(method = methods)), methods)
-  # Where a test of means does not hold, its score is as misleading as its p-value.
-  by_ranks <- c(pearson = "spearman", anova = "kruskal")[methods]
-  found <- score(found, replace(unname(by_ranks), found$note %in% c("", "constant", "empty"), NA))
+  # Where the textbook fails for a test of means, a few rows decide it, and ranks have more power.
+  by_ranks <- unname(c(pearson = "spearman", anova = "kruskal")[methods])
+  found <- c(empty_findings(task), list(method = methods))
+  found <- scored_by(found, task, replace(methods, is.na(by_ranks), NA), "report")
+  methods[!is.na(by_ranks)] <- NA
+  is_replaced <- !found$note %in% c("", "constant", "empty")
+  found <- scored_by(found, task, replace(methods, is_replaced, by_ranks[is_replaced]))
   with_role_tests(found, task, found$method)
+}
+
+automatic_survival_scores <- function(task) {
+  found <- cox_scores(task, "report")
+  columns <- which(found$note %in% c("doubtful", "infinite", "of_residuals"))
+  methods <- rep(NA_character_, length(task$scales))
+  methods[columns] <- ifelse(task$scales[columns] == nominal_scale, "anova", "spearman")
+  residuals <- residual_task(task)
+  others <- scored_by(c(empty_findings(task), list(method = methods)), residuals, methods)
+  others <- with_role_tests(others, residuals, methods)
+  others$note[!is.na(others$score)] <- "of_residuals"
+  Map(function(own, other) replace(own, columns, other[columns]), found, others)
 }

@@ -7,25 +7,39 @@ selector_cox <- new_selector(
   stop_rule = keep_significant
 )
 
-cox_scores <- function(task) {
+# With `on_doubt = "report"`, the columns whose p-values may not hold have the note "doubtful".
+cox_scores <- function(task, on_doubt = "permute") {
   y <- unclass(task$y)
-  # Where the test does not hold, that of the log-rank scores stands in for it.
-  residuals <- martingale_residuals(y[, "time"], y[, "status"], task$roles$weights)
-  found <- automatic_scores(replace(task, "y", list(residuals)))
-  found$method[] <- "cox"
-  columns <- which(!is.na(found$score))
-  tests <- run_task(
-    rust_cox, replace(task, "y", list(y[, "time"])), columns, as.double(y[, "status"]),
+  cox <- run_task(
+    rust_cox, replace(task, "y", list(y[, "time"])), seq_along(task$scales),
+    as.double(y[, "status"]), if (has_roles(task)) "report" else on_doubt,
     title = "Scoring features"
   )
-  found$score[columns] <- ifelse(is.na(tests$statistic), found$score[columns], tests$statistic)
-  holds <- tests$holds & !has_roles(task)
-  found$note[columns] <- ifelse(holds, "", "by_residuals")
-  found$log_p[columns[holds]] <- stats::pchisq(
-    tests$statistic[holds], tests$freedom[holds],
-    lower.tail = FALSE, log.p = TRUE
-  )
+  # Cox's score is the sum of a column times the residuals. That sum is tested directly under roles,
+  # beyond the reach of shuffles, and where the statistic is undefined.
+  residuals <- residual_task(task)
+  methods <- ifelse(task$scales == nominal_scale, "anova", "pearson")
+  is_defined <- !is.na(cox$score)
+  needs_p <- (cox$is_beyond | !is_defined) & on_doubt == "permute"
+  found <- c(empty_findings(task), list(method = methods))
+  found <- scored_by(found, residuals, replace(methods, needs_p, NA), "report")
+  found <- scored_by(found, residuals, replace(methods, !needs_p, NA))
+  found <- with_role_tests(found, residuals, methods)
+  own <- is_defined & !is.na(found$score)
+  found$note[!is.na(found$score)] <- "of_residuals"
+  found$note[own] <- ifelse(cox$tests$is_permuted, "permuted", "")[own]
+  found$note[own & cox$is_doubtful & on_doubt == "report"] <- "doubtful"
+  found$score[own] <- cox$score[own]
+  if (!has_roles(task)) {
+    found$log_p[own] <- pmin(core_log_p(cox$tests), ifelse(cox$is_beyond, found$log_p, 0))[own]
+  }
+  found$method[] <- "cox"
   found
+}
+
+residual_task <- function(task) {
+  y <- unclass(task$y)
+  replace(task, "y", list(martingale_residuals(y[, "time"], y[, "status"], task$roles$weights)))
 }
 
 # Each row's events, less Nelson and Aalen's hazard up to its time.

@@ -6,7 +6,10 @@ selector_srcf <- new_core_score(
   test = new_test(function(scale, target) c(scale == nominal_scale, TRUE), by_ranks = TRUE),
   score = function(task, options) {
     strength <- check_choice(options$strength, c("rfsc", "relative_entropy", "pairs"), "strength")
-    found <- sampled_by_weight(task, function(task) core_scores(task, "srcf", strength = strength))
+    on_doubt <- on_doubt_for(task)
+    found <- sampled_by_weight(task, function(task) {
+      core_scores(task, "srcf", strength = strength, on_doubt = on_doubt)
+    })
     with_role_tests(found, task, "srcf")
   },
   order = function(found, task) {

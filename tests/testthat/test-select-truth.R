@@ -33,15 +33,6 @@ test_that("p-values hold under skew, ties, sparse tables and rare classes", {
   expect_gt(min(smelt::score_features(counts, gl(2, 100), "chisq_counts")$p_adjusted), 0.05)
 })
 
-test_that("a test whose approximation fails keeps its statistic, and says whose p-value it has", {
-  x <- rep(c(1, 0, 1, 0), c(2, 3, 8, 487))
-  y <- rep(c(TRUE, FALSE), c(5, 495))
-  found <- smelt::score_features(x, y, "chisq")
-  expect_close(found$score, suppressWarnings(stats::chisq.test(x, y, correct = FALSE))$statistic)
-  expect_close(log(found$p_value), log(stats::fisher.test(x, y)$p.value))
-  expect_identical(found$note, "exact fisher")
-})
-
 test_that("noise does not win by having many levels", {
   withr::local_seed(1)
   x <- cbind(normals(300, 3), many = factor(sample(100, 300, TRUE)))

@@ -1,7 +1,7 @@
 //! Entry points that score columns one by one.
 
 use extendr_api::prelude::*;
-use smelt_core::score::{self as core, FollowUp, MarginalTest, Measure, Note, Strength};
+use smelt_core::score::{self as core, Doubt, FollowUp, MarginalTest, Measure, Note, Strength};
 use smelt_core::target::{Scale, Target};
 use smelt_core::Frame;
 
@@ -65,6 +65,10 @@ fn measure(method: Input, strength: Input) -> Outcome<Measure> {
     ])
 }
 
+fn doubt(choice: &Robj) -> Outcome<Doubt> {
+    Input::of(choice).choice(&[("permute", Doubt::Permute), ("report", Doubt::Report)])
+}
+
 fn note_key(note: Note) -> &'static str {
     match note {
         Note::Unfit => "unfit",
@@ -81,35 +85,41 @@ fn note_key(note: Note) -> &'static str {
         Note::ExactWilcoxon => "exact_wilcoxon",
         Note::Kruskal => "kruskal",
         Note::ChiSquared => "chisq",
-        Note::ByMeans => "by_means",
-        Note::ByRanks => "by_ranks",
-        Note::ByCounts => "by_counts",
         Note::Yates => "yates",
         Note::ExactFisher => "exact_fisher",
     }
 }
 
-/// A statistic, its two degrees of freedom, and an exact log p-value; NaN where there is none.
-fn spread(test: MarginalTest) -> [f64; 4] {
+/// Each test's statistic and two degrees of freedom, or else its log p-value; NaN for the rest.
+fn tests<T>(found: &[T], test: impl Fn(&T) -> MarginalTest) -> List {
     let none = f64::NAN;
-    match test {
+    let spread = |found: &T| match test(found) {
         MarginalTest::None => [none; 4],
         MarginalTest::ChiSquared(statistic, freedom) => [statistic, freedom, none, none],
         MarginalTest::Ratio(statistic, upper, lower) => [statistic, upper, lower, none],
-        MarginalTest::Exact(log_p) => [none, none, none, log_p],
-    }
+        MarginalTest::Exact(log_p) | MarginalTest::Permuted(log_p) => [none, none, none, log_p],
+    };
+    let part = |part: usize| gather(found, |found| spread(found)[part]);
+    let is_permuted = gather(found, |found| matches!(test(found), MarginalTest::Permuted(_)));
+    list!(
+        statistic = part(0),
+        df1 = part(1),
+        df2 = part(2),
+        log_p = part(3),
+        is_permuted = is_permuted
+    )
 }
 
 #[extendr]
-fn rust_scores(task: Robj, method: Robj, strength: Robj, job: Robj) -> Robj {
+fn rust_scores(task: Robj, method: Robj, strength: Robj, on_doubt: Robj, job: Robj) -> Robj {
     reply(|| {
         let (Task { frame, scales, target, .. }, measure) =
             (Task::of(&task)?, measure(Input::of(&method), Input::of(&strength))?);
+        let doubt = doubt(&on_doubt)?;
         let weight = if measure == Measure::Mic { frame.rows() } else { 4 };
         let found = run(&job, &[frame.rows(), frame.width(), weight], |control| {
-            core::score(&frame, &scales, target, measure, control)
+            core::score(&frame, &scales, target, measure, doubt, control)
         })?;
-        let test = |part: usize| gather(&found, |(finding, _)| spread(finding.test)[part]);
         let mut notes = vec![None];
         let note_number = |(finding, _): &(core::Finding, usize)| {
             let known = notes.iter().position(|&note| note == finding.note);
@@ -121,10 +131,8 @@ fn rust_scores(task: Robj, method: Robj, strength: Robj, job: Robj) -> Robj {
         Ok(list!(
             score = gather(&found, |(finding, _)| finding.score),
             excess = gather(&found, |(finding, _)| finding.excess),
-            statistic = test(0),
-            df1 = test(1),
-            df2 = test(2),
-            log_p = test(3),
+            tests = tests(&found, |(finding, _)| finding.test),
+            is_doubtful = gather(&found, |(finding, _)| finding.is_doubtful),
             n = gather(&found, |&(_, rows)| rows as i32),
             note = Vec::from_iter(found.iter().map(note_number)),
             notes = gather(&notes, |note| note.map_or("", note_key))
@@ -134,18 +142,20 @@ fn rust_scores(task: Robj, method: Robj, strength: Robj, job: Robj) -> Robj {
 
 /// The task's target holds the times.
 #[extendr]
-fn rust_cox(task: Robj, status: Robj, job: Robj) -> Robj {
+fn rust_cox(task: Robj, status: Robj, on_doubt: Robj, job: Robj) -> Robj {
     reply(|| {
         let Task { frame, scales, target, weights } = Task::of(&task)?;
         let follow_up =
             FollowUp { times: target.values, status: Input::of(&status).slice()?, weights };
-        let tests = run(&job, &[frame.rows(), frame.width(), 4], |control| {
-            core::cox_tests(&frame, &scales, follow_up, control)
+        let doubt = doubt(&on_doubt)?;
+        let found = run(&job, &[frame.rows(), frame.width(), 4], |control| {
+            core::cox_tests(&frame, &scales, follow_up, doubt, control)
         })?;
         Ok(list!(
-            statistic = gather(&tests, |test| test.map_or(f64::NAN, |test| test.statistic)),
-            freedom = gather(&tests, |test| test.map_or(0, |test| test.freedom as i32)),
-            holds = gather(&tests, |test| test.is_some_and(|test| test.holds))
+            score = gather(&found, |cox| cox.map_or(f64::NAN, |cox| cox.statistic)),
+            tests = tests(&found, |cox| cox.map_or(MarginalTest::None, |cox| cox.test)),
+            is_doubtful = gather(&found, |cox| cox.is_none_or(|cox| cox.is_doubtful)),
+            is_beyond = gather(&found, |cox| cox.is_some_and(|cox| cox.is_beyond_shuffles))
         ))
     })
 }

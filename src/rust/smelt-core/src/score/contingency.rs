@@ -6,6 +6,7 @@ use statrs::function::factorial::{ln_binomial, ln_factorial};
 
 use super::chance::{information_level, mean_information};
 use super::finding::{Finding, MarginalTest, Note};
+use super::tail::log_sum_exp;
 use super::variable::Coded;
 
 #[derive(Debug, Clone, Copy)]
@@ -78,7 +79,7 @@ impl Table {
         [&self.rows, &self.columns]
     }
 
-    pub(super) fn freedom(&self) -> f64 {
+    fn freedom(&self) -> f64 {
         ((self.rows.len() - 1) * (self.columns.len() - 1)) as f64
     }
 
@@ -91,13 +92,6 @@ impl Table {
     pub(crate) fn chance_joint_information(&self, other: &Self) -> f64 {
         let counts = Vec::from_iter(self.cells.iter().map(|cell| cell.count));
         mean_information([&counts, &other.columns], self.total)
-    }
-
-    /// By how much chance raises the G statistic (Williams, 1976).
-    pub(super) fn williams_factor(&self) -> f64 {
-        let n = self.total as f64;
-        let rarity = |sizes: &[u64]| sizes.iter().map(|&size| n / size as f64).sum::<f64>() - 1.0;
-        1.0 + rarity(&self.rows) * rarity(&self.columns) / (6.0 * n * self.freedom())
     }
 
     pub(super) fn information_gain(&self) -> Finding {
@@ -138,7 +132,7 @@ impl Table {
         self.cells.iter().map(term).sum::<f64>() + empty
     }
 
-    pub(super) fn least_expected(&self) -> f64 {
+    fn least_expected(&self) -> f64 {
         let least = |totals: &[u64]| totals.iter().copied().min().unwrap_or(0) as f64;
         least(&self.rows) * least(&self.columns) / self.total as f64
     }
@@ -181,20 +175,40 @@ impl Table {
     }
 
     /// Sums the 2 by 2 tables with these margins that are no likelier than this one.
-    pub(super) fn fisher_log_p(&self) -> f64 {
-        let (upper, lower, left) = (self.rows[0], self.rows[1], self.columns[0]);
-        let least = left.saturating_sub(lower);
-        let mut logs = vec![0.0];
+    fn fisher_log_p(&self) -> f64 {
+        let counts = Hypergeometric::new([self.rows[0], self.rows[1], self.columns[0]]);
+        let own = counts.log_weight(self.first_count());
+        counts.log_p(|count| counts.log_weight(count) <= own + 1e-7)
+    }
+}
+
+/// The first count of a 2 by 2 table whose rows are paired at random.
+pub(super) struct Hypergeometric {
+    least: u64,
+    /// The log chance of each count from the `least` on, but for a constant.
+    logs: Vec<f64>,
+}
+
+impl Hypergeometric {
+    /// The totals are those of both rows, and of the first column.
+    pub(super) fn new([upper, lower, left]: [u64; 3]) -> Self {
+        let (least, mut logs) = (left.saturating_sub(lower), vec![0.0]);
         for count in least..left.min(upper) {
             let gained = ((upper - count) * (left - count)) as f64;
             let lost = ((count + 1) * (lower + count + 1 - left)) as f64;
             logs.push(logs[logs.len() - 1] + (gained / lost).ln());
         }
-        let log_sum = |top: f64| {
-            let within = logs.iter().filter(|&&log| log <= top + 1e-7);
-            top + within.map(|log| (log - top).exp()).sum::<f64>().ln()
-        };
-        let mode = logs.iter().copied().fold(0.0, f64::max);
-        (log_sum(logs[(self.first_count() - least) as usize]) - log_sum(mode)).min(0.0)
+        Self { least, logs }
+    }
+
+    fn log_weight(&self, count: u64) -> f64 {
+        self.logs[(count - self.least) as usize]
+    }
+
+    /// The log chance of the counts that are `extreme`.
+    pub(super) fn log_p(&self, extreme: impl Fn(u64) -> bool) -> f64 {
+        let all = self.logs.iter().map(|&log| (log, 1.0));
+        let some = (self.least..).zip(all.clone()).filter(|&(count, _)| extreme(count));
+        (log_sum_exp(some.map(|(_, term)| term)) - log_sum_exp(all)).min(0.0)
     }
 }

@@ -2,7 +2,13 @@
 
 use ndarray::Array2;
 
+use super::cox_shuffles::TermShuffles;
+use super::finding::MarginalTest;
+use super::p_value::Doubt;
+use super::permutation::Tally;
+use super::shuffles::{fixed_stream, Shuffles};
 use crate::linalg::zeros;
+use crate::rng::{draw_to_front, Rng};
 use crate::summary::Moments;
 use crate::target::Scale;
 use crate::{Control, Frame, Result};
@@ -12,6 +18,9 @@ const MAX_LEVELS: usize = 200;
 
 /// A term with less information than this for each event adds nothing to the others.
 const COLLINEAR: f64 = 1e-9;
+
+/// Each of these costs more than the shuffle of a correlation.
+const MAX_SHUFFLES: usize = 8192;
 
 /// Survival times, each with its row.
 #[derive(Debug, Clone, Copy)]
@@ -29,10 +38,12 @@ pub struct FollowUp<'a> {
 pub struct CoxTest {
     /// The score statistic. Under weights, it is that of the effective number of rows.
     pub statistic: f64,
-    /// Its degrees of freedom.
-    pub freedom: usize,
-    /// Whether there are enough events for it to be chi-squared.
-    pub holds: bool,
+    /// Its p-value.
+    pub test: MarginalTest,
+    /// Whether there are too few events to be sure that it is chi-squared.
+    pub is_doubtful: bool,
+    /// Whether it exceeds every shuffle, so that the p-value is only an upper limit.
+    pub is_beyond_shuffles: bool,
 }
 
 /// A column's terms: its standardised values, or the indicators of all levels but the first.
@@ -95,19 +106,92 @@ pub fn cox_tests(
     frame: &Frame,
     scales: &[Scale],
     follow_up: FollowUp,
+    doubt: Doubt,
     control: &Control,
 ) -> Result<Vec<Option<CoxTest>>> {
     let mut order = Vec::from_iter(0..frame.rows());
-    order.sort_by(|&a, &b| follow_up.times[b].total_cmp(&follow_up.times[a]));
+    let FollowUp { times, status, .. } = follow_up;
+    order.sort_by(|&a, &b| times[b].total_cmp(&times[a]).then(status[a].total_cmp(&status[b])));
     control.announce(frame.width());
     control.map(frame.columns().iter().zip(scales), |(column, &scale)| {
         control.advance(1);
-        Ok(Terms::new(&column.to_real(), scale).and_then(|terms| test(&terms, follow_up, &order)))
+        let terms = Terms::new(&column.to_real(), scale);
+        Ok(terms.and_then(|terms| test(terms, follow_up, &order, doubt, control)))
     })
 }
 
+fn test(
+    terms: Terms,
+    follow_up: FollowUp,
+    order: &[usize],
+    doubt: Doubt,
+    control: &Control,
+) -> Option<CoxTest> {
+    let Score { statistic, freedom, events } = score(&terms, follow_up, order);
+    let (test, is_doubtful) =
+        (MarginalTest::ChiSquared(statistic, freedom as f64), !terms.suit(events));
+    let found = (freedom > 0).then_some(CoxTest {
+        statistic,
+        test,
+        is_doubtful,
+        is_beyond_shuffles: false,
+    })?;
+    if !is_doubtful || doubt == Doubt::Report {
+        return Some(found);
+    }
+    let order = Vec::from_iter(order.iter().copied().filter(|&row| !terms.rows[row].1.is_nan()));
+    if terms.width > 1 {
+        let shuffles = LevelShuffles { rng: fixed_stream(), terms, follow_up, order };
+        return Some(found.checked_by(shuffles, control));
+    }
+    let FollowUp { times, status, .. } = follow_up;
+    let mut steps = Vec::new();
+    for tied in order.chunk_by(|&a, &b| times[a] == times[b]) {
+        steps.extend(tied.iter().map(|&row| (status[row], 0.0)));
+        steps.last_mut()?.1 = tied.iter().map(|&row| status[row]).sum();
+    }
+    let values = order.iter().map(|&row| terms.rows[row].1).collect();
+    Some(found.checked_by(TermShuffles::new(values, steps, COLLINEAR * events), control))
+}
+
+impl CoxTest {
+    /// The `shuffles` are of the statistic's root.
+    fn checked_by(self, shuffles: impl Shuffles, control: &Control) -> Self {
+        let mut tally = Tally::new(shuffles, self.statistic.sqrt(), self.test);
+        tally.extend(MAX_SHUFFLES, control);
+        Self { test: tally.test(), is_beyond_shuffles: tally.hits == 0, ..self }
+    }
+}
+
+/// The statistic of a factor, over fixed shuffles of its levels among the rows in `order`.
+struct LevelShuffles<'a> {
+    rng: Rng,
+    terms: Terms,
+    follow_up: FollowUp<'a>,
+    order: Vec<usize>,
+}
+
+impl Shuffles for LevelShuffles<'_> {
+    fn cost(&self) -> usize {
+        self.order.len() * (40 + self.terms.width.pow(2))
+    }
+
+    fn draw(&mut self, _: usize, draws: &mut Vec<f64>) {
+        let mut levels = Vec::from_iter(self.order.iter().map(|&row| self.terms.rows[row]));
+        draw_to_front(&mut self.rng, &mut levels, self.order.len());
+        self.order.iter().zip(levels).for_each(|(&row, level)| self.terms.rows[row] = level);
+        draws.push(score(&self.terms, self.follow_up, &self.order).statistic.sqrt());
+    }
+}
+
+struct Score {
+    statistic: f64,
+    freedom: usize,
+    events: f64,
+}
+
 /// The rows join the risk set in this `order`, of falling time.
-fn test(terms: &Terms, follow_up: FollowUp, order: &[usize]) -> Option<CoxTest> {
+fn score(terms: &Terms, follow_up: FollowUp, order: &[usize]) -> Score {
     let FollowUp { times, status, weights } = follow_up;
     let (mut score, mut information) = (vec![0.0; terms.width], zeros(terms.width, terms.width));
     let (mut sums, mut squares) = (score.clone(), score.clone());
@@ -134,8 +218,7 @@ fn test(terms: &Terms, follow_up: FollowUp, order: &[usize]) -> Option<CoxTest> 
         }
     }
     let (statistic, freedom) = quadratic_form(score, information, COLLINEAR * all_events);
-    let statistic = statistic * at_risk / squared_weights;
-    (freedom > 0).then(|| CoxTest { statistic, freedom, holds: terms.suit(all_events) })
+    Score { statistic: statistic * at_risk / squared_weights, freedom, events: all_events }
 }
 
 /// The score's square under a generalised inverse of the information, whose `lower` triangle is

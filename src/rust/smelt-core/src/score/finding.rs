@@ -1,6 +1,7 @@
 //! What a measure finds in one column.
 
 use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
+use statrs::function::gamma::ln_gamma;
 
 /// A test of independence. Callers turn it into a p-value.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -13,26 +14,37 @@ pub enum MarginalTest {
     Ratio(f64, f64, f64),
     /// The logarithm of an exact p-value.
     Exact(f64),
+    /// The logarithm of a permutation p-value, where the textbook's fails.
+    Permuted(f64),
 }
 
 impl MarginalTest {
-    /// For comparing two tests. It underflows where the logarithm would not.
-    pub(super) fn p_value(self) -> f64 {
+    /// For comparing two p-values. That of a ratio underflows where R's would not.
+    pub(super) fn log_p(self) -> f64 {
         match self {
             Self::None => f64::NAN,
             Self::ChiSquared(statistic, _) | Self::Ratio(statistic, ..)
                 if !statistic.is_finite() =>
             {
-                0.0
+                f64::NEG_INFINITY
             }
-            Self::ChiSquared(statistic, freedom) => {
-                ChiSquared::new(freedom).map_or(f64::NAN, |curve| curve.sf(statistic))
-            }
+            Self::ChiSquared(statistic, freedom) => chi_squared_log_p(statistic, freedom),
             Self::Ratio(statistic, upper, lower) => {
-                FisherSnedecor::new(upper, lower).map_or(f64::NAN, |curve| curve.sf(statistic))
+                FisherSnedecor::new(upper, lower).map_or(f64::NAN, |curve| curve.sf(statistic).ln())
             }
-            Self::Exact(log_p) => log_p.exp(),
+            Self::Exact(log_p) | Self::Permuted(log_p) => log_p,
         }
+    }
+}
+
+pub(super) fn chi_squared_log_p(statistic: f64, freedom: f64) -> f64 {
+    match ChiSquared::new(freedom).map_or(f64::NAN, |curve| curve.sf(statistic)) {
+        // The first term of the incomplete gamma function's continued fraction.
+        p if p < 1e-290 => {
+            let (shape, x) = (freedom / 2.0, statistic / 2.0);
+            shape * x.ln() - x - ln_gamma(shape) - (x + 1.0 - shape).ln()
+        }
+        p => p.ln(),
     }
 }
 
@@ -71,12 +83,6 @@ pub enum Note {
     Yates,
     /// Fisher's exact test.
     ExactFisher,
-    /// The p-value is that of the F test.
-    ByMeans,
-    /// The p-value is that of a rank test.
-    ByRanks,
-    /// The p-value is that of a likelihood-ratio test of counts.
-    ByCounts,
 }
 
 /// A score, where larger is better.
@@ -88,13 +94,15 @@ pub struct Finding {
     pub excess: f64,
     /// The test behind the score, if any.
     pub test: MarginalTest,
+    /// Whether the shapes of the variables could make the textbook p-value wrong.
+    pub is_doubtful: bool,
     /// What else there is to say.
     pub note: Option<Note>,
 }
 
 impl Finding {
     pub(super) fn of(score: f64) -> Self {
-        Self { score, excess: f64::NAN, test: MarginalTest::None, note: None }
+        Self { score, excess: f64::NAN, test: MarginalTest::None, is_doubtful: false, note: None }
     }
 
     pub(super) fn beyond(score: f64, chance: f64) -> Self {

@@ -36,11 +36,6 @@ pub(super) fn fisher_score(values: &Variable, groups: &Groups) -> Defined<Findin
     Ok(Finding { test, ..Finding::of(score) })
 }
 
-pub(super) fn anova(values: &Variable, groups: &Groups) -> Defined<Finding> {
-    let found = fisher_score(values, groups)?;
-    Ok(if let MarginalTest::Ratio(ratio, ..) = found.test { found.scored(ratio) } else { found })
-}
-
 /// Every pair of indices below `groups`.
 pub(super) fn pairs(groups: usize) -> Defined<impl Iterator<Item = (usize, usize)>> {
     if groups > MAX_PAIRED_GROUPS {

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use super::binning::{quantile_bins, supervised_bins};
 use super::contingency::{share_beyond_chance, Table};
 use super::finding::{Defined, Finding, Note};
+use super::p_value::{Doubt, Tester};
 use super::variable::{Groups, Variable};
-use super::{chance, correlation, fallback, means, mic, neighbours, rank_tests};
+use super::{chance, correlation, means, mic, neighbours, rank_tests};
 use crate::simd::has_missing;
-use crate::summary::Moments;
 use crate::target::{Scale, Target};
 use crate::{Control, Frame, Result};
 
@@ -71,17 +71,18 @@ pub fn score(
     scales: &[Scale],
     target: Target,
     measure: Measure,
+    doubt: Doubt,
     control: &Control,
 ) -> Result<Vec<(Finding, usize)>> {
-    let y = Variable::new(target.values, target.scale);
+    let (y, tester) = (Variable::new(target.values, target.scale), Tester { doubt, control });
     let shuffled_level = |x: &Variable, y: &Variable| {
-        chance::shuffled_level(y, |y| Ok(measure.apply(x, y, control)?.score))
+        chance::shuffled_level(y, |y| Ok(measure.apply(x, y, tester)?.score))
     };
     let is_shuffled = matches!(measure, Measure::Auc | Measure::Distance(_) | Measure::Mic);
     let shared_level =
         is_shuffled.then(|| shuffled_level(&chance::untied_noise(y.len()), &y)).transpose()?;
     let assess = |x: &Variable, y: &Variable| {
-        let found = measure.apply(x, y, control)?;
+        let found = measure.apply(x, y, tester)?;
         let level = match shared_level.filter(|_| !found.score.is_nan()) {
             None => return Ok((found, x.len())),
             Some(level) if 10 * x.len() >= 9 * frame.rows() && chance::is_untied(x) => level,
@@ -107,7 +108,7 @@ pub fn score(
 }
 
 impl Measure {
-    fn apply(self, x: &Variable, y: &Variable, control: &Control) -> Result<Finding> {
+    fn apply(self, x: &Variable, y: &Variable, tester: Tester) -> Result<Finding> {
         let is_information = matches!(
             self,
             Self::InformationGain
@@ -125,15 +126,15 @@ impl Measure {
         } else if self == Self::Mic && (x.has_order() || y.has_order()) {
             let (across, up) = (ordered_by(x, y), ordered_by(y, x));
             let (x, y) = (across.as_ref().unwrap_or(x), up.as_ref().unwrap_or(y));
-            Ok(Finding::of(mic::mic(x.groups(), y.groups(), control)?))
+            Ok(Finding::of(mic::mic(x.groups(), y.groups(), tester.control)?))
         } else {
-            self.find(x, y, control)
+            self.find(x, y, tester)
         };
-        control.check()?;
+        tester.control.check()?;
         Ok(found.unwrap_or_else(|note| Finding::of(f64::NAN).noted(note)))
     }
 
-    fn find(self, x: &Variable, y: &Variable, control: &Control) -> Defined<Finding> {
+    fn find(self, x: &Variable, y: &Variable, tester: Tester) -> Defined<Finding> {
         let are_ordered = || x.has_order() && y.has_order();
         let are_grouped = || x.has_groups() && y.has_groups();
         let compare = |measure: &dyn Fn(&Variable, &Groups) -> Defined<Finding>| {
@@ -141,52 +142,39 @@ impl Measure {
             measure(values, grouping.groups())
         };
         match self {
-            Self::Pearson if are_ordered() => fallback::pearson(x, y, control),
-            Self::Spearman if are_ordered() => fallback::spearman(x, y, control),
+            Self::Pearson if are_ordered() => tester.pearson(x, y),
+            Self::Spearman if are_ordered() => tester.spearman(x, y),
             Self::Correlation if are_ordered() && correlation::are_normal(x, y) => {
                 Ok(correlation::pearson(x, y)?.noted(Note::Pearson))
             }
-            Self::Correlation if are_ordered() => fallback::spearman(x, y, control)
-                .map(|found| found.noted(found.note.unwrap_or(Note::Spearman))),
-            Self::Anova => compare(&|values, groups| {
-                fallback::of_means(means::anova(values, groups)?, values, groups, control)
-            }),
-            Self::Fisher => compare(&|values, groups| {
-                fallback::of_means(means::fisher_score(values, groups)?, values, groups, control)
-            }),
+            Self::Correlation if are_ordered() => Ok(tester.spearman(x, y)?.noted(Note::Spearman)),
+            Self::Anova => compare(&|values, groups| tester.anova(values, groups)),
+            Self::Fisher => compare(&|values, groups| tester.fisher_score(values, groups)),
             Self::Auc => {
                 compare(&|values, groups| rank_tests::auc(values, groups).map(Finding::of))
             }
             Self::Kruskal => compare(&|values, groups| {
-                Ok(fallback::of_ranks(rank_tests::kruskal(values, groups), values, groups, control))
+                Ok(tester.of_ranks(rank_tests::kruskal(values, groups), values, groups))
             }),
             Self::Wilcoxon => compare(&|values, groups| {
                 let found = (groups.len() == 2).then(|| rank_tests::wilcoxon(values, groups));
-                let found = fallback::of_ranks(found.ok_or(Note::Unfit)?, values, groups, control);
+                let found = tester.of_ranks(found.ok_or(Note::Unfit)?, values, groups);
                 Ok(found.scored(found.score.sqrt()))
             }),
             Self::Distance(strength) => {
                 compare(&|values, groups| strength.of(values, groups).map(Finding::of))
             }
-            Self::ChiSquared if are_grouped() => Ok(table_test(x, y, Table::chi_squared, control)),
+            Self::ChiSquared if are_grouped() => Ok(table_test(x, y, Table::chi_squared, tester)),
             Self::CountChiSquared if x.scale == Scale::Interval && y.has_groups() => {
-                let (groups, moments) = (y.groups(), Moments::of(&x.values));
-                let score = means::count_chi_squared(x, groups)?;
-                // The statistic's own p-value needs counts that vary no more than Poisson's.
-                let found = if moments.sd() <= moments.mean().sqrt() {
-                    Finding::chi_squared(score, groups.len() - 1)
-                } else {
-                    means::anova(x, groups)?.noted(Note::ByMeans)
-                };
-                Ok(fallback::of_means(found, x, groups, control)?.scored(score))
+                tester.count_chi_squared(x, y.groups())
             }
-            Self::Srcf(strength) if y.has_groups() => srcf(x, y, strength, control),
+            Self::Srcf(strength) if y.has_groups() => srcf(x, y, strength, tester),
             Self::InformationGain => Ok(binned_table(x, y).information_gain()),
             Self::GainRatio => Ok(binned_table(x, y).gain_ratio()),
             Self::DescriptionLength => Ok(Finding::beyond(binned_table(x, y).compression(), 0.0)),
             Self::MutualInformation => {
                 let estimate = match (x.has_groups(), y.has_groups()) {
-                    (false, false) => neighbours::between_numbers(x, y, control)?,
+                    (false, false) => neighbours::between_numbers(x, y, tester.control)?,
                     (false, true) => neighbours::with_groups(x, y)?,
                     (true, false) => neighbours::with_groups(y, x)?,
                     (true, true) => return Ok(table(x, y).information_gain()),
@@ -237,20 +225,14 @@ fn binned_table(x: &Variable, y: &Variable) -> Table {
     }
 }
 
-fn table_test(
-    x: &Variable,
-    y: &Variable,
-    test: fn(&Table) -> Finding,
-    control: &Control,
-) -> Finding {
-    let (x, y) = (x.coded(), &y.groups().coded);
-    let table = Table::new(&x, y);
-    fallback::of_table(test(&table), &table, [&x, y], control)
+fn table_test(x: &Variable, y: &Variable, test: fn(&Table) -> Finding, tester: Tester) -> Finding {
+    let table = table(x, y);
+    tester.of_table(test(&table), &table)
 }
 
-fn srcf(x: &Variable, y: &Variable, strength: Strength, control: &Control) -> Defined<Finding> {
+fn srcf(x: &Variable, y: &Variable, strength: Strength, tester: Tester) -> Defined<Finding> {
     if x.scale == Scale::Nominal {
-        return Ok(table_test(x, y, Table::association, control));
+        return Ok(table_test(x, y, Table::association, tester));
     }
     let (groups, most) = (y.groups(), (x.len() - 1) as f64);
     let found = match groups.len() {
@@ -262,7 +244,7 @@ fn srcf(x: &Variable, y: &Variable, strength: Strength, control: &Control) -> De
         Scale::Ordinal => found.score / most,
         _ => strength.of(x, groups)?,
     };
-    Ok(Finding { score, excess, ..fallback::of_ranks(found, x, groups, control) })
+    Ok(Finding { score, excess, ..tester.of_ranks(found, x, groups) })
 }
 
 /// Replaces unordered levels by their mean rank in `other`, which no relabelling changes.

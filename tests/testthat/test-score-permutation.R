@@ -1,0 +1,129 @@
+# Where a textbook p-value fails, a test has the permutation p-value of its own statistic.
+
+shuffled_p <- function(x, y, statistic, count = 2000) {
+  observed <- statistic(x, y)
+  mean(replicate(count, statistic(sample(x), y)) >= observed * (1 - 1e-9))
+}
+
+between_squares <- function(x, y) {
+  sum(rowsum(x - mean(x), y)^2 / tabulate(y))
+}
+
+test_that("anova on Glass has the p-value of F", {
+  needs("mlbench")
+  glass <- local(get(utils::data("Glass", package = "mlbench", envir = environment())))
+  found <- smelt::score_features(glass["RI"], glass$Type, "anova")
+  expect_close(found$score, stats::oneway.test(RI ~ Type, glass, var.equal = TRUE)$statistic)
+  expect_lt(abs(found$p_value - 0.16), 0.02)
+})
+
+test_that("each test agrees with shuffles of its statistic, where the textbook does not", {
+  needs("survival")
+  withr::local_seed(1)
+  rows <- seq_len(120)
+  classes <- factor(rep(1:3, c(3, 17, 100)))
+  skewed <- replace(rlnorm(120), 1, 60)
+  sparse <- replace(numeric(120), c(1, 4, 50, 60), 4:1)
+  table_statistic <- function(x, y) {
+    expected <- outer(tabulate(x), tabulate(y)) / 120
+    sum((tabulate(as.integer(x) + 4L * (as.integer(y) - 1L), 12) - expected)^2 / expected)
+  }
+  times <- survival::Surv(rows, rows %% 4 == 1)
+  log_rank <- function(x, y) {
+    terms <- if (is.factor(x)) 1 * outer(as.integer(x), 2:3, "==") else cbind(x)
+    survival::coxph.fit(
+      terms, y, NULL, NULL, NULL, survival::coxph.control(iter.max = 0), NULL, "breslow", NULL,
+      resid = FALSE
+    )$score
+  }
+  cases <- list(
+    pearson = list(skewed, replace(rlnorm(120), 1, 30), function(x, y) abs(cor(x, y))),
+    spearman = list(rank(sparse), rank(c(3, 1, 2, rep(0, 117))), function(x, y) abs(cor(x, y))),
+    anova = list(skewed, classes, between_squares),
+    fisher = list(skewed, classes, between_squares),
+    chisq_counts = list(round(skewed), classes, between_squares),
+    kruskal = list(rank(sparse), classes, between_squares),
+    srcf = list(rank(sparse), classes, between_squares),
+    wilcoxon = list(rank(sparse), factor(rows > 3), between_squares),
+    chisq = list(factor(c(1, rep(2:4, length.out = 119))), classes, table_statistic),
+    cox = list(skewed, times, log_rank),
+    cox = list(factor(c(1, rep(2:3, length.out = 119))), times, log_rank)
+  )
+  for (index in seq_along(cases)) {
+    case <- cases[[index]]
+    method <- names(cases)[index]
+    found <- smelt::score_features(case[[1]], case[[2]], method)
+    expect_match(found$note, "by permutation", info = method)
+    expected <- do.call(shuffled_p, case)
+    expect_lt(abs(found$p_value - expected), 4 * sqrt(expected / 2000) + expected / 5, method)
+  }
+})
+
+test_that("two values against two have the exact p-value of the statistic", {
+  x <- rep(c(1, 0, 1, 0), c(2, 3, 8, 487))
+  y <- rep(c(TRUE, FALSE), c(5, 495))
+  found <- smelt::score_features(x, y, c("chisq", "pearson", "anova", "kruskal"))
+  expect_close(found$score[1], suppressWarnings(stats::chisq.test(x, y, correct = FALSE))$statistic)
+  expect_close(found$p_value, rep(stats::phyper(1, 10, 490, 5, lower.tail = FALSE), 4))
+})
+
+test_that("beyond the shuffles, p-values keep falling and stay above the exact ones", {
+  x <- rep(c(2, 1, 0), c(10, 10, 380))
+  counts <- expand.grid(twos = 0:10, ones = 0:10)
+  chances <- with(counts, {
+    stats::dhyper(twos, 10, 390, 20) * stats::dhyper(ones, 10, 380, 20 - twos)
+  })
+  found <- vapply(4:10, function(hits) {
+    y <- seq_along(x) %in% c(seq_len(hits), 400 - seq_len(20 - hits))
+    exact <- sum(chances[2 * counts$twos + counts$ones >= 2 * hits])
+    log(c(smelt::score_features(x, y, "anova")$p_value, exact))
+  }, numeric(2))
+  expect_true(all(diff(found[1, ]) < 0))
+  expect_gt(min(found[1, ] - found[2, ]), -log(2))
+  expect_gt(min(found[1, ] / found[2, ]), 0.75)
+})
+
+test_that("named tests hold their level on a wide skewed table, and find a strong effect", {
+  withr::local_seed(1)
+  y <- factor(rep(1:3, c(8, 42, 150)))
+  x <- as.data.frame(matrix(rlnorm(200 * 2000, 0, 1.5) * rbinom(200 * 2000, 1, 0.3), 200))
+  x$V1 <- rlnorm(200) + 8 * (y == 2)
+  for (method in c("anova", "kruskal", "chisq_counts", "auto")) {
+    found <- smelt::score_features(x, y, method)
+    expect_identical(found$rank[1], 1L, info = method)
+    expect_lt(found$p_value[1], 1e-10, label = method)
+    expect_lt(mean(found$p_value[-1] < 0.05), 0.07, label = method)
+    expect_gt(min(found$p_value[-1]), 1e-5, label = method)
+  }
+})
+
+test_that("permutation p-values depend on neither the seed nor the order of the rows", {
+  x <- withr::with_seed(1, as.data.frame(matrix(rlnorm(100 * 20, 0, 2), 100)))
+  y <- factor(rep(1:3, c(3, 7, 90)))
+  found <- withr::with_seed(1, smelt::score_features(x, y, "anova"))
+  expect_contains(found$note, "p-value by permutation")
+  reversed <- withr::with_seed(2, smelt::score_features(x[100:1, ], rev(y), "anova"))
+  expect_close(reversed$p_value, found$p_value)
+})
+
+test_that("under auto, the score and the p-value are those of the method that is named", {
+  needs("survival")
+  withr::local_seed(1)
+  x <- data.frame(
+    normal = rnorm(200), skewed = rlnorm(200, 0, 2), flag = rbinom(200, 1, 0.03),
+    levels = factor(sample(12, 200, TRUE, (1:12)^-2))
+  )
+  times <- survival::Surv(rexp(200), rbinom(200, 1, 0.3))
+  residuals <- unname(stats::residuals(survival::coxph(times ~ 1, ties = "breslow")))
+  for (y in list(rlnorm(200, 0, 2), factor(rep(1:3, c(4, 16, 180))), times)) {
+    found <- smelt::score_features(x, y)
+    expect_gt(length(unique(found$method)), 2)
+    for (column in seq_along(x)) {
+      is_residual <- found$note[column] %in% "against martingale residuals"
+      named <- smelt::score_features(
+        x[column], if (is_residual) round(residuals, 12) else y, found$method[column]
+      )
+      expect_close(c(found$score[column], found$p_value[column]), c(named$score, named$p_value))
+    }
+  }
+})
