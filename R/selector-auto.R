@@ -10,19 +10,27 @@ selector_auto <- new_selector(
   stop_rule = keep_significant
 )
 
+# A few rare cells can make Pearson's statistic of a table large by chance, which hides how strong a
+# link is. The G test takes over where its p-value is below this, which leaves the level as it is.
+overwhelming <- 1e-12
+
 automatic_scores <- function(task) {
   by_scale <- list(
     c("pearson", "spearman", "anova"), c("spearman", "spearman", "kruskal"),
     c("anova", "kruskal", "chisq")
   )
   methods <- by_scale[[target_scale(task$y)]][task$scales]
+  found <- scored_by(c(empty_findings(task), list(method = methods)), task, methods, "report")
   # Where the textbook fails for a test of means, a few rows decide it, and ranks have more power.
-  by_ranks <- unname(c(pearson = "spearman", anova = "kruskal")[methods])
-  found <- c(empty_findings(task), list(method = methods))
-  found <- scored_by(found, task, replace(methods, is.na(by_ranks), NA), "report")
-  methods[!is.na(by_ranks)] <- NA
-  is_replaced <- !found$note %in% c("", "constant", "empty")
-  found <- scored_by(found, task, replace(methods, is_replaced, by_ranks[is_replaced]))
+  by_ranks <- c(pearson = "spearman", anova = "kruskal")
+  is_means <- methods %in% names(by_ranks)
+  methods[is_means] <- by_ranks[methods[is_means]]
+  methods[found$note %in% c("", "constant", "empty")] <- NA
+  tables <- which(methods == "chisq" & !has_roles(task))
+  if (length(tables) > 0) {
+    methods[tables[which(core_scores(task, "g_test", tables)$log_p < log(overwhelming))]] <- "g_test"
+  }
+  found <- scored_by(found, task, methods)
   with_role_tests(found, task, found$method)
 }
 

@@ -48,7 +48,8 @@ continuity correction.
 \item \code{"chisq_counts"}, for values that are not negative against classes, is scikit-learn's
 \code{chi2}: \eqn{O} is the column's sum in a class, and \eqn{E} its total times the class's
 share of rows. It has \eqn{K-1} degrees of freedom. If the column's variance exceeds its mean,
-as with most real counts, the p-value is that of \code{"anova"}.
+as with most real counts, that p-value is too small, and is checked by permutation. Under
+shuffling the statistic rises with \eqn{F}, so the two have one permutation p-value.
 }
 }
 
@@ -105,23 +106,34 @@ Unlike the others, they depend on the remaining columns, and on \code{\link[=set
 \section{Survival times}{
 
 \code{"cox"} is the score test of a Cox model with that column alone, with Breslow's treatment of
-ties. With too few events for the column's skew or its rare levels, the p-value is that of
-\code{"auto"} against the martingale residuals. So is the score of a factor of over 200 levels.
-With weights or groups, every p-value is that against the residuals.
-The forest methods also accept survival times.
+ties. A factor of over 200 levels gets \code{"anova"} against the martingale residuals, which is the
+log-rank test with its variance under shuffling. The forest methods also accept survival times.
 }
 
 \section{Where an approximation fails}{
 
-The skewness and kurtosis of a statistic under shuffling follow from those of its two variables.
-Where they would make a small p-value wrong, it is checked against the next of these tests that
-holds, and is replaced if the two differ by more than a factor of two:
-\enumerate{
-\item The matching rank test, Spearman's or Kruskal and Wallis's.
-\item A test of the table of counts, with numbers cut into three bins. That is Fisher's exact test
-for two rows and two columns, and otherwise the G test. In a sparse table, the mean of G is
-computed exactly and its variance comes from up to 500 fixed shuffles.
+A test's p-value is always that of its own statistic. The skewness and kurtosis of a statistic
+under shuffling follow from those of its two variables. Where they could make a small p-value
+wrong, or a table is sparse, or events are few, the permutation p-value is found too: the chance
+of a statistic at least as large when the rows are paired at random. It replaces the usual
+p-value, and \code{note} says so, if that is:
+\itemize{
+\item too small, by more than a factor of 1.3, which grows to 2 at \eqn{10^{-6}}, or
+\item too large, by more than a factor of 2, and above 0.001.
 }
+
+It depends on neither \code{\link[=set.seed]{set.seed()}} nor the threads, and is found in one of three ways:
+\itemize{
+\item For two values against two, it is exact.
+\item Otherwise rows are shuffled until 50 to 200 shuffles reach the statistic, which leaves an
+error of 7\% to 14\%, or up to 131,072 times. Long tables and \code{"cox"} get fewer shuffles.
+\item If no shuffle reaches it, the tail is continued from the highest ones, at the rate of
+Chernoff's bound. That errs towards large p-values. \code{"cox"} takes the permutation p-value of
+its numerator there, which is the sum of the column times the martingale residuals.
+}
+
+A few extreme rows can decide a test of means, so even a strong link may then have a modest
+p-value. Ranks have more power there, and \code{"auto"} takes them.
 }
 
 \section{Tests under weights and groups}{
@@ -131,7 +143,9 @@ number of rows as \eqn{n}. Its p-value is that of the weighted correlation of th
 ranks, by a t test. The variance is the one under independence, or the sandwich estimate where
 that is larger, so skew and rare values make the test cautious. A factor has a correlation for
 each of its 30 commonest levels, and a target for each of its 10 commonest classes. Those tests
-are combined by Satterthwaite's approximation.
+are combined by Satterthwaite's approximation. So each method tests the differences that its
+statistic measures, with a variance that allows for the weights. For \code{"cox"} the correlation is
+with the martingale residuals, which gives its score.
 
 With groups, that test is applied to the groups' means. If column and target both vary within
 groups, the groups' own covariances get a t test too, and the smaller p-value is doubled.

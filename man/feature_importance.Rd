@@ -61,16 +61,22 @@ it.
 
 The features are the same as in \code{\link[=shap_values]{shap_values()}}.
 
-Correlated features stand in for each other, so each alone can look unimportant. Shuffle them
-together, as a group.
+Correlated features stand in for each other, so each alone can look unimportant, and copies or
+near copies of a useful feature can all fail to be significant. Shuffle them together, with
+\code{groups}.
 }
 \section{P-values}{
 
-The p-value is that of a one-sided t test of the rows' changes in loss, or of their subjects'.
-Training rows also help to predict each other, and the variance is doubled to allow for that. For
-the AUC, the concordance or your own function, the test uses up to ten batches of rows. It asks
-whether the forest gains from the feature, which a feature that is only correlated with a useful
-one can also pass.
+The p-value asks whether a feature adds anything, given the others. It is that of a one-sided t
+test of the rows' changes in loss, or of their subjects'. Training rows also help to predict each
+other, and the variance is doubled to allow for that. For the AUC, the concordance or your own
+function, the test uses up to ten batches of rows.
+
+A feature that is only correlated with a useful one passes that test too. So if its p-value is
+below 0.1, and features of positive importance can predict it, it is shuffled again among rows
+for which they predict nearly the same. It gets the larger of the two p-values, and \code{print()}
+names it. \code{importance} and \code{std_error} remain those of the plain shuffle. The prediction adds up
+curves and levels of single features, so a proxy of a pure interaction can still be significant.
 }
 
 \examples{

@@ -34,8 +34,9 @@ Rows where it is missing are left out.}
 \item{method}{A character vector of \link[=feature-scores]{methods}, a function, or a named
 list of both. The default, \code{"auto"}, tests numbers against a number by
 \code{"pearson"}, levels against classes by \code{"chisq"}, and a mixed pair by \code{"anova"}. For
-ordered levels, and where the first two would not hold, it takes \code{"spearman"} or
-\code{"kruskal"}. For survival times it takes \code{"cox"}.
+ordered levels, and where skew puts the usual p-value of \code{"pearson"} or \code{"anova"} in doubt, it
+takes \code{"spearman"} or \code{"kruskal"}. For survival times it takes \code{"cox"} or, where that is in
+doubt, \code{"spearman"} or \code{"anova"} against the martingale residuals.
 
 A function is called with one column and the target, both without missing values.
 It returns a number, or a list with \code{score} and \code{p_value}, or an \code{htest}. It gets \code{weights}
@@ -82,8 +83,8 @@ target have a value. Larger scores are better. \link{feature-scores} defines the
 \section{P-values and chance}{
 
 A test's usual p-value can be far too small when values are skewed, a class is rare or a table
-is sparse. smelt detects that, keeps the test's statistic as the score, and takes the p-value
-from a test that holds. \code{note} says when it has done so.
+is sparse. smelt detects that, and gives the permutation p-value of the same statistic instead.
+\code{note} says when it has done so. Only \code{"auto"} may choose another test, which \code{method} names.
 
 Other scores tend to grow with the number of values in a column, even if it is noise. They are
 therefore ranked by \code{excess}, which is the score less what the column gets by chance.

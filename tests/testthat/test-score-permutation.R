@@ -47,7 +47,7 @@ test_that("each test agrees with shuffles of its statistic, where the textbook d
     wilcoxon = list(rank(sparse), factor(rows > 3), between_squares),
     chisq = list(factor(c(1, rep(2:4, length.out = 119))), classes, table_statistic),
     cox = list(skewed, times, log_rank),
-    cox = list(factor(c(1, rep(2:3, length.out = 119))), times, log_rank)
+    cox = list(factor(c(1, rep(2:3, c(2, 117))[order(sin(1:119))])), times, log_rank)
   )
   for (index in seq_along(cases)) {
     case <- cases[[index]]
@@ -55,7 +55,8 @@ test_that("each test agrees with shuffles of its statistic, where the textbook d
     found <- smelt::score_features(case[[1]], case[[2]], method)
     expect_match(found$note, "by permutation", info = method)
     expected <- do.call(shuffled_p, case)
-    expect_lt(abs(found$p_value - expected), 4 * sqrt(expected / 2000) + expected / 5, method)
+    error <- 4 * sqrt(expected / 2000) + expected / 5
+    expect_lt(abs(found$p_value - expected), error, label = method)
   }
 })
 
@@ -126,4 +127,18 @@ test_that("under auto, the score and the p-value are those of the method that is
       expect_close(c(found$score[column], found$p_value[column]), c(named$score, named$p_value))
     }
   }
+})
+
+test_that("auto ranks a strong factor first, although a level and a class are rare", {
+  withr::local_seed(1)
+  y <- factor(c(1, 1, rep(2:3, 299)))
+  levels <- factor(c("rare", ifelse(runif(599) < c(0.5, 0.1, 0.9)[y[-1]], "a", "b")))
+  found <- smelt::score_features(data.frame(weak = rnorm(600) + 0.8 * (y == 2), levels), y)
+  expect_identical(found$rank, 2:1)
+  expect_identical(found$method[2], "g_test")
+  fit <- stats::loglin(table(levels, y), list(1, 2), print = FALSE)
+  expect_close(found$score[2], fit$lrt)
+  expect_close(
+    log(found$p_value[2]), stats::pchisq(fit$lrt / 1.5, 4, lower.tail = FALSE, log.p = TRUE)
+  )
 })

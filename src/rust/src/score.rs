@@ -51,6 +51,7 @@ fn measure(method: Input, strength: Input) -> Outcome<Measure> {
         ("fisher", Measure::Fisher),
         ("auc", Measure::Auc),
         ("chisq", Measure::ChiSquared),
+        ("g_test", Measure::LikelihoodRatio),
         ("chisq_counts", Measure::CountChiSquared),
         ("wilcoxon", Measure::Wilcoxon),
         ("kruskal", Measure::Kruskal),

@@ -9,6 +9,12 @@ use super::finding::{Finding, MarginalTest, Note};
 use super::tail::log_sum_exp;
 use super::variable::Coded;
 
+/// From this expected count in every cell, the G statistic needs only Williams's correction.
+const WELL_FILLED: f64 = 3.0;
+
+/// In no table does chance raise the G statistic by more than this factor.
+const MAX_INFLATION: f64 = 1.5;
+
 #[derive(Debug, Clone, Copy)]
 struct Cell {
     row: usize,
@@ -148,6 +154,19 @@ impl Table {
 
     pub(super) fn chi_squared(&self) -> Finding {
         Finding::chi_squared(self.pearson(), self.freedom() as usize)
+    }
+
+    /// The G statistic, with Williams's (1976) correction or, in a sparse table, a cautious one.
+    pub(super) fn likelihood_ratio(&self) -> Finding {
+        let n = self.total as f64;
+        let rarity = |sizes: &[u64]| sizes.iter().map(|&size| n / size as f64).sum::<f64>() - 1.0;
+        let inflation = if self.least_expected() >= WELL_FILLED {
+            1.0 + rarity(&self.rows) * rarity(&self.columns) / (6.0 * n * self.freedom())
+        } else {
+            MAX_INFLATION
+        };
+        let statistic = 2.0 * n * self.information();
+        Finding::chi_squared(statistic / inflation, self.freedom() as usize).scored(statistic)
     }
 
     /// Cramér's V, with the test that the table's size and counts call for.

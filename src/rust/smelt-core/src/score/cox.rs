@@ -87,6 +87,10 @@ impl Terms {
             powers[term].iter_mut().zip(row).for_each(|(sum, power)| *sum += power);
             rows += 1.0;
         }
+        if self.width > 1 {
+            // The first level has no term, but may be as rare as any.
+            powers.push([rows - powers.iter().map(|sums| sums[0]).sum::<f64>(); 4]);
+        }
         let slack = events * (self.width as f64).sqrt();
         powers.iter().all(|sums| {
             let [mean, second, third, fourth] = sums.map(|sum| sum / rows);

@@ -43,6 +43,8 @@ pub enum Measure {
     Auc,
     /// Pearson's statistic of a contingency table.
     ChiSquared,
+    /// The G statistic of a contingency table.
+    LikelihoodRatio,
     /// Pearson's statistic of a column's totals by class.
     CountChiSquared,
     /// The size of Wilcoxon's z.
@@ -165,6 +167,7 @@ impl Measure {
                 compare(&|values, groups| strength.of(values, groups).map(Finding::of))
             }
             Self::ChiSquared if are_grouped() => Ok(table_test(x, y, Table::chi_squared, tester)),
+            Self::LikelihoodRatio if are_grouped() => Ok(table(x, y).likelihood_ratio()),
             Self::CountChiSquared if x.scale == Scale::Interval && y.has_groups() => {
                 tester.count_chi_squared(x, y.groups())
             }

@@ -16,12 +16,12 @@ const PRECISE_HITS: usize = 200;
 const MANY_SHUFFLES: usize = 8192;
 
 /// Between these limits, a column gets as many shuffles as read `MAX_COST` values.
-const MIN_SHUFFLES: usize = 256;
+const MIN_SHUFFLES: usize = 1024;
 const MAX_SHUFFLES: usize = 131_072;
-const MAX_COST: usize = 100_000_000;
+const MAX_COST: usize = 16_000_000;
 
 /// After so many shuffles, a log p-value that is below this needs no more of them.
-const STAGES: [(usize, f64); 3] = [(BLOCK, -46.0), (2048, -16.0), (MAX_SHUFFLES, 0.0)];
+const STAGES: [(usize, f64); 3] = [(BLOCK, -46.0), (2048, -14.0), (MAX_SHUFFLES, 0.0)];
 
 /// The tail is matched to the shuffles of these ranks, if they are among this share of the highest.
 const MATCHED_RANKS: [usize; 8] = [10, 15, 22, 33, 50, 75, 110, 160];
