@@ -38,8 +38,8 @@ cross-fitted for each tree. The best subset, which randomForest seeks, fits nois
 or overflow.
 \item \code{weights} may be zero, and follow \code{subset}. They lower the default \code{sampsize}, and a heavy row
 is withheld from some trees, so that it too has an out-of-bag prediction: see \link{roles}.
-\item Copied rows, as after oversampling, are drawn together, so they do not flatter the out-of-bag
-error: see \code{\link[=randomForest]{randomForest()}}.
+\item Copied rows, as after oversampling, are out of bag only together, so they do not flatter the
+out-of-bag error: see \code{\link[=randomForest]{randomForest()}}.
 \item \code{sampsize} may exceed a stratum when drawing with replacement, and \code{strata}
 works in regression.
 }

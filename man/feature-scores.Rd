@@ -50,6 +50,9 @@ continuity correction.
 share of rows. It has \eqn{K-1} degrees of freedom. If the column's variance exceeds its mean,
 as with most real counts, that p-value is too small, and is checked by permutation. Under
 shuffling the statistic rises with \eqn{F}, so the two have one permutation p-value.
+\item \code{"g_test"}, which only \code{"auto"} takes: \eqn{2\sum O\ln(O/E)}. Its p-value has Williams's
+correction or, if any \eqn{E < 3}, is that of two thirds of the statistic. It replaces
+\code{"chisq"} where the usual p-value of that is in doubt, and its own is below \eqn{10^{-12}}.
 }
 }
 

@@ -98,13 +98,14 @@ and corrects the levels by where the out-of-bag responses really fell. Quantiles
 range of the training responses.
 
 Both hold their level on average over rows like the training rows, by their weights, not for each
-row apart. From 200 training rows on, they do so for low, middle and high predictions alike.
+row apart. They are learned apart for low, middle and high predictions, as far as the rows allow.
 Where responses tie, the ends include the ties, so they may cover more. A pipeline whose stages
 use the response learns them from its folds instead.
 
 A level that leaves less than one training row beyond it is refused: the 1\% quantile needs 99
-rows. Quantiles are corrected on at most 10,000 rows. Those at 0 and 1 are only the most extreme
-that the training rows suggest, and new responses may pass them.
+rows, and more if those of a group are alike. Quantiles are corrected on at most 10,000 rows.
+Those at 0 and 1 are only the most extreme that the training rows suggest, and new responses may
+pass them.
 }
 
 \section{Survival}{

@@ -227,11 +227,14 @@ sample overstates the rare class's probability, which \code{calibrate = TRUE} un
 
 \section{Copied rows}{
 
-After oversampling or a bootstrap, a row's copy in the bag would give away its response. So rows
-that agree in every predictor and in the response are drawn together, and the out-of-bag figures
-hold for new rows. A tree then has \code{sampsize} rows on average. This is not done where the columns
-have so few values that rows repeat by chance, where there are few copies (under 5, or under 2\%
-of every class), or with \code{groups}.
+After oversampling or a bootstrap, a row's copy in the bag would give away its response. So a row
+is out of bag only where all the rows that equal it, in every predictor and in the response, are
+out too. Rows with many copies are withheld from one tree in seven for that. In folds, copies
+stay with the first of them. The figures then hold for new rows.
+
+This is not done with \code{groups}, or where there are few copies (under 5, or under 2\% of every
+class). Nor is it done where the columns have so few values that rows may well repeat by chance.
+If you have copied the rows of such a table, give their original numbers as \code{groups}.
 }
 
 \section{Survival}{

@@ -35,8 +35,9 @@ Rows where it is missing are left out.}
 list of both. The default, \code{"auto"}, tests numbers against a number by
 \code{"pearson"}, levels against classes by \code{"chisq"}, and a mixed pair by \code{"anova"}. For
 ordered levels, and where skew puts the usual p-value of \code{"pearson"} or \code{"anova"} in doubt, it
-takes \code{"spearman"} or \code{"kruskal"}. For survival times it takes \code{"cox"} or, where that is in
-doubt, \code{"spearman"} or \code{"anova"} against the martingale residuals.
+takes \code{"spearman"} or \code{"kruskal"}. An overwhelming link in a sparse table gets the G test. For
+survival times it takes \code{"cox"} or, where that is in doubt, \code{"spearman"} or \code{"anova"} against
+the martingale residuals.
 
 A function is called with one column and the target, both without missing values.
 It returns a number, or a list with \code{score} and \code{p_value}, or an \code{htest}. It gets \code{weights}
