@@ -51,9 +51,8 @@ brier_score <- function(y, curves, times) {
   mean(weights * (is_alive - curves)^2)
 }
 
-# Every row is predicted once, in five folds.
-held_out <- function(task, tool) {
-  set.seed(1)
+five_folds <- function(seed, task, tool) {
+  set.seed(seed)
   fold <- sample(rep_len(1:5, nrow(task$x)))
   times <- seq(0, quantile(task$y[, "time"], 0.95), length.out = 51)[-1]
   rowMeans(sapply(1:5, function(held) {
@@ -64,6 +63,12 @@ held_out <- function(task, tool) {
       concordance = concordance(task$y[out] ~ found$risk, reverse = TRUE)$concordance
     )
   }))
+}
+
+# The figures of a small table depend on its folds, so those are drawn up to five times.
+held_out <- function(task, tool) {
+  repeats <- min(ceiling(1500 / nrow(task$x)), 5)
+  rowMeans(sapply(seq_len(repeats), five_folds, task, tool))
 }
 
 # Each design gives the `time` of rows with a relative `hazard`, their true `survival` at some
