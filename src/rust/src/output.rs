@@ -65,13 +65,6 @@ impl<T: Element> Unwritten<T> {
         memory::initialized(self.cells(), T::default());
         Output(self)
     }
-
-    /// # Safety
-    ///
-    /// Every cell must have been written.
-    pub(crate) unsafe fn assume_written(self) -> Output<T> {
-        Output(self)
-    }
 }
 
 /// A new R vector whose every cell has a value, which is zero to begin with.

@@ -54,7 +54,7 @@ pub(crate) fn to_r(value: Value, job: &Robj) -> Outcome<Robj> {
     Ok(match value {
         Value::Numbers(numbers) => vector_of(&numbers)?,
         Value::Matrix(matrix) => matrix_of(matrix.view())?,
-        Value::Trees(trees) => raw_list(trees, job)?.into(),
+        Value::Trees(trees) => raw_list(trees, job)?,
         Value::List(values) => {
             values.into_iter().map(|value| to_r(value, job)).collect::<Outcome<List>>()?.into()
         }

@@ -1,31 +1,14 @@
 //! How many rows would equal a row by chance, which tells copies from the repeats of discrete data.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
-
 use super::row_keys::cell_key;
 use crate::rng::hash;
 use crate::simd::extremes;
+use crate::word_map::WordMap;
 use crate::{memory, Column, Control, Frame, Result};
-
-/// For keys that are hashes already.
-#[derive(Default)]
-struct Unchanged(u64);
-
-impl Hasher for Unchanged {
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = u64::from_ne_bytes(bytes.try_into().expect("a key has 8 bytes"));
-    }
-}
 
 /// For each of the first so many `keys`, how many of the others equal it.
 fn equals_of_first(count: usize, keys: &[u64]) -> Vec<f64> {
-    let mut counts: HashMap<u64, f64, BuildHasherDefault<Unchanged>> =
-        keys[..count].iter().map(|&key| (key, -1.0)).collect();
+    let mut counts: WordMap<f64> = keys[..count].iter().map(|&key| (key, -1.0)).collect();
     keys.iter().for_each(|key| counts.get_mut(key).into_iter().for_each(|count| *count += 1.0));
     keys[..count].iter().map(|key| counts[key]).collect()
 }
