@@ -155,10 +155,10 @@ matched_cells <- function(key, roles) {
 
 # As shuffled_rises(), with donors that match by each set's `keys`.
 matched_rises <- function(judge, sets, repeats, keys) {
-  pass <- judge$pass
   repeats <- min(repeats, max_matched_repeats)
   aggregate <- function(pass) forest_kind(judge$forest)$aggregate(pass, judge$forest$smelt$outcome)
   losses_of <- function(set, cells) {
+    pass <- judge$pass
     donors <- integer(pass$frame$rows)
     donors[unlist(cells)] <- unlist(lapply(cells, drawn_donors, judge$roles[["weights"]]))
     totals <- judge$totals

@@ -28,7 +28,8 @@ automatic_scores <- function(task) {
   methods[found$note %in% c("", "constant", "empty")] <- NA
   tables <- which(methods == "chisq" & !has_roles(task))
   if (length(tables) > 0) {
-    methods[tables[which(core_scores(task, "g_test", tables)$log_p < log(overwhelming))]] <- "g_test"
+    log_p <- core_scores(task, "g_test", tables)$log_p
+    methods[tables[which(log_p < log(overwhelming))]] <- "g_test"
   }
   found <- scored_by(found, task, methods)
   with_role_tests(found, task, found$method)

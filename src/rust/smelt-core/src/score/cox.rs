@@ -20,7 +20,7 @@ const MAX_LEVELS: usize = 200;
 const COLLINEAR: f64 = 1e-9;
 
 /// Each of these costs more than the shuffle of a correlation.
-const MAX_SHUFFLES: usize = 8192;
+const MAX_SHUFFLES: usize = 32_768;
 
 /// Survival times, each with its row.
 #[derive(Debug, Clone, Copy)]

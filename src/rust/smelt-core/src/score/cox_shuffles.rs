@@ -47,7 +47,7 @@ impl TermShuffles {
 
 impl Shuffles for TermShuffles {
     fn cost(&self) -> usize {
-        8 * self.values.len()
+        2 * self.values.len()
     }
 
     fn draw(&mut self, wanted: usize, draws: &mut Vec<f64>) {
