@@ -101,7 +101,7 @@ judged_values <- function(forest, judged) {
     raw <- Filter(function(x) is.null(dim(x)), raw_data(forest, judged$rows))
     data[setdiff(names(raw), names(data))] <- raw[setdiff(names(raw), names(data))]
   }
-  take_rows(data, judged$is_left %||% TRUE)
+  if (is.null(judged$is_left)) data else take_rows(data, judged$is_left)
 }
 
 # The `rows` with their `truth`, `roles` and `positions` among the training rows, and the `source`

@@ -79,11 +79,16 @@ core_scores <- function(task, method, columns = seq_along(task$scales), strength
     title = "Scoring features"
   )
   note <- found$notes[found$note]
-  note[found$tests$is_permuted] <- paste0("permuted", note[found$tests$is_permuted])
+  if (on_doubt == "report") {
+    note[which(found$is_doubtful)] <- "doubtful"
+  } else {
+    permuted <- which(found$tests$is_permuted)
+    note[permuted] <- paste0("permuted", note[permuted])
+  }
   list(
     score = replace(found$score, is.na(found$score), NA),
     excess = replace(found$excess, is.na(found$excess), NA), log_p = core_log_p(found$tests),
-    n = found$n, note = replace(note, found$is_doubtful & on_doubt == "report", "doubtful")
+    n = found$n, note = note
   )
 }
 
