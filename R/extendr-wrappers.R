@@ -49,6 +49,8 @@ rust_redundant_known <- function(sizes, cutoff, job) .Call(wrap__rust_redundant_
 rust_inflation <- function(frame, job) .Call(wrap__rust_inflation, frame, job)
 rust_inflated <- function(frame, limit, job) .Call(wrap__rust_inflated, frame, limit, job)
 rust_forward <- function(task, method, count, bins, job) .Call(wrap__rust_forward, task, method, count, bins, job)
+rust_partial_tests <- function(frame, settings, job) .Call(wrap__rust_partial_tests, frame, settings, job)
+rust_straight_terms <- function(frame, job) .Call(wrap__rust_straight_terms, frame, job)
 rust_ridge <- function(task, lambda, job) .Call(wrap__rust_ridge, task, lambda, job)
 rust_lasso <- function(task, settings, job) .Call(wrap__rust_lasso, task, settings, job)
 rust_boosting <- function(task, settings, job) .Call(wrap__rust_boosting, task, settings, job)

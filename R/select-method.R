@@ -6,6 +6,8 @@
 # * `score(task, options)`, for a method that score_features() has too. It returns findings, as
 #   score-methods.R describes them. `order(found, task)` then ranks the columns. A score of the core
 #   has its `measure` there, and a test has its `test` for weights and groups (score-roles.R).
+# * `refine(found, task, count, options)`: what a selection adds to a score's ranked findings,
+#   unless the user sets a limit on those.
 # * `search(task, columns, count, options)`, for any other. It sees the usable `columns`, and how
 #   many are wanted or NULL. It returns their `score`, and may return their `excess`, their `order`
 #   (else by those), why each is `excluded`, and `extra` fields of the result.
@@ -15,7 +17,8 @@
 # * `exceptions`: the roles that it cannot honour, as names, each with its reason.
 new_selector <- function(..., outcomes, stop_rule, options = list(), stop_options = character(),
                          score = NULL, order = order_by_chance, measure = NULL, test = NULL,
-                         search = NULL, model = "forest", exceptions = character()) {
+                         refine = NULL, search = NULL, model = "forest",
+                         exceptions = character()) {
   stopifnot(
     "A selector has an unknown field." = ...length() == 0,
     length(outcomes) > 0, outcomes %in% c("numeric", "class", "survival"),
@@ -48,8 +51,10 @@ order_by_chance <- function(found, task) {
   order(found$precedence %||% found$log_p, -found$excess, -found$score)
 }
 
-drop_unless <- function(passes, reason = "no evidence of a link") {
-  ifelse(passes %in% TRUE, NA_character_, reason)
+no_link <- "no evidence of a link"
+
+drop_unless <- function(passes, reason = no_link) {
+  replace(rep(reason, length(passes)), which(passes), NA)
 }
 
 keep_significant <- function(found, task, columns, options) {

@@ -1,5 +1,5 @@
 # The models that elimination refits and that folds are judged by. A model has the functions
-# `importance(task, columns)`, `is_associated(task, columns)`, by tests of the effects that it can
+# `importance(task, columns)`, `is_needed(task, columns)`, by tests of the effects that it can
 # fit, and `predict(task, columns, train, test)`, which gives what a metric judges.
 
 # Enough trees to rank features or to compare sets of them.
@@ -24,10 +24,7 @@ as_model <- function(model, default, y, metric) {
   if (check_choice(model, choices) == "forest") {
     forest_model(metric)
   } else {
-    list(
-      importance = linear_importance, predict = linear_predictions,
-      is_associated = function(task, columns) is_associated(task, is_curved = FALSE)[columns]
-    )
+    list(importance = linear_importance, predict = linear_predictions, is_needed = is_needed)
   }
 }
 
@@ -106,16 +103,12 @@ task_forest <- function(task, x, ..., rows = seq_along(task$y)) {
 }
 
 forest_model <- function(metric) {
-  permuted <- function(task, columns) {
-    x <- task_data(task, columns)
-    own_importance(task_forest(task, x, ntree = judging_trees), x, metric)
-  }
   list(
-    importance = function(task, columns) permuted(task, columns)$importance,
-    is_associated = function(task, columns) {
-      is_associated(task)[columns] | is_discovery(permuted(task, columns)$log_p)
+    importance = function(task, columns) {
+      x <- task_data(task, columns)
+      own_importance(task_forest(task, x, ntree = judging_trees), x, metric)$importance
     },
-    predict = forest_predictions, uses_metric = TRUE
+    is_needed = is_needed_in_any_way, predict = forest_predictions, uses_metric = TRUE
   )
 }
 
@@ -165,8 +158,5 @@ custom_model <- function(model) {
       1 * outer(as.character(values), levels(task$y), "==")
     }
   }
-  list(
-    importance = importance, predict = predict,
-    is_associated = function(task, columns) is_associated(task)[columns]
-  )
+  list(importance = importance, predict = predict, is_needed = is_needed_in_any_way)
 }

@@ -22,7 +22,7 @@ is_default_rule <- function(rule) {
   all(lengths(rule) == 0)
 }
 
-# The positions that are `kept`, best first, and each feature's `reason`.
+# The positions that are `kept`, best first, and each feature's `reason` and final `rank`.
 apply_rule <- function(ranking, rule) {
   details <- ranking$details
   reason <- ranking$excluded
@@ -44,23 +44,30 @@ apply_rule <- function(ranking, rule) {
   order <- order(details$rank, na.last = NA)
   kept <- utils::head(order[is.na(reason[order])], rule$count %||% length(order))
   drop(seq_along(reason) %in% kept, paste("not among the best", length(kept)))
-  list(kept = kept, reason = replace(reason, kept, "selected"))
+  rank <- replace(details$rank, c(kept, order[!is.na(reason[order])]), seq_along(order))
+  list(kept = kept, reason = replace(reason, kept, "selected"), rank = rank)
 }
 
 rank_features <- function(task, selector, options, rule) {
   if (is.null(selector$search)) {
-    rank_by_score(task, selector, options)
+    rank_by_score(task, selector, options, rule)
   } else {
     rank_by_search(with_flags(task), selector, options, rule)
   }
 }
 
-rank_by_score <- function(task, selector, options) {
+rank_by_score <- function(task, selector, options, rule) {
   found <- ranked_scores(task, selector, options)
+  if (!is.null(selector$refine) && is_default_rule(rule[names(rule) != "count"])) {
+    found <- selector$refine(found, task, max(rule$count %||% Inf), options)
+  }
   is_test <- !all(is.na(found$p_value)) || all(is.na(found$score))
   has_excess <- !all(is.na(found$excess))
-  shown <- c("score", if (has_excess) "excess", if (is_test) c("p_value", "p_adjusted"), "rank")
-  excluded <- ifelse(is.na(found$note), "no score", found$note)
+  shown <- c(
+    "score", if (has_excess) "excess", if (is_test) c("p_value", "p_adjusted"),
+    if (!is.null(found$link)) "link", "rank"
+  )
+  excluded <- replace(found$note, is.na(found$note), "no score")
   list(
     details = found[shown], excluded = replace(excluded, !is.na(found$rank), NA),
     stop_rule = function() selector$stop_rule(found, task, seq_along(excluded), options)

@@ -140,6 +140,7 @@ select_features.default <- function(x, y, method = "auto", k = NULL, ..., fracti
   ranking <- rank(task, rule)
   verdicts <- apply_rule(ranking, rule)
   details <- c(list(reason = verdicts$reason), ranking$details)
+  details$rank <- verdicts$rank
   details$frequency <- validation$frequency
   extra <- c(ranking$extra, validation[c("performance", "folds", "beats_baseline")])
   new_selection(task$schema, names(selectors), verdicts$kept, details, extra)

@@ -7,8 +7,50 @@ selector_auto <- new_selector(
     score <- if (is_survival(task$y)) automatic_survival_scores else automatic_scores
     with_missingness(task, score, replaces = TRUE)
   },
+  refine = function(...) with_further_links(...),
   stop_rule = keep_significant
 )
+
+# Each round looks again at what the columns found so far leave unexplained.
+residual_rounds <- 3
+
+# A model of more columns would cost more than the tests that it serves.
+max_given_columns <- function(rows) {
+  min(max(1e5 / rows, 10), 30, rows / 5)
+}
+
+# Ranked findings, in which a column that shows nothing alone gets the p-value of a curve, or of a
+# test beside the columns found, where that is smaller. Its `link` says which.
+with_further_links <- function(found, task, count, options) {
+  ranked <- order(found$rank, na.last = NA)
+  is_found <- found$p_adjusted < significance & !is.na(found$p_adjusted)
+  found$link <- replace(rep(NA_character_, length(is_found)), ranked, "alone")
+  given <- ranked[is_found[ranked]]
+  best <- found$log_p
+  task <- with_responses(task)
+  for (round in seq_len(residual_rounds)) {
+    open <- ranked[!is_found[ranked]]
+    given <- utils::head(given, max_given_columns(task$table$rows))
+    tests <- partial_tests(task, frame_subset(task$frame, open), given, "curved", is_partial = FALSE)
+    # With nothing given, the straight link has had its test.
+    straight <- tests[, "straight"] * (length(given) > 0)
+    log_p <- pmin(straight, tests[, "curved"] - log(curve_share))
+    adjusted <- stats::p.adjust(exp(log_p), options$adjust)
+    passes <- adjusted < significance
+    taken <- which(passes | log_p < pmin(best[open], 0, na.rm = TRUE))
+    best[open[taken]] <- log_p[taken]
+    found$p_value[open[taken]] <- exp(log_p[taken])
+    found$p_adjusted[open[taken]] <- adjusted[taken]
+    found$link[open[taken]] <- c("beside others", "curved")[1 + (log_p < straight)[taken]]
+    is_found[open[passes]] <- TRUE
+    if (!any(passes) || sum(is_found) >= min(count, length(ranked))) {
+      break
+    }
+    given <- c(given, open[passes][order(log_p[passes])])
+  }
+  found$rank[ranked[order(!is_found[ranked], best[ranked])]] <- seq_along(ranked)
+  found
+}
 
 # A few rare cells can make Pearson's statistic of a table large by chance, which hides how strong a
 # link is. The G test takes over where its p-value is below this, which leaves the level as it is.

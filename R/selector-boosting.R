@@ -7,6 +7,8 @@ selector_boosting <- new_selector(
   outcomes = c("numeric", "class"),
   options = list(rounds = 100, depth = 3, rate = 0.1),
   search = function(task, columns, count, options) {
+    task <- with_steady_target(task)
+    extra <- list(normal_scores = isTRUE(task$is_transformed))
     task <- repeated_by_weight(task)
     check_class_size(task)
     settings <- list(
@@ -19,12 +21,16 @@ selector_boosting <- new_selector(
     # The best of p columns of noise gains about 2 log(p) residual variances.
     excess <- gains$out_of_bag - boosting_margin - 2 * log(length(columns))
     list(
-      score = gains$shares, excess = excess,
+      score = gains$shares, excess = excess, extra = extra,
       excluded = ifelse(gains$shares > 0 | excess > 0, NA, "never split on")
     )
   },
   stop_rule = function(found, task, columns, options) {
     # The margin is that of independent rows of equal weight.
-    drop_unless(found$excess > 0 & if (has_roles(task)) is_associated(task)[columns] else TRUE)
+    is_linked <- !has_roles(task)
+    if (!is_linked) {
+      is_linked <- is_discovery(marginal_test(task))[columns] | is_needed_in_any_way(task, columns)
+    }
+    drop_unless(found$excess > 0 & is_linked)
   }
 )

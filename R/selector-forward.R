@@ -3,13 +3,13 @@
 # Each addition is compared with every column that is left.
 max_default_additions <- 100
 
-# Without a `count`, only the columns that are associated with the target are `open` to the search.
-search_forward <- function(task, columns, count, criterion, bins = NULL, is_curved = TRUE) {
+# Without a `count`, only the columns that `are_needed(task, columns)` are open to the search.
+search_forward <- function(task, columns, count, criterion, are_needed, bins = NULL) {
   bins <- bins %||% max(min(ceiling(length(task$y)^(1 / 3)), 10), 2)
   bins <- as.integer(check_count(bins, 2))
   is_open <- rep(TRUE, length(columns))
   if (is.null(count) || has_roles(task)) {
-    is_open <- is_associated(task, is_curved)[columns]
+    is_open <- are_needed(task, columns)
   }
   count <- count %||% min(sum(is_open), max_default_additions)
   add <- function(candidates, count) {
@@ -23,7 +23,7 @@ search_forward <- function(task, columns, count, criterion, bins = NULL, is_curv
     }
   }
   # The criteria allow for chance among independent rows of equal weight. Where the rows are not
-  # such, a column without an association could win, so it only fills up the count.
+  # such, a column that is not needed could win, so it only fills up the count.
   first <- min(count, sum(is_open))
   found <- list(add(which(is_open), first), add(which(!is_open), count - first))
   part <- function(name) as.double(unlist(lapply(found, `[[`, name)))
@@ -31,28 +31,34 @@ search_forward <- function(task, columns, count, criterion, bins = NULL, is_curv
   list(score = fill("value"), excess = fill("excess"), order = part("column"), is_open = is_open)
 }
 
-information_selector <- function(criterion) {
+keep_open <- function(found, task, columns, options) {
+  drop_unneeded(found$is_open)
+}
+
+information_selector <- function(criterion, are_needed) {
   new_selector(
     outcomes = c("numeric", "class"),
     options = list(bins = NULL),
     search = function(task, columns, count, options) {
-      search_forward(task, columns, count, criterion, options$bins)
+      search_forward(task, columns, count, criterion, are_needed, options$bins)
     },
-    stop_rule = function(found, task, columns, options) drop_unless(found$is_open)
+    stop_rule = keep_open
   )
 }
 
-selector_mrmr <- information_selector("mrmr")
+# Its relevance is that of one column at a time.
+selector_mrmr <- information_selector("mrmr", function(task, columns) {
+  is_needed(task, columns, "curved", together = NULL)
+})
 
-selector_jmi <- information_selector("jmi")
+selector_jmi <- information_selector("jmi", is_needed_in_any_way)
 
 selector_fisher_subset <- new_selector(
   outcomes = c("numeric", "class"),
   model = "linear",
   search = function(task, columns, count, options) {
     check_linear_size(task, columns)
-    search_forward(task, columns, count, "fisher_subset", is_curved = FALSE)
+    search_forward(task, columns, count, "fisher_subset", is_needed)
   },
-  # A column that repeats others adds nothing to the trace.
-  stop_rule = function(found, task, columns, options) drop_unless(found$is_open & found$excess > 0)
+  stop_rule = keep_open
 )

@@ -5,8 +5,10 @@ search_rfe <- function(task, columns, count, options) {
   if (!is.null(step)) {
     check_that(check_number(step, 0) > 0, step, "above 0", "step")
   }
-  left <- seq_along(columns)
-  order <- integer()
+  # Copies would share their importance, and could all outlast a weaker column. So they go first.
+  is_copy <- duplicated(table_columns(task$table, columns))
+  left <- which(!is_copy)
+  order <- which(is_copy)
   score <- numeric(length(columns))
   while (length(left) > 0) {
     score[left] <- options$model$importance(task, columns[left])
@@ -29,6 +31,6 @@ selector_rfe <- new_selector(
   model = "linear",
   search = search_rfe,
   stop_rule = function(found, task, columns, options) {
-    drop_unless(options$model$is_associated(task, columns))
+    drop_unneeded(options$model$is_needed(task, columns))
   }
 )

@@ -2,13 +2,13 @@
 
 use extendr_api::prelude::*;
 use smelt_core::linear::{self, Contrasts, Design, Shrinkage};
-use smelt_core::select::{self as core, Boosting, Objective, Pick};
+use smelt_core::select::{self as core, Boosting, Link, Objective, Pick, Question, Roles};
 use smelt_core::{Control, Frame};
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, matrix_of};
+use crate::output::{gather, matrix_of, positions};
 use crate::score::Task;
 
 /// A typical number of passes over the data in an iterative fit, for sizing a job.
@@ -109,6 +109,47 @@ fn rust_forward(task: Robj, method: Robj, count: i32, bins: i32, job: Robj) -> R
 }
 
 #[extendr]
+fn rust_partial_tests(frame: Robj, settings: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (frame, settings) = (Input::of(&frame).frame()?, Input::of(&settings));
+        let given = settings.field("given")?.frame()?;
+        let targets = settings.field("targets")?.slice::<f64>()?;
+        let targets = Vec::from_iter(targets.chunks_exact(frame.rows().max(1)));
+        let links = [("straight", Link::Straight), ("curved", Link::Curved)];
+        let question = Question {
+            given: &given,
+            targets: &targets,
+            link: settings.field("link")?.choice(&links)?,
+            is_partial: settings.field("is_partial")?.flag()?,
+        };
+        let groups = settings.field("groups")?.given().map(Input::indices).transpose()?;
+        let weights = settings.field("weights")?.given().map(Input::slice).transpose()?;
+        let roles = Roles { weights, groups: groups.as_deref() };
+        let size = [frame.rows(), frame.width() + given.width(), given.width() + 10];
+        let tests =
+            run(&job, &size, |control| core::partial_tests(&frame, question, roles, control))?;
+        let of_link = |link: usize| {
+            list!(
+                statistic = gather(&tests, |tests| tests[link].statistic),
+                freedom = gather(&tests, |tests| tests[link].freedom)
+            )
+        };
+        Ok(list!(straight = of_link(0), curved = of_link(1)))
+    })
+}
+
+#[extendr]
+fn rust_straight_terms(frame: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        let (values, owners) = run(&job, &[frame.rows(), frame.width()], |control| {
+            core::straight_terms(&frame, control)
+        })?;
+        Ok(list!(values = matrix_of(values.view())?, owners = positions(&owners)))
+    })
+}
+
+#[extendr]
 fn rust_ridge(task: Robj, lambda: f64, job: Robj) -> Robj {
     reply(|| {
         let task = Task::of(&task)?;
@@ -184,6 +225,8 @@ extendr_module! {
     fn rust_inflation;
     fn rust_inflated;
     fn rust_forward;
+    fn rust_partial_tests;
+    fn rust_straight_terms;
     fn rust_ridge;
     fn rust_lasso;
     fn rust_boosting;

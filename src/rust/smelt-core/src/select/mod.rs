@@ -4,13 +4,17 @@ mod boosting;
 mod discriminant;
 mod inflation;
 mod information;
+mod partial;
 mod redundancy;
+mod terms;
 
 pub use boosting::{boosting_importance, Boosting, Gains};
 pub use discriminant::forward_fisher;
 pub use inflation::{drop_inflated, inflation_factors};
 pub use information::{forward_information, Objective};
+pub use partial::{partial_tests, straight_terms, ChiSquared, Question, Roles};
 pub use redundancy::{drop_redundant, drop_redundant_known, Redundant};
+pub use terms::Link;
 
 /// A column that a search has taken, and the value of its criterion at that step.
 pub type Pick = (usize, f64);

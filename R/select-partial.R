@@ -1,0 +1,94 @@
+# Tests of what columns add to a least-squares model of other columns.
+
+# A target has heavy tails past this kurtosis, if it correlates below that with its normal scores.
+heavy_kurtosis <- 5
+least_normality <- 0.9
+
+normal_scores <- function(x) {
+  stats::qnorm(rank(x) / (length(x) + 1))
+}
+
+# Numbers with mean 0 and mean square 1, however large they were.
+standard_scores <- function(x) {
+  x <- x / max(abs(x), .Machine$double.xmin)
+  x <- x - mean(x)
+  x / max(sqrt(mean(x^2)), .Machine$double.xmin)
+}
+
+# The task, with normal scores in place of a target whose squared error a few rows would decide.
+with_steady_target <- function(task) {
+  if (outcome_of(task$y) != "numeric") {
+    return(task)
+  }
+  y <- standard_scores(task$y)
+  squares <- y^2
+  if (mean(squares^2) > heavy_kurtosis) {
+    scores <- normal_scores(task$y)
+    if (stats::cor(y, scores) < least_normality) {
+      task[c("y", "is_transformed")] <- list(scores, TRUE)
+    }
+  }
+  task
+}
+
+# The target as a matrix of numbers, which is worked out once for all of a task's tests.
+with_responses <- function(task) {
+  y <- task$y
+  task$responses <- as.matrix(switch(outcome_of(y),
+    numeric = standard_scores(with_steady_target(task)$y),
+    survival = normal_scores(
+      martingale_residuals(unclass(y)[, "time"], unclass(y)[, "status"], task$roles$weights)
+    ),
+    class = {
+      common <- utils::head(order(-tabulate(y))[-1], max_tested_levels[2])
+      1 * outer(as.integer(y), common, "==")
+    }
+  ))
+  task
+}
+
+# The log p-values of the columns of a `frame` beside the `given` ones of a task with responses: a
+# matrix with a column for a straight link, and one for a curved link. It has 0 for no test.
+partial_tests <- function(task, frame, given, link, is_partial = TRUE) {
+  settings <- list(
+    given = frame_subset(task$frame, given), targets = task$responses, link = link,
+    is_partial = is_partial, weights = task$roles$weights, groups = task$roles$groups
+  )
+  tests <- run_core(rust_partial_tests, frame, settings, task = "Testing features")
+  count <- length(frame$columns)
+  log_p <- vapply(tests, function(test) {
+    is_made <- test$freedom > 0
+    log_p <- numeric(length(is_made))
+    log_p[is_made] <- stats::pchisq(
+      test$statistic[is_made], test$freedom[is_made],
+      lower.tail = FALSE, log.p = TRUE
+    )
+    if (is.null(task$roles$groups)) {
+      return(log_p)
+    }
+    # The smaller of the p-values between groups and within them is doubled.
+    between <- seq_len(count)
+    pmin(log_p[between], log_p[-between]) + log(2) * (is_made[between] & is_made[-between])
+  }, numeric(count))
+  matrix(pmin(log_p, 0), count, 2, dimnames = list(NULL, names(tests)))
+}
+
+# Most links are nearly straight, so the test of a curve gets this share of the level.
+curve_share <- 0.1
+
+# One log p-value for each of some `columns`, by the better of the two links.
+partial_log_p <- function(task, columns, given, link) {
+  log_p <- partial_tests(task, frame_subset(task$frame, columns), given, link)
+  pmin(log_p[, "straight"], log_p[, "curved"] - log(curve_share))
+}
+
+# The `values` of the columns' straight terms, each of length 1, and the `owners` of those.
+straight_terms <- function(task, columns) {
+  terms <- run_core(rust_straight_terms, frame_subset(task$frame, columns), task = "Coding features")
+  list(values = terms$values, owners = columns[terms$owners])
+}
+
+# The inverse of the products of terms of length 1, some of which may repeat others.
+ridged_inverse <- function(products) {
+  chol2inv(chol(products + diag(1e-9, ncol(products))))
+}

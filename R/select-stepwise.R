@@ -1,0 +1,99 @@
+# Which columns add to each other, for the searches that keep no more than are needed.
+
+# Whether each of the `columns` is needed beside the others that are. A method says what it can see:
+# its `link`, and whether columns may work `together` as a "difference" or as a "product".
+is_needed <- function(task, columns, link = "straight", together = "difference") {
+  task <- with_responses(task)
+  # The level rises with the columns that are kept, as that of a false discovery rate does.
+  level <- function(count) log(significance * max(count / 2, 1) / length(columns))
+  kept <- integer()
+  untried <- columns
+  repeat {
+    settled <- kept
+    repeat {
+      added <- next_columns(task, untried, kept, link, level(length(kept) + 1))
+      if (length(added) == 0 && "difference" %in% together) {
+        added <- utils::head(intersect(contrast_columns(task, columns, kept), untried), 1)
+      }
+      if (length(added) == 0) {
+        break
+      }
+      kept <- c(kept, added)
+      untried <- setdiff(untried, added)
+    }
+    grown <- kept
+    if (!identical(kept, settled)) {
+      kept <- without_idle_columns(task, kept, link, level)
+    }
+    # A column that is dropped leaves room for others.
+    if (length(kept) == length(grown)) {
+      break
+    }
+  }
+  columns %in% c(kept, if ("product" %in% together) interacting_columns(task, columns, kept))
+}
+
+is_needed_in_any_way <- function(task, columns) {
+  is_needed(task, columns, "curved", c("difference", "product"))
+}
+
+# The best of the `candidates` that pass the `level`. The set may double, so steps stay few.
+next_columns <- function(task, candidates, kept, link, level) {
+  # Copies have the same p-value but for rounding, and the first of them is taken.
+  log_p <- signif(partial_log_p(task, candidates, kept, link), 7)
+  passing <- which(log_p < level & !duplicated(log_p))
+  utils::head(candidates[passing[order(log_p[passing])]], length(kept) + 1)
+}
+
+# Backward elimination. One fit shows which columns are in doubt, and only those are tested.
+without_idle_columns <- function(task, kept, link, level) {
+  cleared <- integer()
+  quick <- wald_test(task, kept)
+  log_p <- quick(kept)
+  repeat {
+    limit <- level(length(kept))
+    # Of two columns that repeat each other, the later one goes.
+    weakest <- rev(order(signif(log_p, 4), kept))
+    doubtful <- setdiff(kept[weakest[log_p[weakest] > 2 * limit]], cleared)
+    if (length(doubtful) == 0) {
+      return(kept)
+    }
+    if (partial_log_p(task, doubtful[1], setdiff(kept, doubtful[1]), link) < limit) {
+      cleared <- c(cleared, doubtful[1])
+    } else {
+      kept <- setdiff(kept, doubtful[1])
+      log_p <- quick(kept)
+    }
+  }
+}
+
+# A function that gives rough log p-values to some of the `columns`, in the linear model of those.
+wald_test <- function(task, columns) {
+  terms <- straight_terms(task, columns)
+  responses <- scale(task$responses, scale = FALSE)
+  products <- crossprod(terms$values)
+  covariances <- crossprod(terms$values, responses)
+  units <- min(
+    effective_rows(task$roles$weights %||% rep(1, nrow(responses))), max(task$roles$groups %||% Inf)
+  )
+  function(kept) {
+    used <- which(terms$owners %in% kept)
+    if (length(used) == 0) {
+      return(numeric(length(kept)))
+    }
+    inverse <- ridged_inverse(products[used, used, drop = FALSE])
+    slopes <- inverse %*% covariances[used, , drop = FALSE]
+    totals <- colSums(responses^2)
+    left <- pmax(totals - colSums(slopes * covariances[used, ]), 1e-6 * totals, 1e-300)
+    squares <- drop(slopes^2 %*% (max(units - length(used), 1) / left)) / diag(inverse)
+    owners <- factor(terms$owners[used], kept)
+    stats::pchisq(
+      vapply(split(squares, owners), sum, 1), pmax(table(owners), 1) * ncol(responses),
+      lower.tail = FALSE, log.p = TRUE
+    )
+  }
+}
+
+drop_unneeded <- function(is_needed) {
+  drop_unless(is_needed, if (any(is_needed)) "adds nothing to the kept features" else no_link)
+}
