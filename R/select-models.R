@@ -1,6 +1,6 @@
 # The models that elimination refits and that folds are judged by. A model has the functions
-# `importance(task, columns)`, `is_needed(task, columns)`, by tests of the effects that it can
-# fit, and `predict(task, columns, train, test)`, which gives what a metric judges.
+# `importance(task, columns)`, `is_needed(task, columns, ranking)`, by tests of the effects that it
+# can fit, and `predict(task, columns, train, test)`, which gives what a metric judges.
 
 # Enough trees to rank features or to compare sets of them.
 judging_trees <- 200

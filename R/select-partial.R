@@ -10,9 +10,9 @@ normal_scores <- function(x) {
 
 # Numbers with mean 0 and mean square 1, however large they were.
 standard_scores <- function(x) {
-  x <- x / max(abs(x), .Machine$double.xmin)
-  x <- x - mean(x)
-  x / max(sqrt(mean(x^2)), .Machine$double.xmin)
+  x <- x / max(-min(x), max(x), .Machine$double.xmin)
+  x <- x - sum(x) / length(x)
+  x / max(sqrt(sum(x^2) / length(x)), .Machine$double.xmin)
 }
 
 # The task, with normal scores in place of a target whose squared error a few rows would decide.
@@ -21,8 +21,7 @@ with_steady_target <- function(task) {
     return(task)
   }
   y <- standard_scores(task$y)
-  squares <- y^2
-  if (mean(squares^2) > heavy_kurtosis) {
+  if (sum((y^2)^2) > heavy_kurtosis * length(y)) {
     scores <- normal_scores(task$y)
     if (stats::cor(y, scores) < least_normality) {
       task[c("y", "is_transformed")] <- list(scores, TRUE)

@@ -1,52 +1,53 @@
 # Which columns add to each other, for the searches that keep no more than are needed.
 
+# Each column that is followed takes a fit of its own.
+max_followed <- 20
+
 # Whether each of the `columns` is needed beside the others that are. A method says what it can see:
 # its `link`, and whether columns may work `together` as a "difference" or as a "product".
-is_needed <- function(task, columns, link = "straight", together = "difference") {
+# Its own `ranking` of some columns is followed first, for as long as each adds to those before.
+is_needed <- function(task, columns, ranking = NULL, link = "straight", together = "difference") {
   task <- with_responses(task)
   # The level rises with the columns that are kept, as that of a false discovery rate does.
   level <- function(count) log(significance * max(count / 2, 1) / length(columns))
   kept <- integer()
-  untried <- columns
-  repeat {
-    settled <- kept
-    repeat {
-      added <- next_columns(task, untried, kept, link, level(length(kept) + 1))
-      if (length(added) == 0 && "difference" %in% together) {
-        added <- utils::head(intersect(contrast_columns(task, columns, kept), untried), 1)
-      }
-      if (length(added) == 0) {
-        break
-      }
-      kept <- c(kept, added)
-      untried <- setdiff(untried, added)
-    }
-    grown <- kept
-    if (!identical(kept, settled)) {
-      kept <- without_idle_columns(task, kept, link, level)
-    }
-    # A column that is dropped leaves room for others.
-    if (length(kept) == length(grown)) {
+  for (column in utils::head(ranking, max_followed)) {
+    if (partial_log_p(task, column, kept, link) >= level(length(kept) + 1)) {
       break
     }
+    kept <- c(kept, column)
+  }
+  untried <- setdiff(columns, kept)
+  repeat {
+    added <- next_columns(task, untried, kept, link, level(length(kept) + 1))
+    if (length(added) == 0 && "difference" %in% together) {
+      added <- utils::head(intersect(contrast_columns(task, columns, kept), untried), 1)
+    }
+    # A column that is dropped leaves room for others.
+    changed <- if (length(added) > 0) c(kept, added) else without_idle(task, kept, link, level)
+    if (length(changed) == length(kept)) {
+      break
+    }
+    kept <- changed
+    untried <- setdiff(untried, added)
   }
   columns %in% c(kept, if ("product" %in% together) interacting_columns(task, columns, kept))
 }
 
-is_needed_in_any_way <- function(task, columns) {
-  is_needed(task, columns, "curved", c("difference", "product"))
+is_needed_in_any_way <- function(task, columns, ranking = NULL) {
+  is_needed(task, columns, ranking, "curved", c("difference", "product"))
 }
 
-# The best of the `candidates` that pass the `level`. The set may double, so steps stay few.
+# The best of the `candidates` that pass the `level`. The set may double, so that steps stay few.
 next_columns <- function(task, candidates, kept, link, level) {
   # Copies have the same p-value but for rounding, and the first of them is taken.
   log_p <- signif(partial_log_p(task, candidates, kept, link), 7)
   passing <- which(log_p < level & !duplicated(log_p))
-  utils::head(candidates[passing[order(log_p[passing])]], length(kept) + 1)
+  utils::head(candidates[passing[order(log_p[passing])]], max(length(kept), 4))
 }
 
 # Backward elimination. One fit shows which columns are in doubt, and only those are tested.
-without_idle_columns <- function(task, kept, link, level) {
+without_idle <- function(task, kept, link, level) {
   cleared <- integer()
   quick <- wald_test(task, kept)
   log_p <- quick(kept)

@@ -48,7 +48,7 @@ information_selector <- function(criterion, are_needed) {
 
 # Its relevance is that of one column at a time.
 selector_mrmr <- information_selector("mrmr", function(task, columns) {
-  is_needed(task, columns, "curved", together = NULL)
+  is_needed(task, columns, link = "curved", together = NULL)
 })
 
 selector_jmi <- information_selector("jmi", is_needed_in_any_way)

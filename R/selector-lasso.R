@@ -48,7 +48,7 @@ search_lasso <- function(task, columns, count, delta) {
     groups <- task$roles$groups
     folds <- stratified_folds(task$y, min(5, max(groups %||% length(task$y))), groups)
     first <- run_lasso(task, columns, delta, folds = folds)
-    wanted <- is_needed(task, columns)
+    wanted <- is_needed(task, columns, columns[order(-first$score)])
   } else {
     first <- run_lasso(task, columns, delta, count = count)
     hidden <- contrast_columns(with_responses(task), columns, inflation = hiding_inflation)

@@ -31,6 +31,6 @@ selector_rfe <- new_selector(
   model = "linear",
   search = search_rfe,
   stop_rule = function(found, task, columns, options) {
-    drop_unneeded(options$model$is_needed(task, columns))
+    drop_unneeded(options$model$is_needed(task, columns, columns[found$order]))
   }
 )

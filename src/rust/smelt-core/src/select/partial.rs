@@ -6,12 +6,15 @@
 
 use ndarray::{Array2, ShapeBuilder};
 
-use super::terms::{extend, remove, Link, Terms};
+use super::terms::{extend, plain_shares, remove, Link, Terms};
 use crate::simd::{dot, sum_pairs, vectorized};
 use crate::{memory, Column, Control, Frame, Result};
 
 /// A model takes a column's curve if each term of it explains so many residual variances.
 const USEFUL_CURVE: f64 = 3.0;
+
+/// A statistic within so many deviations of its mean under chance has a p-value above 0.05.
+const ORDINARY_DEVIATIONS: f64 = 1.7;
 
 /// How the rows count.
 #[derive(Debug, Clone, Copy)]
@@ -140,6 +143,10 @@ impl<'a> Model<'a> {
 
     /// The statistic of the straight terms, and that of all terms if a curve adds any.
     fn test(&self, column: &Column, link: Link, is_partial: bool) -> [ChiSquared; 2] {
+        let is_quick = link == Link::Curved && !(is_partial && self.basis.len() > 1);
+        if let Some(tests) = is_quick.then(|| self.ordinary_test(column)).flatten() {
+            return tests;
+        }
         let Terms { straight, curved } = Terms::new(column, link);
         let basis = if is_partial { &self.basis[..] } else { &self.basis[..1] };
         let mut directions = self.space.directions(straight, basis);
@@ -147,6 +154,26 @@ impl<'a> Model<'a> {
         curved.into_iter().for_each(|term| self.space.extend(&mut directions, basis, term));
         let curve = &directions[count..];
         [line, if curve.is_empty() { ChiSquared::default() } else { self.sum(line, curve) }]
+    }
+
+    /// The textbook statistics of numbers in plain rows, if they are too small to need more care.
+    fn ordinary_test(&self, column: &Column) -> Option<[ChiSquared; 2]> {
+        let is_plain = matches!(self.space.variation, Variation::Rows)
+            && self.space.weights.is_none()
+            && !matches!(column, Column::Factor { .. });
+        let (values, mut tests) = (is_plain.then(|| column.to_real())?, [ChiSquared::default(); 2]);
+        for (y, _) in &self.residuals {
+            let (line, curve, terms) = plain_shares(&values, y)?;
+            let curve = if terms > 1 { (curve, terms) } else { (0.0, 0) };
+            for (test, (share, terms)) in tests.iter_mut().zip([(line, 1), curve]) {
+                test.statistic += share * (self.space.units - 1.0);
+                test.freedom += terms as f64;
+            }
+        }
+        let is_small = |test: &ChiSquared| {
+            test.statistic <= test.freedom + ORDINARY_DEVIATIONS * (2.0 * test.freedom).sqrt()
+        };
+        tests.iter().all(is_small).then_some(tests)
     }
 
     fn sum(&self, mut total: ChiSquared, terms: &[Vec<f64>]) -> ChiSquared {

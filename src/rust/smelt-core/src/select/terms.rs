@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::simd::{add_scaled, dot, sum_by, vectorized};
+use crate::simd::{across_lanes, add_scaled, dot, greater, lesser, sum_by, vectorized, LANES};
 use crate::summary::Moments;
 use crate::Column;
 
@@ -54,17 +54,17 @@ impl Terms {
             return Self::default();
         }
         let standardize = moments.standardizer();
-        let line = mapped(&values, |x| if x.is_nan() { 0.0 } else { standardize(x) });
+        let line = mapped(&values, move |x| if x.is_nan() { 0.0 } else { standardize(x) });
         let kurtosis = vectorized!(sum_by(&line, |z| (z * z) * (z * z))) / moments.count as f64;
         let bulk = (kurtosis > HEAVY_TAILS).then(|| bulk_of(&line)).flatten();
         let (centre, slope) = bulk.unwrap_or((0.0, 1.0));
-        let bounded = |z: f64| ((z - centre) * slope).clamp(-REACH, REACH);
+        let bounded = move |z: f64| ((z - centre) * slope).clamp(-REACH, REACH);
         let mut terms = Self::default();
         if link == Link::Curved {
-            terms.curved.push(mapped(&line, |z| bounded(z) * bounded(z)));
+            terms.curved.push(mapped(&line, move |z| bounded(z) * bounded(z)));
             for _ in 2..DEGREE {
                 let mut power = terms.curved[terms.curved.len() - 1].clone();
-                vectorized!(power.iter_mut().zip(&line).for_each(|(x, &z)| *x *= bounded(z)));
+                vectorized!(power.iter_mut().zip(&line).for_each(move |(x, &z)| *x *= bounded(z)));
                 terms.curved.push(power);
             }
             if moments.count < values.len() {
@@ -78,9 +78,71 @@ impl Terms {
     }
 }
 
-fn mapped(values: &[f64], change: impl Fn(f64) -> f64) -> Vec<f64> {
+/// The squared correlations of a column's line with a centred `target` of length 1, and of its
+/// curve with the number of terms in that. This is quick, but only for light-tailed numbers.
+pub(super) fn plain_shares(values: &[f64], target: &[f64]) -> Option<(f64, f64, usize)> {
+    let (moments, rows) = (Moments::of(values), values.len() as f64);
+    if moments.count < values.len() || !moments.is_finite() || moments.min >= moments.max {
+        return None;
+    }
+    let standardize = moments.standardizer();
+    let sums = vectorized!(sums_of_pairs(values, target, move |x, y| {
+        let z = standardize(x);
+        let a = greater(lesser(z, REACH), -REACH);
+        let b = a * a;
+        let (c, d) = (a * b, b * b);
+        let fourth = (z * z) * (z * z);
+        [z * y, fourth, a * y, b * y, c * y, d * y, a, b, c, d, a * d, b * d, c * d, d * d]
+    }));
+    let [line, fourths, a, b, c, d, powers @ ..] = sums;
+    if fourths > HEAVY_TAILS * rows {
+        return None;
+    }
+    let mut products = [a, b, c, d];
+    let scatter = |a: usize, b: usize| powers[a + b + 1] - powers[a] * powers[b] / rows;
+    let mut left: [[f64; DEGREE]; DEGREE] =
+        std::array::from_fn(|a| std::array::from_fn(|b| scatter(a, b)));
+    let (mut curve, mut count) = (0.0, 0);
+    for pivot in 0..DEGREE {
+        let (row, product) = (left[pivot], products[pivot]);
+        if row[pivot] > 1e-8 * rows {
+            (curve, count) = (curve + product * product / row[pivot], count + 1);
+            for other in pivot + 1..DEGREE {
+                let factor = row[other] / row[pivot];
+                products[other] -= factor * product;
+                left[other].iter_mut().zip(row).for_each(|(cell, x)| *cell -= factor * x);
+            }
+        }
+    }
+    Some((line * line / rows, curve, count))
+}
+
+/// Sums each of several `terms` over the pairs of two equally long slices.
+#[inline(always)]
+fn sums_of_pairs<const N: usize>(
+    a: &[f64],
+    b: &[f64],
+    terms: impl Fn(f64, f64) -> [f64; N],
+) -> [f64; N] {
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = [[0.0; LANES]; N];
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        for lane in 0..LANES {
+            let terms = terms(a[lane], b[lane]);
+            sums.iter_mut().zip(terms).for_each(|(sums, term)| sums[lane] += term);
+        }
+        across_lanes();
+    }
+    let mut totals = std::hint::black_box(sums).map(|lanes| lanes.iter().sum::<f64>());
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        totals.iter_mut().zip(terms(a, b)).for_each(|(total, term)| *total += term);
+    }
+    totals
+}
+
+fn mapped(values: &[f64], change: impl Fn(f64) -> f64 + Copy) -> Vec<f64> {
     let mut changed = values.to_vec();
-    vectorized!(changed.iter_mut().for_each(|value| *value = change(*value)));
+    vectorized!(changed.iter_mut().for_each(move |value| *value = change(*value)));
     changed
 }
 
@@ -102,7 +164,10 @@ fn indicators(codes: &[f64], levels: usize, link: Link) -> Vec<Vec<f64>> {
     let known = counts[first..].iter().sum::<usize>() as f64;
     let indicator = |&level: &usize| {
         let missing = if first == 0 { f64::from(level == 0) } else { counts[level] as f64 / known };
-        mapped(codes, |code| if code.is_nan() { missing } else { f64::from(code == level as f64) })
+        mapped(
+            codes,
+            move |code| if code.is_nan() { missing } else { f64::from(code == level as f64) },
+        )
     };
     common.iter().skip(1).take(MAX_LEVELS).map(indicator).collect()
 }
@@ -127,7 +192,7 @@ pub(super) fn extend(
     let left = dot(&values, &values);
     if left > LEAST_SHARE * squares {
         let factor = left.sqrt().recip();
-        vectorized!(values.iter_mut().for_each(|value| *value *= factor));
+        vectorized!(values.iter_mut().for_each(move |value| *value *= factor));
         directions.push(values);
     }
 }
