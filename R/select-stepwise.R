@@ -95,6 +95,17 @@ wald_test <- function(task, columns) {
   }
 }
 
+# Whether each of the `columns` repeats an earlier one, in whatever units. Only such columns agree
+# in their links with two arbitrary targets.
+is_copy <- function(task, columns) {
+  task$roles <- NULL
+  marks <- lapply(c(1, 2), function(speed) {
+    task$responses <- sin(speed * seq_len(task$table$rows)^1.5)
+    signif(partial_log_p(task, columns, integer(), "straight"), 8)
+  })
+  duplicated(complex(real = marks[[1]], imaginary = marks[[2]])) & marks[[1]] < 0
+}
+
 drop_unneeded <- function(is_needed) {
   drop_unless(is_needed, if (any(is_needed)) "adds nothing to the kept features" else no_link)
 }

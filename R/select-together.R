@@ -3,12 +3,17 @@
 # Each of these searches has this share of the level.
 together_share <- 0.1
 
-# They compare every term with every other, so they take only so many rows and terms.
+# They compare every term with every other, so they take only so many rows, terms and levels.
 max_together_rows <- 10000
 max_contrast_terms <- 500
 max_pair_products <- 1e9
+max_together_levels <- 10
 
 max_pairs <- 10
+
+few_valued <- function(task, columns) {
+  columns[lengths(task$schema$levels[columns]) <= max_together_levels]
+}
 
 # A task with responses, on evenly spread rows.
 thinned_task <- function(task) {
@@ -31,6 +36,7 @@ derived_log_p <- function(task, values, given) {
 # The columns whose difference from all others adds to the `given` ones, best first. Only those are
 # tried whose variance the others inflate by some factor, as the rest would show alone.
 contrast_columns <- function(task, columns, given = integer(), inflation = 2) {
+  columns <- few_valued(task, columns)
   width <- design_width(task, columns)
   if (length(columns) < 2 || width > min(max_contrast_terms, 0.9 * task$table$rows)) {
     return(integer())
@@ -52,7 +58,7 @@ contrast_columns <- function(task, columns, given = integer(), inflation = 2) {
 # pair must be among those.
 interacting_columns <- function(task, columns, given) {
   task <- thinned_task(task)
-  terms <- straight_terms(task, columns)
+  terms <- straight_terms(task, few_valued(task, columns))
   rows <- task$table$rows
   is_given <- terms$owners %in% given
   firsts <- which(is_given | max(rows, 500) * length(is_given)^2 <= max_pair_products)

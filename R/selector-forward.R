@@ -7,9 +7,13 @@ max_default_additions <- 100
 search_forward <- function(task, columns, count, criterion, are_needed, bins = NULL) {
   bins <- bins %||% max(min(ceiling(length(task$y)^(1 / 3)), 10), 2)
   bins <- as.integer(check_count(bins, 2))
-  is_open <- rep(TRUE, length(columns))
-  if (is.null(count) || has_roles(task)) {
-    is_open <- are_needed(task, columns)
+  is_open <- if (is.null(count) || has_roles(task)) {
+    are_needed(task, columns)
+  } else if (criterion == "jmi") {
+    # Its sum is hardly lower for a copy than for a weak column.
+    !is_copy(task, columns)
+  } else {
+    rep(TRUE, length(columns))
   }
   count <- count %||% min(sum(is_open), max_default_additions)
   add <- function(candidates, count) {

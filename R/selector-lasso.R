@@ -58,12 +58,19 @@ search_lasso <- function(task, columns, count, delta) {
     ranks <- if (is.null(count)) 0 else rank(-found$score, ties.method = "first")
     sum(wanted & (found$score == 0 | ranks > max(count, 0)))
   }
-  best <- first
+  best <- found <- first
   for (step in seq_len(max_penalty_steps)) {
-    if (missed(best) == 0) {
+    if (missed(best) == 0 || sum(found$score > 0) > length(task$y) / 2) {
       break
     }
-    found <- run_lasso(task, columns, delta, lambda = first$extra$lambda / penalty_step^step)
+    # Where classes can be separated, a smaller penalty may not converge.
+    found <- tryCatch(
+      run_lasso(task, columns, delta, lambda = first$extra$lambda / penalty_step^step),
+      smelt_error_data = function(error) NULL
+    )
+    if (is.null(found)) {
+      break
+    }
     best <- if (missed(found) < missed(best)) found else best
   }
   c(best, list(is_needed = if (is.null(count)) wanted))

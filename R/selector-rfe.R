@@ -6,9 +6,9 @@ search_rfe <- function(task, columns, count, options) {
     check_that(check_number(step, 0) > 0, step, "above 0", "step")
   }
   # Copies would share their importance, and could all outlast a weaker column. So they go first.
-  is_copy <- duplicated(table_columns(task$table, columns))
-  left <- which(!is_copy)
-  order <- which(is_copy)
+  copies <- is_copy(task, columns)
+  left <- which(!copies)
+  order <- which(copies)
   score <- numeric(length(columns))
   while (length(left) > 0) {
     score[left] <- options$model$importance(task, columns[left])

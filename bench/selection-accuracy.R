@@ -9,8 +9,15 @@ as_classes <- function(link) {
   factor(stats::runif(length(link)) < stats::plogis(link))
 }
 
+# A chain in which neighbours correlate at 0.8.
+chain <- function(rows, columns) {
+  x <- noise(rows, columns)
+  x[] <- Reduce(function(last, new) 0.8 * last + 0.6 * new, x, accumulate = TRUE)
+  x
+}
+
 # Each gives features `x`, a target `y`, and the number of `true` features, which come first.
-scenarios <- list(
+hard_data <- list(
   "Null" = function() list(x = noise(300, 30), y = as_classes(numeric(300)), true = 0),
   "Mixed" = function() {
     x <- noise(500, 21)
@@ -45,6 +52,36 @@ scenarios <- list(
   }
 )
 
+hard_links <- list(
+  "Difference" = function() {
+    x <- noise(300, 20)
+    x$V2 <- 0.999 * x$V1 + sqrt(1 - 0.999^2) * x$V2
+    list(x = x, y = as_classes(50 * (x$V1 - x$V2)), true = 2)
+  },
+  "XOR" = function() {
+    x <- noise(300, 20)
+    list(x = x, y = as_classes(2.5 * sign(x$V1 * x$V2)), true = 2)
+  },
+  "Copies" = function() {
+    x <- noise(300, 10)
+    x[2:3] <- x$V1
+    list(x = x, y = as_classes(2 * x$V1), true = 1)
+  },
+  "Proxies" = function() {
+    x <- chain(500, 30)
+    x <- x[union(c(5, 15, 25), 1:30)]
+    list(x = x, y = rowSums(x[1:3]) + stats::rnorm(500), true = 3)
+  },
+  "Curved" = function() {
+    x <- noise(300, 30)
+    list(x = x, y = x$V1^2 + cos(2 * x$V2) + x$V3 + stats::rnorm(300, sd = 0.5), true = 3)
+  },
+  "Weak" = function() {
+    x <- noise(300, 30)
+    list(x = x, y = 5 * x$V1 + 0.3 * rowSums(x[2:5]) + stats::rnorm(300), true = 5)
+  }
+)
+
 # No scenario has counts.
 methods <- setdiff(smelt:::selectors_for("class"), "chisq_counts")
 
@@ -61,11 +98,17 @@ count_kept <- function(scenario, method, runs) {
 
 arguments <- commandArgs(trailingOnly = TRUE)
 runs <- as.integer(c(arguments, 20)[1])
+# The slow methods get a share of the runs.
+shares <- c(mic = 0.25, forest_gini = 0.25, forest_permutation = 0.25, boruta = 0.1)
 table_row <- function(cells) cat("|", paste(cells, collapse = " | "), "|\n")
-table_row(c("Method", names(scenarios)))
-table_row(rep("---", length(scenarios) + 1))
-for (method in if (length(arguments) > 1) arguments[-1] else methods) {
-  counts <- vapply(scenarios, count_kept, numeric(2), method, runs)
-  cells <- ifelse(is.na(counts[1, ]), "-", sprintf("%.1f/%.1f", counts[1, ], counts[2, ]))
-  table_row(c(method, sub("^0.0/", "", cells[1]), cells[-1]))
+for (scenarios in list(hard_data, hard_links)) {
+  table_row(c("Method", names(scenarios)))
+  table_row(rep("---", length(scenarios) + 1))
+  for (method in if (length(arguments) > 1) arguments[-1] else methods) {
+    own_runs <- ceiling(runs * min(shares[method], 1, na.rm = TRUE))
+    counts <- vapply(scenarios, count_kept, numeric(2), method, own_runs)
+    cells <- ifelse(is.na(counts[1, ]), "-", sprintf("%.1f/%.1f", counts[1, ], counts[2, ]))
+    table_row(c(method, ifelse(names(scenarios) == "Null", sub("^0.0/", "", cells), cells)))
+  }
+  cat("\n")
 }

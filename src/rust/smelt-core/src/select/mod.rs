@@ -6,6 +6,7 @@ mod inflation;
 mod information;
 mod partial;
 mod redundancy;
+mod shares;
 mod terms;
 
 pub use boosting::{boosting_importance, Boosting, Gains};

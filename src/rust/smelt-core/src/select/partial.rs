@@ -6,7 +6,8 @@
 
 use ndarray::{Array2, ShapeBuilder};
 
-use super::terms::{extend, plain_shares, remove, Link, Terms};
+use super::shares;
+use super::terms::{extend, remove, Link, Terms};
 use crate::simd::{dot, sum_pairs, vectorized};
 use crate::{memory, Column, Control, Frame, Result};
 
@@ -112,23 +113,29 @@ struct Model<'a> {
 impl<'a> Model<'a> {
     fn new(space: Space<'a>, frame: &Frame, targets: &[&[f64]], control: &Control) -> Result<Self> {
         let mut basis = vec![space.roots.clone()];
-        let terms = control.map(frame.columns(), |column| Ok(Terms::new(column, Link::Curved)))?;
-        let (lines, curves): (Vec<_>, Vec<_>) =
-            terms.into_iter().map(|terms| (terms.straight, terms.curved)).unzip();
-        for term in lines.into_iter().flatten() {
+        let terms = control.map(frame.columns(), |column| {
+            let Terms { straight, curved } = Terms::new(column, Link::Curved);
+            let mut line = space.directions(straight, &basis);
+            let count = line.len();
+            curved.into_iter().for_each(|term| space.extend(&mut line, &basis, term));
+            let curve = line.split_off(count);
+            Ok((line, curve))
+        })?;
+        let (lines, curves): (Vec<_>, Vec<_>) = terms.into_iter().unzip();
+        for direction in lines.into_iter().flatten() {
             control.check()?;
-            space.extend(&mut basis, &[], term);
+            extend(&mut basis, &[], direction, 1.0);
         }
         let mut left = space.directions(targets.iter().map(|&y| y.to_vec()).collect(), &basis);
         for curve in curves {
             control.check()?;
-            let curve = space.directions(curve, &basis);
             let share = |y: &Vec<f64>| curve.iter().map(|x| dot(x, y).powi(2)).sum::<f64>();
             let explained: f64 = left.iter().map(|y| share(y) / dot(y, y)).sum();
-            let spare = space.units - (basis.len() + curve.len()) as f64;
-            if explained * spare > USEFUL_CURVE * (curve.len() * left.len()) as f64 {
-                left.iter_mut().for_each(|y| remove(y, &curve));
-                basis.extend(curve);
+            let (count, terms) = (basis.len(), curve.len());
+            let spare = space.units - (count + terms) as f64;
+            if explained * spare > USEFUL_CURVE * (terms * left.len()) as f64 {
+                curve.into_iter().for_each(|direction| extend(&mut basis, &[], direction, 1.0));
+                left.iter_mut().for_each(|y| remove(y, &basis[count..]));
             }
         }
         let mut residuals = Vec::new();
@@ -143,7 +150,9 @@ impl<'a> Model<'a> {
 
     /// The statistic of the straight terms, and that of all terms if a curve adds any.
     fn test(&self, column: &Column, link: Link, is_partial: bool) -> [ChiSquared; 2] {
-        let is_quick = link == Link::Curved && !(is_partial && self.basis.len() > 1);
+        // The many terms of a factor are never worth taking the model out of, if they show nothing.
+        let is_quick = matches!(column, Column::Factor { .. })
+            || (link == Link::Curved && !(is_partial && self.basis.len() > 1));
         if let Some(tests) = is_quick.then(|| self.ordinary_test(column)).flatten() {
             return tests;
         }
@@ -156,16 +165,18 @@ impl<'a> Model<'a> {
         [line, if curve.is_empty() { ChiSquared::default() } else { self.sum(line, curve) }]
     }
 
-    /// The textbook statistics of numbers in plain rows, if they are too small to need more care.
+    /// The textbook statistics in plain rows, if they are too small to need more care.
     fn ordinary_test(&self, column: &Column) -> Option<[ChiSquared; 2]> {
-        let is_plain = matches!(self.space.variation, Variation::Rows)
-            && self.space.weights.is_none()
-            && !matches!(column, Column::Factor { .. });
-        let (values, mut tests) = (is_plain.then(|| column.to_real())?, [ChiSquared::default(); 2]);
+        if !matches!(self.space.variation, Variation::Rows) || self.space.weights.is_some() {
+            return None;
+        }
+        let mut tests = [ChiSquared::default(); 2];
         for (y, _) in &self.residuals {
-            let (line, curve, terms) = plain_shares(&values, y)?;
-            let curve = if terms > 1 { (curve, terms) } else { (0.0, 0) };
-            for (test, (share, terms)) in tests.iter_mut().zip([(line, 1), curve]) {
+            let shares = match *column {
+                Column::Factor { codes, levels } => [shares::of_levels(codes, levels, y), (0.0, 0)],
+                _ => shares::of_numbers(&column.to_real(), y)?,
+            };
+            for (test, (share, terms)) in tests.iter_mut().zip(shares) {
                 test.statistic += share * (self.space.units - 1.0);
                 test.freedom += terms as f64;
             }

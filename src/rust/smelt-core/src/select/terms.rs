@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::simd::{across_lanes, add_scaled, dot, greater, lesser, sum_by, vectorized, LANES};
+use crate::simd::{add_scaled, dot, sum_by, vectorized};
 use crate::summary::Moments;
 use crate::Column;
 
@@ -10,11 +10,11 @@ use crate::Column;
 const MAX_LEVELS: usize = 30;
 
 /// The degree of a curve, and the deviations from the centre past which it is flat.
-const DEGREE: usize = 4;
-const REACH: f64 = 2.0;
+pub(super) const DEGREE: usize = 4;
+pub(super) const REACH: f64 = 2.0;
 
 /// Past this kurtosis, a few rows decide a column's deviation and its straight line.
-const HEAVY_TAILS: f64 = 6.0;
+pub(super) const HEAVY_TAILS: f64 = 6.0;
 
 /// The quantiles of a heavy-tailed column come from at most about so many of its values.
 const SAMPLED: usize = 1000;
@@ -76,68 +76,6 @@ impl Terms {
         terms.straight.extend(steady);
         terms
     }
-}
-
-/// The squared correlations of a column's line with a centred `target` of length 1, and of its
-/// curve with the number of terms in that. This is quick, but only for light-tailed numbers.
-pub(super) fn plain_shares(values: &[f64], target: &[f64]) -> Option<(f64, f64, usize)> {
-    let (moments, rows) = (Moments::of(values), values.len() as f64);
-    if moments.count < values.len() || !moments.is_finite() || moments.min >= moments.max {
-        return None;
-    }
-    let standardize = moments.standardizer();
-    let sums = vectorized!(sums_of_pairs(values, target, move |x, y| {
-        let z = standardize(x);
-        let a = greater(lesser(z, REACH), -REACH);
-        let b = a * a;
-        let (c, d) = (a * b, b * b);
-        let fourth = (z * z) * (z * z);
-        [z * y, fourth, a * y, b * y, c * y, d * y, a, b, c, d, a * d, b * d, c * d, d * d]
-    }));
-    let [line, fourths, a, b, c, d, powers @ ..] = sums;
-    if fourths > HEAVY_TAILS * rows {
-        return None;
-    }
-    let mut products = [a, b, c, d];
-    let scatter = |a: usize, b: usize| powers[a + b + 1] - powers[a] * powers[b] / rows;
-    let mut left: [[f64; DEGREE]; DEGREE] =
-        std::array::from_fn(|a| std::array::from_fn(|b| scatter(a, b)));
-    let (mut curve, mut count) = (0.0, 0);
-    for pivot in 0..DEGREE {
-        let (row, product) = (left[pivot], products[pivot]);
-        if row[pivot] > 1e-8 * rows {
-            (curve, count) = (curve + product * product / row[pivot], count + 1);
-            for other in pivot + 1..DEGREE {
-                let factor = row[other] / row[pivot];
-                products[other] -= factor * product;
-                left[other].iter_mut().zip(row).for_each(|(cell, x)| *cell -= factor * x);
-            }
-        }
-    }
-    Some((line * line / rows, curve, count))
-}
-
-/// Sums each of several `terms` over the pairs of two equally long slices.
-#[inline(always)]
-fn sums_of_pairs<const N: usize>(
-    a: &[f64],
-    b: &[f64],
-    terms: impl Fn(f64, f64) -> [f64; N],
-) -> [f64; N] {
-    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut sums = [[0.0; LANES]; N];
-    for (a, b) in a_chunks.iter().zip(b_chunks) {
-        for lane in 0..LANES {
-            let terms = terms(a[lane], b[lane]);
-            sums.iter_mut().zip(terms).for_each(|(sums, term)| sums[lane] += term);
-        }
-        across_lanes();
-    }
-    let mut totals = std::hint::black_box(sums).map(|lanes| lanes.iter().sum::<f64>());
-    for (&a, &b) in a_rest.iter().zip(b_rest) {
-        totals.iter_mut().zip(terms(a, b)).for_each(|(total, term)| *total += term);
-    }
-    totals
 }
 
 fn mapped(values: &[f64], change: impl Fn(f64) -> f64 + Copy) -> Vec<f64> {
