@@ -83,7 +83,8 @@ partial_log_p <- function(task, columns, given, link) {
 
 # The `values` of the columns' straight terms, each of length 1, and the `owners` of those.
 straight_terms <- function(task, columns) {
-  terms <- run_core(rust_straight_terms, frame_subset(task$frame, columns), task = "Coding features")
+  frame <- frame_subset(task$frame, columns)
+  terms <- run_core(rust_straight_terms, frame, task = "Coding features")
   list(values = terms$values, owners = columns[terms$owners])
 }
 

@@ -7,9 +7,11 @@
 #' * `selected`: the names of the kept features. A screen keeps the columns' order, and a
 #'   selection has the best, or the first chosen, first.
 #' * `features`: a data frame with a row for each feature: its name, whether it was `kept`, the
-#'   `reason`, and the figures behind that.
+#'   `reason`, and the figures behind that. Kept features come first in `rank`. Under `"auto"`,
+#'   `link` says which test the p-value is from: `"alone"`, `"curved"` or `"beside others"`.
 #' * `method`: the method's name.
 #' * After the lasso, `lambda` and the `coefficients` of the standardised features.
+#' * After the lasso or boosting, `normal_scores`: whether those replaced a very skewed target.
 #' * With `folds`, the `performance` for each `k`, and in `features` the `frequency` with
 #'   which each was chosen. `beats_baseline` says whether the best `k` did better than no features.
 #'
@@ -96,7 +98,9 @@ summary.smelt_selection <- function(object, ...) {
   print_selection_title(object)
   is_screen <- object$method == "screen"
   rows <- if (is_screen) which(!features$kept) else match(object$selected, features$feature)
-  table <- features[rows, setdiff(names(features), c("kept", "rank", if (!is_screen) "reason"))]
+  is_plain <- all(features$link[rows] == "alone")
+  hidden <- c("kept", "rank", if (!is_screen) "reason", if (is_plain) "link")
+  table <- features[rows, setdiff(names(features), hidden)]
   if (nrow(table) > 0) {
     cat(if (is_screen) "\nDropped:\n" else "\nKept, best first:\n")
     print_table(table)

@@ -31,7 +31,8 @@ with_further_links <- function(found, task, count, options) {
   for (round in seq_len(residual_rounds)) {
     open <- ranked[!is_found[ranked]]
     given <- utils::head(given, max_given_columns(task$table$rows))
-    tests <- partial_tests(task, frame_subset(task$frame, open), given, "curved", is_partial = FALSE)
+    frame <- frame_subset(task$frame, open)
+    tests <- partial_tests(task, frame, given, "curved", is_partial = FALSE)
     # With nothing given, the straight link has had its test.
     straight <- tests[, "straight"] * (length(given) > 0)
     log_p <- pmin(straight, tests[, "curved"] - log(curve_share))

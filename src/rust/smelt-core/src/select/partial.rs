@@ -1,8 +1,8 @@
 //! Tests of what each column adds to a least-squares model of other columns.
 //!
-//! Each term of the column is correlated with each target, once the model is taken out. The variance
-//! of a correlation is that under independence, or the sandwich estimate where that is larger, so a
-//! few rows make no discovery. With groups, their means are tested apart from the rows within them.
+//! Each term of the column is correlated with each target, once the model is taken out. The
+//! variance of a correlation is that under independence, or the sandwich estimate where that is
+//! larger, so a few rows make no discovery. Groups' means are tested apart from their rows.
 
 use ndarray::{Array2, ShapeBuilder};
 
