@@ -43,9 +43,11 @@ data. \code{predict()} cuts new data down to the selected features, which are ma
 \item \code{selected}: the names of the kept features. A screen keeps the columns' order, and a
 selection has the best, or the first chosen, first.
 \item \code{features}: a data frame with a row for each feature: its name, whether it was \code{kept}, the
-\code{reason}, and the figures behind that.
+\code{reason}, and the figures behind that. Kept features come first in \code{rank}. Under \code{"auto"},
+\code{link} says which test the p-value is from: \code{"alone"}, \code{"curved"} or \code{"beside others"}.
 \item \code{method}: the method's name.
 \item After the lasso, \code{lambda} and the \code{coefficients} of the standardised features.
+\item After the lasso or boosting, \code{normal_scores}: whether those replaced a very skewed target.
 \item With \code{folds}, the \code{performance} for each \code{k}, and in \code{features} the \code{frequency} with
 which each was chosen. \code{beats_baseline} says whether the best \code{k} did better than no features.
 }

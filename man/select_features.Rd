@@ -87,15 +87,41 @@ are kept or dropped whole, and a constant or all-missing column is never selecte
 A feature must meet every one of \code{k}, \code{fraction}, \code{threshold}, \code{p_value} and \code{p_adjusted}
 that is given. Given none, each method keeps what the data show to help, which may be nothing:
 \itemize{
-\item Tests keep the features with \code{p_adjusted < 0.05}.
-\item Boruta, boosting and the lasso with a given \code{lambda} follow their own rules, described below.
+\item The default, \code{"auto"}, keeps every feature with a link to the target, copies and proxies
+included. It starts with the tests of \code{\link[=score_features]{score_features()}}. It then tests the other features for
+a curve, and against what the features found leave unexplained, so that a weak one is not
+lost beside a strong one. It keeps those with \code{p_adjusted < 0.05}, and ranks in the same way
+for \code{k}. With \code{threshold}, \code{p_value} or \code{p_adjusted}, it uses the first tests alone.
+\item A named test keeps the features with \code{p_adjusted < 0.05}.
 \item Other scores keep the features that score above 0 and are associated with the target, at a
-false discovery rate of 5\%. The marginal test is that of \code{"auto"}, or one of the column cut
+false discovery rate of 5\%. The test is that of \code{\link[=score_features]{score_features()}}, or one of the column cut
 into five bins, which sees curves. A forest also has the test of \code{\link[=feature_importance]{feature_importance()}}.
-\item The other searches use the same tests. They also apply them to the residuals of a linear
-model on the features found so far, so that a weak feature is not lost beside a strong one.
-A search against redundancy keeps at most 100, and the lasso only features with a weight.
+\item \code{"mrmr"}, \code{"jmi"}, \code{"fisher_subset"}, \code{"rfe"} and the lasso keep the features that are needed,
+as the next section describes. The first three keep at most 100.
+\item Boruta, boosting and the lasso with a given \code{lambda} follow their own rules, described below.
 }
+}
+
+\section{Needed features}{
+
+A feature is needed if it adds to the others that are kept. So of several copies one is kept,
+and a proxy goes once the feature that it stands for is in. Features are added and dropped in
+steps, by tests in a least-squares model, at a level that allows for the number of features.
+\code{"rfe"} and the lasso start from their own ranking. Each method looks for what it can use:\tabular{llll}{
+   Method \tab Curves \tab Differences \tab Interactions \cr
+   The lasso, \code{"fisher_subset"}, and \code{"rfe"} with a linear model \tab No \tab Yes \tab No \cr
+   \code{"mrmr"} \tab Yes \tab No \tab No \cr
+   \code{"jmi"}, and \code{"rfe"} with another model \tab Yes \tab Yes \tab Yes \cr
+}
+
+
+A difference is like \code{price - cost}, where neither shows anything alone. It is looked for among
+up to 500 columns, if the rows outnumber them. An interaction is between two features. In
+a table of over 300 to 1,400 columns (the more rows, the fewer), one of the two must be needed
+anyway. Both searches use at most 10,000 rows, and factors of up to 10 levels.
+
+The features that are needed explain the target with little to spare. For the best predictions
+from many weak or correlated features, try several \code{k} with \code{folds}.
 }
 
 \section{Searches against redundancy}{
@@ -112,6 +138,8 @@ as a category.
 between-class and total scatter of the set. The search is greedy, with
 \eqn{\gamma = 10^{-6}}. For a numeric target the criterion is \eqn{R^2}.
 }
+
+With \code{k} they look only one step ahead, and can miss features that work only together.
 }
 
 \section{Wrappers}{
@@ -122,7 +150,8 @@ linear model that is the least sum of squared coefficients for each degree of fr
 ridge penalty of 0.01 steadies them if collinear columns would more than double one, if the
 table is wide, or if there are over two classes. In a forest it is the least permutation
 importance by \code{metric}. \code{step} is how many to drop at a time, or below 1 what share;
-the default is a fifth while over 100 remain, and then one.
+the default is a fifth while over 100 remain, and then one. Copies of an earlier column go
+first.
 \item \code{"boruta"} (Kursa and Rudnicki, 2010) grows forests of \code{ntree = 500} trees on the features
 and on shuffled copies. A hit is a permutation importance, by \code{metric}, above every copy's.
 A binomial test of the hits at \code{alpha = 0.01}, with Bonferroni's correction, confirms or
@@ -141,7 +170,8 @@ loss is half the squared error, or the logistic or multinomial log-loss; scikit-
 \eqn{C} is \eqn{1/(n\lambda)}. The score is \eqn{\sum |w|}, and must exceed \eqn{10^{-5}}
 (of the target's deviation, for numbers). Without \code{lambda}, it is the largest on a
 path that leaves \code{k} features, or else the largest within a standard error of the best
-in 5-fold cross-validation.
+in 5-fold cross-validation. It is then lowered if that gives a needed feature its weight
+or, with \code{k}, brings in a difference of two closely correlated ones.
 \item \code{"lasso_shared"} also fits the penalty \eqn{\lambda \|w\|^2/2}. In each class, each
 feature with a lasso weight splits it equally, in column order, with the features still
 at zero whose second coefficient is within \code{delta = 0.01} of its own. Like coefficients
@@ -152,6 +182,11 @@ error. Ranking and selection use \code{excess}, from a second run that grows eac
 the rows: the gain on the other half, in residual variances, less \eqn{6 + 2 \log p} for
 \eqn{p} features. It must be above 0.
 }
+
+A few rows would decide the squared error of a very skewed target, such as a log-normal one. So
+boosting, and the lasso without \code{lambda}, replace it by its normal scores,
+\code{qnorm(rank(y) / (n + 1))}, if its kurtosis is over 5 and it correlates with them below 0.9.
+Scores, coefficients and \code{lambda} are then on that scale.
 
 Linear models, and \code{"fisher_subset"}, standardise the features with divisor \eqn{n}.
 They give a factor an indicator for each level, and a missing value the mean.
