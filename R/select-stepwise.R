@@ -10,21 +10,22 @@ is_needed <- function(task, columns, ranking = NULL, link = "straight", together
   task <- with_responses(task)
   # The level rises with the columns that are kept, as that of a false discovery rate does.
   level <- function(count) log(significance * max(count / 2, 1) / length(columns))
+  test <- addition_test(task, columns, link, level(1))
   kept <- integer()
   for (column in utils::head(ranking, max_followed)) {
-    if (partial_log_p(task, column, kept, link) >= level(length(kept) + 1)) {
+    if (test(column, kept) >= level(length(kept) + 1)) {
       break
     }
     kept <- c(kept, column)
   }
   untried <- setdiff(columns, kept)
   repeat {
-    added <- next_columns(task, untried, kept, link, level(length(kept) + 1))
+    added <- next_columns(test, untried, kept, level(length(kept) + 1))
     if (length(added) == 0 && "difference" %in% together) {
       added <- utils::head(intersect(contrast_columns(task, columns, kept), untried), 1)
     }
     # A column that is dropped leaves room for others.
-    changed <- if (length(added) > 0) c(kept, added) else without_idle(task, kept, link, level)
+    changed <- if (length(added) > 0) c(kept, added) else without_idle(task, test, kept, level)
     if (length(changed) == length(kept)) {
       break
     }
@@ -38,16 +39,28 @@ is_needed_in_any_way <- function(task, columns, ranking = NULL) {
   is_needed(task, columns, ranking, "curved", c("difference", "product"))
 }
 
+# A function that gives the log p-values of some columns beside `given` ones. Those that pass the
+# `level` alone are no noise, so their p-values need only allow for the number of such columns.
+addition_test <- function(task, columns, link, level) {
+  alone <- partial_log_p(task, columns, integer(), link)
+  allowance <- (alone < level) * log(length(columns) / max(sum(alone < level), 1))
+  function(candidates, given) {
+    at <- match(candidates, columns)
+    log_p <- if (length(given) > 0) partial_log_p(task, candidates, given, link) else alone[at]
+    log_p - allowance[at]
+  }
+}
+
 # The best of the `candidates` that pass the `level`. The set may double, so that steps stay few.
-next_columns <- function(task, candidates, kept, link, level) {
+next_columns <- function(test, candidates, kept, level) {
   # Copies have the same p-value but for rounding, and the first of them is taken.
-  log_p <- signif(partial_log_p(task, candidates, kept, link), 7)
+  log_p <- signif(test(candidates, kept), 7)
   passing <- which(log_p < level & !duplicated(log_p))
   utils::head(candidates[passing[order(log_p[passing])]], max(length(kept), 4))
 }
 
 # Backward elimination. One fit shows which columns are in doubt, and only those are tested.
-without_idle <- function(task, kept, link, level) {
+without_idle <- function(task, test, kept, level) {
   cleared <- integer()
   quick <- wald_test(task, kept)
   log_p <- quick(kept)
@@ -59,7 +72,7 @@ without_idle <- function(task, kept, link, level) {
     if (length(doubtful) == 0) {
       return(kept)
     }
-    if (partial_log_p(task, doubtful[1], setdiff(kept, doubtful[1]), link) < limit) {
+    if (test(doubtful[1], setdiff(kept, doubtful[1])) < limit) {
       cleared <- c(cleared, doubtful[1])
     } else {
       kept <- setdiff(kept, doubtful[1])

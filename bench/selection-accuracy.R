@@ -98,17 +98,18 @@ count_kept <- function(scenario, method, runs) {
 
 arguments <- commandArgs(trailingOnly = TRUE)
 runs <- as.integer(c(arguments, 20)[1])
-# The slow methods get a share of the runs.
+# The slow methods get a share of the runs, except on pure noise.
 shares <- c(mic = 0.25, forest_gini = 0.25, forest_permutation = 0.25, boruta = 0.1)
 table_row <- function(cells) cat("|", paste(cells, collapse = " | "), "|\n")
 for (scenarios in list(hard_data, hard_links)) {
+  is_null <- names(scenarios) == "Null"
   table_row(c("Method", names(scenarios)))
   table_row(rep("---", length(scenarios) + 1))
   for (method in if (length(arguments) > 1) arguments[-1] else methods) {
     own_runs <- ceiling(runs * min(shares[method], 1, na.rm = TRUE))
-    counts <- vapply(scenarios, count_kept, numeric(2), method, own_runs)
+    counts <- mapply(count_kept, scenarios, method, ifelse(is_null, runs, own_runs))
     cells <- ifelse(is.na(counts[1, ]), "-", sprintf("%.1f/%.1f", counts[1, ], counts[2, ]))
-    table_row(c(method, ifelse(names(scenarios) == "Null", sub("^0.0/", "", cells), cells)))
+    table_row(c(method, ifelse(is_null, sub("^0.0/", "", cells), cells)))
   }
   cat("\n")
 }
