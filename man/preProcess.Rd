@@ -185,7 +185,7 @@ only if a list \code{method} names it, since it may be the outcome.
 
 \code{"forestImpute"} predicts from every other column, with its missing values as they are. So that
 the outcome is never among them, it requires \code{outcome}, which is \code{FALSE} if there is none. Whole
-numbers stay whole, and a column of up to 10 recurring values gets the nearest of those. The
+numbers stay whole, and a column of up to 10 recurring values is filled as labels are. The
 field \code{imputation_error} has each column's out-of-bag error: the share of wrong labels, or the
 root mean squared error over the standard deviation. A column that is complete in training gets
 a quarter of \code{ntree} trees, and a tree draws at most 20,000 rows. Labels that mostly identify

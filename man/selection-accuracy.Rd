@@ -4,15 +4,27 @@
 \alias{selection-accuracy}
 \title{How many true and false features each method keeps}
 \description{
-Each cell gives the mean numbers of true and of false features that \code{\link[=select_features]{select_features()}} kept with
-its defaults, over 20 simulated tables (3 for Boruta). A dash means that the method fits none of
-the columns. \code{bench/selection-accuracy.R} in the package's source runs the simulation.
+Each cell gives the mean numbers of true and of other features that \code{\link[=select_features]{select_features()}} kept with
+its defaults, over 20 simulated tables. Except under Null, the slow methods had fewer: 5 for
+\code{"mic"} and the forests, and 2 for Boruta. A dash means that the method fits none of the columns.
+\code{bench/selection-accuracy.R} in the package's source runs the simulation.
 }
-\details{
+\section{Which to use}{
+
+\itemize{
+\item To keep everything that is linked to the target, use the default, \code{"auto"}.
+\item To keep a small set without copies or proxies, use \code{"jmi"}, which sees the most kinds of link.
+For a linear model, use \code{"lasso"}, \code{"rfe"} or \code{"fisher_subset"}.
+\item A named test or score looks at one feature at a time, so it loses weak ones beside a strong
+one. The methods that grow trees do so too, but they see interactions.
+}
+}
+
+\section{Difficult data}{
 \tabular{llllllll}{
    Method \tab Null \tab Mixed \tab Levels \tab Skew \tab Rare \tab Correlated \tab Wide \cr
-   auto \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
-   pearson \tab 0.0 \tab 2.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
+   auto \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
+   pearson \tab 0.0 \tab 2.0/0.1 \tab 2.0/0.1 \tab 1.1/0.1 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
    spearman \tab 0.1 \tab 2.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.5/0.3 \cr
    correlation \tab 0.1 \tab 2.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.5/0.3 \cr
    anova \tab 0.0 \tab 2.0/0.1 \tab 2.0/0.1 \tab - \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
@@ -28,17 +40,17 @@ the columns. \code{bench/selection-accuracy.R} in the package's source runs the 
    gain_ratio \tab 0.0 \tab 2.9/0.1 \tab 1.9/0.1 \tab 3.0/0.0 \tab 2.9/0.0 \tab 3.0/0.0 \tab 2.4/0.3 \cr
    mdl \tab 0.0 \tab 2.9/0.1 \tab 1.9/0.1 \tab 3.0/0.0 \tab 2.9/0.0 \tab 3.0/0.0 \tab 2.4/0.3 \cr
    mutual_info \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.1 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
-   mic \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.5 \cr
-   mrmr \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
-   jmi \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
-   fisher_subset \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.1 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
-   rfe \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
-   lasso \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 0.7/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
-   lasso_shared \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 0.7/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.5 \cr
-   boosting \tab 0.0 \tab 3.0/0.0 \tab 1.8/0.0 \tab 0.5/0.1 \tab 1.6/0.5 \tab 2.9/0.0 \tab 1.9/0.0 \cr
-   forest_gini \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.5 \cr
-   forest_permutation \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.1 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.5/0.4 \cr
-   boruta \tab 0.0 \tab 3.0/0.0 \tab 2.0/0.3 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 1.3/0.0 \cr
+   mic \tab 0.0 \tab 3.0/0.2 \tab 2.0/0.2 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.0 \tab 2.4/0.0 \cr
+   forest_gini \tab 0.0 \tab 3.0/0.2 \tab 2.0/0.2 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.2 \tab 2.4/0.0 \cr
+   forest_permutation \tab 0.0 \tab 3.0/0.2 \tab 2.0/0.2 \tab 3.0/0.2 \tab 3.0/0.0 \tab 3.0/0.2 \tab 2.4/0.0 \cr
+   mrmr \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.8/0.0 \tab 3.0/0.2 \cr
+   jmi \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.8/0.0 \tab 3.0/0.2 \cr
+   fisher_subset \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.8/0.0 \tab 3.0/0.2 \cr
+   boruta \tab 0.1 \tab 3.0/0.0 \tab 2.0/0.5 \tab 3.0/0.0 \tab 3.0/0.0 \tab 3.0/0.0 \tab 1.5/0.0 \cr
+   rfe \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.8/0.0 \tab 3.0/0.2 \cr
+   lasso \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.8/0.0 \tab 3.0/0.2 \cr
+   lasso_shared \tab 0.0 \tab 3.0/0.1 \tab 2.0/0.0 \tab 3.0/0.1 \tab 3.0/0.0 \tab 2.8/0.0 \tab 3.0/0.2 \cr
+   boosting \tab 0.0 \tab 3.0/0.0 \tab 1.9/0.0 \tab 3.0/0.0 \tab 1.6/0.5 \tab 2.9/0.0 \tab 1.8/0.0 \cr
 }
 
 \itemize{
@@ -50,7 +62,51 @@ the columns. \code{bench/selection-accuracy.R} in the package's source runs the 
 \item Correlated: 3 correlated true features, beside 17 correlated false ones.
 \item Wide: 100 rows, with 3 true features in 1,000.
 }
-
-The lasso and boosting minimise a squared error, so they find little in a very skewed target.
-Take its logarithm first, or use another method.
 }
+
+\section{Difficult links}{
+\tabular{lllllll}{
+   Method \tab Difference \tab XOR \tab Copies \tab Proxies \tab Curved \tab Weak \cr
+   auto \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.5 \tab 3.0/26.9 \tab 3.0/0.1 \tab 4.9/0.3 \cr
+   pearson \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.4 \tab 3.0/26.9 \tab 1.2/0.0 \tab 1.1/0.1 \cr
+   spearman \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.2 \tab 3.0/26.9 \tab 1.0/0.0 \tab 1.1/0.2 \cr
+   correlation \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.2 \tab 3.0/26.9 \tab 1.0/0.0 \tab 1.1/0.1 \cr
+   anova \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.4 \tab - \tab - \tab - \cr
+   fisher \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.4 \tab - \tab - \tab - \cr
+   auc \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.5 \tab - \tab - \tab - \cr
+   chisq \tab - \tab - \tab - \tab - \tab - \tab - \cr
+   wilcoxon \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.2 \tab - \tab - \tab - \cr
+   kruskal \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.2 \tab - \tab - \tab - \cr
+   srcf \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.2 \tab - \tab - \tab - \cr
+   relative_entropy \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.5 \tab - \tab - \tab - \cr
+   rfsc \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.5 \tab - \tab - \tab - \cr
+   info_gain \tab 0.0/0.0 \tab 0.0/0.0 \tab 1.0/2.1 \tab 3.0/20.9 \tab 2.0/0.0 \tab 1.0/0.0 \cr
+   gain_ratio \tab 0.0/0.0 \tab 0.0/0.0 \tab 1.0/2.1 \tab 3.0/20.9 \tab 2.0/0.0 \tab 1.0/0.0 \cr
+   mdl \tab 0.0/0.0 \tab 0.0/0.0 \tab 1.0/2.1 \tab 3.0/20.9 \tab 2.0/0.0 \tab 1.0/0.0 \cr
+   mutual_info \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/2.2 \tab 3.0/25.2 \tab 3.0/0.1 \tab 1.1/0.1 \cr
+   mic \tab 0.0/0.0 \tab 0.0/0.0 \tab 1.0/2.4 \tab 3.0/27.0 \tab 3.0/0.4 \tab 1.0/0.2 \cr
+   forest_gini \tab 0.0/0.0 \tab 2.0/0.0 \tab 1.0/2.4 \tab 3.0/27.0 \tab 3.0/0.4 \tab 1.0/0.2 \cr
+   forest_permutation \tab 0.0/0.0 \tab 2.0/0.0 \tab 1.0/2.2 \tab 3.0/20.2 \tab 3.0/0.2 \tab 1.0/0.2 \cr
+   mrmr \tab 0.0/0.1 \tab 0.0/0.0 \tab 1.0/0.1 \tab 3.0/0.1 \tab 3.0/0.1 \tab 5.0/0.0 \cr
+   jmi \tab 2.0/0.1 \tab 2.0/0.0 \tab 1.0/0.1 \tab 3.0/0.1 \tab 3.0/0.1 \tab 5.0/0.0 \cr
+   fisher_subset \tab 2.0/0.1 \tab 0.0/0.0 \tab 1.0/0.1 \tab 3.0/0.1 \tab 1.0/0.0 \tab 5.0/0.0 \cr
+   boruta \tab 0.0/0.0 \tab 1.5/0.0 \tab 1.0/2.0 \tab 3.0/11.0 \tab 3.0/0.5 \tab 1.0/0.0 \cr
+   rfe \tab 2.0/0.1 \tab 0.0/0.0 \tab 1.0/0.1 \tab 3.0/0.1 \tab 1.0/0.0 \tab 5.0/0.0 \cr
+   lasso \tab 2.0/0.1 \tab 0.0/0.0 \tab 1.0/0.1 \tab 3.0/0.1 \tab 1.0/0.0 \tab 5.0/0.0 \cr
+   lasso_shared \tab 2.0/0.1 \tab 0.0/0.0 \tab 1.0/2.0 \tab 3.0/0.1 \tab 1.0/0.0 \tab 5.0/0.0 \cr
+   boosting \tab 0.0/0.0 \tab 2.0/0.1 \tab 1.0/2.0 \tab 3.0/1.6 \tab 3.0/0.0 \tab 1.1/0.0 \cr
+}
+
+\itemize{
+\item Difference: the class follows the difference of 2 features in 20, which correlate at 0.999.
+\item XOR: the class follows whether 2 features in 20 have the same sign.
+\item Copies: 1 true feature in 10, with 2 exact copies.
+\item Proxies: 3 true features in a chain of 30, whose neighbours correlate at 0.8.
+\item Curved: the target is \code{X1^2 + cos(2 * X2) + X3} plus noise, with 30 features.
+\item Weak: 1 strong and 4 weak features in 30.
+}
+
+Copies and proxies are linked to the target, so keeping them is no error in a method that asks
+for every such feature. \code{"lasso_shared"} keeps copies by design.
+}
+
