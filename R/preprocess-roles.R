@@ -96,7 +96,7 @@ fit_by_weight <- function(name, data, columns, options, on_rows) {
 table_on_rows <- function(table, rows) {
   column_rows <- function(x) {
     # A frame's codes have levels, but no class that would keep them.
-    if (is.object(x) || is.null(levels(x))) take_rows(x, rows) else `levels<-`(x[rows], levels(x))
+    if (is.object(x)) take_rows(x, rows) else `attr<-`(take_rows(x, rows), "levels", levels(x))
   }
   data <- table$data
   table$data <- switch(table$layout,
