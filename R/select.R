@@ -166,7 +166,8 @@ select_features.default <- function(x, y, method = "auto", k = NULL, ..., fracti
     check_that(is.null(metric) || uses_metric, metric, unused, "metric")
     validation <- NULL
   } else {
-    folds <- new_folds(folds, task$y, task$roles, task$known, NROW(y))
+    copies <- find_copies(task$frame, row_keys(task$frame, task$schema$names), task$y, task$roles)
+    folds <- new_folds(folds, task$y, c(task$roles, list(copies = copies)), task$known, NROW(y))
     validation <- cross_validate_selection(task, rank, rule, folds, learner, judge)
     rule$count <- validation$count
   }

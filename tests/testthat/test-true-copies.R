@@ -89,6 +89,7 @@ test_that("copies stay together in given folds, under weights and strata, and in
     auc(smelt::fit_pipeline, select = list(k = 5), weights = runif(600, 1, 2)),
     auc(smelt::randomForest, weights = runif(600, 1, 2)),
     auc(smelt::randomForest, strata = 1:600 %% 2, sampsize = c(200, 200)),
+    smelt::select_features(y ~ ., data, k = 5, folds = 3, metric = "auc")$performance$mean,
     smelt::rfcv(data[1:8], data$y, ntree = 30)$error.cv
   )
   expect_close(found, rep(0.5, length(found)), 0.12)

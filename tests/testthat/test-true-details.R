@@ -68,3 +68,9 @@ test_that("tuning by the log loss finds the larger leaves that it needs", {
   expect_gt(trials$nodesize[trials$chosen], 1)
   expect_lt(diff(range(trials$value)), 0.15)
 })
+
+test_that("the lasso converges where an indicator separates a rare class", {
+  soybean <- data_from("mlbench", "Soybean")
+  found <- smelt::select_features(Class ~ ., soybean, "lasso", lambda = 0.03)
+  expect_true("int.discolor" %in% found$selected)
+})

@@ -5,12 +5,15 @@ use super::design::Design;
 use super::penalty::Penalty;
 use crate::control::ranges;
 use crate::math::{exp_m1, ln_1p};
-use crate::simd::{add_scaled, dot, greater, lesser, sum_by, sum_pairs, vectorized};
+use crate::simd::{add_scaled, dot, extremes, greater, lesser, sum_by, sum_pairs, vectorized};
 use crate::{Control, Result};
 
 /// The curvature is kept until the rows' weights have drifted by this share, or for so many steps.
 const MAX_DRIFT: f64 = 0.1;
 const MAX_AGE: usize = 20;
+
+/// A longer step in the log odds could end where the loss is flat, and leave no curvature to return by.
+const MAX_SHIFT: f64 = 8.0;
 
 /// Work is handed out in parts of about this many cells.
 const PART_CELLS: usize = 1 << 18;
@@ -204,7 +207,14 @@ impl LinearPredictor {
             Vec::from_iter(goal.iter().zip(&self.coefficients).map(|(to, from)| to - from));
         let shift = problem.shift(&self.columns, &changes)?;
         let before = (loss + problem.penalty.of(&self.coefficients)) * (1.0 + 1e-12);
-        for length in (0..30).map(|halvings| 0.5_f64.powi(halvings)) {
+        let longest = match problem.loss {
+            RowLoss::Squared => 1.0,
+            RowLoss::Logistic => {
+                let (low, high) = extremes(&shift);
+                lesser(MAX_SHIFT / greater(high, -low).abs(), 1.0)
+            }
+        };
+        for length in (0..30).map(|halvings| longest * 0.5_f64.powi(halvings)) {
             let (mut scores, mut coefficients) = (self.scores.clone(), self.coefficients.clone());
             add_scaled(&mut scores, length, &shift);
             add_scaled(&mut coefficients, length, &changes);
