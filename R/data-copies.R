@@ -33,26 +33,44 @@ find_copies <- function(frame, keys, y, roles) {
   if (sum(!is_repeat) < least_distinct_rows || !are_many(which(is_repeat), y)) {
     return(NULL)
   }
-  beside <- cbind(twin, matrix(unclass(y), NROW(y)))
-  first <- first_equal(row_keys(as_frame(as_table(unname(beside))), letters[seq_len(ncol(beside))]))
+  whole <- unname(cbind(twin, matrix(unclass(y), NROW(y))))
+  first <- first_equal(row_keys(as_frame(as_table(whole)), letters[seq_len(ncol(whole))]))
   repeats <- which(first != seq_along(first))
-  originals <- unique(first[repeats])
+  copied <- c(beyond_chance(frame, twin, first, y), if (is.factor(y)) oversampled(first, y))
+  repeats <- repeats[first[repeats] %in% copied]
+  if (are_many(repeats, y)) number_as_met(replace(seq_along(first), repeats, first[repeats]))
+}
+
+# The rows whose repeats the columns have too many values to explain. Each row has the first `twin`
+# with its predictors, and the `first` with its response too.
+beyond_chance <- function(frame, twin, first, y) {
+  originals <- which(tabulate(first) > 1)
   is_mixed <- twin %in% twin[first != twin]
-  is_rare <- if (!is.factor(y)) has_rare_response(beside[, 2], first, originals) else FALSE
-  # Equal predictors with different responses show that a response does not repeat by itself.
-  is_copied <- rep_len(is_rare & length(unique(twin[is_mixed])) >= least_copies, length(originals))
   is_plain <- !is_mixed[originals]
+  is_rare <- has_rare_response(y, first, originals)
+  # Equal predictors with different responses show that a response does not repeat by itself.
+  is_copied <- is_rare & length(unique(twin[is_mixed])) >= least_copies
   if (isTRUE(mean(is_plain) >= least_agreement)) {
-    limit <- max(most_chance_twins, length(originals) / sum(!is_repeat) / 2)
+    limit <- max(most_chance_twins, length(originals) / length(unique(twin)) / 2)
     is_unlikely <- chance_twins(frame, twin, originals[is_plain]) < limit
     is_copied[is_plain] <- is_copied[is_plain] |
-      (is_unlikely["independent", ] & (is_unlikely["near", ] | (is_rare & is_plain)[is_plain]))
+      (is_unlikely["independent", ] & (is_unlikely["near", ] | is_rare[is_plain]))
   }
-  repeats <- repeats[first[repeats] %in% originals[is_copied]]
   # Where most repeats come by chance, so do the rest.
-  if (length(repeats) > 0 && mean(is_copied) > 0.5 && are_many(repeats, y)) {
-    number_as_met(replace(seq_along(first), repeats, first[repeats]))
-  }
+  if (isTRUE(mean(is_copied) > 0.5)) originals[is_copied]
+}
+
+# The rows of the classes that were drawn again and again. Such a class has fewer different rows
+# than the largest, and yet most of them repeat, about equally often, where those of the largest do
+# not.
+oversampled <- function(first, y) {
+  distinct <- unique(first)
+  counts <- split(tabulate(first)[distinct], y[distinct])
+  repeated <- vapply(counts, function(own) mean(own > 1), 1)
+  is_even <- vapply(counts, function(own) isTRUE(stats::var(own) <= 3 * mean(own)), NA)
+  is_drawn <- lengths(counts) >= least_copies & is_even &
+    repeated > max(0.5, 3 * repeated[which.max(lengths(counts))])
+  distinct[which(is_drawn[y[distinct]])]
 }
 
 # How many twins some `rows` should have by chance, by two estimates: from the columns as if they
@@ -65,7 +83,10 @@ chance_twins <- function(frame, twin, rows) {
 
 # A value that repeats very often may be that of all the rows of one kind.
 has_rare_response <- function(y, first, originals) {
-  values <- number_as_met(y)
+  if (is.factor(y)) {
+    return(logical(length(originals)))
+  }
+  values <- number_as_met(unclass(y)[seq_along(first)])
   distinct <- unique(first)
   is_rare <- tabulate(values[distinct])[values[originals]] < most_response_share * length(distinct)
   is_rare & tabulate(first)[originals] <= most_response_repeats
@@ -82,9 +103,7 @@ are_many <- function(rows, y) {
 }
 
 # As find_copies(), for a table that is yet to pass through some stages.
-copies_in_table <- function(x, y, roles) {
-  table <- as_table(x)
-  columns <- which(table$kinds != "other")
+copies_in_table <- function(table, y, roles, columns = which(table$kinds != "other")) {
   if (length(columns) > 0) {
     schema <- new_schema(table, columns, levels_of = levels_as_met)
     frame <- conform(table, schema, ignore_unseen, columns)

@@ -30,7 +30,7 @@ rfcv <- function(trainx, trainy, cv.fold = 5, scale = "log", step = 0.5,
   data <- list(x = x, y = y, roles = read_roles(arguments, table$rows, table))
   arguments[names(role_readers)] <- NULL
   check_function(mtry)
-  roles <- c(data$roles, list(copies = copies_in_table(x, y, data$roles)))
+  roles <- c(data$roles, list(copies = copies_in_table(as_table(x), y, data$roles)))
   folds <- new_folds(cv.fold, y, roles, arg = "cv.fold")
   resampled <- resample(y, data$roles, folds, function(train, test) {
     part <- data_rows(data, train)

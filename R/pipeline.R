@@ -136,7 +136,9 @@ learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
   }
   metrics(NULL)
 
-  data$roles$copies <- if (is_supervised) copies_in_table(data$x, response$values, data$roles)
+  if (is_supervised) {
+    data$roles$copies <- copies_in_table(as_table(data$x), response$values, data$roles)
+  }
   # The forest's own votes may not be fit to learn from.
   calibrate <- if (is.factor(response$values)) job$arguments[["calibrate"]] %||% NA
   job$arguments$calibrate <- if (!isTRUE(calibrate)) job$arguments[["calibrate"]]

@@ -24,6 +24,7 @@ plan_cross_fitting <- function(levels, options) {
   keys <- plan$recognition$keys
   most <- min(max(levels), table$rows)
   if (is.null(keys) || distinct_keys(keys) - most < least_distinct_share * (table$rows - most)) {
+    groups <- groups %||% if (!is_streamed(table)) training_copies(options)
     plan$recognition <- NULL
     leaking <- names(levels)[levels * harmless_level_size > max(groups %||% table$rows)]
     if (length(leaking) > 0 && !options$with_folds) {
@@ -56,8 +57,7 @@ stop_indistinct <- function(columns) {
 # step works on some of the predictors, and has all as `keyed`.
 training_keys <- function(options) {
   table <- if (is.null(options[["keyed"]])) options$table else as_table(options$keyed)
-  unused <- c(options$excluded, options$plan[["remove"]])
-  columns <- which(!table$names %in% unused & table$kinds != "other")
+  columns <- keyed_columns(table, options)
   schema <- new_schema(table, columns, levels_of = function(x) NULL)
   keys <- if (!is_streamed(table)) {
     predictor_keys(table, schema, columns)
@@ -65,6 +65,17 @@ training_keys <- function(options) {
     scan_stream(table$stream, keys = list(kind = "keys", columns = columns, schema = schema))$keys
   }
   list(schema = schema, keys = keys)
+}
+
+keyed_columns <- function(table, options) {
+  which(!table$names %in% c(options$excluded, options$plan[["remove"]]) & table$kinds != "other")
+}
+
+# Rows that are not dealt by their keys must still share a fold with their copies.
+training_copies <- function(options) {
+  table <- options$table
+  y <- read_response(options$outcome, table$rows, allow_missing = TRUE, allow_survival = TRUE)
+  copies_in_table(table, y$values, options$roles, keyed_columns(table, options))
 }
 
 # The keys of the rows, from the schema's columns, which are `found` in the table.

@@ -109,3 +109,17 @@ test_that("copies and rows of a group support no more levels than they are worth
   unrelated <- smelt::randomForest(y ~ ., one_signal(600), ntree = 50, groups = rep(1:10, 60))
   expect_identical(nrow(predict(unrelated, data, "interval", level = 0.95)), 300L)
 })
+
+test_that("an oversampled class is found in a discrete table, and before target encoding", {
+  needs("caret")
+  withr::local_seed(1)
+  y <- factor(rbinom(600, 1, 0.1))
+  error <- function(data) smelt::randomForest(y ~ ., data, ntree = 60)$err.rate[[60, 1]]
+  grades <- as.data.frame(matrix(sample(5, 3000, TRUE), 600))
+  expect_close(error(caret::upSample(grades, y, yname = "y")), 0.5, 0.07)
+  mixed <- data.frame(a = rnorm(600), shop = factor(sample(30, 600, TRUE)))
+  mixed <- caret::upSample(mixed, y, yname = "y")
+  expect_close(error(smelt::fit_transform(mixed, "targetEncode", outcome = "y")$data), 0.5, 0.07)
+  # The common class repeats more by chance.
+  expect_null(copies_of(grades[1:3], y))
+})
