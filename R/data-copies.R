@@ -20,10 +20,12 @@ least_agreement <- 0.9
 most_response_share <- 0.01
 most_response_repeats <- 10
 
+screened_rows <- 20000
+
 # NULL, or a number for each row of a `frame` that it shares only with its copies. Groups already
 # say which rows belong together.
 find_copies <- function(frame, keys, y, roles) {
-  if (is.null(y) || !is.null(roles[["groups"]]) || anyDuplicated(keys) == 0) {
+  if (is.null(y) || !is.null(roles[["groups"]]) || !may_have_copies(keys, y)) {
     return(NULL)
   }
   # A row without weight is a removed row, and nobody's copy.
@@ -33,12 +35,32 @@ find_copies <- function(frame, keys, y, roles) {
   if (sum(!is_repeat) < least_distinct_rows || !are_many(which(is_repeat), y)) {
     return(NULL)
   }
-  whole <- unname(cbind(twin, matrix(unclass(y), NROW(y))))
-  first <- first_equal(row_keys(as_frame(as_table(whole)), letters[seq_len(ncol(whole))]))
+  first <- first_with_response(twin, y)
   repeats <- which(first != seq_along(first))
   copied <- c(beyond_chance(frame, twin, first, y), if (is.factor(y)) oversampled(first, y))
   repeats <- repeats[first[repeats] %in% copied]
   if (are_many(repeats, y)) number_as_met(replace(seq_along(first), repeats, first[repeats]))
+}
+
+# A large table is first judged by the rows of some of its keys, which spares a discrete one the
+# search.
+may_have_copies <- function(keys, y) {
+  rows <- if (length(keys) > 2 * screened_rows) which(keys < 2^53 * screened_rows / length(keys))
+  if (length(rows) == 0) {
+    return(anyDuplicated(keys) > 0)
+  }
+  twin <- first_equal(keys[rows])
+  first <- first_with_response(twin, y[rows])
+  if (length(unique(twin[first != twin])) < length(unique(twin)) / 2) {
+    return(anyDuplicated(keys) > 0)
+  }
+  is_rare <- has_rare_response(y[rows], first, which(tabulate(first) > 1))
+  isTRUE(mean(is_rare) > 0.5) && are_many(which(first != seq_along(first)), y[rows])
+}
+
+first_with_response <- function(twin, y) {
+  whole <- unname(cbind(twin, matrix(unclass(y), NROW(y))))
+  first_equal(row_keys(as_frame(as_table(whole)), letters[seq_len(ncol(whole))]))
 }
 
 # The rows whose repeats the columns have too many values to explain. Each row has the first `twin`

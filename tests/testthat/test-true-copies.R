@@ -123,3 +123,14 @@ test_that("an oversampled class is found in a discrete table, and before target 
   # The common class repeats more by chance.
   expect_null(copies_of(grades[1:3], y))
 })
+
+test_that("large tables are judged as small ones are", {
+  withr::local_seed(1)
+  cells <- data.frame(a = sample(100, 30000, TRUE), b = sample(20, 30000, TRUE))
+  y <- rnorm(30000)
+  twice <- rep(1:30000, 2)
+  expect_null(copies_of(cells[twice, ], rnorm(60000)))
+  expect_null(copies_of(cells[twice, ], gl(2, 1, 60000)[sample(60000)]))
+  expect_gt(mean(duplicated(copies_of(cells[twice, ], y[twice]))), 0.49)
+  expect_identical(copies_of(data.frame(y)[twice, , drop = FALSE], gl(2, 1, 60000)), twice)
+})
