@@ -11,6 +11,10 @@ max_predicting_features <- 100
 # The chance that an independent set is taken to depend on others.
 dependence_level <- 0.01
 
+# A predictor's curve needs many pieces to follow a season, as far as their cost allows.
+max_curve_pieces <- 40
+max_curve_values <- 5e5
+
 # More draws would each need predictions of their own, and add little power.
 max_matched_repeats <- 5
 
@@ -36,9 +40,18 @@ matching_keys <- function(data, sets, predictors, roles) {
   weights <- roles[["weights"]] %||% rep(1, nrow(data))
   roles$weights <- weights / sum(weights)
   used <- intersect(c(predictors, unlist(sets)), names(data))
-  terms <- lapply(data[used], function(x) orthonormal(curve_terms(x), roles$weights))
-  terms <- Filter(ncol, terms)
-  predictors <- terms[intersect(predictors, names(terms))]
+  terms_of <- function(features, pieces) {
+    curves <- lapply(data[intersect(features, used)], curve_terms, pieces)
+    Filter(ncol, lapply(curves, orthonormal, roles$weights))
+  }
+  coarse <- min(ceiling(nrow(data)^(1 / 3) / 2), 8)
+  fine <- min(sqrt(nrow(data)), max_curve_pieces, max_curve_values / nrow(data) / length(used))
+  terms <- terms_of(used, coarse)
+  predictors <- if (fine > coarse) {
+    terms_of(predictors, ceiling(fine))
+  } else {
+    terms[intersect(predictors, names(terms))]
+  }
   if (length(predictors) == 0) {
     return(list())
   }
@@ -53,7 +66,7 @@ matching_keys <- function(data, sets, predictors, roles) {
 }
 
 # Columns that can follow a curve in `x`, its commonest levels, and where it is missing.
-curve_terms <- function(x) {
+curve_terms <- function(x, pieces) {
   if (is.factor(x) || is.character(x)) {
     codes <- number_as_met(as.character(x))
     common <- utils::head(order(-tabulate(codes)), min(length(x) / 4, 100))
@@ -61,7 +74,6 @@ curve_terms <- function(x) {
   }
   x <- as.double(unclass(x))
   ranks <- (rank(x, na.last = "keep") - 0.5) / sum(!is.na(x))
-  pieces <- min(ceiling(length(x)^(1 / 3) / 2), 8)
   hinges <- pmax(outer(ranks, (seq_len(pieces) - 1) / pieces, "-"), 0)
   terms <- cbind(hinges, x / max(abs(x[is.finite(x)]), 0), is.na(x))
   replace(terms, !is.finite(terms), 0)

@@ -87,12 +87,17 @@
 #' ties. A factor of over 200 levels gets `"anova"` against the martingale residuals, which is the
 #' log-rank test with its variance under shuffling. The forest methods also accept survival times.
 #'
+#' The G test of a factor compares each level's events with those expected under one hazard for all.
+#' Its p-value is that of two thirds of the statistic. Where `"cox"` is in doubt, `"auto"` takes it
+#' if it is below 0.001 and below that of `"anova"`.
+#'
 #' @section Where an approximation fails:
 #' A test's p-value is always that of its own statistic. The skewness and kurtosis of a statistic
 #' under shuffling follow from those of its two variables. Where they could make a small p-value
 #' wrong, or a table is sparse, or events are few, the permutation p-value is found too: the chance
-#' of a statistic at least as large when the rows are paired at random. It replaces the usual
-#' p-value, and `note` says so, if that is:
+#' of a statistic at least as large when the rows are paired at random. So it is on up to 30 rows,
+#' where the usual p-value is below 0.1 and comes from ranks, many ties or a perfect fit. It
+#' replaces the usual p-value, and `note` says so, if that is:
 #' * too small, by more than a factor of 1.3, which grows to 2 at \eqn{10^{-6}}, or
 #' * too large, by more than a factor of 2, and above 0.001.
 #'
@@ -101,8 +106,12 @@
 #' * Otherwise rows are shuffled until 50 to 200 shuffles reach the statistic, which leaves an
 #'   error of 7% to 14%, or up to 131,072 times. Long tables and `"cox"` get fewer shuffles.
 #' * If no shuffle reaches it, the tail is continued from the highest ones, at the rate of
-#'   Chernoff's bound. That errs towards large p-values. `"cox"` takes the permutation p-value of
-#'   its numerator there, which is the sum of the column times the martingale residuals.
+#'   Chernoff's bound. That errs towards large p-values. `"cox"` continues by the likelihood
+#'   instead: twice the partial likelihood of no effect over that of the fitted one, or for more
+#'   than two levels the G test.
+#'
+#' Neither it nor the p-value of `"spearman"` is ever below \eqn{1/n!}. That of `"pearson"` or
+#' `"anova"` can be, as it is exact for normal values.
 #'
 #' A few extreme rows can decide a test of means, so even a strong link may then have a modest
 #' p-value. Ranks have more power there, and `"auto"` takes them.

@@ -47,6 +47,10 @@ with_role_tests <- function(found, task, methods) {
     log_p <- role_test(terms[[1]], terms[[2]], rows$weights, rows$groups)
     # The smaller of two p-values is doubled, and where nothing can be tested, nothing is shown.
     found$log_p[column] <- min(log_p + log(sum(!is.na(log_p))), 0, na.rm = TRUE)
+    if (test$by_ranks) {
+      # Ranks have only so many orders.
+      found$log_p[column] <- max(found$log_p[column], -lfactorial(length(x)))
+    }
     found$note[column] <- ""
   }
   found

@@ -78,14 +78,33 @@ automatic_scores <- function(task) {
   with_role_tests(found, task, found$method)
 }
 
+# Residuals are at most 1, so they understate a rare level whose events come early. The G test takes
+# over where its p-value is smaller and below this. It is so cautious there that the level holds.
+early_events <- 1e-3
+
 automatic_survival_scores <- function(task) {
-  found <- cox_scores(task, "report")
+  cox <- cox_tests(task, "report")
+  found <- cox_scores(task, "report", cox)
+  # Ranks do nothing for two values, so those keep Cox's test.
+  flags <- which(found$note == "doubtful" & cox$is_binary & !has_roles(task))
+  if (length(flags) > 0) {
+    tests <- cox_tests(task, "permute", flags)$tests
+    found$log_p[flags] <- core_log_p(tests)
+    found$note[flags] <- ifelse(tests$is_permuted, "permuted", "")
+  }
   columns <- which(found$note %in% c("doubtful", "infinite", "of_residuals"))
+  has_levels <- task$scales == nominal_scale & !cox$is_binary
   methods <- rep(NA_character_, length(task$scales))
-  methods[columns] <- ifelse(task$scales[columns] == nominal_scale, "anova", "spearman")
+  methods[columns] <- ifelse(has_levels[columns], "anova", "spearman")
   residuals <- residual_task(task)
   others <- scored_by(c(empty_findings(task), list(method = methods)), residuals, methods)
   others <- with_role_tests(others, residuals, methods)
   others$note[!is.na(others$score)] <- "of_residuals"
+  log_p <- core_log_p(cox$g_tests)
+  early <- which(log_p < pmin(others$log_p, log(early_events)) & !has_roles(task))
+  others$score[early] <- cox$g_score[early]
+  others$log_p[early] <- log_p[early]
+  others$method[early] <- "g_test"
+  others$note[early] <- ""
   Map(function(own, other) replace(own, columns, other[columns]), found, others)
 }

@@ -7,20 +7,23 @@ selector_cox <- new_selector(
   stop_rule = keep_significant
 )
 
-# With `on_doubt = "report"`, the columns whose p-values may not hold have the note "doubtful".
-cox_scores <- function(task, on_doubt = "permute") {
+cox_tests <- function(task, on_doubt, columns = seq_along(task$scales)) {
   y <- unclass(task$y)
-  cox <- run_task(
-    rust_cox, replace(task, "y", list(y[, "time"])), seq_along(task$scales),
-    as.double(y[, "status"]), if (has_roles(task)) "report" else on_doubt,
+  run_task(
+    rust_cox, replace(task, "y", list(y[, "time"])), columns, as.double(y[, "status"]),
+    if (has_roles(task)) "report" else on_doubt,
     title = "Scoring features"
   )
+}
+
+# With `on_doubt = "report"`, the columns whose p-values may not hold have the note "doubtful".
+cox_scores <- function(task, on_doubt = "permute", cox = cox_tests(task, on_doubt)) {
   # Cox's score is the sum of a column times the residuals. That sum is tested directly under roles,
-  # beyond the reach of shuffles, and where the statistic is undefined.
+  # and where the statistic is undefined.
   residuals <- residual_task(task)
   methods <- ifelse(task$scales == nominal_scale, "anova", "pearson")
   is_defined <- !is.na(cox$score)
-  needs_p <- (cox$is_beyond | !is_defined) & on_doubt == "permute"
+  needs_p <- !is_defined & on_doubt == "permute"
   found <- c(empty_findings(task), list(method = methods))
   found <- scored_by(found, residuals, replace(methods, needs_p, NA), "report")
   found <- scored_by(found, residuals, replace(methods, !needs_p, NA))
@@ -31,7 +34,7 @@ cox_scores <- function(task, on_doubt = "permute") {
   found$note[own & cox$is_doubtful & on_doubt == "report"] <- "doubtful"
   found$score[own] <- cox$score[own]
   if (!has_roles(task)) {
-    found$log_p[own] <- pmin(core_log_p(cox$tests), ifelse(cox$is_beyond, found$log_p, 0))[own]
+    found$log_p[own] <- core_log_p(cox$tests)[own]
   }
   found$method[] <- "cox"
   found

@@ -20,6 +20,11 @@ test_that("a proxy is not significant, and the feature that it stands for is", {
       real <- rnorm(500)
       out_of_bag(with_proxy(function(z) near(z^2), real, 2 * real^2))
     },
+    seasonal = function() {
+      real <- runif(1000, 0, 5)
+      season <- sin(2 * pi * real)
+      out_of_bag(with_proxy(function(z) season + rnorm(z, 0, 0.5), real, 2 * season))
+    },
     factor = function() out_of_bag(with_proxy(function(z) cut(near(z), c(-Inf, -1:1, Inf)))),
     missing = function() out_of_bag(with_proxy(function(z) replace(near(z), 1:50, NA))),
     weights = function() out_of_bag(with_proxy(), weights = c(0, runif(499, 0.3, 1))),

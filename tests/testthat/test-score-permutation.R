@@ -142,3 +142,51 @@ test_that("auto ranks a strong factor first, although a level and a class are ra
     log(found$p_value[2]), stats::pchisq(fit$lrt / 1.5, 4, lower.tail = FALSE, log.p = TRUE)
   )
 })
+
+test_that("a tiny table gives no p-value that its few orders cannot", {
+  found <- smelt::score_features(c(1, 3, 4, 9), 1:4, "spearman")
+  expect_lt(abs(found$p_value - 2 / 24), 0.015)
+  for (rows in c(5, 9, 12, 40)) {
+    x <- data.frame(same = 2 * seq_len(rows), swapped = c(2, 1, 3:rows))
+    found <- smelt::score_features(x, seq_len(rows), "spearman")
+    expect_gte(min(log(found$p_value)), -lfactorial(rows) - 1e-9)
+    expect_identical(found$rank, 1:2)
+    found <- smelt::score_features(x, seq_len(rows), "spearman", weights = 1 + seq_len(rows) %% 2)
+    expect_gte(min(log(found$p_value)), -lfactorial(rows) - 1e-9)
+  }
+  withr::local_seed(1)
+  for (rows in c(6, 8)) {
+    x <- as.data.frame(matrix(sample(3, rows * 500, TRUE), rows))
+    for (method in c("spearman", "pearson", "correlation", "kruskal", "anova", "auto")) {
+      found <- smelt::score_features(x, rep(4:5, rows / 2), method)
+      expect_gte(min(found$p_value, na.rm = TRUE), 1 / choose(rows, rows / 2) - 1e-9)
+      expect_lt(mean(found$p_value < 0.05, na.rm = TRUE), 0.07, label = method)
+    }
+  }
+})
+
+test_that("cox keeps falling beyond its shuffles, however two values are coded", {
+  needs("survival")
+  withr::local_seed(1)
+  first <- 1:300 <= 10
+  x <- data.frame(
+    flag = +first, levels = factor(first), three = factor(ifelse(first, 0, 1 + 1:300 %% 2)),
+    weak = rnorm(300) + 1:300 / 300
+  )
+  for (method in c("cox", "auto")) {
+    found <- smelt::score_features(x, survival::Surv(1:300, rep(1, 300)), method)
+    expect_lt(max(abs(log(found$p_value[1:2]) + lchoose(300, 10))), 1)
+    expect_lt(found$p_value[3], 1e-8)
+    expect_identical(found$rank[4], 4L)
+  }
+  exposed <- 1:300 <= 15
+  times <- rexp(300)
+  found <- vapply(c(2, 8, 20, 50), function(ratio) {
+    y <- survival::Surv(times / ratio^exposed, 1:300 %% 5 > 0)
+    log(smelt::score_features(data.frame(+exposed, factor(exposed)), y)$p_value)
+  }, numeric(2))
+  expect_close(found[1, ], found[2, ], 1e-4)
+  expect_true(all(diff(found[1, ]) < 0))
+  y <- survival::Surv(times / 50^exposed, 1:300 %% 5 > 0)
+  expect_close(found[1, 4], log(2) - diff(survival::coxph(y ~ exposed)$loglik), 1e-4)
+})

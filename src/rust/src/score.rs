@@ -152,11 +152,14 @@ fn rust_cox(task: Robj, status: Robj, on_doubt: Robj, job: Robj) -> Robj {
         let found = run(&job, &[frame.rows(), frame.width(), 4], |control| {
             core::cox_tests(&frame, &scales, follow_up, doubt, control)
         })?;
+        let g_tests = Vec::from_iter(found.iter().map(|cox| cox.and_then(|cox| cox.g_test)));
         Ok(list!(
             score = gather(&found, |cox| cox.map_or(f64::NAN, |cox| cox.statistic)),
             tests = tests(&found, |cox| cox.map_or(MarginalTest::None, |cox| cox.test)),
             is_doubtful = gather(&found, |cox| cox.is_none_or(|cox| cox.is_doubtful)),
-            is_beyond = gather(&found, |cox| cox.is_some_and(|cox| cox.is_beyond_shuffles))
+            is_binary = gather(&found, |cox| cox.is_some_and(|cox| cox.is_binary)),
+            g_score = gather(&g_tests, |g| g.map_or(f64::NAN, |g| g.score)),
+            g_tests = tests(&g_tests, |g| g.map_or(MarginalTest::None, |g| g.test))
         ))
     })
 }

@@ -13,7 +13,7 @@ use super::variable::Coded;
 const WELL_FILLED: f64 = 3.0;
 
 /// In no table does chance raise the G statistic by more than this factor.
-const MAX_INFLATION: f64 = 1.5;
+pub(super) const MAX_INFLATION: f64 = 1.5;
 
 #[derive(Debug, Clone, Copy)]
 struct Cell {

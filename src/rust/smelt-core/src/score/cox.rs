@@ -1,9 +1,11 @@
 //! The score test of a Cox model with one column, with Breslow's treatment of ties.
 
 use ndarray::Array2;
+use statrs::function::factorial::ln_factorial;
 
+use super::cox_likelihood::{g_test, log_p_bound};
 use super::cox_shuffles::TermShuffles;
-use super::finding::MarginalTest;
+use super::finding::{Finding, MarginalTest};
 use super::p_value::Doubt;
 use super::permutation::Tally;
 use super::shuffles::{fixed_stream, Shuffles};
@@ -18,6 +20,9 @@ const MAX_LEVELS: usize = 200;
 
 /// A term with less information than this for each event adds nothing to the others.
 const COLLINEAR: f64 = 1e-9;
+
+/// So few rows have too few orders for a chi-squared curve, whatever their shape.
+const TINY: f64 = 10.0;
 
 /// Each of these costs more than the shuffle of a correlation.
 const MAX_SHUFFLES: usize = 32_768;
@@ -42,8 +47,10 @@ pub struct CoxTest {
     pub test: MarginalTest,
     /// Whether there are too few events to be sure that it is chi-squared.
     pub is_doubtful: bool,
-    /// Whether it exceeds every shuffle, so that the p-value is only an upper limit.
-    pub is_beyond_shuffles: bool,
+    /// Whether the column has two values.
+    pub is_binary: bool,
+    /// Another test of more than two levels, where a doubt is only reported. It takes no weights.
+    pub g_test: Option<Finding>,
 }
 
 /// A column's terms: its standardised values, or the indicators of all levels but the first.
@@ -51,6 +58,7 @@ struct Terms {
     /// Each row's one term that is not 0, and its value, which is NaN where it is missing.
     rows: Vec<(usize, f64)>,
     width: usize,
+    is_binary: bool,
 }
 
 impl Terms {
@@ -59,11 +67,13 @@ impl Terms {
         if !moments.is_finite() || moments.min >= moments.max {
             return None;
         }
+        let is_binary = values.iter().all(|&x| x.is_nan() || x == moments.min || x == moments.max);
         if scale != Scale::Nominal {
             let standardize = moments.standardizer();
             return Some(Self {
                 rows: values.iter().map(|&x| (0, standardize(x))).collect(),
                 width: 1,
+                is_binary,
             });
         }
         let (mut places, mut levels) = (vec![None; moments.max as usize + 1], 0_usize);
@@ -76,7 +86,7 @@ impl Terms {
         };
         let rows =
             values.iter().map(|&code| if code.is_nan() { (0, code) } else { term(code) }).collect();
-        (levels <= MAX_LEVELS).then_some(Self { rows, width: levels - 1 })
+        (levels <= MAX_LEVELS).then_some(Self { rows, width: levels - 1, is_binary })
     }
 
     /// The score is a sum over the events, whose skewness and kurtosis must have worn off.
@@ -92,15 +102,16 @@ impl Terms {
             powers.push([rows - powers.iter().map(|sums| sums[0]).sum::<f64>(); 4]);
         }
         let slack = events * (self.width as f64).sqrt();
-        powers.iter().all(|sums| {
-            let [mean, second, third, fourth] = sums.map(|sum| sum / rows);
-            let variance = (second - mean * mean) * rows / (rows - 1.0);
-            let fourth =
-                fourth - 4.0 * mean * third + 6.0 * mean * mean * second - 3.0 * mean.powi(4);
-            let third = third - 3.0 * mean * second + 2.0 * mean.powi(3);
-            third * third / variance.powi(3) <= 0.02 * slack
-                && fourth / variance.powi(2) - 3.0 <= 0.05 * slack
-        })
+        rows > TINY
+            && powers.iter().all(|sums| {
+                let [mean, second, third, fourth] = sums.map(|sum| sum / rows);
+                let variance = (second - mean * mean) * rows / (rows - 1.0);
+                let fourth =
+                    fourth - 4.0 * mean * third + 6.0 * mean * mean * second - 3.0 * mean.powi(4);
+                let third = third - 3.0 * mean * second + 2.0 * mean.powi(3);
+                third * third / variance.powi(3) <= 0.02 * slack
+                    && fourth / variance.powi(2) - 3.0 <= 0.05 * slack
+            })
     }
 }
 
@@ -134,36 +145,51 @@ fn test(
     let Score { statistic, freedom, events } = score(&terms, follow_up, order);
     let (test, is_doubtful) =
         (MarginalTest::ChiSquared(statistic, freedom as f64), !terms.suit(events));
-    let found = (freedom > 0).then_some(CoxTest {
-        statistic,
-        test,
-        is_doubtful,
-        is_beyond_shuffles: false,
-    })?;
-    if !is_doubtful || doubt == Doubt::Report {
-        return Some(found);
+    let is_binary = terms.is_binary;
+    let found = CoxTest { statistic, test, is_doubtful, is_binary, g_test: None };
+    if freedom == 0 || !is_doubtful || (doubt == Doubt::Report && terms.width == 1) {
+        return (freedom > 0).then_some(found);
     }
     let order = Vec::from_iter(order.iter().copied().filter(|&row| !terms.rows[row].1.is_nan()));
-    if terms.width > 1 {
-        let shuffles = LevelShuffles { rng: fixed_stream(), terms, follow_up, order };
-        return Some(found.checked_by(shuffles, control));
-    }
     let FollowUp { times, status, .. } = follow_up;
     let mut steps = Vec::new();
     for tied in order.chunk_by(|&a, &b| times[a] == times[b]) {
         steps.extend(tied.iter().map(|&row| (status[row], 0.0)));
         steps.last_mut()?.1 = tied.iter().map(|&row| status[row]).sum();
     }
-    let values = order.iter().map(|&row| terms.rows[row].1).collect();
-    Some(found.checked_by(TermShuffles::new(values, steps, COLLINEAR * events), control))
+    let rows = order.iter().map(|&row| terms.rows[row]);
+    let least = -ln_factorial(order.len() as u64);
+    if terms.width == 1 {
+        let values = Vec::from_iter(rows.map(|(_, x)| x));
+        let shuffles = TermShuffles::new(values.clone(), steps.clone(), COLLINEAR * events);
+        return Some(found.checked_by(shuffles, || log_p_bound(&values, &steps), least, control));
+    }
+    let levels = Vec::from_iter(rows.map(|(term, x)| term + x as usize));
+    let g_test = g_test(&levels, terms.width + 1, &steps);
+    if doubt == Doubt::Report {
+        return Some(CoxTest { g_test: Some(g_test), ..found });
+    }
+    let shuffles = LevelShuffles { rng: fixed_stream(), terms, follow_up, order };
+    Some(found.checked_by(shuffles, || g_test.test.log_p(), least, control))
 }
 
 impl CoxTest {
-    /// The `shuffles` are of the statistic's root.
-    fn checked_by(self, shuffles: impl Shuffles, control: &Control) -> Self {
+    /// The `shuffles` are of the statistic's root. `beyond` is a log p-value for where none of
+    /// them reaches it, and none is below the `least`.
+    fn checked_by(
+        self,
+        shuffles: impl Shuffles,
+        beyond: impl Fn() -> f64,
+        least: f64,
+        control: &Control,
+    ) -> Self {
         let mut tally = Tally::new(shuffles, self.statistic.sqrt(), self.test);
         tally.extend(MAX_SHUFFLES, control);
-        Self { test: tally.test(), is_beyond_shuffles: tally.hits == 0, ..self }
+        let test = match tally.hits {
+            0 => self.test.or_permuted(beyond().min(tally.log_p())),
+            _ => tally.test(),
+        };
+        Self { test: test.at_least(least), ..self }
     }
 }
 

@@ -18,6 +18,10 @@ pub(super) struct TermShuffles {
 
 impl TermShuffles {
     pub(super) fn new(mut values: Vec<f64>, steps: Vec<(f64, f64)>, least: f64) -> Self {
+        // Whichever of two values is the greater, they get the same shuffles.
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        let skew = values.iter().map(|x| (x - mean).powi(3)).sum::<f64>();
+        values.iter_mut().for_each(|x| *x *= skew.signum());
         values.sort_unstable_by(f64::total_cmp);
         let places = (0..values.len() as u32).collect();
         Self { rng: fixed_stream(), values, places, steps, least, ring: Vec::new() }

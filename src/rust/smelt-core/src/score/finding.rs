@@ -19,6 +19,15 @@ pub enum MarginalTest {
 }
 
 impl MarginalTest {
+    /// This test, unless its log p-value is below the `least` that shuffles allow.
+    pub(super) fn at_least(self, least: f64) -> Self {
+        if self.log_p() < least {
+            Self::Permuted(least)
+        } else {
+            self
+        }
+    }
+
     /// For comparing two p-values. That of a ratio underflows where R's would not.
     pub(super) fn log_p(self) -> f64 {
         match self {

@@ -1,5 +1,7 @@
 //! One variable of a test without the order of its rows, which is all that shuffles depend on.
 
+use statrs::function::factorial::ln_factorial;
+
 use super::variable::Groups;
 
 /// The distinct values of a variable, in an order that no shuffle or relabelling changes.
@@ -35,6 +37,12 @@ impl Margin {
 
     pub(super) fn rows(&self) -> usize {
         self.sizes.iter().sum()
+    }
+
+    /// The log chance that a shuffle leaves every value where it is. No p-value lies below it.
+    pub(super) fn log_unmoved(&self) -> f64 {
+        let orders = |rows: usize| ln_factorial(rows as u64);
+        self.sizes.iter().map(|&size| orders(size)).sum::<f64>() - orders(self.rows())
     }
 
     pub(super) fn freedom(&self) -> usize {

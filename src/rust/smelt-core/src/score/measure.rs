@@ -147,7 +147,7 @@ impl Measure {
             Self::Pearson if are_ordered() => tester.pearson(x, y),
             Self::Spearman if are_ordered() => tester.spearman(x, y),
             Self::Correlation if are_ordered() && correlation::are_normal(x, y) => {
-                Ok(correlation::pearson(x, y)?.noted(Note::Pearson))
+                Ok(tester.pearson(x, y)?.noted(Note::Pearson))
             }
             Self::Correlation if are_ordered() => Ok(tester.spearman(x, y)?.noted(Note::Spearman)),
             Self::Anova => compare(&|values, groups| tester.anova(values, groups)),

@@ -6,6 +6,7 @@ mod chance;
 mod contingency;
 mod correlation;
 mod cox;
+mod cox_likelihood;
 mod cox_shuffles;
 mod finding;
 mod margin;

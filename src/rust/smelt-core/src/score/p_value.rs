@@ -9,6 +9,13 @@ use super::{correlation, means, permutation};
 use crate::summary::Moments;
 use crate::Control;
 
+/// Up to so many rows have too few orders for a smooth curve, which matters below this p-value.
+const FEW_ROWS: usize = 30;
+const NOTABLE: f64 = 0.1;
+
+/// A share of the variance that is all of it, but for rounding.
+const WHOLE: f64 = 1.0 - 1e-12;
+
 /// What to do where a textbook p-value may not hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Doubt {
@@ -39,7 +46,11 @@ impl Tester<'_> {
     pub(super) fn pearson(self, x: &Variable, y: &Variable) -> Defined<Finding> {
         let found = correlation::pearson(x, y)?;
         let target = y.shape()?;
-        if target.looks_normal() || x.shape()?.looks_normal() || target.suits(x.shape()?) {
+        let is_coarse = rests_on_few(&found, x)
+            && (found.score.powi(2) > WHOLE || (is_much_tied(x) && is_much_tied(y)));
+        if !is_coarse
+            && (target.looks_normal() || x.shape()?.looks_normal() || target.suits(x.shape()?))
+        {
             return Ok(found);
         }
         let sides = [(x.standard()?, x), (y.standard()?, y)];
@@ -49,10 +60,21 @@ impl Tester<'_> {
 
     pub(super) fn spearman(self, x: &Variable, y: &Variable) -> Defined<Finding> {
         let found = correlation::spearman(x, y)?;
-        if x.rank_shape().suits(y.rank_shape()) {
-            return Ok(found);
+        let (share, margins) = (found.score.powi(2), || [x, y].map(rank_margin));
+        if rests_on_few(&found, x) || !x.rank_shape().suits(y.rank_shape()) {
+            return Ok(self.doubted(found, share, margins));
         }
-        Ok(self.doubted(found, found.score.powi(2), || [x, y].map(rank_margin)))
+        // Near 1, the t test falls below the chance of any one order. Its tail is about this
+        // power, which does not underflow.
+        let rows = x.len() as f64;
+        let log_p = (rows - 2.0) / 2.0 * (1.0 - share).ln() - rows.ln();
+        if share > 0.5 {
+            let [across, up] = margins().map(|margin| margin.log_unmoved());
+            if log_p < across.max(up) {
+                return Ok(Finding { test: MarginalTest::Permuted(across.max(up)), ..found });
+            }
+        }
+        Ok(found)
     }
 
     /// The F test, with Fisher's score.
@@ -89,7 +111,9 @@ impl Tester<'_> {
         values: &Variable,
         groups: &Groups,
     ) -> Defined<Finding> {
-        if values.shape()?.looks_normal() || values.shape()?.suits(groups.shape()) {
+        let shape = values.shape()?;
+        let is_coarse = rests_on_few(&found, values) && (share > WHOLE || is_much_tied(values));
+        if !is_coarse && (shape.looks_normal() || shape.suits(groups.shape())) {
             return Ok(found);
         }
         let standard = values.standard()?;
@@ -99,7 +123,7 @@ impl Tester<'_> {
 
     /// `found` by a test of ranks, whose score is the Kruskal-Wallis statistic.
     pub(super) fn of_ranks(self, found: Finding, values: &Variable, groups: &Groups) -> Finding {
-        if values.rank_shape().suits(groups.shape()) {
+        if !rests_on_few(&found, values) && values.rank_shape().suits(groups.shape()) {
             return found;
         }
         let share = found.score / (values.len() - 1) as f64;
@@ -117,6 +141,15 @@ impl Tester<'_> {
         let margin = |sizes: &[u64]| Margin::of_levels(sizes.iter().map(|&n| n as usize).collect());
         self.doubted(found, table.chi_squared().score / total, || table.margins().map(margin))
     }
+}
+
+fn rests_on_few(found: &Finding, variable: &Variable) -> bool {
+    variable.len() <= FEW_ROWS && found.test.log_p() < NOTABLE.ln()
+}
+
+/// Few rows cannot show by their shape that they are not normal, but they can by their ties.
+fn is_much_tied(variable: &Variable) -> bool {
+    4 * variable.groups().len() <= 3 * variable.len()
 }
 
 fn rank_margin(variable: &Variable) -> Margin {

@@ -84,7 +84,7 @@ impl<S: Shuffles> Tally<S> {
     }
 
     /// The rows as they are count as one more shuffle.
-    fn log_p(&self) -> f64 {
+    pub(super) fn log_p(&self) -> f64 {
         ((self.hits + 1) as f64 / (self.draws.len() + 1) as f64).ln()
     }
 
@@ -130,6 +130,7 @@ pub(super) fn checked(
         return textbook
             .or_permuted(counts.log_p(|count| correlation(count).abs() >= observed - ROUNDING));
     }
+    let least = x.log_unmoved().max(y.log_unmoved());
     let mut tally = Tally::new(Association::new(x, y), observed, textbook);
     let (mut tail, mut floor) = (None, f64::NEG_INFINITY);
     for (most, decisive) in STAGES {
@@ -140,12 +141,12 @@ pub(super) fn checked(
         let found = tally.continued_by(tail.get_or_insert_with(|| Tail::new(x, y, observed)));
         if found < decisive {
             // No column gets below one that was decided at an earlier stage.
-            return textbook.or_permuted(found.max(floor));
+            return textbook.or_permuted(found.max(floor)).at_least(least);
         }
         floor = decisive;
     }
     tally.extend(MAX_SHUFFLES, control);
-    tally.test()
+    tally.test().at_least(least)
 }
 
 #[cfg(test)]

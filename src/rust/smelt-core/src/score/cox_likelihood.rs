@@ -1,0 +1,76 @@
+//! Likelihood ratios of survival times. Their tails stay near their limits where rare values make
+//! that of the score statistic heavy.
+
+use super::contingency::MAX_INFLATION;
+use super::finding::Finding;
+
+/// By falling time, each row's status. The last of those that are tied also has their events.
+pub(super) type Steps = [(f64, f64)];
+
+/// The search for a coefficient ends after so many steps, or at one that gains less than this.
+const MAX_STEPS: usize = 60;
+const LEAST_GAIN: f64 = 1e-4;
+
+/// Chernoff's bound on the log p-value of one term: the likelihood of no effect over that of the
+/// best one, doubled for the two directions.
+pub(super) fn log_p_bound(values: &[f64], steps: &Steps) -> f64 {
+    let (mut coefficient, mut best) = (0.0, Fit::at(0.0, values, steps));
+    let mut change = best.newton_step();
+    for _ in 0..MAX_STEPS {
+        let next = Fit::at(coefficient + change, values, steps);
+        let gain = next.log_ratio - best.log_ratio;
+        if gain.abs() < LEAST_GAIN {
+            break;
+        } else if gain > 0.0 {
+            (coefficient, change, best) = (coefficient + change, next.newton_step(), next);
+        } else {
+            change /= 2.0;
+        }
+    }
+    2_f64.ln() - best.log_ratio
+}
+
+/// The log partial likelihood of a coefficient less that of 0, and its derivatives.
+#[derive(Default)]
+struct Fit {
+    log_ratio: f64,
+    score: f64,
+    information: f64,
+}
+
+impl Fit {
+    fn at(coefficient: f64, values: &[f64], steps: &Steps) -> Self {
+        // Risks are relative to the greatest so far, so that none overflows.
+        let (mut fit, mut sums, mut top) = (Self::default(), [0.0; 3], f64::NEG_INFINITY);
+        for (row, (&x, &(status, events))) in values.iter().zip(steps).enumerate() {
+            let exponent = coefficient * x;
+            if exponent > top {
+                (sums, top) = (sums.map(|sum| sum * (top - exponent).exp()), exponent);
+            }
+            let risk = (exponent - top).exp();
+            sums = [sums[0] + risk, sums[1] + risk * x, sums[2] + risk * x * x];
+            let mean = sums[1] / sums[0];
+            fit.log_ratio += status * exponent - events * (top + (sums[0] / (row + 1) as f64).ln());
+            fit.score += status * x - events * mean;
+            fit.information += events * (sums[2] / sums[0] - mean * mean);
+        }
+        fit
+    }
+
+    fn newton_step(&self) -> f64 {
+        self.score / self.information
+    }
+}
+
+/// The G test of each level's events, against those that one hazard for all would give it.
+pub(super) fn g_test(levels: &[usize], count: usize, steps: &Steps) -> Finding {
+    let (mut totals, mut hazard) = (vec![(0.0, 0.0); count], 0.0);
+    for (row, (&level, &(status, events))) in levels.iter().zip(steps).enumerate().rev() {
+        hazard += events / (row + 1) as f64;
+        totals[level] = (totals[level].0 + status, totals[level].1 + hazard);
+    }
+    let with_events = totals.iter().filter(|(observed, _)| *observed > 0.0);
+    let statistic: f64 =
+        with_events.map(|(observed, expected)| 2.0 * observed * (observed / expected).ln()).sum();
+    Finding::chi_squared(statistic.max(0.0) / MAX_INFLATION, count - 1).scored(statistic)
+}
