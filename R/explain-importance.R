@@ -30,8 +30,8 @@
 #' for which they predict nearly the same. It gets the larger of the two p-values, and `print()`
 #' names it. `importance` and `std_error` remain those of the plain shuffle. The prediction adds up
 #' curves and levels of single features, so a proxy of a pure interaction can still be significant.
-#' So can that of a fast cycle. A curve has about \eqn{\sqrt{n}} straight pieces, up to 40 and as
-#' few as 8 on a large table, and needs about five for each period.
+#' So can that of a fast cycle. A curve needs about five straight pieces for each period. It has one
+#' for every 40 rows, up to 40, and as few as 8 on a large table.
 #'
 #' @inheritParams shap_values
 #' @param data A data frame or a matrix of training rows, new rows or both.

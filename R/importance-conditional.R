@@ -11,7 +11,8 @@ max_predicting_features <- 100
 # The chance that an independent set is taken to depend on others.
 dependence_level <- 0.01
 
-# A predictor's curve needs many pieces to follow a season, as far as their cost allows.
+# A predictor's curve needs many pieces to follow a season, as far as rows and cost allow.
+rows_per_piece <- 40
 max_curve_pieces <- 40
 max_curve_values <- 5e5
 
@@ -45,10 +46,11 @@ matching_keys <- function(data, sets, predictors, roles) {
     Filter(ncol, lapply(curves, orthonormal, roles$weights))
   }
   coarse <- min(ceiling(nrow(data)^(1 / 3) / 2), 8)
-  fine <- min(sqrt(nrow(data)), max_curve_pieces, max_curve_values / nrow(data) / length(used))
+  affordable <- min(max_curve_pieces, max_curve_values / nrow(data) / length(used))
+  fine <- floor(min(nrow(data) / rows_per_piece, affordable))
   terms <- terms_of(used, coarse)
   predictors <- if (fine > coarse) {
-    terms_of(predictors, ceiling(fine))
+    terms_of(predictors, fine)
   } else {
     terms[intersect(predictors, names(terms))]
   }

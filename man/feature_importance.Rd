@@ -77,8 +77,8 @@ below 0.1, and features of positive importance can predict it, it is shuffled ag
 for which they predict nearly the same. It gets the larger of the two p-values, and \code{print()}
 names it. \code{importance} and \code{std_error} remain those of the plain shuffle. The prediction adds up
 curves and levels of single features, so a proxy of a pure interaction can still be significant.
-So can that of a fast cycle. A curve has about \eqn{\sqrt{n}} straight pieces, up to 40 and as
-few as 8 on a large table, and needs about five for each period.
+So can that of a fast cycle. A curve needs about five straight pieces for each period. It has one
+for every 40 rows, up to 40, and as few as 8 on a large table.
 }
 
 \examples{
