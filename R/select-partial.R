@@ -47,7 +47,7 @@ with_responses <- function(task) {
 }
 
 # The log p-values of the columns of a `frame` beside the `given` ones of a task with responses: a
-# matrix with a column for a straight link, and one for a curved link. It has 0 for no test.
+# matrix with a column for each link: straight, curved and binned. It has 0 for no test.
 partial_tests <- function(task, frame, given, link, is_partial = TRUE) {
   settings <- list(
     given = frame_subset(task$frame, given), targets = task$responses, link = link,
@@ -69,16 +69,21 @@ partial_tests <- function(task, frame, given, link, is_partial = TRUE) {
     between <- seq_len(count)
     pmin(log_p[between], log_p[-between]) + log(2) * (is_made[between] & is_made[-between])
   }, numeric(count))
-  matrix(pmin(log_p, 0), count, 2, dimnames = list(NULL, names(tests)))
+  matrix(pmin(log_p, 0), count, length(tests), dimnames = list(NULL, names(tests)))
 }
 
-# Most links are nearly straight, so the test of a curve gets this share of the level.
+# Most links are nearly straight, so the tests of a curve and of bins get these shares of the level.
 curve_share <- 0.1
+bins_share <- 0.02
 
-# One log p-value for each of some `columns`, by the better of the two links.
+curve_log_p <- function(tests) {
+  pmin(tests[, "curved"] - log(curve_share), tests[, "binned"] - log(bins_share))
+}
+
+# One log p-value for each of some `columns`, by the best of the links.
 partial_log_p <- function(task, columns, given, link) {
   log_p <- partial_tests(task, frame_subset(task$frame, columns), given, link)
-  pmin(log_p[, "straight"], log_p[, "curved"] - log(curve_share))
+  pmin(log_p[, "straight"], curve_log_p(log_p))
 }
 
 # The `values` of the columns' straight terms, each of length 1, and the `owners` of those.

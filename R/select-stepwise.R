@@ -3,6 +3,10 @@
 # Each column that is followed takes a fit of its own.
 max_followed <- 20
 
+# Columns overlap if the others inflate their variance so much. So many get a fit each.
+overlap_inflation <- 1.5
+max_overlapping <- 10
+
 # Whether each of the `columns` is needed beside the others that are. A method says what it can see:
 # its `link`, and whether columns may work `together` as a "difference" or as a "product".
 # Its own `ranking` of some columns is followed first, for as long as each adds to those before.
@@ -11,6 +15,12 @@ is_needed <- function(task, columns, ranking = NULL, link = "straight", together
   # The level rises with the columns that are kept, as that of a false discovery rate does.
   level <- function(count) log(significance * max(count / 2, 1) / length(columns))
   test <- addition_test(task, columns, link, level(1))
+  # A line through numbers gains from a column's recodings. Other links only seem to.
+  is_line <- link == "straight" && outcome_of(task$y) == "numeric"
+  pruned <- function(task, test, kept) {
+    kept <- if (is_line) kept else without_recodings(task, test, kept, level(length(kept)))
+    without_idle(task, test, kept, level, is_line)
+  }
   kept <- integer()
   for (column in utils::head(ranking, max_followed)) {
     if (test(column, kept) >= level(length(kept) + 1)) {
@@ -25,12 +35,18 @@ is_needed <- function(task, columns, ranking = NULL, link = "straight", together
       added <- utils::head(intersect(contrast_columns(task, columns, kept), untried), 1)
     }
     # A column that is dropped leaves room for others.
-    changed <- if (length(added) > 0) c(kept, added) else without_idle(task, test, kept, level)
+    changed <- if (length(added) > 0) c(kept, added) else pruned(task, test, kept)
     if (length(changed) == length(kept)) {
       break
     }
     kept <- changed
     untried <- setdiff(untried, added)
+  }
+  filled <- if ("difference" %in% together) filled_task(task, columns)
+  hidden <- if (!is.null(filled)) contrast_columns(filled, columns, kept)
+  if (length(hidden) > 0) {
+    test <- addition_test(filled, columns, link, level(1))
+    kept <- union(kept, pruned(filled, test, c(kept, hidden)))
   }
   columns %in% c(kept, if ("product" %in% together) interacting_columns(task, columns, kept))
 }
@@ -60,9 +76,15 @@ next_columns <- function(test, candidates, kept, level) {
 }
 
 # Backward elimination. One fit shows which columns are in doubt, and only those are tested.
-without_idle <- function(task, test, kept, level) {
+# Unless the link `is_line`, that fit overrates a proxy, so columns that overlap get the full test.
+without_idle <- function(task, test, kept, level, is_line) {
   cleared <- integer()
-  quick <- wald_test(task, kept)
+  wald <- wald_test(task, kept)
+  quick <- function(kept) {
+    found <- wald(kept)
+    close <- which(found$overlaps & !is_line & sum(found$overlaps) <= max_overlapping)
+    replace(found$log_p, close, vapply(close, function(at) test(kept[at], kept[-at]), 1))
+  }
   log_p <- quick(kept)
   repeat {
     limit <- level(length(kept))
@@ -82,6 +104,7 @@ without_idle <- function(task, test, kept, level) {
 }
 
 # A function that gives rough log p-values to some of the `columns`, in the linear model of those.
+# It also says whether each `overlaps` with the others.
 wald_test <- function(task, columns) {
   terms <- straight_terms(task, columns)
   responses <- scale(task$responses, scale = FALSE)
@@ -93,7 +116,7 @@ wald_test <- function(task, columns) {
   function(kept) {
     used <- which(terms$owners %in% kept)
     if (length(used) == 0) {
-      return(numeric(length(kept)))
+      return(list(log_p = numeric(length(kept)), overlaps = logical(length(kept))))
     }
     inverse <- ridged_inverse(products[used, used, drop = FALSE])
     slopes <- inverse %*% covariances[used, , drop = FALSE]
@@ -101,10 +124,11 @@ wald_test <- function(task, columns) {
     left <- pmax(totals - colSums(slopes * covariances[used, ]), 1e-6 * totals, 1e-300)
     squares <- drop(slopes^2 %*% (max(units - length(used), 1) / left)) / diag(inverse)
     owners <- factor(terms$owners[used], kept)
-    stats::pchisq(
+    log_p <- stats::pchisq(
       vapply(split(squares, owners), sum, 1), pmax(table(owners), 1) * ncol(responses),
       lower.tail = FALSE, log.p = TRUE
     )
+    list(log_p = log_p, overlaps = kept %in% terms$owners[used][diag(inverse) > overlap_inflation])
   }
 }
 

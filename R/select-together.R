@@ -33,12 +33,62 @@ derived_log_p <- function(task, values, given) {
   partial_tests(task, frame, given, "straight")[, "straight"]
 }
 
+has_contrasts <- function(task, columns) {
+  length(columns) > 1 &&
+    design_width(task, columns) <= min(max_contrast_terms, 0.9 * task$table$rows)
+}
+
+# Only numbers whose variance is inflated so much more than by chance predict each other's gaps.
+filling_inflation <- 1.2
+filling_rounds <- 10
+
+# A missing value that counts as the mean swamps a small difference. This gives the thinned task
+# with such values predicted from the other `columns`, or NULL if there are none to predict.
+filled_task <- function(task, columns) {
+  if (!has_contrasts(task, few_valued(task, columns))) {
+    return(NULL)
+  }
+  task <- thinned_task(task)
+  columns <- columns[task$scales[columns] == interval_scale]
+  if (!anyNA(task_data(task, columns))) {
+    return(NULL)
+  }
+  x <- task_data(task)
+  values <- vapply(x[columns], function(x) as.double(plain_numbers(x)), numeric(nrow(x)))
+  gaps <- !is.finite(values)
+  values[gaps] <- 0
+  for (at in which(colSums(!gaps) > 0)) {
+    values[!gaps[, at], at] <- standard_scores(values[!gaps[, at], at])
+  }
+  products <- crossprod(values) / nrow(x)
+  inflation <- diag(ridged_inverse(products)) * diag(products) * (1 - length(columns) / nrow(x))
+  close <- which(inflation > filling_inflation)
+  if (length(close) < 2 || !any(gaps[, close])) {
+    return(NULL)
+  }
+  x[columns[close]] <- as.data.frame(predicted_gaps(values[, close], gaps[, close]))
+  c(without_warnings(new_features(x)), list(roles = task$roles, responses = task$responses))
+}
+
+# Standard `values` whose `gaps` are refitted in turn, by least squares on the other columns.
+predicted_gaps <- function(values, gaps) {
+  for (round in seq_len(filling_rounds)) {
+    values <- scale(values, scale = FALSE)
+    inverse <- ridged_inverse(crossprod(values) / nrow(values))
+    for (column in which(colSums(gaps) > 0)) {
+      rows <- which(gaps[, column])
+      errors <- values[rows, , drop = FALSE] %*% inverse[, column] / inverse[column, column]
+      values[rows, column] <- values[rows, column] - errors
+    }
+  }
+  values
+}
+
 # The columns whose difference from all others adds to the `given` ones, best first. Only those are
 # tried whose variance the others inflate by some factor, as the rest would show alone.
 contrast_columns <- function(task, columns, given = integer(), inflation = 2) {
   columns <- few_valued(task, columns)
-  width <- design_width(task, columns)
-  if (length(columns) < 2 || width > min(max_contrast_terms, 0.9 * task$table$rows)) {
+  if (!has_contrasts(task, columns)) {
     return(integer())
   }
   task <- thinned_task(task)

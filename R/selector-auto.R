@@ -35,7 +35,7 @@ with_further_links <- function(found, task, count, options) {
     tests <- partial_tests(task, frame, given, "curved", is_partial = FALSE)
     # With nothing given, the straight link has had its test.
     straight <- tests[, "straight"] * (length(given) > 0)
-    log_p <- pmin(straight, tests[, "curved"] - log(curve_share))
+    log_p <- pmin(straight, curve_log_p(tests))
     adjusted <- stats::p.adjust(exp(log_p), options$adjust)
     passes <- adjusted < significance
     taken <- which(passes | log_p < pmin(best[open], 0, na.rm = TRUE))

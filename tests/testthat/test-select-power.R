@@ -130,3 +130,54 @@ test_that("a long table is searched for differences on some of its rows", {
   x <- transform(noise_table(12000, 4), V2 = V1 + V2 / 1000)
   expect_keeps(x, 1000 * (x$V1 - x$V2) + rnorm(12000), c("jmi", "fisher_subset"), 1:2)
 })
+
+test_that("a link that turns many times is found", {
+  withr::local_seed(1)
+  methods <- c("auto", "mrmr", "jmi")
+  x <- noise_table(1000, 6)
+  y <- sin(5 * x$V1) + 0.3 * x$V2 + rnorm(1000, sd = 0.3)
+  expect_keeps(x, y, methods, 1:2)
+  expect_keeps(x, y > 0, methods, 1:2)
+  expect_keeps(x, y, methods, 1:2, groups = rep(1:100, 10), weights = runif(1000))
+  x$V1 <- as.Date("2010-01-01") + sample(3650, 1000)
+  expect_keeps(x, sin(2 * pi * as.numeric(x$V1) / 365) + rnorm(1000), methods, 1)
+})
+
+test_that("bins make no discovery of the groups' own slopes", {
+  withr::local_seed(1)
+  subject <- rep(1:30, each = 20)
+  binned <- replicate(100, {
+    x <- data.frame(time = rnorm(600))
+    y <- rnorm(30)[subject] * x$time + rnorm(600, sd = 0.2)
+    task <- smelt:::with_responses(smelt:::new_task(x, y, list(groups = subject)))
+    smelt:::partial_tests(task, task$frame, integer(), "curved")[, "binned"]
+  })
+  expect_lte(sum(binned < log(0.05)), 9)
+})
+
+test_that("a recoding is not kept beside its original", {
+  withr::local_seed(3)
+  x <- transform(noise_table(500, 10), copy = V1, bin = cut(V1, 5))
+  y <- 10 * x$V1 + 0.5 * x$V2 + 0.5 * x$V3^2 + rnorm(500)
+  expect_keeps(x, exp(y / 4), c("mrmr", "jmi"), 1:3, others = 0)
+  methods <- c("mrmr", "jmi", "fisher_subset", "lasso", "rfe")
+  x <- noise_table(500, 2)
+  for (proxy in list(exp(x$V1), cut(x$V1, 5), exp(x$V1) + rnorm(500, sd = 0.1))) {
+    x$proxy <- proxy
+    for (y in list(x$V1 > 0.5, 3 * x$V1 + rlogis(500) > 0)) {
+      expect_keeps(x, y, methods, 1, others = 0)
+    }
+  }
+})
+
+test_that("a difference is found where values are missing", {
+  withr::local_seed(2)
+  methods <- c("jmi", "lasso", "rfe", "fisher_subset")
+  x <- transform(noise_table(500, 6), V1 = 100 + 20 * V1, V2 = 100 + 20 * V1 + V2)
+  y <- x$V2 - x$V1 + rnorm(500, sd = 0.3)
+  x$V2[1:100] <- NA
+  expect_keeps(x, y, methods, 1:2)
+  x[] <- lapply(x, function(x) replace(x, sample(500, 50), NA))
+  expect_keeps(x, y > 0, methods, 1:2)
+  expect_keeps(x, x$V3 + rnorm(500), methods, 3, others = 0)
+})

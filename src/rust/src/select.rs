@@ -134,7 +134,7 @@ fn rust_partial_tests(frame: Robj, settings: Robj, job: Robj) -> Robj {
                 freedom = gather(&tests, |tests| tests[link].freedom)
             )
         };
-        Ok(list!(straight = of_link(0), curved = of_link(1)))
+        Ok(list!(straight = of_link(0), curved = of_link(1), binned = of_link(2)))
     })
 }
 

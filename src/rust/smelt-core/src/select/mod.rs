@@ -1,5 +1,6 @@
 //! Searches that weigh columns against each other.
 
+mod bins;
 mod boosting;
 mod discriminant;
 mod inflation;

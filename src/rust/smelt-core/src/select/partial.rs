@@ -6,13 +6,17 @@
 
 use ndarray::{Array2, ShapeBuilder};
 
+use super::bins::Bins;
 use super::shares;
-use super::terms::{extend, remove, Link, Terms};
+use super::terms::{bulk_scores, extend, remove, Link, Terms, LEAST_SHARE};
 use crate::simd::{dot, sum_pairs, vectorized};
 use crate::{memory, Column, Control, Frame, Result};
 
 /// A model takes a column's curve if each term of it explains so many residual variances.
 const USEFUL_CURVE: f64 = 3.0;
+
+/// A model takes the means of a column's bins if their statistic is so many deviations too large.
+const USEFUL_BINS: f64 = 3.0;
 
 /// A statistic within so many deviations of its mean under chance has a p-value above 0.05.
 const ORDINARY_DEVIATIONS: f64 = 1.7;
@@ -33,6 +37,16 @@ pub struct ChiSquared {
     pub statistic: f64,
     /// Its degrees of freedom.
     pub freedom: f64,
+}
+
+impl ChiSquared {
+    fn is_within(&self, deviations: f64) -> bool {
+        self.statistic <= self.freedom + deviations * (2.0 * self.freedom).sqrt()
+    }
+
+    pub(super) fn is_ordinary(&self) -> bool {
+        self.is_within(ORDINARY_DEVIATIONS)
+    }
 }
 
 /// The variation that a test looks at.
@@ -76,15 +90,66 @@ impl<'a> Space<'a> {
         Self { variation, weights, totals, roots, units }
     }
 
+    fn group_means(&self, groups: &[usize], values: &[f64]) -> Vec<f64> {
+        let mut means = vec![0.0; self.totals.len()];
+        for (row, (&group, value)) in groups.iter().zip(values).enumerate() {
+            means[group] += self.weights.map_or(1.0, |weights| weights[row]) * value;
+        }
+        means.iter_mut().zip(&self.totals).for_each(|(mean, total)| *mean /= total);
+        means
+    }
+
+    /// The units, in bins of a column.
+    fn bins(&self, column: &Column) -> Option<Bins> {
+        let scores = bulk_scores(column)?;
+        match self.variation {
+            Variation::Between(groups) => Bins::new(&self.group_means(groups, &scores)),
+            _ => Bins::new(&scores),
+        }
+    }
+
+    fn test_bins(&self, bins: &Bins, y: &[f64]) -> ChiSquared {
+        let groups =
+            if let Variation::Within(groups) = self.variation { Some(groups) } else { None };
+        bins.test(y, &self.roots, groups)
+    }
+
+    /// The indicator of the threshold that explains most of `y` beside a `basis`. Classes often
+    /// change at one, which neither a polynomial nor bins can follow.
+    fn best_step(&self, column: &Column, y: &[f64], basis: &[Vec<f64>]) -> Option<Vec<f64>> {
+        if let Variation::Between(_) = self.variation {
+            return None;
+        }
+        let scores = bulk_scores(column)?;
+        let mut rows = Vec::from_iter(0..scores.len());
+        rows.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+        let (mut sum, mut squares, mut shared) = (0.0, 0.0, vec![0.0; basis.len()]);
+        let gains = rows.windows(2).filter_map(|pair| {
+            let (row, root) = (pair[0], self.roots[pair[0]]);
+            (sum, squares) = (sum + root * y[row], squares + root * root);
+            shared.iter_mut().zip(basis).for_each(|(shared, x)| *shared += root * x[row]);
+            let new = squares - dot(&shared, &shared);
+            (scores[row] < scores[pair[1]] && new > 1e-9).then(|| (row, sum * sum / new))
+        });
+        let (last, _) = super::best(gains)?;
+        Some(scores.iter().map(|&z| f64::from(z <= scores[last])).collect())
+    }
+
+    /// For each row, the mean of `y` in its bin.
+    fn bin_means(&self, bins: &Bins, y: &[f64]) -> Vec<f64> {
+        let (sums, weights) = (bins.sums(&self.roots, y), bins.sums(&self.roots, &self.roots));
+        let mean = |&bin: &u16| sums[usize::from(bin)].0 / weights[usize::from(bin)].0;
+        match self.variation {
+            Variation::Between(groups) => groups.iter().map(|&at| mean(&bins.codes[at])).collect(),
+            _ => bins.codes.iter().map(mean).collect(),
+        }
+    }
+
     /// Appends what is new in a term's `values` to `directions`.
     fn extend(&self, directions: &mut Vec<Vec<f64>>, basis: &[Vec<f64>], mut values: Vec<f64>) {
         let squares = dot(&values, &values) / values.len() as f64;
         if let Variation::Between(groups) | Variation::Within(groups) = self.variation {
-            let mut means = vec![0.0; self.totals.len()];
-            for (row, (&group, value)) in groups.iter().zip(&values).enumerate() {
-                means[group] += self.weights.map_or(1.0, |weights| weights[row]) * value;
-            }
-            means.iter_mut().zip(&self.totals).for_each(|(mean, total)| *mean /= total);
+            let means = self.group_means(groups, &values);
             match self.variation {
                 Variation::Between(_) => values = means,
                 _ => values.iter_mut().zip(groups).for_each(|(x, &group)| *x -= means[group]),
@@ -138,6 +203,25 @@ impl<'a> Model<'a> {
                 left.iter_mut().for_each(|y| remove(y, &basis[count..]));
             }
         }
+        let bins = control.map(frame.columns(), |column| Ok(space.bins(column)))?;
+        for (column, bins) in frame.columns().iter().zip(&bins) {
+            control.check()?;
+            let Some(bins) = bins else { continue };
+            for target in 0..left.len() {
+                if space.test_bins(bins, &left[target]).is_within(USEFUL_BINS) {
+                    continue;
+                }
+                let count = basis.len();
+                let step = space.best_step(column, &left[target], &basis);
+                step.into_iter().for_each(|step| space.extend(&mut basis, &[], step));
+                remove(&mut left[target], &basis[count..]);
+                // Bin means of rounding errors would be a term of noise.
+                if dot(&left[target], &left[target]) > LEAST_SHARE {
+                    space.extend(&mut basis, &[], space.bin_means(bins, &left[target]));
+                }
+                left.iter_mut().for_each(|y| remove(y, &basis[count..]));
+            }
+        }
         let mut residuals = Vec::new();
         left.into_iter().for_each(|y| extend(&mut residuals, &[], y, 1.0));
         let with_variance = |y: Vec<f64>| {
@@ -165,6 +249,18 @@ impl<'a> Model<'a> {
         [line, if curve.is_empty() { ChiSquared::default() } else { self.sum(line, curve) }]
     }
 
+    /// The statistic of the column's bins.
+    fn test_bins(&self, column: &Column) -> ChiSquared {
+        let mut total = ChiSquared::default();
+        if let Some(bins) = self.space.bins(column) {
+            for test in self.residuals.iter().map(|(y, _)| self.space.test_bins(&bins, y)) {
+                total.statistic += test.statistic;
+                total.freedom += test.freedom;
+            }
+        }
+        total
+    }
+
     /// The textbook statistics in plain rows, if they are too small to need more care.
     fn ordinary_test(&self, column: &Column) -> Option<[ChiSquared; 2]> {
         if !matches!(self.space.variation, Variation::Rows) || self.space.weights.is_some() {
@@ -181,10 +277,7 @@ impl<'a> Model<'a> {
                 test.freedom += terms as f64;
             }
         }
-        let is_small = |test: &ChiSquared| {
-            test.statistic <= test.freedom + ORDINARY_DEVIATIONS * (2.0 * test.freedom).sqrt()
-        };
-        tests.iter().all(is_small).then_some(tests)
+        tests.iter().all(ChiSquared::is_ordinary).then_some(tests)
     }
 
     fn sum(&self, mut total: ChiSquared, terms: &[Vec<f64>]) -> ChiSquared {
@@ -240,13 +333,13 @@ pub struct Question<'a> {
 }
 
 /// For the rows, or else between groups and then within them: each column's statistics for a
-/// straight link and for a curved one.
+/// straight link, for a curved one and for one that turns many times.
 pub fn partial_tests(
     frame: &Frame,
     question: Question,
     roles: Roles,
     control: &Control,
-) -> Result<Vec<[ChiSquared; 2]>> {
+) -> Result<Vec<[ChiSquared; 3]>> {
     let variations = match roles.groups {
         None => vec![Variation::Rows],
         Some(groups) => vec![Variation::Between(groups), Variation::Within(groups)],
@@ -256,7 +349,11 @@ pub fn partial_tests(
     for variation in variations {
         let space = Space::new(variation, roles.weights, frame.rows());
         let model = Model::new(space, question.given, question.targets, control)?;
-        let test = |column| Ok(model.test(column, question.link, question.is_partial));
+        let test = |column| {
+            let [line, curve] = model.test(column, question.link, question.is_partial);
+            let bins = (question.link == Link::Curved).then(|| model.test_bins(column));
+            Ok([line, curve, bins.unwrap_or_default()])
+        };
         tests.extend(control.map(frame.columns(), test)?);
     }
     Ok(tests)

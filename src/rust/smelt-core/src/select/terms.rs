@@ -20,14 +20,14 @@ pub(super) const HEAVY_TAILS: f64 = 6.0;
 const SAMPLED: usize = 1000;
 
 /// A term that keeps less than this share of its squares is left with rounding errors.
-const LEAST_SHARE: f64 = 1e-12;
+pub(super) const LEAST_SHARE: f64 = 1e-12;
 
 /// The links that are looked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Link {
     /// A line, or a mean for each level.
     Straight,
-    /// Also a curve, and a mean for the missing values.
+    /// Also a curve, a mean for each of many bins, and a mean for the missing values.
     Curved,
 }
 
@@ -40,23 +40,13 @@ pub(super) struct Terms {
 
 impl Terms {
     pub(super) fn new(column: &Column, link: Link) -> Self {
-        let mut values = column.to_real();
+        let values = column.to_real();
         if let Column::Factor { levels, .. } = *column {
             return Self { straight: indicators(&values, levels, link), curved: Vec::new() };
         }
-        let mut moments = Moments::of(&values);
-        if !moments.is_finite() {
-            values =
-                Cow::from_iter(values.iter().map(|&x| if x.is_finite() { x } else { f64::NAN }));
-            moments = Moments::of(&values);
-        }
-        if moments.min >= moments.max {
+        let Some(Line { line, bulk, has_gaps }) = Line::new(&values) else {
             return Self::default();
-        }
-        let standardize = moments.standardizer();
-        let line = mapped(&values, move |x| if x.is_nan() { 0.0 } else { standardize(x) });
-        let kurtosis = vectorized!(sum_by(&line, |z| (z * z) * (z * z))) / moments.count as f64;
-        let bulk = (kurtosis > HEAVY_TAILS).then(|| bulk_of(&line)).flatten();
+        };
         let (centre, slope) = bulk.unwrap_or((0.0, 1.0));
         let bounded = move |z: f64| ((z - centre) * slope).clamp(-REACH, REACH);
         let mut terms = Self::default();
@@ -67,8 +57,8 @@ impl Terms {
                 vectorized!(power.iter_mut().zip(&line).for_each(move |(x, &z)| *x *= bounded(z)));
                 terms.curved.push(power);
             }
-            if moments.count < values.len() {
-                terms.curved.push(mapped(&values, |x| f64::from(x.is_nan())));
+            if has_gaps {
+                terms.curved.push(mapped(&values, |x| f64::from(!x.is_finite())));
             }
         }
         let steady = bulk.map(|_| mapped(&line, bounded));
@@ -76,6 +66,45 @@ impl Terms {
         terms.straight.extend(steady);
         terms
     }
+}
+
+/// A column's standard scores.
+struct Line {
+    line: Vec<f64>,
+    /// If the tails are heavy, the centre and the slope that standardise the other scores.
+    bulk: Option<(f64, f64)>,
+    has_gaps: bool,
+}
+
+impl Line {
+    fn new(values: &[f64]) -> Option<Self> {
+        let (mut values, mut moments) = (Cow::from(values), Moments::of(values));
+        if !moments.is_finite() {
+            values =
+                Cow::from_iter(values.iter().map(|&x| if x.is_finite() { x } else { f64::NAN }));
+            moments = Moments::of(&values);
+        }
+        if moments.min >= moments.max {
+            return None;
+        }
+        let standardize = moments.standardizer();
+        let line = mapped(&values, move |x| if x.is_nan() { 0.0 } else { standardize(x) });
+        let kurtosis = vectorized!(sum_by(&line, |z| (z * z) * (z * z))) / moments.count as f64;
+        let bulk = (kurtosis > HEAVY_TAILS).then(|| bulk_of(&line)).flatten();
+        Some(Self { line, bulk, has_gaps: moments.count < values.len() })
+    }
+}
+
+/// The standard scores of a column of numbers, on a scale that its tails do not decide.
+pub(super) fn bulk_scores(column: &Column) -> Option<Vec<f64>> {
+    if matches!(column, Column::Factor { .. }) {
+        return None;
+    }
+    let Line { mut line, bulk, .. } = Line::new(&column.to_real())?;
+    if let Some((centre, slope)) = bulk {
+        line.iter_mut().for_each(|z| *z = ((*z - centre) * slope).clamp(-1e6, 1e6));
+    }
+    Some(line)
 }
 
 fn mapped(values: &[f64], change: impl Fn(f64) -> f64 + Copy) -> Vec<f64> {
