@@ -115,10 +115,17 @@ steps, by tests in a least-squares model, at a level that allows for the number 
 }
 
 
+A curve is a polynomial or, from 150 rows, a mean for each of about \eqn{\sqrt{n}} bins (at most
+200). Those follow a link that turns many times, such as a season, if each turn spans a few bins.
+Of a feature and its bins or its monotone function, one is kept, except that the linear methods
+may need both for a numeric target. A close proxy can stay beside a feature whose link turns many
+times or, with classes, beside the features whose sum it stands for.
+
 A difference is like \code{price - cost}, where neither shows anything alone. It is looked for among
 up to 500 columns, if the rows outnumber them. An interaction is between two features. In
 a table of over 300 to 1,400 columns (the more rows, the fewer), one of the two must be needed
-anyway. Both searches use at most 10,000 rows, and factors of up to 10 levels.
+anyway. Both searches use at most 10,000 rows, and factors of up to 10 levels. To find a
+difference, missing numbers are predicted from the other columns.
 
 The features that are needed explain the target with little to spare. For the best predictions
 from many weak or correlated features, try several \code{k} with \code{folds}.
