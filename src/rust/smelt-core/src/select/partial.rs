@@ -176,7 +176,8 @@ struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    fn new(space: Space<'a>, frame: &Frame, targets: &[&[f64]], control: &Control) -> Result<Self> {
+    fn new(space: Space<'a>, question: Question, control: &Control) -> Result<Self> {
+        let Question { given: frame, targets, is_partial, .. } = question;
         let mut basis = vec![space.roots.clone()];
         let terms = control.map(frame.columns(), |column| {
             let Terms { straight, curved } = Terms::new(column, Link::Curved);
@@ -212,8 +213,9 @@ impl<'a> Model<'a> {
                     continue;
                 }
                 let count = basis.len();
-                let step = space.best_step(column, &left[target], &basis);
-                step.into_iter().for_each(|step| space.extend(&mut basis, &[], step));
+                // A threshold takes a sort, and matters only where proxies must be told apart.
+                let step = is_partial.then(|| space.best_step(column, &left[target], &basis));
+                step.into_iter().flatten().for_each(|step| space.extend(&mut basis, &[], step));
                 remove(&mut left[target], &basis[count..]);
                 // Bin means of rounding errors would be a term of noise.
                 if dot(&left[target], &left[target]) > LEAST_SHARE {
@@ -348,7 +350,7 @@ pub fn partial_tests(
     let mut tests = Vec::new();
     for variation in variations {
         let space = Space::new(variation, roles.weights, frame.rows());
-        let model = Model::new(space, question.given, question.targets, control)?;
+        let model = Model::new(space, question, control)?;
         let test = |column| {
             let [line, curve] = model.test(column, question.link, question.is_partial);
             let bins = (question.link == Link::Curved).then(|| model.test_bins(column));
