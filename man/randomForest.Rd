@@ -233,7 +233,8 @@ out too. Rows with many copies are withheld from one tree in seven for that. In 
 stay with the first of them. The figures then hold for new rows.
 
 This is not done with \code{groups}, or where there are few copies (under 5, or under 2\% of every
-class). Nor is it done where the columns have so few values that rows may well repeat by chance.
+class). Nor is it done where the columns have so few values that rows may well repeat by chance,
+unless the repeats are plainly those of an oversampled class.
 If you have copied the rows of such a table, give their original numbers as \code{groups}.
 }
 

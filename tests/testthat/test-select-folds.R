@@ -78,6 +78,9 @@ test_that("the rows of a group stay in one fold", {
   data <- data.frame(subject = 1:40, a = rnorm(40), b = rnorm(40), y = rnorm(40))[rep(1:40, 8), ]
   judge <- function(...) smelt::select_features(y ~ a + b, data, k = 2, folds = 4, ...)
   error_share <- function(found) found$performance$mean / found$performance$baseline
+  # Exact copies stay together unasked. Rows that are only alike need their groups.
+  expect_gt(error_share(judge()), 0.85)
+  data$a <- data$a + rnorm(nrow(data), sd = 0.01)
   expect_lt(error_share(judge()), 0.5)
   expect_gt(error_share(judge(groups = subject)), 0.85)
 })
