@@ -159,7 +159,7 @@ check_spark_names <- function(names) {
   refused <- names[matches("[`'\"?]", names)]
   if (length(refused) > 0) {
     stop_data(
-      "A sparklyr table can't hold the quotes or question bitmaps in {.field {refused}}.",
+      "A sparklyr table can't hold the quotes or question marks in {.field {refused}}.",
       column = refused
     )
   }
