@@ -24,6 +24,14 @@ real_tables <- list(
   lending = function() as_task(read_table("lending_club", "modeldata"), "Class"),
   churn = function() as_task(read_table("mlc_churn", "modeldata"), "churn"),
   hpc = function() as_task(read_table("hpc_data", "modeldata"), "class"),
+  concrete = function() as_task(read_table("concrete", "modeldata"), "compressive_strength"),
+  homes = function() logged(as_task(read_table("Sacramento", "modeldata"), "price")),
+  ratings = function() {
+    ratings <- read_table("InstEval", "lme4")
+    ratings$y <- as.numeric(ratings$y)
+    set.seed(2)
+    as_task(ratings[sample(nrow(ratings), 20000), ], "y")
+  },
   diamonds = function() as_task(read_table("diamonds", "ggplot2"), "price"),
   flights = function() {
     columns <- c(
