@@ -13,6 +13,11 @@ new_sample <- function(values, weights = NULL, dependent = 1) {
   list(values = values[order], size = sum(weights) / typical, chances = cummax(chances))
 }
 
+# The probabilities `p`, held between those of a sample's first and last rows.
+within_sample <- function(p, sample) {
+  pmin(pmax(p, 1 / (sample$size + 1)), sample$size / (sample$size + 1))
+}
+
 # The value below which a new one falls with probability `p`, given a `sample` of some like it.
 exchangeable_quantile <- function(sample, p) {
   sorted <- sample$values
@@ -20,7 +25,7 @@ exchangeable_quantile <- function(sample, p) {
     pmin(pmax(p * (length(sorted) + 1), 1), length(sorted))
   } else {
     # Beyond these lie only rows that hardly count.
-    p <- pmin(pmax(p, 1 / (sample$size + 1)), sample$size / (sample$size + 1))
+    p <- within_sample(p, sample)
     stats::approx(sample$chances, seq_along(sorted), p, rule = 2, ties = "ordered")$y
   }
   below <- sorted[floor(position)]
@@ -100,7 +105,7 @@ check_supported <- function(p, rows, what) {
 quantiles_at_knots <- function(sample, p) {
   whole <- exchangeable_quantile(sample, p)
   do.call(rbind, lapply(sample[["strata"]], function(stratum) {
-    within <- pmin(pmax(p, 1 / (stratum$size + 1)), stratum$size / (stratum$size + 1))
+    within <- within_sample(p, stratum)
     exchangeable_quantile(stratum, within) + whole - exchangeable_quantile(sample, within)
   })) %||% matrix(whole, 1)
 }

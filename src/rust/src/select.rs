@@ -122,8 +122,8 @@ fn rust_partial_tests(frame: Robj, settings: Robj, job: Robj) -> Robj {
             link: settings.field("link")?.choice(&links)?,
             is_partial: settings.field("is_partial")?.flag()?,
         };
-        let groups = settings.field("groups")?.given().map(Input::indices).transpose()?;
-        let weights = settings.field("weights")?.given().map(Input::slice).transpose()?;
+        let groups = settings.field("groups")?.optional(Input::indices)?;
+        let weights = settings.field("weights")?.optional(Input::slice)?;
         let roles = Roles { weights, groups: groups.as_deref() };
         let size = [frame.rows(), frame.width() + given.width(), given.width() + 10];
         let tests =

@@ -1,6 +1,7 @@
 //! Recognising rows one by one.
 
 use crate::rng::hash;
+use crate::word_map::quick_hash;
 use crate::{memory, Control, Frame, Result};
 
 /// The low bits of a number that a key ignores. What is left holds almost 9 decimal digits.
@@ -38,8 +39,7 @@ pub fn row_keys(frame: &Frame, control: &Control) -> Result<Vec<f64>> {
 /// What a value adds to its row's key. Each column has its own `salt`.
 #[inline]
 pub(super) fn cell_key(value: f64, salt: u64) -> u64 {
-    let product = u128::from(rounded(value) ^ salt) * 0x9E37_79B9_7F4A_7C15;
-    product as u64 ^ (product >> 64) as u64
+    quick_hash(rounded(value) ^ salt)
 }
 
 fn rounded(value: f64) -> u64 {
