@@ -180,9 +180,11 @@ spark_writers <- function(frame, job) {
   formats[is_clock] <-
     "TIMESTAMP_NTZ '1970-01-01 00:00:00' + make_dt_interval(0, 0, 0, CAST(%s AS DECIMAL(18, 6)))"
   values <- sprintf(replace(formats, is.na(formats), "%s"), paste0("r", seq_along(formats)))
+  # A schema's apply() has overloads that fit a name, of which sparklyr takes whichever comes first.
+  fields <- sparklyr::invoke(sparklyr::invoke(frame, "schema"), "fields")
   for (index in which(!is.na(job$originals))) {
     original <- spark_names(job$originals[index])
-    field <- sparklyr::invoke(sparklyr::invoke(frame, "schema"), "apply", original)
+    field <- fields[[job$originals[index]]]
     type <- sparklyr::invoke(sparklyr::invoke(field, "dataType"), "sql")
     value <- sprintf(if (type == "BIGINT") "bround(%s)" else "%s", values[index])
     # R's missing text includes blanks.
