@@ -131,9 +131,8 @@ sbf_functions <- function(method = "auto", p_value = 0.05, threshold = NULL) {
     # For its final model, caret turns every column into text if any is a factor.
     score = function(x, y) if (is.character(x)) NA_real_ else score_columns(x, y),
     filter = function(score, x, y) {
-      if (!all(as_table(x)$kinds == "number")) {
-        score <- score_columns(x, y)
-      }
+      # One column of few values does not show which rows a bootstrap has copied.
+      score <- score_columns(x, y)
       !is.na(score) & if (is.null(threshold)) score < p_value else score > threshold
     }
   )

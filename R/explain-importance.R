@@ -46,6 +46,7 @@
 #' @param weights,subjects `NULL`, a value for each row, or the name of a column: the rows'
 #'   [weights and groups][roles]. By default they are read from the columns where training had them,
 #'   and training rows keep their own. A model with groups gives p-values only if it knows them.
+#'   Without groups, the copies of a row count as one subject.
 #' @param all_new `TRUE` or `FALSE`: are all the rows new, even those that equal a training row?
 #' @returns A data frame of class `smelt_importance`, most important first, with each `feature`, its
 #'   `importance` (how much worse the metric becomes), `std_error`, `p_value` and `p_adjusted`, by
@@ -131,6 +132,10 @@ judged_rows <- function(forest, data, y, roles, all_new) {
     rows = rows, pass = rows$pass, truth = truth %||% forest$smelt$training$y[positions],
     positions = positions, roles = roles_of_rows(forest, rows, positions, roles), source = "new"
   )
+  if (!forest$smelt$settings$is_grouped) {
+    copies <- copies_in_frame(rows$frame, judged$truth, judged$roles)
+    judged$roles <- copies_as_groups(c(judged$roles, list(copies = copies)))
+  }
   is_own <- !is.na(positions)
   if (!any(is_own)) {
     return(judged)

@@ -30,7 +30,8 @@ own_frame <- function(table, schema) {
   conform(table, schema, ignore_unseen, seq_along(table$names))
 }
 
-# `known` has the positions of the task's rows among the user's.
+# `known` has the positions of the task's rows among the user's. If some are `copies` of others,
+# those are its groups.
 new_task <- function(x, y, roles = list()) {
   table <- as_columns_table(x)
   if (missing(y) || is.null(y)) {
@@ -45,7 +46,11 @@ new_task <- function(x, y, roles = list()) {
   if (identical(max(0L, task$roles$groups), 1L)) {
     stop_argument("{.arg groups} must hold at least two groups.", arg = "groups")
   }
-  c(task, list(known = known))
+  copies <- if (is.null(roles[["groups"]])) copies_in_frame(task$frame, task$y, task$roles)
+  if (!is.null(copies)) {
+    task$roles <- effective_roles(copies_as_groups(c(task$roles, list(copies = copies))))
+  }
+  c(task, list(known = known, copies = copies))
 }
 
 features_with_roles <- function(x, table, roles, y = NULL) {

@@ -23,6 +23,11 @@
 #' and shuffle. P-values hold under both, by [a test made for them][feature-scores]. The groups
 #' are then the sample, so with fewer than about ten, only strong effects are found.
 #'
+#' Without `groups`, rows that are copies of one another, as after a bootstrap or oversampling, are
+#' found as in [randomForest()], and are taken as groups. So a copy adds no evidence. Rows that
+#' agree by chance, in a table of few values, are not copies. To have every row count as a sample of
+#' its own, give the rows' numbers as `groups`.
+#'
 #' Tests, linear models and forests take the weights exactly. Other scores are averaged over samples
 #' that hold each row as often as its weight says. Boosting and the searches against redundancy
 #' repeat rows in proportion to their weights.
@@ -55,6 +60,7 @@
 #'   A function is called with one column and the target, both without missing values.
 #'   It returns a number, or a list with `score` and `p_value`, or an `htest`. It gets `weights`
 #'   and `groups` if it has such arguments. If it lacks one that is given, its p-values are dropped.
+#'   Without an argument for `groups`, it sees a copied row only once.
 #' @param ... For a formula, the arguments of the default method.
 #' @param weights `NULL`, or a number for each row, none negative.
 #' @param groups `NULL`, or a label for each row. This and `weights` may also be the name of a

@@ -173,8 +173,9 @@ select_features.default <- function(x, y, method = "auto", k = NULL, ..., fracti
     check_that(is.null(metric) || uses_metric, metric, unused, "metric")
     validation <- NULL
   } else {
-    copies <- find_copies(task$frame, row_keys(task$frame, task$schema$names), task$y, task$roles)
-    folds <- new_folds(folds, task$y, c(task$roles, list(copies = copies)), task$known, NROW(y))
+    # The user's folds may part copies, which then follow their originals, but not groups.
+    units <- if (is.null(task$copies)) task$roles else task["copies"]
+    folds <- new_folds(folds, task$y, units, task$known, NROW(y))
     validation <- cross_validate_selection(task, rank, rule, folds, learner, judge)
     rule$count <- validation$count
   }

@@ -11,6 +11,9 @@ function_selector <- function(fn) {
       if (length(own) == length(task$roles)) {
         return(score(task))
       }
+      if (setequal(names(task$roles), c(names(own), "groups")) && are_copies(task)) {
+        return(score(without_copies(task)))
+      }
       found <- if (is.null(own$weights)) sampled_by_weight(task, score) else score(task)
       found$precedence <- discoveries_first(marginal_test(task))
       found$log_p[] <- NA

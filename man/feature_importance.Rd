@@ -35,7 +35,8 @@ numeric features whose rank correlations are on average at least that large.}
 
 \item{weights, subjects}{\code{NULL}, a value for each row, or the name of a column: the rows'
 \link[=roles]{weights and groups}. By default they are read from the columns where training had them,
-and training rows keep their own. A model with groups gives p-values only if it knows them.}
+and training rows keep their own. A model with groups gives p-values only if it knows them.
+Without groups, the copies of a row count as one subject.}
 
 \item{all_new}{\code{TRUE} or \code{FALSE}: are all the rows new, even those that equal a training row?}
 }

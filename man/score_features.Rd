@@ -41,7 +41,8 @@ survival times it takes \code{"cox"} or, where that is in doubt for more than tw
 
 A function is called with one column and the target, both without missing values.
 It returns a number, or a list with \code{score} and \code{p_value}, or an \code{htest}. It gets \code{weights}
-and \code{groups} if it has such arguments. If it lacks one that is given, its p-values are dropped.}
+and \code{groups} if it has such arguments. If it lacks one that is given, its p-values are dropped.
+Without an argument for \code{groups}, it sees a copied row only once.}
 
 \item{adjust}{A string from \link{p.adjust.methods}: how \code{p_adjusted} is corrected over the
 features of one test. This and the next three are errors if none of the methods uses them.}
@@ -102,6 +103,11 @@ weight, if together they hold under a thousandth of all weight. The rows of a gr
 subject's visits, may depend on each other in any way, and stay together in every fold, forest
 and shuffle. P-values hold under both, by \link[=feature-scores]{a test made for them}. The groups
 are then the sample, so with fewer than about ten, only strong effects are found.
+
+Without \code{groups}, rows that are copies of one another, as after a bootstrap or oversampling, are
+found as in \code{\link[=randomForest]{randomForest()}}, and are taken as groups. So a copy adds no evidence. Rows that
+agree by chance, in a table of few values, are not copies. To have every row count as a sample of
+its own, give the rows' numbers as \code{groups}.
 
 Tests, linear models and forests take the weights exactly. Other scores are averaged over samples
 that hold each row as often as its weight says. Boosting and the searches against redundancy

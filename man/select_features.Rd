@@ -218,6 +218,11 @@ subject's visits, may depend on each other in any way, and stay together in ever
 and shuffle. P-values hold under both, by \link[=feature-scores]{a test made for them}. The groups
 are then the sample, so with fewer than about ten, only strong effects are found.
 
+Without \code{groups}, rows that are copies of one another, as after a bootstrap or oversampling, are
+found as in \code{\link[=randomForest]{randomForest()}}, and are taken as groups. So a copy adds no evidence. Rows that
+agree by chance, in a table of few values, are not copies. To have every row count as a sample of
+its own, give the rows' numbers as \code{groups}.
+
 Tests, linear models and forests take the weights exactly. Other scores are averaged over samples
 that hold each row as often as its weight says. Boosting and the searches against redundancy
 repeat rows in proportion to their weights.

@@ -34,7 +34,7 @@ test_that("every method passes over noise between subjects, and finds both kinds
   between <- transform(x, V1 = level + V1 / 3)
   within <- transform(x, V1 = rnorm(180))
   varying <- 2 * within$V1 + level + rnorm(180, sd = 0.5)
-  expect_gt(length(select_with("mutual_info", x, level)$selected), 6)
+  expect_gt(length(select_with("mutual_info", x, level, groups = 1:180)$selected), 6)
   for (method in names(selector_table)) {
     kept <- function(x, signal) select_with(method, x, signal, groups = subject)$selected
     expect_lte(length(kept(x, level)), 1, label = method)
