@@ -6,16 +6,10 @@
 #   --scale=10     multiply the rows
 #   --save=FILE    also write the results as CSV
 
-for (file in c("workloads.R", "shapes.R", "jobs.R")) {
+for (file in c("options.R", "workloads.R", "shapes.R", "jobs.R")) {
   source(file.path("bench", file))
 }
 
-arguments <- commandArgs(trailingOnly = TRUE)
-option <- function(name, default) {
-  given <- arguments[startsWith(arguments, paste0("--", name, "="))]
-  if (length(given) == 0) default else sub("^[^=]*=", "", given[1])
-}
-wanted <- arguments[!startsWith(arguments, "--")]
 wanted <- unlist(lapply(if (length(wanted) > 0) wanted else "main", function(name) {
   if (name %in% names(job_groups)) job_groups[[name]] else match.arg(name, names(jobs))
 }))
