@@ -10,10 +10,6 @@ calibration_cells <- 1e6
 
 least_calibration_slope <- 0.01
 
-# The precisions of the normal priors of a, b and c. They keep the fit finite when the votes
-# separate the classes, and modest when the rows are few.
-calibration_priors <- c(1, 0.2, 1)
-
 # The `parameters`, and those learned without each fold of the training rows, `by_fold`. A
 # calibration that `keeps_decisions` leaves the predicted classes to the votes.
 learn_calibration <- function(forest, keeps_decisions = FALSE) {
@@ -32,16 +28,17 @@ learn_calibration <- function(forest, keeps_decisions = FALSE) {
     floor = 0.5 / max(mean(totals$times), 1), is_met = tabulate(labels + 1, classes) > 0,
     keeps_decisions = keeps_decisions
   )
-  shares <- t(take_rows(totals$votes, rows) / totals$times[rows])
-  votes <- list(shares = shares, logs = log(shares + model$floor), labels = labels[rows])
   # Folds that selected nothing say nothing of the slope, and then the votes deserve no trust.
-  slope <- if (is.null(totals[["folds"]])) 1 else least_calibration_slope
-  model$parameters <- fit_calibration(votes, weights, slope)
+  votes <- list(
+    shares = take_rows(totals$votes, rows) / totals$times[rows], classes = classes,
+    labels = labels[rows], floor = model$floor, least_slope = least_calibration_slope,
+    expected_slope = if (is.null(totals[["folds"]])) 1 else least_calibration_slope
+  )
   folds <- calibration_folds(forest)[rows]
-  model$by_fold <- t(vapply(seq_len(cross_folds), function(fold) {
-    fit_calibration(votes, weights * (folds != fold), slope, model$parameters)
-  }, model$parameters))
-  model
+  weights <- lapply(0:cross_folds, function(left_out) weights * (folds != left_out))
+  found <- run_core(rust_calibrate, votes, weights, task = "Calibrating")
+  found <- matrix(found, ncol = 2 + classes, byrow = TRUE)
+  c(model, list(parameters = found[1, ], by_fold = found[-1, ]))
 }
 
 # Stratified folds would leak the classes' shares.
@@ -49,27 +46,6 @@ calibration_folds <- function(forest) {
   units <- copies_as_groups(forest$smelt$training$roles)[["groups"]]
   units <- units %||% seq_along(forest$smelt$training$y)
   deal_folds(max(units), 1)[units] + 1
-}
-
-fit_calibration <- function(votes, weights, slope, start = NULL) {
-  classes <- nrow(votes$shares)
-  counts <- c(rowsum(c(weights, rep(0.5, classes)), c(votes$labels, seq_len(classes) - 1)))
-  offsets <- log(counts) - slope * log(drop(votes$shares %*% weights) + 0.5)
-  centers <- c(slope, 0, offsets - mean(offsets))
-  precisions <- rep(calibration_priors, c(1, 1, classes))
-  found <- NULL
-  loss <- function(parameters) {
-    pull <- precisions * (parameters - centers)
-    found <<- call_core(rust_calibration_loss, votes, weights, parameters) +
-      c(sum(pull * (parameters - centers)) / 2, pull)
-    found[1]
-  }
-  # L-BFGS-B asks for the gradient where it has just asked for the loss.
-  stats::optim(
-    start %||% centers, loss, function(parameters) found[-1],
-    method = "L-BFGS-B", lower = c(least_calibration_slope, 0, rep(-Inf, classes)),
-    control = list(factr = 1e9, parscale = 1 / sqrt(1 + c(sum(counts), sum(counts) / 20, counts)))
-  )$par
 }
 
 # Each row takes the parameters that were learned without its one of the `folds`, if it has one.

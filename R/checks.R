@@ -32,12 +32,12 @@ are_within <- function(x, min, max) {
 
 check_number <- function(x, min = -Inf, max = Inf, arg = caller_arg(x)) {
   ok <- length(x) == 1 && are_within(x, min, max)
-  duplicate(check_that(ok, x, paste0("a number", describe_range(min, max)), arg))
+  if (ok) x[1] else check_that(FALSE, x, paste0("a number", describe_range(min, max)), arg)
 }
 
 check_count <- function(x, min = 1, max = .Machine$integer.max, arg = caller_arg(x)) {
   ok <- length(x) == 1 && are_within(x, min, max) && x == trunc(x)
-  duplicate(check_that(ok, x, paste0("a whole number", describe_range(min, max)), arg))
+  if (ok) x[1] else check_that(FALSE, x, paste0("a whole number", describe_range(min, max)), arg)
 }
 
 check_interval <- function(x, arg = caller_arg(x)) {
@@ -56,8 +56,10 @@ as_named_function <- function(x, arg) {
 
 # Like match.arg(), this accepts an unambiguous start of a choice.
 check_choice <- function(x, choices, arg = caller_arg(x)) {
-  found <- if (is_string(x)) pmatch(x, choices) else NA
-  check_that(!is.na(found), x, paste("one of", toString(dQuote(choices, FALSE))), arg)
+  found <- if (is.character(x) && length(x) == 1 && !is.na(x)) pmatch(x, choices) else NA
+  if (is.na(found)) {
+    check_that(FALSE, x, paste("one of", toString(dQuote(choices, FALSE))), arg)
+  }
   choices[found]
 }
 

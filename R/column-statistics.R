@@ -24,11 +24,14 @@ column_statistics <- function(frame, plan = list(), settings = power_settings(),
   found[names(kinds)] <- found$powers
   # Values such as 0.3 and 0.1 + 0.2 differ only by rounding. Whole numbers are exact.
   spread <- found$max - found$min
-  close <- which(spread > 0 & spread / pmax(found$max, -found$min) <= 2 * .Machine$double.eps)
-  is_whole <- function(x) x[close] == trunc(x[close])
-  found$rounded <- close[!is_whole(found$min) | !is_whole(found$max)]
-  found$max[found$rounded] <- found$min[found$rounded]
-  found$sd[found$rounded] <- 0
+  close <- which(spread > 0 & spread / pmax.int(found$max, -found$min) <= 2 * .Machine$double.eps)
+  found$rounded <- close
+  if (length(close) > 0) {
+    is_whole <- function(x) x[close] == trunc(x[close])
+    found$rounded <- close[!is_whole(found$min) | !is_whole(found$max)]
+    found$max[found$rounded] <- found$min[found$rounded]
+    found$sd[found$rounded] <- 0
+  }
   found
 }
 
@@ -38,8 +41,8 @@ power_settings <- function(numUnique = 3, fudge = 0.2, limits = c(-4, 4)) {
 
 # Refuses infinite values, as a column's `statistics` show them, where that `matters`.
 check_finite <- function(statistics, columns, matters = TRUE) {
-  is_infinite <- matters & (statistics$min == -Inf | statistics$max == Inf)
-  if (any(is_infinite)) {
-    stop_infinite(columns[is_infinite])
+  is_infinite <- statistics$min == -Inf | statistics$max == Inf
+  if (any(is_infinite) && any(is_infinite & matters)) {
+    stop_infinite(columns[is_infinite & matters])
   }
 }

@@ -75,19 +75,17 @@ is_declared_missing <- function(x) {
   if (is.null(range)) is_code else is_code | (values >= range[1] & values <= range[2]) %in% TRUE
 }
 
-plain_kinds <- c(numeric = "number", integer = "number", factor = "factor", character = "text")
+# In the order in which the core numbers them.
+plain_kinds <- c("number", "logical", "text", "factor", "ordered")
 
-# The kinds of the columns that have one of those classes and no other, or NA.
+# The kinds of the columns that are bare vectors or factors and nothing more, or NA.
 plain_kinds_of <- function(columns) {
-  classes <- lapply(columns, class)
-  is_simple <- lengths(classes) == 1
-  replace(rep(NA_character_, length(columns)), is_simple, plain_kinds[unlist(classes[is_simple])])
+  plain_kinds[call_core(rust_plain_kinds, columns)]
 }
 
 # The kinds of a list of standard columns.
 column_kinds <- function(columns) {
-  kinds <- plain_kinds_of(columns)
-  replace(kinds, is.na(kinds), vapply(columns[is.na(kinds)], column_kind, ""))
+  vapply(columns, column_kind, "", USE.NAMES = FALSE)
 }
 
 class_kinds <- c(
@@ -98,6 +96,10 @@ class_kinds <- c(
 type_kinds <- c(double = "number", integer = "number", logical = "logical", character = "text")
 
 column_kind <- function(x) {
+  plain <- plain_kinds_of(list(x))
+  if (!is.na(plain)) {
+    return(plain)
+  }
   known <- class_kinds[inherits(x, names(class_kinds), which = TRUE) > 0]
   kinds <- c(known, if (!is.object(x)) type_kinds[names(type_kinds) == typeof(x)], "other")
   if (has_one_value_a_row(x)) kinds[[1]] else "other"
@@ -156,7 +158,7 @@ name_missing_level <- function(x) {
 }
 
 are_blank <- function(labels) {
-  matches("^\\s*$", labels)
+  if (length(labels) > 0) matches("^\\s*$", labels) else logical()
 }
 
 # A file's empty cells are read as blank text.
@@ -248,7 +250,7 @@ fill_missing <- function(x, fills) {
 column_prototypes <- function(columns) {
   prototypes <- lapply(columns[vapply(columns, is.object, NA)], function(x) {
     x <- standard_column(x)
-    Filter(Negate(is.null), list(
+    without_null(list(
       unit = unit_of(x), zone = if (inherits(x, "POSIXct")) attr(x, "tzone")[1] %||% "",
       is_date = if (inherits(x, "Date")) TRUE,
       levels = if (is.factor(x)) levels(x), is_ordered = if (is.factor(x)) is.ordered(x)

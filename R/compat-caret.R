@@ -13,8 +13,12 @@ with_caret_fields <- function(object) {
 }
 
 reported_fields <- function(steps) {
-  reporting <- unname(steps[names(steps) %in% names(stated("fields"))])
-  do.call(c, lapply(reporting, function(step) stated("fields")[[step$method]](step)))
+  fields <- NULL
+  for (step in steps) {
+    report <- stated("fields")[[step$method]]
+    fields <- c(fields, if (!is.null(report)) report(step))
+  }
+  fields
 }
 
 # The donors are looked up when they are asked for, so that a saved object holds them only once.

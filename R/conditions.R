@@ -37,7 +37,7 @@ stop_engine <- function(message, ..., env = parent.frame()) {
 }
 
 warn_smelt <- function(message, class = NULL, env = parent.frame()) {
-  cli::cli_warn(printing_safely(message), class = c(class, "smelt_warning"), .envir = env)
+  warn(fill_templates(message, env), class = c(class, "smelt_warning"))
 }
 
 without_warnings <- function(code) {
@@ -56,7 +56,7 @@ once_each_warning <- function(code) {
 }
 
 inform_smelt <- function(message, env = parent.frame()) {
-  cli::cli_inform(printing_safely(message), class = "smelt_message", .envir = env)
+  inform(fill_templates(message, env), class = "smelt_message")
 }
 
 # The frame of the outermost smelt function, which is the one the user called.

@@ -49,7 +49,7 @@ result_dimnames <- function(table, x, kept, added) {
 }
 
 as_plain_frame <- function(columns, rows) {
-  structure(columns, class = "data.frame", row.names = .set_row_names(rows))
+  `class<-`(`attr<-`(columns %||% list(), "row.names", .set_row_names(rows)), "data.frame")
 }
 
 # Some `columns` of a table as a plain data frame.
@@ -63,5 +63,5 @@ take_rows <- function(x, rows) {
 
 # At most so many of `x`, evenly spaced.
 evenly_from <- function(x, most) {
-  if (length(x) > most) x[round(seq(1, length(x), length.out = most))] else x
+  if (length(x) > most) x[round(seq.int(1, length(x), length.out = most))] else x
 }

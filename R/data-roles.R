@@ -10,7 +10,10 @@ role_readers <- list(
 
 # The roles among a list of `arguments`, checked. A string names a column of `table`.
 read_roles <- function(arguments, rows, table = NULL) {
-  given <- Filter(Negate(is.null), arguments[intersect(names(role_readers), names(arguments))])
+  given <- without_null(arguments[intersect(names(role_readers), names(arguments))])
+  if (length(given) == 0) {
+    return(given)
+  }
   Map(function(x, role) {
     if (is_string(x) && rows != 1) {
       check_that(x %in% table$names, x, "a value for each row, or the name of a column", role)
@@ -22,7 +25,7 @@ read_roles <- function(arguments, rows, table = NULL) {
 
 # The names of the columns that hold some of the roles among the `arguments`.
 role_columns <- function(arguments) {
-  unlist(Filter(is_string, arguments))
+  unlist(arguments[vapply(arguments, is_string, NA)])
 }
 
 role_rows <- function(roles, rows) {

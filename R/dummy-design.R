@@ -8,10 +8,14 @@ sparse_advice <- "Use {.fn dummyVars} with {.code sparse = TRUE}."
 # the schema that hold it and, for a factor, its `levels` and `contrasts`.
 plan_design <- function(object, model, sources, ordered) {
   schema <- object$schema
-  columns_of <- split(seq_along(sources), sources)
+  columns_of <- seq_along(sources)
+  if (!identical(columns_of, sources)) {
+    columns_of <- split(columns_of, sources)
+  }
   needs_first_full <- !model$intercept
   terms <- lapply(model$terms, function(term) {
-    Map(function(variable, full) {
+    lapply(seq_along(term$variables), function(index) {
+      variable <- term$variables[index]
       columns <- columns_of[[variable]]
       kind <- schema$kinds[columns[1]]
       if (!kind %in% c(categorical_kinds, "logical")) {
@@ -19,7 +23,7 @@ plan_design <- function(object, model, sources, ordered) {
       }
       levels <- schema$levels[[columns[1]]] %||% c("FALSE", "TRUE")
       # As in model.matrix(), the first factor stands in for an absent intercept.
-      full <- full || needs_first_full
+      full <- term$full[index] || needs_first_full
       needs_first_full <<- FALSE
       is_polynomial <- kind == "ordered" && ordered == "polynomial"
       contrasts <- if (!full) choose_contrasts(levels, is_polynomial, object$fullRank)
@@ -27,9 +31,9 @@ plan_design <- function(object, model, sources, ordered) {
       part <- list(columns = columns[1], levels = levels, contrasts = contrasts)
       part$labels <- level_labels(object, part, is_own_column, length(term$variables) == 1)
       part
-    }, term$variables, term$full)
+    })
   })
-  names <- as.character(unlist(lapply(terms, term_labels)))
+  names <- as.character(unlist(lapply(terms, term_labels), use.names = FALSE))
   if (object$levelsOnly && anyDuplicated(names) > 0) {
     stop_argument(
       "{.arg levelsOnly} needs distinct levels, but {.val {unique(names[duplicated(names)])}}
@@ -68,9 +72,12 @@ level_labels <- function(object, part, is_own_column, is_main_effect) {
 }
 
 term_labels <- function(term) {
+  if (length(term) == 1) {
+    return(term[[1]]$labels)
+  }
   labels <- lapply(term, `[[`, "labels")
   check_size(prod(lengths(labels)), "The names of the interaction columns", bytes_per_cell = 1000)
-  Reduce(function(a, b) as.vector(outer(a, b, paste, sep = ":")), labels)
+  Reduce(function(a, b) paste(a, rep(b, each = length(a)), sep = ":", recycle0 = TRUE), labels)
 }
 
 design_terms <- function(object, table, unseen) {
@@ -91,7 +98,7 @@ design_terms <- function(object, table, unseen) {
 
 indicator_codes <- function(x, name, levels, unseen) {
   column <- list(name = name, kind = "factor", levels = levels)
-  kind <- as_columns_table(if (is.atomic(x)) x else data.frame(I(x)))$kinds[1]
+  kind <- column_kind(standard_column(x))
   codes <- conform_column(x, kind, column, if (unseen == "error") stop_unseen else ignore_unseen)
   if (unseen == "missing") replace(codes, which(codes > length(levels)), NA) else codes
 }

@@ -37,8 +37,9 @@ dummyVars <- function(formula, data, sep = ".", levelsOnly = FALSE, fullRank = F
   }
   check_that(inherits(formula, "formula"), formula, "a formula", "formula")
   check_that(is.null(sep) || is_string(sep), sep, "a string or NULL", "sep")
-  rows <- as_table(data)$rows
-  columns <- formula_columns(data, "data")
+  table <- as_table(data)
+  rows <- table$rows
+  columns <- formula_columns(data, "data", table)
   found <- evaluate_formula(formula, columns)
   model <- found$model
   values <- found$values
@@ -67,7 +68,7 @@ dummyVars <- function(formula, data, sep = ".", levelsOnly = FALSE, fullRank = F
 }
 
 warn_own_contrasts <- function(values) {
-  names <- names(Filter(function(x) !is.null(attr(x, "contrasts")), values))
+  names <- names(without_null(lapply(values, attr, "contrasts")))
   if (length(names) > 0) {
     warn_smelt(c(
       "The contrasts that were set on {.field {names}} are not used.",
@@ -80,7 +81,7 @@ warn_own_contrasts <- function(values) {
 #' @export
 predict.smelt_dummy_vars <- function(object, newdata, na.action = stats::na.pass, ...,
                                      unseen = object$unseen, sparse = object$sparse) {
-  object <- open_for_prediction(object)
+  object <- unclass(open_for_prediction(object))
   check_dots(...)
   if (missing(newdata)) {
     stop_argument("{.arg newdata} is missing: the object keeps no training data.", arg = "newdata")

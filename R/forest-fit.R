@@ -33,7 +33,8 @@ assemble_forest <- function(job, grown) {
   outcome <- job$outcome
   totals <- function(pass, y) lasting_totals(kind_of(outcome)$aggregate(pass, outcome, y))
   judged <- without_weightless(training$y, training$roles[["weights"]])
-  forest <- empty_forest(new_state(
+  # Under a class, every `$` would first look for a method.
+  forest <- unclass(empty_forest(new_state(
     training$schema, grown$seen, outcome,
     settings = c(settings[c("splitrule", "oob.prox", "is_adjusted")], list(
       monotone = stated_constraints(settings$monotone, training$schema$names, outcome),
@@ -50,7 +51,7 @@ assemble_forest <- function(job, grown) {
       c(stored_rows(job$test), list(totals = tested))
     },
     out_of_bag = grown$out_of_bag
-  ))
+  )))
   forest[c("call", "ntree", "mtry", "y")] <- list(
     job$call, settings$ntree, settings$mtry, response_field(training$y, outcome)
   )
@@ -68,7 +69,7 @@ assemble_forest <- function(job, grown) {
     forest["forest"] <- list(NULL)
   }
   print_trace(forest, job$do.trace)
-  validate_forest(forest)
+  validate_forest(`class<-`(forest, "smelt_forest"))
 }
 
 # What a forest keeps of some rows.

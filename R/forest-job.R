@@ -19,11 +19,11 @@ new_job <- function(args, ...) {
     norm.votes = check_flag(args$norm.votes, "norm.votes")
   )
   outcome <- new_outcome(response, options)
-  warn_unused(outcome, Filter(length, list(
+  warn_unused(outcome, list(
     classwt = args$classwt, cutoff = args$cutoff,
     nPerm = which(check_count(args$nPerm, arg = "nPerm") > 1),
     corr.bias = which(check_flag(args$corr.bias, "corr.bias"))
-  )))
+  ))
   sampling <- new_sampling(y, table$rows, args$replace, args$sampsize, roles)
   settings <- c(
     tree_settings(outcome, table, sampling, args), importance_settings(outcome, args),
@@ -42,7 +42,7 @@ new_job <- function(args, ...) {
     training = training, test = if (has_test) test_rows(args$xtest, args$ytest, training, outcome),
     outcome = outcome, sampling = sampling, settings = settings, do.trace = args$do.trace,
     num.threads = args$num.threads,
-    given = duplicate(Filter(Negate(is.null), mget(growth_arguments, args)))
+    given = duplicate(without_null(mget(growth_arguments, args)))
   )
 }
 
@@ -134,7 +134,7 @@ check_proximity_top <- function(proximity_top) {
 
 # What randomForest passes over where it does not apply must not stop a script.
 warn_unused <- function(outcome, given) {
-  for (arg in names(given)[!supports(outcome, names(given))]) {
+  for (arg in names(given)[lengths(given) > 0 & !supports(outcome, names(given))]) {
     warn_smelt("Ignoring {.arg {arg}}, which is for {.or {kinds_with(arg)}}.")
   }
 }

@@ -49,7 +49,9 @@ has_classes <- function(forest) {
 }
 
 new_outcome <- function(response, options) {
-  type <- names(Filter(function(kind) kind$accepts(response$values), forest_kinds))[1]
+  for (type in names(forest_kinds)) {
+    if (forest_kinds[[type]]$accepts(response$values)) break
+  }
   own <- forest_kinds[[type]]$new(response$values, options)
   c(list(type = type, prototype = response$prototype), own)
 }

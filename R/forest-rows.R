@@ -82,10 +82,10 @@ unseen_rows <- function(rows, state) {
 new_level_notes <- function(new) {
   vapply(utils::head(names(new), 5), function(name) {
     count <- length(new[[name]])
-    cli::format_inline(printing_safely(if (count > 5) {
+    fill_templates(if (count > 5) {
       "{.field {name}} has {count} new levels, such as {.val {new[[name]][1]}}"
     } else {
       "{.field {name}} has {.val {new[[name]]}}"
-    }))
+    }, environment())
   }, "")
 }

@@ -1,12 +1,11 @@
 # Evaluating a formula's variables, on training data and again on new data.
 
 # The named columns of whatever was given as a formula's data.
-formula_columns <- function(data, arg) {
+formula_columns <- function(data, arg, table = as_table(data, arg)) {
   check_in_memory(data, arg)
   if (is.null(data) || is.environment(data) || (is.list(data) && !is.data.frame(data))) {
     return(as.list(data))
   }
-  table <- as_table(data, arg)
   set_names(if (is.data.frame(data)) c(unclass(data)) else table_columns(table), table$names)
 }
 
@@ -42,6 +41,9 @@ computable_column <- function(x) {
 
 check_same_rows <- function(values, rows) {
   suspects <- values[lengths(values) != rows]
+  if (length(suspects) == 0) {
+    return(invisible())
+  }
   uneven <- names(suspects)[vapply(suspects, NROW, 1) != rows]
   if (length(uneven) > 0) {
     stop_data("{.field {uneven}} must have {rows} value{?s}, like the rest.", column = uneven)
@@ -51,9 +53,10 @@ check_same_rows <- function(values, rows) {
 # A data frame in which a matrix, such as poly(x, 2), has become its columns. Its
 # attribute `source` gives the variable that each column came from.
 spread_matrices <- function(values, rows) {
-  is_matrix <- vapply(values, function(x) is.matrix(x) && is_transparent(x), TRUE)
+  is_matrix <- vapply(values, is.matrix, NA)
   sources <- seq_along(values)
   if (any(is_matrix)) {
+    is_matrix[is_matrix] <- vapply(values[is_matrix], is_transparent, NA)
     pieces <- lapply(sources, function(index) {
       x <- values[[index]]
       if (!is_matrix[index] || ncol(x) == 1) {
@@ -65,7 +68,7 @@ spread_matrices <- function(values, rows) {
     sources <- rep(sources, lengths(pieces))
     values <- do.call(c, pieces)
   }
-  structure(as_plain_frame(values, rows), source = sources)
+  `attr<-`(as_plain_frame(values, rows), "source", sources)
 }
 
 # A call or formula fit to be stored: without data that do.call() put into it,
@@ -78,7 +81,7 @@ slim_call <- function(call) {
     is_small <- is.language(part) || is.null(part) || (is.atomic(part) && length(part) <= 32)
     if (is_small) part else as.name(paste0("<", class(part)[1], ">"))
   })
-  as.call(self_contained(parts))
+  as.call(duplicate(parts))
 }
 
 # Applies an `na.action` to a plain data frame. Returns its `data`, the `rows`

@@ -38,15 +38,17 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
   labels <- if (identical(nrow(data), total)) attr(data, "row.names") %||% rownames(data)
   labels <- labels %||% seq_len(total)
   chosen <- choose_rows(frame, labels, in_data(subset, columns), na.action)
-  predictors <- as_predictors(chosen$data)
+  predictors <- unclass(chosen$data)
+  y <- if (!is.null(response)) predictors[[1]]
   if (!is.null(response)) {
     predictors[[1]] <- NULL
     read_response(
-      chosen$data[[1]], length(chosen$rows), names(response),
+      y, length(chosen$rows), names(response),
       allow_missing = !needs_complete, allow_survival = TRUE
     )
   }
   labels <- labels[chosen$rows]
+  predictors <- as_predictors(`class<-`(predictors, class(chosen$data)))
   attr(predictors, "row.names") <- if (anyDuplicated(labels) > 0) {
     make.unique(paste(labels))
   } else {
@@ -57,7 +59,7 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
   is_filled <- !is.null(na.action) && !all(stats::complete.cases(frame)[chosen$rows])
   c(by_row, list(
     role_columns = roles$columns, unfilled = if (is_filled) take_rows(frame, chosen$rows),
-    predictors = predictors, response = if (!is.null(response)) chosen$data[[1]], recipe = recipe,
+    predictors = predictors, response = y, recipe = recipe,
     terms = if (predicts) light_terms(formula, model, recipe), omitted = chosen$omitted
   ))
 }
@@ -65,20 +67,22 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
 # The `values` of the quosures `by_row`, and the `columns` that some of them name.
 formula_roles <- function(by_row, columns, rows) {
   values <- lapply(by_row, in_data, columns)
-  named <- Map(function(quosure, value) {
-    written <- quo_squash(quosure)
+  named <- NULL
+  for (role in names(without_null(values))) {
+    written <- quo_squash(by_row[[role]])
+    value <- values[[role]]
     name <- if (is.symbol(written)) as.character(written)
-    utils::head(intersect(c(if (is_string(value) && rows != 1) value, name), names(columns)), 1)
-  }, by_row, values)
-  named <- unlist(named)
+    found <- intersect(c(if (is_string(value) && rows != 1) value, name), names(columns))
+    named <- c(named, if (length(found) > 0) set_names(found[1], role))
+  }
   values[names(named)] <- columns[named]
   list(values = values, columns = named)
 }
 
 # The rows that terms such as `scale(x)` must learn from, unless that is all of them.
 rows_for_terms <- function(recipe, columns, weights, rows) {
-  has_terms <- !all(vapply(recipe$expressions, is.symbol, NA)) && length(recipe$tables) == 0
-  if (has_terms && length(weights) == rows && all(recipe$inputs %in% names(columns))) {
+  has_terms <- length(weights) == rows && !all(vapply(recipe$expressions, is.symbol, NA))
+  if (has_terms && length(recipe$tables) == 0 && all(recipe$inputs %in% names(columns))) {
     counted <- counted_rows(seq_len(rows), check_weights(weights, rows))
     if (length(counted) < rows) counted
   }
@@ -179,5 +183,5 @@ formula_predictors <- function(recipe, names, newdata, arg) {
   table <- follow_recipe(recipe, newdata, arg)
   result <- plain_table(table)
   labels <- attr(newdata, "row.names") %||% rownames(newdata) %||% seq_len(table$rows)
-  structure(result, row.names = labels)
+  `attr<-`(result, "row.names", labels)
 }

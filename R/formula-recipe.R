@@ -4,6 +4,12 @@
 # the `prototypes` of those, any data frames (`tables`) that they name, and an `env`.
 new_recipe <- function(variables, values, columns, env, rows) {
   is_call <- !vapply(variables, is.symbol, TRUE)
+  if (!any(is_call)) {
+    return(list(
+      expressions = duplicate(variables), inputs = union(names(variables), character()),
+      env = topenv(env), prototypes = list(), tables = list()
+    ))
+  }
   read <- variable_names(variables[is_call])
   found <- mget(setdiff(read, names(columns)), env, ifnotfound = list(NULL), inherits = TRUE)
   by_row <- Filter(function(value) !is.null(value) && NROW(value) == rows, found)
@@ -11,7 +17,7 @@ new_recipe <- function(variables, values, columns, env, rows) {
   variables[is_call] <- Map(learn_term, variables[is_call], values[is_call], list(data), list(env))
 
   calls <- as.call(c(list, unname(variables[is_call])))
-  constants <- Filter(Negate(is.null), found[setdiff(names(found), names(by_row))])
+  constants <- without_null(found[setdiff(names(found), names(by_row))])
   tables <- lapply(Filter(is.data.frame, by_row), names)
   read <- intersect(setdiff(names(data), names(tables)), all.vars(calls))
   list(

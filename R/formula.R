@@ -91,7 +91,11 @@ sum_of <- function(expressions) {
     expressions <- lapply(split(expressions, (seq_along(expressions) - 1) %/% 100), sum_of)
     return(sum_of(unname(expressions)))
   }
-  Reduce(function(a, b) call("+", a, b), expressions)
+  sum <- if (length(expressions) > 0) expressions[[1]]
+  for (expression in expressions[-1]) {
+    sum <- call("+", sum, expression)
+  }
+  sum
 }
 
 drop_unused_variables <- function(model) {

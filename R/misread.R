@@ -69,6 +69,9 @@ have_one_unit <- function(values) {
 
 # Columns that are only passed over draw a warning, and those that are `used` an error.
 check_misread <- function(table, columns = seq_along(table$names), used = columns) {
+  if (!any(table$kinds[columns] %in% c("text", "factor"))) {
+    return(invisible())
+  }
   for (column in columns[table$kinds[columns] == "text"]) {
     value <- misread_value(unique(as.character(table$data[[column]])))
     report_misread(table$names[column], value, is_error = column %in% used)

@@ -22,6 +22,9 @@ stop_unconstrained <- function(names) {
 
 # Refuses a constraint on a predictor that another of the formula's terms also reads.
 check_monotone_terms <- function(constrained, recipe) {
+  if (length(constrained) == 0) {
+    return(invisible())
+  }
   terms <- names(Filter(Negate(is.symbol), recipe$expressions))
   inputs <- term_inputs(recipe, terms)
   for (name in constrained) {
@@ -100,7 +103,7 @@ core_direction <- function(outcome) {
 # The core's `signs` as the user would state them, in an order of their own.
 stated_constraints <- function(signs, names, outcome) {
   stated <- set_names(signs[signs != 0] * core_direction(outcome), names[which(signs != 0)])
-  stated[order(names(stated), method = "radix")]
+  if (length(stated) > 1) stated[order(names(stated), method = "radix")] else stated
 }
 
 is_monotone <- function(forest) {

@@ -74,7 +74,7 @@ roles_of_rows <- function(forest, rows, positions, given = list()) {
   if (is_weighted) {
     known$weights[is.na(known$weights)] <- mean(training$roles$weights)
   }
-  given <- Filter(Negate(is.null), given)
+  given <- without_null(given)
   stated <- read_roles(replace(columns, names(given), given), table$rows, table)
   if (is_weighted && is.null(stated[["weights"]]) && anyNA(positions %||% NA)) {
     inform_smelt(

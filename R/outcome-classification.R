@@ -171,7 +171,8 @@ confusion_matrix <- function(truth, predicted) {
   count <- length(classes)
   cells <- tabulate(as.integer(truth) + count * (unname(unclass(predicted)) - 1L), count^2)
   counts <- matrix(cells, count, dimnames = list(classes, classes))
-  cbind(counts, class.error = 1 - diag(counts) / rowSums(counts))
+  right <- cells[seq.int(1, count^2, count + 1)]
+  cbind(counts, class.error = 1 - right / .rowSums(counts, count, count))
 }
 
 # That of all rows, and then of each class.

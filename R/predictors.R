@@ -6,7 +6,8 @@ predictor_table <- function(x, y = NULL, table = as_columns_table(x, "x")) {
     return(table)
   }
   others <- which(table$kinds == "other")
-  columns <- setdiff(seq_along(table$names), others[geometry_columns(table$data[others])])
+  geometries <- if (length(others) > 0) others[geometry_columns(table$data[others])]
+  columns <- setdiff(seq_along(table$names), geometries)
   table_subset(table, setdiff(columns, leaking_columns(table, y, columns)))
 }
 
@@ -48,11 +49,15 @@ response_copies <- function(table, y) {
     return(same_numbers(table, plain_numbers(y)))
   }
   y <- as.factor(y)
-  numbers <- suppressWarnings(as.double(levels(y)))
-  if (all(levels(y) %in% c("FALSE", "TRUE"))) {
-    numbers <- as.double(as.logical(levels(y)))
+  labels <- levels(y)
+  numbers <- if (all(labels %in% c("FALSE", "TRUE"))) {
+    as.double(as.logical(labels))
+  } else if (all(matches("[0-9]|inf", labels))) {
+    suppressWarnings(as.double(labels))
   }
-  sort(c(same_labels(table, y), if (!anyNA(numbers)) same_numbers(table, numbers[y])))
+  are_numbers <- !is.null(numbers) && !anyNA(numbers)
+  copies <- c(same_labels(table, y), if (are_numbers) same_numbers(table, numbers[y]))
+  if (length(copies) > 1) sort(copies) else copies
 }
 
 # A few rows rule out nearly every column, so the search does not read the whole table.
@@ -61,6 +66,9 @@ telling_rows <- function(y) {
 }
 
 same_labels <- function(table, y) {
+  if (!any(table$kinds %in% categorical_kinds)) {
+    return(integer())
+  }
   is_same <- function(x, rows) {
     x <- x[rows]
     identical(as.character(if (is.factor(x)) name_missing_level(x) else x), as.character(y[rows]))
@@ -70,7 +78,9 @@ same_labels <- function(table, y) {
   factors <- which(table$kinds %in% c("factor", "ordered"))
   codes <- call_core(rust_read_rows, as_frame(table, factors), rows)
   stays <- codes[-1, , drop = FALSE] == codes[-length(rows), , drop = FALSE]
-  factors <- factors[which(colSums(stays != (diff(as.integer(y)[rows]) == 0)) == 0)]
+  own <- .subset(y, rows)
+  differs <- stays != (own[-1] == own[-length(own)])
+  factors <- factors[which(.colSums(differs, nrow(differs), length(factors)) == 0)]
   candidates <- c(factors, which(table$kinds == "text"))
   candidates <- candidates[vapply(table$data[candidates], is_same, NA, rows)]
   candidates[vapply(table$data[candidates], is_same, NA, which(!is.na(y)))]
@@ -80,7 +90,8 @@ same_numbers <- function(table, y) {
   rows <- telling_rows(y)
   candidates <- which(table$kinds %in% numeric_kinds)
   values <- call_core(rust_read_rows, as_frame(table, candidates), rows)
-  candidates <- candidates[which(colSums(values == y[rows]) == length(rows))]
+  equal <- .colSums(values == y[rows], length(rows), length(candidates))
+  candidates <- candidates[which(equal == length(rows))]
   is_same <- function(column) {
     isTRUE(all((plain_numbers(table_column(table, column)) == y)[!is.na(y)]))
   }

@@ -31,22 +31,23 @@ fit_preprocess <- function(object, table, options) {
     table <- first_pass_for_methods(table, object$method, options)
     object$n_rows <- table$rows
   }
-  used <- which(table$names %in% worked_columns(object$method))
-  check_misread(table, options$offered_labels, used)
+  check_misread(
+    table, options$offered_labels, used = which(table$names %in% worked_columns(object$method))
+  )
   object <- fit_filters(object, table, options)
   object$method <- drop_lone_methods(object$method, object$wildcards)
   object$columns <- table$names
 
   planned <- planned_methods(object)
-  predictors <- lapply(set_names(planned), function(name) {
-    find <- method_table[[name]][["predictors"]]
-    if (!is.null(find)) find(table, object$method, options)
-  })
+  predictors <- list()
+  for (name in planned[planned %in% names(stated("predictors"))]) {
+    predictors[[name]] <- stated("predictors")[[name]](table, object$method, options)
+  }
   read <- function(methods) {
     table$names[table$names %in% unite(c(object$method[methods], predictors[methods]))]
   }
   object$schema <- new_schema(table, positions_in(read(planned), table$names))
-  inputs <- read(Filter(runs_in_core, planned))
+  inputs <- read(planned[runs_in_core(planned)])
   lazy <- new_lazy_frame(table, object$schema, object$schema$positions, inputs)
   options[c("plan", "table")] <- list(object$method, table)
   folds <- NULL
@@ -69,12 +70,12 @@ fit_preprocess <- function(object, table, options) {
 
 planned_methods <- function(object) {
   plan <- object$method
-  names <- names(plan)[lengths(plan) > 0 | names(plan) %in% unlist(object$wildcards)]
-  intersect(names(method_table), names)
+  all <- names(method_table)
+  all[lengths(plan[all]) > 0 | all %in% unlist(object$wildcards, use.names = FALSE)]
 }
 
-runs_in_core <- function(name) {
-  !is.null(method_table[[name]][["core"]])
+runs_in_core <- function(names) {
+  names %in% names(stated("core"))
 }
 
 fit_filters <- function(object, table, options) {
@@ -87,14 +88,17 @@ fit_filters <- function(object, table, options) {
     object$method[[name]] <- NULL
     object$method$remove <- c(object$method[["remove"]], notes$column, character())
   }
-  others <- setdiff(names(object$method), "remove")
   if (length(object$method[["remove"]]) > 0) {
+    others <- setdiff(names(object$method), "remove")
     object$method[others] <- lapply(object$method[others], setdiff, object$method$remove)
   }
   object
 }
 
 add_notes <- function(object, method, notes) {
+  if (length(notes$column) == 0) {
+    return(object)
+  }
   notes$method <- rep(method, length(notes$column))
   object$notes <- Map(c, object$notes, lapply(names(object$notes), function(name) notes[[name]]))
   object
@@ -116,7 +120,7 @@ ready_to_fit <- function(lazy, name, options) {
 
 # One pass finds what this method and the later ones ask of each column.
 measure_columns <- function(lazy, name, options) {
-  remaining <- names(method_table)[seq(match(name, names(method_table)), length(method_table))]
+  remaining <- names(method_table)[match(name, names(method_table)):length(method_table)]
   plan <- options$plan[intersect(remaining, names(options$plan))]
   wanted <- list()
   for (method in names(plan)) {
@@ -133,17 +137,21 @@ measure_columns <- function(lazy, name, options) {
   found <- column_statistics(lazy$frame, wanted, settings, options$roles[["weights"]])
   if (is_first) {
     check_learnable(plan, lazy$inputs, found, lazy$frame$rows, options$na.remove)
-    is_incomplete <- found$count < lazy$frame$rows & lazy$inputs %in% unite(plan)
-    incomplete <- frame_subset(lazy$frame, is_incomplete)
-    lazy$complete <- if (any(is_incomplete)) complete_rows(incomplete) else lazy$frame$rows
+    incomplete <- which(found$count < lazy$frame$rows)
+    incomplete <- if (length(incomplete) > 0) incomplete[lazy$inputs[incomplete] %in% unite(plan)]
+    lazy$complete <- if (length(incomplete) == 0) {
+      lazy$frame$rows
+    } else {
+      complete_rows(frame_subset(lazy$frame, incomplete))
+    }
   }
   lazy[c("statistics", "linear", "divisors")] <- list(found, list(), rep(1, length(lazy$inputs)))
   lazy
 }
 
 check_learnable <- function(plan, columns, found, rows, na.remove) {
-  sensitive <- worked_columns(plan, setdiff(names(plan), methods_with("takes_infinite")))
-  check_finite(found, columns, columns %in% sensitive | is.infinite(found$median))
+  sensitive <- function() worked_columns(plan, setdiff(names(plan), methods_with("takes_infinite")))
+  check_finite(found, columns, columns %in% sensitive() | is.infinite(found$median))
   if (!na.remove) {
     strict <- worked_columns(plan, methods_with("needs_complete"))
     incomplete <- intersect(columns[found$count < rows], strict)
@@ -157,7 +165,7 @@ check_learnable <- function(plan, columns, found, rows, na.remove) {
 
 # A statistic of some columns that the linear steps so far leave as it is, such as their count.
 lazy_statistic <- function(lazy, field, columns) {
-  set_names(lazy$statistics[[field]][lazy_slots(lazy, columns)], columns)
+  `names<-`(lazy$statistics[[field]][lazy_slots(lazy, columns)], columns)
 }
 
 # One that they map like any value, such as the mean.
@@ -165,7 +173,8 @@ lazy_location <- function(lazy, field, columns) {
   if (length(lazy$linear) == 0) {
     return(lazy_statistic(lazy, field, columns))
   }
-  values <- as_frame(as_table(rbind(lazy$statistics[[field]])))
+  values <- lazy$statistics[[field]]
+  values <- list(data = values, layout = "matrix", rows = 1, columns = seq_along(values))
   set_names(c(transform_frame(values, lazy$linear, lazy_slots(lazy, columns), TRUE)), columns)
 }
 

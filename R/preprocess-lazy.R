@@ -13,7 +13,9 @@ new_lazy_frame <- function(table, schema, found, inputs, passthrough = NULL,
     width = length(inputs) + length(passthrough), slots = list(), added = list(),
     replaced = character(), training = training
   )
-  if (is_streamed(table)) lazy else in_training_units(with_typed_missing(lazy))
+  is_plain <- is.null(table$originals) && identical(table$kinds[found], schema$kinds) &&
+    all(schema$kinds %in% plain_kinds)
+  if (is_plain || is_streamed(table)) lazy else in_training_units(with_typed_missing(lazy))
 }
 
 # A bare NA is logical, but an imputer must fill it as it would a factor or a duration.
@@ -66,8 +68,10 @@ advance <- function(lazy, step) {
 
 add_core_step <- function(lazy, step) {
   lazy <- with_frame(lazy)
-  components <- unlist(lazy$slots[step[["components"]]], use.names = FALSE)
-  slots <- c(lazy_slots(lazy, step$columns), components)
+  slots <- lazy_slots(lazy, step$columns)
+  for (method in step[["components"]]) {
+    slots <- c(slots, lazy$slots[[method]])
+  }
   if (length(slots) > 0) {
     lazy$core[[step$method]] <- method_table[[step$method]]$core(step, slots, lazy)
   }
@@ -126,7 +130,8 @@ table_positions <- function(lazy, names) {
 
 # Some columns of the table, which no step of the core may have changed.
 lazy_values <- function(lazy, names) {
-  set_names(original_columns(lazy$table, table_positions(lazy, names)), names)
+  values <- if (length(names) > 0) original_columns(lazy$table, table_positions(lazy, names))
+  `names<-`(values %||% list(), as.character(names))
 }
 
 replace_values <- function(lazy, names, values) {

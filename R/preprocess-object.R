@@ -2,26 +2,32 @@
 # their `schema`. All else follows from those.
 
 new_preprocess <- function(state) {
-  object <- structure(with_caret_fields(with_layout(state)), class = "smelt_preprocess")
-  add_checksum(validate_preprocess(object))
+  object <- validate_preprocess(with_caret_fields(with_layout(state)))
+  class(object) <- "smelt_preprocess"
+  add_checksum(object)
 }
 
 validate_preprocess <- function(object) {
   state <- unclass(object)
-  is_whole <- function(step, name) {
-    parts <- lapply(step[stated("by_column")[[name]]], column_parts)
-    identical(step$method, name) && all(lengths(parts) == length(step$columns)) &&
-      identical(step_role(step) == "extractor", is.character(step[["outputs"]]))
-  }
   methods <- as.character(names(state$steps))
-  ok <- identical(methods, intersect(names(method_table), methods)) &&
-    all(unlist(Map(is_whole, state$steps, methods))) &&
-    !anyNA(positions_in(columns_of(state$steps, "predictors"), state$schema$names)) &&
+  places <- match(methods, names(method_table))
+  ok <- !anyNA(places) && !is.unsorted(places, strictly = TRUE) &&
     !anyNA(positions_in(state$schema$names, state$columns))
-  if (!ok) {
-    stop_damaged()
+  for (name in methods) {
+    ok <- ok && is_whole_step(state$steps[[name]], name, state$schema)
   }
-  object
+  if (ok) object else stop_damaged()
+}
+
+is_whole_step <- function(step, name, schema) {
+  for (field in step[stated("by_column")[[name]]]) {
+    if (length(column_parts(field)) != length(step$columns)) {
+      return(FALSE)
+    }
+  }
+  identical(step$method, name) &&
+    identical(step_role(step) == "extractor", is.character(step[["outputs"]])) &&
+    !anyNA(positions_in(c(step[["columns"]], step[["predictors"]]), schema$names))
 }
 
 # The positions of the columns in a `by_column` field, which is a vector, a list or a matrix.
@@ -34,22 +40,29 @@ column_parts <- function(field) {
 with_layout <- function(object) {
   steps <- object$steps
   names <- object$schema$names
-  in_order <- function(found) if (identical(found, names)) names else names[names %in% found]
-  in_core <- steps[names(steps) %in% names(stated("core"))]
-  extractors <- steps_in_role(steps, "extractor")
-  takers <- steps[names(steps) %in% methods_with("takes_components")]
-  changed <- in_order(columns_of(steps_in_role(in_core, "map")))
+  # The columns that the `chosen` steps work on, in the schema's order.
+  worked <- function(chosen, also = NULL) {
+    found <- if (any(chosen)) columns_of(steps[chosen], also) else character()
+    if (length(found) == 0 || identical(found, names)) found else names[names %in% found]
+  }
+  roles <- vapply(steps, step_role, "")
+  in_core <- runs_in_core(names(steps))
+  changed <- worked(in_core & roles == "map")
   object$layout <- list(
-    inputs = in_order(columns_of(in_core, "predictors")), changed = changed,
-    imputed = setdiff(in_order(columns_of(steps_in_role(in_core, "imputer"))), changed),
+    inputs = worked(in_core, "predictors"), changed = changed,
+    imputed = setdiff(worked(in_core & roles == "imputer"), changed),
     consumed = setdiff(
-      in_order(columns_of(extractors)), c(object$method[["keep"]], columns_of(takers))
+      worked(roles == "extractor"),
+      c(object$method[["keep"]], worked(names(steps) %in% methods_with("takes_components")))
     ),
     removed = as.character(object$method[["remove"]])
   )
-  object$generated <- lapply(extractors, `[[`, "outputs")
+  object$generated <- lapply(steps[roles == "extractor"], `[[`, "outputs")
   # A column that every method skipped is not needed in new data.
-  object$schema <- schema_subset(object$schema, names %in% columns_of(steps, "predictors"))
+  needed <- columns_of(steps, "predictors")
+  if (!identical(needed, names)) {
+    object$schema <- schema_subset(object$schema, names %in% needed)
+  }
   object
 }
 
@@ -59,7 +72,13 @@ steps_in_role <- function(steps, role) {
 
 # The columns that some steps work on, and any in their field `also`.
 columns_of <- function(steps, also = NULL) {
-  unite(c(lapply(steps, `[[`, "columns"), if (!is.null(also)) lapply(steps, `[[`, also)))
+  sets <- NULL
+  for (field in c("columns", also)) {
+    for (step in steps) {
+      sets <- c(sets, step[field])
+    }
+  }
+  unite(sets)
 }
 
 gone_columns <- function(object) {

@@ -7,13 +7,16 @@ requested_methods <- function(method, table) {
 # The table, with dates in place of the text that the plan could use as dates. Methods that are only
 # for dates also read factors, and have no use for a column that they can't read.
 with_method_dates <- function(table, plan, is_listed) {
-  methods <- method_table[intersect(names(plan), names(method_table))]
-  takes <- lapply(names(methods), kinds_taken, is_listed)
-  taking <- function(kind) vapply(takes, is.element, NA, el = kind)
-  if (!any(taking("date"))) {
+  if (!any(table$kinds %in% categorical_kinds)) {
     return(table)
   }
-  is_in <- function(chosen) table$names %in% worked_columns(plan, names(methods)[chosen])
+  methods <- intersect(names(plan), names(method_table))
+  takes <- lapply(methods, kinds_taken, is_listed)
+  if (!"date" %in% unlist(takes, use.names = FALSE)) {
+    return(table)
+  }
+  taking <- function(kind) vapply(takes, is.element, NA, el = kind)
+  is_in <- function(chosen) table$names %in% worked_columns(plan, methods[chosen])
   is_open <- !table$names %in% c(plan[["ignore"]], plan[["remove"]])
   is_wanted <- is_open & is_in(taking("date") & !taking("number"))
   table <- with_dates(
@@ -55,21 +58,27 @@ plan_methods <- function(plan, is_listed, table, options) {
 # For each wildcard, under caret's name for it, the methods that it hands components to.
 planned_wildcards <- function(plan, table) {
   takers <- plan[names(plan) %in% methods_with("takes_components")]
+  if (length(takers) == 0) {
+    return(no_wildcards)
+  }
   users <- lapply(names(wildcard_sources), function(wildcard) {
     is_user <- vapply(takers, is.element, NA, el = wildcard) & !wildcard %in% table$names
     as.character(names(takers)[is_user])
   })
-  set_names(users, toupper(wildcard_sources))
+  set_names(users, names(no_wildcards))
 }
 
 # An imputer that keeps the units also fills a date, a time or a duration that the user lists.
 kinds_taken <- function(name, is_listed) {
   method <- method_table[[name]]
+  if (!is_listed) {
+    return(method$takes)
+  }
   fills_dates <- method$role == "imputer" && "number" %in% method$takes &&
     is.null(method[["implies"]])
   c(
-    method$takes, if (is_listed && fills_dates) c(calendar_kinds, "duration"),
-    if (is_listed && has_trait(name, "takes_codes")) c("number", "logical")
+    method$takes, if (fills_dates) c(calendar_kinds, "duration"),
+    if (has_trait(name, "takes_codes")) c("number", "logical")
   )
 }
 
@@ -150,7 +159,11 @@ listed_methods <- function(method, table) {
 }
 
 check_exclusive <- function(plan) {
-  verbs <- unlist(stated("exclusive")[names(plan)])
+  rivals <- planned_among(plan, names(stated("exclusive")))
+  if (length(rivals) < 2) {
+    return(invisible())
+  }
+  verbs <- unlist(stated("exclusive")[intersect(names(plan), rivals)])
   for (verb in unique(verbs[duplicated(verbs)])) {
     columns <- unlist(plan[names(verbs)[verbs == verb]], use.names = FALSE)
     twice <- unique(columns[duplicated(columns)])
@@ -184,7 +197,7 @@ check_conflicts <- function(plan, table) {
 
 # Those of the `methods` that have columns in the plan.
 planned_among <- function(plan, methods) {
-  methods[methods %in% names(plan)[lengths(plan) > 0]]
+  methods[lengths(plan[methods]) > 0]
 }
 
 without_yielded <- function(plan) {
@@ -204,8 +217,8 @@ without_yielded <- function(plan) {
 }
 
 drop_lone_methods <- function(plan, wildcards) {
-  for (name in setdiff(intersect(names(plan), methods_with("joint")), unlist(wildcards))) {
-    if (length(plan[[name]]) == 1) {
+  for (name in names(plan)[lengths(plan) == 1]) {
+    if (has_trait(name, "joint") && !name %in% unlist(wildcards)) {
       warn_smelt("{.val {name}} needs several columns, but has only {.field {plan[[name]]}}.")
       plan[[name]] <- NULL
     }
@@ -219,6 +232,9 @@ with_implied <- function(plan, options) {
     for (added in stated("implies")[[name]](options)) {
       implied[[added]] <- unite(list(implied[[added]], plan[[name]]))
     }
+  }
+  if (length(implied) == 0) {
+    return(plan)
   }
   # Adds the columns on which a method is implied to those of `name`, unless `others` have them.
   extend <- function(plan, name, columns, others = NULL) {
@@ -235,7 +251,7 @@ with_implied <- function(plan, options) {
 }
 
 drop_empty_methods <- function(plan, wildcards) {
-  plan[lengths(plan) > 0 | names(plan) %in% c("ignore", unlist(wildcards))]
+  plan[lengths(plan) > 0 | names(plan) %in% c("ignore", wildcards, recursive = TRUE)]
 }
 
 # The columns that at least one method works on.
@@ -245,9 +261,15 @@ worked_columns <- function(plan, methods = names(method_table)) {
 
 # The union of a list of sets of names. They are often all the same, which is quick to tell.
 unite <- function(sets) {
-  sets <- sets[lengths(sets) > 0]
-  is_one <- length(sets) > 0 && all(vapply(sets[-1], identical, TRUE, sets[[1]]))
-  if (is_one) sets[[1]] else as.character(unique(unlist(sets, use.names = FALSE)))
+  first <- character()
+  for (set in sets) {
+    if (length(first) == 0) {
+      first <- if (length(set) > 0) set else first
+    } else if (length(set) > 0 && !identical(set, first)) {
+      return(as.character(unique.default(unlist(sets, use.names = FALSE))))
+    }
+  }
+  first
 }
 
 # The columns that extractors are planned to replace.

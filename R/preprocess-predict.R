@@ -72,6 +72,9 @@ transform_batch <- function(object, newdata, is_training = FALSE, folds = NULL) 
 # Refuses a column whose kind has changed, before any step reads it.
 check_kinds <- function(table, schema, found) {
   kinds <- table$kinds[found]
+  if (identical(kinds, schema$kinds)) {
+    return(invisible())
+  }
   # The lazy frame checks dates as it reads them.
   differing <- which(kinds != schema$kinds & !schema$kinds %in% calendar_kinds)
   are_labels <- kinds[differing] %in% categorical_kinds &
@@ -100,12 +103,14 @@ kept_columns <- function(object, table, found) {
   if (!by_name && length(removed) > 0) {
     check_same_width(table, object$schema)
   }
-  gone <- c(
-    which((if (by_name) table$names else object$columns) %in% removed),
-    found[match(object$layout$consumed, object$schema$names)]
-  )
-  kept <- setdiff(seq_along(table$names), gone)
-  clashes <- intersect(table$names[kept], unlist(object$generated))
+  is_kept <- rep(TRUE, length(table$names))
+  if (length(gone_columns(object)) > 0) {
+    is_kept[which((if (by_name) table$names else object$columns) %in% removed)] <- FALSE
+    is_kept[found[match(object$layout$consumed, object$schema$names)]] <- FALSE
+  }
+  kept <- which(is_kept)
+  added <- generated_names(object)
+  clashes <- if (length(added) > 0) intersect(table$names[kept], added)
   if (length(clashes) > 0) {
     stop_data(
       "{.arg newdata} already has {.field {clashes}}, which preprocessing would add.",
@@ -116,30 +121,36 @@ kept_columns <- function(object, table, found) {
 }
 
 predict_columns <- function(object, newdata, lazy, kept) {
-  layout <- object$layout
-  is_kept <- function(names) table_positions(lazy, names) %in% kept
-  # A column that is only imputed, and is complete, is passed on without a copy and keeps its type.
-  imputed <- lazy_values(lazy, layout$imputed[is_kept(layout$imputed)])
-  imputed <- imputed[vapply(imputed, anyNA, TRUE)]
-  computed <- c(layout$changed[is_kept(layout$changed)], names(imputed))
-  added <- unlist(lazy$slots, use.names = FALSE)
-  check_size(as.double(lazy$table$rows) * length(added), "The new columns")
-  slots <- c(lazy_slots(lazy, computed), added)
-  columns <- if (length(slots) > 0) transform_frame(lazy$frame, lazy$core, slots)
-
-  for (index in which(vapply(imputed, is.object, TRUE))) {
-    place <- length(computed) - length(imputed) + index
-    columns[[place]] <- fill_missing(imputed[[index]], columns[[place]])
+  is_kept <- tabulate(kept, length(lazy$table$names)) > 0
+  those_kept <- function(names) names[is_kept[table_positions(lazy, names)]]
+  computed <- those_kept(object$layout$changed)
+  imputed <- NULL
+  if (length(object$layout$imputed) > 0) {
+    # A column that is only imputed, and is complete, is passed on without a copy, in its own type.
+    imputed <- lazy_values(lazy, those_kept(object$layout$imputed))
+    imputed <- imputed[vapply(imputed, anyNA, TRUE)]
+    computed <- c(computed, names(imputed))
   }
-  relabelled <- lazy$replaced[!lazy$replaced %in% computed]
-  lazy$added[names(lazy$slots)] <- lapply(lazy$slots, function(own) columns[match(own, slots)])
+  slots <- c(lazy_slots(lazy, computed), unlist(lazy$slots, use.names = FALSE))
+  if (length(slots) > length(computed)) {
+    check_size(as.double(lazy$table$rows) * (length(slots) - length(computed)), "The new columns")
+  }
+  columns <- if (length(slots) > 0) transform_frame(lazy$frame, lazy$core, slots)
+  for (index in seq_along(imputed)) {
+    if (is.object(imputed[[index]])) {
+      place <- length(computed) - length(imputed) + index
+      columns[[place]] <- fill_missing(imputed[[index]], columns[[place]])
+    }
+  }
+  relabelled <- setdiff(lazy$replaced, if (length(lazy$replaced) > 0) computed)
+  added <- list()
+  for (method in names(object$generated)) {
+    own <- lazy$added[[method]] %||% columns[match(lazy$slots[[method]], slots)]
+    added <- c(added, `names<-`(as.list(own), object$generated[[method]]))
+  }
   rebuild(
-    newdata, kept,
-    replaced = table_positions(lazy, c(computed, relabelled)),
-    replacements = c(columns[seq_along(computed)], unname(lazy_values(lazy, relabelled))),
-    added = set_names(
-      as.list(do.call(c, unname(lazy$added[names(object$generated)]))), generated_names(object)
-    )
+    newdata, kept, table_positions(lazy, c(computed, relabelled)),
+    c(columns[seq_along(computed)], lazy_values(lazy, relabelled), use.names = FALSE), added
   )
 }
 

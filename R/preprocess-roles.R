@@ -3,6 +3,9 @@
 # The `outcome`, which is its values in memory and its name in a source; whether it `knows_outcome`,
 # if only that there is none; the `roles`; and for each of these the columns that are `withheld`.
 preprocess_roles <- function(x, table, outcome, weights, groups) {
+  if (is.null(outcome) && is.null(weights) && is.null(groups)) {
+    return(list(knows_outcome = FALSE, outcome = NULL, roles = list(), withheld = list()))
+  }
   given <- list(outcome = outcome, weights = weights, groups = groups)
   is_name <- vapply(given, is_string, NA) & (is_streamed(table) || table$rows != 1)
   withheld <- given[is_name]

@@ -224,9 +224,12 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
 
 # Names the options, among the `arguments` of preProcess(), that were set for none of its `methods`.
 warn_unread_options <- function(methods, arguments) {
+  if (identical(mget(names(option_defaults), arguments), option_defaults)) {
+    return(invisible())
+  }
   readers <- stated("options")
   unread <- setdiff(unlist(readers), unlist(readers[methods]))
-  is_set <- !mapply(identical, mget(unread, arguments), formals(preProcess)[unread])
+  is_set <- !mapply(identical, mget(unread, arguments), option_defaults[unread])
   for (name in unread[as.logical(is_set)]) {
     warn_smelt("Ignoring {.arg {name}}, which none of the methods reads.", "smelt_warning_unread")
   }

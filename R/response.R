@@ -22,7 +22,7 @@ read_response <- function(y, rows, arg = "y", like = NULL, allow_missing = FALSE
 
 factor_response <- function(y, arg) {
   y <- without_blanks(y)
-  check_misread(new_table(list(y), "list", length(y), arg, 1L, arg))
+  check_misread(list(data = list(y), names = arg, kinds = column_kind(y)))
   check_not_dates(y, arg)
   check_not_identifier(y, arg)
   prototype <- if (anyNA(levels(y))) list(levels = levels(y))

@@ -7,10 +7,16 @@ new_schema <- function(table, columns = seq_along(table$names), levels_of = decl
   check_scalar_columns(table, columns)
   levels <- vector("list", length(columns))
   is_labelled <- kinds %in% categorical_kinds
-  levels[is_labelled] <- lapply(table_columns(table, columns[is_labelled]), levels_of)
+  if (any(is_labelled)) {
+    levels[is_labelled] <- lapply(table_columns(table, columns[is_labelled]), levels_of)
+  }
   has_unit <- kinds == "duration" | has_original(table, columns)
-  levels[has_unit] <- lapply(original_columns(table, columns[has_unit]), unit_of)
-  levels[kinds == "time"] <- lapply(table_columns(table, columns[kinds == "time"]), zone_of)
+  if (any(has_unit)) {
+    levels[has_unit] <- lapply(original_columns(table, columns[has_unit]), unit_of)
+  }
+  if (any(kinds == "time")) {
+    levels[kinds == "time"] <- lapply(table_columns(table, columns[kinds == "time"]), zone_of)
+  }
   list(
     names = table$names[columns], kinds = kinds, levels = duplicate(levels),
     positions = table[["positions"]][columns] %||% columns,
@@ -26,8 +32,9 @@ check_scalar_columns <- function(table, columns) {
 }
 
 schema_subset <- function(schema, kept) {
-  fields <- c("names", "kinds", "levels", "positions")
-  schema[fields] <- lapply(schema[fields], `[`, kept)
+  for (field in c("names", "kinds", "levels", "positions")) {
+    schema[field] <- list(schema[[field]][kept])
+  }
   schema
 }
 

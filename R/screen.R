@@ -63,7 +63,7 @@ screen_features.default <- function(x, y = NULL, ..., max_missing = NULL, min_va
     max_dominant = max_dominant, max_singletons = max_singletons,
     max_correlation = max_correlation, max_vif = max_vif
   )
-  for (name in names(Filter(Negate(is.null), limits))) {
+  for (name in names(without_null(limits))) {
     is_share <- startsWith(name, "max") && name != "max_vif"
     check_number(limits[[name]], 0, if (is_share) 1 else Inf, arg = name)
   }

@@ -2,13 +2,22 @@
 # their arguments as on the work, which came to a quarter of the time of a small forest.
 
 intersect <- function(x, y) {
-  if (!is.null(x) && !is.null(y)) unique.default(c(x[match(x, y, 0L) > 0L], y[0L]))
+  if (!is.null(x) && !is.null(y)) distinct_values(c(x[match(x, y, 0L) > 0L], y[0L]))
 }
 
 setdiff <- function(x, y) {
-  if (!is.null(x)) unique.default(x[match(x, y, 0L) == 0L])
+  distinct_values(if (length(y) > 0) x[match(x, y, 0L) == 0L] else x)
 }
 
 union <- function(x, y) {
   unique(c(x, y))
+}
+
+distinct_values <- function(x) {
+  if (length(x) > 1 || !is.null(attributes(x))) unique.default(x) else x
+}
+
+# The items of a list that are not NULL.
+without_null <- function(x) {
+  x[!vapply(x, is.null, NA)]
 }

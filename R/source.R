@@ -32,7 +32,7 @@ stop_needs_rows <- function(subject) {
 
 # Like as_table(), but a source gives a table without rows that has a `stream`.
 # Its `memo` keeps what an engine need not find again in a later pass.
-as_any_table <- function(x, arg = caller_arg(x), in_memory = as_table) {
+as_any_table <- function(x, arg = table_label(substitute(x)), in_memory = as_table) {
   if (!is_source(x)) {
     return(in_memory(x, arg))
   }

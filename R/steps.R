@@ -41,10 +41,18 @@ methods_by_trait <- sapply(method_traits, simplify = FALSE, function(trait) {
 })
 
 methods_by_hook <- sapply(method_hooks, simplify = FALSE, function(hook) {
-  Filter(Negate(is.null), lapply(method_table, `[[`, hook))
+  without_null(lapply(method_table, `[[`, hook))
 })
+
+# The defaults of the options that only some methods read.
+option_defaults <- as.list(formals(preProcess))[unique(unlist(stated("options")))]
 
 # Entries of a method list that say what becomes of columns, and do nothing to them.
 directives <- c(ignore = "ignored", keep = "retained", remove = "removed")
 
 wildcard_sources <- structure(names(stated("wildcard")), names = as.character(stated("wildcard")))
+
+# The `wildcards` of a plan that has none.
+no_wildcards <- structure(
+  rep(list(character()), length(wildcard_sources)), names = toupper(unname(wildcard_sources))
+)

@@ -3,10 +3,11 @@
 # `rows`, and each column's name and kind. A list holds numbers without their class, so
 # `originals` has the columns whose unit or last digits that would lose.
 
-as_table <- function(x, arg = caller_arg(x)) {
+as_table <- function(x, arg = table_label(substitute(x))) {
   force(arg)
-  if (is.data.frame(x)) {
-    return(new_table(unclass(x), "list", .row_names_info(x, 2L), names(x), length(x), arg))
+  if (inherits(x, "data.frame")) {
+    columns <- unclass(x)
+    return(new_table(columns, "list", .row_names_info(x, 2L), names(columns), length(columns), arg))
   }
   if (isS4(x) && methods::is(x, "sparseMatrix")) {
     x <- as_compressed(x)
@@ -26,8 +27,13 @@ as_table <- function(x, arg = caller_arg(x)) {
   new_table(columns, "list", nrow(x), colnames(x), ncol(x), arg)
 }
 
+# What messages call a table that was passed as this `code`.
+table_label <- function(code) {
+  if (is.symbol(code)) as.character(code) else "x"
+}
+
 # A vector counts as one column.
-as_columns_table <- function(x, arg = caller_arg(x)) {
+as_columns_table <- function(x, arg = table_label(substitute(x))) {
   if ((is.atomic(x) || inherits(x, "POSIXlt")) && !is.null(x) && length(dim(x)) < 2) {
     return(new_table(list(x), "list", length(x), NULL, 1L, arg))
   }
@@ -47,14 +53,12 @@ new_table <- function(data, layout, rows, names, width, arg) {
     names <- as.character(names)
     names[is_blank] <- unique_beside(paste0("V", which(is_blank)), names[!is_blank])
   }
-  kinds <- rep("number", width)
+  kinds <- if (layout == "list") plain_kinds_of(data) else rep("number", width)
   originals <- NULL
   if (layout == "list") {
     attributes(data) <- NULL
-    special <- call_core(rust_special_columns, data)
-    if (length(special) > 0) {
-      kinds[special] <- plain_kinds_of(data[special])
-      special <- special[!kinds[special] %in% "factor"]
+    if (anyNA(kinds)) {
+      special <- which(is.na(kinds))
       data[special] <- lapply(data[special], standard_column)
       kinds[special] <- column_kinds(data[special])
       classed <- special[kinds[special] == "number"]
@@ -63,7 +67,7 @@ new_table <- function(data, layout, rows, names, width, arg) {
     }
   }
   list(
-    data = data, layout = layout, rows = rows, names = self_contained(as.character(names)),
+    data = data, layout = layout, rows = rows, names = duplicate(as.character(names)),
     kinds = kinds, is_named = !all(is_blank) || width == 0, arg = arg, originals = originals
   )
 }
@@ -97,8 +101,10 @@ replace_columns <- function(table, positions, values) {
   new <- new_table(values, "list", table$rows, table$names[positions], length(values), table$arg)
   table$data[positions] <- new$data
   table$kinds[positions] <- new$kinds
-  table$originals <- table$originals %||% vector("list", length(table$names))
-  table$originals[positions] <- new$originals %||% list(NULL)
+  if (!is.null(table$originals) || !is.null(new$originals)) {
+    table$originals <- table$originals %||% vector("list", length(table$names))
+    table$originals[positions] <- new$originals %||% list(NULL)
+  }
   table
 }
 
@@ -123,6 +129,9 @@ table_columns <- function(table, columns = seq_along(table$names)) {
 # As table_columns(), with the units and all the digits that the user gave.
 original_columns <- function(table, columns = seq_along(table$names)) {
   values <- table_columns(table, columns)
+  if (is.null(table$originals)) {
+    return(values)
+  }
   is_classed <- which(has_original(table, columns))
   replace(values, is_classed, table$originals[columns[is_classed]])
 }
@@ -177,7 +186,7 @@ complete_rows <- function(frame) {
 }
 
 check_unique_names <- function(table, used = table$names) {
-  if (anyDuplicated(table$names) == 0) {
+  if (anyDuplicated.default(table$names) == 0) {
     return(invisible())
   }
   repeated <- intersect(table$names[duplicated(table$names)], used)

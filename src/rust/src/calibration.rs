@@ -5,23 +5,36 @@ use smelt_core::forest::HeldOutVotes;
 
 use crate::failure::reply;
 use crate::input::Input;
+use crate::job::run;
 use crate::output::vector_of;
 
+// The parameters for each of a list of `weights`. Those of the first start the other searches.
 #[extendr]
-fn rust_calibration_loss(votes: Robj, weights: Robj, parameters: Robj) -> Robj {
+fn rust_calibrate(votes: Robj, weights: Robj, job: Robj) -> Robj {
     reply(|| {
-        let fields = Input::of(&votes);
+        let (fields, weights) = (Input::of(&votes), Input::of(&weights).each(Input::slice)?);
+        let labels = fields.field("labels")?.slice()?;
+        let cells = fields.field("shares")?.slice()?;
+        let class = |class: usize| &cells[class * labels.len()..][..labels.len()];
+        let shares = Vec::from_iter((0..fields.field("classes")?.count()?).map(class));
         let votes = HeldOutVotes {
-            shares: fields.field("shares")?.matrix()?,
-            logs: fields.field("logs")?.matrix()?,
-            labels: fields.field("labels")?.slice()?,
-            weights: Input::of(&weights).slice()?,
+            shares: &shares,
+            floor: fields.field("floor")?.number()?,
+            labels,
+            expected_slope: fields.field("expected_slope")?.number()?,
+            least_slope: fields.field("least_slope")?.number()?,
         };
-        vector_of(&votes.log_loss(Input::of(&parameters).slice()?))
+        let found = run(&job, &[labels.len(), shares.len(), weights.len()], |control| {
+            let all = votes.calibrate(weights[0], None, control)?;
+            let others = control
+                .map(&weights[1..], |weights| votes.calibrate(weights, Some(&all), control))?;
+            Ok([all, others.concat()].concat())
+        })?;
+        vector_of(&found)
     })
 }
 
 extendr_module! {
     mod calibration;
-    fn rust_calibration_loss;
+    fn rust_calibrate;
 }

@@ -104,12 +104,9 @@ impl<'a> Input<'a> {
         Self(unsafe { r::Rf_getAttrib(self.0, symbol) }, PhantomData)
     }
 
-    /// Whether this is a vector of numbers without a class or dimensions.
-    pub(crate) fn is_plain_numbers(self) -> bool {
+    pub(crate) fn classes(self) -> Self {
         // SAFETY: R's symbols are constant.
-        let symbols = unsafe { [r::R_ClassSymbol, r::R_DimSymbol] };
-        matches!(self.kind(), SEXPTYPE::REALSXP | SEXPTYPE::INTSXP)
-            && symbols.iter().all(|&symbol| self.attribute(symbol).given().is_none())
+        self.attribute(unsafe { r::R_ClassSymbol })
     }
 
     pub(crate) fn slice<T: Element>(self) -> Outcome<&'a [T]> {
@@ -135,7 +132,7 @@ impl<'a> Input<'a> {
         (!data.is_null()).then_some(data).ok_or(Failure::Unwind)
     }
 
-    fn dimensions(self) -> &'a [i32] {
+    pub(crate) fn dimensions(self) -> &'a [i32] {
         // SAFETY: R's symbols are constant.
         self.attribute(unsafe { r::R_DimSymbol }).slice().unwrap_or_default()
     }

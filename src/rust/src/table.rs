@@ -7,15 +7,25 @@ use smelt_core::Error;
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
-use crate::output::{positions, Output};
+use crate::output::{vector_of, Output};
 
-// The positions of the columns that are anything but plain numbers.
+// Each column's position in R's `plain_kinds`, or NA where R must look closer.
 #[extendr]
-fn rust_special_columns(columns: Robj) -> Robj {
-    reply(|| {
-        let is_plain = Input::of(&columns).each(|column| Ok(column.is_plain_numbers()))?;
-        Ok(positions(&Vec::from_iter((0..is_plain.len()).filter(|&index| !is_plain[index]))))
-    })
+fn rust_plain_kinds(columns: Robj) -> Robj {
+    let kind = |column: Input| {
+        let classes = column.classes();
+        let classes = (0..classes.len()).map(|index| classes.text_at(index));
+        Ok(match (column.kind(), &classes.collect::<Outcome<Vec<_>>>()?[..]) {
+            _ if !column.dimensions().is_empty() => MISSING_INTEGER,
+            (SEXPTYPE::REALSXP | SEXPTYPE::INTSXP, []) => 1,
+            (SEXPTYPE::LGLSXP, []) => 2,
+            (SEXPTYPE::STRSXP, []) => 3,
+            (SEXPTYPE::INTSXP, [b"factor"]) => 4,
+            (SEXPTYPE::INTSXP, [b"ordered", b"factor"]) => 5,
+            _ => MISSING_INTEGER,
+        })
+    };
+    reply(|| vector_of(&Input::of(&columns).each(kind)?))
 }
 
 /// A factor's codes among other `levels`, which end in an NA for new ones. `None` if it uses a
@@ -69,7 +79,7 @@ fn rust_read_rows(frame: Robj, rows: Robj) -> Robj {
 
 extendr_module! {
     mod table;
-    fn rust_special_columns;
+    fn rust_plain_kinds;
     fn rust_known_codes;
     fn rust_read_rows;
 }
