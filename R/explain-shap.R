@@ -82,17 +82,14 @@ sum_columns <- function(values, rows, sides, features) {
 
 # The core's results for each output, in the order of the classes.
 shap_parts <- function(forest, pass, interactions) {
-  explain <- function(output) {
-    run_core(
-      rust_shap_values, pass, class_count(forest), output, interactions,
-      task = "Explaining rows"
-    )
+  classes <- class_count(forest)
+  outputs <- max(classes - 1, 1)
+  found <- run_core(rust_shap_values, pass, classes, outputs, interactions, task = "Explaining rows")
+  if (max(classes, 1) == 1) {
+    return(list(found))
   }
-  outputs <- max(class_count(forest), 1)
-  parts <- lapply(seq_len(max(outputs - 1, 1)), explain)
-  if (outputs == 1) {
-    return(parts)
-  }
+  by_output <- lapply(found, matrix, ncol = outputs)
+  parts <- lapply(seq_len(outputs), function(output) lapply(by_output, function(x) x[, output]))
   # Probabilities sum to 1, so the last class follows from the others.
   last <- lapply(Reduce(function(a, b) Map(`+`, a, b), parts), `-`)
   last$baseline <- 1 + last$baseline

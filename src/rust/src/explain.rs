@@ -13,19 +13,18 @@ use crate::pass::{leaf_vector, PassInput, DEPTH};
 const NODES: usize = 1000;
 
 #[extendr]
-fn rust_shap_values(pass: Robj, classes: Robj, output: i32, has_pairs: bool, job: Robj) -> Robj {
+fn rust_shap_values(pass: Robj, classes: Robj, outputs: i32, has_pairs: bool, job: Robj) -> Robj {
     reply(|| {
-        let (pass, vector, output) =
-            (PassInput::of(&pass)?, leaf_vector(&classes)?, output as usize - 1);
-        let mut values = Output::vector(pass.frame.cells())?;
-        let mut pairs =
-            Output::vector(usize::from(has_pairs) * pass.frame.cells() * pass.frame.width())?;
+        let (pass, vector, outputs) =
+            (PassInput::of(&pass)?, leaf_vector(&classes)?, outputs as usize);
+        let cells = pass.frame.cells() * outputs;
+        let mut values = Output::vector(cells)?;
+        let mut pairs = Output::vector(usize::from(has_pairs) * cells * pass.frame.width())?;
         let slices = (values.values(), pairs.values());
         let baseline = pass.run(&job, NODES, |pass, control| {
-            core::shap_values(pass, (vector, output), slices.0, slices.1, control)?;
-            Ok(core::expected_values(pass.trees, vector, control)?[output])
+            core::shap_values(pass, (vector, outputs), slices.0, slices.1, control)
         })?;
-        Ok(list!(values = values, interactions = pairs, baseline = baseline))
+        Ok(list!(values = values, interactions = pairs, baseline = vector_of(&baseline)?))
     })
 }
 

@@ -260,20 +260,6 @@ impl<'a> Tree<'a> {
         )
     }
 
-    /// [`Self::goes_right`] for many values, which for a threshold is one vector comparison.
-    #[inline(always)]
-    pub(crate) fn each_goes_right(self, node: Packed, values: &[f64], out: &mut [bool]) {
-        let (pairs, threshold) = (out.iter_mut().zip(values), node.value());
-        if node.test & ENCODED == 0 {
-            let missing_right = node.sends_missing_right();
-            for (out, &value) in pairs {
-                *out = (value > threshold) | (value.is_nan() & missing_right);
-            }
-        } else {
-            pairs.for_each(|(out, &value)| *out = self.goes_right(node, value));
-        }
-    }
-
     /// The prediction for one row, whose values `value_of` gives by column.
     pub(crate) fn predict(self, value_of: impl Fn(usize) -> Option<f64>) -> Result<f64> {
         Ok(self.node(self.leaf(value_of)?)?.value())

@@ -27,7 +27,7 @@ mod tests {
 
     #[test]
     fn integrates_powers_exactly() {
-        for count in [8, 16, 96] {
+        for count in [1, 2, 7, 16, 96] {
             for power in [0, 1, 2 * count as i32 - 1] {
                 let sum: f64 =
                     gauss_legendre(count).iter().map(|(x, weight)| weight * x.powi(power)).sum();
