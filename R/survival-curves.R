@@ -24,24 +24,21 @@ integrated_brier <- function(y, survival, weights = NULL) {
   is_known <- !is.na(y[, "time"] + y[, "status"])
   time <- y[is_known, "time"]
   is_event <- y[is_known, "status"] == 1
-  weights <- weights[is_known]
+  known_weights <- weights[is_known]
   # At the very end, a few rows would stand for all the censored ones.
   time_outlasted <- if (is.null(weights)) {
     stats::quantile(time, 0.95, names = FALSE)
   } else {
-    exchangeable_quantile(new_sample(time, weights), 0.95)
+    exchangeable_quantile(new_sample(time, known_weights), 0.95)
   }
   last <- max(min(max(events), time_outlasted), events[2])
-  times <- seq(events[1], last, length.out = brier_times)
-  uncensored <- kaplan_meier(time, !is_event, weights, is_event)
-  own_weights <- is_event / uncensored(time, before = TRUE)
-  predicted <- survival(times)[is_known, , drop = FALSE]
-  errors <- vapply(seq_along(times), function(index) {
-    is_alive <- time > times[index]
-    terms <- replace(own_weights, is_alive, 1 / uncensored(times[index])) *
-      (is_alive - predicted[, index])^2
-    weighted_mean(terms[!is.na(terms)], weights[!is.na(terms)])
-  }, 1)
+  times <- as.double(seq(events[1], last, length.out = brier_times))
+  uncensored <- kaplan_meier(time, !is_event, known_weights, is_event)
+  rows <- list(
+    times = y[, "time"], ended_weights = y[, "status"] / uncensored(y[, "time"], before = TRUE),
+    weights = weights
+  )
+  errors <- call_core(rust_brier_scores, survival(times), rows, times, 1 / uncensored(times))
   mean((errors[-1] + errors[-brier_times]) / 2)
 }
 

@@ -100,6 +100,15 @@ pub(crate) fn leaf_vector(classes: &Robj) -> Outcome<LeafVector> {
     Ok(Input::of(classes).optional(Input::count)?.map_or(LeafVector::Value, LeafVector::Shares))
 }
 
+/// How many rows [`on_rows`] works on.
+pub(crate) fn row_count(rows: &Robj) -> Outcome<usize> {
+    let fields = Input::of(rows);
+    match fields.field("frame")?.given() {
+        Some(frame) => Ok(frame.frame()?.rows()),
+        None => Ok(fields.field("rows")?.indices()?.len()),
+    }
+}
+
 /// Runs `work` on a pass, or on training rows as R's `out_of_bag_rows()` lays them out.
 pub(crate) fn on_rows<T: Send>(
     rows: &Robj,

@@ -2,16 +2,16 @@
 
 use extendr_api::prelude::*;
 use ndarray::{ArrayView2, Axis};
-use smelt_core::forest::{self as core, median_times, survival_curves, Count, Rows, Truth};
+use smelt_core::forest::{self as core, median_times, survival_curves, CensoredRows, Count, Truth};
 use smelt_core::frame::MISSING_INTEGER;
 use smelt_core::tree::Periods;
-use smelt_core::{Control, Error};
+use smelt_core::Error;
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
 use crate::output::{gather, matrix_of, positions, vector_of, Output};
-use crate::pass::{known_leaves, on_rows, seen, PassInput, DEPTH};
+use crate::pass::{known_leaves, on_rows, row_count, seen, PassInput, DEPTH};
 
 // NULL if every row is ordinary.
 #[extendr]
@@ -131,11 +131,10 @@ fn rust_survival_curves(rows: Robj, event_times: i32, times: Robj, job: Robj) ->
     reply(|| {
         let periods = Periods { event_times: event_times as u32 };
         let times = gather(Input::of(&times).slice::<i32>()?, |&time| time as u32);
-        let curves =
-            |rows: Rows, control: &Control| survival_curves(rows, periods, &times, control);
-        let found = on_rows(&rows, &job, curves)?;
-        let shape = (found.len() / times.len().max(1), times.len());
-        matrix_of(ArrayView2::from_shape(shape, &found).map_err(|_| Error::Damaged)?)
+        let mut output = Output::matrix(row_count(&rows)?, times.len())?;
+        let out = output.view();
+        on_rows(&rows, &job, |rows, control| survival_curves(rows, periods, &times, out, control))?;
+        Ok(output)
     })
 }
 
@@ -156,6 +155,22 @@ fn rust_concordance(targets: Robj, risks: Robj, weights: Robj) -> Robj {
     })
 }
 
+#[extendr]
+fn rust_brier_scores(chances: Robj, rows: Robj, times: Robj, alive_weights: Robj) -> Robj {
+    reply(|| {
+        let (chances, fields) = (Input::of(&chances).slice()?, Input::of(&rows));
+        let weights = fields.field("weights")?.optional(Input::numbers)?;
+        let rows = CensoredRows {
+            times: fields.field("times")?.slice()?,
+            ended_weights: fields.field("ended_weights")?.slice()?,
+            weights: weights.as_deref(),
+        };
+        let times = Input::of(&times).slice()?.iter().zip(Input::of(&alive_weights).slice()?);
+        let score = |(chances, (&time, &weight))| rows.brier_score(chances, time, weight);
+        vector_of(&Vec::from_iter(chances.chunks(rows.times.len()).zip(times).map(score)))
+    })
+}
+
 extendr_module! {
     mod predict;
     fn rust_classify_rows;
@@ -167,4 +182,5 @@ extendr_module! {
     fn rust_survival_curves;
     fn rust_median_times;
     fn rust_concordance;
+    fn rust_brier_scores;
 }

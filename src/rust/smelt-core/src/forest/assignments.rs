@@ -1,18 +1,21 @@
 //! Results that need all of a row's leaves at once.
 
-use std::collections::HashMap;
-
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 use super::pass::{Pass, PreparedPass, Visit};
 use super::sampling::OutOfBag;
+use crate::control::ranges;
 use crate::frame::MISSING;
 use crate::rng::hash;
 use crate::tree::{Batch, LeafShare, Tree};
+use crate::word_map::WordMap;
 use crate::{memory, Control, Error, Result};
 
 /// About the leaves that one task holds.
 const TASK_ASSIGNMENTS: usize = 1 << 18;
+
+/// Rows whose results are stored together, which fills whole cache lines of a column.
+const TILE_ROWS: usize = 32;
 
 /// A leaf that a row reaches, and the share of the row that does.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -102,8 +105,14 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// The `width` numbers that `describe` writes for each row, row by row. It is told the row's
-    /// index. A row without a leaf is missing.
+    fn count(self) -> usize {
+        match self {
+            Self::New(pass) => pass.frame.rows(),
+            Self::OutOfBag { rows, .. } => rows.len(),
+        }
+    }
+
+    /// The results of [`Self::summarise_into`], row by row.
     pub(super) fn summarise<S>(
         self,
         width: usize,
@@ -112,48 +121,73 @@ impl<'a> Rows<'a> {
         describe: impl Fn(&mut S, usize, Assignments, &mut [f64]) -> Result<()> + Sync,
         control: &Control,
     ) -> Result<Vec<f64>> {
-        let (count, trees, prepared) = match self {
-            Self::New(pass) => {
-                (pass.frame.rows(), pass.trees.len(), Some(PreparedPass::new(pass, control)?))
-            }
-            Self::OutOfBag { leaves, rows, .. } => (rows.len(), leaves.ncols(), None),
+        let mut results = memory::zeros(self.count().saturating_mul(width))?;
+        let out = ArrayViewMut2::from_shape((self.count(), width), &mut results);
+        self.summarise_into(out.expect("allocated so"), reads, scratch, describe, control)?;
+        Ok(results)
+    }
+
+    /// Fills each row of `out` with the numbers that `describe` writes. It is told the row's index. A row
+    /// without a leaf is missing.
+    pub(super) fn summarise_into<S>(
+        self,
+        mut out: ArrayViewMut2<f64>,
+        reads: Reads,
+        scratch: impl Fn() -> S + Sync,
+        describe: impl Fn(&mut S, usize, Assignments, &mut [f64]) -> Result<()> + Sync,
+        control: &Control,
+    ) -> Result<()> {
+        let (count, width) = out.dim();
+        let (trees, prepared) = match self {
+            Self::New(pass) => (pass.trees.len(), Some(PreparedPass::new(pass, control)?)),
+            Self::OutOfBag { leaves, .. } => (leaves.ncols(), None),
         };
         let size =
             (TASK_ASSIGNMENTS / trees.max(1)).min(count.div_ceil(2 * control.threads())).max(1);
         let size = prepared.as_ref().map_or(size, |prepared| size.min(prepared.batch_rows(1)));
-        let mut results = memory::filled(MISSING, count.saturating_mul(width))?;
         let work = |(scratch, assignments): &mut (S, Vec<Vec<Assignment>>),
-                    (index, out): (usize, &mut [f64])| {
-            let (start, len) = (index * size, out.len() / width);
-            assignments.resize(len, Vec::new());
+                    (index, mut out): (usize, ArrayViewMut2<f64>)| {
+            let start = index * size;
+            assignments.resize(out.nrows(), Vec::new());
             assignments.iter_mut().for_each(Vec::clear);
             self.assign(prepared.as_ref(), start, assignments, control)?;
             // Rows with the same leaves are common among factors, and have the same result.
-            let mut firsts = HashMap::new();
-            for (row, own) in assignments.iter().enumerate() {
+            let (mut firsts, mut copies) = (WordMap::default(), Vec::new());
+            let mut tile = memory::zeros(TILE_ROWS.min(out.nrows()) * width)?;
+            for rows in ranges(out.nrows(), TILE_ROWS) {
                 control.check()?;
-                if own.is_empty() {
-                    let Some(prepared) = &prepared else { continue };
-                    if let Some(values) = &prepared.fractional_values(start + row) {
-                        let own = Assignments::Fractional { prepared, trees, values };
-                        describe(scratch, start + row, own, &mut out[row * width..][..width])?;
+                tile.fill(MISSING);
+                for (row, cells) in rows.clone().zip(tile.chunks_mut(width.max(1))) {
+                    let own = &assignments[row];
+                    if own.is_empty() {
+                        let Some(prepared) = &prepared else { continue };
+                        if let Some(values) = &prepared.fractional_values(start + row) {
+                            let own = Assignments::Fractional { prepared, trees, values };
+                            describe(scratch, start + row, own, cells)?;
+                        }
+                        continue;
                     }
-                    continue;
+                    let key = own.iter().fold(0, |key, one| hash(key, one.leaf.into()));
+                    let first = *firsts.entry(key).or_insert(row);
+                    if first < row && reads == Reads::Leaves && assignments[first] == *own {
+                        copies.push([first, row]);
+                    } else {
+                        describe(scratch, start + row, Assignments::Listed(own), cells)?;
+                    }
                 }
-                let key = own.iter().fold(0, |key, assignment| hash(key, assignment.leaf.into()));
-                let first = *firsts.entry(key).or_insert(row);
-                if first < row && reads == Reads::Leaves && assignments[first] == *own {
-                    out.copy_within(first * width..(first + 1) * width, row * width);
-                } else {
-                    let own = Assignments::Listed(own);
-                    describe(scratch, start + row, own, &mut out[row * width..][..width])?;
+                for (place, mut column) in out.columns_mut().into_iter().enumerate() {
+                    for (cells, row) in tile.chunks_exact(width).zip(rows.clone()) {
+                        column[row] = cells[place];
+                    }
                 }
+            }
+            for mut column in out.columns_mut() {
+                copies.iter().for_each(|&[first, row]| column[row] = column[first]);
             }
             Ok(())
         };
-        let tasks = results.chunks_mut((size * width).max(1)).enumerate();
-        control.fold(tasks, || (scratch(), Vec::new()), work, drop)?;
-        Ok(results)
+        let tasks = out.axis_chunks_iter_mut(Axis(0), size).enumerate();
+        control.fold(tasks, || (scratch(), Vec::new()), work, drop)
     }
 
     /// Lists the leaves of the rows from `start` on, but for those that are divided.

@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod assignments;
+mod brier;
 mod calibration;
 mod concordance;
 mod fit;
@@ -25,6 +26,7 @@ mod survival_curves;
 
 pub use aggregate::{aggregate_means, aggregate_votes, majority_vote, Count, Totals, Truth};
 pub use assignments::Rows;
+pub use brier::CensoredRows;
 pub use calibration::HeldOutVotes;
 pub use concordance::concordance;
 pub use fit::{fit, pool_importance, Forest};

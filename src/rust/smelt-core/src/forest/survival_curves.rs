@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use ndarray::ArrayViewMut2;
+
 use super::assignments::{Assignment, Assignments, Reads, Rows};
 use crate::frame::MISSING;
 use crate::simd::vectorized;
@@ -53,11 +55,13 @@ fn leaf_of<'a>(trees: &[Tree<'a>], assignment: Assignment) -> Result<(Tree<'a>, 
     Ok((tree, tree.node(assignment.leaf)?))
 }
 
-/// Runs of event times that lie within one period each. A step has a bin for its events and one for
-/// the censorings at its end. A last pair of bins takes all that comes later.
+/// Runs of event times that lie within one period each. Each step has a bin for its events. Then comes
+/// a bin for all that is later, and one for the censorings at the end of each period.
 struct Steps {
     /// The number of event times up to the end of each.
     ends: Vec<u32>,
+    /// The steps of each period.
+    periods: Vec<Range<usize>>,
     /// The bin of each target up to the last end.
     bins: Vec<u32>,
 }
@@ -66,21 +70,25 @@ impl Steps {
     /// The steps that end at each of `times`, and go no further.
     fn new(periods: Periods, times: &[u32]) -> Result<Self> {
         let last = times.iter().copied().max().unwrap_or(0);
-        let mut ends = Vec::from_iter(periods.ends().take_while(|&end| end < last));
-        ends.extend(times);
+        let period_ends = Vec::from_iter(periods.ends().take_while(|&end| end < last).chain([last]));
+        let mut ends = [&period_ends, times].concat();
         ends.sort_unstable();
         ends.dedup();
-        let mut bins = memory::with_capacity(2 * last as usize + 2)?;
-        for (step, &end) in (0..).zip(&ends) {
-            bins.resize(2 * end as usize + 1, 2 * step);
-            bins.push(2 * step + 1);
+        let (mut bins, mut periods) = (memory::with_capacity(2 * last as usize + 2)?, Vec::new());
+        let mut first = 0;
+        for (step, &end) in ends.iter().enumerate() {
+            bins.resize(2 * end as usize + 1, step as u32);
+            bins.push((ends.len() + 1 + periods.len()) as u32);
+            if end == period_ends[periods.len()] {
+                periods.push(std::mem::replace(&mut first, step + 1)..step + 1);
+            }
         }
-        Ok(Self { ends, bins })
+        Ok(Self { ends, periods, bins })
     }
 
     #[inline]
     fn add(&self, entries: impl Iterator<Item = Entry>, weight: f64, sums: &mut [f64]) {
-        let later = 2 * self.ends.len() as u32;
+        let later = self.ends.len() as u32;
         for (target, share) in entries {
             sums[*self.bins.get(target as usize).unwrap_or(&later) as usize] += share * weight;
         }
@@ -91,15 +99,22 @@ impl Steps {
 #[derive(Default)]
 struct Curve {
     long: LongLeaves<f64>,
-    /// For each step, the weight at risk at its start, and the chance of survival at its end.
-    points: Vec<[f64; 2]>,
+    /// By bin, which then become the results of [`Self::load`].
+    sums: Vec<f64>,
 }
 
 impl Curve {
-    fn load(&mut self, steps: &Steps, trees: &[Tree], assignments: Assignments) -> Result<()> {
-        self.points.clear();
-        self.points.resize(steps.ends.len() + 1, [0.0; 2]);
-        let sums = self.points.as_flattened_mut();
+    /// Returns the chance of survival at the end of each step, and the weight at risk at the start of
+    /// each period.
+    fn load(
+        &mut self,
+        steps: &Steps,
+        trees: &[Tree],
+        assignments: Assignments,
+    ) -> Result<[&[f64]; 2]> {
+        self.sums.clear();
+        self.sums.resize(steps.ends.len() + 1 + steps.periods.len(), 0.0);
+        let sums = &mut self.sums[..];
         if let Assignments::Listed(listed) = assignments {
             let leaves = listed.iter().flat_map(|&assignment| leaf_of(trees, assignment));
             leaves.for_each(|(tree, leaf)| tree.prefetch_entries(leaf));
@@ -124,40 +139,45 @@ impl Curve {
             });
             Ok(())
         })?;
+        let (by_step, rest) = sums.split_at_mut(steps.ends.len());
+        let (mut at_risk, by_period) = (rest[0], &mut rest[1..]);
         // Summing from the end gives exactly 0 where no row remains.
-        let mut at_risk = self.points.pop().map_or(0.0, |later| later[0]);
-        for point in self.points.iter_mut().rev() {
-            let [events, censored] = *point;
-            let survivors = at_risk + censored;
-            at_risk = survivors + events;
-            *point = [at_risk, if at_risk > 0.0 { survivors / at_risk } else { 1.0 }];
+        for (own, censored) in steps.periods.iter().zip(&mut *by_period).rev() {
+            at_risk += *censored;
+            for events in by_step[own.clone()].iter_mut().rev() {
+                at_risk += std::mem::replace(events, at_risk);
+            }
+            *censored = at_risk;
         }
         let mut survival = 1.0;
-        for [_, chance] in &mut self.points {
-            survival *= *chance;
-            *chance = survival;
+        for (own, &at_risk) in steps.periods.iter().zip(&*by_period) {
+            for survivors in &mut by_step[own.clone()] {
+                *survivors = survival * if at_risk > 0.0 { *survivors / at_risk } else { 1.0 };
+            }
+            survival = by_step[own.end - 1];
         }
-        Ok(())
+        Ok([by_step, by_period])
     }
 }
 
-/// Each row's chances of survival, row by row. Each of `times` is a number of event times that
-/// have passed.
+/// Fills `out`, which is rows by `times`, with the chances of survival. Each of `times` is a number of
+/// event times that have passed.
 pub fn survival_curves(
     rows: Rows,
     periods: Periods,
     times: &[u32],
+    out: ArrayViewMut2<f64>,
     control: &Control,
-) -> Result<Vec<f64>> {
+) -> Result<()> {
     let steps = Steps::new(periods, times)?;
     let step_of = |time: &u32| steps.ends.partition_point(|end| end < time);
     let wanted = Vec::from_iter(times.iter().map(step_of));
     let chances = |curve: &mut Curve, _, assignments: Assignments, out: &mut [f64]| {
-        curve.load(&steps, rows.trees(), assignments)?;
-        out.iter_mut().zip(&wanted).for_each(|(out, &step)| *out = curve.points[step][1]);
+        let [chances, _] = curve.load(&steps, rows.trees(), assignments)?;
+        out.iter_mut().zip(&wanted).for_each(|(out, &step)| *out = chances[step]);
         Ok(())
     };
-    rows.summarise(times.len(), Reads::Leaves, Curve::default, chances, control)
+    rows.summarise_into(out, Reads::Leaves, Curve::default, chances, control)
 }
 
 /// The search for a target among cumulative entries, which narrows with each step.
@@ -268,12 +288,12 @@ pub fn median_times(rows: Rows, periods: Periods, control: &Control) -> Result<V
     let steps = Steps::new(periods, &[periods.event_times])?;
     let median =
         |(curve, events): &mut (Curve, PeriodEvents), _, own: Assignments, out: &mut [f64]| {
-            curve.load(&steps, rows.trees(), own)?;
-            let Some(step) = curve.points.windows(2).position(|pair| pair[1][1] <= HALF) else {
+            let [chances, at_risk] = curve.load(&steps, rows.trees(), own)?;
+            let Some(step) = chances[1..].iter().position(|&chance| chance <= HALF) else {
                 out[0] = MISSING;
                 return Ok(());
             };
-            let ([_, before], [at_risk, _]) = (curve.points[step], curve.points[step + 1]);
+            let (before, at_risk) = (chances[step], at_risk[step + 1]);
             let times = steps.ends[step] + 1..steps.ends[step + 1] + 1;
             if times.len() > 1 {
                 events.load((step as u8, times.clone()), rows.trees(), own)?;

@@ -4,7 +4,9 @@
 //! Leaves are made by [`SurvivalLeaf`].
 
 use super::contract::{Criterion, Deviations};
+use super::risk_sets::{EventRanks, Overlaps};
 use crate::rng::Rng;
+use crate::simd::{across_lanes, greater, vectorized};
 use crate::sort::{keyed, unkeyed, RadixSorter};
 use crate::tree::data::sample::Sample;
 use crate::tree::split::best::BestThreshold;
@@ -25,22 +27,37 @@ struct HazardTotals {
     factor_at_risk: f64,
 }
 
+/// A sample in its node.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(32))]
+struct Member {
+    /// How many of the node's event times it is at risk at.
+    span: usize,
+    weight: f64,
+    /// U and V if it is alone on the left.
+    score: f64,
+    variance: f64,
+}
+
 /// The statistic U^2 / V. U adds up each left row's status less the node's cumulative hazard. V is
-/// the sum of a Y_L (Y - Y_L), whose quadratic part a Fenwick tree updates in logarithmic time.
+/// the sum of a Y_L (Y - Y_L), which is that of the left rows' own V, less twice their [`Overlaps`].
 #[derive(Debug, Default)]
 pub(crate) struct LogRank {
     periods: Periods,
     min_leaf: usize,
+    ranks: EventRanks,
+    /// By span, the weight of the samples that end in an event, and of those that are censored.
+    leaving: Vec<[u32; 2]>,
+    /// By span.
+    totals: Vec<HazardTotals>,
+    members: Vec<Member>,
+    overlaps: Overlaps,
+    moments: Vec<[f64; 2]>,
+    /// By span and group.
+    by_group: Vec<[f64; MAX_GROUPS]>,
+    subset_sums: Vec<f64>,
     order: Vec<u64>,
     sorter: RadixSorter,
-    /// Entry j covers the node's first j event times.
-    totals: Vec<HazardTotals>,
-    /// For each sample, how many of the node's event times it is at risk at.
-    spans: Vec<u32>,
-    /// For each sample, its weight and that times its martingale residual.
-    moments: Vec<[f64; 2]>,
-    fenwick: Vec<[f64; 2]>,
-    subset_sums: Vec<f64>,
 }
 
 impl LogRank {
@@ -48,24 +65,69 @@ impl LogRank {
         Self { periods, ..Self::default() }
     }
 
-    /// Calls `visit` in order of time with the samples of one target, their weight, and the weight
-    /// that is still at risk, theirs included.
-    fn by_target(
-        order: &mut Vec<u64>,
-        sorter: &mut RadixSorter,
-        samples: &[Sample],
-        mut visit: impl FnMut(u32, &[u64], f64, f64),
-    ) {
-        order.clear();
-        order.extend(samples.iter().zip(0..).map(|(sample, at)| keyed(sample.class() as u32, at)));
-        let last = samples.iter().map(|sample| sample.class() as u32).max().unwrap_or(0);
-        sorter.sort(order, last);
-        let mut at_risk: f64 = samples.iter().map(|sample| f64::from(sample.count)).sum();
-        for run in order.chunk_by(|&a, &b| unkeyed(a).0 == unkeyed(b).0) {
-            let weight = run.iter().map(|&entry| f64::from(samples[unkeyed(entry).1].count)).sum();
-            visit(unkeyed(run[0]).0, run, weight, at_risk);
-            at_risk -= weight;
+    #[inline(always)]
+    fn load(&mut self, samples: &[Sample]) {
+        let Self { ranks, leaving, totals, members, .. } = self;
+        let outcome = |sample: &Sample| (sample.class() as u32 / 2, sample.class() % 2 == 0);
+        let times = ranks.load(self.periods.event_times, samples.iter().map(outcome));
+        leaving.clear();
+        leaving.resize(times + 1, [0; 2]);
+        members.clear();
+        let mut at_risk = 0;
+        members.extend(samples.iter().map(|sample| {
+            let ((time, is_event), weight) = (outcome(sample), f64::from(sample.count));
+            let span = ranks.span(time);
+            leaving[span][usize::from(!is_event)] += sample.count;
+            at_risk += sample.count;
+            Member { span, weight, score: f64::from(is_event), variance: 0.0 }
+        }));
+        let mut total = HazardTotals::default();
+        totals.clear();
+        totals.extend(leaving.iter().map(|&[events, censored]| {
+            let (deaths, alive) = (f64::from(events), f64::from(at_risk));
+            let hazard = deaths / alive;
+            let factor_at_risk = hazard * (alive - deaths) / greater(alive - 1.0, 1.0);
+            total.hazard += hazard;
+            total.factor += factor_at_risk / alive;
+            total.factor_at_risk += factor_at_risk;
+            at_risk -= events + censored;
+            total
+        }));
+        for member in members {
+            let HazardTotals { hazard, factor, factor_at_risk } = totals[member.span];
+            member.score = member.weight * (member.score - hazard);
+            member.variance = member.weight * (factor_at_risk - member.weight * factor);
+            across_lanes();
         }
+        self.overlaps.load(totals.iter().map(|total| total.factor));
+    }
+
+    /// Moves the first so many samples of `entry` left.
+    #[inline(always)]
+    fn move_left(
+        &mut self,
+        count: usize,
+        entry: impl Fn(usize) -> (u32, usize),
+        lane: usize,
+        best: &mut BestThreshold,
+    ) {
+        let (members, min_leaf, mut overlaps) =
+            (&self.members[..], self.min_leaf, self.overlaps.start());
+        let ([mut score, mut alone, mut overlap], mut found) = ([0.0; 3], *best);
+        let (mut key, mut position) = entry(0);
+        for left in 1..=count {
+            let (member, next) = (members[position], entry(left));
+            overlap += member.weight * overlaps.add(member.span, member.weight);
+            (score, alone) = (score + member.score, alone + member.variance);
+            let variance = alone - 2.0 * overlap;
+            let is_threshold = (left >= min_leaf) & (key != next.0);
+            if is_threshold & (score * score > found.gain * variance) && variance > CANCELLED * alone
+            {
+                found.offer(score * score / variance, lane, key);
+            }
+            (key, position) = next;
+        }
+        *best = found;
     }
 }
 
@@ -75,30 +137,9 @@ impl Criterion for LogRank {
     }
 
     fn enter(&mut self, samples: &[Sample], _: u32, min_leaf: usize) -> bool {
-        let Self { order, sorter, totals, spans, moments, .. } = self;
-        totals.clear();
-        totals.push(HazardTotals::default());
-        spans.resize(samples.len(), 0);
-        moments.resize(samples.len(), [0.0; 2]);
-        let mut total = HazardTotals::default();
-        Self::by_target(order, sorter, samples, |target, run, deaths, at_risk| {
-            let is_event = target % 2 == 0;
-            if is_event {
-                let factor =
-                    deaths * (at_risk - deaths) / (at_risk * at_risk * (at_risk - 1.0).max(1.0));
-                total.hazard += deaths / at_risk;
-                total.factor += factor;
-                total.factor_at_risk += factor * at_risk;
-                totals.push(total);
-            }
-            for position in run.iter().map(|&entry| unkeyed(entry).1) {
-                let weight = f64::from(samples[position].count);
-                spans[position] = totals.len() as u32 - 1;
-                moments[position] = [weight, weight * (f64::from(is_event) - total.hazard)];
-            }
-        });
+        vectorized!(self.load(samples));
         self.min_leaf = min_leaf;
-        total.factor > 0.0
+        self.totals[self.totals.len() - 1].factor > 0.0
     }
 
     fn scan(
@@ -108,44 +149,16 @@ impl Criterion for LogRank {
         lane: usize,
         best: &mut BestThreshold,
     ) {
-        self.fenwick.clear();
-        self.fenwick.resize(self.totals.len(), [0.0; 2]);
-        let fenwick = &mut self.fenwick[..];
-        let [mut score, mut linear, mut quadratic, mut left_weight] = [0.0; 4];
-        for index in 0..samples.len() - self.min_leaf {
-            let (key, position) = entry(index);
-            let ([weight, residual], span) =
-                (self.moments[position], self.spans[position] as usize);
-            if span > 0 {
-                let HazardTotals { factor, factor_at_risk, .. } = self.totals[span];
-                let (mut earlier, mut at) = ([0.0; 2], span);
-                while at > 0 {
-                    earlier = [earlier[0] + fenwick[at][0], earlier[1] + fenwick[at][1]];
-                    at &= at - 1;
-                }
-                at = span;
-                while let Some(sums) = fenwick.get_mut(at) {
-                    *sums = [sums[0] + weight, sums[1] + weight * factor];
-                    at += at & at.wrapping_neg();
-                }
-                let shared = earlier[1] + factor * (left_weight - earlier[0]);
-                quadratic += weight * (2.0 * shared + weight * factor);
-                linear += weight * factor_at_risk;
-                left_weight += weight;
-                score += residual;
-            }
-            let variance = linear - quadratic;
-            if score * score > best.gain * variance
-                && variance > CANCELLED * linear
-                && index + 1 >= self.min_leaf
-                && key != entry(index + 1).0
-            {
-                best.offer(score * score / variance, lane, key);
-            }
+        let most = samples.len() - self.min_leaf;
+        let kept = entry(most).0;
+        if let Some(last) = (self.min_leaf - 1..most).rfind(|&index| entry(index).0 != kept) {
+            vectorized!(self.move_left(last + 1, entry, lane, best));
         }
     }
 
     fn deviations(&mut self, _: &[Sample]) -> Deviations<'_> {
+        self.moments.clear();
+        self.moments.extend(self.members.iter().map(|member| [member.weight, member.score]));
         Deviations::Numbers(&self.moments, [-self.totals[self.totals.len() - 1].hazard, 1.0])
     }
 
@@ -156,10 +169,15 @@ impl Criterion for LogRank {
         _: &mut Rng,
         entries: &mut Vec<Entry>,
     ) -> f64 {
-        let total = samples.iter().map(|sample| f64::from(sample.count)).sum();
-        let mut leaf = SurvivalLeaf::new(self.periods, total, entries);
-        let add = |target, _: &[u64], weight, _| leaf.add(target, weight);
-        Self::by_target(&mut self.order, &mut self.sorter, samples, add);
+        let Self { order, sorter, periods, .. } = self;
+        order.clear();
+        order.extend(samples.iter().map(|one| keyed(one.class() as u32, one.count as usize)));
+        sorter.sort(order, 2 * periods.event_times + 1);
+        let weight = |run: &[u64]| run.iter().map(|&entry| unkeyed(entry).1).sum::<usize>() as f64;
+        let mut leaf = SurvivalLeaf::new(*periods, weight(order), entries);
+        for run in order.chunk_by(|&a, &b| unkeyed(a).0 == unkeyed(b).0) {
+            leaf.add(unkeyed(run[0]).0, weight(run));
+        }
         leaf.finish()
     }
 
@@ -171,27 +189,38 @@ impl Criterion for LogRank {
         gains: &mut Vec<f64>,
     ) -> Subsets {
         let [mut scores, mut linear, mut at_risk] = [[0.0; MAX_GROUPS]; 3];
-        let mut shared = [[0.0; MAX_GROUPS]; MAX_GROUPS];
-        // From the latest row back, each meets the rows that outlast it.
-        for position in self.order.iter().rev().map(|&entry| unkeyed(entry).1) {
-            let ([weight, residual], group) =
-                (self.moments[position], usize::from(groups.of_sample[position]));
-            let HazardTotals { factor, factor_at_risk, .. } =
-                self.totals[self.spans[position] as usize];
-            let row = shared[group].iter_mut().zip(&at_risk[..groups.len()]);
-            row.for_each(|(shared, later)| *shared += weight * factor * later);
-            scores[group] += residual;
-            linear[group] += weight * (factor_at_risk - weight * factor);
-            at_risk[group] += weight;
+        let members = self.members.iter().zip(groups.of_sample.iter().map(|&at| usize::from(at)));
+        self.by_group.clear();
+        self.by_group.resize(self.totals.len(), [0.0; MAX_GROUPS]);
+        for (member, group) in members.clone() {
+            self.by_group[member.span][group] += member.weight;
+            scores[group] += member.score;
+            linear[group] += member.weight * self.totals[member.span].factor_at_risk;
+            at_risk[group] += member.weight;
         }
+        // Each group's weight that leaves at a span becomes its overlap with a sample of that span.
+        let (mut gone, mut shared) = ([0.0; MAX_GROUPS], [[0.0; MAX_GROUPS]; MAX_GROUPS]);
+        vectorized!({
+            for (cells, total) in self.by_group.iter_mut().zip(&self.totals) {
+                for group in 0..MAX_GROUPS {
+                    gone[group] += cells[group] * total.factor;
+                    at_risk[group] -= cells[group];
+                    cells[group] = gone[group] + at_risk[group] * total.factor;
+                }
+                across_lanes();
+            }
+            for (member, group) in members {
+                let (sums, overlaps) = (&mut shared[group], self.by_group[member.span]);
+                *sums = std::array::from_fn(|other| sums[other] + member.weight * overlaps[other]);
+            }
+        });
         // The gains first hold V. Each group joins every subset of the earlier ones.
         gains.push(0.0);
         for group in 0..groups.len() - 1 {
-            let pairs = std::array::from_fn(|other| shared[group][other] + shared[other][group]);
-            let overlaps = Subsets::All(group + 1).sums(&pairs, &mut self.subset_sums);
+            let overlaps = Subsets::All(group + 1).sums(&shared[group], &mut self.subset_sums);
             gains.extend_from_within(..);
             for (variance, overlap) in gains[1 << group..].iter_mut().zip(overlaps) {
-                *variance += linear[group] - 2.0 * (shared[group][group] + overlap);
+                *variance += linear[group] - shared[group][group] - 2.0 * overlap;
             }
         }
         let (subsets, tolerance) =

@@ -5,4 +5,5 @@ pub(crate) mod contract;
 pub(crate) mod impurity;
 pub(crate) mod log_rank;
 pub(crate) mod residuals;
+mod risk_sets;
 pub(crate) mod variance;
