@@ -70,7 +70,8 @@ impl Steps {
     /// The steps that end at each of `times`, and go no further.
     fn new(periods: Periods, times: &[u32]) -> Result<Self> {
         let last = times.iter().copied().max().unwrap_or(0);
-        let period_ends = Vec::from_iter(periods.ends().take_while(|&end| end < last).chain([last]));
+        let period_ends =
+            Vec::from_iter(periods.ends().take_while(|&end| end < last).chain([last]));
         let mut ends = [&period_ends, times].concat();
         ends.sort_unstable();
         ends.dedup();

@@ -79,7 +79,8 @@ impl Job<'_> {
         let Self { pass: Pass { trees, frame, .. }, control, .. } = self;
         // The trees of a task outweigh its sums. They decide the rounding, and the rows do not.
         let nodes = trees.iter().map(|tree| tree.capacity()).sum::<usize>();
-        let groups = trees.chunks(MIN_TASK_TREES.max(8 * self.cells() * trees.len() / nodes.max(1)));
+        let groups =
+            trees.chunks(MIN_TASK_TREES.max(8 * self.cells() * trees.len() / nodes.max(1)));
         let size = (frame.rows() * groups.len() / (4 * control.threads()))
             .clamp(TASK_ROWS.start, TASK_ROWS.end)
             .min(TASK_CELLS / (self.cells() + self.pair_cells()))

@@ -185,7 +185,8 @@ impl<const B: usize> Walk<B> {
         let (share, leans) = level.child(ascent.is_right);
         let (slopes, scales) = (&self.slopes[depth * stride..], &self.scales[depth * stride..]);
         let (slopes, scales) = (&slopes[..count], &scales[..count]);
-        let (chances, own) = (&self.chances[depth * count..][..count], ascent.slot as usize * count);
+        let (chances, own) =
+            (&self.chances[depth * count..][..count], ascent.slot as usize * count);
         let mut total = ByRow::<B>::ZERO;
         // A macro, so that each case of the means gets a loop of its own.
         macro_rules! join {

@@ -121,7 +121,8 @@ impl LogRank {
             (score, alone) = (score + member.score, alone + member.variance);
             let variance = alone - 2.0 * overlap;
             let is_threshold = (left >= min_leaf) & (key != next.0);
-            if is_threshold & (score * score > found.gain * variance) && variance > CANCELLED * alone
+            if is_threshold & (score * score > found.gain * variance)
+                && variance > CANCELLED * alone
             {
                 found.offer(score * score / variance, lane, key);
             }
