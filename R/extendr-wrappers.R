@@ -31,6 +31,8 @@ rust_survival_curves <- function(rows, event_times, times, job) .Call(wrap__rust
 rust_median_times <- function(rows, event_times, job) .Call(wrap__rust_median_times, rows, event_times, job)
 rust_concordance <- function(targets, risks, weights) .Call(wrap__rust_concordance, targets, risks, weights)
 
+rust_cut_totals <- function(pass, classes, settings, job) .Call(wrap__rust_cut_totals, pass, classes, settings, job)
+
 rust_brier_scores <- function(chances, rows, times, alive_weights) .Call(wrap__rust_brier_scores, chances, rows, times, alive_weights)
 rust_fit_columns <- function(frame, plan, settings, job) .Call(wrap__rust_fit_columns, frame, plan, settings, job)
 rust_fit_box_cox <- function(values, basis, settings, job) .Call(wrap__rust_fit_box_cox, values, basis, settings, job)

@@ -10,7 +10,7 @@ grow_job <- function(job) {
   training <- job$training
   settings <- job$settings
   check_result_sizes(training$frame$rows, job$test$frame$rows %||% 0, settings)
-  settings$seed <- draw_seed()
+  settings$seed <- settings[["seed"]] %||% draw_seed()
   response <- c(
     list(type = job$outcome$type, splitrule = settings$splitrule),
     kind_of(job$outcome)$response(job$outcome, training$y, training$frame$rows)

@@ -24,25 +24,27 @@
 tune_forest <- function(x, ..., metric = NULL) {
   job <- if (missing(x)) forest_job(...) else forest_job(x, ...)
   check_that(!is.null(job$training$y), NULL, "a response", "y")
-  local_threads(job$num.threads)
-  metric <- as_metric(metric, job$training$y, outcome = job$outcome)
-  frame <- job$training$frame
-  job$settings$ranks <- run_core(rust_ranks, frame, task = "Ranking columns")
-  trials <- trial_settings(job)
-  found <- race_settings(job, trials, metric)
-  trials$trees <- vapply(found$states, `[[`, 1, "trees")
-  trials$value <- as_loss(metric, found$losses)
-  trials$chosen <- seq_len(nrow(trials)) == found$best
-
-  job <- with_trial(job, trials[found$best, ])
+  job <- tune_job(job, metric)
   job$call <- tuned_call(match.call(), job)
   forest <- fit_forest(job)
-  trials$sampsize <- vapply(trials$share, function(share) sum(scaled_sizes(job, share)), 1)
-  forest$tuning <- structure(
-    trials[c("mtry", "nodesize", "sampsize", "trees", "value", "chosen")],
-    metric = metric$label
-  )
+  forest$tuning <- job$tuning
   forest
+}
+
+# The job with its best settings, and with the trials as its `tuning`.
+tune_job <- function(job, metric = NULL) {
+  local_threads(job$num.threads)
+  metric <- as_metric(metric, job$training$y, outcome = job$outcome)
+  job$settings$ranks <- run_core(rust_ranks, job$training$frame, task = "Ranking columns")
+  trials <- trial_settings(job)
+  found <- race_settings(job, trials, metric)
+  tuning <- list2DF(c(trials[c("mtry", "nodesize")], list(
+    sampsize = vapply(trials$share, function(share) sum(scaled_sizes(job, share)), 1),
+    trees = vapply(found$states, `[[`, 1, "trees"), value = as_loss(metric, found$losses),
+    chosen = seq_along(found$states) == found$best
+  )))
+  job$tuning <- structure(tuning, metric = metric$label)
+  with_trial(job, lapply(trials, `[[`, found$best))
 }
 
 # The first is the default. A smaller sample smooths as larger nodes do, so only one is tried.
@@ -54,10 +56,11 @@ trial_settings <- function(job) {
   factors <- if (settings$nodesize == 1) c(1, 6, 25) else c(1, 0.4, 4)
   nodesize <- varied("nodesize", pmax(round(settings$nodesize * factors), 1))
   shares <- varied("sampsize", c(1, 0.3))
-  unique(rbind(
-    expand.grid(mtry = mtry, nodesize = nodesize, share = 1),
-    expand.grid(mtry = mtry, nodesize = nodesize[length(nodesize)], share = shares)
-  ))
+  trials <- list(
+    nodesize = c(nodesize, rep(max(nodesize), length(shares) - 1)),
+    share = c(rep(1, length(nodesize)), shares[-1])
+  )
+  c(list(mtry = rep(mtry, length(trials$share))), lapply(trials, rep, each = length(mtry)))
 }
 
 scaled_sizes <- function(job, share) {
@@ -87,16 +90,14 @@ tuned_call <- function(call, job) {
 
 # Each trial's last state and its loss, and the position of the `best`.
 race_settings <- function(job, trials, metric) {
-  states <- rep(list(list(trees = 0)), nrow(trials))
+  states <- rep(list(new_trial()), length(trials$mtry))
   racing <- seq_along(states)
   job$test <- NULL
   job$settings[c("permutations", "localImp", "oob_impurity", "keep.inbag")] <- list(0)
   rounds <- list()
   for (round in seq_along(trial_shares)) {
-    trees <- 2 * max(ceiling(job$settings$ntree * trial_shares[round] / 2), 10)
-    states[racing] <- lapply(racing, function(index) {
-      extend_trial(states[[index]], with_trial(job, trials[index, ]), trees, metric)
-    })
+    trees <- 2 * max(ceiling(job$settings$ntree * trial_shares[round] / 2), 4)
+    states[racing] <- extend_trials(states[racing], job, lapply(trials, `[`, racing), trees, metric)
     losses <- vapply(states, `[[`, 1, "loss")
     leaders <- utils::head(racing[order(losses[racing])], trial_survivors[round])
     rounds[[round]] <- list(
@@ -121,47 +122,8 @@ comparable_losses <- function(rounds) {
 }
 
 # The share of the trees that each round adds, and how many settings it leaves beside the default.
-trial_shares <- c(0.1, 0.15, 0.25)
+trial_shares <- c(0.05, 0.07, 0.13)
 trial_survivors <- c(4, 2, 1)
-
-# Adds trees to a trial's two half forests. A forest's loss exceeds that of an endless one in
-# proportion to one over its trees, so the halves and the whole give the loss at `ntree`.
-extend_trial <- function(state, job, trees, metric) {
-  kind <- kind_of(job$outcome)
-  target <- job$settings$ntree
-  job$settings$ntree <- trees
-  pass <- grow_job(job)$passes$oob
-  halves <- lapply(1:2, function(half) {
-    part <- function(x) x[seq_len(length(x) / 2) + (half - 1) * length(x) / 2]
-    own <- new_pass(part(pass$trees), pass$frame, part(pass$out_of_bag))
-    kind$aggregate(own, job$outcome, earlier = state$halves[[half]])
-  })
-  whole <- kind$pool(halves[[1]], halves[[2]], job$outcome, NULL)
-  is_judged <- halves[[1]]$times > 0 & halves[[2]]$times > 0
-  weights <- is_judged * (job$training$roles[["weights"]] %||% 1)
-  truth <- job$training$y
-  totals <- c(list(whole), halves)
-  if (is.factor(truth) && metric$name %in% c("log_loss", "custom")) {
-    totals <- lapply(totals, with_prior_vote)
-  }
-  scores <- lapply(totals, kind$scores, list(smelt = job["outcome"]))
-  trees <- state$trees + trees
-  extrapolate <- function(of) {
-    values <- lapply(scores, of)
-    values[[1]] - ((values[[2]] + values[[3]]) / 2 - values[[1]]) * max(1 - trees / target, 0)
-  }
-  loss <- extrapolate(function(x) as_loss(metric, metric_value(metric, truth, x, weights)))
-  by_row <- if (!is.null(metric$by_row)) {
-    replace(extrapolate(function(x) as_loss(metric, metric$by_row(truth, x))), !is_judged, NA)
-  }
-  list(halves = halves, trees = trees, loss = loss, by_row = by_row)
-}
-
-# A few trees often give the true class no vote, which a logarithm would punish beyond all measure.
-with_prior_vote <- function(totals) {
-  shares <- colSums(totals$votes) / sum(totals$votes)
-  list(votes = totals$votes + rep(shares, each = length(totals$times)), times = totals$times + 1)
-}
 
 # By over a standard error of the paired rows, or without those by half a percent.
 is_clearly_better <- function(state, default, roles) {

@@ -25,6 +25,7 @@ mod select;
 mod summary;
 mod table;
 mod trees;
+mod tuning;
 
 use extendr_api::prelude::*;
 use smelt_core::memory::reserve::Allocator;
@@ -50,4 +51,5 @@ extendr_module! {
     use summary;
     use table;
     use trees;
+    use tuning;
 }

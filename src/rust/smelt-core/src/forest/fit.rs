@@ -71,13 +71,23 @@ pub fn fit(
     let oob_impurity = extras
         .oob_impurity
         .then(|| OobImpurity::new(kind, settings.sampler.row_weights(), frame.width()));
-    let trainer = TreeTrainer { rows: frame.rows(), kind, settings, oob_impurity, control };
+    let permutes_all_rows = kind.scoring().targets.len() == frame.rows()
+        && settings.sampler.row_weights().is_none_or(|weights| !weights.contains(&0.0));
+    let trainer = TreeTrainer {
+        rows: frame.rows(),
+        kind,
+        settings,
+        oob_impurity,
+        permutes_all_rows,
+        control,
+    };
     control.fold(
         trees.clone(),
         || Worker {
             grower: kind.grower(limits, &settings.directions),
             permuter: Permuter::default(),
             keys: Vec::new(),
+            sweep: SweepBuffers::default(),
         },
         |worker, index| trainer.train(index, &data, worker),
         |trained| {
@@ -134,6 +144,8 @@ struct TreeTrainer<'a> {
     kind: &'a dyn Kind,
     settings: &'a Settings,
     oob_impurity: Option<OobImpurity>,
+    /// Whether permutation takes just the out-of-bag rows down a tree, and so finds their leaves.
+    permutes_all_rows: bool,
     control: &'a Control,
 }
 
@@ -159,12 +171,13 @@ struct Worker<'a> {
     permuter: Permuter,
     /// Room for the rows under one tree's encodings.
     keys: Vec<u32>,
+    sweep: SweepBuffers,
 }
 
 struct TrainedTree {
     tree: GrownTree,
     out_of_bag: Vec<u8>,
-    /// Only a tree with rows of its own has found these yet.
+    /// Only a tree with rows of its own, or whose rows were permuted, has found these yet.
     oob_leaves: Option<OobLeaves>,
     in_bag: Vec<i32>,
     importance: TreeImportance,
@@ -212,6 +225,7 @@ impl TreeTrainer<'_> {
         let decreases = std::mem::take(&mut tree.decreases);
         by_column(decreases.into_iter(), columns, &mut importance.decreases);
         let exposures = sampler.exposures(counts);
+        let (out_of_bag, mut oob_leaves) = (OutOfBag::pack(&exposures[..self.rows]), None);
         if let Some(shared) = &data.by_row {
             let alone =
                 CompiledForest::new(&[Tree::new(&tree.bytes)], &shared.layout, self.control)?;
@@ -225,14 +239,20 @@ impl TreeTrainer<'_> {
             let block = if compiled.has_encodings() { &own } else { shared };
             let mut rng = stream(seed, Purpose::Permute, index);
             importance.permuted =
-                worker.permuter.measure(&compiled, block, scoring, rows, extras, &mut rng)?;
+                worker.permuter.measure(&compiled, block, scoring, &rows, extras, &mut rng)?;
             worker.keys = own.keys;
+            if let Some(impurity) = self.oob_impurity.as_ref().filter(|_| self.permutes_all_rows) {
+                let leaves = OobLeaves::of_tree(compiled.tree, &rows, &worker.permuter.leaves);
+                let known =
+                    (OutOfBag::new(&out_of_bag, self.rows, 1)?, &*oob_leaves.insert(leaves));
+                let (seed, out) = (hash(seed, index as u64), &mut importance.oob_decreases);
+                impurity.decreases((0, compiled.tree), known, seed, &mut worker.sweep, out)?;
+            }
         }
         let real = &counts[..self.rows];
         let in_bag =
             real.iter().take(usize::from(extras.in_bag) * self.rows).map(|&count| count as i32);
-        let (out_of_bag, in_bag) = (OutOfBag::pack(&exposures[..self.rows]), in_bag.collect());
-        Ok(TrainedTree { tree, out_of_bag, oob_leaves: None, in_bag, importance })
+        Ok(TrainedTree { tree, out_of_bag, oob_leaves, in_bag: in_bag.collect(), importance })
     }
 
     /// Checks the splits of `trees`, from the forest's `first` on, against the rows that their `bits`

@@ -26,7 +26,23 @@ fn pack<const N: usize>(rows: &[u32], leaves: &[u32], out: &mut Vec<u8>) {
     }
 }
 
+/// Appends the `leaves` of some `rows` in a `tree`.
+fn pack_leaves(tree: Tree, rows: &[u32], leaves: &[u32], out: &mut Vec<u8>) {
+    match leaf_bytes(tree) {
+        1 => pack::<1>(rows, leaves, out),
+        2 => pack::<2>(rows, leaves, out),
+        _ => pack::<4>(rows, leaves, out),
+    }
+}
+
 impl OobLeaves {
+    /// Those of one tree, from the `rows` that it left out and the `leaves` by row.
+    pub(super) fn of_tree(tree: Tree, rows: &[u32], leaves: &[u32]) -> Self {
+        let mut bytes = Vec::new();
+        pack_leaves(tree, rows, leaves, &mut bytes);
+        Self(vec![bytes])
+    }
+
     /// `pass` must be out of bag.
     pub(super) fn find(pass: Pass, control: &Control) -> Result<Self> {
         let bags = pass.out_of_bag.ok_or_else(|| Error::internal("the pass is not out of bag"))?;
@@ -38,11 +54,7 @@ impl OobLeaves {
             ends.push(0);
             prepared.visit(buffers, batch, control, |Visit { tree, rows, leaves, .. }| {
                 memory::reserve_more(&mut bytes, 4 * rows.len())?;
-                match leaf_bytes(pass.trees[tree]) {
-                    1 => pack::<1>(rows, leaves, &mut bytes),
-                    2 => pack::<2>(rows, leaves, &mut bytes),
-                    _ => pack::<4>(rows, leaves, &mut bytes),
-                }
+                pack_leaves(pass.trees[tree], rows, leaves, &mut bytes);
                 ends.push(bytes.len());
                 Ok(())
             })?;

@@ -4,10 +4,11 @@
 
 use std::mem::take;
 
-use super::concordance::concordance;
+use super::concordance::{concordance_falls, RiskChange};
 use super::loss::{Loss, Scoring};
 use super::permutation_walker::{Divergence, PermutationWalker, BATCH};
 use super::settings::Extras;
+use crate::rank::Ranker;
 use crate::rng::{below, draw_to_front, Rng};
 use crate::tree::{CompiledTree, RowBlock, Tree};
 use crate::Result;
@@ -38,10 +39,12 @@ pub(super) struct Permuter {
     walker: PermutationWalker,
     /// Column by class; all zero between trees.
     sums: Vec<f64>,
-    /// Under a loss that is no sum over rows: each row's prediction, in the order of the pairs, and
-    /// the column, place and new value of each change.
-    values: Vec<f64>,
-    changes: Vec<(u32, usize, f64)>,
+    /// By row, the leaf of each that was last measured.
+    pub(super) leaves: Vec<u32>,
+    /// Under a loss that is no sum over rows: the pairs that are done, and their changes, which have
+    /// leaves in place of ranks.
+    done: u32,
+    changes: Vec<RiskChange>,
 }
 
 impl Permuter {
@@ -50,17 +53,18 @@ impl Permuter {
         compiled: &CompiledTree,
         block: &RowBlock,
         scoring: Scoring,
-        mut rows: Vec<u32>,
+        rows: &[u32],
         extras: Extras,
         rng: &mut Rng,
     ) -> Result<Permuted> {
         let groups = scoring.loss.classes().max(1);
         let mut sizes = vec![0.0_f64; groups];
-        for &row in &rows {
+        for &row in rows {
             sizes[if groups > 1 { scoring.targets[row as usize] as usize } else { 0 }] += 1.0;
         }
         self.sums.resize(block.layout.frame.width() * groups, 0.0);
-        let mut result = Permuted::default();
+        self.leaves.resize(scoring.targets.len(), 0);
+        let (mut result, mut rows) = (Permuted::default(), rows.to_vec());
         let (mut pairs, mut walker) = (take(&mut self.pairs), take(&mut self.walker));
         for _ in 0..extras.permutations {
             pair_up(&mut rows, rng, &mut pairs);
@@ -75,7 +79,7 @@ impl Permuter {
                 )
             })?;
             if matches!(scoring.loss, Loss::Discordance) {
-                self.add_discordances(scoring.targets, &pairs);
+                self.add_discordances(compiled.tree, scoring.targets, &pairs)?;
             }
         }
         (self.pairs, self.walker) = (pairs, walker);
@@ -97,18 +101,24 @@ impl Permuter {
     }
 
     /// Adds each column's fall in concordance, times the rows, as if it were a sum over them.
-    fn add_discordances(&mut self, targets: &[f64], pairs: &[[u32; 2]]) {
-        let targets = Vec::from_iter(pairs.iter().map(|&[row, _]| targets[row as usize]));
-        let before = concordance(&targets, &self.values, None);
-        self.changes.sort_by_key(|change| change.0);
-        for changes in self.changes.chunk_by(|a, b| a.0 == b.0).filter(|_| !before.is_nan()) {
-            let mut values = self.values.clone();
-            changes.iter().for_each(|&(_, place, value)| values[place] = value);
-            let fall = before - concordance(&targets, &values, None);
-            self.sums[changes[0].0 as usize] += fall * pairs.len() as f64;
-        }
-        self.values.clear();
+    fn add_discordances(&mut self, tree: Tree, targets: &[f64], pairs: &[[u32; 2]]) -> Result<()> {
+        let risk = |index| {
+            let node = tree.node(index)?;
+            Ok(if node.is_leaf() { node.value() } else { f64::NAN })
+        };
+        let risks = (0..tree.node_count()? as u32).map(risk).collect::<Result<Vec<_>>>()?;
+        let mut ranker = Ranker::default();
+        let last = ranker.rank(&risks);
+        let rank_of = |leaf: u32| ranker.ranks[leaf as usize];
+        let rows = pairs.iter().map(|&[row, _]| row as usize);
+        let (targets, ranks): (Vec<_>, Vec<_>) =
+            rows.map(|row| (targets[row], rank_of(self.leaves[row]))).unzip();
+        self.changes.iter_mut().for_each(|change| change.rank = rank_of(change.rank));
+        let falls = concordance_falls(&targets, (&ranks, last), &self.changes, self.sums.len());
+        self.sums.iter_mut().zip(falls).for_each(|(sum, fall)| *sum += fall * pairs.len() as f64);
+        self.done = 0;
         self.changes.clear();
+        Ok(())
     }
 
     fn score(
@@ -119,26 +129,28 @@ impl Permuter {
         extras: Extras,
         result: &mut Permuted,
     ) -> Result<()> {
-        let groups = scoring.loss.classes().max(1);
+        for (&[row, _], &leaf) in batch.iter().zip(leaves) {
+            self.leaves[row as usize] = leaf;
+        }
+        if matches!(scoring.loss, Loss::Discordance) {
+            self.changes.extend(divergences.iter().map(|&Divergence { slot, set, node }| {
+                RiskChange { set, row: self.done + slot, rank: node }
+            }));
+            self.done += batch.len() as u32;
+            return Ok(());
+        }
+        let (groups, sums) = (scoring.loss.classes().max(1), &mut self.sums[..]);
         let mut own = [Unpermuted::default(); BATCH];
         for ((own, &[row, _]), &leaf) in own.iter_mut().zip(batch).zip(leaves) {
             let (target, value) = (scoring.targets[row as usize], tree.node(leaf)?.value());
-            let group = if groups > 1 { target as usize } else { 0 };
+            let group = if groups > 1 { target as u32 as usize } else { 0 };
             *own = Unpermuted { target, value, loss: scoring.loss.of_row(target, value), group };
-        }
-        if matches!(scoring.loss, Loss::Discordance) {
-            for divergence in divergences {
-                let place = self.values.len() + divergence.slot as usize;
-                self.changes.push((divergence.set, place, tree.node(divergence.node)?.value()));
-            }
-            self.values.extend(own[..batch.len()].iter().map(|own| own.value));
-            return Ok(());
         }
         for divergence in divergences {
             let own = &own[divergence.slot as usize % BATCH];
             let rise =
                 scoring.loss.of_row(own.target, tree.node(divergence.node)?.value()) - own.loss;
-            self.sums[divergence.set as usize * groups + own.group] += rise;
+            sums[divergence.set as usize * groups + own.group] += rise;
         }
         for divergence in if extras.local_importance { divergences } else { &[] } {
             let (own, after) =
@@ -217,7 +229,7 @@ mod tests {
                 &CompiledForest::new(&[tree], &block.layout, &control).unwrap().tree(0),
                 &block,
                 scoring,
-                (0..600).step_by(2).collect(),
+                &Vec::from_iter((0..600).step_by(2)),
                 extras,
                 &mut rng,
             )

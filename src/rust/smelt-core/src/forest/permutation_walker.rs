@@ -3,14 +3,19 @@
 //! A row descends once. Where its donor's value would turn the other way, a path starts, and only
 //! paths are followed further.
 
+use std::hint::select_unpredictable;
+
 use crate::tree::{walk, with_traversal, CompiledTree, RowBlock, Traversal, Urgency, Walker};
 use crate::Result;
 
 /// Rows that descend together.
-pub(super) const BATCH: usize = 64;
+pub(super) const BATCH: usize = 128;
 
-/// Rows of the next batch that are loaded while this one descends two levels.
-const ROWS_A_PASS: usize = 6;
+/// The levels that rows descend between one weeding out of finished ones and the next.
+const STRIDE: usize = 3;
+
+/// Rows of the next batch that are loaded while this one takes a stride.
+const ROWS_A_STRIDE: usize = 20;
 
 /// A row of the batch on its way down, with one set of columns taken from its donor.
 #[derive(Debug, Clone, Copy)]
@@ -112,27 +117,26 @@ impl PermutationWalker {
         mut upcoming: impl Iterator<Item = u32>,
     ) -> usize {
         let mut places: [[u32; 2]; BATCH] = std::array::from_fn(|slot| [slot as u32, 0]);
-        self.leaves.resize(BATCH, 0);
         let (mut active, mut found) = (len, 0);
+        self.leaves.resize(BATCH, 0);
+        let leaves = self.leaves.first_chunk_mut::<BATCH>().expect("there is room");
         while active > 0 {
-            for row in upcoming.by_ref().take(ROWS_A_PASS) {
+            for row in upcoming.by_ref().take(ROWS_A_STRIDE) {
                 traversal.load_row(traversal.row(row), Urgency::Soon);
             }
-            self.divergences
-                .resize(self.divergences.len().max(found + 2 * BATCH), Divergence::default());
-            let divergences = self.divergences[found..].first_chunk_mut().expect("there is room");
+            let room = self.divergences.len().max(found + STRIDE * active);
+            self.divergences.resize(room, Divergence::default());
+            let (own, divergences) = (&mut places[..active], &mut self.divergences[found..]);
             // SAFETY: every place is the root, or came from a step.
-            found +=
-                unsafe { descend_two_levels(traversal, rows, &mut places[..active], divergences) };
-            for index in 0..std::mem::take(&mut active) {
+            found += unsafe { stride(traversal, rows, own, divergences) };
+            for index in 0..std::mem::take(&mut active).min(BATCH) {
                 let [slot, at] = places[index];
-                self.leaves[slot as usize] = at;
+                leaves[slot as usize % BATCH] = at;
                 places[active % BATCH] = [slot, at];
                 // SAFETY: the place came from a step.
                 active += usize::from(!R::is_leaf(unsafe { traversal.node(at) }));
             }
         }
-
         found
     }
 
@@ -141,12 +145,13 @@ impl PermutationWalker {
     fn keep_firsts(&mut self, found: usize, sets: usize, set_of: impl Fn(usize) -> usize) -> usize {
         let words = (sets + 1).div_ceil(64);
         self.diverted.resize(BATCH * words, 0);
+        let (divergences, diverted) = (&mut self.divergences[..found], &mut self.diverted[..]);
         let mut firsts = 0;
         for index in 0..found {
-            let divergence = self.divergences[index];
+            let divergence = divergences[index];
             let set = set_of(divergence.set as usize);
-            let seen = &mut self.diverted[divergence.slot as usize * words + set / 64];
-            self.divergences[firsts] = Divergence { set: set as u32, ..divergence };
+            let seen = &mut diverted[set / 64 * BATCH + divergence.slot as usize];
+            divergences[firsts] = Divergence { set: set as u32, ..divergence };
             firsts += usize::from((*seen >> (set % 64) & 1 == 0) & (set < sets));
             *seen |= 1 << (set % 64);
         }
@@ -155,30 +160,36 @@ impl PermutationWalker {
     }
 }
 
-/// Moves each row down from its slot and node in `places`, and returns how many divergences it met.
+/// Moves each row [`STRIDE`] levels down from its slot and node in `places`, and returns how many
+/// divergences it met.
 ///
 /// # Safety
 ///
 /// Every node must be fit for [`Traversal::node`].
 #[inline(never)]
-unsafe fn descend_two_levels<R: Traversal>(
+unsafe fn stride<R: Traversal>(
     traversal: R,
     rows: &[[R::Row; 2]; BATCH],
     places: &mut [[u32; 2]],
-    divergences: &mut [Divergence; 2 * BATCH],
+    divergences: &mut [Divergence],
 ) -> usize {
-    let mut found = 0;
-    for [slot, at] in places {
-        let [own, donor] = rows[*slot as usize % BATCH];
-        for _ in 0..2 {
-            // SAFETY: the place is the caller's, or came from a step.
-            let node = unsafe { traversal.node(*at) };
-            let (next, other) = (traversal.next(*at, node, own), traversal.next(*at, node, donor));
-            divergences[found % (2 * BATCH)] =
-                Divergence { slot: *slot, set: R::column(node) as u32, node: other };
-            found += usize::from(next != other);
-            *at = next;
+    let first = divergences[..STRIDE * places.len()].as_mut_ptr();
+    let mut free = first;
+    for place in places {
+        let [slot, mut at] = *place;
+        let [own, donor] = rows[slot as usize % BATCH];
+        for _ in 0..STRIDE {
+            // SAFETY: the place is the caller's, or came from a step. There is room for a divergence
+            // at every step.
+            unsafe {
+                let node = traversal.node(at);
+                let other = traversal.next(at, node, donor);
+                *free = Divergence { slot, set: R::column(node) as u32, node: other };
+                at = traversal.next(at, node, own);
+                free = select_unpredictable(at == other, free, free.add(1));
+            }
         }
+        place[1] = at;
     }
-    found
+    (free.addr() - first.addr()) / size_of::<Divergence>()
 }

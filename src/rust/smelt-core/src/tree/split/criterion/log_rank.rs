@@ -28,7 +28,7 @@ struct HazardTotals {
 }
 
 /// A sample in its node.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 #[repr(align(32))]
 struct Member {
     /// How many of the node's event times it is at risk at.
@@ -72,27 +72,26 @@ impl LogRank {
         let times = ranks.load(self.periods.event_times, samples.iter().map(outcome));
         leaving.clear();
         leaving.resize(times + 1, [0; 2]);
-        members.clear();
-        let mut at_risk = 0;
-        members.extend(samples.iter().map(|sample| {
+        members.resize(samples.len(), Member::default());
+        let (leaving, mut at_risk) = (&mut leaving[..], 0);
+        for (member, sample) in members.iter_mut().zip(samples) {
             let ((time, is_event), weight) = (outcome(sample), f64::from(sample.count));
             let span = ranks.span(time);
             leaving[span][usize::from(!is_event)] += sample.count;
             at_risk += sample.count;
-            Member { span, weight, score: f64::from(is_event), variance: 0.0 }
-        }));
-        let mut total = HazardTotals::default();
-        totals.clear();
-        totals.extend(leaving.iter().map(|&[events, censored]| {
+            *member = Member { span, weight, score: f64::from(is_event), variance: 0.0 };
+        }
+        totals.resize(leaving.len(), HazardTotals::default());
+        let (totals, mut total) = (&mut totals[..], HazardTotals::default());
+        for (out, &[events, censored]) in totals.iter_mut().zip(&*leaving) {
             let (deaths, alive) = (f64::from(events), f64::from(at_risk));
-            let hazard = deaths / alive;
-            let factor_at_risk = hazard * (alive - deaths) / greater(alive - 1.0, 1.0);
-            total.hazard += hazard;
-            total.factor += factor_at_risk / alive;
-            total.factor_at_risk += factor_at_risk;
-            at_risk -= events + censored;
-            total
-        }));
+            let pairs = alive * greater(alive - 1.0, 1.0);
+            let unit = deaths / (alive * pairs);
+            total.hazard += unit * pairs;
+            total.factor += unit * (alive - deaths);
+            total.factor_at_risk += unit * (alive - deaths) * alive;
+            (*out, at_risk) = (total, at_risk - events - censored);
+        }
         for member in members {
             let HazardTotals { hazard, factor, factor_at_risk } = totals[member.span];
             member.score = member.weight * (member.score - hazard);
@@ -120,11 +119,12 @@ impl LogRank {
             overlap += member.weight * overlaps.add(member.span, member.weight);
             (score, alone) = (score + member.score, alone + member.variance);
             let variance = alone - 2.0 * overlap;
-            let is_threshold = (left >= min_leaf) & (key != next.0);
-            if is_threshold & (score * score > found.gain * variance)
-                && variance > CANCELLED * alone
-            {
-                found.offer(score * score / variance, lane, key);
+            if score * score > found.gain * variance {
+                // This keeps the other tests, which are harder to predict, from coming first.
+                across_lanes();
+                if left >= min_leaf && key != next.0 && variance > CANCELLED * alone {
+                    found.offer(score * score / variance, lane, key);
+                }
             }
             (key, position) = next;
         }

@@ -22,10 +22,11 @@ impl EventRanks {
         }
         self.words.resize(last as usize / WORD + 1, (0, 0));
         self.used.resize(self.words.len().div_ceil(WORD), 0);
+        let (words, used) = (&mut self.words[..], &mut self.used[..]);
         for (time, is_event) in times {
             let word = time as usize / WORD;
-            self.words[word].0 |= u64::from(is_event) << (time as usize % WORD);
-            self.used[word / WORD] |= 1 << (word % WORD);
+            words[word].0 |= u64::from(is_event) << (time as usize % WORD);
+            used[word / WORD] |= 1 << (word % WORD);
         }
         let mut count = 0;
         for (high, &used) in self.used.iter().enumerate() {
@@ -74,38 +75,43 @@ pub(super) struct Overlaps {
     /// By span, its overlap with the samples of its own and its siblings' spans.
     nearby: Vec<Siblings>,
     /// For the levels above, the weight in a child's later siblings, and the weighted factors in its
-    /// earlier ones.
+    /// earlier ones. The root is node 1, and a child appends its lane to its parent's number.
     distant: Vec<[Siblings; 2]>,
-    /// Where each of those levels starts.
-    starts: Vec<usize>,
+    /// The number of the first node of the lowest level.
+    lowest: usize,
 }
 
 impl Overlaps {
     /// Takes up a node, with the factor of each span.
     #[inline(always)]
     pub(super) fn load(&mut self, factors: impl ExactSizeIterator<Item = f64>) {
-        let (mut nodes, mut total) = (factors.len().div_ceil(LANES), 0);
+        let nodes = factors.len().div_ceil(LANES);
         self.factors.resize(nodes, Siblings::default());
         for (span, factor) in factors.enumerate() {
             self.factors[span / LANES].0[span % LANES] = factor;
         }
         self.nearby.resize(nodes, Siblings::default());
-        self.starts.clear();
-        while nodes > 1 {
-            nodes = nodes.div_ceil(LANES);
-            self.starts.push(total);
-            total += nodes;
+        let mut first = 1;
+        while first < nodes {
+            first *= LANES;
         }
-        self.distant.resize(total, Default::default());
+        self.lowest = first;
+        self.distant.resize(self.distant.len().max(2 * first / LANES), Default::default());
     }
 
     /// Starts without any sample.
     #[inline(always)]
     pub(super) fn start(&mut self) -> OverlapTree<'_> {
         self.nearby.fill(Siblings::default());
-        self.distant.fill(Default::default());
-        let Self { factors, nearby, distant, starts } = self;
-        OverlapTree { factors: &factors[..nearby.len()], nearby, distant, starts }
+        let Self { factors, nearby, distant, lowest } = self;
+        let (mut first, mut last) = (*lowest, *lowest + nearby.len() - 1);
+        while first > 1 {
+            (first, last) = (first / LANES, last / LANES);
+            distant[first..=last].fill(Default::default());
+        }
+        // The compiler would otherwise assemble each vector from its known lanes.
+        let masks = std::hint::black_box(&BEFORE_AND_AFTER);
+        OverlapTree { factors: &factors[..nearby.len()], nearby, distant, lowest: *lowest, masks }
     }
 }
 
@@ -114,7 +120,8 @@ pub(super) struct OverlapTree<'a> {
     factors: &'a [Siblings],
     nearby: &'a mut [Siblings],
     distant: &'a mut [[Siblings; 2]],
-    starts: &'a [usize],
+    lowest: usize,
+    masks: &'a [[Siblings; 2]; LANES],
 }
 
 impl OverlapTree<'_> {
@@ -125,10 +132,11 @@ impl OverlapTree<'_> {
         let (nearby, factors) = (&mut self.nearby[node].0, &self.factors[node].0);
         let (mut overlap, factor) = (nearby[lane], factors[lane]);
         add_scaled(nearby, weight, factors.map(|other| lesser(other, factor)));
-        for start in self.starts {
-            let (lane, [before, after]) = (node % LANES, &BEFORE_AND_AFTER[node % LANES]);
+        node += self.lowest;
+        while node >= LANES {
+            let (lane, [before, after]) = (node % LANES, &self.masks[node % LANES]);
             node /= LANES;
-            let [later, earlier] = &mut self.distant[start + node];
+            let [later, earlier] = &mut self.distant[node];
             overlap += factor * later.0[lane] + earlier.0[lane];
             add_scaled(&mut later.0, weight, before.0);
             add_scaled(&mut earlier.0, weight * factor, after.0);
