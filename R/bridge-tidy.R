@@ -38,7 +38,7 @@ tidy.smelt_forest <- function(x, ...) {
     term = features$names, importance = model_importance(forest)$table$importance,
     impurity = c(by_feature(values[, ncol(values)], features))
   )
-  if (!isTRUE(forest$smelt$stages$is_supervised)) {
+  if (!uses_folds(forest)) {
     # Shuffling columns one by one says nothing of shuffling them together.
     if (ncol(values) > 1 && nrow(values) == length(features$names)) {
       columns$permutation <- unname(values[, ncol(values) - 1])

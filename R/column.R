@@ -148,6 +148,11 @@ read_labels <- function(x, rows, arg = caller_arg(x)) {
   structure(match(key(x), key(distinct)), levels = labels, class = "factor")
 }
 
+# as.integer() would copy the names too, and so make R spell out each row's number.
+factor_codes <- function(x) {
+  `attributes<-`(x, NULL)
+}
+
 # Gives an explicit NA level the label "NA", which R's functions then treat like any other.
 name_missing_level <- function(x) {
   labels <- levels(x)

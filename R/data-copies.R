@@ -46,13 +46,13 @@ find_copies <- function(frame, keys, y, roles) {
 # search.
 may_have_copies <- function(keys, y) {
   rows <- if (length(keys) > 2 * screened_rows) which(keys < 2^53 * screened_rows / length(keys))
-  if (length(rows) == 0) {
+  if (anyDuplicated(keys[rows]) == 0) {
     return(anyDuplicated(keys) > 0)
   }
   twin <- first_equal(keys[rows])
   first <- first_with_response(twin, y[rows])
   if (length(unique(twin[first != twin])) < length(unique(twin)) / 2) {
-    return(anyDuplicated(keys) > 0)
+    return(TRUE)
   }
   is_rare <- has_rare_response(y[rows], first, which(tabulate(first) > 1))
   isTRUE(mean(is_rare) > 0.5) && are_many(which(first != seq_along(first)), y[rows])

@@ -1,9 +1,10 @@
 # Recognising rows again, one by one, in any order, subset or copy.
 
 # A number for each row of a coded `frame`, whatever the order of its columns, which have `names`.
-row_keys <- function(frame, names) {
-  frame <- frame_subset(frame, order(enc2utf8(names), method = "radix"))
-  run_core(rust_row_keys, frame, task = "Reading rows")
+# A column that has an item in `meanings` holds positions in that.
+row_keys <- function(frame, names, meanings = NULL) {
+  order <- order(enc2utf8(names), method = "radix")
+  run_core(rust_row_keys, frame_subset(frame, order), meanings[order], task = "Reading rows")
 }
 
 # For each of `keys`, its position among those of `training`, or NA. Equal rows take turns, so that

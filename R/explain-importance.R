@@ -140,15 +140,15 @@ judged_rows <- function(forest, data, y, roles, all_new) {
   if (!any(is_own)) {
     return(judged)
   }
-  is_supervised <- isTRUE(forest$smelt$stages$is_supervised)
-  if (is_supervised && 2 * sum(is_own) >= length(forest$smelt$training$labels %||% positions)) {
+  has_folds <- uses_folds(forest)
+  if (has_folds && 2 * sum(is_own) >= length(forest$smelt$training$labels %||% positions)) {
     return(replace(judged, "source", "folds"))
   }
   # No bag is free of a stage that has used the response, and bags can't divide a row.
-  is_left <- if (is_supervised) !is_own else (rows$pass$unseen$kinds %||% raw(length(is_own))) == 0
-  if (is_supervised && 2 * sum(is_left) < length(is_left)) {
+  is_left <- if (has_folds) !is_own else (rows$pass$unseen$kinds %||% raw(length(is_own))) == 0
+  if (has_folds && 2 * sum(is_left) < length(is_left)) {
     stop_data(c(
-      "Most of {.arg data} equal training rows, whose responses a stage of the pipeline has used.",
+      "{reason_for_folds(forest)}, and most of {.arg data} equal training rows.",
       i = "Give new rows, or at least half of the training rows, which are then judged in folds.",
       i = "If the rows are equal only by chance, give {.code all_new = TRUE}."
     ))
@@ -158,7 +158,7 @@ judged_rows <- function(forest, data, y, roles, all_new) {
     judged$pass <- without_warnings(new_rows(forest, take_rows(rows$given, is_left))$pass)
     judged[c("truth", "roles")] <- list(judged$truth[is_left], role_rows(judged$roles, is_left))
   }
-  if (!is_supervised) {
+  if (!has_folds) {
     judged$pass <- held_out_pass(forest, judged$pass, positions[is_left])
     judged$source <- "bags"
   }

@@ -67,7 +67,10 @@ error_curves <- function(forest) {
 draw <- function(plotter, defaults, ...) {
   overrides <- list(...)
   is_kept <- !names2(defaults) %in% setdiff(names(overrides), "")
-  do.call(plotter, lapply(c(defaults[is_kept], overrides), printable_labels), quote = TRUE)
+  values <- lapply(c(defaults[is_kept], overrides), printable_labels)
+  # A plot deparses its arguments for labels, which takes long if they hold the data.
+  arguments <- lapply(seq_along(values), function(index) call("[[", quote(values), index))
+  do.call(plotter, set_names(arguments, names(values)))
 }
 
 class_colours <- function(count) {

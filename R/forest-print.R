@@ -11,7 +11,7 @@ print.smelt_forest <- function(x, ...) {
 }
 
 print_line <- function(label, value, width = 35) {
-  cat(formatC(label, width = width), ": ", value, "\n", sep = "")
+  cat(sprintf("%*s", width, label), ": ", value, "\n", sep = "")
 }
 
 print_trace <- function(forest, every) {

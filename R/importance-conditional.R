@@ -90,6 +90,13 @@ orthonormal <- function(terms, weights) {
   if (parts$rank == 0) terms else terms %*% backsolve(parts$qr, diag(parts$rank), parts$rank)
 }
 
+# The orthonormal `terms`, followed by what `more` of them add.
+with_terms <- function(terms, more, weights) {
+  more <- more - terms %*% crossprod(terms, weights * more)
+  is_new <- colSums(weights * more^2) > 1e-10
+  cbind(terms, orthonormal(more[, is_new, drop = FALSE], weights))
+}
+
 # The share of each term's variance that lies between subjects.
 between_shares <- function(terms, roles) {
   if (is.null(roles[["groups"]])) {
@@ -105,6 +112,7 @@ matching_key <- function(own, set, pool, roles) {
   weights <- roles$weights
   chosen <- character()
   left <- own
+  terms <- own[, 0, drop = FALSE]
   while (ncol(left) > 0 && sum(pool$owner %in% chosen) < effective_rows(weights) / 4) {
     log_p <- dependence_tests(left, pool, roles)
     log_p <- log_p[!names(log_p) %in% c(set, chosen)]
@@ -112,7 +120,7 @@ matching_key <- function(own, set, pool, roles) {
       break
     }
     chosen <- c(chosen, names(which.min(log_p)))
-    terms <- orthonormal(pool$terms[, pool$owner %in% chosen, drop = FALSE], weights)
+    terms <- with_terms(terms, pool$terms[, pool$owner == names(which.min(log_p))], weights)
     correlations <- crossprod(terms, weights * own)
     left <- orthonormal(own - terms %*% correlations, weights)
   }

@@ -78,7 +78,7 @@ model_importance <- function(forest) {
     table <- data.frame(feature = features$names, importance = c(importance), std_error)
     list(label = label, table = table)
   }
-  if (isTRUE(state$stages$is_supervised)) {
+  if (uses_folds(forest)) {
     found <- state$importance
     return(if (!is.null(found)) report("held-out permutation", found$importance, found$std_error))
   }

@@ -60,6 +60,7 @@ model_report <- function(object, forest) {
     report$stages <- Filter(is.list, unclass(object)[c("screen", "preprocess", "selection")])
     report$inputs <- forest$smelt$stages$predictors
     report$is_supervised <- forest$smelt$stages$is_supervised
+    report$uses_folds <- uses_folds(forest)
     report$performance <- object[["performance"]]
   }
   structure(report, class = "smelt_forest_summary")
@@ -80,7 +81,7 @@ print.smelt_forest_summary <- function(x, ...) {
     " features\n",
     sep = ""
   )
-  if (length(x$metrics) > 0 && !isTRUE(x[["is_supervised"]])) {
+  if (length(x$metrics) > 0 && !isTRUE(x[["uses_folds"]])) {
     if (all(is.na(x$metrics))) {
       cat("\nThere are no out-of-bag figures, as every tree drew all rows, or all of one class.\n")
     } else {

@@ -103,9 +103,9 @@ without_weightless <- function(y, weights) {
 }
 
 held_out_totals <- function(forest) {
-  totals <- forest$smelt$held_out %||% stop_object(if (isTRUE(forest$smelt$stages$is_supervised)) {
+  totals <- forest$smelt$held_out %||% stop_object(if (uses_folds(forest)) {
     c(
-      "A stage of the pipeline has used the response, so this needs the predictions of its folds.",
+      "{reason_for_folds(forest)}, so this needs the predictions of its folds.",
       i = "Fit it again with {.arg folds}, and do not butcher it."
     )
   } else {

@@ -106,7 +106,7 @@ check_cutoff <- function(cutoff, classes) {
 }
 
 class_targets <- function(outcome, y) {
-  match(as.integer(y), outcome$order) - 1
+  match(factor_codes(y), outcome$order) - 1
 }
 
 # Fresh votes come with their `winners`.
@@ -169,7 +169,7 @@ classification_fields <- function(totals, forest, rows, title) {
 confusion_matrix <- function(truth, predicted) {
   classes <- levels(truth)
   count <- length(classes)
-  cells <- tabulate(as.integer(truth) + count * (unname(unclass(predicted)) - 1L), count^2)
+  cells <- tabulate(factor_codes(truth) + count * (factor_codes(predicted) - 1L), count^2)
   counts <- matrix(cells, count, dimnames = list(classes, classes))
   right <- cells[seq.int(1, count^2, count + 1)]
   cbind(counts, class.error = 1 - right / .rowSums(counts, count, count))
@@ -178,7 +178,7 @@ confusion_matrix <- function(truth, predicted) {
 # That of all rows, and then of each class.
 error_rates <- function(truth, predicted) {
   by_class <- confusion_matrix(truth, predicted)[, nlevels(truth) + 1]
-  unname(c(mean(as.integer(predicted) != as.integer(truth), na.rm = TRUE), by_class))
+  unname(c(mean(factor_codes(predicted) != factor_codes(truth), na.rm = TRUE), by_class))
 }
 
 print_confusion <- function(fields, label, ntree) {

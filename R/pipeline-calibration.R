@@ -4,14 +4,13 @@
 # `calibrate` is the user's choice, NA for the default, or NULL without classes. A pipeline that
 # uses folds learns from those later.
 start_calibration <- function(pipeline, calibrate) {
-  uses_folds <- pipeline$smelt$stages$is_supervised
   if (isTRUE(calibrate)) {
     forest <- pipeline$forest
     forest$smelt$settings$is_adjusted <- TRUE
-    pipeline$forest <- validate_forest(if (uses_folds) forest else finish_forest(forest))
+    pipeline$forest <- validate_forest(if (uses_folds(pipeline)) forest else finish_forest(forest))
   }
   pipeline$smelt$calibrates <- identical(calibrate, NA)
-  if (uses_folds) pipeline else with_calibration(pipeline)
+  if (uses_folds(pipeline)) pipeline else with_calibration(pipeline)
 }
 
 # Learns the default calibration from the held-out votes of a `forest`, if there are any.

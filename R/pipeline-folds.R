@@ -54,14 +54,13 @@ learn_fold <- function(job, data) {
   })
 }
 
-# Adds the `performance` by some `metrics`, or by all. If a stage has used the response, the folds'
+# Adds the `performance` by some `metrics`, or by all. If the pipeline uses_folds(), their
 # predictions also take the place of the out-of-bag ones.
 cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
   whole <- whole_pipeline(pipeline)
   outcome <- whole$smelt$outcome
   kind <- kind_of(outcome)
   y <- whole$smelt$training$y
-  is_supervised <- whole$smelt$stages$is_supervised
   features <- model_features(whole)$names
   resampled <- resample_pipeline(job, data, y, folds, function(fold, pass, test) {
     roles <- role_rows(copies_as_groups(data$roles), test)
@@ -69,7 +68,7 @@ cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
     own <- fold$smelt$outcome
     totals <- kind$convert(kind$aggregate(pass, own, truth), own, outcome)
     result <- list(scores = kind$scores(totals, list(smelt = list(outcome = outcome))))
-    c(result, if (is_supervised) list(
+    c(result, if (uses_folds(whole)) list(
       squares = totals[["squares"]], curve = totals[["curve"]],
       profiles = kind$profiles(fold, pass, outcome, truth),
       importance = feature_permutations(
@@ -77,7 +76,7 @@ cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
       )
     ))
   })
-  if (is_supervised) {
+  if (uses_folds(whole)) {
     whole$smelt$held_out <- fold_totals(resampled, whole)
     whole <- kind$learn(whole)
     pipeline$forest$smelt$adjustment <- whole$smelt$adjustment
@@ -99,7 +98,7 @@ cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
     if (is.null(metrics)) all else performance(metrics),
     folds = length(folds), rows = length(unique(unlist(resampled$tests)))
   )
-  if (is_supervised) {
+  if (uses_folds(whole)) {
     pipeline$smelt$held_out <- c(whole$smelt$held_out, list(
       metrics = set_names(all$mean, all$metric), candidates = candidate_features(pipeline, job)
     ))

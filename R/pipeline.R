@@ -147,7 +147,7 @@ learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
   pipeline$forest$smelt$training[c("roles", "role_columns")] <- list(data$roles, job$role_columns)
   # Folds also stand in for bags that never leave out one of the classes.
   if (allows_folds && length(classes_in_every_bag(pipeline$forest)) > 0) {
-    is_supervised <- pipeline$smelt$stages$is_supervised <- TRUE
+    pipeline$smelt$stages$lacks_out_of_bag <- TRUE
     folds <- check_folds(folds, metric, TRUE, job$arguments, data)
   }
   pipeline <- start_calibration(pipeline, calibrate)
@@ -155,7 +155,7 @@ learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
     folds <- new_folds(folds, response$values, data$roles)
     pipeline <- cross_validate(pipeline, job, data, folds, metrics(pipeline$forest$smelt$outcome))
   }
-  if (is_supervised) {
+  if (uses_folds(pipeline)) {
     pipeline$forest <- without_held_out_results(pipeline$forest)
     needed <- pipeline$smelt$stages$needed$names
     others <- job$inputs$names[lengths(term_inputs(job$recipe, job$inputs$names)) == 1]
@@ -165,6 +165,22 @@ learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
   call[[1]] <- quote(fit_pipeline)
   fields <- list(call = call, terms = job$terms, format_version = format_version)
   add_checksum(structure(c(pipeline, fields), class = "smelt_pipeline"))
+}
+
+# Whether a model's held-out predictions come from folds, as its bags can't give any: a stage has
+# used the response, or one of the classes is hardly ever out of bag.
+uses_folds <- function(model) {
+  stages <- model$smelt$stages
+  isTRUE(stages[["is_supervised"]]) || isTRUE(stages[["lacks_out_of_bag"]])
+}
+
+# Why that is so, as the start of a sentence.
+reason_for_folds <- function(model) {
+  if (model$smelt$stages$is_supervised) {
+    "A stage of the pipeline has used the response"
+  } else {
+    "The pipeline's bags hardly ever leave out one of the classes"
+  }
 }
 
 # NULL for no folds, or else their number or their list.
@@ -224,7 +240,7 @@ whole_pipeline <- function(pipeline) {
     forest$smelt$adjustment$calibration <- own$calibration
   }
   forest$smelt$stages <- c(own$stages, list(fitted = pipeline[["preprocess"]]))
-  if (own$stages$is_supervised) {
+  if (uses_folds(pipeline)) {
     forest$smelt[c("held_out", "importance")] <- list(own[["held_out"]], own[["importance"]])
     forest$smelt$training$raw_keys <- own[["raw_keys"]]
   }
@@ -246,7 +262,7 @@ check_same_stages <- function(models) {
     if (is_pipeline(model)) list(model$preprocess, model$smelt$stages[c("needed", "names")])
   })
   has_folds <- function(model) {
-    is_pipeline(model) && (model$smelt$stages$is_supervised || !is.null(model$performance))
+    is_pipeline(model) && (uses_folds(model) || !is.null(model$performance))
   }
   if (any(vapply(models, has_folds, NA)) || !all(vapply(stages, identical, NA, stages[[1]]))) {
     stop_object(c(

@@ -17,14 +17,14 @@ max_streamed_keys <- 2^22
 # How a step is cross-fitted on columns with so many `levels`, under their names: its `seed`, what
 # it knows for the `recognition` of its rows, if they can be told apart, and in memory their
 # `folds`.
-plan_cross_fitting <- function(levels, options) {
+plan_cross_fitting <- function(levels, response, options) {
   table <- options$table
   groups <- options$roles[["groups"]]
   plan <- list(seed = draw_seed(), recognition = training_keys(options))
   keys <- plan$recognition$keys
   most <- min(max(levels), table$rows)
   if (is.null(keys) || distinct_keys(keys) - most < least_distinct_share * (table$rows - most)) {
-    groups <- groups %||% if (!is_streamed(table)) training_copies(options)
+    groups <- groups %||% if (!is_streamed(table)) training_copies(options, response, keys)
     plan$recognition <- NULL
     leaking <- names(levels)[levels * harmless_level_size > max(groups %||% table$rows)]
     if (length(leaking) > 0 && !options$with_folds) {
@@ -72,21 +72,24 @@ keyed_columns <- function(table, options) {
 }
 
 # Rows that are not dealt by their keys must still share a fold with their copies.
-training_copies <- function(options) {
-  table <- options$table
-  y <- read_response(options$outcome, table$rows, allow_missing = TRUE, allow_survival = TRUE)
-  copies_in_table(table, y$values, options$roles, keyed_columns(table, options))
+training_copies <- function(options, response, keys) {
+  # Keys of the same columns spare most tables the search.
+  if (!is.null(options[["keyed"]]) || may_have_copies(keys, response)) {
+    copies_in_table(options$table, response, options$roles, keyed_columns(options$table, options))
+  }
 }
 
 # The keys of the rows, from the schema's columns, which are `found` in the table.
 predictor_keys <- function(table, schema, found) {
   is_label <- schema$kinds %in% categorical_kinds
   frame <- conform(table, schema_subset(schema, !is_label), ignore_unseen, found[!is_label])
+  labels <- lapply(original_columns(table, found[is_label]), label_hashes, as_read_back)
   if (any(is_label)) {
-    labels <- lapply(original_columns(table, found[is_label]), hashed_labels, as_read_back)
-    frame <- frame_of_columns(c(table_columns(frame, frame$columns), labels), table$rows)
+    columns <- c(table_columns(frame, frame$columns), lapply(labels, `[[`, "codes"))
+    frame <- frame_of_columns(columns, table$rows)
   }
-  row_keys(frame, schema$names[order(is_label)])
+  meanings <- c(vector("list", sum(!is_label)), lapply(labels, `[[`, "hashes"))
+  row_keys(frame, schema$names[order(is_label)], meanings)
 }
 
 # Labels as a file's reader may give them back: without spaces or leading zeros, and NA if blank.
@@ -145,7 +148,7 @@ row_folds <- function(step, training, codes) {
 small_level_counts <- function(values, levels) {
   is_small <- lengths(levels) * harmless_level_size > lengths(values)
   Map(function(x, levels) {
-    tabulate(indicator_codes(x, NULL, levels, "zero"), length(levels) + 1)
+    tabulate(encoded_levels(x, levels), length(levels) + 1)
   }, values[is_small], levels[is_small])
 }
 

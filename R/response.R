@@ -45,7 +45,7 @@ number_response <- function(y, arg, like) {
   check_that(kind %in% numeric_kinds, y, "a factor, text or numbers", arg)
   y <- in_unit(y, like$units, arg)
   values <- as.double(plain_numbers(y))
-  if (any(is.infinite(values))) {
+  if (!is.finite(sum(values, na.rm = TRUE)) && any(is.infinite(values))) {
     stop_infinite(arg)
   }
   prototype <- switch(kind,

@@ -49,20 +49,14 @@ declared_levels <- function(x) {
 
 # Levels in order of first appearance, which no renaming or reordering changes.
 levels_as_met <- function(x) {
-  if (is.ordered(x)) {
+  if (inherits(x, "ordered")) {
     return(declared_levels(x))
   }
-  if (!is.factor(x)) {
-    met <- unique(as.character(x))
-    return(met[!is.na(met)])
+  if (inherits(x, "factor")) {
+    return(as.character(attr(x, "levels"))[call_core(rust_codes_as_met, x)])
   }
-  labels <- as.character(attr(x, "levels"))
-  # The first rows usually hold every level.
-  met <- unique.default(c(.subset(x, seq_len(min(length(x), 200))), NA))
-  if (length(met) <= length(labels)) {
-    met <- unique.default(c(unclass(x), seq_along(labels)))
-  }
-  labels[met[!is.na(met)]]
+  met <- unique(as.character(x))
+  met[!is.na(met)]
 }
 
 # Where the schema's columns lie in `table`: by name, or else by position.

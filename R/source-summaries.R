@@ -93,11 +93,17 @@ batch_frame <- function(table, request) {
   frame_of_columns(Map(as_numbers, table_columns(table, columns), table$kinds[columns]), table$rows)
 }
 
-hashed_labels <- function(x, respell = identity) {
+hashed_labels <- function(x) {
+  found <- label_hashes(x)
+  found$hashes[found$codes]
+}
+
+# The `hashes` of the distinct labels, and each row's position in them, as `codes`.
+label_hashes <- function(x, respell = identity) {
   values <- if (is.factor(x)) levels(x) else unique(x)
   labels <- respell(enc2utf8(as.character(values)))
   hashes <- replace(call_core(rust_hash_labels, labels), is.na(labels), NA)
-  hashes[if (is.factor(x)) x else match(x, values)]
+  list(hashes = hashes, codes = if (is.factor(x)) x else match(x, values))
 }
 
 batch_complete_rows <- function(table, request) {

@@ -17,10 +17,12 @@ method_target_encode <- new_method(
     levels <- duplicate(unname(lapply(values, declared_levels)))
     cells <- sum(lengths(levels) + 2) * (cross_folds + 1) * max(length(outcome$classes), 3)
     check_size(2 * cells, "The target encodings")
-    count_met <- function(x, levels) if (is.factor(x)) sum(tabulate(x) > 0) else length(levels)
+    count_met <- function(x, levels) {
+      if (is.factor(x)) sum(tabulate(x, length(levels)) > 0) else length(levels)
+    }
     step <- c(
       list(levels = levels, coded = coded, classes = outcome$classes),
-      plan_cross_fitting(mapply(count_met, values, levels), options)
+      plan_cross_fitting(mapply(count_met, values, levels), outcome$response, options)
     )
     if (!is.null(step[["recognition"]]) && !is_streamed(lazy$table)) {
       step$recognition$counts <- small_level_counts(values, levels)
@@ -60,7 +62,7 @@ method_target_encode <- new_method(
   sources = function(step) each_from_one(rep(length(step$classes), length(step$columns))),
   apply = function(step, lazy) {
     values <- with_codes_as_labels(lazy_values(lazy, step$columns), step[["coded"]])
-    codes <- Map(indicator_codes, values, step$columns, step$levels, "zero")
+    codes <- Map(encoded_levels, values, step$levels, step$columns)
     folds <- row_folds(step, lazy$training, codes)
     encoded <- Map(function(codes, levels, encoding) {
       means <- rbind(if (!is.null(folds)) encoding$by_fold, encoding$values)
@@ -92,8 +94,14 @@ with_codes_as_labels <- function(values, coded) {
   values
 }
 
+# Each row's position among the `levels`, or the next for a new one. Most factors hold just that.
+encoded_levels <- function(x, levels, name = NULL) {
+  is_coded <- is.factor(x) && identical(levels(x), levels) && !anyNA(levels)
+  if (is_coded) x else indicator_codes(x, name, levels, "zero")
+}
+
 # The outcome's `classes`, or the `origin` and `unit` that keep its squares accurate; and its
-# `values` in memory, or its `column` in a source.
+# `response` and the `values` to average in memory, or its `column` in a source.
 encoding_outcome <- function(lazy, outcome, weights) {
   table <- lazy$table
   check_that(!is.null(outcome), outcome, 'given for "targetEncode"', "outcome")
@@ -104,8 +112,9 @@ encoding_outcome <- function(lazy, outcome, weights) {
     frame <- as_frame(table, column)
   } else {
     y <- read_response(outcome, table$rows, "outcome", allow_missing = TRUE, allow_survival = TRUE)
+    found <- list(response = y$values)
     y <- if (y$kind == "survival") known_log_rank_scores(y$values, weights) else y$values
-    found <- list(values = y)
+    found$values <- y
     frame <- frame_of_columns(list(y), table$rows)
   }
   if (is.factor(y) || is.character(y)) {
@@ -134,7 +143,7 @@ streamed_level_sums <- function(lazy, columns, outcome, schema, request) {
 }
 
 level_sums <- function(values, y, request, folds, weights = NULL) {
-  codes <- Map(indicator_codes, values, list(NULL), request$levels, "zero")
+  codes <- Map(encoded_levels, values, request$levels)
   outcome <- if (is.null(request$classes)) {
     (as.double(y) - request$origin) / request$unit
   } else {

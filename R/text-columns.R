@@ -27,6 +27,10 @@
 #' without one is read in the zone of the training column. If that had no zone either, each new time
 #' counts as what its own clock shows.
 #'
+#' `write.csv()` drops the zone of times, and `data.table::fread()` then takes them to be in UTC.
+#' They are other instants than those written, so their rows are no longer the training rows. Read
+#' such a file with `tz = ""`, or write it with `data.table::fwrite()`.
+#'
 #' @section Blanks:
 #' An empty cell, or one of only spaces, is a missing value in a response, among dates, and under
 #' `"modeImpute"` and `"forestImpute"`. Elsewhere it is a level like any other. In new data, a blank

@@ -33,6 +33,10 @@ levels of a factor, which a recipe makes of text by default: 30 or more dates dr
 Times with an offset are instants, which are held in UTC when training has them. A new time
 without one is read in the zone of the training column. If that had no zone either, each new time
 counts as what its own clock shows.
+
+\code{write.csv()} drops the zone of times, and \code{data.table::fread()} then takes them to be in UTC.
+They are other instants than those written, so their rows are no longer the training rows. Read
+such a file with \code{tz = ""}, or write it with \code{data.table::fwrite()}.
 }
 
 \section{Blanks}{

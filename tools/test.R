@@ -1,7 +1,9 @@
 # Lints all R code, and tests the installed package.
 
 # The linter looks up what a file uses from its neighbours on the search path.
-bench <- c("workloads", "shapes", "jobs")
+bench <- c(
+  "options", "workloads", "shapes", "jobs", "sweep-tables", "sweep-entries", "sweep-timing"
+)
 helpers <- c(Sys.glob("tests/testthat/helper-*.R"), paste0("bench/", bench, ".R"))
 neighbours <- attach(NULL, name = "neighbours")
 invisible(lapply(helpers, sys.source, neighbours))

@@ -70,3 +70,15 @@ test_that("a pipeline takes survival times", {
     dim(predict(pipeline, survival::veteran, type = "survival", times = 1:2)), c(137L, 2L)
   )
 })
+
+test_that("folds that stand in for bags do not blame a stage for using the response", {
+  withr::local_seed(1)
+  data <- data.frame(a = rnorm(100), b = rnorm(100), y = factor(rep(c("no", "yes"), c(80, 20))))
+  fit <- fit_pipeline(y ~ ., data, sampsize = c(20, 20), replace = FALSE, ntree = 20)
+  expect_false(fit$smelt$stages$is_supervised)
+  expect_identical(attr(fit$performance, "folds"), 5L)
+  expect_false(anyNA(predict(fit)))
+  expect_smelt_error(feature_importance(fit, data[c(1:20, 91:100), ]), "hardly ever leave out")
+  fit$smelt$held_out <- NULL
+  expect_smelt_error(predict(fit), "hardly ever leave out")
+})

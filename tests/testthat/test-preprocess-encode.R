@@ -201,3 +201,18 @@ test_that("target encoding knows rows whose codes a reader changed, and refuses 
   expect_length(unique(predict(learned$fit, data.frame(id = rep("L001", 300)))$id), 1)
   expect_smelt_warning(smelt::preProcess(data["x"], "center", smoothing = 2), "smoothing")
 })
+
+test_that("a long table's keys are the same from factors, from text and from any of its parts", {
+  withr::local_seed(1)
+  x <- data.frame(matrix(runif(9000 * 20), 9000))
+  x$label <- factor(sample(c(letters, NA), 9000, TRUE))
+  keys <- function(x) {
+    table <- as_table(x)
+    predictor_keys(table, new_schema(table), seq_along(x))
+  }
+  all <- keys(x)
+  expect_identical(keys(transform(x, label = as.character(label))), all)
+  expect_identical(keys(x[9000:4000, ]), all[9000:4000])
+  plain <- transform(x, label = hashed_labels(label))
+  expect_identical(row_keys(as_frame(as_table(plain)), names(plain)), all)
+})

@@ -112,3 +112,36 @@ test_that("through parsnip and mlr3, a node size is ranger's", {
   learner$train(mlr3::as_task_classif(data, target = "classes"))
   expect_close(mean(smelt::treesize(learner$model)), leaves, 0.04)
 })
+
+test_that("calibration finds the least penalised loss within its bounds, also without each fold", {
+  withr::local_seed(1)
+  for (case in 1:12) {
+    rows <- sample(c(12, 200, 1100), 1)
+    classes <- sample(2:5, 1)
+    labels <- sample(classes, rows, TRUE)
+    # Votes that mislead put the slopes on their bounds.
+    lead <- sample(c(-3, 0, 1, 8), 1)
+    odds <- exp(matrix(rnorm(rows * classes), rows) + lead * diag(classes)[labels, ])
+    shares <- odds / rowSums(odds)
+    weights <- list(runif(rows), runif(rows) * (seq_len(rows) %% 5 > 0))
+    votes <- list(
+      shares = shares, classes = classes, labels = labels - 1, floor = 0.01, least_slope = 0.01,
+      expected_slope = 1
+    )
+    found <- matrix(run_core(rust_calibrate, votes, weights, task = ""), ncol = 2)
+    for (fit in 1:2) {
+      own <- weights[[fit]]
+      counts <- colSums(own * diag(classes)[labels, ])
+      offsets <- log(counts + 0.5) - log(colSums(own * shares) + 0.5)
+      loss <- function(at) {
+        scores <- at[1] * log(shares + 0.01) + at[2] * shares + rep(at[-(1:2)], each = rows)
+        sum(own * (log(rowSums(exp(scores))) - scores[cbind(seq_len(rows), labels)])) +
+          sum(c(1, 0.2, rep(1, classes)) * (at - c(1, 0, offsets - mean(offsets)))^2) / 2
+      }
+      lower <- c(0.01, 0, rep(-Inf, classes))
+      best <- stats::optim(c(1, 0, offsets), loss, method = "L-BFGS-B", lower = lower)
+      expect_true(all(found[, fit] >= lower))
+      expect_lt(loss(found[, fit]), best$value + 1e-4)
+    }
+  }
+})

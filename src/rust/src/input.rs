@@ -134,7 +134,8 @@ impl<'a> Input<'a> {
 
     pub(crate) fn dimensions(self) -> &'a [i32] {
         // SAFETY: R's symbols are constant.
-        self.attribute(unsafe { r::R_DimSymbol }).slice().unwrap_or_default()
+        let dimensions = self.attribute(unsafe { r::R_DimSymbol }).given();
+        dimensions.and_then(|dimensions| dimensions.slice().ok()).unwrap_or_default()
     }
 
     pub(crate) fn matrix<T: Element>(self) -> Outcome<ArrayView2<'a, T>> {

@@ -10,10 +10,12 @@ use crate::job::run;
 use crate::output::{gather, vector_of};
 
 #[extendr]
-fn rust_row_keys(frame: Robj, job: Robj) -> Robj {
+fn rust_row_keys(frame: Robj, meanings: Robj, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
-        let keys = run(&job, &[frame.rows(), frame.width()], |control| row_keys(&frame, control))?;
+        let meanings = Input::of(&meanings).each(|column| column.optional(Input::slice))?;
+        let size = [frame.rows(), frame.width()];
+        let keys = run(&job, &size, |control| row_keys(&frame, &meanings, control))?;
         vector_of(&keys)
     })
 }

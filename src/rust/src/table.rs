@@ -1,9 +1,11 @@
 //! Entry points that sort out a table's columns, which is slow in R when they are many.
 
+use std::mem::replace;
+
 use extendr_api::prelude::*;
 use extendr_ffi::SEXPTYPE;
 use smelt_core::frame::MISSING_INTEGER;
-use smelt_core::Error;
+use smelt_core::{memory, Error};
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
@@ -66,6 +68,21 @@ fn rust_known_codes(factors: Robj, levels: Robj) -> Robj {
     })
 }
 
+// A factor's codes in the order in which its rows meet them, followed by those that none has.
+#[extendr]
+fn rust_codes_as_met(factor: Robj) -> Robj {
+    reply(|| {
+        let factor = Input::of(&factor);
+        let levels = factor.levels().len();
+        let mut is_met = memory::filled(false, levels)?;
+        let codes = factor.slice::<i32>()?.iter().copied().chain(1..=levels as i32);
+        let is_new = |&code: &i32| {
+            is_met.get_mut((code as usize).wrapping_sub(1)).is_some_and(|met| !replace(met, true))
+        };
+        vector_of(&Vec::from_iter(codes.filter(is_new).take(levels)))
+    })
+}
+
 // Some rows of a frame, as a matrix. A factor gives its codes.
 #[extendr]
 fn rust_read_rows(frame: Robj, rows: Robj) -> Robj {
@@ -81,5 +98,6 @@ extendr_module! {
     mod table;
     fn rust_plain_kinds;
     fn rust_known_codes;
+    fn rust_codes_as_met;
     fn rust_read_rows;
 }

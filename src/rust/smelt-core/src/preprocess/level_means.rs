@@ -13,8 +13,12 @@ use crate::{memory, Control, Error, Result};
 /// Zero-based folds for some `rows` by their position, the same in one batch as in many. Each run
 /// of `count` rows takes every fold once, from a random start.
 pub fn deal_folds(rows: Range<usize>, count: u64, seed: u64) -> impl Iterator<Item = f64> {
-    let fold = move |row: u64| (hash(seed, row / count) >> 1).wrapping_add(row) % count;
-    rows.map(move |row| fold(row as u64) as f64)
+    let of_run = move |run: u64| {
+        let start = (hash(seed, run) >> 1) % count;
+        (start..count).chain(0..start).map(|fold| fold as f64)
+    };
+    let first = rows.start as u64;
+    (first / count..).flat_map(of_run).skip((first % count) as usize).take(rows.len())
 }
 
 /// The zero-based fold of each row. Without any, all rows are in the first.
@@ -105,10 +109,12 @@ impl RowStep for Lookup<'_> {
     fn apply(&self, block: &mut Block, _: &Control) -> Result<()> {
         let (first, rows) = (block.first_row, block.rows);
         let (inputs, outputs, _) = block.split();
-        for (row, &code) in inputs[self.slots[0] * rows..][..rows].iter().enumerate() {
-            let place = self.folds.of(first + row) * self.rows + table_row(code, self.rows);
-            let values = self.values[place..].iter().step_by(self.rows * self.folds.count);
-            values.enumerate().for_each(|(index, &value)| outputs[index * rows + row] = value);
+        let codes = &inputs[self.slots[0] * rows..][..rows];
+        for (index, values) in self.values.chunks(self.rows * self.folds.count).enumerate() {
+            let cells = outputs[index * rows..].iter_mut().zip(codes);
+            for (row, (output, &code)) in (first..).zip(cells) {
+                *output = values[self.folds.of(row) * self.rows + table_row(code, self.rows)];
+            }
         }
         Ok(())
     }

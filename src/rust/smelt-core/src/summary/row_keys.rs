@@ -1,5 +1,6 @@
 //! Recognising rows one by one.
 
+use crate::control::ranges;
 use crate::rng::hash;
 use crate::word_map::quick_hash;
 use crate::{memory, Control, Frame, Result};
@@ -13,25 +14,42 @@ const ROUNDING: u64 = 0x9E_3779;
 /// So many columns are worth a task of their own.
 const COLUMNS_A_TASK: usize = 16;
 
+/// A task's rows, whose sums stay in the cache.
+const ROWS_A_TASK: usize = 4096;
+
 /// For each row, a whole number below 2^53 that depends on its values and on their columns' order.
 /// Numbers are rounded first, so that a copy which went through text has the same keys.
-pub fn row_keys(frame: &Frame, control: &Control) -> Result<Vec<f64>> {
+///
+/// A column that has `meanings` holds positions in those, from one, which stand for its values.
+pub fn row_keys(frame: &Frame, meanings: &[Option<&[f64]>], control: &Control) -> Result<Vec<f64>> {
     let mut keys: Vec<u64> = memory::zeros(frame.rows())?;
     let size = frame.width().div_ceil(4 * control.threads()).max(COLUMNS_A_TASK);
+    let tiles = ranges(frame.rows(), ROWS_A_TASK)
+        .flat_map(|rows| ranges(frame.width(), size).map(move |columns| (rows.clone(), columns)));
     control.fold(
-        frame.columns().chunks(size).enumerate(),
-        || (),
-        |(), (part, columns)| {
-            let mut sums: Vec<u64> = memory::zeros(frame.rows())?;
-            for (index, column) in (part * size..).zip(columns) {
+        Vec::from_iter(tiles),
+        Vec::new,
+        |values, (rows, columns)| {
+            let mut sums = vec![0_u64; rows.len()];
+            values.resize(rows.len(), 0.0);
+            for index in columns {
+                frame.columns()[index].read(rows.start, values);
+                if let Some(Some(meanings)) = meanings.get(index) {
+                    let meaning = |code: f64| meanings.get((code as usize).wrapping_sub(1));
+                    values
+                        .iter_mut()
+                        .for_each(|value| *value = *meaning(*value).unwrap_or(&f64::NAN));
+                }
                 let salt = hash(0, index as u64);
-                for (sum, &value) in sums.iter_mut().zip(&*column.to_real()) {
+                for (sum, &value) in sums.iter_mut().zip(&*values) {
                     *sum = sum.wrapping_add(cell_key(value, salt));
                 }
             }
-            Ok(sums)
+            Ok((rows, sums))
         },
-        |sums| keys.iter_mut().zip(sums).for_each(|(key, sum)| *key = key.wrapping_add(sum)),
+        |(rows, sums)| {
+            keys[rows].iter_mut().zip(sums).for_each(|(key, sum)| *key = key.wrapping_add(sum));
+        },
     )?;
     Ok(keys.into_iter().map(|key| (hash(0, key) >> 11) as f64).collect())
 }
@@ -56,7 +74,7 @@ mod tests {
 
     fn keys(columns: &[Vec<f64>]) -> Vec<f64> {
         let borrowed = columns.iter().map(|column| Column::Real(column)).collect();
-        row_keys(&Frame::new(borrowed, columns[0].len()).unwrap(), &Control::new(1)).unwrap()
+        row_keys(&Frame::new(borrowed, columns[0].len()).unwrap(), &[], &Control::new(1)).unwrap()
     }
 
     #[test]
