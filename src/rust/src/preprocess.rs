@@ -181,8 +181,11 @@ fn rust_learn(frame: Robj, steps: Robj, slots: Robj, settings: Robj, job: Robj) 
 #[extendr]
 fn rust_deal_folds(rows: f64, offset: f64, count: f64, seed: f64) -> Robj {
     reply(|| {
+        let mut output = Output::vector(rows as usize)?;
         let rows = offset as usize..(offset + rows) as usize;
-        vector_of(&Vec::from_iter(core::deal_folds(rows, count as u64, seed as u64)))
+        let folds = core::deal_folds(rows, count as u64, seed as u64);
+        output.values().iter_mut().zip(folds).for_each(|(output, fold)| *output = fold);
+        Ok(output)
     })
 }
 
