@@ -15,6 +15,11 @@ upgrade_format_2.default <- function(object) {
   object
 }
 
+# Its trees had 16 bytes for each node.
+from_wide_nodes <- function(trees) {
+  run_core(rust_from_wide_nodes, trees, task = "Opening the trees")
+}
+
 # What the checksum of format 2 covers.
 format_2_parts <- function(object) {
   if (is_forest(object)) {

@@ -64,6 +64,9 @@ upgrade_format_2.smelt_forest <- function(object) {
     ),
     importance = old[["debiased"]], out_of_bag = old[["out_of_bag"]], leaves = old[["leaves"]]
   )
+  if (!is.null(object[["forest"]])) {
+    object$forest$trees <- from_wide_nodes(object$forest$trees)
+  }
   if (is.null(old$outcome[["event_times"]])) object else from_hazard_leaves(object)
 }
 

@@ -59,6 +59,12 @@ upgrade_format_2.smelt_preprocess <- function(object) {
     forest <- object$steps$forestImpute$models[[index]][["forest"]]
     object$steps$forestImpute$models[[index]]$forest <- if (!is.null(forest)) open_object(forest)
   }
+  step <- object$steps[["bagImpute"]]
+  if (!is.null(step)) {
+    step$trees <- lapply(step$trees, from_wide_nodes)
+    object$steps$bagImpute <- step
+    object["bagImp"] <- method_bag_impute$fields(step)
+  }
   validate_preprocess(object)
 }
 

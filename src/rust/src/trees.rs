@@ -3,7 +3,7 @@
 use extendr_api::prelude::*;
 use smelt_core::forest::{from_hazard_leaves, OutOfBag, TrainingLeaves};
 use smelt_core::frame::MISSING;
-use smelt_core::tree::{node_means, Node, Periods, Recoding, Rule, Tree};
+use smelt_core::tree::{from_wide_nodes, node_means, Node, Periods, Recoding, Rule, Tree};
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
@@ -87,6 +87,17 @@ fn rust_recode(stored: Robj, recoding: Robj, job: Robj) -> Robj {
 }
 
 #[extendr]
+fn rust_from_wide_nodes(stored: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let trees: Vec<&[u8]> = Input::of(&stored).each(Input::slice)?;
+        let converted = run(&job, &[trees.len(), 1000], |control| {
+            control.map(&trees, |bytes| from_wide_nodes(bytes))
+        })?;
+        raw_list(converted, &job)
+    })
+}
+
+#[extendr]
 fn rust_from_hazard_leaves(
     stored: Robj,
     recoding: Robj,
@@ -120,5 +131,6 @@ extendr_module! {
     fn rust_split_columns;
     fn rust_tree_table;
     fn rust_recode;
+    fn rust_from_wide_nodes;
     fn rust_from_hazard_leaves;
 }

@@ -7,7 +7,7 @@ use super::sampling::OutOfBag;
 use crate::control::ranges;
 use crate::frame::MISSING;
 use crate::rng::hash;
-use crate::tree::{Batch, LeafShare, Tree};
+use crate::tree::{Batch, LeafShare, Parts, Tree};
 use crate::word_map::WordMap;
 use crate::{memory, Control, Error, Result};
 
@@ -42,11 +42,12 @@ impl Assignments<'_> {
         match self {
             Self::Listed(assignments) => assignments.iter().copied().try_for_each(visit),
             Self::Fractional { prepared, trees, values } => {
-                let mut reached = Vec::new();
+                let mut parts = Parts::default();
                 (0..trees).try_for_each(|tree| {
-                    prepared.reach(tree, values, &mut reached)?;
-                    reached.iter().try_for_each(|&LeafShare { leaf, weight }| {
-                        visit(Assignment { tree: tree as u32, leaf, weight })
+                    prepared.reach(tree, values, &mut parts, |_, reached| {
+                        reached.iter().try_for_each(|&LeafShare { leaf, weight }| {
+                            visit(Assignment { tree: tree as u32, leaf, weight })
+                        })
                     })
                 })
             }

@@ -91,7 +91,7 @@ impl Cuts<'_> {
     ) -> Result<CutTree> {
         let (mut rows, mut leaves) = (Vec::new(), Vec::new());
         bags.list(index, 0..frame_rows, &mut rows);
-        known.read(index, tree, 0, rows.len(), &mut leaves)?;
+        known.read(index, &tree, 0, rows.len(), &mut leaves)?;
         let (splits, covers, predictions) = self.predictions(tree)?;
         let unit =
             if self.counts_rows { covers[0] / (frame_rows - rows.len()) as f64 } else { 1.0 };
@@ -112,12 +112,11 @@ impl Cuts<'_> {
 
     /// The indices of a tree's splits, and each node's draws and predictions.
     fn predictions(self, tree: Tree) -> Result<(Vec<usize>, Vec<f64>, Vec<f64>)> {
-        let (count, width) = (tree.node_count()?, self.vector.width());
-        let (mut splits, mut covers, mut weights) =
-            (Vec::new(), vec![0.0; count], vec![0.0; count]);
-        let mut predictions = memory::zeros(count * width)?;
+        let (nodes, covers, width) = (tree.unpack()?.nodes, tree.covers()?, self.vector.width());
+        let (mut splits, mut weights) = (Vec::new(), vec![0.0; nodes.len()]);
+        let mut predictions = memory::zeros(nodes.len() * width)?;
         for (index, own) in predictions.chunks_exact_mut(width).enumerate() {
-            let (node, mut draws_a_weight) = (tree.node(index as u32)?, 0.0);
+            let (node, mut draws_a_weight) = (nodes[index], 0.0);
             if !node.is_leaf() {
                 splits.push(index);
                 continue;
@@ -126,14 +125,12 @@ impl Cuts<'_> {
                 own[place] = value;
                 draws_a_weight += self.class_weights.get(place).map_or(1.0, |own| value / own);
             });
-            covers[index] = f64::from(node.in_bag_count());
             weights[index] = covers[index] / draws_a_weight;
         }
         // In breadth-first order, the children of the splits follow the root in pairs.
         for (order, &split) in splits.iter().enumerate().rev() {
             let (left, right) = (2 * order + 1, 2 * order + 2);
-            (covers[split], weights[split]) =
-                (covers[left] + covers[right], weights[left] + weights[right]);
+            weights[split] = weights[left] + weights[right];
             let (above, children) = predictions.split_at_mut(left * width);
             let (share, sides) = (weights[left] / weights[split], children.split_at(width));
             let own = above[split * width..][..width].iter_mut().zip(sides.0).zip(sides.1);

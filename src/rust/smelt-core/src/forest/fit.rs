@@ -242,7 +242,7 @@ impl TreeTrainer<'_> {
                 worker.permuter.measure(&compiled, block, scoring, &rows, extras, &mut rng)?;
             worker.keys = own.keys;
             if let Some(impurity) = self.oob_impurity.as_ref().filter(|_| self.permutes_all_rows) {
-                let leaves = OobLeaves::of_tree(compiled.tree, &rows, &worker.permuter.leaves);
+                let leaves = OobLeaves::of_tree(&compiled.tree, &rows, &worker.permuter.leaves);
                 let known =
                     (OutOfBag::new(&out_of_bag, self.rows, 1)?, &*oob_leaves.insert(leaves));
                 let (seed, out) = (hash(seed, index as u64), &mut importance.oob_decreases);

@@ -16,7 +16,8 @@ use super::leaf_vector::LeafVector;
 use super::oob_leaves::OobLeaves;
 use super::sampling::OutOfBag;
 use crate::rng::hash;
-use crate::tree::{Packed, Tree};
+use crate::simd::vectorized;
+use crate::tree::Tree;
 use crate::{memory, Result};
 
 /// What a kind's leaves are checked against.
@@ -49,8 +50,9 @@ pub(super) struct OobImpurity {
 pub(super) struct SweepBuffers {
     rows: Vec<u32>,
     leaves: Vec<u32>,
-    /// A tree's splits in order, and then its leaves.
-    nodes: Vec<u32>,
+    /// The index of each of a tree's splits, and the in-bag count of each of its leaves.
+    splits: Vec<u32>,
+    counts: Vec<u32>,
     /// For each element of a leaf's vector, its sum and its sign.
     places: Vec<(usize, f64)>,
     sums: Vec<f64>,
@@ -87,15 +89,16 @@ impl OobImpurity {
         out: &mut Vec<(u32, f64)>,
     ) -> Result<()> {
         bags.list(index, 0..self.rows.len(), &mut buffers.rows);
-        known.read(index, tree, 0, buffers.rows.len(), &mut buffers.leaves)?;
-        match self.vector.width() {
+        known.read(index, &tree, 0, buffers.rows.len(), &mut buffers.leaves)?;
+        vectorized!(match self.vector.width() {
             1 | 2 => self.sweep::<2>(tree, seed, buffers, out),
             3 => self.sweep::<4>(tree, seed, buffers, out),
             _ => self.sweep::<8>(tree, seed, buffers, out),
-        }
+        })
     }
 
     /// Each node has, in bag and out of bag, `N` sums, of which the first is its weight.
+    #[inline(always)]
     fn sweep<const N: usize>(
         &self,
         tree: Tree,
@@ -103,7 +106,7 @@ impl OobImpurity {
         buffers: &mut SweepBuffers,
         out: &mut Vec<(u32, f64)>,
     ) -> Result<()> {
-        let SweepBuffers { rows, leaves, nodes, places, sums } = buffers;
+        let SweepBuffers { rows, leaves, splits, counts, places, sums } = buffers;
         let sign = |place: usize| 1.0 - 2.0 * (hash(seed, place as u64) & 1) as f64;
         places.clear();
         match self.vector.width() {
@@ -111,22 +114,27 @@ impl OobImpurity {
             2 => places.extend([(1, FRAC_1_SQRT_2), (1, -FRAC_1_SQRT_2)]),
             width => places.extend((0..width).map(|place| (1 + place % (N - 1), sign(place)))),
         }
-        let [split_nodes, leaf_nodes] = splits_and_leaves(tree, nodes)?;
-        let len = (split_nodes.len() + leaf_nodes.len()) * 2 * N;
+        tree.list_splits(splits)?;
+        tree.list_counts(counts)?;
+        let len = tree.capacity() * 2 * N;
         sums.clear();
         memory::reserve_more(sums, len)?;
         sums.resize(len, 0.0);
         let sums = sums.as_chunks_mut::<N>().0.as_chunks_mut::<2>().0;
 
-        for &index in leaf_nodes {
-            let (leaf, [in_bag, _]) = (tree.node(index)?, &mut sums[index as usize]);
-            let count = f64::from(leaf.in_bag_count());
-            in_bag[0] = count;
-            self.vector.each(tree, leaf, |place, value| {
-                let (sum, sign) = places[place];
-                in_bag[sum % N] += value * self.scale * sign * count;
-            });
-        }
+        tree.each_leaf(
+            #[inline(always)]
+            |number, index| {
+                let (leaf, [in_bag, _]) =
+                    (tree.coded_leaf(tree.leaf_code(number)), &mut sums[index as usize]);
+                let count = f64::from(counts[number as usize]);
+                in_bag[0] = count;
+                self.vector.each(tree, leaf, |place, value| {
+                    let (sum, sign) = places[place];
+                    in_bag[sum % N] += value * self.scale * sign * count;
+                });
+            },
+        );
         for (&row, &leaf) in rows.iter().zip(&*leaves) {
             let (row, [_, out_of_bag]) = (self.rows[row as usize], &mut sums[leaf as usize]);
             let (sum, sign) = places[row.place as usize];
@@ -138,27 +146,12 @@ impl OobImpurity {
             let (left, right) = (sums[2 * order + 1], sums[2 * order + 2]);
             sums[index as usize] =
                 std::array::from_fn(|bag| std::array::from_fn(|at| left[bag][at] + right[bag][at]));
-            let column = tree.node(index).map_or(0, Packed::column);
+            let column = tree.split(order as u32, index).column();
             (column as u32, checked_decrease(left, right))
         };
-        by_column(split_nodes.iter().enumerate().rev().map(decrease), self.columns, out);
+        by_column(splits.iter().enumerate().rev().map(decrease), self.columns, out);
         Ok(())
     }
-}
-
-/// The indices of a tree's splits, in order, and of its leaves.
-fn splits_and_leaves<'a>(tree: Tree, buffer: &'a mut Vec<u32>) -> Result<[&'a [u32]; 2]> {
-    buffer.resize(buffer.len().max(2 * tree.capacity()), 0);
-    let (splits, leaves) = buffer.split_at_mut(tree.capacity());
-    let (mut split_count, mut leaf_count) = (0, 0);
-    while leaf_count <= split_count {
-        let index = (split_count + leaf_count) as u32;
-        let is_leaf = tree.node(index)?.is_leaf();
-        (splits[split_count], leaves[leaf_count]) = (index, index);
-        split_count += usize::from(!is_leaf);
-        leaf_count += usize::from(is_leaf);
-    }
-    Ok([&splits[..split_count], &leaves[..leaf_count]])
 }
 
 /// A side whose out-of-bag rows weigh less than one ordinary row counts in proportion, so that a row

@@ -10,7 +10,7 @@ use crate::{memory, Control, Error, Result};
 #[derive(Debug, Default)]
 pub struct OobLeaves(Vec<Vec<u8>>);
 
-fn leaf_bytes(tree: Tree) -> usize {
+fn leaf_bytes(tree: &Tree) -> usize {
     match tree.capacity() {
         ..=0x100 => 1,
         0x101..=0x1_0000 => 2,
@@ -27,7 +27,7 @@ fn pack<const N: usize>(rows: &[u32], leaves: &[u32], out: &mut Vec<u8>) {
 }
 
 /// Appends the `leaves` of some `rows` in a `tree`.
-fn pack_leaves(tree: Tree, rows: &[u32], leaves: &[u32], out: &mut Vec<u8>) {
+fn pack_leaves(tree: &Tree, rows: &[u32], leaves: &[u32], out: &mut Vec<u8>) {
     match leaf_bytes(tree) {
         1 => pack::<1>(rows, leaves, out),
         2 => pack::<2>(rows, leaves, out),
@@ -37,7 +37,7 @@ fn pack_leaves(tree: Tree, rows: &[u32], leaves: &[u32], out: &mut Vec<u8>) {
 
 impl OobLeaves {
     /// Those of one tree, from the `rows` that it left out and the `leaves` by row.
-    pub(super) fn of_tree(tree: Tree, rows: &[u32], leaves: &[u32]) -> Self {
+    pub(super) fn of_tree(tree: &Tree, rows: &[u32], leaves: &[u32]) -> Self {
         let mut bytes = Vec::new();
         pack_leaves(tree, rows, leaves, &mut bytes);
         Self(vec![bytes])
@@ -46,7 +46,7 @@ impl OobLeaves {
     /// `pass` must be out of bag.
     pub(super) fn find(pass: Pass, control: &Control) -> Result<Self> {
         let bags = pass.out_of_bag.ok_or_else(|| Error::internal("the pass is not out of bag"))?;
-        let room = |(index, &tree)| memory::with_capacity(bags.count(index) * leaf_bytes(tree));
+        let room = |(index, tree)| memory::with_capacity(bags.count(index) * leaf_bytes(tree));
         let mut trees: Vec<Vec<u8>> = control.map(pass.trees.iter().enumerate(), room)?;
         let prepared = PreparedPass::new(pass, control)?;
         let work = |buffers: &mut _, batch| {
@@ -54,7 +54,7 @@ impl OobLeaves {
             ends.push(0);
             prepared.visit(buffers, batch, control, |Visit { tree, rows, leaves, .. }| {
                 memory::reserve_more(&mut bytes, 4 * rows.len())?;
-                pack_leaves(pass.trees[tree], rows, leaves, &mut bytes);
+                pack_leaves(&pass.trees[tree], rows, leaves, &mut bytes);
                 ends.push(bytes.len());
                 Ok(())
             })?;
@@ -78,7 +78,7 @@ impl OobLeaves {
     pub(super) fn read(
         &self,
         index: usize,
-        tree: Tree,
+        tree: &Tree,
         first: usize,
         count: usize,
         out: &mut Vec<u32>,

@@ -5,8 +5,11 @@ use std::ops::Range;
 use super::sampling::OutOfBag;
 use crate::frame::MISSING_INTEGER;
 use crate::simd::{has_missing, vectorized};
-use crate::tree::{reach_leaves, Batch, InferenceEngine, LeafShare, Seen, Tree};
+use crate::tree::{Batch, DividingTree, InferenceEngine, LeafLabel, LeafShare, Parts, Seen, Tree};
 use crate::{Column, Control, Frame, Result};
+
+/// A row of fewer leaves is quick, and a check for cancellation may read the clock.
+const CHECKED_LEAVES: usize = 128;
 
 /// Trees applied to the rows of a frame.
 #[derive(Debug, Clone, Copy)]
@@ -28,6 +31,24 @@ pub struct Unseen<'a> {
     pub seen: &'a [Seen],
     /// Each row's [`RowKind`], as a number.
     pub kinds: &'a [u8],
+}
+
+impl Unseen<'_> {
+    /// Whether a row is of this `kind`.
+    pub(crate) fn is(self, row: usize, kind: RowKind) -> bool {
+        self.kinds[row] == kind as u8
+    }
+
+    /// How many rows are of this `kind`.
+    pub(crate) fn count(self, kind: RowKind) -> usize {
+        self.kinds.iter().filter(|&&own| own == kind as u8).count()
+    }
+
+    /// Appends a row's values, as a [`DividingTree`] reads them.
+    pub(crate) fn push_marked(self, frame: &Frame, row: usize, values: &mut Vec<f64>) {
+        let columns = frame.columns().iter().zip(self.seen);
+        values.extend(columns.map(|(column, seen)| seen.mark(column.get(row))));
+    }
 }
 
 /// How a row meets the trees.
@@ -97,19 +118,20 @@ pub(super) struct Visit<'a> {
     /// The ordinary rows that the tree sees. One that is removed sees no further tree, unless the
     /// pass is out of bag.
     pub(super) rows: &'a mut Vec<u32>,
-    /// Their leaves, indexed by row.
+    /// Their leaves' labels, indexed by row.
     pub(super) leaves: &'a [u32],
     pub(super) fractional: Fractional<'a>,
 }
 
-/// A batch's fractional rows in one tree. Each may reach every leaf, so they are found one at a time.
+/// A batch's fractional rows in one tree.
 pub(super) struct Fractional<'a> {
     prepared: &'a PreparedPass<'a>,
     control: &'a Control,
     tree: usize,
-    /// Each one's place in the batch, and its values.
-    rows: &'a [(u32, Vec<f64>)],
-    reached: &'a mut Vec<LeafShare>,
+    /// Each one's place in the batch.
+    rows: &'a [u32],
+    values: &'a [f64],
+    parts: &'a mut Parts,
 }
 
 impl Fractional<'_> {
@@ -118,12 +140,15 @@ impl Fractional<'_> {
         self,
         mut visit: impl FnMut(usize, &[LeafShare]) -> Result<()>,
     ) -> Result<()> {
-        for (row, values) in self.rows {
-            self.control.check()?;
-            self.prepared.reach(self.tree, values, self.reached)?;
-            visit(*row as usize, self.reached)?;
+        if self.rows.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        self.prepared.reach(self.tree, self.values, self.parts, |place, reached| {
+            if reached.len() > CHECKED_LEAVES {
+                self.control.check()?;
+            }
+            visit(self.rows[place] as usize, reached)
+        })
     }
 }
 
@@ -131,20 +156,26 @@ impl Fractional<'_> {
 pub(super) struct PreparedPass<'a> {
     pass: Pass<'a>,
     engine: InferenceEngine<'a>,
-    /// Each tree's in-bag counts by node, if any row is divided.
-    covers: Vec<Vec<f64>>,
+    /// Empty unless some row is fractional.
+    dividing: Vec<DividingTree<'a>>,
 }
 
 impl<'a> PreparedPass<'a> {
+    /// Its visits name leaves by their indices.
     pub(super) fn new(pass: Pass<'a>, control: &Control) -> Result<Self> {
-        control.announce(pass.frame.rows());
+        Self::with_label(pass, LeafLabel::Index, control)
+    }
+
+    pub(super) fn with_label(pass: Pass<'a>, label: LeafLabel, control: &Control) -> Result<Self> {
+        let Pass { trees, frame, out_of_bag, unseen } = pass;
+        control.announce(frame.rows());
+        let ordinary = unseen.map_or(frame.rows(), |unseen| unseen.count(RowKind::Ordinary));
         let engine =
-            InferenceEngine::new(pass.trees, pass.frame, pass.out_of_bag.is_some(), control)?;
-        let divides =
-            pass.unseen.is_some_and(|unseen| unseen.kinds.contains(&(RowKind::Fractional as u8)));
-        let covers = control
-            .map(&pass.trees[..usize::from(divides) * pass.trees.len()], |tree| tree.covers())?;
-        Ok(Self { pass, engine, covers })
+            InferenceEngine::new(trees, frame, ordinary, out_of_bag.is_some(), label, control)?;
+        let fractional = unseen.map_or(0, |unseen| unseen.count(RowKind::Fractional));
+        let divided = if fractional > 0 { trees } else { &[] };
+        let dividing = control.map(divided, |&tree| DividingTree::new(tree, fractional))?;
+        Ok(Self { pass, engine, dividing })
     }
 
     /// The rows of a batch, if the work is to be shared among `threads`.
@@ -152,21 +183,23 @@ impl<'a> PreparedPass<'a> {
         self.engine.batch_rows(self.pass.frame, threads)
     }
 
-    /// The values of a row of the frame, if it is divided.
+    /// The marked values of a row of the frame, if it is fractional.
     pub(super) fn fractional_values(&self, row: usize) -> Option<Vec<f64>> {
-        (self.pass.unseen?.kinds[row] == RowKind::Fractional as u8)
-            .then(|| self.pass.frame.row(row))
+        let unseen = self.pass.unseen.filter(|unseen| unseen.is(row, RowKind::Fractional))?;
+        let mut values = Vec::new();
+        unseen.push_marked(self.pass.frame, row, &mut values);
+        Some(values)
     }
 
-    /// Fills `reached` with the leaves in one `tree` of a fractional row with these `values`.
+    /// As [`DividingTree::reach`], in one `tree`.
     pub(super) fn reach(
         &self,
         tree: usize,
         values: &[f64],
-        reached: &mut Vec<LeafShare>,
+        parts: &mut Parts,
+        visit: impl FnMut(usize, &[LeafShare]) -> Result<()>,
     ) -> Result<()> {
-        let seen = self.pass.unseen.map_or(&[][..], |unseen| unseen.seen);
-        reach_leaves(self.pass.trees[tree], &self.covers[tree], seen, values, reached)
+        self.dividing[tree].reach(values, self.pass.frame.width(), parts, visit)
     }
 
     /// Calls `visit` for each tree in turn. There may be at most [`Self::batch_rows`] of `rows`.
@@ -178,13 +211,14 @@ impl<'a> PreparedPass<'a> {
         mut visit: impl FnMut(Visit) -> Result<()>,
     ) -> Result<()> {
         self.engine.load(self.pass.frame, rows.clone(), batch)?;
-        let (mut fractional_rows, mut reached) = (Vec::new(), Vec::new());
+        let (mut fractional_rows, mut values, mut parts) =
+            (Vec::new(), Vec::new(), Parts::default());
         if let Some(unseen) = self.pass.unseen {
-            let with_values =
-                |&row: &u32| Some((row, self.fractional_values(rows.start + row as usize)?));
-            fractional_rows.extend(batch.rows.iter().filter_map(with_values));
-            let kinds = &unseen.kinds[rows.clone()];
-            batch.rows.retain(|&row| kinds[row as usize] == RowKind::Ordinary as u8);
+            for row in rows.clone().filter(|&row| unseen.is(row, RowKind::Fractional)) {
+                fractional_rows.push((row - rows.start) as u32);
+                unseen.push_marked(self.pass.frame, row, &mut values);
+            }
+            batch.rows.retain(|&row| unseen.is(rows.start + row as usize, RowKind::Ordinary));
         }
         for index in 0..self.pass.trees.len() {
             control.check()?;
@@ -199,7 +233,8 @@ impl<'a> PreparedPass<'a> {
                 control,
                 tree: index,
                 rows: &fractional_rows,
-                reached: &mut reached,
+                values: &values,
+                parts: &mut parts,
             };
             visit(Visit { tree: index, rows: &mut batch.rows, leaves: &batch.leaves, fractional })?;
         }

@@ -10,7 +10,7 @@ use super::permutation_walker::{Divergence, PermutationWalker, BATCH};
 use super::settings::Extras;
 use crate::rank::Ranker;
 use crate::rng::{below, draw_to_front, Rng};
-use crate::tree::{CompiledTree, RowBlock, Tree};
+use crate::tree::{CompiledTree, Packed, RowBlock, Tree};
 use crate::Result;
 
 /// The rises in one tree's error.
@@ -70,13 +70,7 @@ impl Permuter {
             pair_up(&mut rows, rng, &mut pairs);
             let columns = (block.layout.frame.width(), |column| column);
             walker.walk(compiled, block, &pairs, columns, |batch, leaves, divergences| {
-                self.score(
-                    compiled.tree,
-                    scoring,
-                    (batch, leaves, divergences),
-                    extras,
-                    &mut result,
-                )
+                self.score(compiled, scoring, (batch, leaves, divergences), extras, &mut result)
             })?;
             if matches!(scoring.loss, Loss::Discordance) {
                 self.add_discordances(compiled.tree, scoring.targets, &pairs)?;
@@ -102,11 +96,8 @@ impl Permuter {
 
     /// Adds each column's fall in concordance, times the rows, as if it were a sum over them.
     fn add_discordances(&mut self, tree: Tree, targets: &[f64], pairs: &[[u32; 2]]) -> Result<()> {
-        let risk = |index| {
-            let node = tree.node(index)?;
-            Ok(if node.is_leaf() { node.value() } else { f64::NAN })
-        };
-        let risks = (0..tree.node_count()? as u32).map(risk).collect::<Result<Vec<_>>>()?;
+        let risk = |node: &Packed| if node.is_leaf() { node.value() } else { f64::NAN };
+        let risks = Vec::from_iter(tree.unpack()?.nodes.iter().map(risk));
         let mut ranker = Ranker::default();
         let last = ranker.rank(&risks);
         let rank_of = |leaf: u32| ranker.ranks[leaf as usize];
@@ -123,7 +114,7 @@ impl Permuter {
 
     fn score(
         &mut self,
-        tree: Tree,
+        tree: &CompiledTree,
         scoring: Scoring,
         (batch, leaves, divergences): (&[[u32; 2]], &[u32], &[Divergence]),
         extras: Extras,
@@ -142,19 +133,18 @@ impl Permuter {
         let (groups, sums) = (scoring.loss.classes().max(1), &mut self.sums[..]);
         let mut own = [Unpermuted::default(); BATCH];
         for ((own, &[row, _]), &leaf) in own.iter_mut().zip(batch).zip(leaves) {
-            let (target, value) = (scoring.targets[row as usize], tree.node(leaf)?.value());
+            let (target, value) = (scoring.targets[row as usize], tree.leaf(leaf).value());
             let group = if groups > 1 { target as u32 as usize } else { 0 };
             *own = Unpermuted { target, value, loss: scoring.loss.of_row(target, value), group };
         }
         for divergence in divergences {
             let own = &own[divergence.slot as usize % BATCH];
             let rise =
-                scoring.loss.of_row(own.target, tree.node(divergence.node)?.value()) - own.loss;
+                scoring.loss.of_row(own.target, tree.leaf(divergence.node).value()) - own.loss;
             sums[divergence.set as usize * groups + own.group] += rise;
         }
         for divergence in if extras.local_importance { divergences } else { &[] } {
-            let (own, after) =
-                (&own[divergence.slot as usize], tree.node(divergence.node)?.value());
+            let (own, after) = (&own[divergence.slot as usize], tree.leaf(divergence.node).value());
             if after != own.value {
                 let rise = scoring.loss.of_row(own.target, after) - own.loss;
                 // By randomForest's definition, a change between two wrong votes counts too.
@@ -238,8 +228,11 @@ mod tests {
         let error = |permuted: Option<usize>| {
             let squared = |&[row, donor]: &[u32; 2]| {
                 let source = |column| if Some(column) == permuted { donor } else { row } as usize;
-                let prediction =
-                    tree.predict(|column| Some(columns[column][source(column)])).unwrap();
+                let prediction = tree
+                    .unpack()
+                    .unwrap()
+                    .predict(|column| Some(columns[column][source(column)]))
+                    .unwrap();
                 (prediction - targets[row as usize]).powi(2)
             };
             permuter.pairs.iter().map(squared).sum::<f64>() / 300.0

@@ -86,7 +86,6 @@ impl PermutationWalker {
                 let found = self.keep_firsts(found, sets, set_of);
                 let (leaves, divergences) =
                     (&self.leaves[..batch.len()], &mut self.divergences[..found]);
-                leaves.iter().for_each(|&leaf| compiled.tree.prefetch(leaf));
                 paths.clear();
                 paths.extend(divergences.iter().enumerate().map(
                     |(id, &Divergence { slot, set, node })| PermutedPath {

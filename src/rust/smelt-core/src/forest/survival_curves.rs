@@ -50,8 +50,8 @@ impl<T> LongLeaves<T> {
 }
 
 #[inline(always)]
-fn leaf_of<'a>(trees: &[Tree<'a>], assignment: Assignment) -> Result<(Tree<'a>, Packed)> {
-    let tree = *trees.get(assignment.tree as usize).ok_or(Error::Damaged)?;
+fn leaf_of<'a>(trees: &'a [Tree], assignment: Assignment) -> Result<(&'a Tree<'a>, Packed)> {
+    let tree = trees.get(assignment.tree as usize).ok_or(Error::Damaged)?;
     Ok((tree, tree.node(assignment.leaf)?))
 }
 

@@ -5,7 +5,7 @@ use crate::math::unit_of;
 use crate::pipeline::{Block, RowStep, Step};
 use crate::record::{Fields, Value};
 use crate::rng::{below, stream, Purpose};
-use crate::simd::extremes;
+use crate::simd::{extremes, has_missing};
 use crate::tree::{Grow, Grower, Limits, RankedFrame, Tree, Variance};
 use crate::{Control, Frame, Result};
 
@@ -86,6 +86,10 @@ impl RowStep for Bagging<'_> {
 
     fn apply(&self, block: &mut Block, _: &Control) -> Result<()> {
         for (target, trees) in &self.targets {
+            if !has_missing(&block.slot(*target)[..block.rows]) {
+                continue;
+            }
+            let trees = trees.iter().map(|tree| tree.unpack()).collect::<Result<Vec<_>>>()?;
             for row in 0..block.rows {
                 if !block.slot(*target)[row].is_nan() {
                     continue;

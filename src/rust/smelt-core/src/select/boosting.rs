@@ -145,7 +145,8 @@ fn boost(
             let residuals = Vec::from_iter(goals.iter().zip(means).map(|(goal, mean)| goal - mean));
             let grown = grower.grow(data, &columns, &residuals, &counts, &mut rng, control)?;
             let tree = Tree::new(&grown.bytes);
-            let leaf_of = |row| tree.leaf(|column| Some(frame.columns()[column].get(row)));
+            let unpacked = tree.unpack()?;
+            let leaf_of = |row| unpacked.leaf(|column| Some(frame.columns()[column].get(row)));
             let leaves = (0..rows).map(leaf_of).collect::<Result<Vec<u32>>>()?;
             let (mut sums, mut curvatures) =
                 (vec![Halves::default(); grown.nodes], vec![0.0; grown.nodes]);

@@ -6,7 +6,7 @@ use super::{aggregate, Aggregator, Totals};
 use crate::forest::{OobLeaves, Pass};
 use crate::math::unit_of;
 use crate::simd::{extremes, sum_by, vectorized};
-use crate::tree::{LeafShare, Packed, Tree};
+use crate::tree::{LeafShare, Tree};
 use crate::{Control, Result};
 
 /// Folds each tree into the `totals`, which are each row's mean, the number of trees behind it, and
@@ -72,10 +72,13 @@ impl<'a> Means<'a> {
 impl Aggregator for Means<'_> {
     const COUNTS_ERRORS: bool = false;
 
-    fn add(&mut self, tree: Tree, rows: &[u32], leaves: impl Iterator<Item = u32>) {
+    fn add(&mut self, tree: &Tree, rows: &[u32], codes: impl Iterator<Item = u32>) {
         let (values, len) = (&mut self.scratch, self.running.means.len());
-        values.clear();
-        values.extend(leaves.map(|leaf| tree.node(leaf).unwrap_or(Packed::TRAP).value()));
+        values.resize(rows.len(), 0.0);
+        let tree = *tree;
+        vectorized!(for (value, code) in values.iter_mut().zip(codes) {
+            *value = tree.coded_leaf(code).value();
+        });
         if values.len() == len {
             vectorized!({
                 let mut running = self.running.first(values.len());
@@ -89,15 +92,16 @@ impl Aggregator for Means<'_> {
         }
     }
 
-    fn add_fractional(&mut self, tree: Tree, row: usize, reached: &[LeafShare]) -> Result<()> {
-        let values = reached
-            .iter()
-            .flat_map(|reach| tree.node(reach.leaf).map(|leaf| (reach.weight, leaf.value())));
+    fn add_fractional(&mut self, tree: &Tree, row: usize, reached: &[LeafShare]) {
+        self.scratch.resize(reached.len(), 0.0);
+        vectorized!(for (value, reach) in self.scratch.iter_mut().zip(reached) {
+            *value = tree.coded_leaf(tree.code_at(reach.leaf)).value();
+        });
+        let values = reached.iter().zip(&self.scratch).map(|(reach, &value)| (reach.weight, value));
         let mean = values.clone().map(|(weight, value)| weight * value).sum();
         self.running.add(row, mean);
         self.running.squares[row] +=
             values.map(|(weight, value)| weight * (value - mean).powi(2)).sum::<f64>();
-        Ok(())
     }
 
     /// The sum of the squared errors, and their number.

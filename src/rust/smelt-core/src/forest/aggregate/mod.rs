@@ -15,7 +15,8 @@ use ndarray::Array2;
 use super::oob_leaves::OobLeaves;
 use super::pass::{Pass, PreparedPass, Visit};
 use crate::control::ranges;
-use crate::tree::{Batch, LeafShare, Tree};
+use crate::simd::vectorized;
+use crate::tree::{Batch, LeafLabel, LeafShare, Tree};
 use crate::{Control, Result};
 
 /// Errors that round are summed batch by batch, so their batches must not follow the threads.
@@ -29,11 +30,11 @@ trait Aggregator: Sized {
     /// Whether the terms of the error are counts, which add up exactly in any batches.
     const COUNTS_ERRORS: bool;
 
-    /// Adds one of `leaves` to each of `rows`.
-    fn add(&mut self, tree: Tree, rows: &[u32], leaves: impl Iterator<Item = u32>);
+    /// Adds to each of `rows` a leaf of one of the `codes`.
+    fn add(&mut self, tree: &Tree, rows: &[u32], codes: impl Iterator<Item = u32>);
 
     /// Adds the leaves among which a row is divided.
-    fn add_fractional(&mut self, tree: Tree, row: usize, reached: &[LeafShare]) -> Result<()>;
+    fn add_fractional(&mut self, tree: &Tree, row: usize, reached: &[LeafShare]);
 
     /// Appends the terms of the error so far, which add up over batches.
     fn push_errors(&mut self, curve: &mut Vec<f64>);
@@ -72,7 +73,7 @@ fn aggregate<'a, A: Aggregator>(
         let work = |[rows, leaves]: &mut [Vec<u32>; 2], (batch, totals): (Range<usize>, _)| {
             let (mut aggregator, mut errors) =
                 (start(batch.clone(), totals), Vec::with_capacity(curve_len));
-            for (index, &tree) in pass.trees.iter().enumerate() {
+            for (index, tree) in pass.trees.iter().enumerate() {
                 control.check()?;
                 bags.list(index, batch.clone(), rows);
                 known.read(
@@ -82,6 +83,9 @@ fn aggregate<'a, A: Aggregator>(
                     rows.len(),
                     leaves,
                 )?;
+                vectorized!(for leaf in leaves.iter_mut() {
+                    *leaf = tree.code_at(*leaf);
+                });
                 aggregator.add(tree, rows, leaves.iter().copied());
                 aggregator.push_errors(&mut errors);
             }
@@ -91,7 +95,7 @@ fn aggregate<'a, A: Aggregator>(
         control.fold(batches(totals, rows, size), Default::default, work, &mut sum_up)?;
         return Ok(curve);
     }
-    let prepared = PreparedPass::new(pass, control)?;
+    let prepared = PreparedPass::with_label(pass, LeafLabel::Code, control)?;
     let size = prepared.batch_rows(parts);
     let work = |buffers: &mut _, (batch, totals): (Range<usize>, _)| {
         let (mut aggregator, mut errors) =
@@ -101,9 +105,12 @@ fn aggregate<'a, A: Aggregator>(
             batch,
             control,
             |Visit { tree: index, rows, leaves, fractional }| {
-                let tree = pass.trees[index];
+                let tree = &pass.trees[index];
                 aggregator.add(tree, rows, rows.iter().map(|&row| leaves[row as usize]));
-                fractional.each(|row, reached| aggregator.add_fractional(tree, row, reached))?;
+                fractional.each(|row, reached| {
+                    aggregator.add_fractional(tree, row, reached);
+                    Ok(())
+                })?;
                 aggregator.drop_decided(rows, index + 1, pass.trees.len() - 1 - index);
                 aggregator.push_errors(&mut errors);
                 Ok(())

@@ -1,6 +1,5 @@
 //! Leaves that add up as votes. A mixed leaf splits its vote by its shares.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Zip};
@@ -8,8 +7,8 @@ use ndarray::{Array2, ArrayView2, Zip};
 use super::{aggregate, Aggregator, Totals};
 use crate::bits::filter_into;
 use crate::forest::{LeafVector, OobLeaves, Pass};
-use crate::simd::greater;
-use crate::tree::{LeafShare, Packed, Tree};
+use crate::simd::{greater, vectorized};
+use crate::tree::{LeafShare, Tree};
 use crate::{Control, Result};
 
 /// The classes that votes are evaluated against.
@@ -91,59 +90,53 @@ impl<'a> Votes<'a> {
     }
 }
 
-/// A leaf's class, or more than any if it is mixed.
+/// Calls `visit` with each class and its share in the leaves of a `code`.
 #[inline(always)]
-fn pure_class(tree: Tree, leaf: u32) -> u32 {
-    let leaf = tree.node(leaf).unwrap_or(Packed::TRAP);
-    select_unpredictable(leaf.has_entries(), u32::MAX, leaf.class() as u32)
+fn each_share(tree: &Tree, code: u32, classes: usize, mut visit: impl FnMut(usize, f64)) {
+    match tree.whole_value(code) {
+        Some(class) => visit((class as usize).min(classes - 1), 1.0),
+        None => LeafVector::Shares(classes).each(*tree, tree.coded_leaf(code), visit),
+    }
 }
 
 impl Aggregator for Votes<'_> {
     const COUNTS_ERRORS: bool = true;
 
     #[inline(never)]
-    fn add(&mut self, tree: Tree, rows: &[u32], leaves: impl Iterator<Item = u32>) {
+    fn add(&mut self, tree: &Tree, rows: &[u32], codes: impl Iterator<Item = u32>) {
         let (counts, classes) = (&mut self.counts[..], self.by_class.len());
-        let mut vote = |row: u32, leaf: u32| {
-            let (first, leaf) = (row as usize * classes, tree.node(leaf).unwrap_or(Packed::TRAP));
-            LeafVector::Shares(classes)
-                .each(tree, leaf, |class, share| counts[first + class] += share);
+        let mut vote = |row: u32, code: u32| {
+            let first = row as usize * classes;
+            each_share(tree, code, classes, |class, share| counts[first + class] += share);
         };
         let Some(running) = &mut self.running else {
-            return rows.iter().zip(leaves).for_each(|(&row, leaf)| vote(row, leaf));
+            return rows.iter().zip(codes).for_each(|(&row, code)| vote(row, code));
         };
-        // The tree is seldom in the cache. In a loop of their own, its leaves load side by side.
+        // Few votes are for another class than the winner, and they are listed without a branch.
         self.scratch.resize(self.scratch.len().max(2 * rows.len()), 0);
         let (challenges, mut found) = (self.scratch.as_chunks_mut().0, 0);
-        let with_classes = leaves.map(|leaf| [leaf, pure_class(tree, leaf)]);
-        challenges.iter_mut().zip(with_classes).for_each(|(slot, leaf)| *slot = leaf);
-        // Few votes are for another class than the winner, and they are listed without a branch.
         let winners = &running.winners[..];
-        for (place, &row) in rows.iter().enumerate() {
-            let [leaf, class] = challenges[place];
-            vote(row, leaf);
-            challenges[found] = [row, leaf];
-            found += usize::from(class != winners[row as usize]);
+        for (&row, code) in rows.iter().zip(codes) {
+            vote(row, code);
+            challenges[found] = [row, code];
+            found += usize::from(tree.whole_value(code) != Some(winners[row as usize]));
         }
-        for &[row, leaf] in &challenges[..found] {
-            let (row, leaf) = (row as usize, tree.node(leaf).unwrap_or(Packed::TRAP));
-            let counts = &counts[row * classes..][..classes];
-            LeafVector::Shares(classes)
-                .each(tree, leaf, |class, _| running.challenge(row, class, counts));
+        for &[row, code] in &challenges[..found] {
+            let (row, counts) = (row as usize, &counts[row as usize * classes..][..classes]);
+            each_share(tree, code, classes, |class, _| running.challenge(row, class, counts));
         }
     }
 
-    fn add_fractional(&mut self, tree: Tree, row: usize, reached: &[LeafShare]) -> Result<()> {
+    fn add_fractional(&mut self, tree: &Tree, row: usize, reached: &[LeafShare]) {
         let classes = self.by_class.len();
         let counts = &mut self.counts[row * classes..][..classes];
-        for reach in reached {
+        vectorized!(for reach in reached {
             let add = |class: usize, share: f64| counts[class] += reach.weight * share;
-            LeafVector::Shares(classes).each(tree, tree.node(reach.leaf)?, add);
-        }
+            each_share(tree, tree.code_at(reach.leaf), classes, add);
+        });
         if let Some(running) = &mut self.running {
             (0..classes).for_each(|class| running.challenge(row, class, counts));
         }
-        Ok(())
     }
 
     #[inline]

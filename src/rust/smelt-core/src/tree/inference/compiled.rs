@@ -8,7 +8,9 @@ use super::layout::{
 };
 use super::rows::RowBlock;
 use crate::memory::random_access_table;
-use crate::tree::storage::node::{Packed, Tree};
+use crate::simd::vectorized;
+use crate::tree::storage::node::Packed;
+use crate::tree::storage::stored::Tree;
 use crate::{Column, Control, Error, Result};
 
 /// A row goes to `left`, or to the next node if its key in `cell`, under `mask`, exceeds `limit`.
@@ -25,20 +27,26 @@ pub(crate) struct CompiledNode {
 // SAFETY: it holds only integers.
 unsafe impl bytemuck::Zeroable for CompiledNode {}
 
-/// The limit of a leaf, which leads to itself.
+/// The limit of a leaf, which leads to itself, as every key is even. Its mask is its code.
 pub(super) const LEAF: u32 = u32::MAX;
 
 /// The mask and the limit that leave every row to its exact value.
 const ALWAYS_TIED: [u32; 2] = [0, 0];
 
-/// One of a tree's encodings.
+/// What one tree makes of the levels of one factor.
 #[derive(Debug)]
-struct EncodingKeys {
+struct LevelKeys {
     column: usize,
-    /// Where the tree stores it.
-    start: u32,
-    /// Twice the key of each level code, and last that of any other. Limits are odd.
+    /// The number of the tree's table for it, once that is met.
+    table: Option<u32>,
+    /// Where levels share bits, the key of each code and last that of any other: twice its key in
+    /// the table, below a bit for each list that sends it right. Otherwise, for each key in the
+    /// table, the bits of the levels up to it.
     keys: Vec<u32>,
+    /// The bits that are for the table.
+    table_bits: u32,
+    /// The bit for the next list, or 0 if none is left.
+    next_bit: u32,
 }
 
 /// Trees, made ready for rows of one [`RowLayout`].
@@ -46,7 +54,7 @@ struct EncodingKeys {
 pub(crate) struct CompiledForest<'a> {
     /// Those of all trees. One large table takes fewer of the system's pages than many small ones.
     nodes: Vec<CompiledNode>,
-    trees: Vec<(Tree<'a>, Range<usize>, Vec<EncodingKeys>)>,
+    trees: Vec<(Tree<'a>, Range<usize>, Vec<LevelKeys>)>,
 }
 
 /// One tree of a [`CompiledForest`].
@@ -55,7 +63,7 @@ pub(crate) struct CompiledTree<'a> {
     pub(crate) tree: Tree<'a>,
     pub(super) nodes: &'a [CompiledNode],
     /// The encodings that rows must be given before they descend.
-    tables: &'a [EncodingKeys],
+    tables: &'a [LevelKeys],
 }
 
 impl<'a> CompiledForest<'a> {
@@ -70,7 +78,11 @@ impl<'a> CompiledForest<'a> {
         let trees = control.map(parts, |(tree, start, nodes)| {
             let mut compiler =
                 NodeCompiler { tree, layout, tables: Vec::new(), table_of: Vec::new() };
-            let count = if layout.form == RowForm::Keys { compiler.compile(nodes)? } else { 0 };
+            let count = if layout.form == RowForm::Keys {
+                vectorized!(compiler.compile(nodes))?
+            } else {
+                0
+            };
             compiler.tables.retain(|table| layout.places[table.column].kind == KeyKind::SharedBit);
             Ok((tree, start..start + count, compiler.tables))
         })?;
@@ -92,6 +104,13 @@ impl CompiledTree<'_> {
             .for_each(|node| _ = std::hint::black_box(node.limit));
     }
 
+    /// The leaf at `index`, which is found faster here than in the stored tree.
+    #[inline(always)]
+    pub(crate) fn leaf(&self, index: u32) -> Packed {
+        let compiled = self.nodes.get(index as usize);
+        self.tree.coded_leaf(compiled.map_or_else(|| self.tree.code_at(index), |leaf| leaf.mask))
+    }
+
     /// Whether [`Self::encode`] changes anything.
     pub(crate) fn has_encodings(&self) -> bool {
         !self.tables.is_empty()
@@ -100,7 +119,7 @@ impl CompiledTree<'_> {
     /// Gives `rows` this tree's encodings of their levels, which they need before they descend.
     pub(crate) fn encode(&self, block: &mut RowBlock, rows: &[u32]) {
         let layout = &block.layout;
-        for EncodingKeys { column, keys, .. } in self.tables {
+        for LevelKeys { column, keys, .. } in self.tables {
             let Column::Factor { codes, .. } = layout.frame.columns()[*column] else {
                 continue;
             };
@@ -116,103 +135,127 @@ impl CompiledTree<'_> {
 struct NodeCompiler<'a> {
     tree: Tree<'a>,
     layout: &'a RowLayout<'a>,
-    tables: Vec<EncodingKeys>,
+    tables: Vec<LevelKeys>,
     /// Each column's place among the tables. Empty until there is one.
     table_of: Vec<Option<usize>>,
 }
 
 impl NodeCompiler<'_> {
-    /// Returns how many of `nodes` the tree has.
+    /// Returns how many of `nodes` the tree has. Steps rely on the check that they form a tree.
+    #[inline(always)]
     fn compile(&mut self, nodes: &mut [CompiledNode]) -> Result<usize> {
-        let (mut index, mut known) = (0, 1);
-        // Steps rely on this check of `Tree::node_count`, which as a pass of its own would add a
-        // fifth to the time: a split's children are the next two nodes that no earlier split has.
-        while index < known {
-            let stored = self.tree.node(index)?;
-            let node = self.node(index, stored).ok_or(Error::Damaged)?;
-            if !stored.is_leaf() & (node.left != known) {
-                return Err(Error::Damaged);
-            }
-            nodes[index as usize] = node;
-            (index, known) = (index + 1, known + 2 * u32::from(!stored.is_leaf()));
-        }
-        Ok(known as usize)
+        let (tree, places) = (self.tree, &self.layout.places[..]);
+        tree.each_split(
+            #[inline(always)]
+            |number, index| {
+                let node = tree.split(number, index);
+                let ColumnCell { cell, kind } = *places.get(node.column()).ok_or(Error::Damaged)?;
+                let ([mask, limit], cell) =
+                    if node.has_list() | (node.has_mask() & (kind == KeyKind::SharedBit)) {
+                        self.levels_test(node)
+                    } else {
+                        (threshold_or_mask_test(node, kind), cell)
+                    };
+                let (cell, column) = (cell as u16, node.column() as u16);
+                nodes[index as usize] =
+                    CompiledNode { mask, limit, left: 2 * number + 1, cell, column };
+                Ok(())
+            },
+        )?;
+        tree.each_leaf(|number, index| {
+            let mask = tree.leaf_code(number);
+            nodes[index as usize] =
+                CompiledNode { mask, limit: LEAF, left: index, cell: 0, column: 0 };
+        });
+        Ok(tree.capacity())
     }
 
-    /// Leaves and the common splits come in no order, so they are told apart without a branch.
+    /// The mask and the limit of a split by levels, and the cell that they apply to.
     #[inline(always)]
-    fn node(&mut self, index: u32, node: Packed) -> Option<CompiledNode> {
-        let (column, is_leaf) = (node.column(), node.is_leaf());
-        let ColumnCell { cell, kind } = *self.layout.places.get(column)?;
-        let ([mask, limit], cell) = match (node.has_list(), node.encoding()) {
-            (false, _) => (threshold_or_mask_test(node, kind), cell),
-            _ if kind == KeyKind::Number => (ALWAYS_TIED, cell),
-            (_, None) => (levels_test(self.tree.listed_codes(node).fold(0, add_level), kind), cell),
-            (_, Some(encoding)) => self.encoding_test(column, encoding),
-        };
-        Some(CompiledNode {
-            mask: select_unpredictable(is_leaf, 0, mask),
-            limit: select_unpredictable(is_leaf, LEAF, limit),
-            left: select_unpredictable(is_leaf, index, index.wrapping_add(node.step(false))),
-            cell: cell as u16,
-            column: column as u16,
-        })
-    }
-
-    /// The mask and the limit of a split by an encoding, and the cell that they apply to.
-    #[inline(always)]
-    fn encoding_test(&mut self, column: usize, [start, last_left]: [u32; 2]) -> ([u32; 2], u32) {
+    fn levels_test(&mut self, node: Packed) -> ([u32; 2], u32) {
+        let (tree, column) = (&self.tree, node.column());
         let ColumnCell { cell, kind } = self.layout.places[column];
-        let limit = 2 * last_left.min(u16::MAX.into()) + 1;
-        match self.table(column, start) {
-            None => (ALWAYS_TIED, cell),
-            Some(keys) if kind == KeyKind::OwnBit => {
-                (levels_test(bits_below(keys, limit), kind), cell)
-            }
-            Some(_) => ([u32::MAX, limit], cell + 1),
-        }
-    }
-
-    /// The keys of the column's table, if it is the one at `start`.
-    fn table(&mut self, column: usize, start: u32) -> Option<&[u32]> {
+        let Column::Factor { levels, .. } = self.layout.frame.columns()[column] else {
+            return (ALWAYS_TIED, cell);
+        };
         self.table_of.resize(self.layout.places.len(), None);
-        if self.table_of[column].is_none() {
-            let (other, mut keys) = self.tree.table(start).ok()?;
-            keys.resize(keys.len().max(u32::BITS as usize - 1) + 1, other);
-            keys.iter_mut().for_each(|key| *key = key.saturating_mul(2));
-            self.table_of[column] = Some(self.tables.len());
-            self.tables.push(EncodingKeys { column, start, keys });
+        let place = *self.table_of[column].get_or_insert_with(|| {
+            self.tables.push(LevelKeys::new(column, levels));
+            self.tables.len() - 1
+        });
+        let own = &mut self.tables[place];
+        let Some([table, last_left]) = tree.encoding(node) else {
+            return match own.add_list(tree, node, kind) {
+                Some(bit) => ([bit, 1], cell + 1),
+                None => (shared_bits_test(tree, node), cell),
+            };
+        };
+        if own.table.is_none() {
+            own.add_table(tree, table, kind);
         }
-        let table = &self.tables[self.table_of[column]?];
-        (table.start == start).then_some(&table.keys)
+        let left = own.keys[(last_left as usize).min(own.keys.len() - 1)];
+        let by_key = ([own.table_bits, 2 * last_left.min(own.table_bits) + 1], cell + 1);
+        let test = select_unpredictable(kind == KeyKind::OwnBit, ([!left, 1], cell), by_key);
+        select_unpredictable(own.table == Some(table), test, (ALWAYS_TIED, cell))
     }
 }
 
-/// The mask and the limit of a split that the node holds whole.
+impl LevelKeys {
+    fn new(column: usize, levels: usize) -> Self {
+        let next_bit = (2 * (levels + 3)).next_power_of_two().min(1 << 18) as u32;
+        let keys = vec![!(next_bit - 1); levels + 2];
+        Self { column, table: None, keys, table_bits: next_bit - 1, next_bit }
+    }
+
+    /// Leaves out a table that does not fit.
+    #[inline(never)]
+    fn add_table(&mut self, tree: &Tree, table: u32, kind: KeyKind) {
+        let Ok((other, keys)) = tree.table(table) else { return };
+        let each_key = keys.iter().copied().chain(std::iter::repeat(other));
+        if kind == KeyKind::OwnBit {
+            self.keys = vec![0; keys.len() + 2];
+            for (code, key) in (0..LEVEL_BITS).zip(each_key) {
+                self.keys[key as usize] |= level_bit(code);
+            }
+            (1..self.keys.len()).for_each(|key| self.keys[key] |= self.keys[key - 1]);
+        } else if keys.iter().fold(other, |all, key| all | key) <= self.table_bits / 2 {
+            self.keys.iter_mut().zip(each_key).for_each(|(own, key)| *own |= 2 * key);
+        } else {
+            return;
+        }
+        self.table = Some(table);
+    }
+
+    /// The bit that a split's levels get, if any is left. The first splits meet the most rows.
+    #[inline(never)]
+    fn add_list(&mut self, tree: &Tree, node: Packed, kind: KeyKind) -> Option<u32> {
+        let bit = Some(self.next_bit).filter(|&bit| bit != 0 && kind == KeyKind::SharedBit)?;
+        self.next_bit <<= 1;
+        let (_, known) = self.keys.split_last_mut()?;
+        tree.each_left_code(node, |code| {
+            if let Some(key) = known.get_mut(code as usize) {
+                *key &= !bit;
+            }
+        });
+        Some(bit)
+    }
+}
+
+/// The mask and the limit of a threshold, or of a mask of levels that have their own bits. The two
+/// come in no order, so they are told apart without a branch.
 #[inline(always)]
 fn threshold_or_mask_test(node: Packed, kind: KeyKind) -> [u32; 2] {
     let missing = u32::from(node.sends_missing_right()) * MISSING_KEY;
     let by_threshold = [!MISSING_KEY | missing, number_limit(node.value())];
-    let codes = node.value().to_bits();
-    let folded = codes | codes >> LEVEL_BITS | codes >> (2 * LEVEL_BITS);
-    let by_mask = levels_test((folded as u32) << 1, kind);
+    let by_mask = [!((node.value().to_bits() as u32) << 1), 1];
     let suits_column = node.has_mask() != (kind == KeyKind::Number);
     let test = select_unpredictable(node.has_mask(), by_mask, by_threshold);
     select_unpredictable(suits_column, test, ALWAYS_TIED)
 }
 
-/// A row whose bit the `left` levels lack goes right. Any other ties, if levels share bits.
-#[inline(always)]
-fn levels_test(left: u32, kind: KeyKind) -> [u32; 2] {
-    [!left, u32::from(kind == KeyKind::OwnBit)]
-}
-
-fn add_level(bits: u32, code: u32) -> u32 {
-    bits | level_bit(code)
-}
-
-/// The bits of the levels whose key is below `limit`.
-fn bits_below(keys: &[u32], limit: u32) -> u32 {
-    let levels = (0..).zip(&keys[..u32::BITS as usize]);
-    levels.fold(0, |bits, (code, &key): (u32, _)| bits | u32::from(key < limit) << code) << 1
+/// A row whose bit the left levels lack goes right, and any other ties.
+fn shared_bits_test(tree: &Tree, node: Packed) -> [u32; 2] {
+    let mut left = 0;
+    tree.each_left_code(node, |code| left |= level_bit(code));
+    [!left, 0]
 }

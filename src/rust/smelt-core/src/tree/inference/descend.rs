@@ -1,19 +1,18 @@
 //! Sending many rows down a tree at once.
 
-use std::hint::select_unpredictable;
-
 use super::compiled::CompiledTree;
+use super::engine::LeafLabel;
 use super::rows::{RowBlock, Urgency};
-use super::step::{with_traversal, Traversal};
-use crate::tree::storage::node::Tree;
+use super::step::{Keyed, Traversal};
+use crate::simd::vectorized;
+use crate::tree::storage::stored::Tree;
 use crate::{Error, Result};
 
 /// Rows that descend together. Their values stay in the first-level cache.
 const CURSORS: usize = 192;
 
-/// A block of up to this many cells, or a tree of so many nodes, stays in the second-level cache.
+/// A block of up to this many cells stays in the second-level cache.
 const CACHED_CELLS: usize = 1 << 17;
-const CACHED_NODES: usize = 1 << 12;
 
 /// Walkers that take their steps side by side, between one weeding out of finished ones and the
 /// next.
@@ -108,61 +107,65 @@ impl<R: Traversal> Walker<R> for Cursor<R::Row> {
     }
 }
 
-/// Writes the leaf of each of `rows` to its place in `leaves`. The rows must have been
-/// [encoded](CompiledTree::encode) for this tree.
+/// Writes the label of the leaf of each of `rows` to its place in `leaves`. The rows must be keys
+/// that have been [encoded](CompiledTree::encode) for this tree.
 pub(crate) fn descend(
     compiled: &CompiledTree,
     block: &RowBlock,
     rows: &[u32],
+    label: LeafLabel,
     leaves: &mut [u32],
 ) -> Result<()> {
-    let (tree, has_many_cells) = (compiled.tree, leaves.len() * block.layout.width > CACHED_CELLS);
-    with_traversal!(compiled, block, |traversal| {
-        let mut cursors = Vec::with_capacity(CURSORS.min(rows.len()));
-        for rows in rows.chunks(CURSORS) {
-            cursors.clear();
-            cursors.extend(rows.iter().map(|&row| Cursor {
-                cells: traversal.row(row),
-                row,
-                node: 0,
-            }));
-            if has_many_cells {
-                cursors.iter().for_each(|cursor| traversal.load_row(cursor.cells, Urgency::Now));
-            }
-            let arrive = |cursor: Cursor<_>| leaves[cursor.row as usize] = cursor.node;
-            // SAFETY: all start at the root.
-            unsafe { walk(traversal, tree.capacity(), &mut cursors, arrive) }?;
-            if tree.capacity() > CACHED_NODES {
-                // The caller reads the leaves next.
-                rows.iter().for_each(|&row| tree.prefetch(leaves[row as usize]));
-            }
+    let has_many_cells = leaves.len() * block.layout.width > CACHED_CELLS;
+    let traversal = Keyed::new(compiled, block);
+    let mut cursors = Vec::with_capacity(CURSORS.min(rows.len()));
+    for rows in rows.chunks(CURSORS) {
+        cursors.clear();
+        cursors.extend(rows.iter().map(|&row| Cursor { cells: traversal.row(row), row, node: 0 }));
+        if has_many_cells {
+            cursors.iter().for_each(|cursor| traversal.load_row(cursor.cells, Urgency::Now));
         }
-    });
+        let (nodes, is_code) = (compiled.nodes, label == LeafLabel::Code);
+        let arrive = |cursor: Cursor<_>| {
+            // SAFETY: the place came from a step.
+            let code = unsafe { traversal.node(cursor.node) }.mask;
+            leaves[cursor.row as usize] = if is_code { code } else { cursor.node };
+        };
+        // SAFETY: all start at the root.
+        unsafe { walk(traversal, nodes.len(), &mut cursors, arrive) }?;
+    }
     Ok(())
 }
 
-/// The leaf of one row in each tree. A lone row would wait for every node in turn,
-/// so here the trees move together.
-pub(crate) fn descend_single_row(trees: &[Tree], row: &[f64]) -> Result<Vec<u32>> {
-    let mut leaves = vec![0_u32; trees.len()];
-    let (mut active, mut depth) = (Vec::from_iter(0..trees.len()), 0);
-    while !active.is_empty() {
-        let mut kept = 0;
-        for place in 0..active.len() {
-            let (which, tree) = (active[place], trees[active[place]]);
-            let node = tree.node(leaves[which])?;
-            let value = *row
-                .get(node.column())
-                .filter(|_| depth < tree.capacity())
-                .ok_or(Error::Damaged)?;
-            let step = node.step(tree.goes_right(node, value));
-            leaves[which] =
-                leaves[which].wrapping_add(select_unpredictable(node.is_leaf(), 0, step));
-            active[kept] = which;
-            kept += usize::from(!node.is_leaf());
+/// Writes the label of the leaf of each of some `paths` to its place in `leaves`, from the stored
+/// nodes. `of` gives a path's tree and its row's values. A lone path would wait for every node in
+/// turn, so they all move together.
+pub(crate) fn descend_in_place<'a>(
+    paths: impl Iterator<Item = u32> + Clone,
+    of: impl Fn(usize) -> (&'a Tree<'a>, &'a [f64]),
+    label: LeafLabel,
+    leaves: &mut [u32],
+) -> Result<()> {
+    let (mut active, mut depth) = (Vec::from_iter(paths.clone().map(|path| [path, 0])), 0);
+    vectorized!({
+        while !active.is_empty() {
+            let (moving, mut kept) = (&mut active[..], 0);
+            for place in 0..moving.len() {
+                let [path, index] = moving[place];
+                let (tree, row) = of(path as usize);
+                let node = tree.node_on_path(index);
+                let value = row.get(node.column()).filter(|_| depth < tree.capacity());
+                let step = node.step(tree.goes_right(node, *value.ok_or(Error::Damaged)?));
+                leaves[path as usize] = index;
+                moving[kept] = [path, index.wrapping_add(step)];
+                kept += usize::from(!node.is_leaf());
+            }
+            active.truncate(kept);
+            depth += 1;
         }
-        active.truncate(kept);
-        depth += 1;
-    }
-    Ok(leaves)
+        for path in paths.filter(|_| label == LeafLabel::Code).map(|path| path as usize) {
+            leaves[path] = of(path).0.code_at(leaves[path]);
+        }
+        Ok(())
+    })
 }

@@ -3,9 +3,10 @@
 
 use std::ops::Range;
 
-use super::bit_vector::{BitVectorForest, ColumnThresholds, LevelTests, Program, OWN_SETS};
+use super::bit_vector::{BitVectorForest, LevelTests, OWN_SETS};
+use super::program::Program;
+use super::thresholds::ColumnThresholds;
 use crate::simd::{across_lanes, vectorized};
-use crate::tree::storage::node::Tree;
 use crate::{Column, Frame};
 
 const SET_LANES: usize = 32;
@@ -56,8 +57,9 @@ impl RowSets {
         let own = forest.programs.iter().map(|program| program.sets).max().unwrap_or(0);
         self.sets.resize(own, RowSet::EMPTY);
         if self.set_of_test.is_empty() {
-            self.set_of_test = (0..forest.tests as u32).collect();
+            self.set_of_test = (0..forest.first_threshold as u32).collect();
         }
+        self.set_of_test.truncate(forest.first_threshold);
         vectorized!({
             for (column, tests) in frame.columns().iter().zip(&forest.levels) {
                 if let (Column::Factor { codes, .. }, Some(tests)) = (column, *tests) {
@@ -66,7 +68,7 @@ impl RowSets {
             }
             let mut values = [0.0; SET_ROWS];
             for column in &forest.thresholds {
-                frame.columns()[column.index].read(rows.start, &mut values[..rows.len()]);
+                frame.columns()[column.column].read(rows.start, &mut values[..rows.len()]);
                 self.add_thresholds(column, &values);
             }
         });
@@ -112,28 +114,23 @@ impl RowSets {
     /// Any of `values` past the rows are harmless.
     #[inline(always)]
     fn add_thresholds(&mut self, column: &ColumnThresholds, values: &[f64; SET_ROWS]) {
-        let (thresholds, mut gap_of_row) = (&column.values[..], [0; SET_ROWS]);
-        let groups = values.as_chunks::<8>().0.iter().zip(gap_of_row.as_chunks_mut::<8>().0);
-        for (values, gaps) in groups {
-            *gaps = count_below(thresholds, values);
-        }
-        if column.missing_right {
-            let missing = gap_of_row.iter_mut().zip(values).filter(|(_, value)| value.is_nan());
-            missing.for_each(|(gap, _)| *gap = thresholds.len());
-        }
+        let gap_of_row = column.count_passed(values);
         self.gaps.clear();
-        self.gaps.resize(thresholds.len() + 1, 0);
-        gap_of_row.iter().for_each(|&gap| self.gaps[gap] = 1);
+        self.gaps.resize(column.len + 1, 0);
+        let gaps = &mut self.gaps[..];
+        gap_of_row.iter().for_each(|&gap| gaps[gap as usize] = 1);
         // A threshold's rows are those of the next gap that has any, and of all later gaps.
         let first = self.sets.len();
-        let mut next = first as u32 + std::mem::replace(&mut self.gaps[0], first as u32);
-        for (gap, &test) in self.gaps[1..].iter_mut().zip(&column.tests) {
-            self.set_of_test[test as usize] = next;
+        let mut next = first as u32 + std::mem::replace(&mut gaps[0], first as u32);
+        for gap in &mut gaps[1..] {
             next += std::mem::replace(gap, next);
         }
+        self.set_of_test.extend(&gaps[1..]);
         self.sets.resize(next as usize + 1, RowSet::EMPTY);
-        let (sets, gaps) = (&mut self.sets[..], &self.gaps[..]);
-        gap_of_row.iter().enumerate().for_each(|(row, &gap)| sets[gaps[gap] as usize].insert(row));
+        let sets = &mut self.sets[..];
+        for (row, &gap) in gap_of_row.iter().enumerate() {
+            sets[gaps[gap as usize] as usize].insert(row);
+        }
         let mut later = RowSet::EMPTY;
         for set in sets[first..].iter_mut().rev() {
             later = later.with(set, |a, b| a | b);
@@ -142,21 +139,20 @@ impl RowSets {
         }
     }
 
-    /// Writes each row's leaf in `tree`, which is the forest's at `index`, to `leaves`.
+    /// Writes the label of each row's leaf in the forest's tree at `index` to `leaves`.
     pub(crate) fn find_leaves(
         &mut self,
         forest: &BitVectorForest,
         index: usize,
-        tree: Tree,
         leaves: &mut [u32],
     ) {
         let program = &forest.programs[index];
         vectorized!({
-            let (mut planes, leaf_of_code) = (self.run(program, tree), &program.leaf_of_code[..]);
+            let (mut planes, labels) = (self.run(program), &program.labels[..]);
             transpose(&mut planes);
             for (leaves, codes) in leaves.chunks_mut(SET_LANES).zip(&planes) {
                 for (leaf, &code) in leaves.iter_mut().zip(&codes.0) {
-                    *leaf = leaf_of_code[usize::from(code)];
+                    *leaf = labels[usize::from(code)];
                 }
             }
         });
@@ -164,18 +160,18 @@ impl RowSets {
 
     /// For each bit of the leaves' Gray code, the rows that have it.
     #[inline(always)]
-    fn run(&mut self, program: &Program, tree: Tree) -> [RowSet; PLANES] {
+    fn run(&mut self, program: &Program) -> [RowSet; PLANES] {
         let (sets, set_of_test) = (&mut self.sets[..], &self.set_of_test[..]);
         (sets[0], sets[program.leaves]) = (RowSet([u16::MAX; SET_LANES]), RowSet::EMPTY);
-        for (instruction, node) in program.instructions.iter().zip((0..).step_by(2)) {
-            // The caller reads the stored leaves next.
-            tree.prefetch(node);
-            let test = &sets[set_of_test[instruction.test as usize] as usize];
-            let passed =
-                sets[usize::from(instruction.among)].with(test, |among, test| among & test);
-            let set =
-                passed.with(&sets[usize::from(instruction.base)], |passed, base| passed | base);
-            sets[usize::from(instruction.out)] = set;
+        for instructions in [&program.setup, &program.splits] {
+            for instruction in instructions {
+                let test = &sets[set_of_test[instruction.test as usize] as usize];
+                let passed =
+                    sets[usize::from(instruction.among)].with(test, |among, test| among & test);
+                let set =
+                    passed.with(&sets[usize::from(instruction.base)], |passed, base| passed | base);
+                sets[usize::from(instruction.out)] = set;
+            }
         }
         // From one leaf to the next, the code changes in the lowest bit that the next one's place
         // has.
@@ -191,25 +187,6 @@ impl RowSets {
         }
         planes
     }
-}
-
-/// For each value, how many of the ascending `thresholds` it exceeds. There is at least one.
-#[inline(always)]
-fn count_below<const N: usize>(thresholds: &[f64], values: &[f64; N]) -> [usize; N] {
-    let (mut places, mut len) = ([0; N], thresholds.len());
-    while len > 1 {
-        let half = len / 2;
-        for (place, &value) in places.iter_mut().zip(values) {
-            // SAFETY: a place and the `len` that is left never pass the end, and `half` is less.
-            let is_above = value > unsafe { *thresholds.get_unchecked(*place + half) };
-            *place = std::hint::select_unpredictable(is_above, *place + half, *place);
-            across_lanes();
-        }
-        len -= half;
-    }
-    std::array::from_fn(|index| {
-        places[index] + usize::from(values[index] > thresholds[places[index]])
-    })
 }
 
 /// In each lane, makes bit `j` of set `i` bit `i` of set `j`.

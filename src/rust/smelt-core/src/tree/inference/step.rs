@@ -5,7 +5,8 @@ use std::hint::select_unpredictable;
 use super::compiled::{CompiledNode, CompiledTree, LEAF};
 use super::layout::MAX_CELLS;
 use super::rows::{load_row, RowBlock, Urgency};
-use crate::tree::storage::node::{Packed, Tree};
+use crate::tree::storage::node::Packed;
+use crate::tree::storage::stored::Tree;
 
 /// A tree and a block of rows.
 ///
@@ -36,14 +37,14 @@ pub(crate) trait Traversal: Copy {
 /// Reads the stored nodes, and exact values.
 #[derive(Clone, Copy)]
 pub(crate) struct Exact<'a> {
-    tree: Tree<'a>,
+    tree: &'a Tree<'a>,
     values: &'a [f64],
     width: usize,
 }
 
 impl<'a> Exact<'a> {
-    pub(crate) fn new(compiled: &CompiledTree<'a>, block: &'a RowBlock) -> Self {
-        Self { tree: compiled.tree, values: &block.values, width: block.layout.width }
+    pub(crate) fn new(compiled: &'a CompiledTree, block: &'a RowBlock) -> Self {
+        Self { tree: &compiled.tree, values: &block.values, width: block.layout.width }
     }
 }
 
@@ -63,7 +64,7 @@ impl<'a> Traversal for Exact<'a> {
 
     #[inline(always)]
     unsafe fn node(self, index: u32) -> Packed {
-        self.tree.node(index).unwrap_or(Packed::TRAP)
+        self.tree.node_on_path(index)
     }
 
     #[inline(always)]
@@ -82,7 +83,6 @@ impl<'a> Traversal for Exact<'a> {
             return index;
         };
         let child = index.wrapping_add(node.step(self.tree.goes_right(node, value)));
-        self.tree.prefetch(child);
         select_unpredictable(node.is_leaf(), index, child)
     }
 }
@@ -114,7 +114,7 @@ fn break_tie(tree: &Tree, block: &RowBlock, index: u32, keys: &[u32; MAX_CELLS])
         let value = block.layout.frame.columns().get(node.column())?.get(row);
         Some(index + node.step(tree.goes_right(node, value)))
     };
-    tree.node(index).ok().filter(|node| !node.is_leaf()).and_then(child).unwrap_or(index)
+    Some(tree.node_on_path(index)).filter(|node| !node.is_leaf()).and_then(child).unwrap_or(index)
 }
 
 impl<'a> Traversal for Keyed<'a> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::engine::EngineKind;
 use crate::frame::MISSING_INTEGER;
 use crate::rng::{below, stream, uniform, Purpose, Rng};
+use crate::tree::storage::builder::TreeBuilder;
 use crate::tree::*;
 use crate::{Column, Control, Error, Frame, Result};
 
@@ -40,13 +41,13 @@ const ENGINES: [EngineKind; 4] = [
 
 /// The leaves of some `rows` in the second of two copies of a tree.
 fn leaves_of(
-    kind: EngineKind,
+    (kind, label): (EngineKind, LeafLabel),
     bytes: &[u8],
     frame: &Frame,
     rows: Range<usize>,
 ) -> Result<Vec<u32>> {
     let trees = [Tree::new(bytes); 2];
-    let engine = InferenceEngine::of_kind(kind, &trees, frame, &Control::new(1))?;
+    let engine = InferenceEngine::of_kind(kind, &trees, frame, label, &Control::new(1))?;
     let size = if kind == EngineKind::SingleRow { 1 } else { engine.batch_rows(frame, 1) };
     let (mut batch, mut leaves) = (Batch::default(), Vec::new());
     for start in rows.clone().step_by(size) {
@@ -60,12 +61,25 @@ fn leaves_of(
 /// Returns whether bit vectors could hold the tree.
 fn check_engines(bytes: &[u8], frame: &Frame) -> bool {
     let tree = Tree::new(bytes);
-    let leaf_of = |row| tree.leaf(|column| Some(frame.columns()[column].get(row))).unwrap();
+    let unpacked = tree.unpack().unwrap();
+    let leaf_of = |row| unpacked.leaf(|column| Some(frame.columns()[column].get(row))).unwrap();
     let expected = Vec::from_iter((10..ROWS).map(leaf_of));
     for kind in ENGINES {
-        assert_eq!(leaves_of(kind, bytes, frame, 10..ROWS).as_ref(), Ok(&expected), "{kind:?}");
+        let found = |label| leaves_of((kind, label), bytes, frame, 10..ROWS).unwrap();
+        assert_eq!(found(LeafLabel::Index), expected, "{kind:?}");
+        let values = found(LeafLabel::Code).into_iter().map(|code| tree.coded_leaf(code).value());
+        assert!(
+            values.eq(expected.iter().map(|&leaf| tree.node(leaf).unwrap().value())),
+            "{kind:?}"
+        );
     }
-    let engine = InferenceEngine::of_kind(EngineKind::BitVector, &[tree], frame, &Control::new(1));
+    let engine = InferenceEngine::of_kind(
+        EngineKind::BitVector,
+        &[tree],
+        frame,
+        LeafLabel::Index,
+        &Control::new(1),
+    );
     matches!(engine, Ok(InferenceEngine::BitVector(_)))
 }
 
@@ -125,6 +139,21 @@ fn levels_reach_their_leaves_under_every_rule() {
 }
 
 #[test]
+fn more_lists_than_a_key_has_bits_reach_their_leaves() {
+    let (mut rng, mut builder) = (stream(4, Purpose::Start, 0), TreeBuilder::default());
+    let factors = level_codes(&mut rng);
+    builder.restart();
+    for node in 0..255 {
+        let column = 5 + below(&mut rng, 6);
+        let codes =
+            Vec::from_iter((0..=factors[column].0 as u32).filter(|_| below(&mut rng, 2) == 0));
+        builder.set_levels(node, column as u32, &codes);
+    }
+    (255..511).for_each(|node| builder.set_leaf(node, node.into(), 1, &[]));
+    assert!(check_engines(&builder.encode().unwrap(), &frame_of(&factors)));
+}
+
+#[test]
 fn damaged_trees_never_loop_or_panic() {
     let mut rng = stream(1, Purpose::Start, 0);
     let factors = level_codes(&mut rng);
@@ -134,7 +163,9 @@ fn damaged_trees_never_loop_or_panic() {
     let bytes = grown(&frame, &mut rng);
     for kind in ENGINES {
         let rows = if kind == EngineKind::SingleRow { 10..20 } else { 10..ROWS };
-        let descend = |bytes: &[u8]| leaves_of(kind, bytes, &frame, rows.clone()).map(drop);
+        let descend = |bytes: &[u8]| {
+            leaves_of((kind, LeafLabel::Code), bytes, &frame, rows.clone()).map(drop)
+        };
         assert_eq!(descend(&bytes), Ok(()));
         assert_eq!(descend(&bytes[..bytes.len() / 8]), Err(Error::Damaged));
         assert_eq!(descend(&[0; 64]), Err(Error::Damaged));

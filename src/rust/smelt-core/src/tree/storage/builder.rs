@@ -1,72 +1,99 @@
-//! A tree while it grows, and its conversion to the stored form.
+//! A tree while it grows.
 
-use super::node::{Entry, Packed, Rule, NODE_BYTES};
-use crate::{memory, Error, Frame, Result};
+use super::encoder::{Draft, Encoder};
+use super::levels::push_array;
+use super::node::{
+    Entry, Packed, Rule, COLUMN, ENCODED, LEAF, LEVEL_LIST, LEVEL_MASK, MISSING_RIGHT,
+};
+use crate::simd::vectorized;
+use crate::{Frame, Result};
 
-/// A leaf names its entries by 28 bits, in words.
-const MAX_BYTES_WITH_TAIL: usize = 1 << 30;
+/// More than any key that growing gives, or any rank of those.
+const MAX_KEY: u32 = 1 << 17;
 
-/// Nodes in the order of their making. A split holds the index of its left child.
+/// Nodes in the order of their making.
 #[derive(Debug, Default)]
 pub(crate) struct TreeBuilder {
-    nodes: Vec<Packed>,
+    draft: Draft,
     /// Splits whose threshold lies between the values in two rows. Looking those up
     /// afterwards, all together, lets their cache misses overlap.
     pending: Vec<(u32, [u32; 2])>,
-    tail: Vec<u8>,
+    encoder: Encoder,
 }
 
 impl TreeBuilder {
     /// Starts again from a root.
     pub(crate) fn restart(&mut self) {
-        self.nodes.clear();
-        self.nodes.push(Packed::TRAP);
+        let Draft { nodes, entries, entry_ends, lists, tables } = &mut self.draft;
+        nodes.clear();
+        nodes.push(Packed::TRAP);
+        entries.clear();
+        entry_ends.clear();
+        entry_ends.push(0);
+        lists.clear();
+        tables.clear();
         self.pending.clear();
-        self.tail.clear();
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.nodes.len()
+        self.draft.nodes.len()
     }
 
     #[inline(always)]
     pub(crate) fn set_leaf(&mut self, node: u32, value: f64, in_bag: u32, entries: &[Entry]) {
-        self.nodes[node as usize] = Packed::leaf(value, in_bag, entries, &mut self.tail);
+        let (draft, mut test) = (&mut self.draft, LEAF);
+        if !entries.is_empty() {
+            test |= draft.entry_ends.len() as u32 & COLUMN;
+            draft.entries.extend_from_slice(entries);
+            draft.entry_ends.push(draft.entries.len() as u32);
+        }
+        draft.nodes[node as usize] = Packed { payload: value.to_bits(), test, step: in_bag };
     }
 
-    /// Stores the key of each level code and of any `other`, and returns where they start.
+    /// Stores the key of each level code and of any `other`, and returns the table's number.
     pub(crate) fn add_table(
         &mut self,
         other: u32,
         keys: impl ExactSizeIterator<Item = u32>,
     ) -> u32 {
-        let start = (self.tail.len() / 4) as u32;
-        let words = [keys.len() as u32, other].into_iter().chain(keys);
-        self.tail.extend(words.flat_map(u32::to_le_bytes));
-        start
+        self.draft.tables.push(keys.chain([other]).map(|key| key.min(MAX_KEY)).collect());
+        self.draft.tables.len() as u32 - 1
     }
 
     /// Also adds the two children.
     #[inline(always)]
     pub(crate) fn set_split(&mut self, node: u32, column: u32, rule: &Rule) {
-        let left = self.nodes.len() as u32;
-        self.nodes[node as usize] = Packed::split(column, rule, left, &mut self.tail);
-        self.nodes.extend([Packed::TRAP; 2]);
+        match *rule {
+            Rule::Threshold { value, missing_right } => self.split(
+                node,
+                column | (u32::from(missing_right) * MISSING_RIGHT),
+                value.to_bits(),
+            ),
+            Rule::Levels(ref codes) => self.set_levels(node, column, codes),
+            Rule::Encoded { table, threshold } => {
+                self.split(node, column | ENCODED, u64::from(table) << 32 | u64::from(threshold))
+            }
+        }
     }
 
     /// As [`Self::set_split`], with the ascending `codes` on the left.
     #[inline(always)]
     pub(crate) fn set_levels(&mut self, node: u32, column: u32, codes: &[u32]) {
-        let left = self.nodes.len() as u32;
-        self.nodes[node as usize] = Packed::by_levels(column, codes, left, &mut self.tail);
-        self.nodes.extend([Packed::TRAP; 2]);
+        if codes.last().is_none_or(|&code| code < u64::BITS) {
+            return self.set_mask(
+                node,
+                column,
+                codes.iter().fold(0, |mask, code| mask | 1 << code),
+            );
+        }
+        let place = push_array(codes, &mut self.draft.lists);
+        self.split(node, column | LEVEL_LIST, place.into());
     }
 
     /// As [`Self::set_split`], with the codes that have a bit in `mask` on the left.
     #[inline(always)]
     pub(crate) fn set_mask(&mut self, node: u32, column: u32, mask: u64) {
-        self.nodes[node as usize] = Packed::by_mask(column, mask, self.nodes.len() as u32);
-        self.nodes.extend([Packed::TRAP; 2]);
+        self.split(node, column | LEVEL_MASK, mask);
     }
 
     /// As [`Self::set_split`], with a threshold between the values in two `rows`.
@@ -82,34 +109,25 @@ impl TreeBuilder {
         self.pending.push((node, rows));
     }
 
+    #[inline(always)]
+    fn split(&mut self, node: u32, test: u32, payload: u64) {
+        let nodes = &mut self.draft.nodes;
+        nodes[node as usize] = Packed { payload, test, step: nodes.len() as u32 };
+        nodes.extend([Packed::TRAP; 2]);
+    }
+
     pub(crate) fn look_up_thresholds(&mut self, frame: &Frame) {
         for &(node, [below, above]) in &self.pending {
-            let node = &mut self.nodes[node as usize];
+            let node = &mut self.draft.nodes[node as usize];
             let column = &frame.columns()[node.column()];
-            node.set_threshold(midpoint(column.get(below as usize), column.get(above as usize)));
+            node.payload =
+                midpoint(column.get(below as usize), column.get(above as usize)).to_bits();
         }
     }
 
-    /// The stored form, which is breadth-first.
-    pub(crate) fn encode(&self) -> Result<Vec<u8>> {
-        const AHEAD: usize = 16;
-        let count = self.nodes.len();
-        let size = count * NODE_BYTES + self.tail.len();
-        if !self.tail.is_empty() && size >= MAX_BYTES_WITH_TAIL {
-            return Err(Error::OutOfMemory);
-        }
-        let mut bytes = memory::zeros(size)?;
-        let (nodes, tail) = bytes.split_at_mut(count * NODE_BYTES);
-        let (mut order, mut known) = (vec![0; count + AHEAD], 1);
-        for (index, out) in nodes.as_chunks_mut().0.iter_mut().enumerate() {
-            memory::prefetch(&self.nodes, order[index + AHEAD] as usize);
-            let node = self.nodes[order[index] as usize];
-            order[known..known + 2].copy_from_slice(&[node.step(false), node.step(true)]);
-            *out = node.stored((known - index) as u32, count);
-            known += 2 * usize::from(!node.is_leaf());
-        }
-        tail.copy_from_slice(&self.tail);
-        Ok(bytes)
+    /// The [stored form](super::header), once every node is set.
+    pub(crate) fn encode(&mut self) -> Result<Vec<u8>> {
+        vectorized!(self.encoder.encode(&self.draft))
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::builder::TreeBuilder;
-use super::node::{Entry, Rule, Tree};
+use super::node::{Entry, Rule};
+use super::stored::Tree;
 use super::survival_leaf::{Periods, SurvivalLeaf};
 use super::unpacked::Node;
 use crate::{Error, Result};
@@ -95,8 +96,8 @@ impl Recoding {
     }
 }
 
-fn move_table(tree: Tree, start: u32, levels: &[usize], builder: &mut TreeBuilder) -> Result<u32> {
-    let (other, keys) = tree.table(start)?;
+fn move_table(tree: Tree, table: u32, levels: &[usize], builder: &mut TreeBuilder) -> Result<u32> {
+    let (other, keys) = tree.table(table)?;
     let mut moved = vec![other; levels.iter().max().map_or(0, |last| last + 1)];
     levels.iter().zip(keys).for_each(|(&code, key)| moved[code] = key);
     Ok(builder.add_table(other, moved.into_iter()))

@@ -1,7 +1,9 @@
-//! A whole tree as plain values, for reading rather than for predicting.
+//! A whole tree, read at once.
 
-use super::node::{Rule, Tree};
-use crate::{memory, Result};
+use super::node::{Packed, Rule};
+use super::stored::Tree;
+use crate::simd::vectorized;
+use crate::{memory, Error, Result};
 
 /// A node, unpacked.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,19 +26,61 @@ pub enum Node {
     },
 }
 
-impl Tree<'_> {
-    /// Unpacks every node.
+/// A tree whose nodes have each been read once, for many rows that go down it one by one.
+#[derive(Debug)]
+pub(crate) struct UnpackedTree<'a> {
+    tree: Tree<'a>,
+    pub(crate) nodes: Vec<Packed>,
+}
+
+impl UnpackedTree<'_> {
+    /// The prediction for one row, whose values `value_of` gives by column.
+    pub(crate) fn predict(&self, value_of: impl Fn(usize) -> Option<f64>) -> Result<f64> {
+        Ok(self.nodes[self.leaf(value_of)? as usize].value())
+    }
+
+    /// The index of one row's leaf.
+    pub(crate) fn leaf(&self, value_of: impl Fn(usize) -> Option<f64>) -> Result<u32> {
+        let mut index = 0;
+        loop {
+            let node = self.nodes[index as usize];
+            if node.is_leaf() {
+                return Ok(index);
+            }
+            let value = value_of(node.column()).ok_or(Error::Damaged)?;
+            index += node.step(self.tree.goes_right(node, value));
+        }
+    }
+}
+
+impl<'a> Tree<'a> {
+    /// It fails unless the nodes form a tree.
+    pub(crate) fn unpack(self) -> Result<UnpackedTree<'a>> {
+        let mut nodes = memory::filled(Packed::TRAP, self.capacity())?;
+        vectorized!({
+            self.each_leaf(|number, index| {
+                nodes[index as usize] = self.coded_leaf(self.leaf_code(number));
+            });
+            self.each_split(|number, index| {
+                nodes[index as usize] = self.split(number, index);
+                Ok(())
+            })
+        })?;
+        Ok(UnpackedTree { tree: self, nodes })
+    }
+
+    /// Every node as a plain value.
     pub fn nodes(self) -> Result<Vec<Node>> {
-        let unpack = |index: usize| {
-            let node = self.node(index as u32)?;
-            Ok(if node.is_leaf() {
-                Node::Leaf { value: node.value(), in_bag: node.in_bag_count() }
+        let (nodes, covers) = (self.unpack()?.nodes, self.covers()?);
+        let describe = |(index, node): (usize, Packed)| {
+            if node.is_leaf() {
+                Node::Leaf { value: node.value(), in_bag: covers[index] as u32 }
             } else {
                 let left = index + node.step(false) as usize;
-                Node::Split { column: node.column(), rule: self.rule(node)?, left }
-            })
+                Node::Split { column: node.column(), rule: self.rule(node), left }
+            }
         };
-        (0..self.node_count()?).map(unpack).collect()
+        Ok(nodes.into_iter().enumerate().map(describe).collect())
     }
 
     /// The entries of every leaf, each after the index of its node.
