@@ -50,13 +50,10 @@ partial_dependence <- function(object, data = NULL, features, grid = 50, individ
   )))
   cells <- prod(lengths(sides), 3 + length(sides), if (!is.null(weights)) count)
   check_size(cells, "The curves", "Use fewer rows or points.")
-  is_direct <- function(axis) {
-    !is.null(axis[["codes"]]) && isTRUE(all(axis$codes <= state$seen$max_code[axis$column]))
-  }
-  means <- if (is.null(rows$pass$unseen) && all(vapply(axes, is_direct, NA))) {
+  means <- if (all(vapply(axes, function(axis) !is.null(axis[["codes"]]), NA))) {
     core_dependence(forest, rows$pass, axes, individual || !is.null(weights))
   } else {
-    looped_dependence(forest, rows$pass, raw, axes, individual || !is.null(weights))
+    looped_dependence(forest, raw, axes, individual || !is.null(weights))
   }
   if (!is.null(weights)) {
     means <- t(matrix(means, ncol = count))
@@ -92,12 +89,15 @@ new_axis <- function(name, forest, rows, raw, columns, grid) {
   }
   axis <- list(points = points, values = values)
   moved <- which(columns_moved_by(forest, name))
-  if (length(moved) != 1 || !is.null(rows$pass$unseen) || !has_one_input(forest, moved)) {
+  # Stages fill the other columns of an empty row only once it has a value.
+  is_filled <- !is.null(forest$smelt$stages) && any(rows$pass$unseen$kinds == empty_row)
+  if (length(moved) != 1 || is_filled || !has_one_input(forest, moved)) {
     return(axis)
   }
   probe <- take_rows(raw, rep(1L, length(points)))
   probe[[name]] <- values
-  frame <- new_rows(forest, probe)$frame
+  read <- if (is.null(rows$pass$unseen)) new_rows else repeated_rows
+  frame <- read(forest, probe)$frame
   c(axis, list(column = moved, codes = c(unclass(table_columns(frame, frame$columns[moved])[[1]]))))
 }
 
@@ -146,7 +146,8 @@ core_dependence <- function(forest, pass, axes, by_row) {
   outputs <- max(class_count(forest), 1)
   of_rows <- function(frame, by_row) {
     means <- run_core(
-      rust_partial_dependence, new_pass(pass$trees, frame), class_count(forest), grids, by_row,
+      rust_partial_dependence, new_pass(pass$trees, frame), forest$smelt$seen, class_count(forest),
+      grids, by_row,
       task = "Finding partial dependence"
     )
     array(means, c(points, outputs, if (by_row) frame$rows else 1))
@@ -176,24 +177,33 @@ core_dependence <- function(forest, pass, axes, by_row) {
 
 max_curve_cells <- 2e6
 
-# For values that training never saw, and for a feature that moves several of their columns.
-looped_dependence <- function(forest, pass, raw, axes, by_row) {
+# For a feature that moves several of the trees' columns.
+looped_dependence <- function(forest, raw, axes, by_row) {
   places <- as.matrix(expand.grid(unname(lapply(axes, function(axis) seq_along(axis$points)))))
   # One feature may be among the inputs of the other's column.
-  is_coded <- vapply(axes, function(axis) !is.null(axis[["codes"]]), NA)
-  is_coded <- is_coded & (all(is_coded) | !names(axes) %in% names(raw))
+  is_coded <- !names(axes) %in% names(raw)
   scores <- lapply(seq_len(nrow(places)), function(place) {
     at <- function(field, chosen) {
       Map(function(axis, index) axis[[field]][index], axes[chosen], places[place, chosen])
     }
-    if (!all(is_coded)) {
-      raw[names(axes)[!is_coded]] <- lapply(at("values", !is_coded), rep, nrow(raw))
-      pass <- without_warnings(new_rows(forest, raw)$pass)
-    }
+    raw[names(axes)[!is_coded]] <- lapply(at("values", !is_coded), rep, nrow(raw))
+    pass <- repeated_rows(forest, raw)$pass
     columns <- vapply(axes[is_coded], `[[`, 1L, "column")
-    pass <- pass_with(forest, pass, columns, function(x, index) at("codes", is_coded)[[index]])
+    pass <- pass_with(forest, pass, columns, at("codes", is_coded))
     scores <- as.matrix(forest_scores_of(forest, pass))
     if (by_row) t(scores) else colMeans(scores, na.rm = TRUE)
   })
   do.call(rbind, lapply(scores, c))
+}
+
+# The pass with one of some `codes` in every row of each of some `columns`.
+pass_with <- function(forest, pass, columns, codes) {
+  if (length(columns) == 0) {
+    return(pass)
+  }
+  values <- table_columns(pass$frame, pass$frame$columns)
+  # Codes must keep the attribute that marks them as such.
+  values[columns] <- Map(function(x, code) replace(unclass(x), TRUE, code), values[columns], codes)
+  frame <- frame_of_columns(values, pass$frame$rows)
+  new_pass(pass$trees, frame, unseen = unseen_rows(list(frame = frame), forest$smelt, warn = FALSE))
 }

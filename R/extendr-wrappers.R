@@ -2,7 +2,7 @@
 
 rust_calibrate <- function(votes, weights, job) .Call(wrap__rust_calibrate, votes, weights, job)
 rust_shap_values <- function(pass, classes, outputs, has_pairs, job) .Call(wrap__rust_shap_values, pass, classes, outputs, has_pairs, job)
-rust_partial_dependence <- function(pass, classes, grids, by_row, job) .Call(wrap__rust_partial_dependence, pass, classes, grids, by_row, job)
+rust_partial_dependence <- function(pass, seen, classes, grids, by_row, job) .Call(wrap__rust_partial_dependence, pass, seen, classes, grids, by_row, job)
 rust_permuted_changes <- function(pass, classes, settings, job) .Call(wrap__rust_permuted_changes, pass, classes, settings, job)
 rust_frequencies <- function(frame, job) .Call(wrap__rust_frequencies, frame, job)
 rust_complete_rows <- function(frame, job) .Call(wrap__rust_complete_rows, frame, job)

@@ -58,7 +58,7 @@ new_seen <- function(found, frame) {
 empty_row <- as.raw(2)
 
 # NULL, or what a pass needs to know of the rows that hold a value which training never saw.
-unseen_rows <- function(rows, state) {
+unseen_rows <- function(rows, state, warn = TRUE) {
   found <- run_core(
     rust_classify_rows, rows$frame, state$seen,
     task = "Reading rows", rows = rows$frame$rows
@@ -68,7 +68,7 @@ unseen_rows <- function(rows, state) {
     return(NULL)
   }
   incomplete <- setdiff(state$schema$names[found$incomplete], names(new))
-  if (length(incomplete) + length(new) > 0) {
+  if (warn && length(incomplete) + length(new) > 0) {
     warn_smelt(c(
       "Training never saw some values of {.field {c(names(new), incomplete)}}.",
       i = if (length(new) > 0) "{new_level_notes(new)}.",

@@ -90,7 +90,7 @@ permutation_importance <- function(forest, pass, truth, metric, sets, roles, rep
 shuffled_rises <- function(judge, sets, repeats) {
   pass <- judge$pass
   size <- max(max_change_cells %/% (judge$cells * repeats), 1)
-  if (anyDuplicated(unlist(sets)) || !is.null(pass$unseen)) {
+  if (anyDuplicated(unlist(sets))) {
     size <- 1
   }
   draw <- function(...) drawn_donors(seq_len(pass$frame$rows), judge$roles[["weights"]])
@@ -157,10 +157,6 @@ rise_in_loss <- function(before, after, metric, roles) {
 # A function from some sets' numbers to their stacked totals, when each set's columns come from the
 # rows of `donors`.
 shuffled_totals <- function(forest, pass, totals, sets, donors) {
-  if (!is.null(pass$unseen)) {
-    shuffled <- pass_with(forest, pass, sets[[1]], function(x, index) x[donors])
-    return(function(set) forest_kind(forest)$aggregate(shuffled, forest$smelt$outcome))
-  }
   count <- length(sets)
   set_of <- rep(count + 1L, length(pass$frame$columns))
   set_of[unlist(sets)] <- rep(seq_len(count), lengths(sets))
@@ -183,16 +179,4 @@ shuffled_totals <- function(forest, pass, totals, sets, donors) {
 
 class_count <- function(forest) {
   if (has_classes(forest)) length(forest$smelt$outcome$classes)
-}
-
-# The pass with `change(x, index)` in place of each of some `columns`.
-pass_with <- function(forest, pass, columns, change) {
-  values <- table_columns(pass$frame, pass$frame$columns)
-  # Codes must keep the attribute that marks them as such.
-  values[columns] <- Map(function(x, index) {
-    replace(unclass(x), TRUE, change(unclass(x), index))
-  }, values[columns], seq_along(columns))
-  frame <- frame_of_columns(values, pass$frame$rows)
-  unseen <- without_warnings(unseen_rows(list(frame = frame), forest$smelt))
-  new_pass(pass$trees, frame, pass$out_of_bag, unseen)
 }

@@ -2,7 +2,7 @@
 
 # The rows as they were `given`, their `labels`, their `predictors` before the stages, the `table`
 # and the `frame` after them, and their `pass` through the trees.
-new_rows <- function(forest, newdata, arg = "newdata") {
+new_rows <- function(forest, newdata, arg = "newdata", warn = TRUE) {
   state <- forest$smelt
   if (!supports(state$outcome, "xtest")) {
     stop_object("An unsupervised forest can't predict new data.")
@@ -25,8 +25,13 @@ new_rows <- function(forest, newdata, arg = "newdata") {
   if (isTRUE(stages$fills_empty_rows)) {
     rows$frame <- with_empty_rows(rows$frame, empty_rows(given, stages$inputs))
   }
-  rows$pass <- new_pass(kept_trees(forest), rows$frame, unseen = unseen_rows(rows, state))
+  rows$pass <- new_pass(kept_trees(forest), rows$frame, unseen = unseen_rows(rows, state, warn))
   rows
+}
+
+# For rows that have had their warnings, which would take longer to word than the rows to read.
+repeated_rows <- function(forest, data) {
+  without_warnings(new_rows(forest, data, warn = FALSE))
 }
 
 # A vector is one row, or the only column. A list holds columns.

@@ -76,7 +76,5 @@ test_that("a saved forest holds neither its surroundings nor its data", {
   expect_lt(length(serialize(grow(), NULL)), 1e5)
 
   forest <- seeded_forest(mpg ~ ., mtcars)
-  expect_equal(
-    sum(lengths(forest$forest$trees)), 16 * sum(smelt::treesize(forest, terminal = FALSE))
-  )
+  expect_lt(sum(lengths(forest$forest$trees)), 12 * sum(smelt::treesize(forest, terminal = FALSE)))
 })

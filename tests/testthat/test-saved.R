@@ -79,10 +79,10 @@ test_that("trees of random bytes neither crash nor hang", {
   expect_null(unlist(faults))
 })
 
-test_that("getTree() refuses a tree whose split was edited into nonsense", {
+test_that("getTree() refuses a tree whose shape was edited into nonsense", {
   forest <- seeded_forest(Species ~ ., iris, ntree = 1)
-  # A root's threshold is its first 8 bytes, and its column starts at the ninth.
-  for (bytes in list(1:8, 9)) {
+  # The number of splits is the first word, and the bits that mark them follow the header.
+  for (bytes in list(1, 33:36)) {
     edited <- forest
     edited$forest$trees[[1]][bytes] <- as.raw(255)
     expect_smelt_error(smelt::getTree(edited), "damaged")

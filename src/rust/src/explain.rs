@@ -7,7 +7,7 @@ use smelt_core::explain::{self as core, Grid};
 use crate::failure::reply;
 use crate::input::Input;
 use crate::output::{vector_of, Output};
-use crate::pass::{leaf_vector, PassInput, DEPTH};
+use crate::pass::{leaf_vector, seen, PassInput, DEPTH};
 
 /// A typical number of nodes in a tree, for sizing a job.
 const NODES: usize = 1000;
@@ -31,6 +31,7 @@ fn rust_shap_values(pass: Robj, classes: Robj, outputs: i32, has_pairs: bool, jo
 #[extendr]
 fn rust_partial_dependence(
     pass: Robj,
+    seen: Robj,
     classes: Robj,
     grids: Robj,
     by_row: bool,
@@ -38,6 +39,7 @@ fn rust_partial_dependence(
 ) -> Robj {
     reply(|| {
         let (pass, vector) = (PassInput::of(&pass)?, leaf_vector(&classes)?);
+        let seen = self::seen(Input::of(&seen), pass.frame.width())?;
         let grids = Input::of(&grids).each(|grid| {
             Ok(Grid {
                 column: grid.field("column")?.count()? - 1,
@@ -45,7 +47,7 @@ fn rust_partial_dependence(
             })
         })?;
         vector_of(&pass.run(&job, DEPTH * DEPTH, |pass, control| {
-            core::partial_dependence(pass, vector, &grids, by_row, control)
+            core::partial_dependence(pass, &seen, vector, &grids, by_row, control)
         })?)
     })
 }

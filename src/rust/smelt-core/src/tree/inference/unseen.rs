@@ -112,6 +112,13 @@ impl<'a> DividingTree<'a> {
         Ok(())
     }
 
+    /// The leaf at `index`.
+    #[inline(always)]
+    pub(crate) fn leaf(&self, index: u32) -> Packed {
+        let unpacked = self.nodes.get(index as usize).copied();
+        unpacked.unwrap_or_else(|| self.tree.coded_leaf(self.tree.code_at(index)))
+    }
+
     /// Returns how many parts have arrived. They all move one level at a time, without a branch.
     fn descend(&self, values: &[f64], width: usize, parts: &mut Parts) -> Result<usize> {
         let (mut len, mut found) = (values.len() / width, 0);
