@@ -96,7 +96,7 @@ new_axis <- function(name, forest, rows, raw, columns, grid) {
   }
   probe <- take_rows(raw, rep(1L, length(points)))
   probe[[name]] <- values
-  read <- if (is.null(rows$pass$unseen)) new_rows else repeated_rows
+  read <- if (is.null(rows$pass$unseen)) new_rows else quiet_rows
   frame <- read(forest, probe)$frame
   c(axis, list(column = moved, codes = c(unclass(table_columns(frame, frame$columns[moved])[[1]]))))
 }
@@ -187,7 +187,7 @@ looped_dependence <- function(forest, raw, axes, by_row) {
       Map(function(axis, index) axis[[field]][index], axes[chosen], places[place, chosen])
     }
     raw[names(axes)[!is_coded]] <- lapply(at("values", !is_coded), rep, nrow(raw))
-    pass <- repeated_rows(forest, raw)$pass
+    pass <- quiet_rows(forest, raw)$pass
     columns <- vapply(axes[is_coded], `[[`, 1L, "column")
     pass <- pass_with(forest, pass, columns, at("codes", is_coded))
     scores <- as.matrix(forest_scores_of(forest, pass))

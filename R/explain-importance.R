@@ -155,7 +155,7 @@ judged_rows <- function(forest, data, y, roles, all_new) {
   }
   if (!all(is_left)) {
     judged$is_left <- is_left
-    judged$pass <- repeated_rows(forest, take_rows(rows$given, is_left))$pass
+    judged$pass <- quiet_rows(forest, take_rows(rows$given, is_left))$pass
     judged[c("truth", "roles")] <- list(judged$truth[is_left], role_rows(judged$roles, is_left))
   }
   if (!has_folds) {

@@ -30,7 +30,7 @@ new_rows <- function(forest, newdata, arg = "newdata", warn = TRUE) {
 }
 
 # For rows that have had their warnings, which would take longer to word than the rows to read.
-repeated_rows <- function(forest, data) {
+quiet_rows <- function(forest, data) {
   without_warnings(new_rows(forest, data, warn = FALSE))
 }
 
