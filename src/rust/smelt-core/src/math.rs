@@ -69,16 +69,7 @@ pub(crate) fn exp_m1(x: f64) -> f64 {
 pub(crate) fn ln(x: f64) -> f64 {
     let subnormal = x < f64::MIN_POSITIVE;
     let normal = if subnormal { x * (1_u64 << 54) as f64 } else { x };
-    // Splits off the power of two that leaves a mantissa in [sqrt(1/2), sqrt(2)).
-    let bits = normal.to_bits().wrapping_add(1.0_f64.to_bits() - FRAC_1_SQRT_2.to_bits());
-    let bias = if subnormal { 1077.0 } else { 1023.0 };
-    let twos = f64::from_bits(ROUNDER.to_bits() | (bits >> 52)) - (ROUNDER + bias);
-    let excess = f64::from_bits((bits & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits()) - 1.0;
-    let ratio = excess / (2.0 + excess);
-    let square = ratio * ratio;
-    let correction = ratio * square.mul_add(-polynomial(&LN_SERIES, square), excess);
-    let result = twos.mul_add(LN2_HIGH, excess - twos.mul_add(-LN2_LOW, correction));
-
+    let result = ln_of_scaled(normal, if subnormal { 1077.0 } else { 1023.0 });
     let edge = if x < 0.0 { f64::NAN } else { x };
     let edge = if x == 0.0 { f64::NEG_INFINITY } else { edge };
     if x > 0.0 && x < f64::INFINITY {
@@ -86,6 +77,25 @@ pub(crate) fn ln(x: f64) -> f64 {
     } else {
         edge
     }
+}
+
+/// The natural logarithm of a positive, finite number that is not subnormal.
+#[inline(always)]
+pub(crate) fn ln_of_normal(x: f64) -> f64 {
+    ln_of_scaled(x, 1023.0)
+}
+
+/// The logarithm of such a number, as if its exponent had this `bias`.
+#[inline(always)]
+fn ln_of_scaled(normal: f64, bias: f64) -> f64 {
+    // Splits off the power of two that leaves a mantissa in [sqrt(1/2), sqrt(2)).
+    let bits = normal.to_bits().wrapping_add(1.0_f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let twos = f64::from_bits(ROUNDER.to_bits() | (bits >> 52)) - (ROUNDER + bias);
+    let excess = f64::from_bits((bits & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits()) - 1.0;
+    let ratio = excess / (2.0 + excess);
+    let square = ratio * ratio;
+    let correction = ratio * square.mul_add(-polynomial(&LN_SERIES, square), excess);
+    twos.mul_add(LN2_HIGH, excess - twos.mul_add(-LN2_LOW, correction))
 }
 
 /// ln(1 + x), for x that is not negative.

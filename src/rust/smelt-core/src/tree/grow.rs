@@ -1,29 +1,36 @@
 //! Growing one tree.
 
-use std::collections::VecDeque;
 use std::hint::select_unpredictable;
 
-use super::data::ranks::RankedFrame;
+use super::data::ranks::{ColumnKind, RankedFrame};
 use super::data::sample::{Bag, Extent};
 use super::data::view::ColumnViews;
+use super::open_nodes::{OpenNode, OpenNodes};
 use super::partition::Partition;
 use super::split::best::{Condition, Split};
 use super::split::criterion::contract::Criterion;
+use super::split::lane_keys::{NETWORK_SAMPLES, POSITION_BITS};
 use super::split::monotone::{Bounds, Direction};
+use super::split::packed::Tally;
+use super::split::splitter::batch::BatchSplitter;
+use super::split::splitter::many_levels::subset::least_samples;
 use super::split::splitter::many_levels::encoding::{Encoder, Encoding};
 use super::split::splitter::node::NodeSplitter;
-use super::split::splitter::plan::SplitSettings;
+use super::split::splitter::plan::{SplitMethod, SplitSettings};
 use super::storage::builder::TreeBuilder;
 use super::storage::node::Entry;
 use crate::rng::Rng;
-use crate::simd::vectorized;
+use crate::simd::{greater, vectorized};
 use crate::{Control, Result};
 
 /// A search of fewer cells than this is not worth sharing among threads.
 const SHARED_CELLS: usize = 100_000;
 
-/// The whole subtree of a smaller node is quick, and a check for cancellation may read the clock.
-const CHECKED_ROWS: u32 = 128;
+/// A smaller node is quick, and a check for cancellation may read the clock.
+const CHECKED_ROWS: usize = 128;
+
+/// A batch has about this many drawn columns at most.
+const BATCH_JOBS: usize = 256;
 
 /// When a tree stops growing. The root is split whatever its size.
 #[derive(Debug, Clone, Copy)]
@@ -51,15 +58,6 @@ pub(crate) struct GrownTree {
     pub(crate) decreases: Vec<(u32, f64)>,
 }
 
-/// A node that is yet to be split, or made a leaf.
-#[derive(Debug, Clone, Copy)]
-struct OpenNode {
-    index: u32,
-    extent: Extent,
-    in_bag: u32,
-    bounds: Bounds,
-}
-
 /// A [`Grower`] of any criterion.
 pub(crate) trait Grow {
     /// Grows a tree on `columns`, from rows with these in-bag `counts`, which are not all 0.
@@ -81,7 +79,12 @@ pub(crate) struct Grower<C> {
     splitter: NodeSplitter,
     worker_criterion: Option<fn() -> C>,
     bag: Bag,
-    open: VecDeque<OpenNode>,
+    open: OpenNodes,
+    batch: BatchSplitter,
+    /// The least decrease that a split must make.
+    min_decrease: f64,
+    /// The column and the decrease of every split so far.
+    decreases: Vec<(u32, f64)>,
     is_left_level: Vec<bool>,
     encoder: Encoder,
     /// Where the draft holds each column's encoding.
@@ -101,7 +104,10 @@ impl<C: Criterion> Grower<C> {
             }),
             worker_criterion: None,
             bag: Bag::default(),
-            open: VecDeque::new(),
+            open: { let mut o = OpenNodes::default(); o.most = std::env::var("SM").map_or(NETWORK_SAMPLES, |v| v.parse().unwrap()); o },
+            batch: BatchSplitter::default(),
+            min_decrease: 0.0,
+            decreases: Vec::new(),
             is_left_level: Vec::new(),
             encoder: Encoder::default(),
             tables: Vec::new(),
@@ -122,10 +128,7 @@ impl<C: Criterion> Grower<C> {
     }
 
     #[cfg(test)]
-    pub(super) fn forcing(
-        mut self,
-        method: Option<super::split::splitter::plan::SplitMethod>,
-    ) -> Self {
+    pub(super) fn forcing(mut self, method: Option<SplitMethod>) -> Self {
         self.splitter.settings.forced = method;
         self
     }
@@ -163,53 +166,141 @@ impl<C: Criterion> Grow for Grower<C> {
         let describe = |row: usize| (counts[row], self.criterion.target(targets[row], counts[row]));
         let (extent, in_bag) = (self.bag.fill(counts, describe), counts.iter().sum());
         // This tree will be about as large as the last.
-        let mut decreases = Vec::with_capacity(self.draft.len() * 5 / 8);
+        self.decreases.reserve(self.draft.len() * 5 / 8);
         self.draft.restart();
-        self.open.clear();
-        self.open.push_back(OpenNode { index: 0, extent, in_bag, bounds: Bounds::NONE });
-        vectorized!(self.split_nodes(&mut views, &encodings, &mut decreases, rng, control))?;
+        self.splitter.settings.tally = Tally::new(self.limits.min_leaf, counts);
+        let root = OpenNode { index: 0, extent, in_bag, bounds: Bounds::NONE };
+        self.min_decrease = self.min_decrease(&root);
+        // Only a limit on the leaves makes the order matter.
+        self.open.restart(root, self.limits.max_leaves.is_some());
+        let outcome = vectorized!(self.split_nodes(&mut views, &encodings, rng, control));
+        let decreases = std::mem::take(&mut self.decreases);
+        outcome?;
         self.draft.look_up_thresholds(data.frame);
         Ok(GrownTree { bytes: self.draft.encode()?, nodes: self.draft.len(), decreases })
     }
 }
 
 impl<C: Criterion> Grower<C> {
-    /// Works through the open nodes, and lists the column and the decrease of every split.
+    fn min_decrease(&mut self, root: &OpenNode) -> f64 {
+        if self.limits.min_decrease_share == 0.0 || !self.enter(root) {
+            return 0.0;
+        }
+        let impurity = self.criterion.deviations(self.bag.samples(root.extent)).impurity();
+        self.limits.min_decrease_share * self.criterion.decrease(impurity)
+    }
+
+    /// Works through the open nodes.
     #[inline(always)]
     fn split_nodes(
         &mut self,
         views: &mut ColumnViews,
         encodings: &[Option<Encoding>],
-        decreases: &mut Vec<(u32, f64)>,
         rng: &mut Rng,
         control: &Control,
     ) -> Result<()> {
-        let mut min_decrease = 0.0;
-        // Depth-first order keeps a node's rows in cache; only a leaf limit needs breadth-first.
-        let in_turn = self.limits.max_leaves.is_some();
-        while let Some(node) = if in_turn { self.open.pop_front() } else { self.open.pop_back() } {
-            if node.in_bag >= CHECKED_ROWS {
+        let tried = self.limits.columns_tried.min(views.len());
+        let fits_network = views.ranks().max_code.leading_zeros() >= POSITION_BITS;
+        let batches = self.splitter.settings.chooses(SplitMethod::Batch, true) && fits_network;
+        // Each node of the batch, with the decrease that a unit of its gain is.
+        let (mut nodes, mut batched) = (Vec::new(), Vec::new());
+        while let Some(size) = self.open.take(&mut nodes, (BATCH_JOBS / tried.max(1)).max(8)) {
+            if size >= CHECKED_ROWS {
                 control.check()?;
             }
-            let has_room = self.limits.max_leaves.is_none_or(|most| decreases.len() + 1 < most)
-                && self.limits.max_depth != Some(node.extent.depth as usize);
-            let split = if has_room { self.search(views, &node, rng, control)? } else { None };
-            let Some(split) = split else {
-                self.add_leaf(&node, rng);
-                continue;
-            };
-            if node.index == 0 && self.limits.min_decrease_share > 0.0 {
-                let impurity = self.criterion.deviations(self.bag.samples(node.extent)).impurity();
-                min_decrease = self.limits.min_decrease_share * self.criterion.decrease(impurity);
+            let is_small = batches && size <= self.open.most;
+            self.batch.start(nodes.len(), if is_small { size } else { 0 });
+            for node in &nodes {
+                if !self.enter(node) {
+                    self.add_leaf(node, rng);
+                    continue;
+                }
+                let (view, unit) = (views.node(&self.bag, node.extent), self.criterion.decrease(1.0));
+                if is_small && self.batch.add(&view, &self.criterion, &self.splitter.settings) {
+                    batched.push((*node, unit));
+                } else {
+                    let split = self.search_alone(views, node, rng, control)?;
+                    self.close(views, encodings, (*node, unit), split, rng);
+                }
             }
-            let decrease = self.criterion.decrease(split.gain);
-            if decrease >= min_decrease {
-                decreases.push((self.add_split(views, encodings, &node, split), decrease));
-            } else {
-                self.add_leaf(&node, rng);
+            if !batched.is_empty() {
+                self.batch.search(views, tried, &self.splitter.settings, rng);
+            }
+            for (index, (node, unit)) in batched.drain(..).enumerate() {
+                let split = self.best_in_batch(views, &node, index, rng, control)?;
+                self.close(views, encodings, (node, unit), split, rng);
             }
         }
         Ok(())
+    }
+
+    /// Lets the criterion take up a node, unless it is a leaf.
+    #[inline(always)]
+    fn enter(&mut self, node: &OpenNode) -> bool {
+        let (limits, samples) = (&self.limits, self.bag.samples(node.extent));
+        let is_small =
+            samples.len() <= limits.leaf_rows || node.in_bag as usize <= limits.leaf_in_bag;
+        limits.max_leaves.is_none_or(|most| self.decreases.len() + 1 < most)
+            && limits.max_depth != Some(node.extent.depth as usize)
+            && (!is_small || node.index == 0)
+            && samples.len() / 2 >= limits.min_leaf
+            && self.criterion.enter(samples, node.in_bag, limits.min_leaf)
+    }
+
+    /// Whether a node draws more columns if those at `places` have no split. The root does, as an
+    /// unlucky draw there would waste the whole tree. So does a node whose columns may have had splits
+    /// that only a constraint forbade.
+    fn draws_again(&self, views: &ColumnViews, node: &OpenNode, places: &[u32]) -> bool {
+        let direction = |place: &u32| self.splitter.settings.direction(views.column(*place));
+        node.index == 0 || places.iter().any(|place| direction(place) != Direction::Free)
+    }
+
+    /// The best split of the batch's node at `index`.
+    #[inline(always)]
+    fn best_in_batch(
+        &mut self,
+        views: &mut ColumnViews,
+        node: &OpenNode,
+        index: usize,
+        rng: &mut Rng,
+        control: &Control,
+    ) -> Result<Option<Split>> {
+        let (mut best, drawn) = (self.batch.best(index, views), self.batch.drawn(index));
+        if node.extent.len() >= least_samples() {
+            let (view, mut is_entered) = (views.node(&self.bag, node.extent), false);
+            for &place in drawn {
+                if views.column(place).kind == ColumnKind::ManyLevels {
+                    if !std::mem::replace(&mut is_entered, true) {
+                        self.criterion.enter(view.samples(), node.in_bag, self.limits.min_leaf);
+                    }
+                    best = self.splitter.or_many_levels(best, (&view, place), &mut self.criterion);
+                }
+            }
+        }
+        if best.is_none() && self.draws_again(views, node, drawn) && self.enter(node) {
+            return self.search_alone(views, node, rng, control);
+        }
+        Ok(best)
+    }
+
+    /// Splits a node if the decrease is enough, and otherwise makes it a leaf.
+    #[inline(always)]
+    fn close(
+        &mut self,
+        views: &ColumnViews,
+        encodings: &[Option<Encoding>],
+        (node, unit): (OpenNode, f64),
+        split: Option<Split>,
+        rng: &mut Rng,
+    ) {
+        let decrease = split.as_ref().map_or(0.0, |split| greater(split.gain, 0.0) * unit);
+        match split {
+            Some(split) if decrease >= self.min_decrease => {
+                let column = self.add_split(views, encodings, &node, split);
+                self.decreases.push((column, decrease));
+            }
+            _ => self.add_leaf(&node, rng),
+        }
     }
 
     #[inline(always)]
@@ -220,48 +311,33 @@ impl<C: Criterion> Grower<C> {
         self.draft.set_leaf(node.index, value, node.in_bag, &self.entries);
     }
 
-    /// The node's best split, with its place among the `views`, unless it is a leaf.
-    #[inline(always)]
-    fn search(
+    /// The best split of the node that the criterion has entered, with its place among the `views`.
+    #[inline(never)]
+    fn search_alone(
         &mut self,
         views: &mut ColumnViews,
         node: &OpenNode,
         rng: &mut Rng,
         control: &Control,
     ) -> Result<Option<Split>> {
-        let (limits, samples, is_root) =
-            (&self.limits, self.bag.samples(node.extent), node.index == 0);
-        let is_small =
-            samples.len() <= limits.leaf_rows || node.in_bag as usize <= limits.leaf_in_bag;
-        if (is_small && !is_root)
-            || samples.len() / 2 < limits.min_leaf
-            || !self.criterion.enter(samples, node.in_bag, limits.min_leaf)
-        {
-            return Ok(None);
-        }
         let mut first = 0;
-        loop {
-            let tried = limits.columns_tried.min(views.len() - first);
-            views.draw(first..first + tried, rng);
-            let drawn = views.node(&self.bag, node.extent).narrow(first..first + tried);
+        while first < views.len() {
+            let draws = first..views.len().min(first + self.limits.columns_tried);
+            views.draw(draws.clone(), rng);
+            let drawn = views.drawn_node(&self.bag, node.extent, draws.clone());
             let best = match self.worker_criterion {
-                Some(criterion) if tried * samples.len() >= SHARED_CELLS => {
+                Some(criterion) if draws.len() * node.extent.len() >= SHARED_CELLS => {
                     self.splitter.best_in_parallel(drawn, node.in_bag, criterion, control)?
                 }
-                _ => self.splitter.best(drawn, &mut self.criterion),
+                _ => vectorized!(self.splitter.best(drawn, &mut self.criterion)),
             };
-            if let Some(split) = best {
-                return Ok(Some(Split { place: split.place + first as u32, ..split }));
-            }
-            let is_constrained =
-                |column| self.splitter.settings.direction(column) != Direction::Free;
-            first += tried;
-            // The root draws again, as an unlucky draw there would waste the whole tree. So does a
-            // node whose columns had splits that only a constraint forbade.
-            if !(is_root || drawn.columns().iter().any(is_constrained)) || first == views.len() {
-                return Ok(None);
+            first = draws.end;
+            let places = views.drawn(draws);
+            if best.is_some() || !self.draws_again(views, node, places) {
+                return Ok(best.map(|split| Split { place: places[split.place as usize], ..split }));
             }
         }
+        Ok(None)
     }
 
     /// Records the split, opens the two children, and returns the column.
@@ -319,8 +395,8 @@ impl<C: Criterion> Grower<C> {
             [children[0].bounds, children[1].bounds] =
                 node.bounds.divide(direction, children.map(mean));
         }
-        self.open.push_back(children[0]);
-        self.open.push_back(children[1]);
+        self.open.push(children[0]);
+        self.open.push(children[1]);
         column
     }
 }

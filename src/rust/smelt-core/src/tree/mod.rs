@@ -3,6 +3,7 @@
 mod data;
 mod grow;
 mod inference;
+mod open_nodes;
 mod partition;
 mod split;
 mod storage;

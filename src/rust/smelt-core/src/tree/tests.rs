@@ -194,7 +194,8 @@ fn divide(rows: &[usize], column: &Column, rule: &Rule) -> (Vec<usize>, Vec<usiz
     })
 }
 
-const METHODS: [SplitMethod; 6] = [
+const METHODS: [SplitMethod; 7] = [
+    SplitMethod::Batch,
     SplitMethod::Histogram,
     SplitMethod::Network,
     SplitMethod::Bins,

@@ -70,6 +70,8 @@ pub struct Ranks {
     shape: (usize, CodeWidth),
     /// Whether a column of numbers has a missing value.
     pub(crate) has_missing: bool,
+    /// The greatest code of any column.
+    pub(crate) max_code: u32,
     has_many_levels: bool,
     /// The codes again, row by row. A node that holds few of the rows would use a
     /// cache line for each code of a column, but shares these among its descendants.
@@ -105,7 +107,8 @@ impl Ranks {
             .transpose()?;
         let has_missing =
             columns.iter().any(|column| column.has_missing && column.kind == ColumnKind::Numbers);
-        Ok(Self { columns, shape, has_missing, has_many_levels, by_row })
+        let max_code = codes.iter().map(|codes| codes.max()).max().unwrap_or(0);
+        Ok(Self { columns, shape, has_missing, max_code, has_many_levels, by_row })
     }
 
     #[inline(always)]

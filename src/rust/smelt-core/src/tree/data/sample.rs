@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::bits::filter_into;
-use crate::simd::vectorized;
+use crate::simd::{across_lanes, vectorized};
 
 /// A distinct in-bag row.
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,6 +28,29 @@ impl Sample {
     }
 }
 
+/// Calls `visit` with each sample and its item among `others`.
+///
+/// The compiler's vector loop has several branches on the length, which cost a few samples more than
+/// it saves them.
+#[inline(always)]
+pub(crate) fn each_sample<T>(
+    samples: &[Sample],
+    others: impl IntoIterator<Item = T>,
+    mut visit: impl FnMut(Sample, T),
+) {
+    const FEW: usize = 12;
+    if samples.len() <= FEW {
+        for (&sample, other) in samples.iter().zip(others) {
+            visit(sample, other);
+            across_lanes();
+        }
+    } else {
+        for (&sample, other) in samples.iter().zip(others) {
+            visit(sample, other);
+        }
+    }
+}
+
 /// Where a node's samples lie in a [`Bag`].
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Extent {
@@ -37,6 +60,11 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
+    #[inline(always)]
+    pub(crate) fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
     #[inline(always)]
     fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize

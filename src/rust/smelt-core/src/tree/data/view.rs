@@ -52,12 +52,23 @@ impl<'a> ColumnView<'a> {
             codes: PhantomData,
         }
     }
+
+    /// The first row's code and the codes from one row to the next, in the copy for a node that
+    /// `is_sparse` or not.
+    #[inline(always)]
+    pub(super) fn layout(&self, is_sparse: bool) -> (*const u8, usize) {
+        (self.starts[usize::from(is_sparse)], if is_sparse { self.stride as usize } else { 1 })
+    }
 }
 
-/// The columns that one tree may split.
+/// The columns that one tree may split, which are known by their places here.
 pub(crate) struct ColumnViews<'a> {
     ranks: &'a Ranks,
     views: Vec<ColumnView<'a>>,
+    /// Every place, in the order of the last draw.
+    order: Vec<u32>,
+    /// The columns of the last call of [`Self::drawn_node`].
+    drawn: Vec<ColumnView<'a>>,
 }
 
 impl<'a> ColumnViews<'a> {
@@ -65,6 +76,8 @@ impl<'a> ColumnViews<'a> {
         Self {
             ranks,
             views: columns.iter().map(|&column| ColumnView::new(ranks, column)).collect(),
+            order: (0..columns.len() as u32).collect(),
+            drawn: Vec::new(),
         }
     }
 
@@ -77,10 +90,16 @@ impl<'a> ColumnViews<'a> {
         (view.has_missing, view.is_ordered) = (false, true);
     }
 
-    /// Moves a random choice of the columns from `places.start` on to those `places`.
+    /// Makes these `draws`, at random among the columns that the earlier ones left.
     #[inline(always)]
-    pub(crate) fn draw(&mut self, places: Range<usize>, rng: &mut Rng) {
-        draw_to_front(rng, &mut self.views[places.start..], places.len());
+    pub(crate) fn draw(&mut self, draws: Range<usize>, rng: &mut Rng) {
+        draw_to_front(rng, &mut self.order[draws.start..], draws.len());
+    }
+
+    /// The places that some `draws` gave.
+    #[inline(always)]
+    pub(crate) fn drawn(&self, draws: Range<usize>) -> &[u32] {
+        &self.order[draws]
     }
 
     #[inline(always)]
@@ -88,9 +107,38 @@ impl<'a> ColumnViews<'a> {
         self.views.len()
     }
 
+    #[inline(always)]
+    pub(crate) fn column(&self, place: u32) -> &ColumnView<'a> {
+        &self.views[place as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn ranks(&self) -> &'a Ranks {
+        self.ranks
+    }
+
+    /// Whether a node of so many `samples` reads the copy by rows.
+    #[inline(always)]
+    pub(super) fn is_sparse(&self, samples: usize) -> bool {
+        self.ranks.by_row().is_some() && samples < self.ranks.shape().0 / BY_ROW_SPARSITY
+    }
+
+    /// A node's samples in the columns that some `draws` gave.
+    #[inline(always)]
+    pub(crate) fn drawn_node<'b>(
+        &'b mut self,
+        bag: &'b Bag,
+        node: Extent,
+        draws: Range<usize>,
+    ) -> NodeView<'b> {
+        self.drawn.clear();
+        self.drawn.extend(self.order[draws].iter().map(|&place| self.views[place as usize]));
+        NodeView { columns: &self.drawn, ..self.node(bag, node) }
+    }
+
     /// A node's samples in all the columns.
     #[inline(always)]
-    pub(crate) fn node(&self, bag: &'a Bag, node: Extent) -> NodeView<'_> {
+    pub(crate) fn node<'b>(&'b self, bag: &'b Bag, node: Extent) -> NodeView<'b> {
         self.with_samples(bag.rows(), bag.samples(node))
     }
 
@@ -107,11 +155,10 @@ impl<'a> ColumnViews<'a> {
     }
 
     #[inline(always)]
-    fn with_samples(&self, rows: usize, samples: &'a [Sample]) -> NodeView<'_> {
+    fn with_samples<'b>(&'b self, rows: usize, samples: &'b [Sample]) -> NodeView<'b> {
         let ranks = self.ranks;
         assert!(rows == ranks.shape().0, "the samples are of another frame");
-        let is_sparse = ranks.by_row().is_some() && samples.len() < rows / BY_ROW_SPARSITY;
-        let order = match (is_sparse, ranks.has_many_levels()) {
+        let order = match (self.is_sparse(samples.len()), ranks.has_many_levels()) {
             (false, _) => CodeOrder::Columns,
             (true, false) => CodeOrder::Rows,
             (true, true) => CodeOrder::Mixed,

@@ -5,5 +5,6 @@ pub(crate) mod criterion;
 pub(crate) mod lane_keys;
 pub(crate) mod monotone;
 pub(crate) mod packed;
+pub(crate) mod scorer;
 pub(crate) mod splitter;
 pub(crate) mod subsets;

@@ -14,6 +14,18 @@ pub enum Direction {
     Falling,
 }
 
+impl Direction {
+    /// That of a change in the predictions, or 0 for any.
+    #[inline(always)]
+    pub(crate) fn sign(self) -> f64 {
+        match self {
+            Self::Free => 0.0,
+            Self::Rising => 1.0,
+            Self::Falling => -1.0,
+        }
+    }
+}
+
 /// The least and the greatest mean that a node's leaves may have.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Bounds([f64; 2]);

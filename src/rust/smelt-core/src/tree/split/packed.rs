@@ -1,235 +1,160 @@
 //! Packed sufficient statistics.
 //!
-//! Each sample is one integer of bit fields, so that one addition moves it to a side. A splitter
-//! lists the sum on the left of every split that it wants to try, and they are scored together.
+//! Each sample is one integer of bit fields, so that one addition moves it to a side. The lowest
+//! field is its in-bag count. Above that stands its rounded response, or its count in each class
+//! but the first. Sums must wrap, since a [`Tally`] in the highest bits may overflow.
 
-use crate::simd::{across_lanes, greater, lesser, LANES};
-use crate::tree::data::sample::Sample;
+use super::monotone::Direction;
+use crate::tree::data::sample::{each_sample, Sample};
 
 /// Adding this to a smaller number leaves it, rounded, in the low bits.
-const WHOLE: f64 = (1_u64 << 52) as f64;
+pub(crate) const WHOLE: f64 = (1_u64 << 52) as f64;
+
+/// The most classes that a packed node holds.
+pub(crate) const MAX_FIELDS: usize = 8;
+
+/// How a packed sum is scored.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Score {
+    /// Squared error, which is also the Gini impurity of two classes.
+    #[default]
+    Variance,
+    Gini,
+    Entropy,
+}
 
 /// What the fields of a node's packed statistics mean.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum PackedStatistics<'a> {
-    /// Squared error, which is also the Gini impurity of two classes.
-    Variance(PackedVariance),
-    /// The Gini impurity of more classes, and the node's squared weights over its weight.
-    Classes(&'a [ClassField], f64),
-}
-
-/// An in-bag count, and above it the sum of a whole-numbered target.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct PackedVariance {
-    /// The bits of the count, from 12 to 32.
-    pub(crate) bits: u32,
+pub(crate) struct Packing {
     /// The sum over the whole node.
     pub(crate) total: u64,
-    /// For a 0/1 target, the weight of one row of each class, unless both are 1.
-    pub(crate) class_weights: Option<[f64; 2]>,
-    /// The gain of one unit of squared error.
+    /// The width of a field, up to 32. A response takes all the bits that are left, but at most 52.
+    pub(crate) bits: u32,
+    pub(crate) fields: usize,
+    pub(crate) score: Score,
+    /// The weight of one row of each class, unless all the forest's are 1.
+    pub(crate) class_weights: Option<[f64; MAX_FIELDS]>,
+    /// A gain is its score times `scale`, less `offset`.
     pub(crate) scale: f64,
+    pub(crate) offset: f64,
 }
 
-/// The in-bag count of one class.
+impl Packing {
+    /// A node of two classes with these in-bag `counts`. A gain is per unit of the node's weight,
+    /// in the variance of an indicator.
+    #[inline(always)]
+    pub(crate) fn of_two_classes(
+        (total, bits): (u64, u32),
+        counts: [u32; 2],
+        class_weights: Option<[f64; MAX_FIELDS]>,
+    ) -> Self {
+        let [zero, one, ..] = class_weights.unwrap_or([1.0; MAX_FIELDS]);
+        let weight = f64::from(counts[0]) * zero + f64::from(counts[1]) * one;
+        let scale = (zero * one / weight).powi(2);
+        Self { total, bits, fields: 2, score: Score::Variance, class_weights, scale, offset: 0.0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn in_bag(&self, packed: u64) -> u32 {
+        low_field(packed, self.bits.into()) as u32
+    }
+
+    #[inline(always)]
+    pub(crate) fn gain(&self, score: f64) -> f64 {
+        score * self.scale - self.offset
+    }
+}
+
+/// Counts distinct rows in the highest bits of a sum, where leaves have a least size.
+///
+/// It is just wide enough that a side whose tally has overflowed is known, by its in-bag count, to
+/// have enough rows.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct ClassField {
-    pub(crate) shift: u32,
-    pub(crate) mask: u64,
-    /// The weight of one row, and of all in the node.
-    pub(crate) unit_weight: f64,
-    pub(crate) total: f64,
+pub(crate) struct Tally {
+    pub(crate) bits: u32,
+    min_leaf: u64,
 }
 
-/// Fills the first of `packed` with `pack` of each sample, and returns their sum.
+impl Tally {
+    /// For a tree whose rows have these in-bag `counts`.
+    pub(crate) fn new(min_leaf: usize, counts: &[u32]) -> Self {
+        if min_leaf <= 1 {
+            return Self::default();
+        }
+        let heaviest = u64::from(counts.iter().copied().max().unwrap_or(1));
+        let too_few = heaviest.saturating_mul(min_leaf as u64 - 1).max(1);
+        Self { bits: (too_few.ilog2() + 1).min(u64::BITS - 1), min_leaf: min_leaf as u64 }
+    }
+
+    /// The bits of the fields below it.
+    #[inline(always)]
+    pub(crate) fn below(self) -> u64 {
+        u64::MAX >> self.bits
+    }
+
+    /// Writes `pack` of each sample and one to its tally, and returns their sum.
+    #[inline(always)]
+    pub(crate) fn pack(
+        self,
+        samples: &[Sample],
+        out: &mut [u64],
+        pack: impl Fn(Sample) -> u64,
+    ) -> u64 {
+        let (one, mut total) = (self.below().wrapping_add(1), 0_u64);
+        each_sample(
+            samples,
+            &mut out[..samples.len()],
+            #[inline(always)]
+            |sample, out| {
+                *out = pack(sample) | one;
+                total = total.wrapping_add(*out);
+            },
+        );
+        total
+    }
+
+    /// `left` if that sum makes an allowed split of a node's `total`, and otherwise 0. A constraint
+    /// asks for the `sign` of the right side's mean less the left's, and 0 asks for none.
+    #[inline(always)]
+    pub(crate) fn restrict(self, left: u64, (total, bits): (u64, u64), sign: f64) -> u64 {
+        let is_large = |side: u64| {
+            (low_field(side, bits) >> self.bits != 0)
+                | (side >> 1 >> (63 - self.bits) >= self.min_leaf)
+        };
+        let excess = excess(two_fields(left, bits, self), two_fields(total, bits, self));
+        let is_allowed = is_large(left)
+            & is_large(total.wrapping_sub(left))
+            & ((sign == 0.0) | (sign * excess < 0.0));
+        left & u64::from(is_allowed).wrapping_neg()
+    }
+
+    /// Whether [`Self::restrict`] can forbid a split of a column with this `direction`.
+    #[inline(always)]
+    pub(crate) fn restricts(self, direction: Direction) -> bool {
+        (self.bits > 0) | (direction != Direction::Free)
+    }
+}
+
 #[inline(always)]
-pub(crate) fn pack_samples(
-    packed: &mut Vec<u64>,
-    samples: &[Sample],
-    pack: impl Fn(&Sample) -> u64,
-) -> u64 {
-    if packed.len() < samples.len() {
-        packed.resize(samples.len(), 0);
-    }
-    let mut total = 0;
-    for (out, sample) in packed.iter_mut().zip(samples) {
-        *out = pack(sample);
-        total += *out;
-    }
-    total
+pub(crate) fn low_field(packed: u64, bits: u64) -> u64 {
+    packed & ((1 << (bits % 64)) - 1)
 }
 
 /// A whole number below 2^52. Unlike a cast, this has a vector instruction everywhere.
 #[inline(always)]
-fn to_real(whole: u64) -> f64 {
+pub(crate) fn to_real(whole: u64) -> f64 {
     f64::from_bits(whole | WHOLE.to_bits()) - WHOLE
 }
 
-impl PackedVariance {
-    /// Packs a sample, if its `sum` is below 2^(64 - `bits`).
-    #[inline(always)]
-    pub(crate) fn pack(count: u32, sum: f64, bits: u32) -> u64 {
-        (sum + WHOLE).to_bits() << bits | u64::from(count)
-    }
-
-    /// Packs one row of a 0/1 target.
-    #[inline(always)]
-    pub(crate) fn pack_class(class: usize) -> u64 {
-        (class as u64) << 32 | 1
-    }
-
-    /// The count of each class in a sum of [`Self::pack_class`].
-    #[inline(always)]
-    pub(crate) fn class_counts(packed: u64) -> [u32; 2] {
-        [packed as u32 - (packed >> 32) as u32, (packed >> 32) as u32]
-    }
-
-    /// A node of two classes, whose samples add up to `total`.
-    #[inline(always)]
-    pub(crate) fn of_classes(total: u64, weights: [f64; 2]) -> Self {
-        let [zeros, ones] = Self::class_counts(total).map(f64::from);
-        let weight = zeros * weights[0] + ones * weights[1];
-        let scale = (weights[0] * weights[1] * (zeros + ones) / weight).powi(2);
-        Self { bits: 32, total, class_weights: (weights != [1.0; 2]).then_some(weights), scale }
-    }
-
-    /// The count and the sum.
-    #[inline(always)]
-    pub(crate) fn fields(&self, packed: u64) -> [f64; 2] {
-        [to_real(packed & ((1 << self.bits) - 1)), to_real(packed >> self.bits)]
-    }
-
-    /// `weigh` turns a side's fields into its weight.
-    #[inline(always)]
-    fn best(
-        &self,
-        candidates: &[[u64; LANES]],
-        period: usize,
-        weigh: impl Fn(f64, f64) -> f64,
-    ) -> Option<(f64, usize)> {
-        let [all_in_bag, all_sum] = self.fields(self.total);
-        // Both products are whole numbers, so a side without rows gives exactly 0 over 0.
-        let gain = |packed: u64| {
-            let [in_bag, sum] = self.fields(packed);
-            let excess = sum * all_in_bag - in_bag * all_sum;
-            excess * excess / (weigh(in_bag, sum) * weigh(all_in_bag - in_bag, all_sum - sum))
-        };
-        let (gain, index) = best_candidate(
-            candidates,
-            period,
-            #[inline(always)]
-            |packed| std::array::from_fn(|lane| gain(packed[lane])),
-        )?;
-        Some((gain * self.scale / (all_in_bag * all_in_bag), index))
-    }
-}
-
-impl PackedStatistics<'_> {
-    /// The in-bag count in a packed sum.
-    #[inline(always)]
-    pub(crate) fn in_bag(&self, packed: u64) -> u32 {
-        match self {
-            Self::Variance(variance) => (packed & ((1 << variance.bits) - 1)) as u32,
-            Self::Classes(fields, _) => {
-                fields.iter().map(|field| (packed >> field.shift & field.mask) as u32).sum()
-            }
-        }
-    }
-
-    /// The gain and the index of the best of the first `len` of `packed`, which have room for
-    /// [`LANES`] more. A sum that leaves a side empty is passed over. Between equal gains, the
-    /// least index modulo `period` wins, and then the least index.
-    #[inline(always)]
-    pub(crate) fn best(
-        &self,
-        packed: &mut [u64],
-        len: usize,
-        period: usize,
-    ) -> Option<(f64, usize)> {
-        packed[len..len + LANES].fill(0);
-        let candidates = &packed.as_chunks().0[..len.div_ceil(LANES)];
-        match *self {
-            Self::Variance(ref variance) => match variance.class_weights {
-                None => variance.best(candidates, period, |in_bag, _| in_bag),
-                Some([zero, one]) => variance
-                    .best(candidates, period, |in_bag, ones| zero * (in_bag - ones) + one * ones),
-            },
-            Self::Classes(fields, purity) => {
-                let (sum, index) = best_candidate(
-                    candidates,
-                    period,
-                    #[inline(always)]
-                    |packed| purities(fields, packed),
-                )?;
-                Some((sum - purity, index))
-            }
-        }
-    }
-}
-
-/// Over both sides, the squared weights of the classes over the side's weight.
+/// The in-bag count and the sum above it.
 #[inline(always)]
-fn purities(fields: &[ClassField], packed: [u64; LANES]) -> [f64; LANES] {
-    let [mut lefts, mut rights, mut left_squares, mut right_squares] = [[0.0; LANES]; 4];
-    for field in fields {
-        for lane in 0..LANES {
-            let left = to_real(packed[lane] >> field.shift & field.mask) * field.unit_weight;
-            let right = field.total - left;
-            lefts[lane] += left;
-            rights[lane] += right;
-            left_squares[lane] += left * left;
-            right_squares[lane] += right * right;
-        }
-        across_lanes();
-    }
-    std::array::from_fn(|lane| {
-        (left_squares[lane] * rights[lane] + right_squares[lane] * lefts[lane])
-            / (lefts[lane] * rights[lane])
-    })
+pub(crate) fn two_fields(packed: u64, bits: u64, tally: Tally) -> [f64; 2] {
+    [to_real(low_field(packed, bits)), to_real((packed & tally.below()) >> (bits % 64))]
 }
 
-/// The greatest score and its index. `score` is not negative, and NaN for a sum that is no split.
+/// How far a side's sum exceeds its share of the node's, times the node's count. It is exactly 0
+/// for none of the rows, and for all.
 #[inline(always)]
-fn best_candidate(
-    candidates: &[[u64; LANES]],
-    period: usize,
-    score: impl Fn([u64; LANES]) -> [f64; LANES],
-) -> Option<(f64, usize)> {
-    // Each lane's greatest score, and the index at which the first vector that had it starts.
-    let (mut bests, mut starts, mut start) = ([-1.0; LANES], [0.0; LANES], 0.0);
-    for &packed in candidates {
-        let scores = score(packed);
-        for lane in 0..LANES {
-            starts[lane] = if scores[lane] > bests[lane] { start } else { starts[lane] };
-            bests[lane] = greater(scores[lane], bests[lane]);
-        }
-        start += LANES as f64;
-        across_lanes();
-    }
-    // Hiding these keeps the compiler from narrowing the loop to suit the folds.
-    let [bests, starts] = std::hint::black_box([bests, starts]);
-    let best = fold_lanes(bests, greater);
-    let index = first_index(starts, period, |lane| bests[lane] == best);
-    (best >= 0.0).then_some((best, index))
-}
-
-/// Of the lanes that are tied, the index that is least modulo `period`, and then least.
-#[inline(always)]
-fn first_index(starts: [f64; LANES], period: usize, is_tied: impl Fn(usize) -> bool) -> usize {
-    // One number has the remainder in its high half and the index in its low one.
-    let priorities = std::array::from_fn(|lane| {
-        let priority = starts[lane] + to_real(((lane & (period - 1)) as u64) << 32 | lane as u64);
-        if is_tied(lane) {
-            priority
-        } else {
-            WHOLE
-        }
-    });
-    (fold_lanes(priorities, lesser) + WHOLE).to_bits() as u32 as usize
-}
-
-#[inline(always)]
-fn fold_lanes(values: [f64; LANES], pick: impl Fn(f64, f64) -> f64) -> f64 {
-    let half: [f64; 4] = std::array::from_fn(|lane| pick(values[lane], values[lane + 4]));
-    pick(pick(half[0], half[2]), pick(half[1], half[3]))
+pub(crate) fn excess([in_bag, sum]: [f64; 2], [all_in_bag, all_sum]: [f64; 2]) -> f64 {
+    sum * all_in_bag - in_bag * all_sum
 }

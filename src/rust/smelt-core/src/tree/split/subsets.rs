@@ -77,7 +77,7 @@ impl Subsets {
     ) -> &'a [T] {
         room.resize(room.len().max(self.len().max(LANES)), T::default());
         match self {
-            Self::All(groups) => sum_all_subsets(values, *groups, room),
+            Self::All(groups) => sum_all_subsets(values, *groups, room, T::add),
             Self::Prefixes(order, groups) => {
                 let mut sum = T::default();
                 for (out, &group) in room.iter_mut().zip(&order[..*groups]) {
@@ -104,15 +104,18 @@ impl Subsets {
 
 /// The sums of [`Subsets::All`]. It writes at least [`LANES`], so that few groups take no branch.
 #[inline(always)]
-pub(crate) fn sum_all_subsets<T: Copy + Default + Add<Output = T>>(
+pub(crate) fn sum_all_subsets<T: Copy + Default>(
     values: &[T; MAX_GROUPS],
     groups: usize,
     sums: &mut [T],
+    add: impl Fn(T, T) -> T,
 ) {
-    let ([a, b, c, ..], none) = (*values, T::default());
-    sums[..LANES].copy_from_slice(&[none, a, b, a + b, c, a + c, b + c, a + b + c]);
+    let none = T::default();
+    let [a, b, c] = [add(none, values[0]), add(none, values[1]), add(none, values[2])];
+    let first = [none, a, b, add(a, b), c, add(a, c), add(b, c), add(add(a, b), c)];
+    sums[..LANES].copy_from_slice(&first);
     for (group, &value) in values[..groups - 1].iter().enumerate().skip(3) {
         let (without, with) = sums.split_at_mut(1 << group);
-        with.iter_mut().zip(without).for_each(|(with, without)| *with = *without + value);
+        with.iter_mut().zip(without).for_each(|(with, without)| *with = add(*without, value));
     }
 }

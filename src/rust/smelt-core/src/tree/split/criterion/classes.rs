@@ -6,16 +6,13 @@ use super::contract::{Criterion, Deviations, GainForm};
 use super::impurity::{ClassMember, ClassTotals, Impurity, ImpurityKind};
 use crate::rng::{below, Rng};
 use crate::simd::{greater, vectorized, HALF, LANES};
-use crate::tree::data::sample::Sample;
+use crate::tree::data::sample::{each_sample, Sample};
 use crate::tree::split::best::{BestByLane, BestThreshold};
-use crate::tree::split::lane_keys::{LaneKeys, NETWORK_SAMPLES, POSITION_BITS};
+use crate::tree::split::lane_keys::{LaneKeys, POSITION_BITS};
 use crate::tree::split::monotone::Bounds;
-use crate::tree::split::packed::{pack_samples, ClassField, PackedStatistics, PackedVariance};
+use crate::tree::split::packed::{Packing, Score, Tally, MAX_FIELDS};
 use crate::tree::split::subsets::{LevelGroups, Subsets, MAX_GROUPS};
 use crate::tree::storage::node::Entry;
-
-/// With more classes than this in a node, packing is no faster than moving one sample at a time.
-const PACKED_CLASSES: usize = 4;
 
 /// Up to this many groups, trying every subset is faster than sorting them.
 const UNSORTED_GROUPS: usize = 4;
@@ -28,14 +25,7 @@ pub(crate) struct Classes<'a, I> {
     present: Vec<(usize, u32)>,
     /// Empty until a search of the current node needs them.
     members: Vec<ClassMember>,
-    /// A field for each class that the node holds, if they can be packed.
-    fields: Vec<ClassField>,
-    /// One row of each class, packed.
-    packed_classes: Vec<u64>,
-    /// Each sample's packed statistics, then spare room.
-    packed: Vec<u64>,
-    /// Their sum, once they are the current node's.
-    packed_total: Option<u64>,
+    is_weighted: bool,
     totals: ClassTotals,
     left: Vec<f64>,
     left_by_lane: Vec<[f64; LANES]>,
@@ -53,10 +43,7 @@ impl<'a, I: Impurity> Classes<'a, I> {
             counts: vec![0; class_weights.len()],
             present: Vec::new(),
             members: Vec::new(),
-            fields: Vec::new(),
-            packed_classes: vec![0; class_weights.len()],
-            packed: vec![0; NETWORK_SAMPLES],
-            packed_total: None,
+            is_weighted: class_weights.iter().any(|&weight| weight != 1.0),
             totals: ClassTotals {
                 slot_of_class: vec![0; class_weights.len()],
                 kind: I::KIND,
@@ -101,27 +88,6 @@ impl<'a, I: Impurity> Classes<'a, I> {
         self.present.truncate(found);
     }
 
-    /// Lays out the node's packed statistics, or leaves it without fields.
-    #[inline(always)]
-    fn lay_out_fields(&mut self) {
-        self.fields.clear();
-        if I::KIND != ImpurityKind::Gini || self.present.len() > PACKED_CLASSES {
-            return;
-        }
-        let (mut shift, is_binary) = (0, self.present.len() == 2);
-        for (slot, &(class, in_bag)) in self.present.iter().enumerate() {
-            let (unit_weight, bits) = (self.class_weights[class], in_bag.ilog2() + 1);
-            self.packed_classes[class] =
-                if is_binary { PackedVariance::pack_class(slot) } else { 1 << (shift % 64) };
-            let total = f64::from(in_bag) * unit_weight;
-            self.fields.push(ClassField { shift, mask: (1 << bits) - 1, unit_weight, total });
-            shift += bits;
-        }
-        if shift > u64::BITS {
-            self.fields.clear();
-        }
-    }
-
     fn list_members(&mut self, samples: &[Sample]) {
         if self.members.is_empty() {
             self.members.extend(samples.iter().map(|sample| ClassMember {
@@ -158,9 +124,6 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         (totals.samples, totals.in_bag, totals.min_leaf) = (samples.len(), in_bag, min_leaf);
         (totals.weight, totals.terms, totals.impurity) = (total, terms, I::total(total, terms));
         self.members.clear();
-        self.packed_total = None;
-        self.lay_out_fields();
-        self.totals.is_packed = !self.fields.is_empty();
         true
     }
 
@@ -275,26 +238,31 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
     }
 
     #[inline(always)]
-    fn packed(&mut self, samples: &[Sample]) -> Option<(PackedStatistics<'_>, &[u64])> {
-        if !self.totals.is_packed {
+    fn pack(&self, samples: &[Sample], tally: Tally, out: &mut [u64]) -> Option<Packing> {
+        let totals = &self.totals;
+        let (fields, bits) = (totals.classes(), totals.in_bag.ilog2() + 1);
+        if fields > MAX_FIELDS || fields as u32 * bits + tally.bits > u64::BITS {
             return None;
         }
-        let packed_classes = &self.packed_classes[..];
-        let pack = |sample: &Sample| packed_classes[sample.class()] * u64::from(sample.count);
-        let total =
-            *self.packed_total.get_or_insert_with(|| pack_samples(&mut self.packed, samples, pack));
-        // The Gini impurity of two classes is twice the variance of an indicator.
-        let statistics = if let [first, second] = self.fields[..] {
-            let variance =
-                PackedVariance::of_classes(total, [first.unit_weight, second.unit_weight]);
-            PackedStatistics::Variance(PackedVariance {
-                scale: 2.0 * self.totals.weight * variance.scale,
-                ..variance
-            })
-        } else {
-            PackedStatistics::Classes(&self.fields, self.totals.terms / self.totals.weight)
+        let slots = &totals.slot_of_class[..];
+        let total = tally.pack(samples, out, |sample| {
+            // The first class has no field of its own.
+            let count = u64::from(sample.count);
+            count | count << (slots[sample.class()] * bits)
+        });
+        let class_weights = self.is_weighted.then(|| {
+            std::array::from_fn(|slot| totals.unit_weight.get(slot).copied().unwrap_or(0.0))
+        });
+        let (score, offset) = match (I::KIND, &self.present[..]) {
+            (ImpurityKind::Gini, &[(_, first), (_, second)]) => {
+                // The Gini impurity of two classes is twice the variance of an indicator.
+                let packing = Packing::of_two_classes((total, bits), [first, second], class_weights);
+                return Some(Packing { scale: 2.0 * totals.weight * packing.scale, ..packing });
+            }
+            (ImpurityKind::Gini, _) => (Score::Gini, totals.terms / totals.weight),
+            (ImpurityKind::Entropy, _) => (Score::Entropy, -totals.impurity),
         };
-        Some((statistics, &self.packed))
+        Some(Packing { total, bits, fields, score, class_weights, scale: 1.0, offset })
     }
 
     fn scan_lanes(

@@ -7,7 +7,7 @@ use crate::tree::data::sample::Sample;
 use crate::tree::split::best::BestThreshold;
 use crate::tree::split::lane_keys::LaneKeys;
 use crate::tree::split::monotone::Bounds;
-use crate::tree::split::packed::PackedStatistics;
+use crate::tree::split::packed::{Packing, Tally};
 use crate::tree::split::subsets::{LevelGroups, Subsets};
 use crate::tree::storage::node::Entry;
 
@@ -68,9 +68,9 @@ pub(crate) trait Criterion {
         GainForm::Other
     }
 
-    /// The current node's statistics, if its [form](Self::gain_form) says that they are packed.
-    /// Each sample's are followed by any others, up to as many as a network sorts.
-    fn packed(&mut self, _: &[Sample]) -> Option<(PackedStatistics<'_>, &[u64])> {
+    /// Writes the packed statistics of the current node's samples to the first of `out`, unless they
+    /// do not fit below the tally.
+    fn pack(&self, _: &[Sample], _: Tally, _out: &mut [u64]) -> Option<Packing> {
         None
     }
 

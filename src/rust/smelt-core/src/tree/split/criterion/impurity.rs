@@ -1,5 +1,6 @@
 //! The impurities of a node of classes.
 
+use crate::math::ln_of_normal;
 use crate::simd::greater;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -18,6 +19,10 @@ pub(crate) trait Impurity {
 
     /// Weight times impurity, from a node's weight and its sum of terms.
     fn total(weight: f64, terms: f64) -> f64;
+
+    /// A number that rises as much as the [totals](Self::total) of two sides fall, from the weight
+    /// and the terms of each. It is NaN if one is empty.
+    fn purity(left: [f64; 2], right: [f64; 2]) -> f64;
 
     /// How the terms of both sides change, as `moved` joins `left` in a class of weight `total`.
     #[inline(always)]
@@ -41,6 +46,11 @@ impl Impurity for Gini {
     fn total(weight: f64, terms: f64) -> f64 {
         weight - terms / greater(weight, f64::MIN_POSITIVE)
     }
+
+    #[inline(always)]
+    fn purity([left, left_terms]: [f64; 2], [right, right_terms]: [f64; 2]) -> f64 {
+        (left_terms * right + right_terms * left) / (left * right)
+    }
 }
 
 /// In nats.
@@ -51,16 +61,23 @@ impl Impurity for Entropy {
 
     #[inline(always)]
     fn term(weight: f64) -> f64 {
-        if weight > 0.0 {
-            weight * weight.ln()
-        } else {
-            0.0
-        }
+        // Rounding can leave a class a little less than nothing.
+        greater(weight, 0.0) * ln_of_normal(greater(weight, f64::MIN_POSITIVE))
     }
 
     #[inline(always)]
     fn total(weight: f64, terms: f64) -> f64 {
         Self::term(weight) - terms
+    }
+
+    #[inline(always)]
+    fn purity([left, left_terms]: [f64; 2], [right, right_terms]: [f64; 2]) -> f64 {
+        let purity = -(Self::total(left, left_terms) + Self::total(right, right_terms));
+        if (left > 0.0) & (right > 0.0) {
+            purity
+        } else {
+            f64::NAN
+        }
     }
 }
 
@@ -86,7 +103,6 @@ pub(crate) struct ClassTotals {
     pub(crate) terms: f64,
     pub(crate) impurity: f64,
     pub(crate) kind: ImpurityKind,
-    pub(crate) is_packed: bool,
 }
 
 impl ClassTotals {

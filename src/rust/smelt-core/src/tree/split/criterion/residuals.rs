@@ -18,7 +18,6 @@ pub(crate) struct ResidualTotals {
     pub(crate) samples: usize,
     pub(crate) min_leaf: usize,
     pub(crate) weight: f64,
-    pub(crate) is_packed: bool,
 }
 
 impl ResidualTotals {

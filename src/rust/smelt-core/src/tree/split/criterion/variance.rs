@@ -4,17 +4,19 @@ use super::contract::{Criterion, Deviations, GainForm};
 use super::residuals::{ResidualSums, ResidualTotals};
 use crate::math::unit_of;
 use crate::rng::{below, Rng};
-use crate::simd::{across_lanes, greater, lesser};
-use crate::tree::data::sample::Sample;
+use crate::simd::greater;
+use crate::tree::data::sample::{each_sample, Sample};
 use crate::tree::split::best::BestThreshold;
-use crate::tree::split::lane_keys::NETWORK_SAMPLES;
 use crate::tree::split::monotone::Bounds;
-use crate::tree::split::packed::{pack_samples, PackedStatistics, PackedVariance};
+use crate::tree::split::packed::{Packing, Score, Tally, MAX_FIELDS, WHOLE};
 use crate::tree::split::subsets::{LevelGroups, Subsets, MAX_GROUPS};
 use crate::tree::storage::node::Entry;
 
-/// A node of a lesser in-bag count is packed, in steps of at most 2^-27 of its range.
-const PACKED_IN_BAG: u32 = 1 << 18;
+/// A packed response is rounded to at most 2^-this of its node's range.
+const LEAST_PRECISION: u32 = 27;
+
+/// A sample of two classes stores its count, and that again above so many bits if it is of the second.
+const CLASS_BITS: u32 = 32;
 
 pub(crate) struct Variance {
     /// The weights of two classes; `None` in regression.
@@ -28,10 +30,8 @@ pub(crate) struct Variance {
     moments: Vec<[f64; 2]>,
     /// The least residual and the greatest, once the moments are listed.
     residual_range: [f64; 2],
-    /// Each sample's packed statistics, then spare room.
-    packed: Vec<u64>,
-    /// What those mean, once they are the current node's.
-    packing: Option<PackedVariance>,
+    /// The current node's in-bag count of each of two classes.
+    class_counts: [u32; 2],
     subset_sums: Vec<ResidualSums>,
 }
 
@@ -44,9 +44,8 @@ impl Variance {
             span: Span::default(),
             totals: ResidualTotals::default(),
             moments: Vec::new(),
-            packed: vec![0; NETWORK_SAMPLES],
             residual_range: [0.0; 2],
-            packing: None,
+            class_counts: [0; 2],
             subset_sums: Vec::new(),
         }
     }
@@ -60,13 +59,13 @@ impl Variance {
             return;
         }
         let (totals, span) = (self.totals, self.span);
-        if let Some((weights, packing)) = self.class_weights.zip(self.packing) {
-            let [zeros, ones] = class_totals(packing.total, weights);
+        if let Some(weights) = self.class_weights {
+            let [zeros, ones] = class_totals(self.class_counts, weights);
             let (low, high) = (-ones / totals.weight, zeros / totals.weight);
             self.residual_range = [low, high];
             let unit_weight = [[weights[0], weights[0] * low], [weights[1], weights[1] * high]];
             self.moments.extend(samples.iter().map(|sample| {
-                let is_one = PackedVariance::class_counts(sample.target)[1] > 0;
+                let is_one = sample.target >> CLASS_BITS > 0;
                 let unit_weight =
                     std::hint::select_unpredictable(is_one, &unit_weight[1], &unit_weight[0]);
                 unit_weight.map(|x| x * f64::from(sample.count as i32))
@@ -83,17 +82,21 @@ impl Variance {
 
     /// Rounds each sample's sum to the finest steps that let the node's sum fit its field.
     #[inline(always)]
-    fn round_and_pack(&mut self, samples: &[Sample]) -> PackedVariance {
-        let (span, count_bits) = (self.span, (self.totals.weight as u32).ilog2() + 1);
+    fn round_and_pack(&self, samples: &[Sample], tally: Tally, out: &mut [u64]) -> Option<Packing> {
+        let (span, in_bag) = (self.span, self.totals.weight);
+        let count_bits = (in_bag as u32).ilog2() + 1;
         let bits = count_bits.max(12);
-        let (steps, reach) =
-            ((1_i64 << (63 - bits - count_bits)) as f64, unit_of(span.excess(span.high)));
-        let (step, per_step) = (reach / steps, steps / reach);
-        let total = pack_samples(&mut self.packed, samples, |sample| {
+        let precision = (63 - tally.bits).saturating_sub(bits + count_bits);
+        if precision < LEAST_PRECISION {
+            return None;
+        }
+        let per_step = (1_i64 << precision) as f64 / unit_of(span.excess(span.high));
+        let total = tally.pack(samples, out, |sample| {
             let sum = f64::from(sample.count as i32) * per_step * span.excess(sample.number());
-            PackedVariance::pack(sample.count, sum, bits)
+            (sum + WHOLE).to_bits() << bits | u64::from(sample.count)
         });
-        PackedVariance { bits, total, class_weights: None, scale: step * step }
+        let (score, scale) = (Score::Variance, (per_step * in_bag).powi(-2));
+        Some(Packing { total, bits, fields: 2, score, class_weights: None, scale, offset: 0.0 })
     }
 }
 
@@ -101,7 +104,7 @@ impl Criterion for Variance {
     #[inline]
     fn target(&self, value: f64, count: u32) -> u64 {
         match self.class_weights {
-            Some(_) => u64::from(count) * PackedVariance::pack_class(usize::from(value > 0.0)),
+            Some(_) => u64::from(count) * (u64::from(value > 0.0) << CLASS_BITS | 1),
             None => value.to_bits(),
         }
     }
@@ -111,15 +114,12 @@ impl Criterion for Variance {
         self.moments.clear();
         (self.totals.samples, self.totals.min_leaf) = (samples.len(), min_leaf);
         let Some(weights) = self.class_weights else {
-            (self.span, self.packing) = (Span::of(samples), None);
-            (self.totals.is_packed, self.totals.weight) = (in_bag < PACKED_IN_BAG, in_bag.into());
+            (self.span, self.totals.weight) = (Span::of(samples), in_bag.into());
             return self.span.low < self.span.high;
         };
-        let total = pack_samples(&mut self.packed, samples, |sample| sample.target);
-        let [zeros, ones] = class_totals(total, weights);
-        (self.packing, self.totals.weight) =
-            (Some(PackedVariance::of_classes(total, weights)), zeros + ones);
-        self.totals.is_packed = true;
+        self.class_counts = class_counts(samples);
+        let [zeros, ones] = class_totals(self.class_counts, weights);
+        self.totals.weight = zeros + ones;
         zeros > 0.0 && ones > 0.0
     }
 
@@ -176,7 +176,7 @@ impl Criterion for Variance {
         let Some(weights) = self.class_weights else {
             return bounds.clamp(mean_number(samples));
         };
-        let [zeros, ones] = class_totals(packed_total(samples), weights);
+        let [zeros, ones] = class_totals(class_counts(samples), weights);
         let share = bounds.clamp(ones / (zeros + ones));
         if share != ones / (zeros + ones) {
             entries.extend([(0, 1.0 - share), (1, share)]);
@@ -192,7 +192,7 @@ impl Criterion for Variance {
     }
 
     fn mean(&self, samples: &[Sample]) -> Option<f64> {
-        Some(match self.class_weights.map(|weights| class_totals(packed_total(samples), weights)) {
+        Some(match self.class_weights.map(|weights| class_totals(class_counts(samples), weights)) {
             Some([zeros, ones]) => ones / (zeros + ones),
             None => mean_number(samples),
         })
@@ -212,25 +212,33 @@ impl Criterion for Variance {
     }
 
     #[inline(always)]
-    fn packed(&mut self, samples: &[Sample]) -> Option<(PackedStatistics<'_>, &[u64])> {
-        if !self.totals.is_packed {
+    fn pack(&self, samples: &[Sample], tally: Tally, out: &mut [u64]) -> Option<Packing> {
+        let Some([zero, one]) = self.class_weights else {
+            return self.round_and_pack(samples, tally, out);
+        };
+        if u64::from(self.class_counts[1]) > tally.below() >> CLASS_BITS {
             return None;
         }
-        let packing = self.packing.unwrap_or_else(|| self.round_and_pack(samples));
-        self.packing = Some(packing);
-        Some((PackedStatistics::Variance(packing), &self.packed))
+        let mut weights = [zero; MAX_FIELDS];
+        weights[1] = one;
+        let total = tally.pack(samples, out, |sample| sample.target);
+        let weights = ([zero, one] != [1.0; 2]).then_some(weights);
+        Some(Packing::of_two_classes((total, CLASS_BITS), self.class_counts, weights))
     }
 }
 
+/// The in-bag count of each of two classes.
 #[inline(always)]
-fn packed_total(samples: &[Sample]) -> u64 {
-    samples.iter().map(|sample| sample.target).sum()
+fn class_counts(samples: &[Sample]) -> [u32; 2] {
+    let mut total = 0;
+    each_sample(samples, samples, |sample, _| total += sample.target);
+    let ones = (total >> CLASS_BITS) as u32;
+    [total as u32 - ones, ones]
 }
 
-/// The weight of each of two classes in a packed sum.
+/// The weight of each of two classes.
 #[inline(always)]
-fn class_totals(packed: u64, weights: [f64; 2]) -> [f64; 2] {
-    let [zeros, ones] = PackedVariance::class_counts(packed);
+fn class_totals([zeros, ones]: [u32; 2], weights: [f64; 2]) -> [f64; 2] {
     [f64::from(zeros) * weights[0], f64::from(ones) * weights[1]]
 }
 
@@ -254,13 +262,14 @@ struct Span {
 impl Span {
     #[inline(always)]
     fn of(samples: &[Sample]) -> Self {
-        let last = samples[samples.len() - 1].number();
-        let (mut low, mut high) = (last, last);
-        for [a, b] in samples.as_chunks().0 {
-            low = lesser(low, lesser(a.number(), b.number()));
-            high = greater(high, greater(a.number(), b.number()));
-            across_lanes();
-        }
+        // Integers that are in the order of the numbers compare in any order, and so in vectors.
+        let flip = |bits: i64| bits ^ (bits >> 63) & i64::MAX;
+        let (mut low, mut high) = (i64::MAX, i64::MIN);
+        each_sample(samples, samples, |sample, _| {
+            let key = flip(sample.target as i64);
+            (low, high) = (low.min(key), high.max(key));
+        });
+        let [low, high] = [low, high].map(|key| f64::from_bits(flip(key) as u64));
         let unit = unit_of(greater(-low, high));
         Self { low, high, unit, per_unit: unit.recip() }
     }

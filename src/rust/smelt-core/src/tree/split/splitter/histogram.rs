@@ -4,12 +4,15 @@
 //! the place of sorting, and a bit for each value that occurs spares a small node the empty sums.
 
 use super::levels::{prefixes, sides_of_prefix, sides_of_subset, subsets};
-use crate::bits::WORD;
+use super::plan::SplitSettings;
+use crate::bits::{bits_where, WORD};
 use crate::simd::{across_lanes, with_lanes, HALF, LANES};
 use crate::tree::data::ranks::{ColumnKind, EXACT_LEVELS};
 use crate::tree::data::view::{CodeReader, NodeView};
 use crate::tree::split::best::{Condition, Missing, Split};
-use crate::tree::split::packed::PackedStatistics;
+use crate::tree::split::criterion::contract::Criterion;
+use crate::tree::split::packed::Packing;
+use crate::tree::split::scorer::Scorer;
 
 /// Keys stay below this, which keeps the sums in cache.
 const MAX_KEYS: usize = 1 << 14;
@@ -21,6 +24,9 @@ const CELLS: usize = MAX_KEYS + 136;
 /// Samples take turns on so many cells for each of few keys, so that none waits for the last one's
 /// sum.
 const COPIES: usize = 4;
+
+/// Looking through a word of cells takes as long as marking the keys of so many samples.
+const SAMPLES_A_WORD: usize = 4;
 
 /// About the instructions that a column takes in one node.
 #[derive(Clone, Copy)]
@@ -88,16 +94,32 @@ pub(crate) struct HistogramSplitter {
     candidates: Vec<u64>,
     labels: Vec<u64>,
     runs: Vec<CandidateRun>,
+    /// Each sample's packed statistics.
+    packed: Vec<u64>,
+    scorer: Scorer,
 }
 
 impl HistogramSplitter {
+    /// Takes up the node that `criterion` has entered, if its statistics can be packed.
+    #[inline(always)]
+    pub(crate) fn pack(
+        &mut self,
+        node: &NodeView,
+        criterion: &impl Criterion,
+        settings: &SplitSettings,
+    ) -> Option<Packing> {
+        self.packed.resize(self.packed.len().max(node.samples().len()), 0);
+        criterion.pack(node.samples(), settings.tally, &mut self.packed)
+    }
+
     /// The best split of the drawn columns at `places`, none of which has too many values.
     #[inline(always)]
     pub(crate) fn search(
         &mut self,
         node: &NodeView,
         places: &[u32],
-        (statistics, packed): (PackedStatistics, &[u64]),
+        packing: &Packing,
+        settings: &SplitSettings,
     ) -> Option<Split> {
         self.runs.clear();
         let mut len = 0;
@@ -107,16 +129,16 @@ impl HistogramSplitter {
         for places in places.chunks(HALF) {
             let cells = self.cells.as_chunks_mut().0.first_chunk_mut().expect("there are so many");
             let keys = with_lanes!(places.len(), up to HALF, |N| {
-                fill::<N>(node, std::array::from_fn(|lane| places[lane]), packed, cells)
+                fill::<N>(node, std::array::from_fn(|lane| places[lane]), &self.packed, cells)
             });
             let room = len + HALF * (2 * keys).max(1 << EXACT_LEVELS) + LANES;
             if self.candidates.len() < room {
                 self.candidates.resize(room, 0);
                 self.labels.resize(room, 0);
             }
-            len = self.list(node, places, &statistics, len);
+            len = self.list(node, places, packing, settings, len);
         }
-        let (gain, index) = statistics.best(&mut self.candidates, len, 1)?;
+        let (gain, index) = self.scorer.best_of_node(packing, settings.tally, &mut self.candidates, len)?;
         let which = self.runs.iter().filter(|run| run.end as usize <= index).count();
         let start = which.checked_sub(1).map_or(0, |earlier| self.runs[earlier].end as usize);
         let CandidateRun { end, place, missing, kind } = self.runs[which];
@@ -138,7 +160,7 @@ impl HistogramSplitter {
             }
             RunKind::Subsets(levels) => Condition::Subset { sides: sides_of_subset(levels, index) },
         };
-        Some(Split { gain, place, condition, first_in_bag: Some(statistics.in_bag(sum)) })
+        Some(Split { gain, place, condition, first_in_bag: Some(packing.in_bag(sum)) })
     }
 
     /// Empties the cells of the columns at `places` into candidates, after the `len` that are
@@ -148,17 +170,20 @@ impl HistogramSplitter {
         &mut self,
         node: &NodeView,
         places: &[u32],
-        statistics: &PackedStatistics,
+        packing: &Packing,
+        settings: &SplitSettings,
         mut len: usize,
     ) -> usize {
+        let (tally, bits) = (settings.tally, u64::from(packing.bits));
         for (&place, own) in places.iter().zip(self.cells.as_chunks_mut::<CELLS>().0) {
             let column = &node.columns()[place as usize];
             let (keys, low) = (column.max_code as usize + 1, usize::from(!column.has_missing));
+            let start = len;
             let (out, labels, missing_sum) =
                 (&mut self.candidates[len..], &mut self.labels[len..], own[0]);
             let (count, kind) = if column.kind == ColumnKind::FewLevels {
-                if let PackedStatistics::Variance(variance) = statistics {
-                    let count = prefixes(variance, keys - low, &mut own[low..], out, labels);
+                if packing.fields == 2 {
+                    let count = prefixes((bits, tally), keys - low, &mut own[low..], out, labels);
                     (count, RunKind::Prefixes(low as u32))
                 } else {
                     let (count, levels) = subsets(&mut own[..keys], out);
@@ -176,12 +201,18 @@ impl HistogramSplitter {
             if missing_sum != 0 && column.kind != ColumnKind::FewLevels {
                 self.runs.push(CandidateRun { missing: Missing::First, ..run });
                 let (first, last) = out[..2 * count].split_at_mut(count);
-                last.iter_mut().zip(first).for_each(|(last, first)| *last = *first - missing_sum);
+                last.iter_mut().zip(first).for_each(|(last, first)| *last = first.wrapping_sub(missing_sum));
                 labels.copy_within(..count, count);
                 len += count;
                 run = CandidateRun { end: len as u32, missing: Missing::Last, ..run };
             }
             self.runs.push(run);
+            let direction = settings.direction(column);
+            if tally.restricts(direction) {
+                for left in &mut out[..len - start] {
+                    *left = tally.restrict(*left, (packing.total, bits), direction.sign());
+                }
+            }
         }
         len
     }
@@ -225,7 +256,8 @@ fn add_samples<const N: usize>(
         unsafe {
             let (first, sum) = (all.add(position % COPIES * gap), *packed.add(position));
             for (lane, code) in codes.into_iter().enumerate() {
-                *first.add(lane * CELLS + code as usize) += sum;
+                let cell = first.add(lane * CELLS + code as usize);
+                *cell = sum.wrapping_add(*cell);
             }
         }
     });
@@ -244,7 +276,7 @@ fn fill_in_turns<const N: usize>(
     for cells in &mut cells[..N] {
         let (sums, copies) = cells[..COPIES * keys].split_at_mut(keys);
         for copy in copies.chunks_exact_mut(keys) {
-            sums.iter_mut().zip(copy).for_each(|(sum, cell)| *sum += std::mem::take(cell));
+            sums.iter_mut().zip(copy).for_each(|(sum, cell)| *sum = sum.wrapping_add(std::mem::take(cell)));
         }
     }
 }
@@ -260,9 +292,9 @@ fn fill_two_keys<const N: usize>(
 ) {
     let reader = node.read(places);
     let packed = &packed[..reader.len()];
-    let (mut total, mut sums) = (0, [0_u64; N]);
+    let (mut total, mut sums) = (0_u64, [0_u64; N]);
     reader.each(|position, _, codes| {
-        total += packed[position];
+        total = total.wrapping_add(packed[position]);
         for (sum, code) in sums.iter_mut().zip(codes) {
             *sum = sum.wrapping_add(packed[position].wrapping_mul(code.into()));
         }
@@ -270,17 +302,17 @@ fn fill_two_keys<const N: usize>(
     });
     for (cells, sum) in cells.iter_mut().zip(sums) {
         cells[2] = sum.wrapping_sub(total);
-        cells[1] = total - cells[2];
+        cells[1] = total.wrapping_sub(cells[2]);
     }
 }
 
 /// Lists the threshold after each of so many `keys`.
 #[inline(always)]
 fn every_key(cells: &mut [u64], keys: usize, out: &mut [u64]) {
-    let (fours, mut left) = (&mut cells.as_chunks_mut::<HALF>().0[..keys.div_ceil(HALF)], 0);
+    let (fours, mut left) = (&mut cells.as_chunks_mut::<HALF>().0[..keys.div_ceil(HALF)], 0_u64);
     for (out, cells) in out.as_chunks_mut::<HALF>().0.iter_mut().zip(fours) {
         for (out, cell) in out.iter_mut().zip(&*cells) {
-            left += cell;
+            left = left.wrapping_add(*cell);
             *out = left;
         }
         *cells = [0; HALF];
@@ -296,7 +328,14 @@ fn marked_keys(
     out: &mut [u64],
     labels: &mut [u64],
 ) -> usize {
-    reader.each(|_, _, [code]| occurs[code as usize / WORD] |= 1 << (code as usize % WORD));
+    if occurs.len() * SAMPLES_A_WORD <= reader.len() {
+        for (bits, cells) in occurs.iter_mut().zip(cells.as_chunks::<WORD>().0) {
+            *bits = bits_where(cells, |&cell| cell != 0);
+            across_lanes();
+        }
+    } else {
+        reader.each(|_, _, [code]| occurs[code as usize / WORD] |= 1 << (code as usize % WORD));
+    }
     let mut count = 0;
     for (index, bits) in occurs.iter_mut().enumerate() {
         // Four at a time, whether there are so many or not, which spares most branches.
@@ -313,9 +352,9 @@ fn marked_keys(
             place += HALF;
         }
     }
-    let mut left = 0;
+    let mut left = 0_u64;
     for (out, &key) in out.iter_mut().zip(&labels[..count]) {
-        left += std::mem::take(&mut cells[key as usize]);
+        left = left.wrapping_add(std::mem::take(&mut cells[key as usize]));
         *out = left;
     }
     count

@@ -8,7 +8,7 @@ use crate::simd::{across_lanes, greater, HALF, LANES};
 use crate::tree::data::view::NodeView;
 use crate::tree::split::best::{Condition, Split};
 use crate::tree::split::criterion::contract::Criterion;
-use crate::tree::split::packed::PackedVariance;
+use crate::tree::split::packed::{two_fields, Tally};
 use crate::tree::split::subsets::{sum_all_subsets, LevelGroups, Subsets, MAX_GROUPS};
 
 #[derive(Debug, Default)]
@@ -66,26 +66,33 @@ const LEVEL_CELLS: usize = MAX_GROUPS.next_multiple_of(HALF);
 /// that orders the means. Returns the length of the list.
 #[inline(always)]
 pub(super) fn prefixes(
-    variance: &PackedVariance,
+    layout: (u64, Tally),
     levels: usize,
     cells: &mut [u64],
     out: &mut [u64],
     labels: &mut [u64],
 ) -> usize {
     if levels <= HALF {
-        prefixes_of::<HALF>(variance, cells, out, labels)
+        prefixes_of::<HALF>(layout, cells, out, labels)
     } else if levels <= LANES {
-        prefixes_of::<LANES>(variance, cells, out, labels)
+        prefixes_of::<LANES>(layout, cells, out, labels)
     } else {
-        prefixes_of::<LEVEL_CELLS>(variance, cells, out, labels)
+        prefixes_of::<LEVEL_CELLS>(layout, cells, out, labels)
     }
+}
+
+/// A level's mean, with its `code` in the lowest bits to order equal means. An absent level has NaN.
+#[inline(always)]
+pub(super) fn mean_order([in_bag, sum]: [f64; 2], code: u32) -> f64 {
+    // Adding one keeps a mean of 0 from becoming subnormal, which is slow.
+    f64::from_bits((sum / in_bag + 1.0).to_bits() & !0xF | u64::from(code))
 }
 
 /// The prefixes of [`Subsets::by_mean`]. With packed sums it is faster
 /// to compare every pair of means than to sort them.
 #[inline(always)]
 fn prefixes_of<const K: usize>(
-    variance: &PackedVariance,
+    layout: (u64, Tally),
     cells: &mut [u64],
     out: &mut [u64],
     labels: &mut [u64],
@@ -94,16 +101,15 @@ fn prefixes_of<const K: usize>(
     let labels: &mut [u64; K] = labels.first_chunk_mut().expect("there is room");
     let mut orders = [0.0; K];
     for code in 0..K {
-        let [in_bag, sum] = variance.fields(cells[code]);
-        // The code in the lowest bits orders equal means. An absent level has NaN.
-        orders[code] = f64::from_bits((sum / in_bag).to_bits() & !0xF | code as u64);
+        orders[code] = mean_order(two_fields(cells[code], layout.0, layout.1), code as u32);
         labels[code] = orders[code].to_bits();
     }
-    let mut sums = [0; K];
+    let mut sums = [0_u64; K];
     for (&cell, &order) in std::hint::black_box(&*cells).iter().zip(std::hint::black_box(&*labels))
     {
         for code in 0..K {
-            sums[code] += cell & u64::from(f64::from_bits(order) <= orders[code]).wrapping_neg();
+            let is_member = u64::from(f64::from_bits(order) <= orders[code]).wrapping_neg();
+            sums[code] = sums[code].wrapping_add(cell & is_member);
         }
         across_lanes();
     }
@@ -122,7 +128,7 @@ pub(super) fn subsets(cells: &mut [u64], out: &mut [u64]) -> (usize, u16) {
         levels |= u16::from(packed[count] != 0) << code;
         count += usize::from(packed[count] != 0);
     }
-    sum_all_subsets(&packed, count, out);
+    sum_all_subsets(&packed, count, out, u64::wrapping_add);
     (1 << (count - 1), levels)
 }
 

@@ -1,6 +1,7 @@
 //! The ways to search a node's columns. On thresholds and on few levels, each tries every split
 //! that could be the best.
 
+pub(crate) mod batch;
 mod bins;
 mod class_table;
 mod histogram;

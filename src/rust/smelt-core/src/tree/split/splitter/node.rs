@@ -3,18 +3,18 @@
 use super::bins::BinSplitter;
 use super::class_table::ClassTable;
 use super::histogram::HistogramSplitter;
-use super::keys::gather_keys;
+use super::keys::{gather_keys, gather_positioned};
 use super::levels::LevelSplitter;
 use super::many_levels::subset::ManyLevelSplitter;
-use super::network::NetworkSplitter;
+use super::network::sort_lanes;
 use super::plan::{SplitMethod, SplitSettings};
 use super::scan::{scan_monotone, LaneSorter};
 use crate::bits::{set_bits, WORD};
 use crate::simd::{vectorized, LANES};
 use crate::tree::data::view::NodeView;
-use crate::tree::split::best::{BestSplit, BestThreshold, KeyOrder, Missing, Split};
+use crate::tree::split::best::{BestSplit, BestThreshold, KeyOrder, Missing, Split, NO_GAIN};
 use crate::tree::split::criterion::contract::{Criterion, Deviations, GainForm};
-use crate::tree::split::lane_keys::LaneKeys;
+use crate::tree::split::lane_keys::{LaneKeys, NETWORK_SAMPLES};
 use crate::tree::split::monotone::Direction;
 use crate::{Control, Result};
 
@@ -25,7 +25,6 @@ pub(crate) struct NodeSplitter {
     orders: Vec<KeyOrder>,
     keys: Vec<LaneKeys>,
     sorter: LaneSorter,
-    network: NetworkSplitter,
     histogram: HistogramSplitter,
     bins: BinSplitter,
     class_table: ClassTable,
@@ -47,6 +46,17 @@ impl NodeSplitter {
             best.first_place += WORD as u32;
         }
         best.split
+    }
+
+    /// The `best` split, or a better subset of the many levels of the column at `place`.
+    pub(crate) fn or_many_levels(
+        &mut self,
+        best: Option<Split>,
+        (node, place): (&NodeView, u32),
+        criterion: &mut impl Criterion,
+    ) -> Option<Split> {
+        let min_gain = best.as_ref().map_or(NO_GAIN, |best| best.gain);
+        self.many_levels.search(node, place, criterion, self.settings.min_leaf, min_gain).or(best)
     }
 
     /// As [`Self::best`] for a node with this `in_bag` count, with the columns in parts that do not
@@ -84,14 +94,17 @@ impl NodeSplitter {
         criterion: &mut impl Criterion,
         best: &mut BestSplit,
     ) {
-        let (plan, min_leaf) =
-            (self.settings.plan(node, criterion.gain_form()), self.settings.min_leaf);
+        let (settings, min_leaf) = (&self.settings, self.settings.min_leaf);
+        let mut plan = settings.plan(node, criterion.gain_form());
         let places = |bits| set_bits(bits).map(|place| place as u32);
         if plan.histogram != 0 {
-            self.places.clear();
-            self.places.extend(places(plan.histogram));
-            let packed = criterion.packed(node.samples()).expect("the criterion said so");
-            best.offer(self.histogram.search(node, &self.places, packed));
+            if let Some(packing) = self.histogram.pack(node, criterion, settings) {
+                self.places.clear();
+                self.places.extend(places(plan.histogram));
+                best.offer(self.histogram.search(node, &self.places, &packing, settings));
+            } else {
+                plan = settings.plan(node, GainForm::Other);
+            }
         }
         if plan.ordered != 0 {
             let mut orders = std::mem::take(&mut self.orders);
@@ -160,7 +173,11 @@ impl NodeSplitter {
         let mut best = BestThreshold::above(min_gain);
         match (self.settings.method(node, orders, criterion.gain_form()), criterion.gain_form()) {
             (SplitMethod::Network, _) => {
-                return self.network.search(node, orders, criterion, self.settings.min_leaf, best)
+                self.keys.resize(self.keys.len().max(NETWORK_SAMPLES), LaneKeys::default());
+                let (entries, samples) = (self.keys.first_chunk_mut()?, node.samples());
+                gather_positioned(node, orders, entries);
+                sort_lanes(entries, samples.len());
+                criterion.scan_lanes(samples, &entries[..samples.len()], orders.len(), &mut best);
             }
             (SplitMethod::ClassesByRank, GainForm::Classes(totals)) => {
                 self.class_table.search_ranks(node, orders, totals, &mut best)

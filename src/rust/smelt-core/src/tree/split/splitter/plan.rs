@@ -10,11 +10,18 @@ use crate::tree::split::best::{KeyOrder, Missing};
 use crate::tree::split::criterion::contract::GainForm;
 use crate::tree::split::lane_keys::{NETWORK_SAMPLES, POSITION_BITS};
 use crate::tree::split::monotone::Direction;
+use crate::tree::split::packed::Tally;
+
+/// With more classes than this in a large node, a class table beats a histogram.
+const HISTOGRAM_CLASSES: usize = 4;
 
 /// A way to search thresholds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SplitMethod {
+    /// Small packed nodes together. It also searches their few levels.
+    Batch,
     Histogram,
+    /// A sorting network, whose order the criterion scans.
     Network,
     Bins,
     /// A class table, filled straight from the ranks of complete columns.
@@ -40,6 +47,7 @@ pub(super) struct SplitPlan {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct SplitSettings {
     pub(crate) min_leaf: usize,
+    pub(crate) tally: Tally,
     /// By column. Empty without monotone constraints.
     pub(crate) directions: Vec<Direction>,
     /// A method that serves wherever it can, whatever it costs. A scan serves elsewhere.
@@ -53,16 +61,14 @@ impl SplitSettings {
     }
 
     #[inline(always)]
-    fn chooses(&self, method: SplitMethod, pays: bool) -> bool {
+    pub(crate) fn chooses(&self, method: SplitMethod, pays: bool) -> bool {
         self.forced.map_or(pays, |forced| forced == method)
     }
 
     #[inline(always)]
     pub(super) fn plan(&self, node: &NodeView, form: GainForm) -> SplitPlan {
         let (samples, columns) = (node.samples().len(), node.columns());
-        // Packed statistics do not count distinct rows.
-        let per_split = packed_cost(form)
-            .filter(|_| self.min_leaf == 1 && self.chooses(SplitMethod::Histogram, true));
+        let per_split = packed_cost(form).filter(|_| self.chooses(SplitMethod::Histogram, true));
         let costs = HistogramCosts::new(samples, per_split.unwrap_or(0));
         let (mut plan, mut total) = (SplitPlan::default(), 0);
         for column in columns.iter().rev() {
@@ -77,18 +83,13 @@ impl SplitSettings {
         // Lanes share the work of sorting or binning, so those pay where there are many.
         let lanes = plan.ordered.count_ones() as usize;
         let sorting = sorting_cost(samples, lanes, per_split) as u64;
-        let mut cheap = if self.forced.is_some() {
+        let cheap = if self.forced.is_some() {
             bits_where(columns, |column| costs.of(column.max_code) < HistogramCosts::UNFIT)
         } else if total <= sorting {
             u64::MAX
-        } else if lanes <= HALF && samples <= NETWORK_SAMPLES {
-            0
         } else {
             bits_where(columns, |column| costs.of(column.max_code) * lanes as u64 <= sorting)
         };
-        if !self.directions.is_empty() {
-            cheap &= bits_where(columns, |column| self.direction(column) == Direction::Free);
-        }
         plan.histogram = std::mem::take(&mut plan.few_levels) | plan.ordered & cheap;
         plan.ordered &= !plan.histogram;
         plan
@@ -141,8 +142,8 @@ impl SplitSettings {
 fn packed_cost(form: GainForm) -> Option<usize> {
     const OF_VARIANCE: usize = 5;
     match form {
-        GainForm::SquaredError(totals) if totals.is_packed => Some(OF_VARIANCE),
-        GainForm::Classes(totals) if totals.is_packed => {
+        GainForm::SquaredError(_) => Some(OF_VARIANCE),
+        GainForm::Classes(totals) if totals.classes() <= HISTOGRAM_CLASSES => {
             Some(if totals.classes() == 2 { OF_VARIANCE } else { 3 + 4 * totals.classes() })
         }
         _ => None,

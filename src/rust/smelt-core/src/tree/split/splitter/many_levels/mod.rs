@@ -2,5 +2,5 @@
 
 pub(crate) mod encoding;
 mod shrinkage;
-pub(super) mod subset;
+pub(crate) mod subset;
 mod sums;

@@ -12,6 +12,11 @@ use crate::tree::split::criterion::impurity::ImpurityKind;
 /// the tail of a skewed response.
 const ROWS_A_LEVEL: usize = 2;
 
+pub(crate) fn least_samples() -> usize {
+    static N: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| std::env::var("ML").map_or(4, |v| v.parse().unwrap()));
+    *N
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct ManyLevelSplitter {
     /// For each level code, the last mark that it was given.
@@ -35,7 +40,7 @@ impl ManyLevelSplitter {
         min_gain: f64,
     ) -> Option<Split> {
         let samples = node.samples();
-        if samples.len() < 2 * ROWS_A_LEVEL {
+        if samples.len() < least_samples() {
             return None;
         }
         let count = self.list_codes(node, place);
