@@ -9,14 +9,13 @@ use super::open_nodes::{OpenNode, OpenNodes};
 use super::partition::Partition;
 use super::split::best::{Condition, Split};
 use super::split::criterion::contract::Criterion;
-use super::split::lane_keys::{NETWORK_SAMPLES, POSITION_BITS};
 use super::split::monotone::{Bounds, Direction};
 use super::split::packed::Tally;
 use super::split::splitter::batch::BatchSplitter;
-use super::split::splitter::many_levels::subset::least_samples;
 use super::split::splitter::many_levels::encoding::{Encoder, Encoding};
+use super::split::splitter::many_levels::subset::least_samples;
 use super::split::splitter::node::NodeSplitter;
-use super::split::splitter::plan::{SplitMethod, SplitSettings};
+use super::split::splitter::plan::SplitSettings;
 use super::storage::builder::TreeBuilder;
 use super::storage::node::Entry;
 use crate::rng::Rng;
@@ -104,7 +103,7 @@ impl<C: Criterion> Grower<C> {
             }),
             worker_criterion: None,
             bag: Bag::default(),
-            open: { let mut o = OpenNodes::default(); o.most = std::env::var("SM").map_or(NETWORK_SAMPLES, |v| v.parse().unwrap()); o },
+            open: OpenNodes::default(),
             batch: BatchSplitter::default(),
             min_decrease: 0.0,
             decreases: Vec::new(),
@@ -128,7 +127,10 @@ impl<C: Criterion> Grower<C> {
     }
 
     #[cfg(test)]
-    pub(super) fn forcing(mut self, method: Option<SplitMethod>) -> Self {
+    pub(super) fn forcing(
+        mut self,
+        method: Option<super::split::splitter::plan::SplitMethod>,
+    ) -> Self {
         self.splitter.settings.forced = method;
         self
     }
@@ -200,22 +202,21 @@ impl<C: Criterion> Grower<C> {
         control: &Control,
     ) -> Result<()> {
         let tried = self.limits.columns_tried.min(views.len());
-        let fits_network = views.ranks().max_code.leading_zeros() >= POSITION_BITS;
-        let batches = self.splitter.settings.chooses(SplitMethod::Batch, true) && fits_network;
         // Each node of the batch, with the decrease that a unit of its gain is.
         let (mut nodes, mut batched) = (Vec::new(), Vec::new());
         while let Some(size) = self.open.take(&mut nodes, (BATCH_JOBS / tried.max(1)).max(8)) {
             if size >= CHECKED_ROWS {
                 control.check()?;
             }
-            let is_small = batches && size <= self.open.most;
+            let is_small = self.splitter.settings.batches(size, nodes.len() * tried, views.ranks());
             self.batch.start(nodes.len(), if is_small { size } else { 0 });
             for node in &nodes {
                 if !self.enter(node) {
                     self.add_leaf(node, rng);
                     continue;
                 }
-                let (view, unit) = (views.node(&self.bag, node.extent), self.criterion.decrease(1.0));
+                let (view, unit) =
+                    (views.node(&self.bag, node.extent), self.criterion.decrease(1.0));
                 if is_small && self.batch.add(&view, &self.criterion, &self.splitter.settings) {
                     batched.push((*node, unit));
                 } else {

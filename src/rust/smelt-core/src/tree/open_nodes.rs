@@ -28,7 +28,6 @@ pub(crate) struct OpenNode {
 pub(crate) struct OpenNodes {
     /// Whether every node is taken alone, breadth-first.
     in_turn: bool,
-    pub(crate) most: usize,
     large: VecDeque<OpenNode>,
     small: [Vec<OpenNode>; SIZES],
     /// A bit for each size that has a node.
@@ -48,7 +47,7 @@ impl OpenNodes {
     #[inline(always)]
     pub(crate) fn push(&mut self, node: OpenNode) {
         let samples = node.extent.len();
-        if samples > self.most || self.in_turn {
+        if samples > NETWORK_SAMPLES || self.in_turn {
             return self.large.push_back(node);
         }
         self.small[size_class(samples)].push(node);

@@ -22,7 +22,10 @@ struct Case {
     class_weights: Vec<f64>,
     oracle: Oracle,
     min_leaf: usize,
-    max_leaves: usize,
+    /// Without a limit, nodes are searched in batches.
+    max_leaves: Option<usize>,
+    /// Of the first columns.
+    directions: Vec<Direction>,
     forced: Option<SplitMethod>,
 }
 
@@ -67,7 +70,8 @@ impl Case {
             class_weights,
             oracle,
             min_leaf,
-            max_leaves: 60,
+            max_leaves: Some(60),
+            directions: Vec::new(),
             forced: None,
         }
     }
@@ -105,15 +109,24 @@ impl Case {
             .sum()
     }
 
-    fn divided_impurity(&self, rows: &[usize], column: &Column, rule: &Rule) -> Option<f64> {
-        let (left, right) = divide(rows, column, rule);
-        (left.len().min(right.len()) >= self.min_leaf)
+    /// `None` if the split is not allowed.
+    fn divided_impurity(&self, rows: &[usize], column: usize, rule: &Rule) -> Option<f64> {
+        let (left, right) = divide(rows, &self.frame().columns()[column], rule);
+        let mean = |rows: &[usize]| {
+            let sum = |of: &dyn Fn(usize) -> f64| {
+                rows.iter().map(|&row| f64::from(self.counts[row]) * of(row)).sum::<f64>()
+            };
+            sum(&|row| self.targets[row] % 1e6) / sum(&|_| 1.0)
+        };
+        let sign = self.directions.get(column).map_or(0.0, |direction| direction.sign());
+        let is_ordered = || sign == 0.0 || sign * (mean(&right) - mean(&left)) > 1e-14;
+        (left.len().min(right.len()) >= self.min_leaf && is_ordered())
             .then(|| self.impurity(&left) + self.impurity(&right))
     }
 
     fn least_impurity(&self, rows: &[usize]) -> Option<f64> {
         let mut found = Vec::new();
-        for column in self.frame().columns() {
+        for (index, column) in self.frame().columns().iter().enumerate() {
             let rules: Vec<Rule> = if let Column::Factor { .. } = column {
                 let subset =
                     |mask: u32| (0..=LEVELS as u32).filter(|code| mask >> code & 1 == 1).collect();
@@ -127,7 +140,7 @@ impl Case {
                 };
                 values.into_iter().filter(|value| !value.is_nan()).flat_map(both_ways).collect()
             };
-            found.extend(rules.iter().filter_map(|rule| self.divided_impurity(rows, column, rule)));
+            found.extend(rules.iter().filter_map(|rule| self.divided_impurity(rows, index, rule)));
         }
         found.into_iter().reduce(f64::min)
     }
@@ -140,11 +153,12 @@ impl Case {
             leaf_rows: 1,
             leaf_in_bag: 0,
             min_leaf: self.min_leaf,
-            max_leaves: Some(self.max_leaves),
+            max_leaves: self.max_leaves,
             max_depth: None,
             min_decrease_share: 0.0,
         };
-        let mut grower = Grower::new(criterion, limits).forcing(self.forced);
+        let mut grower =
+            Grower::new(criterion, limits).constrained(&self.directions).forcing(self.forced);
         grower
             .grow(&data, &data.varying_columns(), &self.targets, &self.counts, rng, &control)
             .unwrap()
@@ -163,24 +177,29 @@ impl Case {
     fn check(&self, tree: &GrownTree) -> usize {
         let mut members =
             vec![(0..self.counts.len()).filter(|&row| self.counts[row] > 0).collect::<Vec<_>>()];
-        let mut decreases = tree.decreases.iter();
+        let mut decreases = tree.decreases.clone();
         for (index, node) in Tree::new(&tree.bytes).nodes().unwrap().iter().enumerate() {
             let rows = std::mem::take(&mut members[index]);
+            let parent = self.impurity(&rows);
             let Node::Split { column, rule, .. } = node else {
+                let is_done = || parent < 1e-13 || self.least_impurity(&rows).is_none();
+                assert!(self.max_leaves.is_some() || is_done(), "leaf {index} could be split");
                 continue;
             };
-            let column = self.frame().columns()[*column];
-            let (parent, chosen) =
-                (self.impurity(&rows), self.divided_impurity(&rows, &column, rule).unwrap());
-            let tolerance = 1e-11 * parent;
+            let (chosen, tolerance) =
+                (self.divided_impurity(&rows, *column, rule).unwrap(), 1e-11 * parent);
             assert!(
                 chosen <= self.least_impurity(&rows).unwrap() + tolerance,
                 "node {index} of {} rows",
                 rows.len()
             );
-            assert!((decreases.next().unwrap().1 - (parent - chosen)).abs() <= tolerance);
-            members.extend(<[_; 2]>::from(divide(&rows, &column, rule)));
+            let is_own = |&(listed, decrease): &(u32, f64)| {
+                listed as usize == *column && (decrease - (parent - chosen)).abs() <= tolerance
+            };
+            decreases.remove(decreases.iter().position(is_own).expect("its decrease is listed"));
+            members.extend(<[_; 2]>::from(divide(&rows, &self.frame().columns()[*column], rule)));
         }
+        assert!(decreases.is_empty());
         tree.decreases.len()
     }
 }
@@ -215,6 +234,8 @@ fn check_cases(classes: usize, oracle: Oracle, grow: impl Fn(&Case, &mut Rng) ->
             case.forced = Some(method);
             case.check(&grow(&case, &mut rng));
         }
+        (case.forced, case.max_leaves) = (None, None);
+        case.check(&grow(&case, &mut rng));
     }
     assert!(checked > 100);
 }
@@ -249,9 +270,55 @@ fn few_class_splits_are_exact() {
 
 #[test]
 fn entropy_splits_are_exact() {
-    check_cases(3, Oracle::Entropy, |case, rng| {
-        case.grow(Classes::<Entropy>::new(&case.class_weights), rng)
-    });
+    for classes in [2, 3, 12] {
+        check_cases(classes, Oracle::Entropy, |case, rng| {
+            case.grow(Classes::<Entropy>::new(&case.class_weights), rng)
+        });
+    }
+}
+
+#[test]
+fn constrained_splits_are_exact() {
+    for (seed, classes) in [0, 2, 0, 2].into_iter().enumerate() {
+        let mut rng = stream(10, Purpose::Start, seed);
+        let oracle = if classes == 0 { Oracle::Squares } else { Oracle::Gini };
+        let mut case = Case::random(&mut rng, 400, classes, oracle);
+        // The complete columns, of which only the first has a trend.
+        case.directions = vec![Direction::Rising, Direction::Falling, Direction::Rising];
+        case.directions.rotate_left(seed / 2);
+        case.max_leaves = None;
+        for forced in [None, Some(SplitMethod::Histogram), Some(SplitMethod::Bins)] {
+            case.forced = forced;
+            assert!(case.check(&case.grow_by_variance(&mut rng)) > 10);
+        }
+    }
+}
+
+#[test]
+fn large_leaves_split_exactly_beside_a_better_split_that_is_too_small() {
+    for seed in 0..24 {
+        let mut rng = stream(11, Purpose::Start, seed);
+        let (classes, oracle) =
+            [(0, Oracle::Squares), (2, Oracle::Entropy), (12, Oracle::Gini)][seed % 3];
+        let mut case = Case::random(&mut rng, 400, classes, oracle);
+        if classes > 2 {
+            case = of_few_values(case, &mut rng);
+        }
+        (case.min_leaf, case.max_leaves) = (5 + below(&mut rng, 40), Some(3));
+        for row in (0..400).filter(|&row| case.numbers[0][row] < 0.05) {
+            case.targets[row] = if classes == 0 { 1e6 + 3.0 } else { 1.0 };
+        }
+        for method in METHODS {
+            case.forced = Some(method);
+            let grown = match oracle {
+                Oracle::Entropy => {
+                    case.grow(Classes::<Entropy>::new(&case.class_weights), &mut rng)
+                }
+                _ => case.grow_by_variance(&mut rng),
+            };
+            assert_eq!(case.check(&grown), 2);
+        }
+    }
 }
 
 #[test]
@@ -265,7 +332,7 @@ fn every_method_grows_the_same_tree() {
         }
         // Uneven counts keep any two splits from tying, which rounding would decide.
         case.counts.iter_mut().for_each(|count| *count *= 20 + below(&mut rng, 80) as u32);
-        (case.min_leaf, case.max_leaves) = (1, 6);
+        (case.min_leaf, case.max_leaves) = (1, Some(6));
         let mut grow = |forced| {
             case.forced = forced;
             let grown = case.grow_by_variance(&mut rng.clone());
@@ -345,8 +412,12 @@ fn a_seed_gives_the_same_trees_on_every_processor() {
         let mut case = Case::random(&mut rng, 3000, classes, Oracle::Gini);
         // The C library rounds an exponential in its own way.
         case.numbers.iter_mut().flatten().for_each(|value| *value = (*value as f32).into());
-        let grown = case.grow_by_variance(&mut rng);
-        checksum = grown.bytes.iter().fold(checksum, |sum, &byte| hash(sum, byte.into()));
+        case.max_leaves = None;
+        let mut grown = case.grow_by_variance(&mut rng).bytes;
+        if classes > 0 {
+            grown.extend(case.grow(Classes::<Entropy>::new(&case.class_weights), &mut rng).bytes);
+        }
+        checksum = grown.iter().fold(checksum, |sum, &byte| hash(sum, byte.into()));
     }
     assert_eq!(checksum, 0x016a_bf59_dff9_05d3);
 }

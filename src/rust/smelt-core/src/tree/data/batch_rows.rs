@@ -61,7 +61,12 @@ impl BatchRows {
 
     /// Writes the codes of each job to its lane.
     #[inline(always)]
-    pub(crate) fn gather(&self, views: &ColumnViews, jobs: &[Job], out: &mut [LaneKeys]) -> CodeSpan {
+    pub(crate) fn gather(
+        &self,
+        views: &ColumnViews,
+        jobs: &[Job],
+        out: &mut [LaneKeys],
+    ) -> CodeSpan {
         let (rows, width) = views.ranks().shape();
         assert!(self.limit <= rows, "the samples are of another frame");
         match width {
@@ -88,7 +93,8 @@ impl BatchRows {
                 // SAFETY: the view has the frame's shape, and this is one of its rows.
                 out.0[lane] = unsafe { *start.cast::<T>().add(row as usize * stride) }.into();
             }
-            (has_missing, max_code) = (has_missing | column.has_missing, max_code.max(column.max_code));
+            (has_missing, max_code) =
+                (has_missing | column.has_missing, max_code.max(column.max_code));
         }
         CodeSpan { low: usize::from(!has_missing), end: max_code as usize + 1 }
     }

@@ -68,8 +68,6 @@ pub struct Ranks {
     columns: Vec<RankedColumn>,
     /// The length and the width of every column's codes.
     shape: (usize, CodeWidth),
-    /// Whether a column of numbers has a missing value.
-    pub(crate) has_missing: bool,
     /// The greatest code of any column.
     pub(crate) max_code: u32,
     has_many_levels: bool,
@@ -105,10 +103,8 @@ impl Ranks {
         let by_row = (is_narrow && frame.cells() * width as usize > CACHED_BYTES)
             .then(|| Codes::by_row(&codes, shape, control))
             .transpose()?;
-        let has_missing =
-            columns.iter().any(|column| column.has_missing && column.kind == ColumnKind::Numbers);
         let max_code = codes.iter().map(|codes| codes.max()).max().unwrap_or(0);
-        Ok(Self { columns, shape, has_missing, max_code, has_many_levels, by_row })
+        Ok(Self { columns, shape, max_code, has_many_levels, by_row })
     }
 
     #[inline(always)]

@@ -4,7 +4,6 @@
 //! field is its in-bag count. Above that stands its rounded response, or its count in each class
 //! but the first. Sums must wrap, since a [`Tally`] in the highest bits may overflow.
 
-use super::monotone::Direction;
 use crate::tree::data::sample::{each_sample, Sample};
 
 /// Adding this to a smaller number leaves it, rounded, in the low bits.
@@ -113,25 +112,22 @@ impl Tally {
         total
     }
 
-    /// `left` if that sum makes an allowed split of a node's `total`, and otherwise 0. A constraint
-    /// asks for the `sign` of the right side's mean less the left's, and 0 asks for none.
+    /// `left` if that sum leaves enough rows on both sides of a node's `total`, and otherwise 0.
     #[inline(always)]
-    pub(crate) fn restrict(self, left: u64, (total, bits): (u64, u64), sign: f64) -> u64 {
+    pub(crate) fn if_large(self, left: u64, (total, bits): (u64, u64)) -> u64 {
         let is_large = |side: u64| {
             (low_field(side, bits) >> self.bits != 0)
                 | (side >> 1 >> (63 - self.bits) >= self.min_leaf)
         };
-        let excess = excess(two_fields(left, bits, self), two_fields(total, bits, self));
-        let is_allowed = is_large(left)
-            & is_large(total.wrapping_sub(left))
-            & ((sign == 0.0) | (sign * excess < 0.0));
-        left & u64::from(is_allowed).wrapping_neg()
+        left & u64::from(is_large(left) & is_large(total.wrapping_sub(left))).wrapping_neg()
     }
 
-    /// Whether [`Self::restrict`] can forbid a split of a column with this `direction`.
+    /// `left` if the mean of the rest of a node's `total` less its own has this `sign`, and otherwise
+    /// 0. A `sign` of 0 allows any.
     #[inline(always)]
-    pub(crate) fn restricts(self, direction: Direction) -> bool {
-        (self.bits > 0) | (direction != Direction::Free)
+    pub(crate) fn if_ordered(self, left: u64, (total, bits): (u64, u64), sign: f64) -> u64 {
+        let excess = excess(two_fields(left, bits, self), two_fields(total, bits, self));
+        left & u64::from((sign == 0.0) | (sign * excess < 0.0)).wrapping_neg()
     }
 }
 

@@ -92,7 +92,8 @@ impl Scorer {
         for lane in 0..LANES {
             let weigh = |in_bag: f64, ones: f64| match WEIGHTED {
                 true => {
-                    self.class_weights[0][lane] * (in_bag - ones) + self.class_weights[1][lane] * ones
+                    self.class_weights[0][lane] * (in_bag - ones)
+                        + self.class_weights[1][lane] * ones
                 }
                 false => in_bag,
             };

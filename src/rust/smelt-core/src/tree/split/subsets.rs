@@ -35,6 +35,13 @@ impl LevelGroups {
         });
     }
 
+    /// Makes two groups, whose codes are 0 and 1.
+    pub(crate) fn fill_two(&mut self, reader: CodeReader<1>, is_second: impl Fn(u32) -> bool) {
+        self.codes.splice(.., [0, 1]);
+        self.of_sample.resize(reader.len(), 0);
+        reader.each(|position, _, [code]| self.of_sample[position] = is_second(code).into());
+    }
+
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.codes.len()

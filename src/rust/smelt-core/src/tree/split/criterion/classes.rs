@@ -2,13 +2,14 @@
 
 use std::marker::PhantomData;
 
+use super::class_scans::{scan_in_strips, scan_together};
 use super::contract::{Criterion, Deviations, GainForm};
 use super::impurity::{ClassMember, ClassTotals, Impurity, ImpurityKind};
 use crate::rng::{below, Rng};
 use crate::simd::{greater, vectorized, HALF, LANES};
-use crate::tree::data::sample::{each_sample, Sample};
-use crate::tree::split::best::{BestByLane, BestThreshold};
-use crate::tree::split::lane_keys::{LaneKeys, POSITION_BITS};
+use crate::tree::data::sample::Sample;
+use crate::tree::split::best::BestThreshold;
+use crate::tree::split::lane_keys::LaneKeys;
 use crate::tree::split::monotone::Bounds;
 use crate::tree::split::packed::{Packing, Score, Tally, MAX_FIELDS};
 use crate::tree::split::subsets::{LevelGroups, Subsets, MAX_GROUPS};
@@ -19,8 +20,9 @@ const UNSORTED_GROUPS: usize = 4;
 
 pub(crate) struct Classes<'a, I> {
     class_weights: &'a [f64],
-    /// In-bag counts by class, all zero between calls.
-    counts: Vec<u32>,
+    /// In-bag counts by class, all zero between calls. Samples take turns on a class's cells, so that
+    /// none waits for the last one's sum.
+    counts: Vec<[u32; HALF]>,
     /// The classes that the current node holds, and their in-bag counts.
     present: Vec<(usize, u32)>,
     /// Empty until a search of the current node needs them.
@@ -40,7 +42,7 @@ impl<'a, I: Impurity> Classes<'a, I> {
     pub(crate) fn new(class_weights: &'a [f64]) -> Self {
         Self {
             class_weights,
-            counts: vec![0; class_weights.len()],
+            counts: vec![[0; HALF]; class_weights.len()],
             present: Vec::new(),
             members: Vec::new(),
             is_weighted: class_weights.iter().any(|&weight| weight != 1.0),
@@ -75,13 +77,15 @@ impl<'a, I: Impurity> Classes<'a, I> {
             }
             return self.present.truncate(found);
         }
-        samples.iter().for_each(|sample| counts[sample.class()] += sample.count);
+        for (position, sample) in samples.iter().enumerate() {
+            counts[sample.class()][position % HALF] += sample.count;
+        }
         // Whichever is shorter is gone through: the classes, or the samples.
         let candidates = counts.len().min(samples.len());
         self.present.resize(candidates, (0, 0));
         for (index, sample) in samples[..candidates].iter().enumerate() {
             let class = if candidates == counts.len() { index } else { sample.class() };
-            let count = std::mem::take(&mut counts[class]);
+            let count = std::mem::take(&mut counts[class]).into_iter().sum();
             self.present[found] = (class, count);
             found += usize::from(count > 0);
         }
@@ -136,24 +140,9 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         best: &mut BestThreshold,
     ) {
         self.list_members(samples);
-        let totals = &self.totals;
         self.left.fill(0.0);
-        let (mut weight, mut left_terms, mut right_terms) = (0.0, 0.0, totals.terms);
-        for index in 0..totals.samples - totals.min_leaf {
-            let (key, position) = entry(index);
-            let ClassMember { weight: moved, slot } = self.members[position];
-            let [to_left, to_right] = I::changes(moved, self.left[slot], totals.weights[slot]);
-            (left_terms, right_terms) = (left_terms + to_left, right_terms + to_right);
-            self.left[slot] += moved;
-            weight += moved;
-            let gain = totals.gain_from_terms::<I>(weight, left_terms, right_terms);
-            let allowed = (key != entry(index + 1).0) & (index + 1 >= totals.min_leaf);
-            best.offer(
-                std::hint::select_unpredictable(allowed, gain, f64::NEG_INFINITY),
-                lane,
-                key,
-            );
-        }
+        let Self { members, totals, left, .. } = self;
+        vectorized!(scan_in_strips::<I>(entry, members, totals, left, lane, best));
     }
 
     /// Scores all subsets side by side, one class after another.
@@ -256,7 +245,8 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
         let (score, offset) = match (I::KIND, &self.present[..]) {
             (ImpurityKind::Gini, &[(_, first), (_, second)]) => {
                 // The Gini impurity of two classes is twice the variance of an indicator.
-                let packing = Packing::of_two_classes((total, bits), [first, second], class_weights);
+                let packing =
+                    Packing::of_two_classes((total, bits), [first, second], class_weights);
                 return Some(Packing { scale: 2.0 * totals.weight * packing.scale, ..packing });
             }
             (ImpurityKind::Gini, _) => (Score::Gini, totals.terms / totals.weight),
@@ -288,43 +278,6 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
             best.offer(gain, lane, sorted[position as usize].positioned(lane).0);
         }
     }
-}
-
-/// The best gain of each lane, and the position of its last left sample. `lefts` starts at zero.
-#[inline(always)]
-fn scan_together<I: Impurity, const N: usize>(
-    sorted: &[LaneKeys],
-    members: &[ClassMember],
-    totals: &ClassTotals,
-    lefts: &mut [[f64; LANES]],
-) -> BestByLane<N> {
-    let (mut weight, mut left_terms, mut right_terms) = ([0.0; N], [0.0; N], [totals.terms; N]);
-    let (mut best, class_totals) = (BestByLane::new(), &totals.weights[..lefts.len()]);
-    for (position, pair) in sorted[..=sorted.len() - totals.min_leaf].windows(2).enumerate() {
-        let (this, next) = (pair[0].0, pair[1].0);
-        let [mut moved, mut left, mut total] = [[0.0; N]; 3];
-        for lane in 0..N {
-            let ClassMember { weight, slot } = members[usize::from(this[lane] as u8)];
-            (moved[lane], left[lane], total[lane]) =
-                (weight, lefts[slot][lane], class_totals[slot]);
-            lefts[slot][lane] += weight;
-        }
-        for lane in 0..N {
-            let [to_left, to_right] = I::changes(moved[lane], left[lane], total[lane]);
-            left_terms[lane] += to_left;
-            right_terms[lane] += to_right;
-            weight[lane] += moved[lane];
-        }
-        if position + 1 < totals.min_leaf {
-            continue;
-        }
-        for lane in 0..N {
-            let gain =
-                totals.gain_from_terms::<I>(weight[lane], left_terms[lane], right_terms[lane]);
-            best.offer(lane, gain, (this[lane] ^ next[lane]) >> POSITION_BITS != 0, position);
-        }
-    }
-    best
 }
 
 fn is_pure(samples: &[Sample]) -> bool {

@@ -1,5 +1,6 @@
 //! The measures by which splits are scored.
 
+mod class_scans;
 pub(crate) mod classes;
 pub(crate) mod contract;
 pub(crate) mod impurity;

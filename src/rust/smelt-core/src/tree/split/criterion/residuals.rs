@@ -3,7 +3,6 @@
 use std::ops::Add;
 
 use crate::simd::{greater, lesser};
-use crate::tree::split::best::BestThreshold;
 
 /// A gain is the squared sum of the residuals on the left, divided by this.
 #[inline(always)]
@@ -26,6 +25,13 @@ impl ResidualTotals {
         (left_samples >= self.min_leaf as f64)
             & (left_samples <= (self.samples - self.min_leaf) as f64)
     }
+
+    /// Whether it allows a number of samples on the left that is strictly between these.
+    #[inline(always)]
+    pub(crate) fn allows_between(&self, [fewer, more]: [f64; 2]) -> bool {
+        greater(fewer + 1.0, self.min_leaf as f64)
+            <= lesser(more - 1.0, (self.samples - self.min_leaf) as f64)
+    }
 }
 
 /// Weight, positive residuals, negative residuals and sample count: one vector.
@@ -45,32 +51,11 @@ impl ResidualSums {
         }))
     }
 
-    /// The gain of the split that has these sums on its left, as a numerator and a denominator.
-    #[inline(always)]
-    fn fraction(self, totals: &ResidualTotals) -> (f64, f64) {
-        let Self([weight, positive, negative, _]) = self;
-        ((positive + negative).powi(2), balance(weight, totals.weight))
-    }
-
+    /// The gain of the split that has these sums on its left.
     #[inline(always)]
     pub(crate) fn gain(self, totals: &ResidualTotals) -> f64 {
-        let (square, balance) = self.fraction(totals);
-        square / balance
-    }
-
-    /// Offers the threshold that has these sums on its left. Only a winner costs a division.
-    #[inline(always)]
-    pub(crate) fn offer(
-        self,
-        totals: &ResidualTotals,
-        best: &mut BestThreshold,
-        lane: usize,
-        key: u32,
-    ) {
-        let (square, balance) = self.fraction(totals);
-        if square > best.gain * balance && totals.allows(self.0[3]) {
-            best.offer(square / balance, lane, key);
-        }
+        let Self([weight, positive, negative, _]) = self;
+        (positive + negative).powi(2) / balance(weight, totals.weight)
     }
 }
 

@@ -5,6 +5,7 @@ use super::residuals::{ResidualSums, ResidualTotals};
 use crate::math::unit_of;
 use crate::rng::{below, Rng};
 use crate::simd::greater;
+use crate::sort::{from_ordered_bits, ordered_bits};
 use crate::tree::data::sample::{each_sample, Sample};
 use crate::tree::split::best::BestThreshold;
 use crate::tree::split::monotone::Bounds;
@@ -135,8 +136,8 @@ impl Criterion for Variance {
         for index in 0..self.totals.samples - 1 {
             let (key, position) = entry(index);
             left = left + ResidualSums::of(self.moments[position]);
-            if key != entry(index + 1).0 {
-                left.offer(&self.totals, best, lane, key);
+            if key != entry(index + 1).0 && self.totals.allows(left.0[3]) {
+                best.offer(left.gain(&self.totals), lane, key);
             }
         }
     }
@@ -262,14 +263,13 @@ struct Span {
 impl Span {
     #[inline(always)]
     fn of(samples: &[Sample]) -> Self {
-        // Integers that are in the order of the numbers compare in any order, and so in vectors.
-        let flip = |bits: i64| bits ^ (bits >> 63) & i64::MAX;
-        let (mut low, mut high) = (i64::MAX, i64::MIN);
+        // Unlike numbers, integers may be compared in any order, and so in vectors.
+        let (mut low, mut high) = (u64::MAX, 0);
         each_sample(samples, samples, |sample, _| {
-            let key = flip(sample.target as i64);
+            let key = ordered_bits(sample.number());
             (low, high) = (low.min(key), high.max(key));
         });
-        let [low, high] = [low, high].map(|key| f64::from_bits(flip(key) as u64));
+        let [low, high] = [from_ordered_bits(low), from_ordered_bits(high)];
         let unit = unit_of(greater(-low, high));
         Self { low, high, unit, per_unit: unit.recip() }
     }

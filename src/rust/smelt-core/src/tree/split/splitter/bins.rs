@@ -1,15 +1,15 @@
-//! Exact squared-error splits at the speed of a histogram.
+//! Exact splits of numbers or of two classes, at the speed of a histogram.
 //!
 //! Keys fall into bins, and the bin edges are scored. Each bin's sums then bound
 //! the best gain inside it, and only bins that could hold a better split are sorted.
 
+use super::bin_gains::BinGains;
 use super::keys::NodeKeys;
 use crate::bits::filter_into;
 use crate::simd::{across_lanes, greater, lesser, vectorized, with_lanes, HALF, LANES};
 use crate::sort::{keyed, unkeyed, RadixSorter};
 use crate::tree::split::best::{BestByLane, BestThreshold};
-use crate::tree::split::criterion::contract::Deviations;
-use crate::tree::split::criterion::residuals::{balance, ResidualSums, ResidualTotals};
+use crate::tree::split::criterion::residuals::ResidualSums;
 use crate::tree::split::lane_keys::LaneKeys;
 
 const MAX_BINS: usize = 1024;
@@ -24,18 +24,14 @@ impl BinSplitter {
     pub(crate) fn search(
         &mut self,
         keys: &NodeKeys,
-        deviations: Deviations,
-        totals: &ResidualTotals,
+        moments: &[[f64; 2]],
+        gains: &impl BinGains,
         best: &mut BestThreshold,
     ) {
-        let Deviations::Numbers(moments, range) = deviations else {
-            unreachable!("squared error is of numbers")
-        };
-        let bound = GainBound::new(*totals, range);
         if keys.lanes <= HALF {
-            self.0.search(keys, moments, bound, best);
+            self.0.search(keys, moments, gains, best);
         } else {
-            self.1.search(keys, moments, bound, best);
+            self.1.search(keys, moments, gains, best);
         }
     }
 }
@@ -101,12 +97,11 @@ impl<const N: usize> LaneBins<N> {
         &mut self,
         keys: &NodeKeys,
         moments: &[[f64; 2]],
-        bound: GainBound,
+        gains: &impl BinGains,
         best: &mut BestThreshold,
     ) {
-        let totals = &bound.totals;
         // A bin of about sqrt(n) samples can hide about one standard error of gain.
-        let binning = Binning::new(keys, (2 * totals.samples.isqrt()).clamp(16, MAX_BINS));
+        let binning = Binning::new(keys, (2 * moments.len().isqrt()).clamp(16, MAX_BINS));
         self.places.resize(self.places.len().max(moments.len()), [0; N]);
         self.running.resize(MAX_BINS + 1, Bin::EMPTY);
         self.running[..=binning.bins].fill(Bin::EMPTY);
@@ -118,7 +113,7 @@ impl<const N: usize> LaneBins<N> {
             &mut self.running
         )));
         let (edges, mut bounds) =
-            vectorized!(scan(&mut self.running[1..=binning.bins], bound, &mut self.bounds));
+            vectorized!(scan(&mut self.running[1..=binning.bins], gains, &mut self.bounds));
         if let Some((gain, lane, bin)) = edges.best(keys.lanes, best.gain) {
             best.offer(gain, lane, binning.last_key(lane, bin));
         }
@@ -131,7 +126,7 @@ impl<const N: usize> LaneBins<N> {
             };
             bounds[lane] = f64::NEG_INFINITY;
             self.sort_open_bins(keys, lane, best.gain);
-            self.offer_inner_splits(moments, totals, keys.low[lane], lane, best);
+            vectorized!(self.offer_inner_splits(moments, gains, keys.low[lane], lane, best));
         }
     }
 
@@ -151,10 +146,11 @@ impl<const N: usize> LaneBins<N> {
         self.sorter.sort(&mut self.entries, keys.high[lane] - keys.low[lane]);
     }
 
+    #[inline(always)]
     fn offer_inner_splits(
         &self,
         moments: &[[f64; 2]],
-        totals: &ResidualTotals,
+        gains: &impl BinGains,
         low: u32,
         lane: usize,
         best: &mut BestThreshold,
@@ -165,8 +161,8 @@ impl<const N: usize> LaneBins<N> {
             for pair in bin.windows(2) {
                 let (key, position) = unkeyed(pair[0]);
                 left = left + ResidualSums::of(moments[position]);
-                if key != unkeyed(pair[1]).0 {
-                    left.offer(totals, best, lane, low + key);
+                if key != unkeyed(pair[1]).0 && gains.totals().allows(left.0[3]) {
+                    best.offer(gains.gain(left, lane), lane, low + key);
                 }
             }
         }
@@ -206,68 +202,30 @@ fn fill<const N: usize, const USED: usize>(
 #[inline(always)]
 fn scan<const N: usize>(
     bins: &mut [Bin<N>],
-    bound: GainBound,
+    gains: &impl BinGains,
     bounds: &mut [[f64; N]],
 ) -> (BestByLane<N>, [f64; N]) {
-    let totals = bound.totals;
+    let gains = *gains;
     let (mut edges, mut greatest) = (BestByLane::new(), [f64::NEG_INFINITY; N]);
-    let mut before = Bin::EMPTY;
+    let (mut before, mut forbidden) = (Bin::EMPTY, [f64::NEG_INFINITY; N]);
     for (index, (bin, bounds)) in bins.iter_mut().zip(bounds).enumerate() {
         for lane in 0..N {
             bin.0[lane] = bin.0[lane] + before.0[lane];
         }
         for lane in 0..N {
-            edges.offer(lane, bin.0[lane].gain(&totals), totals.allows(bin.0[lane].0[3]), index);
-            bounds[lane] = bound.within(before.0[lane], bin.0[lane]);
+            let (gain, sizes) =
+                (gains.gain(bin.0[lane], lane), [before.0[lane].0[3], bin.0[lane].0[3]]);
+            let is_allowed = gains.totals().allows(sizes[1]);
+            edges.offer(lane, gain, is_allowed, index);
+            // An edge that leaves too few samples on a side may be the best corner of both its bins.
+            let bound = greater(forbidden[lane], gains.within(before.0[lane], bin.0[lane], lane));
+            forbidden[lane] = if is_allowed { f64::NEG_INFINITY } else { gain };
+            let bound = greater(forbidden[lane], bound);
+            bounds[lane] =
+                if gains.totals().allows_between(sizes) { bound } else { f64::NEG_INFINITY };
             greatest[lane] = greater(bounds[lane], greatest[lane]);
         }
         before = *bin;
     }
     (edges, greatest)
-}
-
-/// The most that any order of a bin's samples could gain.
-///
-/// As samples move left, the point (weight, residual sum) stays in a hexagon:
-/// it climbs no faster than the greatest residual and no higher than the bin's
-/// positive sum, and falls likewise. The gain is convex, so it peaks at a corner.
-#[derive(Clone, Copy)]
-struct GainBound {
-    totals: ResidualTotals,
-    weight_per_rise: f64,
-    weight_per_fall: f64,
-}
-
-impl GainBound {
-    #[inline(always)]
-    fn new(totals: ResidualTotals, [least, greatest]: [f64; 2]) -> Self {
-        Self {
-            totals,
-            weight_per_rise: lesser(greatest.abs().recip(), f64::MAX),
-            weight_per_fall: lesser(least.abs().recip(), f64::MAX),
-        }
-    }
-
-    #[inline(always)]
-    fn within(&self, ResidualSums(before): ResidualSums, ResidualSums(after): ResidualSums) -> f64 {
-        let rise = (after[1] - before[1]) * self.weight_per_rise;
-        let fall = (before[2] - after[2]) * self.weight_per_fall;
-        let corner = |residual: f64, early: f64, late: f64| {
-            let balance = lesser(
-                balance(before[0] + early, self.totals.weight),
-                balance(after[0] - late, self.totals.weight),
-            );
-            // The lower limit keeps 0 / 0 away, and is too large to be slow, as a subnormal is.
-            residual * residual / greater(balance, 1e-300)
-        };
-        let bound = greater(
-            corner(after[1] + before[2], rise, fall),
-            corner(before[1] + after[2], fall, rise),
-        );
-        if after[3] - before[3] > 1.0 {
-            bound
-        } else {
-            f64::NEG_INFINITY
-        }
-    }
 }

@@ -6,7 +6,7 @@
 use super::levels::{prefixes, sides_of_prefix, sides_of_subset, subsets};
 use super::plan::SplitSettings;
 use crate::bits::{bits_where, WORD};
-use crate::simd::{across_lanes, with_lanes, HALF, LANES};
+use crate::simd::{across_lanes, vectorized, with_lanes, HALF, LANES};
 use crate::tree::data::ranks::{ColumnKind, EXACT_LEVELS};
 use crate::tree::data::view::{CodeReader, NodeView};
 use crate::tree::split::best::{Condition, Missing, Split};
@@ -113,8 +113,19 @@ impl HistogramSplitter {
     }
 
     /// The best split of the drawn columns at `places`, none of which has too many values.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn search(
+        &mut self,
+        node: &NodeView,
+        places: &[u32],
+        packing: &Packing,
+        settings: &SplitSettings,
+    ) -> Option<Split> {
+        vectorized!(self.best(node, places, packing, settings))
+    }
+
+    #[inline(always)]
+    fn best(
         &mut self,
         node: &NodeView,
         places: &[u32],
@@ -138,7 +149,8 @@ impl HistogramSplitter {
             }
             len = self.list(node, places, packing, settings, len);
         }
-        let (gain, index) = self.scorer.best_of_node(packing, settings.tally, &mut self.candidates, len)?;
+        let (gain, index) =
+            self.scorer.best_of_node(packing, settings.tally, &mut self.candidates, len)?;
         let which = self.runs.iter().filter(|run| run.end as usize <= index).count();
         let start = which.checked_sub(1).map_or(0, |earlier| self.runs[earlier].end as usize);
         let CandidateRun { end, place, missing, kind } = self.runs[which];
@@ -201,16 +213,23 @@ impl HistogramSplitter {
             if missing_sum != 0 && column.kind != ColumnKind::FewLevels {
                 self.runs.push(CandidateRun { missing: Missing::First, ..run });
                 let (first, last) = out[..2 * count].split_at_mut(count);
-                last.iter_mut().zip(first).for_each(|(last, first)| *last = first.wrapping_sub(missing_sum));
+                last.iter_mut()
+                    .zip(first)
+                    .for_each(|(last, first)| *last = first.wrapping_sub(missing_sum));
                 labels.copy_within(..count, count);
                 len += count;
                 run = CandidateRun { end: len as u32, missing: Missing::Last, ..run };
             }
             self.runs.push(run);
-            let direction = settings.direction(column);
-            if tally.restricts(direction) {
-                for left in &mut out[..len - start] {
-                    *left = tally.restrict(*left, (packing.total, bits), direction.sign());
+            let (lefts, sign) = (&mut out[..len - start], settings.direction(column).sign());
+            if tally.bits > 0 {
+                lefts
+                    .iter_mut()
+                    .for_each(|left| *left = tally.if_large(*left, (packing.total, bits)));
+            }
+            if sign != 0.0 {
+                for left in lefts {
+                    *left = tally.if_ordered(*left, (packing.total, bits), sign);
                 }
             }
         }
@@ -276,7 +295,9 @@ fn fill_in_turns<const N: usize>(
     for cells in &mut cells[..N] {
         let (sums, copies) = cells[..COPIES * keys].split_at_mut(keys);
         for copy in copies.chunks_exact_mut(keys) {
-            sums.iter_mut().zip(copy).for_each(|(sum, cell)| *sum = sum.wrapping_add(std::mem::take(cell)));
+            sums.iter_mut()
+                .zip(copy)
+                .for_each(|(sum, cell)| *sum = sum.wrapping_add(std::mem::take(cell)));
         }
     }
 }

@@ -2,6 +2,7 @@
 //! that could be the best.
 
 pub(crate) mod batch;
+mod bin_gains;
 mod bins;
 mod class_table;
 mod histogram;

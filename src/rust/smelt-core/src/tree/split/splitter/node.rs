@@ -1,5 +1,6 @@
 //! The best split of one node among its drawn columns.
 
+use super::bin_gains::{EntropyGains, SquaredErrorGains};
 use super::bins::BinSplitter;
 use super::class_table::ClassTable;
 use super::histogram::HistogramSplitter;
@@ -8,14 +9,13 @@ use super::levels::LevelSplitter;
 use super::many_levels::subset::ManyLevelSplitter;
 use super::network::sort_lanes;
 use super::plan::{SplitMethod, SplitSettings};
-use super::scan::{scan_monotone, LaneSorter};
+use super::scan::LaneSorter;
 use crate::bits::{set_bits, WORD};
 use crate::simd::{vectorized, LANES};
 use crate::tree::data::view::NodeView;
 use crate::tree::split::best::{BestSplit, BestThreshold, KeyOrder, Missing, Split, NO_GAIN};
 use crate::tree::split::criterion::contract::{Criterion, Deviations, GainForm};
 use crate::tree::split::lane_keys::{LaneKeys, NETWORK_SAMPLES};
-use crate::tree::split::monotone::Direction;
 use crate::{Control, Result};
 
 #[derive(Default)]
@@ -27,6 +27,7 @@ pub(crate) struct NodeSplitter {
     sorter: LaneSorter,
     histogram: HistogramSplitter,
     bins: BinSplitter,
+    moments: Vec<[f64; 2]>,
     class_table: ClassTable,
     few_levels: LevelSplitter,
     many_levels: ManyLevelSplitter,
@@ -109,14 +110,7 @@ impl NodeSplitter {
         if plan.ordered != 0 {
             let mut orders = std::mem::take(&mut self.orders);
             orders.clear();
-            if !node.ranks().has_missing && self.settings.directions.is_empty() {
-                orders.extend(
-                    places(plan.ordered).map(|place| KeyOrder { place, missing: Missing::Absent }),
-                );
-            } else {
-                places(plan.ordered)
-                    .for_each(|place| self.queue(node, place, &mut orders, criterion, best));
-            }
+            places(plan.ordered).for_each(|place| list_orders(node, place, &mut orders));
             for orders in orders.chunks(LANES) {
                 best.offer(self.search_thresholds(node, orders, criterion, best.min_gain()));
             }
@@ -129,36 +123,6 @@ impl NodeSplitter {
         for place in places(plan.many_levels) {
             best.offer(self.many_levels.search(node, place, criterion, min_leaf, best.min_gain()));
         }
-    }
-
-    /// Adds a column's orders to the `queue`. Those of a constrained column are searched at once.
-    fn queue(
-        &mut self,
-        node: &NodeView,
-        place: u32,
-        queue: &mut Vec<KeyOrder>,
-        criterion: &mut impl Criterion,
-        best: &mut BestSplit,
-    ) {
-        let (reader, mut has_missing) = (node.read([place]), false);
-        if reader.has_missing() {
-            reader.each(|_, _, [code]| has_missing |= code == 0);
-        }
-        let ways = [Missing::Absent, Missing::First, Missing::Last]
-            .map(|missing| KeyOrder { place, missing });
-        let orders = if has_missing { &ways[1..] } else { &ways[..1] };
-        let direction = self.settings.direction(&node.columns()[place as usize]);
-        if direction == Direction::Free {
-            return queue.extend(orders);
-        }
-        let Deviations::Numbers(moments, _) = criterion.deviations(node.samples()) else { return };
-        let (keys, mut threshold) =
-            (gather_keys(node, orders, &mut self.keys), BestThreshold::above(best.min_gain()));
-        for lane in 0..orders.len() {
-            let entry = self.sorter.sort(&keys, lane);
-            scan_monotone(moments, self.settings.min_leaf, direction, entry, lane, &mut threshold);
-        }
-        best.offer(threshold.split(orders));
     }
 
     /// The best threshold in up to [`LANES`] `orders`. It may pass over those below `min_gain`.
@@ -180,7 +144,7 @@ impl NodeSplitter {
                 criterion.scan_lanes(samples, &entries[..samples.len()], orders.len(), &mut best);
             }
             (SplitMethod::ClassesByRank, GainForm::Classes(totals)) => {
-                self.class_table.search_ranks(node, orders, totals, &mut best)
+                return self.class_table.search_ranks(node, orders, totals, min_gain)
             }
             (method, _) => self.search_keys(method, node, orders, criterion, &mut best),
         }
@@ -200,7 +164,16 @@ impl NodeSplitter {
         let (keys, samples) = (gather_keys(node, orders, &mut self.keys), node.samples());
         let is_searched = match (method, criterion.gain_form()) {
             (SplitMethod::Bins, GainForm::SquaredError(totals)) => {
-                return self.bins.search(&keys, criterion.deviations(samples), &totals, best)
+                let Deviations::Numbers(moments, range) = criterion.deviations(samples) else {
+                    unreachable!("squared error is of numbers")
+                };
+                let columns = orders.iter().map(|order| &node.columns()[order.place as usize]);
+                let gains = SquaredErrorGains::new(totals, range, self.settings.signs(columns));
+                return self.bins.search(&keys, moments, &gains, best);
+            }
+            (SplitMethod::Bins, GainForm::Classes(_)) => {
+                let gains = EntropyGains::new(criterion.deviations(samples), &mut self.moments);
+                return self.bins.search(&keys, &self.moments, &gains, best);
             }
             (SplitMethod::ClassesByKey, GainForm::Classes(totals)) => {
                 self.class_table.search_keys(&keys, samples, totals, best)
@@ -211,4 +184,16 @@ impl NodeSplitter {
             criterion.scan(samples, self.sorter.sort(&keys, lane), lane, best);
         }
     }
+}
+
+/// Adds the orders in which the column at `place` is searched.
+#[inline(always)]
+fn list_orders(node: &NodeView, place: u32, orders: &mut Vec<KeyOrder>) {
+    let mut has_missing = false;
+    if node.columns()[place as usize].has_missing {
+        node.read([place]).each(|_, _, [code]| has_missing |= code == 0);
+    }
+    let ways: &[_] =
+        if has_missing { &[Missing::First, Missing::Last] } else { &[Missing::Absent] };
+    orders.extend(ways.iter().map(|&missing| KeyOrder { place, missing }));
 }

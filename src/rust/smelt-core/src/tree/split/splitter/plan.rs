@@ -4,10 +4,11 @@ use super::class_table::ClassTable;
 use super::histogram::HistogramCosts;
 use crate::bits::bits_where;
 use crate::simd::{across_lanes, HALF, LANES};
-use crate::tree::data::ranks::ColumnKind;
+use crate::tree::data::ranks::{ColumnKind, Ranks};
 use crate::tree::data::view::{ColumnView, NodeView};
 use crate::tree::split::best::{KeyOrder, Missing};
 use crate::tree::split::criterion::contract::GainForm;
+use crate::tree::split::criterion::impurity::ImpurityKind;
 use crate::tree::split::lane_keys::{NETWORK_SAMPLES, POSITION_BITS};
 use crate::tree::split::monotone::Direction;
 use crate::tree::split::packed::Tally;
@@ -60,8 +61,29 @@ impl SplitSettings {
         *self.directions.get(column.column as usize).unwrap_or(&Direction::Free)
     }
 
+    /// The sign of the constraint on each lane's column.
     #[inline(always)]
-    pub(crate) fn chooses(&self, method: SplitMethod, pays: bool) -> bool {
+    pub(super) fn signs<'a>(
+        &self,
+        columns: impl Iterator<Item = &'a ColumnView<'a>>,
+    ) -> [f64; LANES] {
+        let mut signs = [0.0; LANES];
+        signs.iter_mut().zip(columns).for_each(|(sign, own)| *sign = self.direction(own).sign());
+        signs
+    }
+
+    /// Whether nodes of `size` samples, which draw so many `columns` together, are searched as a
+    /// batch. A histogram is faster for the larger ones, if they would leave lanes idle or their
+    /// columns have few values.
+    #[inline(always)]
+    pub(crate) fn batches(&self, size: usize, columns: usize, ranks: &Ranks) -> bool {
+        let max_code = ranks.max_code as usize;
+        let pays = size <= 64 || max_code > if columns < LANES { 16 * size } else { 16 };
+        fits_network(size, ranks.max_code) && self.chooses(SplitMethod::Batch, pays)
+    }
+
+    #[inline(always)]
+    fn chooses(&self, method: SplitMethod, pays: bool) -> bool {
         self.forced.map_or(pays, |forced| forced == method)
     }
 
@@ -112,10 +134,18 @@ impl SplitSettings {
             GainForm::Classes(totals) => !ClassTable::pays(max_key, totals),
             GainForm::Other => true,
         };
-        let fits_network = samples <= NETWORK_SAMPLES && max_key.leading_zeros() >= POSITION_BITS;
         let is_complete = || orders.iter().all(|order| order.missing == Missing::Absent);
+        let is_constrained = |order: &KeyOrder| {
+            self.direction(&node.columns()[order.place as usize]) != Direction::Free
+        };
+        if !self.directions.is_empty() && orders.iter().any(is_constrained) {
+            // Of these methods, no other keeps a constraint.
+            return SplitMethod::Bins;
+        }
         let method = match form {
-            _ if fits_network && self.chooses(SplitMethod::Network, sorting_pays) => {
+            _ if fits_network(samples, max_key)
+                && self.chooses(SplitMethod::Network, sorting_pays) =>
+            {
                 SplitMethod::Network
             }
             GainForm::SquaredError(_) => SplitMethod::Bins,
@@ -126,6 +156,12 @@ impl SplitSettings {
             {
                 SplitMethod::ClassesByRank
             }
+            GainForm::Classes(totals)
+                if (totals.kind, totals.classes()) == (ImpurityKind::Entropy, 2)
+                    && self.chooses(SplitMethod::Bins, true) =>
+            {
+                SplitMethod::Bins
+            }
             GainForm::Classes(_) => SplitMethod::ClassesByKey,
             GainForm::Other => SplitMethod::Scan,
         };
@@ -135,6 +171,11 @@ impl SplitSettings {
             SplitMethod::Scan
         }
     }
+}
+
+#[inline(always)]
+fn fits_network(samples: usize, max_key: u32) -> bool {
+    samples <= NETWORK_SAMPLES && max_key.leading_zeros() >= POSITION_BITS
 }
 
 /// About the instructions that scoring a split takes, if the node's statistics are packed.

@@ -99,7 +99,8 @@ impl Candidates {
         Found {
             left: tables.lefts[row % ROWS][lane],
             label: [label[0].0[lane], label[1].0[lane]],
-            missing: [Missing::Absent, Missing::First, Missing::Last][has_missing << u8::from(is_last)],
+            missing: [Missing::Absent, Missing::First, Missing::Last]
+                [has_missing << u8::from(is_last)],
         }
     }
 
@@ -179,7 +180,8 @@ impl Candidates {
         let (orders, mut present) = (&mut orders[..cells.len()], [0; LANES]);
         for ((order, cell), code) in orders.iter_mut().zip(&*cells).zip(low as u32..) {
             for lane in 0..LANES {
-                order[lane] = mean_order(two_fields(cell[lane], scorer.bits[lane], scorer.tally), code);
+                order[lane] =
+                    mean_order(two_fields(cell[lane], scorer.bits[lane], scorer.tally), code);
                 present[lane] |= u64::from(cell[lane] != 0) << code;
             }
             across_lanes();
@@ -229,13 +231,12 @@ impl Candidates {
         (self.labelled, self.len) = (1 << (most - 1), 1 << (most - 1));
     }
 
-    /// Forbids the splits that leave too few rows on a side, or go against a lane's sign.
+    /// Replaces each sum with what `keep` makes of it and its lane.
     #[inline(always)]
-    pub(super) fn restrict(&mut self, scorer: &Scorer, signs: [f64; LANES]) {
+    pub(super) fn restrict(&mut self, keep: impl Fn(u64, usize) -> u64) {
         for left in &mut self.tables.lefts[..self.len] {
             for lane in 0..LANES {
-                let node = (scorer.totals[lane], scorer.bits[lane]);
-                left[lane] = scorer.tally.restrict(left[lane], node, signs[lane]);
+                left[lane] = keep(left[lane], lane);
             }
             across_lanes();
         }

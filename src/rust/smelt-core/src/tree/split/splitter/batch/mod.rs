@@ -11,7 +11,7 @@ use std::hint::select_unpredictable;
 use self::candidates::{Candidates, Lanes};
 use super::plan::SplitSettings;
 use crate::rng::Rng;
-use crate::simd::{vectorized, LANES};
+use crate::simd::{greater, vectorized, LANES};
 use crate::tree::data::batch_rows::{pad, BatchRows, Job};
 use crate::tree::data::ranks::ColumnKind;
 use crate::tree::data::view::{ColumnViews, NodeView};
@@ -102,7 +102,8 @@ impl BatchSplitter {
         let room = self.nodes.len() * tried;
         let lens = self.draw(views, tried, rng);
         let jobs = std::mem::take(&mut self.jobs);
-        for (list, len) in lens.into_iter().enumerate().take(LISTS - 1).filter(|&(_, len)| len > 0) {
+        for (list, len) in lens.into_iter().enumerate().take(LISTS - 1).filter(|&(_, len)| len > 0)
+        {
             let (jobs, listing) = (&jobs[list * room..][..len], LISTINGS[list / 2]);
             vectorized!(for jobs in jobs.chunks(LANES) {
                 self.search_lanes(views, jobs, listing, settings);
@@ -162,12 +163,19 @@ impl BatchSplitter {
             }
             Listing::Levels => candidates.list_prefixes(&lanes),
         }
-        if settings.tally.bits > 0 || !settings.directions.is_empty() {
-            let mut signs = [0.0; LANES];
-            for (sign, job) in signs.iter_mut().zip(jobs) {
-                *sign = settings.direction(views.column(job.place)).sign();
-            }
-            candidates.restrict(scorer, signs);
+        let (tally, totals, bits) = (settings.tally, scorer.totals, scorer.bits);
+        if tally.bits > 0 {
+            candidates.restrict(
+                #[inline(always)]
+                |left, lane| tally.if_large(left, (totals[lane], bits[lane])),
+            );
+        }
+        if !settings.directions.is_empty() {
+            let signs = settings.signs(jobs.iter().map(|job| views.column(job.place)));
+            candidates.restrict(
+                #[inline(always)]
+                |left, lane| tally.if_ordered(left, (totals[lane], bits[lane]), signs[lane]),
+            );
         }
         let [scores, rows] = scorer.best_by_lane(candidates.lefts());
         for (lane, job) in (0..LANES).zip(jobs) {
@@ -189,7 +197,7 @@ impl BatchSplitter {
         let (first, mut best, mut best_score) = (node * self.tried, 0, NO_SCORE);
         for (index, &score) in self.scores[first..][..self.tried].iter().enumerate() {
             best = select_unpredictable(score > best_score, index, best);
-            best_score = crate::simd::greater(score, best_score);
+            best_score = greater(score, best_score);
         }
         if best_score == NO_SCORE {
             return None;

@@ -3,9 +3,10 @@
 use super::shrinkage::SubsetFinder;
 use super::sums::LevelSums;
 use crate::tree::data::view::NodeView;
-use crate::tree::split::best::{BestThreshold, Condition, Split, NO_GAIN};
+use crate::tree::split::best::{Condition, Split, NO_GAIN};
 use crate::tree::split::criterion::contract::{Criterion, GainForm};
 use crate::tree::split::criterion::impurity::ImpurityKind;
+use crate::tree::split::subsets::LevelGroups;
 
 /// A node splits by a subset of many levels only if it has this many samples for each. With fewer,
 /// new rows mostly hold levels that it never saw. Those would all take the larger side, and so miss
@@ -13,7 +14,8 @@ use crate::tree::split::criterion::impurity::ImpurityKind;
 const ROWS_A_LEVEL: usize = 2;
 
 pub(crate) fn least_samples() -> usize {
-    static N: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| std::env::var("ML").map_or(4, |v| v.parse().unwrap()));
+    static N: std::sync::LazyLock<usize> =
+        std::sync::LazyLock::new(|| std::env::var("ML").map_or(4, |v| v.parse().unwrap()));
     *N
 }
 
@@ -26,6 +28,8 @@ pub(crate) struct ManyLevelSplitter {
     codes: Vec<u32>,
     sums: LevelSums,
     finder: SubsetFinder,
+    sides: LevelGroups,
+    gains: Vec<f64>,
 }
 
 impl ManyLevelSplitter {
@@ -65,7 +69,7 @@ impl ManyLevelSplitter {
             Some(factor) => factor * found.shrunken,
             // Any other gain is shrunk by as much as the variance that the split explains.
             None => {
-                self.gain(node, place, &codes[..found.levels], criterion)?
+                self.gain(node, place, &codes[..found.levels], criterion)
                     * (found.shrunken / found.raw).min(1.0)
             }
         };
@@ -73,24 +77,20 @@ impl ManyLevelSplitter {
         (gain > min_gain).then_some(Split { gain, place, condition, first_in_bag: None })
     }
 
-    /// The criterion's gain from setting some `levels` apart, if it allows that.
+    /// The criterion's gain from setting some `levels` apart.
     fn gain(
         &mut self,
         node: &NodeView,
         place: u32,
         levels: &[u32],
         criterion: &mut impl Criterion,
-    ) -> Option<f64> {
+    ) -> f64 {
         self.mark += 1;
         levels.iter().for_each(|&code| self.marks[code as usize] = self.mark);
-        let mut entries = Vec::with_capacity(node.samples().len());
-        node.read_levels(place).each(|position, _, [code]| {
-            entries.push((u32::from(self.marks[code as usize] == self.mark), position));
-        });
-        entries.sort_by_key(|entry| entry.0);
-        let mut best = BestThreshold::above(NO_GAIN);
-        criterion.scan(node.samples(), |index| entries[index], 0, &mut best);
-        (best.gain > NO_GAIN).then_some(best.gain)
+        self.sides.fill_two(node.read_levels(place), |code| self.marks[code as usize] == self.mark);
+        self.gains.clear();
+        criterion.score_subsets(node.samples(), &self.sides, &mut self.gains);
+        self.gains[1]
     }
 
     /// Lists the codes that occur, or all where even those have enough samples, and returns how
