@@ -1,6 +1,7 @@
 //! Random forests: growing them, and everything that is read from their trees.
 
 mod aggregate;
+mod alias;
 mod assignments;
 mod brier;
 mod calibration;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::alias::AliasTable;
 use crate::bits::{bits_where, filter_into, WORD};
 use crate::math::unit_of;
 use crate::rng::{below, draw_to_front, two_below, uniform, Rng};
@@ -21,6 +22,10 @@ struct Stratum {
     weightless: usize,
     /// For each unit that has a weight, the chance that it is withheld from a tree.
     withheld: Vec<f64>,
+    /// A unit weighs more in the trees that it is not withheld from, so that its expected count stays
+    /// in proportion to its weight.
+    raised_weights: Vec<f64>,
+    table: AliasTable,
 }
 
 /// Rows that are copies of one another. One in the bag gives away the others.
@@ -117,18 +122,11 @@ impl Sampler {
         let mut counts = vec![0; self.units];
         for stratum in self.strata.iter().filter(|stratum| stratum.size > 0) {
             if self.replace {
-                let pairs = if stratum.is_drawn_in_pairs() { stratum.size / 2 } else { 0 };
                 // Looking a unit up costs as much as drawing it.
                 let has_all = stratum.units.len() == self.units;
-                for _ in 0..pairs {
-                    for place in two_below(rng, stratum.units.len()) {
-                        counts[if has_all { place } else { stratum.units[place] as usize }] += 1;
-                    }
-                }
-                let running_weights = stratum.running_weights(rng);
-                for _ in 2 * pairs..stratum.size {
-                    counts[stratum.draw_one(&running_weights, rng) as usize] += 1;
-                }
+                stratum.draw_with_replacement(rng, |place, count| {
+                    counts[if has_all { place } else { stratum.units[place] as usize }] += count;
+                });
             } else {
                 for unit in stratum.draw_distinct(rng) {
                     counts[unit as usize] = 1;
@@ -175,36 +173,45 @@ impl Stratum {
         let usual = (-(size / (self.units.len() + self.weightless) as f64).max(1.0)).exp();
         let shortfall = |weight: &f64| (usual - (-size * weight / total).exp()).max(0.0);
         self.withheld = self.weights.iter().map(shortfall).collect();
+        let raise = |(weight, chance): (&f64, &f64)| weight / total / (1.0 - chance);
+        self.raised_weights = self.weights.iter().zip(&self.withheld).map(raise).collect();
+        self.table = AliasTable::new(&self.raised_weights);
     }
 
-    /// One tree's weights, summed. A unit weighs more in the trees that it is not withheld from, so
-    /// that its expected count stays in proportion to its weight.
-    fn running_weights(&self, rng: &mut Rng) -> Vec<f64> {
-        loop {
-            let mut total = 0.0;
-            let add = |(weight, &chance): (&f64, &f64)| {
-                let is_withheld = chance > NEGLIGIBLE_CHANCE && uniform(rng) < chance;
-                total += if is_withheld { 0.0 } else { weight / (1.0 - chance) };
-                total
-            };
-            let sums = Vec::from_iter(self.weights.iter().zip(&self.withheld).map(add));
-            if sums.is_empty() || total > 0.0 {
-                return sums;
-            }
+    /// Calls `add` with the places of units, and how often each is drawn.
+    #[inline(always)]
+    fn draw_with_replacement(&self, rng: &mut Rng, mut add: impl FnMut(usize, u32)) {
+        if !self.weights.is_empty() {
+            return self.draw_by_weight(rng, add);
         }
+        let pairs = if self.units.len() <= 1 << 20 { self.size / 2 } else { 0 };
+        for _ in 0..pairs {
+            two_below(rng, self.units.len()).into_iter().for_each(|place| add(place, 1));
+        }
+        (2 * pairs..self.size).for_each(|_| add(below(rng, self.units.len()), 1));
     }
 
-    fn is_drawn_in_pairs(&self) -> bool {
-        self.weights.is_empty() && self.units.len() <= 1 << 20
-    }
-
-    #[inline]
-    fn draw_one(&self, running_weights: &[f64], rng: &mut Rng) -> u32 {
-        let Some((total, bounds)) = running_weights.split_last() else {
-            return self.units[below(rng, self.units.len())];
+    /// A draw of a withheld unit is made again. Where that would be most draws, the tree gets a table
+    /// of its own.
+    fn draw_by_weight(&self, rng: &mut Rng, mut add: impl FnMut(usize, u32)) {
+        let stays = loop {
+            let stays = |&chance: &f64| (chance <= NEGLIGIBLE_CHANCE) | (uniform(rng) >= chance);
+            let stays = Vec::from_iter(self.withheld.iter().map(stays));
+            if stays.contains(&true) {
+                break stays;
+            }
         };
-        let point = uniform(rng) * total;
-        self.units[bounds.partition_point(|&bound| bound <= point)]
+        let weights = || {
+            self.raised_weights.iter().zip(&stays).map(|(weight, &stays)| weight * f64::from(stays))
+        };
+        let own =
+            (weights().sum::<f64>() < 0.5).then(|| AliasTable::new(&Vec::from_iter(weights())));
+        let (table, mut drawn) = (own.as_ref().unwrap_or(&self.table), 0);
+        while drawn < self.size {
+            let place = table.draw(rng);
+            add(place, stays[place].into());
+            drawn += usize::from(stays[place]);
+        }
     }
 
     fn draw_distinct(&self, rng: &mut Rng) -> Vec<u32> {

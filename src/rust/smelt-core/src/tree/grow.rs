@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::data::ranks::{ColumnKind, RankedFrame};
+use super::data::ranks::RankedFrame;
 use super::data::sample::{Bag, Extent};
 use super::data::view::ColumnViews;
 use super::open_nodes::{OpenNode, OpenNodes};
@@ -13,7 +13,6 @@ use super::split::monotone::{Bounds, Direction};
 use super::split::packed::Tally;
 use super::split::splitter::batch::BatchSplitter;
 use super::split::splitter::many_levels::encoding::{Encoder, Encoding};
-use super::split::splitter::many_levels::subset::least_samples;
 use super::split::splitter::node::NodeSplitter;
 use super::split::splitter::plan::SplitSettings;
 use super::storage::builder::TreeBuilder;
@@ -267,16 +266,9 @@ impl<C: Criterion> Grower<C> {
         control: &Control,
     ) -> Result<Option<Split>> {
         let (mut best, drawn) = (self.batch.best(index, views), self.batch.drawn(index));
-        if node.extent.len() >= least_samples() {
-            let (view, mut is_entered) = (views.node(&self.bag, node.extent), false);
-            for &place in drawn {
-                if views.column(place).kind == ColumnKind::ManyLevels {
-                    if !std::mem::replace(&mut is_entered, true) {
-                        self.criterion.enter(view.samples(), node.in_bag, self.limits.min_leaf);
-                    }
-                    best = self.splitter.or_many_levels(best, (&view, place), &mut self.criterion);
-                }
-            }
+        if views.ranks().has_many_levels() {
+            let view = (&views.node(&self.bag, node.extent), node.in_bag);
+            best = self.splitter.or_many_levels(best, view, drawn, &mut self.criterion);
         }
         if best.is_none() && self.draws_again(views, node, drawn) && self.enter(node) {
             return self.search_alone(views, node, rng, control);

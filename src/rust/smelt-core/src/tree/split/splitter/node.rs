@@ -6,12 +6,13 @@ use super::class_table::ClassTable;
 use super::histogram::HistogramSplitter;
 use super::keys::{gather_keys, gather_positioned};
 use super::levels::LevelSplitter;
-use super::many_levels::subset::ManyLevelSplitter;
+use super::many_levels::subset::{may_have_subset, ManyLevelSplitter};
 use super::network::sort_lanes;
 use super::plan::{SplitMethod, SplitSettings};
 use super::scan::LaneSorter;
 use crate::bits::{set_bits, WORD};
 use crate::simd::{vectorized, LANES};
+use crate::tree::data::ranks::ColumnKind;
 use crate::tree::data::view::NodeView;
 use crate::tree::split::best::{BestSplit, BestThreshold, KeyOrder, Missing, Split, NO_GAIN};
 use crate::tree::split::criterion::contract::{Criterion, Deviations, GainForm};
@@ -49,15 +50,27 @@ impl NodeSplitter {
         best.split
     }
 
-    /// The `best` split, or a better subset of the many levels of the column at `place`.
+    /// The `best` split of a node with this `in_bag` count, or a better subset of the many levels of a
+    /// column among those at `places`.
+    #[inline(never)]
     pub(crate) fn or_many_levels(
         &mut self,
-        best: Option<Split>,
-        (node, place): (&NodeView, u32),
+        mut best: Option<Split>,
+        (node, in_bag): (&NodeView, u32),
+        places: &[u32],
         criterion: &mut impl Criterion,
     ) -> Option<Split> {
-        let min_gain = best.as_ref().map_or(NO_GAIN, |best| best.gain);
-        self.many_levels.search(node, place, criterion, self.settings.min_leaf, min_gain).or(best)
+        let (min_leaf, mut is_entered) = (self.settings.min_leaf, false);
+        for &place in places {
+            if node.columns()[place as usize].kind == ColumnKind::ManyLevels
+                && may_have_subset(node, place)
+            {
+                is_entered = is_entered || criterion.enter(node.samples(), in_bag, min_leaf);
+                let min_gain = best.as_ref().map_or(NO_GAIN, |best| best.gain);
+                best = self.many_levels.search(node, place, criterion, min_leaf, min_gain).or(best);
+            }
+        }
+        best
     }
 
     /// As [`Self::best`] for a node with this `in_bag` count, with the columns in parts that do not
@@ -120,7 +133,7 @@ impl NodeSplitter {
             best.offer(self.few_levels.search(node, place, criterion, min_leaf, best.min_gain()));
         }
         // These come last, as the best gain so far often spares them their sort.
-        for place in places(plan.many_levels) {
+        for place in places(plan.many_levels).filter(|&place| may_have_subset(node, place)) {
             best.offer(self.many_levels.search(node, place, criterion, min_leaf, best.min_gain()));
         }
     }

@@ -2,5 +2,5 @@
 
 pub(crate) mod encoding;
 mod shrinkage;
-pub(crate) mod subset;
+pub(super) mod subset;
 mod sums;

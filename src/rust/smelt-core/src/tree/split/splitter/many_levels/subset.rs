@@ -2,6 +2,7 @@
 
 use super::shrinkage::SubsetFinder;
 use super::sums::LevelSums;
+use crate::bits::WORD;
 use crate::tree::data::view::NodeView;
 use crate::tree::split::best::{Condition, Split, NO_GAIN};
 use crate::tree::split::criterion::contract::{Criterion, GainForm};
@@ -13,10 +14,20 @@ use crate::tree::split::subsets::LevelGroups;
 /// the tail of a skewed response.
 const ROWS_A_LEVEL: usize = 2;
 
-pub(crate) fn least_samples() -> usize {
-    static N: std::sync::LazyLock<usize> =
-        std::sync::LazyLock::new(|| std::env::var("ML").map_or(4, |v| v.parse().unwrap()));
-    *N
+/// Whether a quick look leaves open that a node has enough samples for the levels of the column at
+/// `place`. Few small nodes have.
+#[inline(always)]
+pub(crate) fn may_have_subset(node: &NodeView, place: u32) -> bool {
+    let samples = node.samples().len();
+    if !(2 * ROWS_A_LEVEL..ROWS_A_LEVEL * WORD).contains(&samples) {
+        return samples >= 2 * ROWS_A_LEVEL;
+    }
+    let (mut marks, mut differences, mut first) = (0_u64, 0, None);
+    node.read_levels(place).each(|_, _, [code]| {
+        marks |= 1 << (code as usize % WORD);
+        differences |= code ^ *first.get_or_insert(code);
+    });
+    (differences != 0) & (samples >= ROWS_A_LEVEL * marks.count_ones() as usize)
 }
 
 #[derive(Debug, Default)]
@@ -44,9 +55,6 @@ impl ManyLevelSplitter {
         min_gain: f64,
     ) -> Option<Split> {
         let samples = node.samples();
-        if samples.len() < least_samples() {
-            return None;
-        }
         let count = self.list_codes(node, place);
         if count < 2 || samples.len() < ROWS_A_LEVEL * count {
             return None;
