@@ -20,9 +20,8 @@ const UNSORTED_GROUPS: usize = 4;
 
 pub(crate) struct Classes<'a, I> {
     class_weights: &'a [f64],
-    /// In-bag counts by class, all zero between calls. Samples take turns on a class's cells, so that
-    /// none waits for the last one's sum.
-    counts: Vec<[u32; HALF]>,
+    /// In-bag counts by class, all zero between calls.
+    counts: Vec<u32>,
     /// The classes that the current node holds, and their in-bag counts.
     present: Vec<(usize, u32)>,
     /// Empty until a search of the current node needs them.
@@ -42,7 +41,7 @@ impl<'a, I: Impurity> Classes<'a, I> {
     pub(crate) fn new(class_weights: &'a [f64]) -> Self {
         Self {
             class_weights,
-            counts: vec![[0; HALF]; class_weights.len()],
+            counts: vec![0; class_weights.len()],
             present: Vec::new(),
             members: Vec::new(),
             is_weighted: class_weights.iter().any(|&weight| weight != 1.0),
@@ -77,15 +76,13 @@ impl<'a, I: Impurity> Classes<'a, I> {
             }
             return self.present.truncate(found);
         }
-        for (position, sample) in samples.iter().enumerate() {
-            counts[sample.class()][position % HALF] += sample.count;
-        }
+        samples.iter().for_each(|sample| counts[sample.class()] += sample.count);
         // Whichever is shorter is gone through: the classes, or the samples.
         let candidates = counts.len().min(samples.len());
         self.present.resize(candidates, (0, 0));
         for (index, sample) in samples[..candidates].iter().enumerate() {
             let class = if candidates == counts.len() { index } else { sample.class() };
-            let count = std::mem::take(&mut counts[class]).into_iter().sum();
+            let count = std::mem::take(&mut counts[class]);
             self.present[found] = (class, count);
             found += usize::from(count > 0);
         }
