@@ -50,30 +50,29 @@ cut_totals <- function(job, sizes) {
 # A forest's loss exceeds that of an endless one in proportion to one over the trees that judge a
 # row, so the halves and the whole give the loss at any size.
 judge_trial <- function(state, job, metric, target) {
-  weights <- job$training$roles[["weights"]]
-  rows <- which(state$times[[1]] * state$times[[2]] * (weights %||% 1) > 0)
+  truth <- job$training$y
+  weights <- job$training$roles[["weights"]] %||% 1
+  weights <- weights * (state$times[[1]] * state$times[[2]] > 0)
+  rows <- which(weights > 0)
   if (length(rows) == 0) {
     return(state)
   }
-  truth <- job$training$y[rows]
-  times <- lapply(state$times, `[`, rows)
-  sums <- lapply(state$sums, function(sums) sums[rows, , drop = !is.factor(truth)])
-  times[[3]] <- times[[1]] + times[[2]]
-  sums[[3]] <- sums[[1]] + sums[[2]]
-  noise <- vapply(times, function(times) sum(1 / times), 1)
+  with_whole <- function(halves) c(halves, list(halves[[1]] + halves[[2]]))
+  times <- with_whole(lapply(state$times, function(times) times + (times == 0)))
+  noise <- vapply(times, function(times) sum(1 / times[rows]), 1)
   reach <- max(1 - state$trees / target, 0) * noise[3] / ((noise[1] + noise[2]) / 2 - noise[3])
   needs_prior <- is.factor(truth) && metric$name %in% c("log_loss", "custom")
-  scores <- Map(if (needs_prior) with_prior_vote else `/`, sums, times)
+  scores <- Map(if (needs_prior) with_prior_vote else `/`, with_whole(state$sums), times)
   extrapolate <- function(of) {
     values <- lapply(scores, of)
     values[[3]] - ((values[[1]] + values[[2]]) / 2 - values[[3]]) * reach
   }
   if (is.null(metric$by_row)) {
-    value <- extrapolate(function(x) metric$value(truth, x, weights[rows]))
+    value <- extrapolate(function(x) metric_value(metric, truth, x, weights))
   } else {
-    terms <- extrapolate(function(x) metric$by_row(truth, x))
-    value <- metric$finish(max(weighted_mean(terms, weights[rows]), 0))
-    state$by_row <- replace(state$times[[1]] * NA, rows, as_loss(metric, terms))
+    terms <- extrapolate(function(x) metric$by_row(truth, x))[rows]
+    value <- metric$finish(max(sum(terms * weights[rows]) / sum(weights), 0))
+    state$by_row <- replace(weights * NA, rows, as_loss(metric, terms))
   }
   replace(state, "loss", as_loss(metric, value))
 }

@@ -19,5 +19,5 @@ added_share <- function(make) {
   stats::median(replicate(pairs, seconds(TRUE) / seconds(FALSE))) - 1
 }
 
-inputs <- c(real_tables, workloads[c("forest_class", "forest_reg")])
+inputs <- c(real_tables, workloads[c("forest_class", "forest_reg")], task_inputs["survival"])
 print(round(vapply(inputs, added_share, 1), 2))

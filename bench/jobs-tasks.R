@@ -1,14 +1,22 @@
-# Survival forests, explanations, and the encoders of mixed tables.
+# Survival forests, tuning, explanations, and the encoders of mixed tables.
+
+survival_input <- function(scale = 1, steps = NULL) {
+  set.seed(1)
+  x <- as.data.frame(matrix(stats::rnorm(2e5 * scale), ncol = 20))
+  event <- stats::rexp(nrow(x), exp(x$V1 + x$V2 * x$V3 / 2))
+  time <- pmin(event, stats::rexp(nrow(x), 0.3))
+  recorded <- if (is.null(steps)) time else ceiling(steps * rank(time) / nrow(x))
+  list(x = x, y = survival::Surv(recorded, time == event))
+}
 
 task_inputs <- list(
-  survival = function(scale = 1) {
-    set.seed(1)
-    x <- as.data.frame(matrix(stats::rnorm(2e5 * scale), ncol = 20))
-    time <- stats::rexp(nrow(x), exp(x$V1 + x$V2 * x$V3 / 2))
-    end <- stats::rexp(nrow(x), 0.3)
-    # Times are recorded in 400 steps. Without ties, ranger takes over ten minutes.
-    step <- ceiling(400 * rank(pmin(time, end)) / nrow(x))
-    list(x = x, y = survival::Surv(step, time <= end))
+  # Without ties, ranger takes over ten minutes.
+  survival = function(scale = 1) survival_input(scale, steps = 400),
+  untied = survival_input,
+  flchain = function() {
+    rows <- stats::na.omit(survival::flchain[names(survival::flchain) != "chapter"])
+    x <- as.data.frame(data.matrix(rows[setdiff(names(rows), c("futime", "death"))]))
+    list(x = x, y = survival::Surv(rows$futime, rows$death))
   },
   explained = function(scale = 1) {
     set.seed(1)
@@ -29,35 +37,59 @@ task_inputs <- list(
 # The answer is the forest's size, which need be no larger than a peer's.
 survival_size <- function(forest) as.numeric(utils::object.size(forest))
 
-survival_job <- job(
-  "survival", 100, function(ours, theirs) ours <= theirs,
-  smelt = tool("smelt", answer = survival_size, function(data) {
-    smelt::randomForest(data$x, data$y, ntree = 20)
-  }),
-  ranger = tool("ranger", answer = survival_size, function(data) {
-    ranger::ranger(
-      x = data$x, y = data$y, num.trees = 20, min.node.size = 15, num.threads = threads,
-      verbose = FALSE
-    )
-  }),
-  grf = tool("grf", answer = survival_size, function(data) {
-    getExportedValue("grf", "survival_forest")(
-      data$x, data$y[, 1], data$y[, 2],
-      num.trees = 20, mtry = 5, honesty = FALSE, sample.fraction = 0.632, num.threads = threads,
-      compute.oob.predictions = FALSE, fast.logrank = TRUE
-    )
-  })
+survival_job <- function(input, target, trees, ...) {
+  job(
+    input, target, function(ours, theirs) ours <= theirs,
+    smelt = tool("smelt", answer = survival_size, function(data) {
+      smelt::randomForest(data$x, data$y, ntree = trees)
+    }),
+    ...,
+    grf = tool("grf", answer = survival_size, function(data) {
+      getExportedValue("grf", "survival_forest")(
+        data$x, data$y[, 1], data$y[, 2],
+        num.trees = trees, mtry = ceiling(sqrt(ncol(data$x))), honesty = FALSE,
+        sample.fraction = 0.632, num.threads = threads, compute.oob.predictions = FALSE,
+        fast.logrank = TRUE
+      )
+    })
+  )
+}
+
+survival_jobs <- list(
+  survival = survival_job(
+    "survival", c(100, 3), 20,
+    ranger = tool("ranger", answer = survival_size, function(data) {
+      ranger::ranger(
+        x = data$x, y = data$y, num.trees = 20, min.node.size = 15, num.threads = threads,
+        verbose = FALSE
+      )
+    })
+  ),
+  survival_untied = survival_job("untied", 3, 100),
+  survival_flchain = survival_job("flchain", 3, 100)
 )
+
+# Tuning, with the forest that it then grows, may take three times as long as the default forest.
+tuning_job <- function(input) {
+  timed <- function(grow) tool("smelt", function(data) grow(data$x, data$y), is.null)
+  job(
+    input, 0.33, function(ours, theirs) NA,
+    smelt = timed(function(...) smelt::tune_forest(...)),
+    `one fit` = timed(function(...) smelt::randomForest(...))
+  )
+}
+
+tuning_jobs <- list(tune_classes = tuning_job("credit"), tune_numbers = tuning_job("concrete"))
 
 with_forest <- function(data) {
   c(data, list(forest = smelt::randomForest(data$x, data$y, ntree = 20)))
 }
 
-explanation_jobs <- list(
-  # Each tool explains a forest of its own, so the time is for a million leaves and rows, on one
-  # thread.
-  shap = job(
-    "explained", 40, NULL,
+# Each tool explains a forest of its own, so the time is for a million leaves and rows, on one
+# thread.
+shap_job <- function(input, targets = c(50, 12)) {
+  job(
+    input, targets, NULL,
     smelt = tool(
       "smelt", function(fit) smelt::shap_values(fit$forest, fit$x[1:1000, ]),
       setup = function(data) {
@@ -66,8 +98,14 @@ explanation_jobs <- list(
       },
       units = function(fit) sum(smelt::treesize(fit$forest)) * 1000 / 1e6
     ),
-    in_python = c(shap = "shap:20", XGBoost = "xgboost:20")
-  ),
+    in_python = c(shap = "shap:20", XGBoost = "xgboost:20")[seq_along(targets)]
+  )
+}
+
+explanation_jobs <- list(
+  shap = shap_job("explained"),
+  shap_ames = shap_job("ames"),
+  shap_classes = shap_job("satellite", 50),
   dependence = job(
     "explained", 10, within_tolerance(1e-6),
     smelt = tool("smelt", setup = with_forest, function(fit) {
@@ -116,4 +154,4 @@ encoder_jobs <- list(
   )
 )
 
-task_jobs <- c(list(survival = survival_job), explanation_jobs, encoder_jobs)
+task_jobs <- c(survival_jobs, tuning_jobs, explanation_jobs, encoder_jobs)

@@ -1,4 +1,4 @@
-# The jobs. Each has an `input`, a `target` ratio to its first peer, and `tools`:
+# The jobs. Each has an `input`, a `target` ratio to each of its first peers, and `tools`:
 # smelt first, then its peers. A tool has an untimed `setup`, a timed `run`, and an
 # `answer` that `agree` compares with smelt's. Its time is divided by its `units` of
 # work. A string names a tool in peers.py.

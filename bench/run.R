@@ -65,7 +65,7 @@ run_job <- function(name) {
     row <- data.frame(
       job = name, tool = tool, seconds = signif(found$seconds, 3), peak_mb = round(found$peak),
       ratio = signif(found$seconds / ours$seconds, 3),
-      target = if (identical(tool, names(tools)[2])) job$target else NA,
+      target = c(NA, job$target)[match(tool, names(tools))],
       agrees = if (is_compared) job$agree(ours$answer, found$answer) else NA
     )
     shown <- replace(as.character(row), is.na(row), "")

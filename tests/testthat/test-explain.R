@@ -1,9 +1,10 @@
 # Shapley values by enumeration, where a feature that is left out is averaged over both children.
-enumerated_shap <- function(forest, x, row) {
+# With `pairs`, the interactions of the first feature with the others.
+enumerated_shap <- function(forest, x, row, leaf_value = identity, pairs = FALSE) {
   expected <- function(tree, counts, known, node = 1) {
     column <- tree[node, "split var"]
     if (column == 0) {
-      return(tree[node, "prediction"])
+      return(leaf_value(tree[node, "prediction"]))
     }
     is_left <- x[[column]] <= tree[node, "split point"]
     left <- expected(tree, counts * is_left, known, tree[node, "left daughter"])
@@ -15,9 +16,13 @@ enumerated_shap <- function(forest, x, row) {
   worth <- rowMeans(vapply(seq_len(forest$ntree), function(k) {
     apply(sets, 1, expected, tree = smelt::getTree(forest, k), counts = forest$inbag[, k])
   }, numeric(nrow(sets))))
-  vapply(seq_along(x), function(column) {
+  if (pairs) {
+    worth <- (worth[sets[, 1]] - worth[!sets[, 1]]) / 2
+    sets <- sets[sets[, 1], -1]
+  }
+  vapply(seq_len(ncol(sets)), function(column) {
     without <- !sets[, column]
-    weights <- 1 / (ncol(x) * choose(ncol(x) - 1, rowSums(sets[without, ])))
+    weights <- 1 / (ncol(sets) * choose(ncol(sets) - 1, rowSums(sets[without, ])))
     sum(weights * (worth[!without] - worth[without]))
   }, 1)
 }
@@ -30,9 +35,34 @@ test_that("SHAP values equal the enumeration of all subsets", {
   shap <- smelt::shap_values(forest, x, interactions = TRUE)
   for (row in c(1, 15, 20)) {
     expect_close(shap$values[row, ], enumerated_shap(forest, x, row), 1e-8)
+    expect_close(shap$interactions[row, 1, -1], enumerated_shap(forest, x, row, pairs = TRUE), 1e-8)
   }
   expect_close(apply(shap$interactions, 1:2, sum), shap$values, 1e-8)
   expect_close(shap$interactions, aperm(shap$interactions, c(1, 3, 2)), 1e-8)
+})
+
+test_that("the SHAP values of each class equal the enumeration of all subsets", {
+  x <- mtcars[c("wt", "hp", "qsec", "disp")]
+  forest <- seeded_forest(x, factor(mtcars$carb), ntree = 3, keep.inbag = TRUE)
+  shap <- smelt::shap_values(forest, x, interactions = TRUE)
+  for (class in seq_along(forest$classes)) {
+    theirs <- function(...) enumerated_shap(forest, x, 7, function(leaf) leaf == class, ...)
+    expect_close(shap$values[7, , class], theirs(), 1e-8)
+    expect_close(shap$interactions[7, 1, -1, class], theirs(pairs = TRUE), 1e-8)
+  }
+})
+
+test_that("a row's SHAP values are the same alone and among many", {
+  forest <- seeded_forest(Month ~ ., untidy, ntree = 20)
+  new <- transform(untidy[rep(1:153, 2), ], Wind = replace(Wind, 2, NA))
+  explain <- function(rows) suppressWarnings(smelt::shap_values(forest, new[rows, ], TRUE))
+  all <- explain(1:306)
+  for (rows in list(2, 5:12, 290:306)) {
+    some <- explain(rows)
+    expect_identical(some$values, all$values[rows, , , drop = FALSE])
+    expect_identical(some$interactions, all$interactions[rows, , , , drop = FALSE])
+    expect_identical(some$baseline, all$baseline)
+  }
 })
 
 test_that("SHAP values add up to every kind of prediction", {

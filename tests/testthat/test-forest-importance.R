@@ -51,3 +51,17 @@ test_that("debiased importance finds the signal that impurity ranks last", {
   expect_gt(means[4], 4)
   expect_lt(max(abs(means[5:6])), 2)
 })
+
+test_that("permuting the rows changes no other result", {
+  needs("survival")
+  air <- transform(stats::na.omit(airquality), Day = factor(Day))[c(1:111, 1:20), ]
+  for (formula in c(Ozone ~ ., factor(Month) ~ ., survival::Surv(Temp, Wind > 8) ~ .)) {
+    for (weights in list(NULL, rep_len(1:2, 131), rep_len(0:3, 131))) {
+      results <- function(importance) {
+        forest <- seeded_forest(formula, air, weights = weights, importance = importance)
+        list(forest$predicted, smelt::importance(forest, type = 3))
+      }
+      expect_identical(results(TRUE), results(FALSE))
+    }
+  }
+})

@@ -1,15 +1,14 @@
 //! The entry point that judges trees at several node sizes.
 
 use extendr_api::prelude::*;
-use ndarray::{ArrayView2, Axis};
-use smelt_core::forest::{cut_totals, CutTotals, Cuts};
+use smelt_core::forest::{cut_totals, CutTotals, Cuts, LeafVector};
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
-use crate::output::{matrix_of, vector_of};
+use crate::output::{vector_of, Output};
 use crate::pass::{leaf_vector, PassInput, DEPTH};
 
-// For each half of the trees, its `times`, and for each size a matrix of `sums` with these `columns`.
+// For each half of the trees, its `times`, and its `sums` at each size, with classes in these `columns`.
 #[extendr]
 fn rust_cut_totals(pass: Robj, classes: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {
@@ -22,14 +21,20 @@ fn rust_cut_totals(pass: Robj, classes: Robj, settings: Robj, job: Robj) -> Robj
             class_weights: class_weights.unwrap_or_default(),
         };
         let halves = pass.run(&job, DEPTH, |pass, control| cut_totals(pass, cuts, control))?;
-        let (columns, shape) =
-            (settings.field("columns")?.indices()?, (pass.frame.rows(), cuts.vector.width()));
-        let matrix = |sums: Vec<f64>| {
-            let sums = ArrayView2::from_shape(shape, &sums).expect("allocated so");
-            matrix_of(sums.select(Axis(1), &columns).view())
+        let (columns, rows) = (settings.field("columns")?.indices()?, pass.frame.rows());
+        let in_columns = |sums: Vec<f64>| {
+            let mut output = match cuts.vector {
+                LeafVector::Value => Output::vector(rows)?,
+                LeafVector::Shares(classes) => Output::matrix(rows, classes)?,
+            };
+            for (out, &column) in output.values().chunks_mut(rows).zip(&columns) {
+                let own = sums[column..].iter().step_by(columns.len());
+                out.iter_mut().zip(own).for_each(|(out, sum)| *out = *sum);
+            }
+            Ok(Robj::from(output))
         };
         let half = |CutTotals { times, sums }| {
-            let sums = sums.into_iter().map(matrix).collect::<Outcome<Vec<_>>>()?;
+            let sums = sums.into_iter().map(in_columns).collect::<Outcome<Vec<_>>>()?;
             Ok(list!(times = vector_of(&times)?, sums = List::from_values(sums)))
         };
         Ok(List::from_values(halves.into_iter().map(half).collect::<Outcome<Vec<_>>>()?))

@@ -88,7 +88,7 @@ struct Row {
 impl Row {
     #[inline(always)]
     fn is_event(self) -> bool {
-        self.target % 2 == 0
+        self.target & 1 == 0
     }
 }
 
