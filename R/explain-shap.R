@@ -84,7 +84,8 @@ sum_columns <- function(values, rows, sides, features) {
 shap_parts <- function(forest, pass, interactions) {
   classes <- class_count(forest)
   outputs <- max(classes - 1, 1)
-  found <- run_core(rust_shap_values, pass, classes, outputs, interactions, task = "Explaining rows")
+  found <-
+    run_core(rust_shap_values, pass, classes, outputs, interactions, task = "Explaining rows")
   if (max(classes, 1) == 1) {
     return(list(found))
   }

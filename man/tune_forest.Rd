@@ -23,9 +23,10 @@ how far it then lay behind the leader, so all the values can be compared.
 }
 \description{
 Searches \code{mtry}, \code{nodesize} and \code{sampsize} by an out-of-bag metric, and grows the best forest. It
-tries up to 16 settings on a tenth of the trees, and gives more trees only to the best four and
-then the best two. The default setting is always tried, and is kept unless another is clearly
-better. The search usually costs a few times as much as one forest.
+tries up to 16 settings on a twentieth of the trees, and gives more trees only to the best four
+and then the best two. Settings that differ only in \code{nodesize} share their trees, which are cut
+short for the larger sizes. The default setting is always tried, and is kept unless another is
+clearly better. With 500 trees, the search costs one to two times as much as the default forest.
 }
 \details{
 The result's out-of-bag error is slightly optimistic, since the same rows chose its settings.
