@@ -207,7 +207,7 @@ impl<C: Criterion> Grower<C> {
             if size >= CHECKED_ROWS {
                 control.check()?;
             }
-            let is_small = self.splitter.settings.batches(size, nodes.len() * tried, views.ranks());
+            let is_small = self.splitter.settings.batches(size, views.ranks());
             self.batch.start(nodes.len(), if is_small { size } else { 0 });
             for node in &nodes {
                 if !self.enter(node) {

@@ -1,10 +1,12 @@
 //! The squared-error criterion. On a 0/1 target it is also two-class Gini.
 
+use std::hint::select_unpredictable;
+
 use super::contract::{Criterion, Deviations, GainForm};
 use super::residuals::{ResidualSums, ResidualTotals};
 use crate::math::unit_of;
 use crate::rng::{below, Rng};
-use crate::simd::greater;
+use crate::simd::{greater, vectorized};
 use crate::sort::{from_ordered_bits, ordered_bits};
 use crate::tree::data::sample::{each_sample, Sample};
 use crate::tree::split::best::BestThreshold;
@@ -56,28 +58,33 @@ impl Variance {
     }
 
     fn list_moments(&mut self, samples: &[Sample]) {
-        if !self.moments.is_empty() {
-            return;
+        if self.moments.is_empty() {
+            vectorized!(self.fill_moments(samples));
         }
+    }
+
+    #[inline(always)]
+    fn fill_moments(&mut self, samples: &[Sample]) {
+        self.moments.resize(samples.len(), [0.0; 2]);
         let (totals, span) = (self.totals, self.span);
         if let Some(weights) = self.class_weights {
             let [zeros, ones] = class_totals(self.class_counts, weights);
             let (low, high) = (-ones / totals.weight, zeros / totals.weight);
             self.residual_range = [low, high];
-            let unit_weight = [[weights[0], weights[0] * low], [weights[1], weights[1] * high]];
-            self.moments.extend(samples.iter().map(|sample| {
+            each_sample(samples, &mut self.moments, |sample, moments| {
                 let is_one = sample.target >> CLASS_BITS > 0;
-                let unit_weight =
-                    std::hint::select_unpredictable(is_one, &unit_weight[1], &unit_weight[0]);
-                unit_weight.map(|x| x * f64::from(sample.count as i32))
-            }));
+                let [unit, residual] =
+                    select_unpredictable(is_one, [weights[1], high], [weights[0], low]);
+                let weight = unit * f64::from(sample.count as i32);
+                *moments = [weight, weight * residual];
+            });
         } else {
             let mean = span.sum_of_excess(samples) / totals.weight;
             self.residual_range = [-mean, span.excess(span.high) - mean];
-            self.moments.extend(samples.iter().map(|sample| {
+            each_sample(samples, &mut self.moments, |sample, moments| {
                 let weight = f64::from(sample.count as i32);
-                [weight, weight * (span.excess(sample.number()) - mean)]
-            }));
+                *moments = [weight, weight * (span.excess(sample.number()) - mean)];
+            });
         }
     }
 

@@ -6,7 +6,7 @@ use super::class_table::ClassTable;
 use super::histogram::HistogramSplitter;
 use super::keys::{gather_keys, gather_positioned};
 use super::levels::LevelSplitter;
-use super::many_levels::subset::{may_have_subset, ManyLevelSplitter};
+use super::many_levels::subset::ManyLevelSplitter;
 use super::network::sort_lanes;
 use super::plan::{SplitMethod, SplitSettings};
 use super::scan::LaneSorter;
@@ -52,7 +52,7 @@ impl NodeSplitter {
 
     /// The `best` split of a node with this `in_bag` count, or a better subset of the many levels of a
     /// column among those at `places`.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn or_many_levels(
         &mut self,
         mut best: Option<Split>,
@@ -63,7 +63,7 @@ impl NodeSplitter {
         let (min_leaf, mut is_entered) = (self.settings.min_leaf, false);
         for &place in places {
             if node.columns()[place as usize].kind == ColumnKind::ManyLevels
-                && may_have_subset(node, place)
+                && self.many_levels.takes_up(node, place)
             {
                 is_entered = is_entered || criterion.enter(node.samples(), in_bag, min_leaf);
                 let min_gain = best.as_ref().map_or(NO_GAIN, |best| best.gain);
@@ -133,8 +133,16 @@ impl NodeSplitter {
             best.offer(self.few_levels.search(node, place, criterion, min_leaf, best.min_gain()));
         }
         // These come last, as the best gain so far often spares them their sort.
-        for place in places(plan.many_levels).filter(|&place| may_have_subset(node, place)) {
-            best.offer(self.many_levels.search(node, place, criterion, min_leaf, best.min_gain()));
+        for place in places(plan.many_levels) {
+            if self.many_levels.takes_up(node, place) {
+                best.offer(self.many_levels.search(
+                    node,
+                    place,
+                    criterion,
+                    min_leaf,
+                    best.min_gain(),
+                ));
+            }
         }
     }
 

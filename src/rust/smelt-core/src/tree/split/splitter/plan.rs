@@ -72,13 +72,12 @@ impl SplitSettings {
         signs
     }
 
-    /// Whether nodes of `size` samples, which draw so many `columns` together, are searched as a
-    /// batch. A histogram is faster for the larger ones, if they would leave lanes idle or their
-    /// columns have few values.
+    /// Whether nodes of `size` samples are searched as a batch. Summing by value is cheaper alone, so
+    /// the larger ones are not, unless a column has many more values than they have samples.
     #[inline(always)]
-    pub(crate) fn batches(&self, size: usize, columns: usize, ranks: &Ranks) -> bool {
+    pub(crate) fn batches(&self, size: usize, ranks: &Ranks) -> bool {
         let max_code = ranks.max_code as usize;
-        let pays = size <= 64 || max_code > if columns < LANES { 16 * size } else { 16 };
+        let pays = size <= (16 * max_code).min(64) || max_code > 12 * size;
         fits_network(size, ranks.max_code) && self.chooses(SplitMethod::Batch, pays)
     }
 
@@ -105,7 +104,7 @@ impl SplitSettings {
         // Lanes share the work of sorting or binning, so those pay where there are many.
         let lanes = plan.ordered.count_ones() as usize;
         let sorting = sorting_cost(samples, lanes, per_split) as u64;
-        let cheap = if self.forced.is_some() {
+        let cheap = if self.forced.is_some() || samples <= NETWORK_SAMPLES {
             bits_where(columns, |column| costs.of(column.max_code) < HistogramCosts::UNFIT)
         } else if total <= sorting {
             u64::MAX
@@ -191,9 +190,9 @@ fn packed_cost(form: GainForm) -> Option<usize> {
     }
 }
 
-/// About the instructions that sorting or binning takes, if scoring a split takes `per_split`.
+/// About the instructions that binning or sorting a large node takes, if scoring a split takes
+/// `per_split`.
 #[inline(always)]
 fn sorting_cost(samples: usize, lanes: usize, per_split: usize) -> usize {
-    let ordering = 100 + samples * (10 + 10 * samples.ilog2().min(7) as usize);
-    ordering * lanes.div_ceil(LANES) + samples * (6 + per_split) * lanes.next_multiple_of(HALF)
+    samples * (80 * lanes.div_ceil(LANES) + (6 + per_split) * lanes.next_multiple_of(HALF))
 }

@@ -5,6 +5,7 @@
 //! splits do not trust the encoding more than new rows deserve.
 
 use super::sums::{dot, turn_to_principal_axis, LevelSums, LevelTotals};
+use crate::bits::filter_into;
 use crate::rng::{below, uniform, Rng};
 use crate::simd::{extremes, vectorized};
 use crate::tree::data::codes::Codes;
@@ -150,12 +151,11 @@ impl Encoder {
 
 /// Replaces `keys` with their ranks, and returns the key of each rank.
 fn rank_keys(keys: &mut [u16]) -> Vec<u16> {
-    let (mut ranks, mut key_of_rank) = ([0; MAX_ENCODED_KEY as usize + 1], vec![0]);
+    let (mut ranks, mut key_of_rank) = ([0; MAX_ENCODED_KEY as usize + 1], Vec::new());
+    ranks[0] = 1;
     keys.iter().for_each(|&key| ranks[usize::from(key)] = 1);
-    for (rank, key) in ranks.iter_mut().zip(0..).filter(|(occurs, _)| **occurs > 0) {
-        *rank = key_of_rank.len() as u16;
-        key_of_rank.push(key);
-    }
+    vectorized!(filter_into(&ranks, |&occurs| occurs > 0, |key| key as u16, &mut key_of_rank));
+    key_of_rank.iter().zip(0..).for_each(|(&key, rank)| ranks[usize::from(key)] = rank);
     keys.iter_mut().for_each(|key| *key = ranks[usize::from(*key)]);
     key_of_rank
 }

@@ -2,7 +2,7 @@
 
 use super::shrinkage::SubsetFinder;
 use super::sums::LevelSums;
-use crate::bits::WORD;
+use crate::bits::{set_bits, WORD};
 use crate::tree::data::view::NodeView;
 use crate::tree::split::best::{Condition, Split, NO_GAIN};
 use crate::tree::split::criterion::contract::{Criterion, GainForm};
@@ -14,29 +14,14 @@ use crate::tree::split::subsets::LevelGroups;
 /// the tail of a skewed response.
 const ROWS_A_LEVEL: usize = 2;
 
-/// Whether a quick look leaves open that a node has enough samples for the levels of the column at
-/// `place`. Few small nodes have.
-#[inline(always)]
-pub(crate) fn may_have_subset(node: &NodeView, place: u32) -> bool {
-    let samples = node.samples().len();
-    if !(2 * ROWS_A_LEVEL..ROWS_A_LEVEL * WORD).contains(&samples) {
-        return samples >= 2 * ROWS_A_LEVEL;
-    }
-    let (mut marks, mut differences, mut first) = (0_u64, 0, None);
-    node.read_levels(place).each(|_, _, [code]| {
-        marks |= 1 << (code as usize % WORD);
-        differences |= code ^ *first.get_or_insert(code);
-    });
-    (differences != 0) & (samples >= ROWS_A_LEVEL * marks.count_ones() as usize)
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct ManyLevelSplitter {
     /// For each level code, the last mark that it was given.
     marks: Vec<u64>,
     mark: u64,
-    /// The codes that may occur in the node.
+    /// The first `count` are the codes that may occur in the node.
     codes: Vec<u32>,
+    count: usize,
     sums: LevelSums,
     finder: SubsetFinder,
     sides: LevelGroups,
@@ -44,7 +29,17 @@ pub(crate) struct ManyLevelSplitter {
 }
 
 impl ManyLevelSplitter {
-    /// The best subset of the levels of the column at `place`, if it gains more than `min_gain`.
+    /// Takes up the column at `place`, if the node has enough samples for its levels.
+    #[inline(always)]
+    pub(crate) fn takes_up(&mut self, node: &NodeView, place: u32) -> bool {
+        let samples = node.samples().len();
+        samples >= 2 * ROWS_A_LEVEL && {
+            self.count = self.list_codes(node, place);
+            (2..=samples / ROWS_A_LEVEL).contains(&self.count)
+        }
+    }
+
+    /// The best subset of the levels of that column, if it gains more than `min_gain`.
     #[inline]
     pub(crate) fn search(
         &mut self,
@@ -55,10 +50,6 @@ impl ManyLevelSplitter {
         min_gain: f64,
     ) -> Option<Split> {
         let samples = node.samples();
-        let count = self.list_codes(node, place);
-        if count < 2 || samples.len() < ROWS_A_LEVEL * count {
-            return None;
-        }
         // A gain over the variance that its split explains, if that is the same for every split.
         let factor = match criterion.gain_form() {
             GainForm::SquaredError(_) => Some(1.0),
@@ -69,7 +60,7 @@ impl ManyLevelSplitter {
         self.sums.fill(
             node.read_levels(place),
             criterion.deviations(samples),
-            &self.codes[..count],
+            &self.codes[..self.count],
         );
         let found = self.finder.best(&self.sums, samples.len(), min_leaf, least)?;
         let codes = Vec::from_iter(self.finder.order().map(|level| self.sums.codes[level]));
@@ -103,20 +94,34 @@ impl ManyLevelSplitter {
 
     /// Lists the codes that occur, or all where even those have enough samples, and returns how
     /// many. It may stop once there are too many for a subset.
+    #[inline(always)]
     fn list_codes(&mut self, node: &NodeView, place: u32) -> usize {
-        let all = node.read_levels(place).code_limit();
+        let reader = node.read_levels(place);
+        let (all, most) = (reader.code_limit(), reader.len() / ROWS_A_LEVEL);
         if self.marks.len() < all {
             self.marks.resize(all, 0);
             self.codes.resize(all + 1, 0);
         }
         let (marks, codes, mut count) = (&mut self.marks[..], &mut self.codes[..], 0);
-        if ROWS_A_LEVEL * all <= node.samples().len() {
+        if all <= most {
             codes.iter_mut().zip(0..all as u32).for_each(|(place, code)| *place = code);
             return all;
         }
+        if most < WORD {
+            // Codes that share a bit only make the count too low.
+            let mut bits = 0_u64;
+            reader.each(|_, _, [code]| bits |= 1 << (code as usize % WORD));
+            let least = bits.count_ones() as usize;
+            if least > most {
+                return least;
+            }
+            if all <= WORD {
+                codes.iter_mut().zip(set_bits(bits)).for_each(|(place, code)| *place = code as u32);
+                return least;
+            }
+        }
         self.mark += 1;
         let mark = self.mark;
-        let most = node.samples().len() / ROWS_A_LEVEL;
         for strip in node.sample_chunks(most + most / 4 + 1) {
             strip.read_levels(place).each(|_, _, [code]| {
                 codes[count] = code;

@@ -100,7 +100,7 @@ impl LevelSums {
     #[inline(always)]
     pub(super) fn take_numbers(
         &mut self,
-        levels: impl Iterator<Item = (u32, LevelTotals)>,
+        levels: impl ExactSizeIterator<Item = (u32, LevelTotals)>,
         moments: &[[f64; 2]],
     ) {
         self.take_levels(levels);
@@ -112,13 +112,16 @@ impl LevelSums {
 
     /// Keeps the levels that have a sample.
     #[inline(always)]
-    fn take_levels(&mut self, levels: impl Iterator<Item = (u32, LevelTotals)>) {
-        self.codes.clear();
-        self.levels.clear();
-        for (code, level) in levels.filter(|(_, level)| level.samples > 0.0) {
-            self.codes.push(code);
-            self.levels.push(level);
+    fn take_levels(&mut self, levels: impl ExactSizeIterator<Item = (u32, LevelTotals)>) {
+        self.codes.resize(levels.len(), 0);
+        self.levels.resize(levels.len(), LevelTotals::default());
+        let (codes, kept, mut count) = (&mut self.codes[..], &mut self.levels[..], 0);
+        for (code, level) in levels {
+            (codes[count], kept[count]) = (code, level);
+            count += usize::from(level.samples > 0.0);
         }
+        self.codes.truncate(count);
+        self.levels.truncate(count);
     }
 
     /// `classes` are the node's weights.
