@@ -84,10 +84,11 @@ impl Encoder {
     ) -> Option<Encoding> {
         let (reader, table) = (root.read_levels(place), &mut self.table);
         let (samples, codes) = (reader.len(), reader.code_limit() as u32);
+        let all_codes = Vec::from_iter(0..codes);
         let moments = match deviations {
             Deviations::Numbers(moments, _) => &moments[..samples],
             Deviations::Classes(members, totals) => {
-                table.fill(reader, deviations, &Vec::from_iter(0..codes));
+                table.fill(reader, deviations, &all_codes);
                 project(members, &totals.weights, table, rng, &mut self.moments);
                 &self.moments[..samples]
             }
@@ -108,7 +109,7 @@ impl Encoder {
             folds.iter().for_each(|&fold| whole.add(fold));
             whole
         };
-        table.take_numbers((0..codes).zip(self.cells.iter().map(whole)), moments);
+        vectorized!(table.take_numbers(&all_codes, |code| whole(&self.cells[code]), moments));
         // Where nearly every row has a level of its own, the other folds know nothing of it.
         if table.levels.len() < 3 || 10 * table.levels.len() > 9 * samples {
             return None;

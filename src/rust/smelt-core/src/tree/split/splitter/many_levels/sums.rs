@@ -70,10 +70,7 @@ impl LevelSums {
                         levels[code as usize].add(LevelTotals::of(moments[position]));
                     },
                 );
-                self.take_numbers(
-                    codes.iter().map(|&code| (code, std::mem::take(&mut levels[code as usize]))),
-                    moments,
-                );
+                self.take_numbers(codes, |code| std::mem::take(&mut levels[code]), moments);
             }
             Deviations::Classes(members, totals) => {
                 let (members, width) = (&members[..reader.len()], totals.classes());
@@ -87,9 +84,7 @@ impl LevelSums {
                         sums[code as usize * width + member.slot] += member.weight;
                     },
                 );
-                self.take_levels(
-                    codes.iter().map(|&code| (code, std::mem::take(&mut levels[code as usize]))),
-                );
+                self.take_levels(codes, |code| std::mem::take(&mut levels[code]));
                 self.take_classes(&totals.weights);
             }
         }
@@ -100,10 +95,11 @@ impl LevelSums {
     #[inline(always)]
     pub(super) fn take_numbers(
         &mut self,
-        levels: impl ExactSizeIterator<Item = (u32, LevelTotals)>,
+        codes: &[u32],
+        level_of: impl FnMut(usize) -> LevelTotals,
         moments: &[[f64; 2]],
     ) {
-        self.take_levels(levels);
+        self.take_levels(codes, level_of);
         self.sums.clear();
         self.sums.extend(self.levels.iter().map(|level| level.deviation));
         (self.width, self.weight) = (1, self.levels.iter().map(|level| level.weight).sum());
@@ -112,13 +108,14 @@ impl LevelSums {
 
     /// Keeps the levels that have a sample.
     #[inline(always)]
-    fn take_levels(&mut self, levels: impl ExactSizeIterator<Item = (u32, LevelTotals)>) {
-        self.codes.resize(levels.len(), 0);
-        self.levels.resize(levels.len(), LevelTotals::default());
-        let (codes, kept, mut count) = (&mut self.codes[..], &mut self.levels[..], 0);
-        for (code, level) in levels {
-            (codes[count], kept[count]) = (code, level);
-            count += usize::from(level.samples > 0.0);
+    fn take_levels(&mut self, codes: &[u32], mut level_of: impl FnMut(usize) -> LevelTotals) {
+        self.codes.resize(codes.len(), 0);
+        self.levels.resize(codes.len(), LevelTotals::default());
+        let (kept_codes, kept, mut count) = (&mut self.codes[..], &mut self.levels[..], 0);
+        for &code in codes {
+            kept_codes[count] = code;
+            kept[count] = level_of(code as usize);
+            count += usize::from(kept[count].samples > 0.0);
         }
         self.codes.truncate(count);
         self.levels.truncate(count);
