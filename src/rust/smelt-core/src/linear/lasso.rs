@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
+use super::condensed::Condensed;
 use super::design::Design;
 use super::penalty::Penalty;
 use super::ridge::ridge;
@@ -55,8 +56,26 @@ pub fn lasso(
     shrinkage: Shrinkage,
     control: &Control,
 ) -> Result<Lasso> {
-    let response = Outcomes::new(target, design);
-    let mut solver = Solver::new(design, &response, |_| true, Penalty::Lasso(0.0), control)?;
+    let mut response = Outcomes::new(target, design);
+    let folds = if let Shrinkage::Validated(folds) = shrinkage { Some(folds) } else { None };
+    let condensed = match target.classes() {
+        0 => Condensed::new(design, &response.targets[0], folds, control)?,
+        _ => None,
+    };
+    let Some(Condensed { design, targets, folds: few }) = condensed else {
+        return fit(design, &response, shrinkage, control);
+    };
+    response.targets[0] = targets;
+    fit(&design, &response, folds.map_or(shrinkage, |_| Shrinkage::Validated(&few)), control)
+}
+
+pub(super) fn fit(
+    design: &Design,
+    response: &Outcomes,
+    shrinkage: Shrinkage,
+    control: &Control,
+) -> Result<Lasso> {
+    let mut solver = Solver::new(design, response, |_| true, Penalty::Lasso(0.0), control)?;
     let top = solver.steepest();
     let path = Vec::from_iter((0..PATH_LENGTH).map(|step| top * PATH_STEP.powi(step as i32)));
     control.announce(PATH_LENGTH);
@@ -64,7 +83,7 @@ pub fn lasso(
         _ if top <= TOLERANCE => top,
         Shrinkage::Given(lambda) => lambda / response.unit,
         Shrinkage::Keeping(count) => keeping(&mut solver, design, &path, count)?,
-        Shrinkage::Validated(folds) => validated(design, &response, &path, folds, control)?,
+        Shrinkage::Validated(folds) => validated(design, response, &path, folds, control)?,
     };
     if !matches!(shrinkage, Shrinkage::Keeping(_)) {
         // Starting from the fits of larger penalties keeps the working set small.

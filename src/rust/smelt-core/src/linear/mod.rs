@@ -1,5 +1,6 @@
 //! Penalised linear, logistic and multinomial models on standardised columns.
 
+mod condensed;
 mod curvature;
 mod design;
 mod lasso;

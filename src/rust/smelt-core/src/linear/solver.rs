@@ -17,10 +17,13 @@ use crate::{Control, Error, Result};
 
 const MAX_ROUNDS: usize = 20_000;
 
+/// One of several classes steps unless it is within this share of the tolerance.
+const TURN_TOLERANCE: f64 = 0.1;
+
 /// A target as each linear predictor sees it. Numbers are standardised.
 #[derive(Debug)]
 pub(super) struct Outcomes {
-    targets: Vec<Vec<f64>>,
+    pub(super) targets: Vec<Vec<f64>>,
     loss: RowLoss,
     /// A prediction is this mean plus this unit times the score.
     pub(super) mean: f64,
@@ -167,9 +170,11 @@ impl<'a> Solver<'a> {
 
     fn converge(&mut self, penalty: Penalty, tolerance: f64) -> Result<()> {
         let (mut momentum, mut violation) = (Momentum::default(), 0.0);
+        // A class that sat out its turns would be carried off by its momentum.
+        let each = if self.predictors.len() > 1 { TURN_TOLERANCE * tolerance } else { tolerance };
         for _ in 0..MAX_ROUNDS {
             violation =
-                self.take_turns(penalty, |predictor, problem| predictor.step(problem, tolerance))?;
+                self.take_turns(penalty, |predictor, problem| predictor.step(problem, each))?;
             if violation <= tolerance {
                 return Ok(());
             }

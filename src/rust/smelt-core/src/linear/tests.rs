@@ -3,6 +3,7 @@
 use ndarray::Array2;
 
 use super::*;
+use crate::rng::{stream, uniform, Purpose};
 use crate::target::{Scale, Target};
 use crate::{Control, Frame};
 
@@ -84,4 +85,32 @@ fn an_unpenalised_multinomial_gives_each_group_its_shares() {
     let shares =
         Array2::from_shape_fn((2, 3), |(row, class)| odds[[row, class]] / odds.row(row).sum());
     assert_near(&shares, &[0.5, 0.25, 0.25, 0.25, 0.25, 0.5]);
+}
+
+#[test]
+fn condensed_rows_give_the_fit_and_the_penalty_of_all() {
+    let mut rng = stream(1, Purpose::Start, 0);
+    let mut draw = |_| Vec::from_iter((0..900).map(|_| uniform(&mut rng)));
+    let mut columns = Vec::from_iter((0..5).map(&mut draw));
+    let (noise, weights, control) = (draw(0), draw(0), Control::new(1));
+    // One column is constant in all folds but one.
+    columns.push(Vec::from_iter((0..900).map(|row| f64::from(row == 7))));
+    let values = Vec::from_iter(response(&columns).iter().zip(noise).map(|(y, e)| y + 3.0 * e));
+    let target = Target { values: &values, scale: Scale::Interval };
+    let folds = Vec::from_iter((0..900).map(|row| row % 5));
+    for weights in [None, Some(&weights[..])] {
+        let frame = Frame::of(&columns);
+        let design = Design::new(&frame, 900, weights, Contrasts::EveryLevel, &control).unwrap();
+        let outcomes = solver::Outcomes::new(target, &design);
+        let few = condensed::Condensed::new(&design, &outcomes.targets[0], Some(&folds), &control);
+        assert!(few.unwrap().is_some());
+        for shrinkage in
+            [Shrinkage::Given(0.01), Shrinkage::Keeping(2), Shrinkage::Validated(&folds)]
+        {
+            let plain = lasso::fit(&design, &outcomes, shrinkage, &control).unwrap();
+            let found = lasso(&design, target, shrinkage, &control).unwrap();
+            assert!((found.lambda / plain.lambda - 1.0).abs() < 1e-9);
+            assert_near(&found.coefficients, &Vec::from_iter(plain.coefficients));
+        }
+    }
 }
