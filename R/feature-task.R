@@ -112,15 +112,15 @@ feature_rows <- function(task, rows, columns = seq_along(task$scales)) {
   subset
 }
 
-# A task of `change(x)` for each of some `columns`, with the same target and roles.
-with_columns <- function(task, columns, change) {
-  x <- task_data(task, columns)
-  x[] <- lapply(x, change)
-  c(without_warnings(new_features(x)), list(y = task$y, roles = task$roles))
+matrix_frame <- function(values) {
+  list(data = values, layout = "matrix", rows = nrow(values), columns = seq_len(ncol(values)))
 }
 
+# A task of whether each of some `columns` is missing, with the same target and roles.
 missing_flags <- function(task, columns) {
-  with_columns(task, columns, function(x) as.double(is.na(x)))
+  x <- lapply(task_data(task, columns), function(x) as.double(is.na(x)))
+  features <- without_warnings(new_features(as_predictors(as_plain_frame(x, task$table$rows))))
+  c(features, list(y = task$y, roles = task$roles))
 }
 
 target_scale <- function(y) {

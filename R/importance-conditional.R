@@ -81,6 +81,16 @@ curve_terms <- function(x, pieces) {
   replace(terms, !is.finite(terms), 0)
 }
 
+# A term that varies by less than this is left with rounding errors alone.
+least_variation <- 1e-10
+
+# The `weights` add up to 1. A constant term becomes 0.
+standardised <- function(terms, weights) {
+  terms <- terms - rep(colSums(weights * terms), each = nrow(terms))
+  spread <- sqrt(colSums(weights * terms^2))
+  terms / rep(replace(spread, spread < least_variation, Inf), each = nrow(terms))
+}
+
 # Uncorrelated terms with mean 0 and variance 1 that span the same. The `weights` add up to 1.
 orthonormal <- function(terms, weights) {
   terms <- standardised(terms, weights)

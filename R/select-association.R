@@ -14,25 +14,30 @@ marginal_test <- function(task) {
   if (length(columns) == 0 || is_survival(task$y)) {
     return(log_p)
   }
-  binned <- with_columns(task, columns, function(x) binned_column(plain_numbers(x)))
+  binned <- binned_task(task, columns)
   curved <- automatic_scores(binned)$log_p
   if (!is.factor(task$y)) {
     # A column may change the target's spread alone.
-    curved <- pmin(
-      curved, automatic_scores(replace(binned, "y", list(binned_column(task$y))))$log_p
-    )
-    curved <- curved + log(2)
+    codes <- c(binned_frame(matrix_frame(as.matrix(task$y)))$data) + 1L
+    binned$y <- structure(codes, levels = as.character(seq_len(curve_bins)), class = "factor")
+    curved <- pmin(curved, automatic_scores(binned)$log_p) + log(2)
   }
   # Most associations are monotone, so that test gets most of the level.
   log_p[columns] <- pmin(log_p[columns] - log(0.8), curved - log(0.2), 0, na.rm = TRUE)
   replace(log_p, log_p %in% 0, NA)
 }
 
-binned_column <- function(x) {
-  sorted <- sort.int(x, method = "radix")
-  breaks <- sorted[ceiling(length(sorted) * seq_len(curve_bins - 1) / curve_bins)]
-  codes <- findInterval(x, breaks, left.open = TRUE) + 1L
-  structure(codes, levels = as.character(seq_len(curve_bins)), class = "factor")
+# As much of a task as tests need, with some `columns` of numbers cut into levels.
+binned_task <- function(task, columns) {
+  list(
+    frame = binned_frame(frame_subset(task$frame, columns)),
+    scales = rep(nominal_scale, length(columns)), schema = list(names = task$schema$names[columns]),
+    y = task$y, roles = task$roles
+  )
+}
+
+binned_frame <- function(frame) {
+  matrix_frame(run_core(rust_quantile_codes, frame, as.integer(curve_bins), task = "Binning"))
 }
 
 # A key that sorts the discoveries first, as equals, and then the rest by their `log_p`.

@@ -6,6 +6,11 @@ least_joint_ties <- c(class = 0.5, numeric = 0.2, survival = 0.2)
 
 # As find_copies(). A test may be of one or two columns, so ties in those must not pass for copies.
 copies_in_frame <- function(frame, y, roles) {
+  is_open <- is.null(roles[["groups"]]) &&
+    run_core(rust_may_repeat, frame, as.integer(least_copies + 1), task = "Reading rows")
+  if (!is_open) {
+    return(NULL)
+  }
   keys <- row_keys(frame, character(length(frame$columns)))
   copies <- find_copies(frame, keys, y, roles)
   if (!is.null(copies) && ties_go_together(first_equal(keys), y)) copies

@@ -4,8 +4,23 @@
 heavy_kurtosis <- 5
 least_normality <- 0.9
 
+# The commonest classes that get a term.
+max_tested_classes <- 10
+
 normal_scores <- function(x) {
-  stats::qnorm(rank(x) / (length(x) + 1))
+  ties <- tied_places(x)
+  stats::qnorm((ties$first + ties$last) / 2 / (length(x) + 1))
+}
+
+# The `order` of some numbers, and for each the `first` and the `last` place of its equals in that.
+tied_places <- function(x) {
+  order <- order(x, method = "radix")
+  sorted <- x[order]
+  in_rows <- function(places) replace(places, order, places)
+  list(
+    order = order, first = in_rows(findInterval(sorted, sorted, left.open = TRUE) + 1),
+    last = in_rows(findInterval(sorted, sorted))
+  )
 }
 
 # Numbers with mean 0 and mean square 1, however large they were.
@@ -35,11 +50,9 @@ with_responses <- function(task) {
   y <- task$y
   task$responses <- as.matrix(switch(outcome_of(y),
     numeric = standard_scores(with_steady_target(task)$y),
-    survival = normal_scores(
-      martingale_residuals(unclass(y)[, "time"], unclass(y)[, "status"], task$roles$weights)
-    ),
+    survival = normal_scores(residual_task(task)$y),
     class = {
-      common <- utils::head(order(-tabulate(y))[-1], max_tested_levels[2])
+      common <- utils::head(order(-tabulate(y))[-1], max_tested_classes)
       1 * outer(as.integer(y), common, "==")
     }
   ))

@@ -27,10 +27,7 @@ thinned_task <- function(task) {
 
 # The log p-values of derived `values` beside the `given` columns.
 derived_log_p <- function(task, values, given) {
-  frame <- list(
-    data = values, layout = "matrix", rows = nrow(values), columns = seq_len(ncol(values))
-  )
-  partial_tests(task, frame, given, "straight")[, "straight"]
+  partial_tests(task, matrix_frame(values), given, "straight")[, "straight"]
 }
 
 has_contrasts <- function(task, columns) {
@@ -117,7 +114,9 @@ interacting_columns <- function(task, columns, given) {
   }
   model <- cbind(1, terms$values[, is_given, drop = FALSE])
   # Bounded terms keep a few rows from making a product.
-  values <- pmax(pmin(terms$values * sqrt(rows), 2), -2)
+  values <- terms$values * sqrt(rows)
+  beyond <- which(abs(values) > 2)
+  values[beyond] <- 2 * sign(values[beyond])
   level <- log(together_share * significance / length(firsts) / length(is_given))
   found <- integer()
   for (step in seq_len(max_pairs)) {

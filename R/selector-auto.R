@@ -84,7 +84,8 @@ early_events <- 1e-3
 
 automatic_survival_scores <- function(task) {
   cox <- cox_tests(task, "report")
-  found <- cox_scores(task, "report", cox)
+  delayedAssign("residuals", residual_task(task))
+  found <- cox_scores(task, "report", cox, residuals)
   # Ranks do nothing for two values, so those keep Cox's test.
   flags <- which(found$note == "doubtful" & cox$is_binary & !has_roles(task))
   if (length(flags) > 0) {
@@ -96,7 +97,6 @@ automatic_survival_scores <- function(task) {
   has_levels <- task$scales == nominal_scale & !cox$is_binary
   methods <- rep(NA_character_, length(task$scales))
   methods[columns] <- ifelse(has_levels[columns], "anova", "spearman")
-  residuals <- residual_task(task)
   others <- scored_by(c(empty_findings(task), list(method = methods)), residuals, methods)
   others <- with_role_tests(others, residuals, methods)
   others$note[!is.na(others$score)] <- "of_residuals"

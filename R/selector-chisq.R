@@ -7,8 +7,5 @@ selector_chisq <- new_core_score(
 
 selector_chisq_counts <- new_core_score(
   "chisq_counts", "class",
-  test = new_test(one_as_levels, function(fit) {
-    mean <- sum(fit$weights * fit$values)
-    fit$share * fit$rows * sum(fit$weights * (fit$values - mean)^2) / mean
-  })
+  test = new_test(one_as_levels, function(fit) fit$share * fit$rows * fit$dispersion)
 )

@@ -17,15 +17,18 @@ cox_tests <- function(task, on_doubt, columns = seq_along(task$scales)) {
 }
 
 # With `on_doubt = "report"`, the columns whose p-values may not hold have the note "doubtful".
-cox_scores <- function(task, on_doubt = "permute", cox = cox_tests(task, on_doubt)) {
+cox_scores <- function(task, on_doubt = "permute", cox = cox_tests(task, on_doubt),
+                       residuals = residual_task(task)) {
   # Cox's score is the sum of a column times the residuals. That sum is tested directly under roles,
-  # and where the statistic is undefined.
-  residuals <- residual_task(task)
+  # and where the statistic is undefined. Its test also says when the rows are too few.
   methods <- ifelse(task$scales == nominal_scale, "anova", "pearson")
   is_defined <- !is.na(cox$score)
-  needs_p <- !is_defined & on_doubt == "permute"
   found <- c(empty_findings(task), list(method = methods))
-  found <- scored_by(found, residuals, replace(methods, needs_p, NA), "report")
+  is_ample <- is_defined & cox$n > pmax(lengths(task$schema$levels), 2)
+  found$score[is_ample] <- cox$score[is_ample]
+  found$n[is_ample] <- cox$n[is_ample]
+  needs_p <- !is_defined & on_doubt == "permute"
+  found <- scored_by(found, residuals, replace(methods, is_ample | needs_p, NA), "report")
   found <- scored_by(found, residuals, replace(methods, !needs_p, NA))
   found <- with_role_tests(found, residuals, methods)
   own <- is_defined & !is.na(found$score)
@@ -48,7 +51,7 @@ residual_task <- function(task) {
 # Each row's events, less Nelson and Aalen's hazard up to its time.
 martingale_residuals <- function(time, status, weights = NULL) {
   weights <- weights %||% rep(1, length(time))
-  step <- match(time, sort(unique(time)))
-  at_risk <- rev(cumsum(rev(rowsum(weights, step))))
-  unname(status - cumsum(rowsum(weights * status, step) / at_risk)[step])
+  ties <- tied_places(time)
+  at_risk <- rev(cumsum(rev(weights[ties$order])))[ties$first]
+  unname(status - cumsum((weights * status / at_risk)[ties$order])[ties$last])
 }

@@ -190,3 +190,24 @@ test_that("cox keeps falling beyond its shuffles, however two values are coded",
   y <- survival::Surv(times / 50^exposed, 1:300 %% 5 > 0)
   expect_close(found[1, 4], log(2) - diff(survival::coxph(y ~ exposed)$loglik), 1e-4)
 })
+
+test_that("columns that share their shuffles get the p-values that they would alone", {
+  needs("survival")
+  withr::local_seed(1)
+  for (rows in c(20, 300)) {
+    signal <- rnorm(rows)
+    x <- as.data.frame(outer(signal, (0:29) / 40) + rnorm(30 * rows))
+    flags <- as.data.frame(lapply(x, function(x) rank(x) <= sample(3:4, 1)))
+    cases <- list(
+      list(x, rank(signal) <= 3, "kruskal"), list(flags, exp(-signal), "pearson"),
+      list(flags, survival::Surv(exp(signal), rbinom(rows, 1, 0.8)), "cox")
+    )
+    for (case in cases) {
+      scores <- function(x) smelt::score_features(x, case[[2]], case[[3]], groups = seq_len(rows))
+      alone <- vapply(seq_along(x), function(at) scores(case[[1]][at])$p_value, 1)
+      together <- scores(case[[1]])
+      expect_identical(together$p_value, alone)
+      expect_true(any(grepl("permutation", together$note)))
+    }
+  }
+})

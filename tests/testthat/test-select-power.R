@@ -181,3 +181,13 @@ test_that("a difference is found where values are missing", {
   expect_keeps(x, y > 0, methods, 1:2)
   expect_keeps(x, x$V3 + rnorm(500), methods, 3, others = 0)
 })
+
+test_that("the bins of the marginal test are cut at the quintiles, and keep gaps", {
+  withr::local_seed(1)
+  x <- cbind(rnorm(53), rpois(53, 1), c(NA, Inf, -Inf, rexp(50)), c(1, 2, rep(NA, 51)), NA)
+  expected <- apply(x, 2, function(x) {
+    breaks <- quantile(x, (1:4) / 5, type = 1, na.rm = TRUE)
+    as.integer(rowSums(outer(x, breaks, ">")))
+  })
+  expect_identical(binned_frame(matrix_frame(x))$data, expected)
+})

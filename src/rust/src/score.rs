@@ -1,14 +1,17 @@
 //! Entry points that score columns one by one.
 
 use extendr_api::prelude::*;
-use smelt_core::score::{self as core, Doubt, FollowUp, MarginalTest, Measure, Note, Strength};
+use smelt_core::score::{
+    self as core, Coding, Doubt, FollowUp, MarginalTest, Measure, Note, Roles, Strength,
+};
+use smelt_core::summary::may_repeat;
 use smelt_core::target::{Scale, Target};
 use smelt_core::Frame;
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
-use crate::output::gather;
+use crate::output::{gather, Output};
 
 /// R numbers the scales in this order, from 1.
 const SCALES: [Scale; 3] = [Scale::Interval, Scale::Ordinal, Scale::Nominal];
@@ -18,7 +21,7 @@ pub(crate) struct Task<'a> {
     pub(crate) frame: Frame<'a>,
     pub(crate) scales: Vec<Scale>,
     pub(crate) target: Target<'a>,
-    /// A weight for each value of the target. Only linear and Cox models take them.
+    /// A weight for each value of the target. Only models and tests of roles take them.
     pub(crate) weights: Option<&'a [f64]>,
 }
 
@@ -157,6 +160,7 @@ fn rust_cox(task: Robj, status: Robj, on_doubt: Robj, job: Robj) -> Robj {
             score = gather(&found, |cox| cox.map_or(f64::NAN, |cox| cox.statistic)),
             tests = tests(&found, |cox| cox.map_or(MarginalTest::None, |cox| cox.test)),
             is_doubtful = gather(&found, |cox| cox.is_none_or(|cox| cox.is_doubtful)),
+            n = gather(&found, |cox| cox.map_or(0, |cox| cox.rows as i32)),
             is_binary = gather(&found, |cox| cox.is_some_and(|cox| cox.is_binary)),
             g_score = gather(&g_tests, |g| g.map_or(f64::NAN, |g| g.score)),
             g_tests = tests(&g_tests, |g| g.map_or(MarginalTest::None, |g| g.test))
@@ -164,8 +168,64 @@ fn rust_cox(task: Robj, status: Robj, on_doubt: Robj, job: Robj) -> Robj {
     })
 }
 
+/// Each column has two parts. The `owners` of the tests count those from 1.
+#[extendr]
+fn rust_role_tests(task: Robj, codings: Robj, groups: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let Task { frame, scales, target, weights } = Task::of(&task)?;
+        let choices =
+            [("values", Coding::Values), ("ranks", Coding::Ranks), ("levels", Coding::Levels)];
+        let coding = |index| Input::of(&codings).item(index)?.choice(&choices);
+        let (codings, groups) =
+            ([coding(0)?, coding(1)?], Input::of(&groups).optional(Input::indices)?);
+        let roles = Roles { weights, groups: groups.as_deref() };
+        let found = run(&job, &[frame.rows(), frame.width(), 10], |control| {
+            core::role_tests(&frame, &scales, target, codings, roles, control)
+        })?;
+        let parts = Vec::from_iter(found.iter().flat_map(|found| &found.parts));
+        let tests = (1..)
+            .zip(&parts)
+            .flat_map(|(owner, part)| part.tests.iter().map(move |test| (owner, test)));
+        let tests: Vec<(i32, _)> = tests.collect();
+        Ok(list!(
+            owners = gather(&tests, |test| test.0),
+            squares = gather(&tests, |test| test.1[0]),
+            freedom = gather(&tests, |test| test.1[1]),
+            overlap = gather(&parts, |part| part.overlap),
+            share = gather(&found, |found| found.share),
+            groups = gather(&found, |found| found.groups as f64),
+            dispersion = gather(&found, |found| found.dispersion),
+            rows = gather(&found, |found| found.rows)
+        ))
+    })
+}
+
+#[extendr]
+fn rust_quantile_codes(frame: Robj, bins: i32, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        let mut codes = Output::<i32>::matrix(frame.rows(), frame.width())?;
+        let cells = codes.values();
+        run(&job, &[frame.rows(), frame.width(), 4], |control| {
+            core::cut_at_quantiles(&frame, bins as usize, cells, control)
+        })?;
+        Ok(Robj::from(codes))
+    })
+}
+
+#[extendr]
+fn rust_may_repeat(frame: Robj, least: i32, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        run(&job, &[frame.rows()], |control| may_repeat(&frame, least as usize, control))
+    })
+}
+
 extendr_module! {
     mod score;
     fn rust_scores;
     fn rust_cox;
+    fn rust_role_tests;
+    fn rust_quantile_codes;
+    fn rust_may_repeat;
 }

@@ -2,7 +2,8 @@
 
 use extendr_api::prelude::*;
 use smelt_core::linear::{self, Contrasts, Design, Shrinkage};
-use smelt_core::select::{self as core, Boosting, Link, Objective, Pick, Question, Roles};
+use smelt_core::score::Roles;
+use smelt_core::select::{self as core, Boosting, Link, Objective, Pick, Question};
 use smelt_core::{Control, Frame};
 
 use crate::failure::{reply, Outcome};

@@ -4,8 +4,11 @@ use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use super::variable::{Coded, Groups};
+use crate::frame::MISSING_INTEGER;
 use crate::math::ln;
 use crate::simd::vectorized;
+use crate::sort::{from_ordered_bits, ordered_bits};
+use crate::{Control, Frame, Result};
 
 /// Codes each row by how many of the ascending `cuts` its group has reached.
 pub(super) fn cut(groups: &Groups, cuts: &[usize]) -> Coded {
@@ -42,8 +45,37 @@ pub(crate) fn quantile_bins(groups: &Groups, bins: usize) -> Coded {
     cut(groups, &equal_parts(&groups.starts, bins))
 }
 
+/// Fills `codes`, column after column, with how many of the quantiles that part so many `bins` lie
+/// below each value. It takes no sorting.
+pub fn cut_at_quantiles(
+    frame: &Frame,
+    bins: usize,
+    codes: &mut [i32],
+    control: &Control,
+) -> Result<()> {
+    let columns = frame.columns().iter().zip(codes.chunks_mut(frame.rows().max(1)));
+    control.map_with(columns, Vec::new, |known: &mut Vec<u64>, (column, codes)| {
+        let values = column.to_real();
+        known.clear();
+        known.extend(
+            values.iter().filter(|value| !value.is_nan()).map(|&value| ordered_bits(value)),
+        );
+        let start = |value: &f64| if value.is_nan() { MISSING_INTEGER } else { 0 };
+        codes.iter_mut().zip(&*values).for_each(|(code, value)| *code = start(value));
+        let (mut below, count) = (0, known.len());
+        for place in (1..bins).filter_map(|bin| (count * bin).div_ceil(bins).checked_sub(1)) {
+            let limit = from_ordered_bits(*known[below..].select_nth_unstable(place - below).1);
+            let rows = codes.iter_mut().zip(&*values);
+            vectorized!(rows.for_each(move |(code, &value)| *code += i32::from(value > limit)));
+            below = place;
+        }
+        Ok(())
+    })?;
+    Ok(())
+}
+
 /// c ln c for each count c up to `most`.
-pub(super) fn count_logs(most: usize) -> Vec<f64> {
+pub(crate) fn count_logs(most: usize) -> Vec<f64> {
     let mut logs = Vec::from_iter((0..=most as u32).map(f64::from));
     vectorized!(logs[1..].iter_mut().for_each(|count| *count *= ln(*count)));
     logs

@@ -1,12 +1,11 @@
 //! What a column scores by chance: the mean over shuffles of the target, plus one deviation.
 
-use std::collections::BTreeMap;
-
 use statrs::function::factorial::ln_binomial;
 
 use super::variable::Variable;
 use crate::rng::{draw_to_front, stream, uniform, Purpose};
 use crate::target::Scale;
+use crate::word_map::WordMap;
 use crate::Result;
 
 /// Above this expected count, a cell's mean information comes from a series.
@@ -17,21 +16,31 @@ const SHUFFLES: usize = 8;
 /// The first rows show whether a column has ties.
 const PROBED_ROWS: usize = 64;
 
-/// The mean mutual information of all the tables that have these margins.
-pub(super) fn mean_information([rows, columns]: [&[u64]; 2], total: u64) -> f64 {
-    let count_sizes = |sizes: &[u64]| {
-        let mut times = BTreeMap::new();
-        sizes.iter().filter(|&&size| size > 0).for_each(|&size| {
-            *times.entry(size).or_insert(0.0) += 1.0;
-        });
-        times
-    };
-    let columns = count_sizes(columns);
-    let of_row = |(row, times): (u64, f64)| {
-        let cells = columns.iter().map(|(&column, more)| more * mean_term(row, column, total));
-        times * cells.sum::<f64>()
-    };
-    count_sizes(rows).into_iter().map(of_row).sum::<f64>().max(0.0) / total as f64
+/// The mean mutual information of one variable with others, whose rows are paired at random.
+pub(crate) struct ChanceInformation {
+    /// The sizes of its categories, each with how many have it.
+    sizes: Vec<(u64, f64)>,
+    total: u64,
+    /// What a category of the other variable adds, by the sizes that have been met.
+    terms: WordMap<f64>,
+}
+
+impl ChanceInformation {
+    pub(crate) fn new(sizes: &[u64], total: u64) -> Self {
+        let mut sorted = Vec::from_iter(sizes.iter().copied().filter(|&size| size > 0));
+        sorted.sort_unstable();
+        let sizes = sorted.chunk_by(u64::eq).map(|run| (run[0], run.len() as f64)).collect();
+        Self { sizes, total, terms: WordMap::default() }
+    }
+
+    /// That with a variable whose categories have these `sizes`.
+    pub(crate) fn with(&mut self, sizes: impl Iterator<Item = u64>) -> f64 {
+        let term = |size: u64| {
+            let cell = |&(own, times): &(u64, f64)| times * mean_term(size, own, self.total);
+            *self.terms.entry(size).or_insert_with(|| self.sizes.iter().map(cell).sum())
+        };
+        sizes.filter(|&size| size > 0).map(term).sum::<f64>().max(0.0) / self.total as f64
+    }
 }
 
 /// The mean of `count ln(count / expected)` in a cell, whose count is hypergeometric.

@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use statrs::function::factorial::{ln_binomial, ln_factorial};
 
-use super::chance::{information_level, mean_information};
+use super::chance::{information_level, ChanceInformation};
 use super::finding::{Finding, MarginalTest, Note};
 use super::tail::log_sum_exp;
 use super::variable::Coded;
@@ -50,8 +50,12 @@ impl Table {
         let cells: Vec<Cell> = if x.levels * y.levels <= 4 * x.codes.len() {
             let mut counts = vec![0; x.levels * y.levels];
             places.for_each(|place| counts[place] += 1);
-            let filled = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
-            filled.map(|(place, count)| cell(place, count)).collect()
+            let mut cells = Vec::with_capacity(counts.len().min(x.codes.len()));
+            for (row, counts) in counts.chunks(y.levels.max(1)).enumerate() {
+                let filled = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
+                cells.extend(filled.map(|(column, &count)| Cell { row, column, count }));
+            }
+            cells
         } else {
             let mut places: Vec<usize> = places.collect();
             places.sort_unstable();
@@ -65,8 +69,9 @@ impl Table {
         Self { cells, rows, columns, total: x.codes.len() as u64 }
     }
 
-    pub(crate) fn joint_entropy(&self) -> f64 {
-        entropy(self.cells.iter().map(|cell| cell.count), self.total)
+    /// The counts of the cells that have one.
+    pub(crate) fn counts(&self) -> impl Iterator<Item = u64> + '_ {
+        self.cells.iter().map(|cell| cell.count)
     }
 
     fn expected(&self, row: usize, column: usize) -> f64 {
@@ -74,14 +79,14 @@ impl Table {
     }
 
     /// Mutual information, in nats.
-    pub(crate) fn information(&self) -> f64 {
+    pub(super) fn information(&self) -> f64 {
         let term = |cell: &Cell| {
             cell.count as f64 * (cell.count as f64 / self.expected(cell.row, cell.column)).ln()
         };
         (self.cells.iter().map(term).sum::<f64>() / self.total as f64).max(0.0)
     }
 
-    pub(super) fn margins(&self) -> [&[u64]; 2] {
+    pub(crate) fn margins(&self) -> [&[u64]; 2] {
         [&self.rows, &self.columns]
     }
 
@@ -90,14 +95,8 @@ impl Table {
     }
 
     /// The mean information when the rows are paired at random.
-    pub(crate) fn chance_information(&self) -> f64 {
-        mean_information(self.margins(), self.total)
-    }
-
-    /// The same between this table's cells and the categories of `other`'s columns.
-    pub(crate) fn chance_joint_information(&self, other: &Self) -> f64 {
-        let counts = Vec::from_iter(self.cells.iter().map(|cell| cell.count));
-        mean_information([&counts, &other.columns], self.total)
+    pub(super) fn chance_information(&self) -> f64 {
+        ChanceInformation::new(&self.columns, self.total).with(self.rows.iter().copied())
     }
 
     pub(super) fn information_gain(&self) -> Finding {

@@ -1,15 +1,18 @@
 //! The score test of a Cox model with one column, with Breslow's treatment of ties.
 
+use std::borrow::Cow;
+
 use ndarray::Array2;
 use statrs::function::factorial::ln_factorial;
 
 use super::cox_likelihood::{g_test, log_p_bound};
 use super::cox_shuffles::TermShuffles;
 use super::finding::{Finding, MarginalTest};
-use super::p_value::Doubt;
+use super::p_value::{Doubt, Tester};
 use super::permutation::Tally;
+use super::replay::Archive;
 use super::shuffles::{fixed_stream, Shuffles};
-use crate::linalg::zeros;
+use crate::rank::Ranker;
 use crate::rng::{draw_to_front, Rng};
 use crate::summary::Moments;
 use crate::target::Scale;
@@ -47,31 +50,71 @@ pub struct CoxTest {
     pub test: MarginalTest,
     /// Whether there are too few events to be sure that it is chi-squared.
     pub is_doubtful: bool,
+    /// The rows that hold the column.
+    pub rows: usize,
     /// Whether the column has two values.
     pub is_binary: bool,
     /// Another test of more than two levels, where a doubt is only reported. It takes no weights.
     pub g_test: Option<Finding>,
 }
 
+/// How a row leaves the risk set.
+#[derive(Debug, Clone, Copy)]
+struct Exit {
+    row: usize,
+    time: f64,
+    status: f64,
+    weight: f64,
+    /// Whether it is the last of the rows with its time.
+    is_last: bool,
+}
+
+impl FollowUp<'_> {
+    /// By falling time, which is how rows join the risk set.
+    fn exits(self) -> Vec<Exit> {
+        let mut ranker = Ranker::default();
+        ranker.rank(&Vec::from_iter(self.times.iter().map(|time| -time)));
+        let exit = |row: usize| Exit {
+            row,
+            time: self.times[row],
+            status: self.status[row],
+            weight: self.weights.map_or(1.0, |weights| weights[row]),
+            is_last: false,
+        };
+        let mut exits = Vec::from_iter(ranker.order().map(|row| exit(row as usize)));
+        mark_last(&mut exits);
+        exits
+    }
+}
+
+/// Puts the events last among the rows of one time, and marks the very last.
+fn mark_last(exits: &mut [Exit]) {
+    for tied in exits.chunk_by_mut(|a, b| a.time == b.time) {
+        tied.sort_by(|a, b| a.status.total_cmp(&b.status).then(a.row.cmp(&b.row)));
+        tied[tied.len() - 1].is_last = true;
+    }
+}
+
 /// A column's terms: its standardised values, or the indicators of all levels but the first.
 struct Terms {
-    /// Each row's one term that is not 0, and its value, which is NaN where it is missing.
+    /// By falling time, each row's one term that is not 0, and its value, which is NaN if missing.
     rows: Vec<(usize, f64)>,
     width: usize,
     is_binary: bool,
 }
 
 impl Terms {
-    fn new(values: &[f64], scale: Scale) -> Option<Self> {
+    fn new(values: &[f64], scale: Scale, exits: &[Exit]) -> Option<Self> {
         let moments = Moments::of(values);
         if !moments.is_finite() || moments.min >= moments.max {
             return None;
         }
         let is_binary = values.iter().all(|&x| x.is_nan() || x == moments.min || x == moments.max);
+        let ordered = exits.iter().map(|exit| values[exit.row]);
         if scale != Scale::Nominal {
             let standardize = moments.standardizer();
             return Some(Self {
-                rows: values.iter().map(|&x| (0, standardize(x))).collect(),
+                rows: ordered.map(|x| (0, standardize(x))).collect(),
                 width: 1,
                 is_binary,
             });
@@ -84,18 +127,17 @@ impl Terms {
             });
             (place.saturating_sub(1), f64::from(place > 0))
         };
-        let rows =
-            values.iter().map(|&code| if code.is_nan() { (0, code) } else { term(code) }).collect();
+        let rows = ordered.map(|code| if code.is_nan() { (0, code) } else { term(code) }).collect();
         (levels <= MAX_LEVELS).then_some(Self { rows, width: levels - 1, is_binary })
     }
 
     /// The score is a sum over the events, whose skewness and kurtosis must have worn off.
     fn suit(&self, events: f64) -> bool {
-        let (mut powers, mut rows) = (vec![[0.0; 4]; self.width], 0.0);
-        for &(term, x) in self.rows.iter().filter(|(_, x)| !x.is_nan()) {
-            let row = [x, x * x, x * x * x, x * x * x * x];
-            powers[term].iter_mut().zip(row).for_each(|(sum, power)| *sum += power);
-            rows += 1.0;
+        let (mut powers, rows) = (vec![[0.0; 4]; self.width], self.rows.len() as f64);
+        let add = |[a, b, c, d]: [f64; 4], x: f64| [a + x, b + x * x, c + x.powi(3), d + x.powi(4)];
+        match self.width {
+            1 => powers[0] = self.rows.iter().fold([0.0; 4], |sums, &(_, x)| add(sums, x)),
+            _ => self.rows.iter().for_each(|&(term, x)| powers[term] = add(powers[term], x)),
         }
         if self.width > 1 {
             // The first level has no term, but may be as rare as any.
@@ -124,44 +166,45 @@ pub fn cox_tests(
     doubt: Doubt,
     control: &Control,
 ) -> Result<Vec<Option<CoxTest>>> {
-    let mut order = Vec::from_iter(0..frame.rows());
-    let FollowUp { times, status, .. } = follow_up;
-    order.sort_by(|&a, &b| times[b].total_cmp(&times[a]).then(status[a].total_cmp(&status[b])));
+    let (exits, archive) = (follow_up.exits(), &Archive::default());
     control.announce(frame.width());
     control.map(frame.columns().iter().zip(scales), |(column, &scale)| {
         control.advance(1);
-        let terms = Terms::new(&column.to_real(), scale);
-        Ok(terms.and_then(|terms| test(terms, follow_up, &order, doubt, control)))
+        let terms = Terms::new(&column.to_real(), scale, &exits);
+        Ok(terms.and_then(|terms| test(terms, &exits, Tester { doubt, archive, control })))
     })
 }
 
-fn test(
-    terms: Terms,
-    follow_up: FollowUp,
-    order: &[usize],
-    doubt: Doubt,
-    control: &Control,
-) -> Option<CoxTest> {
-    let Score { statistic, freedom, events } = score(&terms, follow_up, order);
+fn test(mut terms: Terms, exits: &[Exit], tester: Tester) -> Option<CoxTest> {
+    let Tester { doubt, archive, control } = tester;
+    let mut exits = Cow::from(exits);
+    if terms.rows.iter().any(|(_, x)| x.is_nan()) {
+        let known = exits.iter().zip(&terms.rows).filter(|(_, (_, x))| !x.is_nan());
+        exits = known.map(|(&exit, _)| exit).collect();
+        mark_last(exits.to_mut());
+        terms.rows.retain(|(_, x)| !x.is_nan());
+    }
+    let (Score { statistic, freedom, events }, known) = (score(&terms, &exits), exits.len());
     let (test, is_doubtful) =
         (MarginalTest::ChiSquared(statistic, freedom as f64), !terms.suit(events));
     let is_binary = terms.is_binary;
-    let found = CoxTest { statistic, test, is_doubtful, is_binary, g_test: None };
+    let found = CoxTest { statistic, test, is_doubtful, rows: known, is_binary, g_test: None };
     if freedom == 0 || !is_doubtful || (doubt == Doubt::Report && terms.width == 1) {
         return (freedom > 0).then_some(found);
     }
-    let order = Vec::from_iter(order.iter().copied().filter(|&row| !terms.rows[row].1.is_nan()));
-    let FollowUp { times, status, .. } = follow_up;
     let mut steps = Vec::new();
-    for tied in order.chunk_by(|&a, &b| times[a] == times[b]) {
-        steps.extend(tied.iter().map(|&row| (status[row], 0.0)));
-        steps.last_mut()?.1 = tied.iter().map(|&row| status[row]).sum();
+    for tied in exits.split_inclusive(|exit| exit.is_last) {
+        steps.extend(tied.iter().map(|exit| (exit.status, 0.0)));
+        steps.last_mut()?.1 = tied.iter().map(|exit| exit.status).sum();
     }
-    let rows = order.iter().map(|&row| terms.rows[row]);
-    let least = -ln_factorial(order.len() as u64);
+    let (rows, least) = (terms.rows.iter().copied(), -ln_factorial(known as u64));
     if terms.width == 1 {
         let values = Vec::from_iter(rows.map(|(_, x)| x));
-        let shuffles = TermShuffles::new(values.clone(), steps.clone(), COLLINEAR * events);
+        // Equally rare flags differ in the rounding of their standard scores alone.
+        let plain = values.iter().map(|&x| if is_binary { f64::from(x > 0.0) } else { x });
+        let shuffles = TermShuffles::new(plain.collect(), steps.clone(), COLLINEAR * events);
+        let inputs = shuffles.inputs();
+        let shuffles = archive.replay(shuffles, inputs.into_iter());
         return Some(found.checked_by(shuffles, || log_p_bound(&values, &steps), least, control));
     }
     let levels = Vec::from_iter(rows.map(|(term, x)| term + x as usize));
@@ -169,7 +212,7 @@ fn test(
     if doubt == Doubt::Report {
         return Some(CoxTest { g_test: Some(g_test), ..found });
     }
-    let shuffles = LevelShuffles { rng: fixed_stream(), terms, follow_up, order };
+    let shuffles = LevelShuffles { rng: fixed_stream(), terms, exits: &exits };
     Some(found.checked_by(shuffles, || g_test.test.log_p(), least, control))
 }
 
@@ -193,24 +236,21 @@ impl CoxTest {
     }
 }
 
-/// The statistic of a factor, over fixed shuffles of its levels among the rows in `order`.
+/// The statistic of a factor, over fixed shuffles of its levels among the rows.
 struct LevelShuffles<'a> {
     rng: Rng,
     terms: Terms,
-    follow_up: FollowUp<'a>,
-    order: Vec<usize>,
+    exits: &'a [Exit],
 }
 
 impl Shuffles for LevelShuffles<'_> {
     fn cost(&self) -> usize {
-        self.order.len() * (40 + self.terms.width.pow(2))
+        self.exits.len() * (40 + self.terms.width.pow(2))
     }
 
     fn draw(&mut self, _: usize, draws: &mut Vec<f64>) {
-        let mut levels = Vec::from_iter(self.order.iter().map(|&row| self.terms.rows[row]));
-        draw_to_front(&mut self.rng, &mut levels, self.order.len());
-        self.order.iter().zip(levels).for_each(|(&row, level)| self.terms.rows[row] = level);
-        draws.push(score(&self.terms, self.follow_up, &self.order).statistic.sqrt());
+        draw_to_front(&mut self.rng, &mut self.terms.rows, self.exits.len());
+        draws.push(score(&self.terms, self.exits).statistic.sqrt());
     }
 }
 
@@ -220,34 +260,51 @@ struct Score {
     events: f64,
 }
 
-/// The rows join the risk set in this `order`, of falling time.
-fn score(terms: &Terms, follow_up: FollowUp, order: &[usize]) -> Score {
-    let FollowUp { times, status, weights } = follow_up;
-    let (mut score, mut information) = (vec![0.0; terms.width], zeros(terms.width, terms.width));
-    let (mut sums, mut squares) = (score.clone(), score.clone());
-    let (mut at_risk, mut squared_weights, mut all_events) = (0.0, 0.0, 0.0);
-    for tied in order.chunk_by(|&a, &b| times[a] == times[b]) {
-        let mut events = 0.0;
-        for &row in tied.iter().filter(|&&row| !terms.rows[row].1.is_nan()) {
-            let ((term, x), weight) = (terms.rows[row], weights.map_or(1.0, |all| all[row]));
-            at_risk += weight;
-            squared_weights += weight * weight;
-            sums[term] += weight * x;
-            squares[term] += weight * x * x;
-            events += weight * status[row];
-            score[term] += weight * status[row] * x;
-        }
-        all_events += events;
-        for term in (0..terms.width).filter(|_| events > 0.0) {
-            let expected = events * sums[term] / at_risk;
-            score[term] -= expected;
-            information[[term, term]] += events * squares[term] / at_risk;
-            for other in 0..=term {
-                information[[term, other]] -= expected * sums[other] / at_risk;
-            }
-        }
+fn score(terms: &Terms, exits: &[Exit]) -> Score {
+    let rows = terms.rows.iter().copied();
+    match terms.width {
+        // The sums of one term then stay in registers.
+        1 => score_in(|| [0.0], [0.0], rows.map(|(_, x)| (0, x)), exits),
+        width => score_in(|| vec![0.0; width], vec![0.0; width * width], rows, exits),
     }
-    let (statistic, freedom) = quadratic_form(score, information, COLLINEAR * all_events);
+}
+
+/// `zeros` gives a sum for each term, and the `information` has one for each pair.
+#[inline(always)]
+fn score_in<S: AsMut<[f64]>>(
+    zeros: impl Fn() -> S,
+    mut information: S,
+    rows: impl Iterator<Item = (usize, f64)>,
+    exits: &[Exit],
+) -> Score {
+    let (mut score, mut sums, mut squares) = (zeros(), zeros(), zeros());
+    let [score, sums, squares, information] =
+        [&mut score, &mut sums, &mut squares, &mut information].map(S::as_mut);
+    let (mut at_risk, mut squared_weights, mut events, mut all_events) = (0.0, 0.0, 0.0, 0.0);
+    let width = score.len();
+    for ((term, x), &Exit { status, weight, is_last, .. }) in rows.zip(exits) {
+        at_risk += weight;
+        squared_weights += weight * weight;
+        sums[term] += weight * x;
+        squares[term] += weight * x * x;
+        events += weight * status;
+        score[term] += weight * status * x;
+        // For one term, a wrong guess at this branch costs more than the sums that it saves.
+        if !is_last || (width > 1 && events == 0.0) {
+            continue;
+        }
+        let per_row = at_risk.recip();
+        for term in 0..width {
+            let expected = events * sums[term] * per_row;
+            score[term] -= expected;
+            let lower = &mut information[term * width..][..=term];
+            lower[term] += events * squares[term] * per_row;
+            lower.iter_mut().zip(&*sums).for_each(|(cell, sum)| *cell -= expected * per_row * sum);
+        }
+        all_events += std::mem::take(&mut events);
+    }
+    let lower = Array2::from_shape_vec((width, width), information.to_vec()).expect("made so");
+    let (statistic, freedom) = quadratic_form(score.to_vec(), lower, COLLINEAR * all_events);
     Score { statistic: statistic * at_risk / squared_weights, freedom, events: all_events }
 }
 

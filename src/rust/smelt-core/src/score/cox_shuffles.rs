@@ -27,6 +27,12 @@ impl TermShuffles {
         Self { rng: fixed_stream(), values, places, steps, least, ring: Vec::new() }
     }
 
+    /// All that the draws depend on.
+    pub(super) fn inputs(&self) -> Vec<f64> {
+        let steps = self.steps.iter().map(|&(status, events)| status + 2.0 * events);
+        self.values.iter().copied().chain(steps).chain([self.least]).collect()
+    }
+
     /// The roots of the statistics of the rotations from `first` on.
     #[inline(always)]
     fn block(&self, first: usize) -> [f64; BLOCK] {

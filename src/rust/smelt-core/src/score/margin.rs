@@ -35,6 +35,13 @@ impl Margin {
         margin
     }
 
+    /// Numbers that no other margin has, nor starts with.
+    pub(super) fn numbers(&self) -> impl Iterator<Item = f64> + '_ {
+        let values = self.values.as_deref().unwrap_or_default();
+        let counts = [self.sizes.len(), values.len()].into_iter().chain(self.sizes.iter().copied());
+        counts.map(|count| count as f64).chain(values.iter().copied())
+    }
+
     pub(super) fn rows(&self) -> usize {
         self.sizes.iter().sum()
     }

@@ -6,6 +6,7 @@ use super::binning::{quantile_bins, supervised_bins};
 use super::contingency::{share_beyond_chance, Table};
 use super::finding::{Defined, Finding, Note};
 use super::p_value::{Doubt, Tester};
+use super::replay::Archive;
 use super::variable::{Groups, Variable};
 use super::{chance, correlation, means, mic, neighbours, rank_tests};
 use crate::simd::has_missing;
@@ -76,7 +77,8 @@ pub fn score(
     doubt: Doubt,
     control: &Control,
 ) -> Result<Vec<(Finding, usize)>> {
-    let (y, tester) = (Variable::new(target.values, target.scale), Tester { doubt, control });
+    let (y, archive) = (Variable::new(target.values, target.scale), &Archive::default());
+    let tester = Tester { doubt, archive, control };
     let shuffled_level = |x: &Variable, y: &Variable| {
         chance::shuffled_level(y, |y| Ok(measure.apply(x, y, tester)?.score))
     };
@@ -99,8 +101,7 @@ pub fn score(
         if is_complete {
             return assess(&x, &y);
         }
-        let rows =
-            Vec::from_iter((0..x.len() as u32).filter(|&row| !x.values[row as usize].is_nan()));
+        let rows = x.known_rows();
         assess(&x.select(&rows), &y.select(&rows))
     };
     control.announce(frame.width());

@@ -4,6 +4,7 @@ use super::approximation::Shape;
 use super::contingency::Table;
 use super::finding::{Defined, Finding, MarginalTest};
 use super::margin::Margin;
+use super::replay::Archive;
 use super::variable::{Groups, Variable};
 use super::{correlation, means, permutation};
 use crate::summary::Moments;
@@ -29,6 +30,7 @@ pub enum Doubt {
 #[derive(Clone, Copy)]
 pub(super) struct Tester<'a> {
     pub(super) doubt: Doubt,
+    pub(super) archive: &'a Archive,
     pub(super) control: &'a Control,
 }
 
@@ -38,7 +40,7 @@ impl Tester<'_> {
         let test = match (found.test, self.doubt) {
             (MarginalTest::Exact(_), _) => return found,
             (test, Doubt::Report) => test,
-            (test, Doubt::Permute) => permutation::checked(&margins(), share, test, self.control),
+            (test, Doubt::Permute) => permutation::checked(&margins(), share, test, self),
         };
         Finding { test, is_doubtful: true, ..found }
     }

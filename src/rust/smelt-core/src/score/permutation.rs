@@ -3,6 +3,7 @@
 use super::contingency::Hypergeometric;
 use super::finding::MarginalTest;
 use super::margin::Margin;
+use super::p_value::Tester;
 use super::shuffles::{Association, Shuffles, BLOCK};
 use super::tail::Tail;
 use crate::Control;
@@ -65,10 +66,13 @@ impl<S: Shuffles> Tally<S> {
     /// Shuffles until the p-value is known well enough, or up to `most` times (Besag and Clifford,
     /// 1991).
     pub(super) fn extend(&mut self, most: usize, control: &Control) {
-        let most = most.min((MAX_COST / self.shuffles.cost()).clamp(MIN_SHUFFLES, MAX_SHUFFLES));
+        let affordable = (MAX_COST / self.shuffles.cost()).clamp(MIN_SHUFFLES, MAX_SHUFFLES);
+        let most = most.min(affordable);
         while self.draws.len() < most && !self.is_settled() && control.check().is_ok() {
+            // A batch is not cut short by the end of a stage, so that every column gets the same.
             let done = self.draws.len();
-            self.shuffles.draw((most - done).min(done.max(2 * CONFIRMING_HITS)), &mut self.draws);
+            let wanted = done.max(2 * CONFIRMING_HITS).min(most).min(affordable - done);
+            self.shuffles.draw(wanted, &mut self.draws);
             self.hits += self.draws[done..].iter().filter(|&&draw| draw >= self.least).count();
         }
     }
@@ -119,7 +123,7 @@ pub(super) fn checked(
     [x, y]: &[Margin; 2],
     share: f64,
     textbook: MarginalTest,
-    control: &Control,
+    Tester { archive, control, .. }: Tester,
 ) -> MarginalTest {
     let observed = share.sqrt();
     if let ([upper, lower], [left, right]) = (&x.sizes[..], &y.sizes[..]) {
@@ -131,7 +135,8 @@ pub(super) fn checked(
             .or_permuted(counts.log_p(|count| correlation(count).abs() >= observed - ROUNDING));
     }
     let least = x.log_unmoved().max(y.log_unmoved());
-    let mut tally = Tally::new(Association::new(x, y), observed, textbook);
+    let shuffles = archive.replay(Association::new(x, y), x.numbers().chain(y.numbers()));
+    let mut tally = Tally::new(shuffles, observed, textbook);
     let (mut tail, mut floor) = (None, f64::NEG_INFINITY);
     for (most, decisive) in STAGES {
         tally.extend(most, control);

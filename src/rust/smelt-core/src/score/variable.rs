@@ -78,6 +78,11 @@ impl<'a> Variable<'a> {
         self.values.len()
     }
 
+    /// The rows that hold a value, where a column has not yet been rid of the others.
+    pub(super) fn known_rows(&self) -> Vec<u32> {
+        (0..self.len() as u32).filter(|&row| !self.values[row as usize].is_nan()).collect()
+    }
+
     /// The same variable on some of its rows.
     pub(super) fn select(&self, rows: &[u32]) -> Variable<'static> {
         Variable::new(Vec::from_iter(rows.iter().map(|&row| self.values[row as usize])), self.scale)

@@ -1,7 +1,9 @@
 //! Greedy selection by mutual information.
 
 use super::{best, Addition};
-use crate::score::{information_level, quantile_bins, Coded, Table, Variable};
+use crate::score::{
+    count_logs, information_level, quantile_bins, ChanceInformation, Coded, Table, Variable,
+};
 use crate::target::{Scale, Target};
 use crate::{memory, Control, Frame, Result};
 
@@ -33,6 +35,12 @@ fn crossed(a: &Coded, b: &Coded) -> Coded {
     categories(&cells, Scale::Nominal, 0)
 }
 
+fn sizes(x: &Coded) -> Vec<u64> {
+    let mut sizes = vec![0; x.levels];
+    x.codes.iter().for_each(|&code| sizes[code as usize] += 1);
+    sizes
+}
+
 /// Chooses `count` columns in turn. The first has the most information on the target. Each
 /// term counts by what exceeds chance, which grows with the number of categories.
 pub fn forward_information(
@@ -45,37 +53,51 @@ pub fn forward_information(
 ) -> Result<Vec<Addition>> {
     control.announce(count);
     let y = categories(target.values, target.scale, bins);
-    let classes = Table::new(&y, &y);
+    let (logs, rows) = (count_logs(frame.rows()), frame.rows() as u64);
+    let entropy = |counts: &mut dyn Iterator<Item = u64>| {
+        (logs[frame.rows()] - counts.map(|count| logs[count as usize]).sum::<f64>()) / rows as f64
+    };
     memory::ensure(frame.cells().saturating_mul(size_of::<u32>()))?;
     let columns = control.map(frame.columns().iter().zip(scales), |(column, &scale)| {
         Ok(categories(&column.to_real(), scale, bins))
     })?;
     // Each pair of figures is a plain one, and its excess.
     let beyond = |value, mean| [value, value - information_level(mean, frame.rows())];
-    let relevance = control.map(&columns, |x| {
-        let table = Table::new(x, &y);
-        Ok(beyond(table.information(), table.chance_information()))
+    let chance_of = |x: &Coded| {
+        let sizes = sizes(x);
+        move || ChanceInformation::new(&sizes, rows)
+    };
+    let shared = |chance: &mut ChanceInformation, a: &Coded, b: &Coded| {
+        let table = Table::new(a, b);
+        let [own, other] = table.margins().map(|sizes| entropy(&mut sizes.iter().copied()));
+        let information = (own + other - entropy(&mut table.counts())).max(0.0);
+        (information, chance.with(table.margins()[0].iter().copied()))
+    };
+    let relevance = control.map_with(&columns, chance_of(&y), |chance, x| {
+        let (information, mean) = shared(chance, x, &y);
+        Ok(beyond(information, mean))
     })?;
+    let uncertainty = entropy(&mut sizes(&y).into_iter());
     let (mut open, mut sums) = (Vec::from_iter(0..columns.len()), vec![[0.0; 2]; columns.len()]);
     let mut added: Vec<Addition> = Vec::new();
     while added.len() < count.min(columns.len()) {
         if let Some(latest) = added.last() {
             let latest = &columns[latest.column];
-            let with_target = crossed(latest, &y);
-            let terms = control.map(&open, |&index| {
-                let pair = Table::new(&columns[index], latest);
-                Ok(match criterion {
-                    Objective::Mrmr => {
-                        let shared = pair.information();
-                        [shared, shared - pair.chance_information()]
-                    }
-                    Objective::Jmi => beyond(
-                        pair.joint_entropy() + classes.joint_entropy()
-                            - Table::new(&columns[index], &with_target).joint_entropy(),
-                        pair.chance_joint_information(&classes),
-                    ),
-                })
-            })?;
+            let terms = match criterion {
+                Objective::Mrmr => control.map_with(&open, chance_of(latest), |chance, &index| {
+                    let (information, mean) = shared(chance, &columns[index], latest);
+                    Ok([information, information - mean])
+                }),
+                Objective::Jmi => {
+                    let with_target = crossed(latest, &y);
+                    control.map_with(&open, chance_of(&y), |chance, &index| {
+                        let [pair, all] =
+                            [latest, &with_target].map(|other| Table::new(&columns[index], other));
+                        let left = entropy(&mut all.counts()) - entropy(&mut pair.counts());
+                        Ok(beyond(uncertainty - left, chance.with(pair.counts())))
+                    })
+                }
+            }?;
             for (&index, term) in open.iter().zip(terms) {
                 sums[index] = [sums[index][0] + term[0], sums[index][1] + term[1]];
             }

@@ -5,16 +5,18 @@ mod boosting;
 mod discriminant;
 mod inflation;
 mod information;
+mod orthogonal;
 mod partial;
 mod redundancy;
 mod shares;
+mod space;
 mod terms;
 
 pub use boosting::{boosting_importance, Boosting, Gains};
 pub use discriminant::forward_fisher;
 pub use inflation::{drop_inflated, inflation_factors};
 pub use information::{forward_information, Objective};
-pub use partial::{partial_tests, straight_terms, ChiSquared, Question, Roles};
+pub use partial::{partial_tests, straight_terms, ChiSquared, Question};
 pub use redundancy::{drop_redundant, drop_redundant_known, Redundant};
 pub use terms::Link;
 

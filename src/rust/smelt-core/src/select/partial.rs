@@ -6,10 +6,12 @@
 
 use ndarray::{Array2, ShapeBuilder};
 
-use super::bins::Bins;
+use super::orthogonal::{append, extend, remove, remove_from_all, LEAST_SHARE};
 use super::shares;
-use super::terms::{bulk_scores, extend, remove, Link, Terms, LEAST_SHARE};
-use crate::simd::{dot, sum_pairs, vectorized};
+use super::space::{Space, Term, Variation};
+use super::terms::{Link, Reading, Terms};
+use crate::score::{squared_products, Roles};
+use crate::simd::dot;
 use crate::{memory, Column, Control, Frame, Result};
 
 /// A model takes a column's curve if each term of it explains so many residual variances.
@@ -21,14 +23,9 @@ const USEFUL_BINS: f64 = 3.0;
 /// A statistic within so many deviations of its mean under chance has a p-value above 0.05.
 const ORDINARY_DEVIATIONS: f64 = 1.7;
 
-/// How the rows count.
-#[derive(Debug, Clone, Copy)]
-pub struct Roles<'a> {
-    /// Each row's weight, above 0.
-    pub weights: Option<&'a [f64]>,
-    /// Each row's group, from 0 and without gaps.
-    pub groups: Option<&'a [usize]>,
-}
+/// A model is taken out of so many terms or columns at once, if the columns have so few values.
+const BATCH_TERMS: usize = 8;
+const BATCH_CELLS: usize = 1 << 15;
 
 /// A chi-squared statistic. It has no degree of freedom where nothing could be tested.
 #[derive(Debug, Clone, Copy, Default)]
@@ -49,123 +46,6 @@ impl ChiSquared {
     }
 }
 
-/// The variation that a test looks at.
-#[derive(Debug, Clone, Copy)]
-enum Variation<'a> {
-    Rows,
-    Between(&'a [usize]),
-    Within(&'a [usize]),
-}
-
-/// One kind of variation, as vectors whose plain products are the weighted ones.
-struct Space<'a> {
-    variation: Variation<'a>,
-    weights: Option<&'a [f64]>,
-    /// Each group's weight.
-    totals: Vec<f64>,
-    /// The root of each unit's share of the weight. The units are the groups, or the rows.
-    roots: Vec<f64>,
-    /// So many units of equal weight would be as precise.
-    units: f64,
-}
-
-impl<'a> Space<'a> {
-    fn new(variation: Variation<'a>, weights: Option<&'a [f64]>, rows: usize) -> Self {
-        let mut shares = weights.map_or_else(|| vec![1.0; rows], Vec::from);
-        let mut totals = Vec::new();
-        if let Variation::Between(groups) | Variation::Within(groups) = variation {
-            totals = vec![0.0; groups.iter().max().map_or(0, |last| last + 1)];
-            let mut sizes = totals.clone();
-            for (&group, weight) in groups.iter().zip(&shares) {
-                totals[group] += weight;
-                sizes[group] += 1.0;
-            }
-            if let Variation::Between(_) = variation {
-                shares = totals.iter().zip(sizes).map(|(total, size)| total / size).collect();
-            }
-        }
-        let total: f64 = shares.iter().sum();
-        let units = total * total / dot(&shares, &shares);
-        let roots = shares.iter().map(|share| (share / total).sqrt()).collect();
-        Self { variation, weights, totals, roots, units }
-    }
-
-    fn group_means(&self, groups: &[usize], values: &[f64]) -> Vec<f64> {
-        let mut means = vec![0.0; self.totals.len()];
-        for (row, (&group, value)) in groups.iter().zip(values).enumerate() {
-            means[group] += self.weights.map_or(1.0, |weights| weights[row]) * value;
-        }
-        means.iter_mut().zip(&self.totals).for_each(|(mean, total)| *mean /= total);
-        means
-    }
-
-    /// The units, in bins of a column.
-    fn bins(&self, column: &Column) -> Option<Bins> {
-        let scores = bulk_scores(column)?;
-        match self.variation {
-            Variation::Between(groups) => Bins::new(&self.group_means(groups, &scores)),
-            _ => Bins::new(&scores),
-        }
-    }
-
-    fn test_bins(&self, bins: &Bins, y: &[f64]) -> ChiSquared {
-        let groups =
-            if let Variation::Within(groups) = self.variation { Some(groups) } else { None };
-        bins.test(y, &self.roots, groups)
-    }
-
-    /// The indicator of the threshold that explains most of `y` beside a `basis`. Classes often
-    /// change at one, which neither a polynomial nor bins can follow.
-    fn best_step(&self, column: &Column, y: &[f64], basis: &[Vec<f64>]) -> Option<Vec<f64>> {
-        if let Variation::Between(_) = self.variation {
-            return None;
-        }
-        let scores = bulk_scores(column)?;
-        let mut rows = Vec::from_iter(0..scores.len());
-        rows.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-        let (mut sum, mut squares, mut shared) = (0.0, 0.0, vec![0.0; basis.len()]);
-        let gains = rows.windows(2).filter_map(|pair| {
-            let (row, root) = (pair[0], self.roots[pair[0]]);
-            (sum, squares) = (sum + root * y[row], squares + root * root);
-            shared.iter_mut().zip(basis).for_each(|(shared, x)| *shared += root * x[row]);
-            let new = squares - dot(&shared, &shared);
-            (scores[row] < scores[pair[1]] && new > 1e-9).then(|| (row, sum * sum / new))
-        });
-        let (last, _) = super::best(gains)?;
-        Some(scores.iter().map(|&z| f64::from(z <= scores[last])).collect())
-    }
-
-    /// For each row, the mean of `y` in its bin.
-    fn bin_means(&self, bins: &Bins, y: &[f64]) -> Vec<f64> {
-        let (sums, weights) = (bins.sums(&self.roots, y), bins.sums(&self.roots, &self.roots));
-        let mean = |&bin: &u16| sums[usize::from(bin)].0 / weights[usize::from(bin)].0;
-        match self.variation {
-            Variation::Between(groups) => groups.iter().map(|&at| mean(&bins.codes[at])).collect(),
-            _ => bins.codes.iter().map(mean).collect(),
-        }
-    }
-
-    /// Appends what is new in a term's `values` to `directions`.
-    fn extend(&self, directions: &mut Vec<Vec<f64>>, basis: &[Vec<f64>], mut values: Vec<f64>) {
-        let squares = dot(&values, &values) / values.len() as f64;
-        if let Variation::Between(groups) | Variation::Within(groups) = self.variation {
-            let means = self.group_means(groups, &values);
-            match self.variation {
-                Variation::Between(_) => values = means,
-                _ => values.iter_mut().zip(groups).for_each(|(x, &group)| *x -= means[group]),
-            }
-        }
-        vectorized!(values.iter_mut().zip(&self.roots).for_each(|(value, root)| *value *= root));
-        extend(directions, basis, values, squares);
-    }
-
-    fn directions(&self, terms: Vec<Vec<f64>>, basis: &[Vec<f64>]) -> Vec<Vec<f64>> {
-        let mut directions = Vec::new();
-        terms.into_iter().for_each(|term| self.extend(&mut directions, basis, term));
-        directions
-    }
-}
-
 /// A model of some targets, in one space.
 struct Model<'a> {
     space: Space<'a>,
@@ -180,31 +60,32 @@ impl<'a> Model<'a> {
         let Question { given: frame, targets, is_partial, .. } = question;
         let mut basis = vec![space.roots.clone()];
         let terms = control.map(frame.columns(), |column| {
-            let Terms { straight, curved } = Terms::new(column, Link::Curved);
+            let reading = Reading::new(column);
+            let bins = space.bins(&reading);
+            let Terms { straight, curved } = Terms::new(reading, Link::Curved);
             let mut line = space.directions(straight, &basis);
             let count = line.len();
             curved.into_iter().for_each(|term| space.extend(&mut line, &basis, term));
             let curve = line.split_off(count);
-            Ok((line, curve))
+            Ok((line, (curve, bins)))
         })?;
-        let (lines, curves): (Vec<_>, Vec<_>) = terms.into_iter().unzip();
-        for direction in lines.into_iter().flatten() {
+        let (lines, (curves, bins)): (Vec<_>, (Vec<_>, Vec<_>)) = terms.into_iter().unzip();
+        for batch in Vec::from_iter(lines.into_iter().flatten()).chunks_mut(BATCH_TERMS) {
             control.check()?;
-            extend(&mut basis, &[], direction, 1.0);
+            append(&mut basis, batch);
         }
         let mut left = space.directions(targets.iter().map(|&y| y.to_vec()).collect(), &basis);
-        for curve in curves {
+        for mut curve in curves {
             control.check()?;
             let share = |y: &Vec<f64>| curve.iter().map(|x| dot(x, y).powi(2)).sum::<f64>();
             let explained: f64 = left.iter().map(|y| share(y) / dot(y, y)).sum();
             let (count, terms) = (basis.len(), curve.len());
             let spare = space.units - (count + terms) as f64;
             if explained * spare > USEFUL_CURVE * (terms * left.len()) as f64 {
-                curve.into_iter().for_each(|direction| extend(&mut basis, &[], direction, 1.0));
+                append(&mut basis, &mut curve);
                 left.iter_mut().for_each(|y| remove(y, &basis[count..]));
             }
         }
-        let bins = control.map(frame.columns(), |column| Ok(space.bins(column)))?;
         for (column, bins) in frame.columns().iter().zip(&bins) {
             control.check()?;
             let Some(bins) = bins else { continue };
@@ -214,7 +95,8 @@ impl<'a> Model<'a> {
                 }
                 let count = basis.len();
                 // A threshold takes a sort, and matters only where proxies must be told apart.
-                let step = is_partial.then(|| space.best_step(column, &left[target], &basis));
+                let step = is_partial
+                    .then(|| space.best_step(&Reading::new(column), &left[target], &basis));
                 step.into_iter().flatten().for_each(|step| space.extend(&mut basis, &[], step));
                 remove(&mut left[target], &basis[count..]);
                 // Bin means of rounding errors would be a term of noise.
@@ -234,27 +116,47 @@ impl<'a> Model<'a> {
         Ok(Self { space, basis, residuals })
     }
 
-    /// The statistic of the straight terms, and that of all terms if a curve adds any.
-    fn test(&self, column: &Column, link: Link, is_partial: bool) -> [ChiSquared; 2] {
-        // The many terms of a factor are never worth taking the model out of, if they show nothing.
-        let is_quick = matches!(column, Column::Factor { .. })
-            || (link == Link::Curved && !(is_partial && self.basis.len() > 1));
-        if let Some(tests) = is_quick.then(|| self.ordinary_test(column)).flatten() {
-            return tests;
+    /// For each column, the statistic of its straight terms, that of all its terms if a curve adds
+    /// any, and that of its bins.
+    fn test(&self, columns: &[Column], link: Link, is_partial: bool) -> Vec<[ChiSquared; 3]> {
+        let mut tests = Vec::new();
+        let mut open: Vec<(usize, [Vec<Term>; 2])> = Vec::new();
+        for reading in columns.iter().map(Reading::new) {
+            let bins = (link == Link::Curved).then(|| self.test_bins(&reading));
+            // The many terms of a factor are never worth taking the model out of, if they show nothing.
+            let is_quick = matches!(reading.column, Column::Factor { .. })
+                || (link == Link::Curved && !(is_partial && self.basis.len() > 1));
+            let quick = is_quick.then(|| self.ordinary_test(&reading)).flatten();
+            if quick.is_none() {
+                let Terms { straight, curved } = Terms::new(reading, link);
+                let placed =
+                    |terms: Vec<_>| terms.into_iter().map(|x| self.space.term(x)).collect();
+                open.push((tests.len(), [straight, curved].map(placed)));
+            }
+            let [line, curve] = quick.unwrap_or_default();
+            tests.push([line, curve, bins.unwrap_or_default()]);
         }
-        let Terms { straight, curved } = Terms::new(column, link);
+        let terms = open.iter_mut().flat_map(|(_, terms)| terms).flatten().map(|(term, _)| term);
         let basis = if is_partial { &self.basis[..] } else { &self.basis[..1] };
-        let mut directions = self.space.directions(straight, basis);
-        let (count, line) = (directions.len(), self.sum(ChiSquared::default(), &directions));
-        curved.into_iter().for_each(|term| self.space.extend(&mut directions, basis, term));
-        let curve = &directions[count..];
-        [line, if curve.is_empty() { ChiSquared::default() } else { self.sum(line, curve) }]
+        remove_from_all(&mut Vec::from_iter(terms), basis);
+        for (index, links) in open {
+            let (mut directions, mut total) = (Vec::new(), ChiSquared::default());
+            for (test, terms) in tests[index].iter_mut().zip(links) {
+                let count = directions.len();
+                terms.into_iter().for_each(|(x, squares)| extend(&mut directions, &[], x, squares));
+                if directions.len() > count {
+                    total = self.sum(total, &directions[count..]);
+                    *test = total;
+                }
+            }
+        }
+        tests
     }
 
     /// The statistic of the column's bins.
-    fn test_bins(&self, column: &Column) -> ChiSquared {
+    fn test_bins(&self, reading: &Reading) -> ChiSquared {
         let mut total = ChiSquared::default();
-        if let Some(bins) = self.space.bins(column) {
+        if let Some(bins) = self.space.bins(reading) {
             for test in self.residuals.iter().map(|(y, _)| self.space.test_bins(&bins, y)) {
                 total.statistic += test.statistic;
                 total.freedom += test.freedom;
@@ -264,15 +166,15 @@ impl<'a> Model<'a> {
     }
 
     /// The textbook statistics in plain rows, if they are too small to need more care.
-    fn ordinary_test(&self, column: &Column) -> Option<[ChiSquared; 2]> {
+    fn ordinary_test(&self, reading: &Reading) -> Option<[ChiSquared; 2]> {
         if !matches!(self.space.variation, Variation::Rows) || self.space.weights.is_some() {
             return None;
         }
         let mut tests = [ChiSquared::default(); 2];
         for (y, _) in &self.residuals {
-            let shares = match *column {
+            let shares = match *reading.column {
                 Column::Factor { codes, levels } => [shares::of_levels(codes, levels, y), (0.0, 0)],
-                _ => shares::of_numbers(&column.to_real(), y)?,
+                _ => shares::of_numbers(reading.plain_scores()?, y),
             };
             for (test, (share, terms)) in tests.iter_mut().zip(shares) {
                 test.statistic += share * (self.space.units - 1.0);
@@ -316,10 +218,6 @@ impl<'a> Model<'a> {
     }
 }
 
-fn squared_products(x: &[f64], y: &[f64]) -> f64 {
-    vectorized!(sum_pairs(x, y, |x, y| (x * y) * (x * y)))
-}
-
 /// What columns are tested against.
 #[derive(Debug, Clone, Copy)]
 pub struct Question<'a> {
@@ -351,12 +249,9 @@ pub fn partial_tests(
     for variation in variations {
         let space = Space::new(variation, roles.weights, frame.rows());
         let model = Model::new(space, question, control)?;
-        let test = |column| {
-            let [line, curve] = model.test(column, question.link, question.is_partial);
-            let bins = (question.link == Link::Curved).then(|| model.test_bins(column));
-            Ok([line, curve, bins.unwrap_or_default()])
-        };
-        tests.extend(control.map(frame.columns(), test)?);
+        let size = (BATCH_CELLS / frame.rows().max(1)).clamp(1, BATCH_TERMS);
+        let test = |columns| Ok(model.test(columns, question.link, question.is_partial));
+        tests.extend(control.map(frame.columns().chunks(size), test)?.into_iter().flatten());
     }
     Ok(tests)
 }
@@ -373,7 +268,7 @@ pub fn straight_terms(frame: &Frame, control: &Control) -> Result<(Array2<f64>, 
     let space = Space::new(Variation::Rows, None, frame.rows());
     let constant = std::slice::from_ref(&space.roots);
     let terms = control.map(frame.columns(), |column| {
-        Ok(space.directions(Terms::new(column, Link::Straight).straight, constant))
+        Ok(space.directions(Terms::new(Reading::new(column), Link::Straight).straight, constant))
     })?;
     let owners = terms.iter().enumerate().flat_map(|(column, terms)| vec![column; terms.len()]);
     let owners = Vec::from_iter(owners);

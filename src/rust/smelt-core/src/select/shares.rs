@@ -1,8 +1,7 @@
 //! What a column explains of a centred target of length 1, in one pass over rows of equal weight.
 
-use super::terms::{DEGREE, HEAVY_TAILS, REACH};
+use super::terms::{DEGREE, REACH};
 use crate::simd::{across_lanes, greater, lesser, vectorized, LANES};
-use crate::summary::Moments;
 
 /// A share of the target's squares, and the number of terms that explain it.
 pub(super) type Share = (f64, usize);
@@ -18,25 +17,15 @@ pub(super) fn of_levels(codes: &[i32], levels: usize, target: &[f64]) -> Share {
     (cells.iter().map(|(count, sum)| sum * sum / count).sum(), cells.len().saturating_sub(1))
 }
 
-/// The shares of a line and of a curve, unless values are missing or have heavy tails.
-pub(super) fn of_numbers(values: &[f64], target: &[f64]) -> Option<[Share; 2]> {
-    let (moments, rows) = (Moments::of(values), values.len() as f64);
-    if moments.count < values.len() || !moments.is_finite() || moments.min >= moments.max {
-        return None;
-    }
-    let standardize = moments.standardizer();
-    let sums = vectorized!(sums_of_pairs(values, target, move |x, y| {
-        let z = standardize(x);
+/// The shares of a line and of a curve in a column's standard `scores`.
+pub(super) fn of_numbers(scores: &[f64], target: &[f64]) -> [Share; 2] {
+    let rows = scores.len() as f64;
+    let [line, a, b, c, d, powers @ ..] = vectorized!(sums_of_pairs(scores, target, |z, y| {
         let a = greater(lesser(z, REACH), -REACH);
         let b = a * a;
         let (c, d) = (a * b, b * b);
-        let fourth = (z * z) * (z * z);
-        [z * y, fourth, a * y, b * y, c * y, d * y, a, b, c, d, a * d, b * d, c * d, d * d]
+        [z * y, a * y, b * y, c * y, d * y, a, b, c, d, a * d, b * d, c * d, d * d]
     }));
-    let [line, fourths, a, b, c, d, powers @ ..] = sums;
-    if fourths > HEAVY_TAILS * rows {
-        return None;
-    }
     let mut products = [a, b, c, d];
     let scatter = |a: usize, b: usize| powers[a + b + 1] - powers[a] * powers[b] / rows;
     let mut left: [[f64; DEGREE]; DEGREE] =
@@ -53,7 +42,7 @@ pub(super) fn of_numbers(values: &[f64], target: &[f64]) -> Option<[Share; 2]> {
             }
         }
     }
-    Some([(line * line / rows, 1), if count > 1 { (curve, count) } else { (0.0, 0) }])
+    [(line * line / rows, 1), if count > 1 { (curve, count) } else { (0.0, 0) }]
 }
 
 /// Sums each of several `terms` over the pairs of two equally long slices.

@@ -1,8 +1,8 @@
-//! The terms by which a column can explain a target, and orthonormal sets of them.
+//! The terms by which a column can explain a target.
 
 use std::borrow::Cow;
 
-use crate::simd::{add_scaled, dot, sum_by, vectorized};
+use crate::simd::{sum_by, vectorized};
 use crate::summary::Moments;
 use crate::Column;
 
@@ -14,13 +14,10 @@ pub(super) const DEGREE: usize = 4;
 pub(super) const REACH: f64 = 2.0;
 
 /// Past this kurtosis, a few rows decide a column's deviation and its straight line.
-pub(super) const HEAVY_TAILS: f64 = 6.0;
+const HEAVY_TAILS: f64 = 6.0;
 
 /// The quantiles of a heavy-tailed column come from at most about so many of its values.
 const SAMPLED: usize = 1000;
-
-/// A term that keeps less than this share of its squares is left with rounding errors.
-pub(super) const LEAST_SHARE: f64 = 1e-12;
 
 /// The links that are looked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,12 +36,12 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    pub(super) fn new(column: &Column, link: Link) -> Self {
-        let values = column.to_real();
-        if let Column::Factor { levels, .. } = *column {
-            return Self { straight: indicators(&values, levels, link), curved: Vec::new() };
+    pub(super) fn new(reading: Reading, link: Link) -> Self {
+        if let Column::Factor { levels, .. } = *reading.column {
+            let straight = indicators(&reading.column.to_real(), levels, link);
+            return Self { straight, curved: Vec::new() };
         }
-        let Some(Line { line, bulk, has_gaps }) = Line::new(&values) else {
+        let Some(Line { line, bulk, has_gaps, .. }) = reading.line else {
             return Self::default();
         };
         let (centre, slope) = bulk.unwrap_or((0.0, 1.0));
@@ -58,7 +55,7 @@ impl Terms {
                 terms.curved.push(power);
             }
             if has_gaps {
-                terms.curved.push(mapped(&values, |x| f64::from(!x.is_finite())));
+                terms.curved.push(mapped(&reading.column.to_real(), |x| f64::from(!x.is_finite())));
             }
         }
         let steady = bulk.map(|_| mapped(&line, bounded));
@@ -68,9 +65,37 @@ impl Terms {
     }
 }
 
+/// A column, standardised once for all of its tests.
+pub(super) struct Reading<'a> {
+    pub(super) column: &'a Column<'a>,
+    /// A factor has none, and nor has a constant.
+    line: Option<Line>,
+}
+
+impl<'a> Reading<'a> {
+    pub(super) fn new(column: &'a Column<'a>) -> Self {
+        let is_factor = matches!(column, Column::Factor { .. });
+        Self { column, line: if is_factor { None } else { Line::new(&column.to_real()) } }
+    }
+
+    /// The standard scores, unless values are missing or have heavy tails.
+    pub(super) fn plain_scores(&self) -> Option<&[f64]> {
+        self.line.as_ref().filter(|line| !line.has_gaps && !line.is_heavy).map(|line| &*line.line)
+    }
+
+    /// The standard scores, on a scale that their tails do not decide.
+    pub(super) fn bulk_scores(&self) -> Option<Cow<'_, [f64]>> {
+        let Line { line, bulk, .. } = self.line.as_ref()?;
+        Some(bulk.map_or(Cow::from(line), |(centre, slope)| {
+            mapped(line, move |z| ((z - centre) * slope).clamp(-1e6, 1e6)).into()
+        }))
+    }
+}
+
 /// A column's standard scores.
 struct Line {
     line: Vec<f64>,
+    is_heavy: bool,
     /// If the tails are heavy, the centre and the slope that standardise the other scores.
     bulk: Option<(f64, f64)>,
     has_gaps: bool,
@@ -90,21 +115,10 @@ impl Line {
         let standardize = moments.standardizer();
         let line = mapped(&values, move |x| if x.is_nan() { 0.0 } else { standardize(x) });
         let kurtosis = vectorized!(sum_by(&line, |z| (z * z) * (z * z))) / moments.count as f64;
-        let bulk = (kurtosis > HEAVY_TAILS).then(|| bulk_of(&line)).flatten();
-        Some(Self { line, bulk, has_gaps: moments.count < values.len() })
+        let is_heavy = kurtosis > HEAVY_TAILS;
+        let bulk = is_heavy.then(|| bulk_of(&line)).flatten();
+        Some(Self { line, is_heavy, bulk, has_gaps: moments.count < values.len() })
     }
-}
-
-/// The standard scores of a column of numbers, on a scale that its tails do not decide.
-pub(super) fn bulk_scores(column: &Column) -> Option<Vec<f64>> {
-    if matches!(column, Column::Factor { .. }) {
-        return None;
-    }
-    let Line { mut line, bulk, .. } = Line::new(&column.to_real())?;
-    if let Some((centre, slope)) = bulk {
-        line.iter_mut().for_each(|z| *z = ((*z - centre) * slope).clamp(-1e6, 1e6));
-    }
-    Some(line)
 }
 
 fn mapped(values: &[f64], change: impl Fn(f64) -> f64 + Copy) -> Vec<f64> {
@@ -116,8 +130,9 @@ fn mapped(values: &[f64], change: impl Fn(f64) -> f64 + Copy) -> Vec<f64> {
 /// The centre and the slope that take the outer deciles to where a normal variable has them.
 fn bulk_of(values: &[f64]) -> Option<(f64, f64)> {
     let mut sample = Vec::from_iter(values.iter().copied().step_by(values.len().div_ceil(SAMPLED)));
-    sample.sort_unstable_by(f64::total_cmp);
-    let (low, high) = (sample[sample.len() / 10], sample[sample.len() - 1 - sample.len() / 10]);
+    let (count, mut decile) =
+        (sample.len(), |place| *sample.select_nth_unstable_by(place, f64::total_cmp).1);
+    let (low, high) = (decile(count / 10), decile(count - 1 - count / 10));
     (low < high).then(|| ((low + high) / 2.0, 2.56 / (high - low)))
 }
 
@@ -137,29 +152,4 @@ fn indicators(codes: &[f64], levels: usize, link: Link) -> Vec<Vec<f64>> {
         )
     };
     common.iter().skip(1).take(MAX_LEVELS).map(indicator).collect()
-}
-
-/// Takes from `values` their parts along some orthonormal `directions`.
-pub(super) fn remove(values: &mut [f64], directions: &[Vec<f64>]) {
-    for direction in directions {
-        add_scaled(values, -dot(values, direction), direction);
-    }
-}
-
-/// Appends to `directions` what is new in `values`, beside them and an orthonormal `basis`. Nothing
-/// is new in what keeps next to none of the `squares` that it started with.
-pub(super) fn extend(
-    directions: &mut Vec<Vec<f64>>,
-    basis: &[Vec<f64>],
-    mut values: Vec<f64>,
-    squares: f64,
-) {
-    remove(&mut values, basis);
-    remove(&mut values, directions);
-    let left = dot(&values, &values);
-    if left > LEAST_SHARE * squares {
-        let factor = left.sqrt().recip();
-        vectorized!(values.iter_mut().for_each(move |value| *value *= factor));
-        directions.push(values);
-    }
 }
