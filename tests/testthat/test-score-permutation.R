@@ -202,7 +202,8 @@ test_that("columns that share their shuffles get the p-values that they would al
       list(x, rank(signal) <= 3, "kruskal"), list(flags, exp(-signal), "pearson"),
       list(flags, survival::Surv(exp(signal), rbinom(rows, 1, 0.8)), "cox")
     )
-    for (case in cases) {
+    # The ranks of many rows need no shuffles.
+    for (case in if (rows > 30) cases[-1] else cases) {
       scores <- function(x) smelt::score_features(x, case[[2]], case[[3]], groups = seq_len(rows))
       alone <- vapply(seq_along(x), function(at) scores(case[[1]][at])$p_value, 1)
       together <- scores(case[[1]])

@@ -9,8 +9,8 @@ use super::design::Design;
 use crate::linalg::{cholesky, ensure_products, ensure_room, lower_gram, zeros};
 use crate::{Control, Result};
 
-/// Cross-products pay for up to so many columns, times the folds that they serve.
-const MAX_WIDTH: usize = 200;
+/// Cross-products pay for up to so many columns.
+const MAX_WIDTH: usize = 1000;
 
 /// They must leave at most this share of the rows.
 const MAX_SHARE: f64 = 0.25;
@@ -33,13 +33,13 @@ impl Condensed {
     pub(super) fn new(
         design: &Design,
         targets: &[f64],
-        folds: Option<&[usize]>,
+        folds: &[usize],
         control: &Control,
     ) -> Result<Option<Self>> {
-        let count = folds.and_then(|folds| folds.iter().max()).map_or(1, |last| last + 1);
+        let count = folds.iter().max().map_or(1, |last| last + 1);
         let (width, each) = (design.width(), 2 * (design.width() + 1));
         let rows = count * each;
-        if width > MAX_WIDTH * count || rows as f64 > MAX_SHARE * design.rows as f64 {
+        if width > MAX_WIDTH || rows as f64 > MAX_SHARE * design.rows as f64 {
             return Ok(None);
         }
         ensure_room(1, rows, width + 1)?;
@@ -75,7 +75,7 @@ impl Condensed {
 fn fold_products(
     design: &Design,
     targets: &[f64],
-    folds: Option<&[usize]>,
+    folds: &[usize],
     count: usize,
     control: &Control,
 ) -> Result<Vec<Array2<f64>>> {
@@ -83,7 +83,7 @@ fn fold_products(
     ensure_products(size, control)?;
     ensure_room(control.threads(), CHUNK_ROWS, size)?;
     let mut members = vec![Vec::new(); count];
-    (0..design.rows).for_each(|row| members[folds.map_or(0, |folds| folds[row])].push(row));
+    (0..design.rows).for_each(|row| members[folds[row]].push(row));
     let chunks = members
         .iter()
         .enumerate()

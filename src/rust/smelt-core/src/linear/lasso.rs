@@ -57,16 +57,18 @@ pub fn lasso(
     control: &Control,
 ) -> Result<Lasso> {
     let mut response = Outcomes::new(target, design);
-    let folds = if let Shrinkage::Validated(folds) = shrinkage { Some(folds) } else { None };
-    let condensed = match target.classes() {
-        0 => Condensed::new(design, &response.targets[0], folds, control)?,
+    // Only the many fits of a validation pay for the cross-products.
+    let condensed = match shrinkage {
+        Shrinkage::Validated(folds) if target.classes() == 0 => {
+            Condensed::new(design, &response.targets[0], folds, control)?
+        }
         _ => None,
     };
-    let Some(Condensed { design, targets, folds: few }) = condensed else {
+    let Some(Condensed { design, targets, folds }) = condensed else {
         return fit(design, &response, shrinkage, control);
     };
     response.targets[0] = targets;
-    fit(&design, &response, folds.map_or(shrinkage, |_| Shrinkage::Validated(&few)), control)
+    fit(&design, &response, Shrinkage::Validated(&folds), control)
 }
 
 pub(super) fn fit(

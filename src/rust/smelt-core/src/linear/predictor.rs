@@ -168,15 +168,20 @@ impl LinearPredictor {
         !admitted.is_empty()
     }
 
-    /// Steps toward the minimum unless it is within `tolerance`. Returns how far from
-    /// optimal the slopes were beforehand.
-    pub(super) fn step(&mut self, problem: &PenalisedLoss, tolerance: f64) -> Result<f64> {
+    /// Steps to within `tolerance` of the minimum, unless it is already within `idle`. Returns how
+    /// far from optimal the slopes were beforehand.
+    pub(super) fn step(
+        &mut self,
+        problem: &PenalisedLoss,
+        tolerance: f64,
+        idle: f64,
+    ) -> Result<f64> {
         let evaluation = problem.evaluation(&self.scores);
         let residuals = problem.residuals(&evaluation.means);
         let mut slopes = vec![sum_by(&residuals, |residual| residual)];
         slopes.extend(problem.slopes(&self.columns, &residuals)?);
         let violation = problem.penalty.violation(&self.coefficients, &slopes);
-        if violation <= tolerance {
+        if violation <= idle {
             return Ok(violation);
         }
 

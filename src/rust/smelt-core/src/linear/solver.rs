@@ -171,10 +171,11 @@ impl<'a> Solver<'a> {
     fn converge(&mut self, penalty: Penalty, tolerance: f64) -> Result<()> {
         let (mut momentum, mut violation) = (Momentum::default(), 0.0);
         // A class that sat out its turns would be carried off by its momentum.
-        let each = if self.predictors.len() > 1 { TURN_TOLERANCE * tolerance } else { tolerance };
+        let idle = if self.predictors.len() > 1 { TURN_TOLERANCE * tolerance } else { tolerance };
         for _ in 0..MAX_ROUNDS {
-            violation =
-                self.take_turns(penalty, |predictor, problem| predictor.step(problem, each))?;
+            violation = self.take_turns(penalty, |predictor, problem| {
+                predictor.step(problem, tolerance, idle)
+            })?;
             if violation <= tolerance {
                 return Ok(());
             }

@@ -102,15 +102,11 @@ fn condensed_rows_give_the_fit_and_the_penalty_of_all() {
         let frame = Frame::of(&columns);
         let design = Design::new(&frame, 900, weights, Contrasts::EveryLevel, &control).unwrap();
         let outcomes = solver::Outcomes::new(target, &design);
-        let few = condensed::Condensed::new(&design, &outcomes.targets[0], Some(&folds), &control);
+        let few = condensed::Condensed::new(&design, &outcomes.targets[0], &folds, &control);
         assert!(few.unwrap().is_some());
-        for shrinkage in
-            [Shrinkage::Given(0.01), Shrinkage::Keeping(2), Shrinkage::Validated(&folds)]
-        {
-            let plain = lasso::fit(&design, &outcomes, shrinkage, &control).unwrap();
-            let found = lasso(&design, target, shrinkage, &control).unwrap();
-            assert!((found.lambda / plain.lambda - 1.0).abs() < 1e-9);
-            assert_near(&found.coefficients, &Vec::from_iter(plain.coefficients));
-        }
+        let plain = lasso::fit(&design, &outcomes, Shrinkage::Validated(&folds), &control).unwrap();
+        let found = lasso(&design, target, Shrinkage::Validated(&folds), &control).unwrap();
+        assert!((found.lambda / plain.lambda - 1.0).abs() < 1e-9);
+        assert_near(&found.coefficients, &Vec::from_iter(plain.coefficients));
     }
 }

@@ -84,9 +84,8 @@ fn add_products(term: &[f64], tile: [&[f64]; TILE], parts: &mut [f64; TILE]) {
         }
         across_lanes();
     }
-    for ((part, sums), direction) in parts.iter_mut().zip(std::hint::black_box(&sums)).zip(tile) {
-        let [a, b, c, d, e, f, g, h] = *sums;
-        *part += ((a + e) + (c + g)) + ((b + f) + (d + h));
+    for ((part, sums), direction) in parts.iter_mut().zip(std::hint::black_box(sums)).zip(tile) {
+        *part += sums.iter().sum::<f64>();
         for row in whole..term.len() {
             *part += term[row] * direction[row];
         }
