@@ -37,14 +37,20 @@ task_inputs <- list(
 # The answer is the forest's size, which need be no larger than a peer's.
 survival_size <- function(forest) as.numeric(utils::object.size(forest))
 
+# Whoever has made such a response has loaded its package, which takes longer than the job.
+with_survival <- function(data) {
+  loadNamespace("survival")
+  data
+}
+
 survival_job <- function(input, target, trees, ...) {
   job(
     input, target, function(ours, theirs) ours <= theirs,
-    smelt = tool("smelt", answer = survival_size, function(data) {
+    smelt = tool("smelt", answer = survival_size, setup = with_survival, function(data) {
       smelt::randomForest(data$x, data$y, ntree = trees)
     }),
     ...,
-    grf = tool("grf", answer = survival_size, function(data) {
+    grf = tool("grf", answer = survival_size, setup = with_survival, function(data) {
       getExportedValue("grf", "survival_forest")(
         data$x, data$y[, 1], data$y[, 2],
         num.trees = trees, mtry = ceiling(sqrt(ncol(data$x))), honesty = FALSE,

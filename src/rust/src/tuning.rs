@@ -8,7 +8,8 @@ use crate::input::Input;
 use crate::output::{vector_of, Output};
 use crate::pass::{leaf_vector, PassInput, DEPTH};
 
-// For each half of the trees, its `times`, and its `sums` at each size, with classes in these `columns`.
+// For each half of the trees, its `times`, and its `sums` at each size, with classes in these
+// `columns`.
 #[extendr]
 fn rust_cut_totals(pass: Robj, classes: Robj, settings: Robj, job: Robj) -> Robj {
     reply(|| {

@@ -128,8 +128,8 @@ impl<'a> Rows<'a> {
         Ok(results)
     }
 
-    /// Fills each row of `out` with the numbers that `describe` writes. It is told the row's index. A row
-    /// without a leaf is missing.
+    /// Fills each row of `out` with the numbers that `describe` writes. It is told the row's index.
+    /// A row without a leaf is missing.
     pub(super) fn summarise_into<S>(
         self,
         mut out: ArrayViewMut2<f64>,

@@ -12,8 +12,8 @@ pub struct CensoredRows<'a> {
 }
 
 impl CensoredRows<'_> {
-    /// The mean squared error of their `chances` of surviving a `time`, at which a row that is alive
-    /// stands for so many. Rows with a missing number are left out.
+    /// The mean squared error of their `chances` of surviving a `time`, at which a row that is
+    /// alive stands for so many. Rows with a missing number are left out.
     pub fn brier_score(self, chances: &[f64], time: f64, alive_weight: f64) -> f64 {
         let (mut errors, mut total) = (0.0, 0.0);
         let rows = self.times.iter().zip(self.ended_weights).zip(chances);

@@ -4,18 +4,18 @@ use crate::math::unit_of;
 use crate::rank::Ranker;
 use crate::simd::{extremes, vectorized, LANES};
 
-/// Weights by the rank of their risk. The ranks are the leaves of a tree whose nodes have a child in
-/// each vector lane, so that a weight is added to all greater siblings at once.
+/// Weights by the rank of their risk. The ranks are the leaves of a tree whose nodes have a child
+/// in each vector lane, so that a weight is added to all greater siblings at once.
 #[derive(Debug, Default)]
 struct RankWeights {
-    /// Level by level from the lowest, for each child the weight in its lesser siblings. In the lowest
-    /// it also has half of its own.
+    /// Level by level from the lowest, for each child the weight in its lesser siblings. In the
+    /// lowest it also has half of its own.
     nodes: Vec<[f64; LANES]>,
     starts: Vec<usize>,
 }
 
-/// Any [`LANES`] of these say what a weight adds to each of its siblings, in the lowest level and in
-/// the others.
+/// Any [`LANES`] of these say what a weight adds to each of its siblings, in the lowest level and
+/// in the others.
 static SHARES: [[f64; 2 * LANES - 1]; 2] = [
     [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.5, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0],
     [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0],
@@ -59,8 +59,9 @@ impl RankWeights {
         total
     }
 
-    /// Over the pairs of an event and a later row, the weight of those in which the event has the greater
-    /// risk, with half for a tie, and of all. The `rows` come latest first, and their weights stay.
+    /// Over the pairs of an event and a later row, the weight of those in which the event has the
+    /// greater risk, with half for a tie, and of all. The `rows` come latest first, and their
+    /// weights stay.
     #[inline(always)]
     fn count_pairs(&mut self, rows: &[Row]) -> [f64; 2] {
         let [mut concordant, mut pairs, mut later] = [0.0; 3];
@@ -100,9 +101,9 @@ fn latest_first(targets: &[f64]) -> Vec<usize> {
     order
 }
 
-/// The share of comparable pairs in which the earlier event has the greater risk; ties in risk count
-/// half, and a pair counts by the product of its `weights`. Even `targets` are events, and each is
-/// comparable with every greater target. NaN without any pair.
+/// The share of comparable pairs in which the earlier event has the greater risk; ties in risk
+/// count half, and a pair counts by the product of its `weights`. Even `targets` are events, and
+/// each is comparable with every greater target. NaN without any pair.
 pub fn concordance(targets: &[f64], risks: &[f64], weights: Option<&[f64]>) -> f64 {
     let mut ranker = Ranker::default();
     let mut later = RankWeights::new(ranker.rank(risks));
@@ -127,8 +128,8 @@ pub(super) struct RiskChange {
     pub(super) rank: u32,
 }
 
-/// How far each of so many `sets` of `changes` lowers the [`concordance`] of rows whose risks have these
-/// `ranks`, up to the `last`.
+/// How far each of so many `sets` of `changes` lowers the [`concordance`] of rows whose risks have
+/// these `ranks`, up to the `last`.
 ///
 /// A change takes a row away and adds another, and counts of pairs are bilinear. So each change is
 /// paired with the rows as they were, and then with the changes of its own set.

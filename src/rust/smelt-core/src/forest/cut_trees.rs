@@ -1,7 +1,7 @@
 //! Out-of-bag totals at several node sizes, from one set of trees.
 //!
-//! A tree of a larger node size is the top of one of a smaller. A split that becomes a leaf gets the
-//! mean of the leaves below it.
+//! A tree of a larger node size is the top of one of a smaller. A split that becomes a leaf gets
+//! the mean of the leaves below it.
 
 use super::leaf_vector::LeafVector;
 use super::oob_leaves::OobLeaves;
@@ -19,8 +19,8 @@ const MAX_SIZES: usize = 4;
 pub struct Cuts<'a> {
     /// For each cut, a split of at most this size becomes a leaf, unless it is the root.
     pub sizes: &'a [f64],
-    /// Whether sizes count distinct rows. Trees know only their draws, so each tree's draws a row stand
-    /// in for those of its nodes.
+    /// Whether sizes count distinct rows. Trees know only their draws, so each tree's draws a row
+    /// stand in for those of its nodes.
     pub counts_rows: bool,
     /// What a leaf predicts.
     pub vector: LeafVector,

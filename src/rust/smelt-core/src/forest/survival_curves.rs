@@ -55,8 +55,8 @@ fn leaf_of<'a>(trees: &'a [Tree], assignment: Assignment) -> Result<(&'a Tree<'a
     Ok((tree, tree.node(assignment.leaf)?))
 }
 
-/// Runs of event times that lie within one period each. Each step has a bin for its events. Then comes
-/// a bin for all that is later, and one for the censorings at the end of each period.
+/// Runs of event times that lie within one period each. Each step has a bin for its events. Then
+/// comes a bin for all that is later, and one for the censorings at the end of each period.
 struct Steps {
     /// The number of event times up to the end of each.
     ends: Vec<u32>,
@@ -105,8 +105,8 @@ struct Curve {
 }
 
 impl Curve {
-    /// Returns the chance of survival at the end of each step, and the weight at risk at the start of
-    /// each period.
+    /// Returns the chance of survival at the end of each step, and the weight at risk at the start
+    /// of each period.
     fn load(
         &mut self,
         steps: &Steps,
@@ -161,8 +161,8 @@ impl Curve {
     }
 }
 
-/// Fills `out`, which is rows by `times`, with the chances of survival. Each of `times` is a number of
-/// event times that have passed.
+/// Fills `out`, which is rows by `times`, with the chances of survival. Each of `times` is a number
+/// of event times that have passed.
 pub fn survival_curves(
     rows: Rows,
     periods: Periods,

@@ -1,17 +1,17 @@
 //! Exact SHAP values of trees, by quadrature.
 //!
-//! For a leaf of value v and a column j on its path, let W be the product of child over parent cover
-//! along j's edges, and s be 1 if the row follows them all and otherwise 0. With
-//! f(t) = (1 - t) W + t s and g = (s - W) / f, column i gets the integral over t from 0 to 1 of
-//! v g_i times the product of every f. That is a polynomial, so Gauss-Legendre is exact, and
-//! nothing cancels however deep the tree.
+//! For a leaf of value v and a column j on its path, let W be the product of child over parent
+//! cover along j's edges, and s be 1 if the row follows them all and otherwise 0. With f(t) = (1 -
+//! t) W + t s and g = (s - W) / f, column i gets the integral over t from 0 to 1 of v g_i times the
+//! product of every f. That is a polynomial, so Gauss-Legendre is exact, and nothing cancels
+//! however deep the tree.
 //!
-//! A split's two values of f add up to the one before it, so at each t the row takes a random walk. Let
-//! w be a child's share of the cover, and d be its s less w, or 0 if the row has strayed from this
-//! column's edges or has an unseen value. With W and f from before the split, the walk enters the child
-//! with the chance w + d t / f. The split then adds to its column the integral of the chance of
-//! arriving, times d W / f^2, times the mean leaf below that child less the mean below the other. A
-//! pair of columns gets half of that integral with the other's g as a further factor.
+//! A split's two values of f add up to the one before it, so at each t the row takes a random walk.
+//! Let w be a child's share of the cover, and d be its s less w, or 0 if the row has strayed from
+//! this column's edges or has an unseen value. With W and f from before the split, the walk enters
+//! the child with the chance w + d t / f. The split then adds to its column the integral of the
+//! chance of arriving, times d W / f^2, times the mean leaf below that child less the mean below
+//! the other. A pair of columns gets half of that integral with the other's g as a further factor.
 
 mod plan;
 mod quadrature;
@@ -37,8 +37,8 @@ const TASK_CELLS: usize = 1 << 20;
 const MIN_TASK_TREES: usize = 8;
 
 /// Adds the SHAP values of the first so many `outputs` to `values`, rows by columns by outputs.
-/// `interactions`, unless it is empty, is rows by columns by columns by outputs, and gets pairs whose sum
-/// over either axis is the value. Both are column-major.
+/// `interactions`, unless it is empty, is rows by columns by columns by outputs, and gets pairs
+/// whose sum over either axis is the value. Both are column-major.
 ///
 /// Returns each output's baseline: the mean over the trees of the mean over their in-bag rows.
 pub fn shap_values(
@@ -85,10 +85,8 @@ impl Job<'_> {
             .clamp(TASK_ROWS.start, TASK_ROWS.end)
             .min(TASK_CELLS / (self.cells() + self.pair_cells()))
             .max(1);
-        // Even without rows there are baselines.
         let tasks = Vec::from_iter(
-            ranges(frame.rows().max(1), size.next_multiple_of(B))
-                .map(|rows| rows.start..rows.end.min(frame.rows()))
+            ranges(frame.rows(), size.next_multiple_of(B))
                 .flat_map(|rows| groups.clone().map(move |trees| (rows.clone(), trees))),
         );
         control.announce(tasks.len());

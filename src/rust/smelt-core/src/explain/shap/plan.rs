@@ -65,8 +65,8 @@ struct Open {
     starts: [usize; 2],
 }
 
-/// The steps of one tree after another. An output takes no step in a subtree whose leaves agree on it,
-/// so that many classes cost little more than a few.
+/// The steps of one tree after another. An output takes no step in a subtree whose leaves agree on
+/// it, so that many classes cost little more than a few.
 #[derive(Default)]
 pub(super) struct Plan {
     pub(super) steps: Vec<Step>,
@@ -89,8 +89,8 @@ impl Plan {
         Self { latest: vec![None; width], ..Self::default() }
     }
 
-    /// Takes up a tree. It explains as many outputs as there are `baselines`, and adds to each its mean
-    /// over the in-bag rows.
+    /// Takes up a tree. It explains as many outputs as there are `baselines`, and adds to each its
+    /// mean over the in-bag rows.
     pub(super) fn load(
         &mut self,
         tree: Tree,

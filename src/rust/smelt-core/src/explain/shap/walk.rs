@@ -32,8 +32,8 @@ pub(super) struct Block<const B: usize> {
     pub(super) values: Vec<ByRow<B>>,
     /// Rows by columns by outputs.
     pub(super) credits: Vec<f64>,
-    /// Rows by columns by columns by outputs, or empty. An interaction is half the sum of a pair's two
-    /// cells.
+    /// Rows by columns by columns by outputs, or empty. An interaction is half the sum of a pair's
+    /// two cells.
     pub(super) pairs: Vec<f64>,
 }
 
@@ -93,7 +93,8 @@ pub(super) struct Walk<const B: usize> {
     means: Vec<ByRow<B>>,
     /// By point, the terms of the last credit, if pairs are wanted.
     terms: Vec<ByRow<B>>,
-    /// By level and point, if pairs are wanted: g of its column in the child, for a row that follows.
+    /// By level and point, if pairs are wanted: g of its column in the child, for a row that
+    /// follows.
     gains: Vec<f64>,
 }
 
@@ -224,8 +225,8 @@ impl<const B: usize> Walk<B> {
         }
     }
 
-    /// Credits the pairs of the split at `depth`, whose credit went to `cell`, with each other column
-    /// above it.
+    /// Credits the pairs of the split at `depth`, whose credit went to `cell`, with each other
+    /// column above it.
     #[inline(always)]
     fn credit_pairs(
         &mut self,

@@ -32,8 +32,9 @@ struct HazardTotals {
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(32))]
 struct Member {
-    /// Its weight times its residual, times the sum of a Y over its span, and times the root of the sum
-    /// of a. If it is alone on the left, U is the first, and V the second less the third's square.
+    /// Its weight times its residual, times the sum of a Y over its span, and times the root of the
+    /// sum of a. If it is alone on the left, U is the first, and V the second less the third's
+    /// square.
     score: f64,
     linear: f64,
     root: f64,
@@ -43,8 +44,8 @@ struct Member {
 }
 
 /// The statistic U^2 / V. U adds up each left row's status less the node's cumulative hazard. V is
-/// the sum of a Y_L (Y - Y_L), which is that of the left rows' own V, less twice their [`Overlaps`].
-/// Those are dear, so [`GainBounds`] first say which thresholds need them.
+/// the sum of a Y_L (Y - Y_L), which is that of the left rows' own V, less twice their
+/// [`Overlaps`]. Those are dear, so [`GainBounds`] first say which thresholds need them.
 #[derive(Debug, Default)]
 pub(crate) struct LogRank {
     periods: Periods,
@@ -108,8 +109,8 @@ impl LogRank {
         self.overlaps.load(totals.iter().map(|total| total.factor));
     }
 
-    /// Offers the thresholds that put so many samples of `entry` on the `left`, if they gain more than
-    /// the `floor`. Both sides have the same gain, so it moves the samples of the smaller.
+    /// Offers the thresholds that put so many samples of `entry` on the `left`, if they gain more
+    /// than the `floor`. Both sides have the same gain, so it moves the samples of the smaller.
     #[inline(always)]
     fn try_thresholds(
         &mut self,

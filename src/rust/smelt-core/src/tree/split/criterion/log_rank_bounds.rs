@@ -1,8 +1,9 @@
 //! Bounds on the log-rank statistic U^2 / V of every threshold, from running sums alone.
 //!
-//! V is L less the sum of a Y_L^2, where L is the sum of a Y Y_L. That sum of squares is a squared norm
-//! of the sum of the left samples. So it is at most the square of R, the sum of their own norms; and it
-//! is at least L^2 over the whole node's L, by Cauchy and Schwarz. V is the same from the right.
+//! V is L less the sum of a Y_L^2, where L is the sum of a Y Y_L. That sum of squares is a squared
+//! norm of the sum of the left samples. So it is at most the square of R, the sum of their own
+//! norms; and it is at least L^2 over the whole node's L, by Cauchy and Schwarz. V is the same from
+//! the right.
 
 use std::ops::Range;
 

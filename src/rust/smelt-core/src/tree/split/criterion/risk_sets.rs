@@ -6,15 +6,16 @@ use crate::simd::{lesser, LANES};
 /// Numbers a node's own event times without sorting them.
 #[derive(Debug, Default)]
 pub(super) struct EventRanks {
-    /// A bit for each of the forest's event times that the node has, and how many lie in earlier words.
+    /// A bit for each of the forest's event times that the node has, and how many lie in earlier
+    /// words.
     words: Vec<(u64, u32)>,
     /// A bit for each word that has been marked.
     used: Vec<u64>,
 }
 
 impl EventRanks {
-    /// Takes up some of the forest's event times, each with whether an event happens then, or only a
-    /// censoring. Returns how many distinct ones have an event.
+    /// Takes up some of the forest's event times, each with whether an event happens then, or only
+    /// a censoring. Returns how many distinct ones have an event.
     #[inline(always)]
     pub(super) fn load(&mut self, last: u32, times: impl Iterator<Item = (u32, bool)>) -> usize {
         for (high, used) in self.used.iter_mut().enumerate() {
@@ -66,16 +67,16 @@ static BEFORE_AND_AFTER: [[Siblings; 2]; LANES] = {
 /// How long a sample is at risk together with those that came before it: the sum of their weights,
 /// each times the lesser of the two samples' factors. A factor grows with the span.
 ///
-/// The spans are the leaves of a tree whose nodes have a child in each vector lane. A sample reads its
-/// own lane at each level, and adds to all of them at once.
+/// The spans are the leaves of a tree whose nodes have a child in each vector lane. A sample reads
+/// its own lane at each level, and adds to all of them at once.
 #[derive(Debug, Default)]
 pub(super) struct Overlaps {
     /// By span.
     factors: Vec<Siblings>,
     /// By span, its overlap with the samples of its own and its siblings' spans.
     nearby: Vec<Siblings>,
-    /// For the levels above, the weight in a child's later siblings, and the weighted factors in its
-    /// earlier ones. The root is node 1, and a child appends its lane to its parent's number.
+    /// For the levels above, the weight in a child's later siblings, and the weighted factors in
+    /// its earlier ones. The root is node 1, and a child appends its lane to its parent's number.
     distant: Vec<[Siblings; 2]>,
     /// The number of the first node of the lowest level.
     lowest: usize,
