@@ -79,6 +79,9 @@ runs_in_core <- function(names) {
 }
 
 fit_filters <- function(object, table, options) {
+  if (!any(names(object$method) %in% c("remove", methods_in_role("filter")))) {
+    return(object)
+  }
   requested <- as.character(object$method[["remove"]])
   object <- add_notes(object, "remove", new_notes(requested, "as requested"))
   for (name in intersect(methods_in_role("filter"), names(object$method))) {

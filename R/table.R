@@ -20,7 +20,7 @@ as_table <- function(x, arg = table_label(substitute(x))) {
   check_that(
     is.matrix(x) && is.atomic(x) && !inherits(x, "Surv"), x, "a data frame or a matrix", arg
   )
-  if (is.numeric(x) && is_transparent(x)) {
+  if (is.numeric(x) && (!is.object(x) || is_transparent(x))) {
     return(new_table(x, "matrix", nrow(x), colnames(x), ncol(x), arg))
   }
   columns <- lapply(seq_len(ncol(x)), function(column) unname(x[, column]))

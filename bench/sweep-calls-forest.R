@@ -36,7 +36,8 @@ for (table in c("numbers", "mixed", "regression", "survival")) {
   )
   add_calls(
     table, `randomForest formula` = randomForest(y ~ ., data, ntree = trees), peers = original,
-    ranger = quote(ranger::ranger(y ~ ., data, trees, num.threads = threads, verbose = FALSE))
+    ranger = quote(ranger::ranger(y ~ ., data, trees, num.threads = threads, verbose = FALSE)),
+    sizes = if (table == "survival") not_large else all_sizes
   )
   add_calls(
     table, `randomForest one tree` = randomForest(x, y, ntree = 1),
@@ -81,7 +82,6 @@ growing_option <- function(name, ours, ranger, tables = "mixed", shared = TRUE, 
 }
 both <- c("mixed", "regression")
 classes <- c("mixed", "numbers")
-not_large <- c("small", "medium")
 growing_option("entropy", c(splitrule = "entropy"), tables = classes, shared = FALSE, limit = 2)
 growing_option("minbucket", c(minbucket = 5), c(min.bucket = 5), both, FALSE, limit = 1.2)
 growing_option("large minbucket", c(minbucket = 25), c(min.bucket = 25), both, FALSE, limit = 1)

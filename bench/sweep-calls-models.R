@@ -19,7 +19,7 @@ add_calls(
   `predict train prob` = predict(trained, x, type = "prob")
 )
 add_calls(
-  "gaps", peers = "caret",
+  "gaps", peers = "caret", sizes = not_large,
   `train rf, imputed` = train(
     x, y, "rf", "medianImpute", ntree = trees, trControl = three_folds, tuneGrid = one_mtry
   )

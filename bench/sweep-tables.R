@@ -3,6 +3,7 @@
 source("bench/real-tables.R")
 
 all_sizes <- c("small", "medium", "large")
+not_large <- c("small", "medium")
 size_rows <- c(small = 150, medium = 3000, large = 1e5)
 
 # Fewer trees on more rows keep the sweep short.

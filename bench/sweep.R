@@ -8,7 +8,8 @@
 #   --check         run each of smelt's calls once, and time nothing
 #
 # A `gap` over 1 is how many times faster smelt must get. A peer marked ">" was stopped, as it was
-# far behind by then: its time and the ratio are lower bounds, and the gap an upper one.
+# far behind by then: its time and the ratio are lower bounds, and the gap an upper one. ">NA"
+# marks one that was stopped while it made the model to predict from.
 
 source("bench/options.R")
 threads <- as.integer(Sys.getenv("SMELT_BENCH_THREADS", "2"))

@@ -109,6 +109,20 @@ impl Term<'_> {
         control: &Control,
         mut visit: impl FnMut(usize, usize, f64),
     ) -> Result<()> {
+        if let [coding] = &self.0[..] {
+            for row in 0..rows {
+                control.check()?;
+                let is_known = coding.visit(row, |column, value| {
+                    if value != 0.0 {
+                        visit(row, column, value);
+                    }
+                })?;
+                if !is_known {
+                    (0..coding.width()).for_each(|column| visit(row, column, MISSING));
+                }
+            }
+            return Ok(());
+        }
         let (mut products, mut next) = (Vec::new(), Vec::new());
         for row in 0..rows {
             control.check()?;
@@ -119,7 +133,7 @@ impl Term<'_> {
                 next.clear();
                 let has_level = coding.visit(row, |column, value| {
                     // Times an indicator's zero, a missing number is still missing.
-                    known &= !value.is_nan() || self.0.len() == 1;
+                    known &= !value.is_nan();
                     next.extend(
                         products
                             .iter()
