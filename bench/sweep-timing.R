@@ -79,7 +79,9 @@ time_in_turns <- function(codes, scopes, budget, first = round()) {
   set.seed(1)
   round <- function() unlist(Map(seconds_of, codes, scopes))
   times <- if (min(first) > least_cap) cbind(first)
-  while (is.null(times) || sum(times) < budget * length(codes)) {
+  # One collection of garbage must not decide a quick call's time.
+  least_rounds <- if (sum(first) < 1.5 * least_cap) 3 else 1
+  while (length(times) < least_rounds * length(codes) || sum(times) < budget * length(codes)) {
     times <- cbind(times, round())
   }
   apply(times, 1, stats::median)
