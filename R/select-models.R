@@ -119,7 +119,7 @@ forest_predictions <- function(task, columns, train, test) {
     task, task_data(task, columns, train),
     ntree = judging_trees, nodesize = if (is.factor(y)) 10, rows = train
   )
-  pass <- without_warnings(new_rows(forest, task_data(task, columns, test))$pass)
+  pass <- quiet_rows(forest, task_data(task, columns, test))$pass
   scores <- forest_scores_of(forest, pass)
   if (is.factor(y)) class_columns(scores, task$y) else scores
 }

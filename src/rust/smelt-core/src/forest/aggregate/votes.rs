@@ -99,25 +99,37 @@ fn each_share(tree: &Tree, code: u32, classes: usize, mut visit: impl FnMut(usiz
     }
 }
 
+/// Adds the leaves of a `code` to one row's `counts`.
+#[inline(always)]
+fn vote(tree: &Tree, code: u32, counts: &mut [f64]) {
+    #[cold]
+    fn share_out(tree: &Tree, code: u32, counts: &mut [f64]) {
+        each_share(tree, code, counts.len(), |class, share| counts[class] += share);
+    }
+    match tree.whole_value(code).and_then(|class| counts.get_mut(class as usize)) {
+        Some(count) => *count += 1.0,
+        None => share_out(tree, code, counts),
+    }
+}
+
 impl Aggregator for Votes<'_> {
     const COUNTS_ERRORS: bool = true;
 
     #[inline(never)]
     fn add(&mut self, tree: &Tree, rows: &[u32], codes: impl Iterator<Item = u32>) {
         let (counts, classes) = (&mut self.counts[..], self.by_class.len());
-        let mut vote = |row: u32, code: u32| {
-            let first = row as usize * classes;
-            each_share(tree, code, classes, |class, share| counts[first + class] += share);
-        };
         let Some(running) = &mut self.running else {
-            return rows.iter().zip(codes).for_each(|(&row, code)| vote(row, code));
+            for (&row, code) in rows.iter().zip(codes) {
+                vote(tree, code, &mut counts[row as usize * classes..][..classes]);
+            }
+            return;
         };
         // Few votes are for another class than the winner, and they are listed without a branch.
         self.scratch.resize(self.scratch.len().max(2 * rows.len()), 0);
         let (challenges, mut found) = (self.scratch.as_chunks_mut().0, 0);
         let winners = &running.winners[..];
         for (&row, code) in rows.iter().zip(codes) {
-            vote(row, code);
+            vote(tree, code, &mut counts[row as usize * classes..][..classes]);
             challenges[found] = [row, code];
             found += usize::from(tree.whole_value(code) != Some(winners[row as usize]));
         }

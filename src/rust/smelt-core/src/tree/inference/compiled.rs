@@ -4,7 +4,8 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::layout::{
-    level_bit, number_limit, ColumnCell, KeyKind, RowForm, RowLayout, LEVEL_BITS, MISSING_KEY,
+    decimal_limit, level_bit, number_limit, ColumnCell, KeyKind, RowForm, RowLayout, LEVEL_BITS,
+    MISSING_KEY,
 };
 use super::rows::RowBlock;
 use crate::memory::random_access_table;
@@ -149,12 +150,13 @@ impl NodeCompiler<'_> {
             #[inline(always)]
             |number, index| {
                 let node = tree.split(number, index);
-                let ColumnCell { cell, kind } = *places.get(node.column()).ok_or(Error::Damaged)?;
+                let ColumnCell { cell, kind, scale } =
+                    *places.get(node.column()).ok_or(Error::Damaged)?;
                 let ([mask, limit], cell) =
                     if node.has_list() | (node.has_mask() & (kind == KeyKind::SharedBit)) {
                         self.levels_test(node)
                     } else {
-                        (threshold_or_mask_test(node, kind), cell)
+                        (threshold_or_mask_test(node, kind, scale), cell)
                     };
                 let (cell, column) = (cell as u16, node.column() as u16);
                 nodes[index as usize] =
@@ -174,7 +176,7 @@ impl NodeCompiler<'_> {
     #[inline(always)]
     fn levels_test(&mut self, node: Packed) -> ([u32; 2], u32) {
         let (tree, column) = (&self.tree, node.column());
-        let ColumnCell { cell, kind } = self.layout.places[column];
+        let ColumnCell { cell, kind, .. } = self.layout.places[column];
         let Column::Factor { levels, .. } = self.layout.frame.columns()[column] else {
             return (ALWAYS_TIED, cell);
         };
@@ -244,9 +246,11 @@ impl LevelKeys {
 /// The mask and the limit of a threshold, or of a mask of levels that have their own bits. The two
 /// come in no order, so they are told apart without a branch.
 #[inline(always)]
-fn threshold_or_mask_test(node: Packed, kind: KeyKind) -> [u32; 2] {
+fn threshold_or_mask_test(node: Packed, kind: KeyKind, scale: f64) -> [u32; 2] {
     let missing = u32::from(node.sends_missing_right()) * MISSING_KEY;
-    let by_threshold = [!MISSING_KEY | missing, number_limit(node.value())];
+    let limits = [decimal_limit(node.value(), scale), number_limit(node.value())];
+    let by_threshold =
+        [!MISSING_KEY | missing, select_unpredictable(scale > 0.0, limits[0], limits[1])];
     let by_mask = [!((node.value().to_bits() as u32) << 1), 1];
     let suits_column = node.has_mask() != (kind == KeyKind::Number);
     let test = select_unpredictable(node.has_mask(), by_mask, by_threshold);

@@ -125,7 +125,7 @@ impl<'a> InferenceEngine<'a> {
                 None => RowForm::Keys,
             },
         };
-        let layout = RowLayout::new(frame, form);
+        let layout = RowLayout::new(frame, form, control)?;
         let compiled = CompiledForest::new(trees, &layout, control)?;
         Ok(Self::Descent(layout, compiled, label))
     }

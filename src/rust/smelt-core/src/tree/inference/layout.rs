@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use crate::{Column, Frame};
+use crate::simd::{greater, lesser, vectorized};
+use crate::{Column, Control, Frame, Result};
 
 /// A row of keys has at most this many cells.
 pub(crate) const MAX_CELLS: usize = 1 << u16::BITS;
@@ -28,7 +29,7 @@ pub(crate) enum RowForm {
 /// What a column's key is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum KeyKind {
-    /// A [`number_key`].
+    /// A [`number_key`], or a [`decimal_key`] if the column has a scale.
     Number,
     /// A [`level_bit`] that no other level has.
     OwnBit,
@@ -41,6 +42,8 @@ pub(crate) enum KeyKind {
 pub(crate) struct ColumnCell {
     pub(crate) cell: u32,
     pub(crate) kind: KeyKind,
+    /// The power of ten that makes all of its values whole, if they need one; otherwise 0.
+    pub(crate) scale: f64,
 }
 
 /// The cells of a frame's rows.
@@ -55,10 +58,14 @@ pub(crate) struct RowLayout<'a> {
 
 impl<'a> RowLayout<'a> {
     /// A frame that is too wide for keys stays exact.
-    pub(crate) fn new(frame: &'a Frame<'a>, form: RowForm) -> Self {
+    pub(crate) fn new(frame: &'a Frame<'a>, form: RowForm, control: &Control) -> Result<Self> {
         let form = if 2 * frame.width() <= MAX_CELLS { form } else { RowForm::Exact };
         let mut width = 0;
-        let place = |column: &Column| {
+        let scales = match form {
+            RowForm::Exact => vec![0.0; frame.width()],
+            RowForm::Keys => control.map(frame.columns(), |column| Ok(decimal_scale(column)))?,
+        };
+        let place = |(column, scale): (&Column, f64)| {
             let kind = match *column {
                 Column::Factor { levels, .. } if levels < LEVEL_BITS as usize => KeyKind::OwnBit,
                 Column::Factor { .. } => KeyKind::SharedBit,
@@ -66,10 +73,10 @@ impl<'a> RowLayout<'a> {
             };
             let cell = width as u32;
             width += 1 + usize::from(form == RowForm::Keys && kind == KeyKind::SharedBit);
-            ColumnCell { cell, kind }
+            ColumnCell { cell, kind, scale }
         };
-        let places = frame.columns().iter().map(place).collect();
-        Self { frame, form, places, width }
+        let places = frame.columns().iter().zip(scales).map(place).collect();
+        Ok(Self { frame, form, places, width })
     }
 }
 
@@ -107,6 +114,53 @@ pub(crate) fn number_key(value: f64) -> u32 {
 #[inline(always)]
 pub(crate) fn number_limit(threshold: f64) -> u32 {
     number_key(threshold) + u32::from(position(threshold) & ((1 << ROUNDED_BITS) - 1) == 0)
+}
+
+/// More than any value of a column with a scale, in its units.
+const MAX_UNITS: f64 = (1 << 28) as f64;
+
+/// Adding this rounds a number, and leaves it in the low bits.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+/// Halfway between two short decimals there often lies a third, whose [`number_key`] would tie with
+/// that threshold. Counted in their own units, they never tie. Whole numbers need no such help.
+fn decimal_scale(column: &Column) -> f64 {
+    const STRIP: usize = 256;
+    let Column::Real(values) = *column else { return 0.0 };
+    let fits = |values: &[f64], scale: f64| {
+        values.chunks(STRIP).all(|values| {
+            vectorized!(values.iter().fold(true, |all, &value| {
+                let units = value * scale + ROUNDER - ROUNDER;
+                all & (value.is_nan() | ((units / scale == value) & (units.abs() < MAX_UNITS)))
+            }))
+        })
+    };
+    if fits(&values[..values.len().min(STRIP)], 1.0) {
+        return 0.0;
+    }
+    [1e2, 1e4, 1e6].into_iter().find(|&scale| fits(values, scale)).unwrap_or(0.0)
+}
+
+#[inline(always)]
+fn units_key(units: f64) -> u32 {
+    ((units + (ROUNDER + 2.0 * MAX_UNITS)).to_bits() as u32) << 1
+}
+
+/// The even key of a value of a column that has this `scale`.
+#[inline(always)]
+pub(crate) fn decimal_key(value: f64, scale: f64) -> u32 {
+    if value.is_nan() {
+        MISSING_KEY
+    } else {
+        units_key(value * scale)
+    }
+}
+
+/// The odd limit of any threshold on a column that has this `scale`.
+#[inline(always)]
+pub(crate) fn decimal_limit(threshold: f64, scale: f64) -> u32 {
+    let nearest = greater(lesser(threshold * scale, MAX_UNITS), -MAX_UNITS) + ROUNDER - ROUNDER;
+    units_key(nearest) + 1 - 2 * u32::from(nearest / scale > threshold)
 }
 
 /// The key of a level code.

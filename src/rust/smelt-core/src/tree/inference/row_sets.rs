@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::bit_vector::{BitVectorForest, LevelTests, OWN_SETS};
-use super::program::Program;
+use super::program::{Instruction, Program};
 use super::thresholds::ColumnThresholds;
 use crate::simd::{across_lanes, vectorized};
 use crate::{Column, Frame};
@@ -53,7 +53,7 @@ pub(crate) struct RowSets {
 
 impl RowSets {
     /// Replaces the contents with other `rows`.
-    pub(crate) fn load(&mut self, forest: &BitVectorForest, frame: &Frame, rows: Range<usize>) {
+    pub(super) fn load(&mut self, forest: &BitVectorForest, frame: &Frame, rows: Range<usize>) {
         let own = forest.programs.iter().map(|program| program.sets).max().unwrap_or(0);
         self.sets.resize(own, RowSet::EMPTY);
         if self.set_of_test.is_empty() {
@@ -139,8 +139,9 @@ impl RowSets {
         }
     }
 
-    /// Writes the label of each row's leaf in the forest's tree at `index` to `leaves`.
-    pub(crate) fn find_leaves(
+    /// Writes the label of each row's leaf in the forest's tree at `index` to `leaves`. The rows
+    /// must have been loaded for this forest.
+    pub(super) fn find_leaves(
         &mut self,
         forest: &BitVectorForest,
         index: usize,
@@ -165,12 +166,20 @@ impl RowSets {
         (sets[0], sets[program.leaves]) = (RowSet([u16::MAX; SET_LANES]), RowSet::EMPTY);
         for instructions in [&program.setup, &program.splits] {
             for instruction in instructions {
-                let test = &sets[set_of_test[instruction.test as usize] as usize];
-                let passed =
-                    sets[usize::from(instruction.among)].with(test, |among, test| among & test);
-                let set =
-                    passed.with(&sets[usize::from(instruction.base)], |passed, base| passed | base);
-                sets[usize::from(instruction.out)] = set;
+                let Instruction { out, base, among, test } = *instruction;
+                // SAFETY: compiling checked that the nodes form a tree, so a program names only
+                // its own sets and the forest's tests. Loading made room for all of those.
+                unsafe {
+                    let test = *set_of_test.get_unchecked(test as usize) as usize;
+                    let [test, among, base] = [
+                        sets.get_unchecked(test),
+                        sets.get_unchecked(usize::from(among)),
+                        sets.get_unchecked(usize::from(base)),
+                    ];
+                    let passed = among.with(test, |among, test| among & test);
+                    *sets.get_unchecked_mut(usize::from(out)) =
+                        passed.with(base, |passed, base| passed | base);
+                }
             }
         }
         // From one leaf to the next, the code changes in the lowest bit that the next one's place

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use super::layout::{level_bit, number_key, RowForm, RowLayout, MAX_CELLS};
+use super::layout::{decimal_key, level_bit, number_key, RowForm, RowLayout, MAX_CELLS};
 use crate::control::ranges;
 use crate::memory::{prefetch, random_access_table};
 use crate::simd::vectorized;
@@ -33,7 +33,7 @@ impl<'a> RowBlock<'a> {
 
     /// The whole of `frame`.
     pub(crate) fn of(frame: &'a Frame<'a>, form: RowForm, control: &Control) -> Result<Self> {
-        let mut block = Self::empty(RowLayout::new(frame, form));
+        let mut block = Self::empty(RowLayout::new(frame, form, control)?);
         block.load(0..frame.rows(), control)?;
         Ok(block)
     }
@@ -42,12 +42,13 @@ impl<'a> RowBlock<'a> {
     pub(crate) fn load(&mut self, rows: Range<usize>, control: &Control) -> Result<()> {
         self.first = rows.start;
         let (layout, width) = (&self.layout, self.layout.width);
-        let read = |column: &Column, start: usize, values: &mut [f64]| column.read(start, values);
+        let read =
+            |column: &Column, _: f64, start: usize, values: &mut [f64]| column.read(start, values);
         if layout.form == RowForm::Exact {
             grow_to(&mut self.values, rows.len() * width)?;
             return transpose(layout, rows, &mut self.values, read, control);
         }
-        let read_keys = |column: &Column, start: usize, keys: &mut [u32]| {
+        let read_keys = |column: &Column, scale: f64, start: usize, keys: &mut [u32]| {
             if let Column::Factor { codes, .. } = column {
                 let codes = codes[start..].iter().map(|&code| code.max(0) as u32);
                 vectorized!(for (key, code) in keys.iter_mut().zip(codes) {
@@ -55,9 +56,16 @@ impl<'a> RowBlock<'a> {
                 });
             } else {
                 let values = &mut [0.0; STRIP_ROWS][..keys.len()];
-                read(column, start, values);
-                vectorized!(for (key, value) in keys.iter_mut().zip(values) {
-                    *key = number_key(*value);
+                column.read(start, values);
+                let pairs = keys.iter_mut().zip(values);
+                vectorized!(if scale > 0.0 {
+                    for (key, value) in pairs {
+                        *key = decimal_key(*value, scale);
+                    }
+                } else {
+                    for (key, value) in pairs {
+                        *key = number_key(*value);
+                    }
                 });
             }
         };
@@ -88,14 +96,14 @@ fn transpose<T: Copy + Default + Send>(
     layout: &RowLayout,
     rows: Range<usize>,
     cells: &mut [T],
-    read: impl Fn(&Column, usize, &mut [T]) + Sync,
+    read: impl Fn(&Column, f64, usize, &mut [T]) + Sync,
     control: &Control,
 ) -> Result<()> {
     let strips = ranges(rows.len(), STRIP_ROWS).zip(cells.chunks_mut(STRIP_ROWS * layout.width));
     let fill = |values: &mut [T; STRIP_ROWS], (strip, out): (Range<usize>, &mut [T])| {
         let values = &mut values[..strip.len()];
         for (column, place) in layout.frame.columns().iter().zip(layout.places.iter()) {
-            read(column, rows.start + strip.start, values);
+            read(column, place.scale, rows.start + strip.start, values);
             for (row, &value) in out.chunks_exact_mut(layout.width).zip(&*values) {
                 row[place.cell as usize] = value;
             }

@@ -85,7 +85,11 @@ fn check_engines(bytes: &[u8], frame: &Frame) -> bool {
 
 #[test]
 fn numbers_reach_their_leaves_at_every_scale() {
-    let shapes: [fn(f64) -> f64; 8] = [
+    let shapes: [fn(f64) -> f64; 11] = [
+        // Decimals, whose midpoints are other values, or a hair beside them.
+        |u| ((60.0 * u).floor() - 30.0) / 100.0,
+        |u| if u < 0.1 { f64::NAN } else { (268_435_400.0 + (50.0 * u).floor()) / 1e4 },
+        |u| (-268_435_430.0 - (50.0 * u).floor()) / 1e6,
         |u| u - 0.5,
         // Neighbouring singles, whose midpoints round to one side or the other.
         |u| 1.0 + (9.0 * u).floor() * f64::from(f32::EPSILON),
@@ -98,11 +102,15 @@ fn numbers_reach_their_leaves_at_every_scale() {
         |u| [f64::NAN, f64::NEG_INFINITY, u, f64::INFINITY][(4.0 * u) as usize],
     ];
     let mut rng = stream(2, Purpose::Start, 0);
-    for shape in shapes {
+    for (index, shape) in shapes.into_iter().enumerate() {
         let mut column = |_| Vec::from_iter((0..ROWS).map(|_| shape(uniform(&mut rng))));
         let columns = Vec::from_iter((0..5).map(&mut column));
         let frame = Frame::of(&columns);
-        assert!(check_engines(&grown(&frame, &mut rng), &frame));
+        let bytes = grown(&frame, &mut rng);
+        assert!(check_engines(&bytes, &frame));
+        // New decimals also meet thresholds of every other scale.
+        let decimals = |_| Vec::from_iter((0..ROWS).map(|_| shapes[index % 2](uniform(&mut rng))));
+        assert!(check_engines(&bytes, &Frame::of(&Vec::from_iter((0..5).map(decimals)))));
     }
 }
 

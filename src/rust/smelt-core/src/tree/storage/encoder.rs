@@ -93,8 +93,8 @@ impl Encoder {
     /// Lists the splits and the leaves. The splits are also the queue of the search.
     #[inline(always)]
     fn order(&mut self, nodes: &[Packed]) {
-        const AHEAD: usize = 8;
-        let room = self.splits.len().max(nodes.len() / 2 + AHEAD + 1);
+        const PARENTS: usize = 64;
+        let room = self.splits.len().max(nodes.len() / 2 + 2);
         self.splits.resize(room, Packed::TRAP);
         self.leaves.resize(room, Packed::TRAP);
         self.shape.clear();
@@ -103,17 +103,21 @@ impl Encoder {
             (&mut self.splits[..], &mut self.leaves[..], &mut self.shape[..]);
         (splits[0], leaves[0], shape[0]) = (nodes[0], nodes[0], u64::from(!nodes[0].is_leaf()));
         let (mut found, mut word) = (shape[0] as usize, shape[0]);
-        for parent in 0..nodes.len() / 2 {
-            memory::prefetch(nodes, splits[parent + AHEAD].step as usize);
-            let left = splits[parent].step as usize;
-            for (side, &node) in nodes[left..left + 2].iter().enumerate() {
-                let index = 2 * parent + 1 + side;
+        let (mut children, mut done) = ([[Packed::TRAP; 2]; PARENTS], 0);
+        while done < found {
+            // In a loop of their own, the children load side by side.
+            let children = &mut children[..PARENTS.min(found - done)];
+            for (pair, parent) in children.iter_mut().zip(&splits[done..]) {
+                pair.copy_from_slice(&nodes[parent.step as usize..][..2]);
+            }
+            for (index, &node) in (2 * done + 1..).zip(children.as_flattened()) {
                 (splits[found], leaves[index - found]) = (node, node);
                 found += usize::from(!node.is_leaf());
                 word = select_unpredictable(index.is_multiple_of(64), 0, word)
                     | u64::from(!node.is_leaf()) << (index % 64);
                 shape[index / 64] = word;
             }
+            done += children.len();
         }
     }
 

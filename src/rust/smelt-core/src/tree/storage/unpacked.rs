@@ -61,10 +61,13 @@ impl<'a> Tree<'a> {
             self.each_leaf(|number, index| {
                 nodes[index as usize] = self.coded_leaf(self.leaf_code(number));
             });
-            self.each_split(|number, index| {
-                nodes[index as usize] = self.split(number, index);
-                Ok(())
-            })
+            self.each_split(
+                #[inline(always)]
+                |number, index| {
+                    nodes[index as usize] = self.split(number, index);
+                    Ok(())
+                },
+            )
         })?;
         Ok(UnpackedTree { tree: self, nodes })
     }
