@@ -29,8 +29,9 @@ scores_of <- function(case, rows) {
 
 test_that("a row with unseen values gets the same result alone as among many", {
   for (case in lapply(c(FALSE, TRUE), unseen_case)) {
-    alone <- lapply(c(1, 2, 9, 40), function(row) scores_of(case, case$new[row, ]))
-    expect_identical(do.call(rbind, alone), scores_of(case, case$new)[c(1, 2, 9, 40), , drop = FALSE])
+    rows <- c(1, 2, 9, 40)
+    alone <- lapply(rows, function(row) scores_of(case, case$new[row, ]))
+    expect_identical(do.call(rbind, alone), scores_of(case, case$new)[rows, , drop = FALSE])
   }
 })
 

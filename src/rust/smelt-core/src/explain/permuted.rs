@@ -9,8 +9,9 @@ use crate::{Control, Error, Result};
 /// The sets under which a row with unseen values goes down the trees at once.
 const SETS_AT_ONCE: usize = 63;
 
-/// Fills `out`, which is rows by outputs by sets, with the change in each row's mean prediction when
-/// the columns of a set come from its donor. `sets` has each column's set, or a number past the last.
+/// Fills `out`, which is rows by outputs by sets, with the change in each row's mean prediction
+/// when the columns of a set come from its donor. `sets` has each column's set, or a number past
+/// the last.
 pub fn permuted_changes<'a>(
     pass: Pass<'a>,
     vector: LeafVector,
@@ -79,7 +80,7 @@ pub fn permuted_changes<'a>(
         if let Some(divided) = &divided {
             let rows = (first..).zip(out.outer_iter_mut()).filter(|(row, _)| !is_whole(*row));
             for (row, out) in rows {
-                divided.add_changes([row, donors[row]], out, control)?;
+                divided.write_changes([row, donors[row]], out, control)?;
             }
         }
         for mut changes in out.lanes_mut(Axis(0)) {
@@ -103,7 +104,7 @@ struct Divided<'a> {
 
 impl Divided<'_> {
     /// Sets `out`, which is outputs by sets, to the changes of a row, summed over its trees.
-    fn add_changes(
+    fn write_changes(
         &self,
         pair: [usize; 2],
         mut out: ArrayViewMut2<f64>,
