@@ -20,6 +20,10 @@ least_agreement <- 0.9
 most_response_share <- 0.01
 most_response_repeats <- 10
 
+# Copies agree in their predictors and their response at once. Of the pairs of rows that could do so
+# beyond chance, this share must. It is less for numbers, which often tie by being rounded.
+least_joint_ties <- c(class = 0.5, numeric = 0.2, survival = 0.2)
+
 screened_rows <- 20000
 
 # NULL, or a number for each row of a `frame` that it shares only with its copies. Groups already
@@ -36,6 +40,9 @@ find_copies <- function(frame, keys, y, roles) {
     return(NULL)
   }
   first <- first_with_response(twin, y)
+  if (!ties_go_together(twin, first, y)) {
+    return(NULL)
+  }
   repeats <- which(first != seq_along(first))
   copied <- c(beyond_chance(frame, twin, first, y), if (is.factor(y)) oversampled(first, y))
   repeats <- repeats[first[repeats] %in% copied]
@@ -63,8 +70,16 @@ first_with_response <- function(twin, y) {
   first_equal(row_keys(as_frame(as_table(whole)), letters[seq_len(ncol(whole))]))
 }
 
-# The rows whose repeats the columns have too many values to explain. Each row has the first `twin`
-# with its predictors, and the `first` with its response too.
+# Each row has the first `twin` with its predictors, and the `first` with its response too.
+ties_go_together <- function(twin, first, y) {
+  pairs <- function(first) sum(choose(tabulate(first), 2))
+  apart <- c(pairs(twin), pairs(first_with_response(numeric(length(twin)), y)))
+  chance <- prod(apart) / choose(length(twin), 2)
+  needed <- least_joint_ties[[outcome_of(y)]] * (min(apart) - chance)
+  pairs(first) - chance >= needed
+}
+
+# The rows whose repeats the columns have too many values to explain.
 beyond_chance <- function(frame, twin, first, y) {
   originals <- which(tabulate(first) > 1)
   is_mixed <- twin %in% twin[first != twin]

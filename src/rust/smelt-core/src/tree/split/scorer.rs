@@ -108,26 +108,26 @@ impl Scorer {
     #[inline(always)]
     fn purities<I: Impurity, const WEIGHTED: bool>(&self, lefts: LaneSums) -> [f64; LANES] {
         let mut sides = [Side::default(); 2];
-        for lane in 0..LANES {
-            sides[0].start(lane, lefts[lane], self);
-            sides[1].start(lane, self.totals[lane].wrapping_sub(lefts[lane]), self);
+        for (lane, &left) in lefts.iter().enumerate() {
+            sides[0].start(lane, left, self);
+            sides[1].start(lane, self.totals[lane].wrapping_sub(left), self);
         }
         for weights in &self.class_weights[1..self.fields.clamp(1, MAX_FIELDS)] {
             for side in &mut sides {
-                for lane in 0..LANES {
+                for (lane, &weight) in weights.iter().enumerate() {
                     side.rest[lane] >>= self.bits[lane] % 64;
                     let in_bag = to_real(low_field(side.rest[lane], self.bits[lane]));
                     side.first_class[lane] -= in_bag;
-                    side.add::<I, WEIGHTED>(lane, in_bag, weights[lane]);
+                    side.add::<I, WEIGHTED>(lane, in_bag, weight);
                 }
             }
             across_lanes();
         }
         let ([left, right], mut scores) = (&mut sides, [0.0; LANES]);
-        for lane in 0..LANES {
+        for (lane, score) in scores.iter_mut().enumerate() {
             left.add::<I, WEIGHTED>(lane, left.first_class[lane], self.class_weights[0][lane]);
             right.add::<I, WEIGHTED>(lane, right.first_class[lane], self.class_weights[0][lane]);
-            scores[lane] = I::purity(
+            *score = I::purity(
                 [left.weight[lane], left.terms[lane]],
                 [right.weight[lane], right.terms[lane]],
             );

@@ -213,8 +213,8 @@ impl Candidates {
         let mut members = [[LaneKeys::default(); 2]; MAX_GROUPS];
         for lane in 0..lanes.jobs.len().min(LANES) {
             let mut count = 0;
-            for code in lanes.span.low..lanes.span.end {
-                let sum = std::mem::take(&mut cells[code][lane]);
+            for (code, cell) in cells[..lanes.span.end].iter_mut().enumerate() {
+                let sum = std::mem::take(&mut cell[lane]);
                 let bit = u32::from(sum != 0) << code;
                 (sums[count][lane], members[count][0].0[lane]) = (sum, bit);
                 present[lane] |= bit;
@@ -235,8 +235,8 @@ impl Candidates {
     #[inline(always)]
     pub(super) fn restrict(&mut self, keep: impl Fn(u64, usize) -> u64) {
         for left in &mut self.tables.lefts[..self.len] {
-            for lane in 0..LANES {
-                left[lane] = keep(left[lane], lane);
+            for (lane, left) in left.iter_mut().enumerate() {
+                *left = keep(*left, lane);
             }
             across_lanes();
         }
