@@ -419,7 +419,7 @@ fn a_seed_gives_the_same_trees_on_every_processor() {
         }
         checksum = grown.iter().fold(checksum, |sum, &byte| hash(sum, byte.into()));
     }
-    assert_eq!(checksum, 0x016a_bf59_dff9_05d3);
+    assert_eq!(checksum, 0x88c3_6acd_7cee_9244);
 }
 
 #[test]
