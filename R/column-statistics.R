@@ -5,11 +5,12 @@
 # these powers, whose estimates come under their names. `weights` are for rows in memory.
 column_statistics <- function(frame, plan = list(), settings = power_settings(), weights = NULL) {
   none <- logical(length(frame$columns))
-  kinds <- stated("power")[names(stated("power")) %in% names(plan)]
+  powers <- stated("power")[names(stated("power")) %in% names(plan)]
+  for (name in names(powers)) {
+    powers[[name]] <- list(kind = powers[[name]], wanted = plan[[name]])
+  }
   plan <- list(
-    powers = lapply(set_names(names(kinds)), function(name) {
-      list(kind = kinds[[name]], wanted = plan[[name]])
-    }),
+    powers = powers,
     median = plan[["median"]] %||% none, quartiles = plan[["quartiles"]] %||% none,
     weights = if (!is.null(weights)) {
       copies <- tabulate(repeated_rows(weights, length(none)), length(weights))
@@ -21,7 +22,7 @@ column_statistics <- function(frame, plan = list(), settings = power_settings(),
   } else {
     run_core(rust_fit_columns, frame, plan, settings, task = "Fitting columns")
   }
-  found[names(kinds)] <- found$powers
+  found[names(powers)] <- found$powers
   # Values such as 0.3 and 0.1 + 0.2 differ only by rounding. Whole numbers are exact.
   spread <- found$max - found$min
   close <- which(spread > 0 & spread / pmax.int(found$max, -found$min) <= 2 * .Machine$double.eps)

@@ -6,10 +6,11 @@ caret_fields <- c(
   "rangeBounds"
 )
 
+no_caret_fields <- structure(vector("list", length(caret_fields)), names = caret_fields)
+
 with_caret_fields <- function(object) {
-  fields <- set_names(vector("list", length(caret_fields)), caret_fields)
   own <- c(object, reported_fields(object$steps))
-  replace(fields, names(own), own)
+  replace(no_caret_fields, names(own), own)
 }
 
 reported_fields <- function(steps) {

@@ -12,7 +12,7 @@ empty_forest <- function(state) {
   )
   forest <- set_names(vector("list", length(fields)), fields)
   forest[c("type", "format_version", "smelt")] <- list(state$outcome$type, format_version, state)
-  structure(forest, class = "smelt_forest")
+  `class<-`(forest, "smelt_forest")
 }
 
 # Writes the fields that report on the training and the test rows.
@@ -45,7 +45,7 @@ new_trees <- function(trees, nodes, declared, state) {
   is_factor <- state$schema$kinds %in% c("factor", "text")
   list(
     trees = trees, ndbigtree = nodes, nrnodes = max(nodes), ntree = length(trees),
-    ncat = set_names(ifelse(is_factor, lengths(declared), 1L), names(declared)),
+    ncat = replace(lengths(declared), !is_factor, 1L),
     xlevels = declared, cutoff = state$outcome$cutoff
   )
 }

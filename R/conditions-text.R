@@ -6,16 +6,29 @@ braces_pattern <- "\\{(?:[^{}]++|(?R))*\\}"
 
 # The `templates` with their values from `env`. Values are only ever pasted in, and never read.
 fill_templates <- function(templates, env) {
-  texts <- gsub("\\s+", " ", templates, perl = TRUE)
-  places <- gregexpr(braces_pattern, texts, perl = TRUE)
-  for (index in which(vapply(places, `[[`, 1L, 1) > 0)) {
-    starts <- places[[index]]
-    ends <- starts + attr(starts, "match.length") - 1
-    filled <- fill_braces(substring(texts[index], starts + 1, ends - 1), env)
-    plain <- substring(texts[index], c(1, ends + 1), c(starts - 1, nchar(texts[index])))
-    texts[index] <- paste0(plain, c(filled, ""), collapse = "")
+  for (index in seq_along(templates)) {
+    parts <- template_parts(templates[[index]])
+    templates[[index]] <- paste0(parts$plain, c(fill_braces(parts$braces, env), ""), collapse = "")
   }
-  set_names(texts, names(templates))
+  templates
+}
+
+# The contents of a template's `braces`, and the `plain` text around them. Each is read only once.
+template_parts <- function(template) {
+  process$templates <- process$templates %||% utils::hashtab()
+  parts <- utils::gethash(process$templates, template)
+  if (is.null(parts)) {
+    text <- gsub("\\s+", " ", template, perl = TRUE)
+    places <- gregexpr(braces_pattern, text, perl = TRUE)[[1]]
+    starts <- places[places > 0]
+    ends <- starts + attr(places, "match.length")[places > 0] - 1
+    parts <- list(
+      braces = substr(rep(text, length(starts)), starts + 1, ends - 1),
+      plain = substring(text, c(1, ends + 1), c(starts - 1, nchar(text)))
+    )
+    utils::sethash(process$templates, template, parts)
+  }
+  parts
 }
 
 # A choice of singular and plural follows the latest value before it, or else the first one.

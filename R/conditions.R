@@ -36,15 +36,16 @@ stop_engine <- function(message, ..., env = parent.frame()) {
   stop_smelt("engine", message, env, ...)
 }
 
-# The condition that rlang's warn() would make, at a third of its cost.
+# rlang's warn(), and the methods of its class, would take longer than a small job.
 warn_smelt <- function(message, class = NULL, env = parent.frame()) {
   text <- fill_templates(message, env)
   if (length(text) > 1) {
     text <- format_error_bullets(set_names(text, names2(text)))
   }
-  old <- options(warning.length = 8170L)
-  on.exit(options(old))
-  warning(warningCondition(text, class = c(class, "smelt_warning", "rlang_warning")))
+  if (nchar(text, "bytes") >= getOption("warning.length", 0)) {
+    local_options(warning.length = 8170L)
+  }
+  warning(warningCondition(text, class = c(class, "smelt_warning")))
 }
 
 without_warnings <- function(code) {

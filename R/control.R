@@ -77,6 +77,9 @@ run_core <- function(entry, ..., task, columns = NULL, rows = Inf) {
 # The one way to call the core. A failure that it returns becomes an error.
 call_core <- function(entry, ..., task = NULL, columns = NULL) {
   result <- entry(...)
+  if (!is.object(result)) {
+    return(result)
+  }
   if (inherits(result, "smelt_failure") && result$kind == "memory") {
     # R collects its garbage when it is short of memory itself, but not when the core is.
     gc()

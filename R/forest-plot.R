@@ -73,8 +73,9 @@ draw <- function(plotter, defaults, ...) {
   do.call(plotter, set_names(arguments, names(values)))
 }
 
+# The palette "Dark 3". To look it up by name takes as long as to draw a plot.
 class_colours <- function(count) {
-  grDevices::hcl.colors(count, "Dark 3")
+  grDevices::hcl(360 * (seq_len(count) - 1) / count, 80, 60)
 }
 
 #' @rdname plot.smelt_forest
@@ -87,7 +88,7 @@ varImpPlot <- function(x, sort = TRUE, n.var = min(30, nrow(x$importance)), type
   force(main)
   x <- check_forest(x)
   values <- importance(x, type = type, class = class, scale = scale)
-  values <- values[, utils::tail(seq_len(ncol(values)), 2), drop = FALSE]
+  values <- values[, max(ncol(values) - 1, 1):ncol(values), drop = FALSE]
   check_count(n.var)
   if (ncol(values) > 1) {
     old <- graphics::par(mfrow = c(1, 2), mar = c(4, 5, 1, 1), oma = c(0, 0, 3, 0))
@@ -99,7 +100,7 @@ varImpPlot <- function(x, sort = TRUE, n.var = min(30, nrow(x$importance)), type
     } else {
       seq_len(nrow(values))
     }
-    shown <- rev(utils::head(ranked, n.var))
+    shown <- rev(first_of(ranked, n.var))
     draw(graphics::dotchart, list(
       values[shown, measure],
       labels = rownames(values)[shown], xlab = colnames(values)[measure],

@@ -129,7 +129,7 @@ classCenter <- function(x, label, prox, nNbr = min(table(as.character(label))) -
 }
 
 nearest_rows <- function(proximity, count) {
-  nearest <- function(values) utils::head(order(values, decreasing = TRUE), count)
+  nearest <- function(values) first_of(order(values, decreasing = TRUE, method = "radix"), count)
   if (!isS4(proximity)) {
     return(lapply(seq_len(nrow(proximity)), function(row) nearest(proximity[row, ])))
   }

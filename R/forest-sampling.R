@@ -17,7 +17,6 @@ new_sampling <- function(y, rows, replace, sampsize, roles) {
   }
   units <- if (is.null(unit)) rows else max(unit)
   weights <- by_unit(roles[["weights"]], "weights")
-  is_drawable <- if (is.null(weights)) rep(TRUE, units) else weights > 0
   replace <- check_flag(replace)
 
   if (length(sampsize) > 1) {
@@ -32,19 +31,20 @@ new_sampling <- function(y, rows, replace, sampsize, roles) {
     if (!is.null(strata)) {
       warn_smelt("{.arg strata} has no effect unless {.arg sampsize} has a size for each stratum.")
     }
-    strata <- structure(rep(1L, units), levels = "the data", class = "factor")
+    strata <- `attr<-`(rep(1L, units), "levels", "the data")
     worth <- if (is.null(weights)) units else weighted_size(weights)
     default <- if (replace) worth else ceiling(0.632 * worth)
     sizes <- whole_size(sampsize %||% default, "sampsize")
   }
-  check_sizes(sizes, tabulate(strata[is_drawable], nlevels(strata)), levels(strata), replace)
+  stratum <- factor_codes(strata)
+  labels <- attr(strata, "levels")
+  drawable <- if (is.null(weights)) stratum else stratum[weights > 0]
+  check_sizes(sizes, tabulate(drawable, length(labels)), labels, replace)
   most_draws <- sum(sizes) * if (is.null(unit)) 1 else max(tabulate(unit))
   if (most_draws > .Machine$integer.max && sum(sizes) > units) {
     stop_size("{.arg sampsize} asks for more than 2 billion rows a tree.")
   }
-  list(
-    stratum = as.integer(strata), sizes = sizes, weights = weights, unit = unit, replace = replace
-  )
+  list(stratum = stratum, sizes = sizes, weights = weights, unit = unit, replace = replace)
 }
 
 # The number of equal rows that would be drawn as evenly: the exponential of the weights' entropy.
@@ -103,12 +103,13 @@ least_chance_out <- exp(-2)
 with_copies <- function(sampling, copies) {
   if (!is.null(copies)) {
     weights <- sampling$weights %||% rep(1, length(copies))
-    totals <- stats::ave(weights, sampling$stratum, FUN = sum)
-    draws <- sampling$sizes[sampling$stratum] * weights / pmax(totals, .Machine$double.xmin)
-    log_out <- if (sampling$replace) -draws else log(pmax(1 - draws, 0))
+    stratum <- sampling$stratum
+    totals <- if (all(stratum == 1)) sum(weights) else stats::ave(weights, stratum, FUN = sum)
+    draws <- sampling$sizes[stratum] * weights / pmax.int(totals, .Machine$double.xmin)
+    log_out <- if (sampling$replace) -draws else log(pmax.int(1 - draws, 0))
     all_out <- exp(c(rowsum(log_out, copies)))
-    wanted <- pmin(exp(log_out[!duplicated(copies)]), least_chance_out)
-    withheld <- ifelse(all_out < wanted, (wanted - all_out) / (1 - all_out), 0)
+    wanted <- pmin.int(exp(log_out[!duplicated(copies)]), least_chance_out)
+    withheld <- replace((wanted - all_out) / (1 - all_out), all_out >= wanted, 0)
     copies <- list(sets = copies, withheld = withheld)
   }
   c(sampling, list(copies = copies))

@@ -24,28 +24,27 @@ getTree <- function(rfobj, k = 1, labelVar = FALSE) {
   if (!is_model(rfobj)) {
     return(hand_back("getTree", rfobj))
   }
-  rfobj <- check_forest(rfobj)
-  nodes <- tree_nodes(rfobj, check_count(k, max = length(forest_trees(rfobj))))
+  rfobj <- open_trees(rfobj)
+  nodes <- tree_nodes(rfobj, check_count(k, max = length(rfobj$forest$trees)))
   tree <- cbind(
     `left daughter` = nodes$left, `right daughter` = nodes$left + (nodes$left > 0),
     `split var` = nodes$column, `split point` = nodes$point,
-    status = ifelse(nodes$left == 0, -1, split_status(rfobj)),
+    status = c(-1, split_status(rfobj))[1 + (nodes$left > 0)],
     prediction = nodes$prediction
   )
-  rownames(tree) <- seq_len(nrow(tree))
+  dimnames(tree)[[1]] <- seq_along(nodes$left)
   if (check_flag(labelVar)) {
     label <- function(labels, positions) labels[replace(positions, positions == 0, NA)]
-    tree <- as.data.frame(tree)
-    tree$`split var` <- factor(label(rfobj$smelt$schema$names, nodes$column))
+    columns <- lapply(set_names(colnames(tree)), function(name) as.vector(tree[, name]))
+    columns$`split var` <- factor(label(rfobj$smelt$schema$names, nodes$column))
     if (has_classes(rfobj)) {
-      tree$prediction <- label(rfobj$classes, nodes$prediction)
+      columns$prediction <- label(rfobj$classes, nodes$prediction)
     }
+    tree <- `attr<-`(as_plain_frame(columns, nrow(tree)), "row.names", rownames(tree))
   }
-  structure(
-    tree,
-    left_levels = if (anyNA(nodes$point)) nodes$left_levels,
-    missing_left = if (any(rfobj$smelt$seen$has_missing)) nodes$missing_left
-  )
+  attr(tree, "left_levels") <- if (anyNA(nodes$point)) nodes$left_levels
+  attr(tree, "missing_left") <- if (any(rfobj$smelt$seen$has_missing)) nodes$missing_left
+  tree
 }
 
 mask_levels <- 53
@@ -62,14 +61,18 @@ tree_nodes <- function(forest, k) {
   if (length(by_levels) != length(nodes$levels) || any(nodes$column > length(forest$forest$ncat))) {
     stop_damaged()
   }
-  columns <- nodes$column[by_levels]
-  left_levels <- Map(`[`, forest$smelt$schema$levels[columns], nodes$levels)
-  masks <- Map(function(left, declared) {
-    if (length(declared) > mask_levels) NA else sum(2^(match(left, declared) - 1))
-  }, left_levels, forest$forest$xlevels[columns])
-
+  point <- replace(nodes$threshold, is_leaf, 0)
   missing_left <- replace(!nodes$missing_right, is_leaf, NA)
-  missing_left[by_levels] <- vapply(nodes$levels, function(codes) 0 %in% codes, TRUE)
+  left_levels <- vector("list", length(is_leaf))
+  for (index in seq_along(by_levels)) {
+    node <- by_levels[index]
+    codes <- nodes$levels[[index]]
+    left <- forest$smelt$schema$levels[[nodes$column[node]]][codes]
+    declared <- forest$forest$xlevels[[nodes$column[node]]]
+    point[node] <- if (length(declared) > mask_levels) NA else sum(2^(match(left, declared) - 1))
+    missing_left[node] <- any(codes == 0)
+    left_levels[node] <- list(left)
+  }
   prediction <- nodes$value
   if (has_classes(forest)) {
     prediction <- replace(
@@ -79,8 +82,7 @@ tree_nodes <- function(forest, k) {
   list(
     has_entries = nodes$has_entries,
     left = nodes$left, column = nodes$column, prediction = prediction, missing_left = missing_left,
-    point = replace(replace(nodes$threshold, is_leaf, 0), by_levels, as.double(masks)),
-    left_levels = replace(vector("list", length(is_leaf)), by_levels, left_levels)
+    point = point, left_levels = left_levels
   )
 }
 
@@ -103,9 +105,8 @@ treesize <- function(x, terminal = TRUE) {
   if (!is_model(x)) {
     return(hand_back("treesize", x))
   }
-  x <- check_forest(x)
-  forest_trees(x)
-  if (check_flag(terminal)) (x$forest$ndbigtree + 1) / 2 else x$forest$ndbigtree
+  nodes <- open_trees(x)$forest$ndbigtree
+  if (check_flag(terminal)) (nodes + 1) / 2 else nodes
 }
 
 #' @rdname treesize
@@ -114,9 +115,9 @@ varUsed <- function(x, by.tree = FALSE, count = TRUE) {
   if (!is_model(x)) {
     return(hand_back("varUsed", x))
   }
-  x <- check_forest(x)
+  x <- open_trees(x)
   width <- length(x$smelt$schema$names)
-  columns <- lapply(forest_trees(x), split_columns)
+  columns <- lapply(x$forest$trees, split_columns)
   describe <- function(columns) {
     counts <- tabulate(columns, width)
     if (check_flag(count)) as.double(counts) else which(counts > 0)

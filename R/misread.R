@@ -33,7 +33,7 @@ misread_value <- function(values) {
   if (have_one_unit(values)) {
     return(values[!are_blank(values)][1])
   }
-  if (sum(matches(number_pattern, utils::head(values, 100))) < 2) {
+  if (sum(matches(number_pattern, first_of(values, 100))) < 2) {
     return(NULL)
   }
   is_number <- matches(number_pattern, values)
@@ -58,7 +58,7 @@ are_plain_numbers <- function(values) {
 have_one_unit <- function(values) {
   unit <- "([^-0-9.,\\s]{1,8}[23]?)"
   pattern <- paste0("^\\s*", sign_pattern, digits_pattern, space_pattern, "*", unit, "\\s*$")
-  if (length(values) < many_numbers || sum(matches(pattern, utils::head(values, 10))) < 2) {
+  if (length(values) < many_numbers || sum(matches(pattern, first_of(values, 10))) < 2) {
     return(FALSE)
   }
   values <- values[!matches(missing_pattern, values)]

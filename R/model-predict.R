@@ -187,7 +187,8 @@ predict_held_out <- function(forest, outcome, request, wants) {
 # Pads a result for the training rows with those that na.exclude() left out.
 with_omitted_rows <- function(result, forest) {
   if (!is.data.frame(result)) {
-    return(stats::napredict(forest$smelt$training[["omitted"]], result))
+    omitted <- forest$smelt$training[["omitted"]]
+    return(if (is.null(omitted)) result else stats::napredict(omitted, result))
   }
   rows <- with_omitted_rows(set_names(seq_len(nrow(result)), rownames(result)), forest)
   `rownames<-`(result[rows, , drop = FALSE], make.unique(names(rows)))
@@ -203,7 +204,7 @@ add_tree_results <- function(result, rows, outcome, wants, proximity_top) {
     individual <- run_core(rust_leaf_values, pass, is.null(classes), task = "Predicting")
     individual[is_empty, ] <- NA
     if (!is.null(classes)) {
-      individual[] <- classes[outcome$order][individual + 1]
+      individual <- `dim<-`(classes[outcome$order][individual + 1], dim(individual))
     }
     rownames(individual) <- labels
     result <- list(aggregate = result, individual = individual)

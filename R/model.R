@@ -19,20 +19,22 @@ new_state <- function(
   out_of_bag = NULL, # a bit for each training row and tree
   leaves = NULL # the leaf of each training row in each tree
 ) {
-  mget(names(formals()))
+  mget(state_parts)
 }
+
+state_parts <- names(formals(new_state))
 
 # Checks that the parts of a forest agree, and records what prediction reads.
 validate_forest <- function(forest) {
-  state <- forest$smelt
+  state <- .subset2(forest, "smelt")
   training <- state$training
   by_row <- c(
     lengths(training$roles), NROW(training$y), NROW(state$leaves), length(training$labels),
     length(state$held_out$times), if (is.double(training$keys)) length(training$keys)
   )
   by_column <- c(length(state$schema$names), length(state$seen$max_code), NROW(state$importance))
-  is_sound <- all(names(state) %in% names(formals(new_state))) &&
-    length(unique(by_row[by_row > 0])) <= 1 && length(unique(by_column[by_column > 0])) == 1
+  is_sound <- all(names(state) %in% state_parts) && any(by_column > 0) &&
+    all(by_row == 0 | by_row == max(by_row)) && all(by_column == 0 | by_column == max(by_column))
   if (is_sound) add_checksum(forest) else stop_damaged()
 }
 
@@ -75,8 +77,11 @@ check_forest <- function(x, arg = caller_arg(x)) {
   open_object(if (is_pipeline(x)) open_object(x)$forest else x)
 }
 
-forest_trees <- function(forest) {
-  kept_trees(open_model(forest))
+# As check_forest(), without its class, for what reads the trees.
+open_trees <- function(x) {
+  forest <- open_model(check_forest(x))
+  kept_trees(forest)
+  forest
 }
 
 kept_trees <- function(forest) {

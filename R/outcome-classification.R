@@ -10,7 +10,7 @@ classification_kind <- new_kind(
       stop_data("The response needs at least two classes.", column = "y")
     }
     check_size(as.double(length(y)) * nlevels(y), "The votes for the classes of the response")
-    order <- order(-counts, match(seq_along(counts), as.integer(y)))
+    order <- order(-counts, match(seq_along(counts), factor_codes(y)), method = "radix")
     list(
       classes = levels(y), order = order,
       class_weights = class_weights(options$classwt, counts, levels(y))[order[counts[order] > 0]],
@@ -105,6 +105,11 @@ check_cutoff <- function(cutoff, classes) {
   check_that(sum(cutoff) <= 1 + 1e-8, cutoff, "numbers that sum to at most 1", "cutoff")
 }
 
+# The core's number for each of the `classes`.
+class_numbers <- function(outcome) {
+  match(seq_along(outcome$order), outcome$order)
+}
+
 class_targets <- function(outcome, y) {
   match(factor_codes(y), outcome$order) - 1
 }
@@ -120,7 +125,7 @@ aggregate_votes <- function(pass, outcome, truth = NULL, earlier = NULL, winner_
     task = "Predicting", rows = pass$frame$rows
   )
   if (!is.null(truth)) {
-    rates <- (found$wrong / found$judged)[, order(outcome$order), drop = FALSE]
+    rates <- (found$wrong / found$judged)[, class_numbers(outcome), drop = FALSE]
     found$curve <- cbind(rowSums(found$wrong) / rowSums(found$judged), rates)
   }
   found
@@ -137,7 +142,8 @@ majority_vote <- function(totals, outcome, labels) {
 }
 
 vote_matrix <- function(totals, outcome, labels, as_shares) {
-  votes <- totals$votes[, order(outcome$order), drop = FALSE] / if (as_shares) totals$times else 1
+  votes <- totals$votes[, class_numbers(outcome), drop = FALSE]
+  votes <- votes / if (as_shares) totals$times else 1
   if (as_shares) {
     votes[totals$times == 0, ] <- NA
   }

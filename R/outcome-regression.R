@@ -3,7 +3,7 @@
 regression_kind <- new_kind(
   accepts = function(y) is.double(y) && !is.object(y),
   new = function(y, options) {
-    if (length(unique(utils::head(y, 1000))) <= 5 && length(unique(y)) <= 5) {
+    if (length(unique(first_of(y, 50))) <= 5 && length(unique(y)) <= 5) {
       warn_smelt(c(
         "The response has five or fewer distinct values, but this is regression.",
         i = "For classification, make it a factor."
@@ -103,9 +103,11 @@ regression_fields <- function(totals, forest, rows, title) {
 }
 
 root_mean_square <- function(x, weights = NULL) {
-  is_known <- !is.na(x)
-  largest <- max(abs(x[is_known]), .Machine$double.xmin)
-  largest * sqrt(weighted_mean((x[is_known] / largest)^2, weights[is_known]))
+  if (anyNA(x)) {
+    return(root_mean_square(x[!is.na(x)], weights[!is.na(x)]))
+  }
+  largest <- max(abs(x), .Machine$double.xmin)
+  largest * sqrt(weighted_mean(c(x / largest)^2, weights))
 }
 
 print_squared_errors <- function(forest) {

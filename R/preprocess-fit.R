@@ -44,7 +44,7 @@ fit_preprocess <- function(object, table, options) {
     predictors[[name]] <- stated("predictors")[[name]](table, object$method, options)
   }
   read <- function(methods) {
-    table$names[table$names %in% unite(c(object$method[methods], predictors[methods]))]
+    in_order_of(unite(c(object$method[methods], predictors[methods])), table$names)
   }
   object$schema <- new_schema(table, positions_in(read(planned), table$names))
   inputs <- read(planned[runs_in_core(planned)])
@@ -103,7 +103,9 @@ add_notes <- function(object, method, notes) {
     return(object)
   }
   notes$method <- rep(method, length(notes$column))
-  object$notes <- Map(c, object$notes, lapply(names(object$notes), function(name) notes[[name]]))
+  for (name in names(object$notes)) {
+    object$notes[[name]] <- c(object$notes[[name]], notes[[name]])
+  }
   object
 }
 

@@ -87,7 +87,9 @@ with_frame <- function(lazy) {
   if (is.null(lazy$frame)) {
     read <- positions_in(lazy$inputs, lazy$schema$names)
     lazy$frame <- if (is.null(lazy$passthrough)) {
-      conform(lazy$table, schema_subset(lazy$schema, read), ignore_unseen, lazy$found[read])
+      is_whole <- identical(read, seq_along(lazy$found))
+      schema <- if (is_whole) lazy$schema else schema_subset(lazy$schema, read)
+      conform(lazy$table, schema, ignore_unseen, lazy$found[read])
     } else {
       as_frame(lazy$table, c(lazy$found[read], lazy$passthrough))
     }

@@ -83,7 +83,7 @@ method_traits <- c(
 )
 
 has_trait <- function(method, trait) {
-  trait %in% method_table[[method]]$traits
+  any(method_table[[method]]$traits == trait)
 }
 
 methods_with <- function(trait) {

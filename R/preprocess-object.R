@@ -42,8 +42,7 @@ with_layout <- function(object) {
   names <- object$schema$names
   # The columns that the `chosen` steps work on, in the schema's order.
   worked <- function(chosen, also = NULL) {
-    found <- if (any(chosen)) columns_of(steps[chosen], also) else character()
-    if (length(found) == 0 || identical(found, names)) found else names[names %in% found]
+    if (any(chosen)) in_order_of(columns_of(steps[chosen], also), names) else character()
   }
   roles <- vapply(steps, step_role, "")
   in_core <- runs_in_core(names(steps))

@@ -137,9 +137,11 @@ check_method_names <- function(names) {
 common_methods <- function(method, table) {
   check_that(is.character(method) && !anyNA(method), method, "text or a named list", "method")
   check_method_names(method)
-  lapply(set_names(unique(unname(method))), function(name) {
-    if (name %in% names(directives)) table$names[table$kinds == "number"] else table$names
-  })
+  plan <- set_names(list(), character())
+  for (name in method) {
+    plan[[name]] <- table$names[table$kinds == "number" | !name %in% names(directives)]
+  }
+  plan
 }
 
 listed_methods <- function(method, table) {

@@ -212,7 +212,7 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     ntree = check_count(ntree, max = 1e6),
     smoothing = if (!is.null(smoothing)) check_number(smoothing, 0),
     rare_share = check_number(rare_share, 0),
-    date_parts = check_date_parts(date_parts %||% default_date_parts)
+    date_parts = if (is.null(date_parts)) default_date_parts else check_date_parts(date_parts)
   ))
   learned <- learn_preprocess(table, self_contained(method), settings, options)
   warn_unread_options(method_names(method), environment())

@@ -13,6 +13,11 @@ union <- function(x, y) {
   unique(c(x, y))
 }
 
+# Those of `all` that are among `some`. Often that is all of them, which is quick to tell.
+in_order_of <- function(some, all) {
+  if (identical(some, all)) all else all[all %in% some]
+}
+
 distinct_values <- function(x) {
   if (length(x) > 1 || !is.null(attributes(x))) unique.default(x) else x
 }

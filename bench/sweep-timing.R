@@ -75,12 +75,12 @@ run_once <- function(entry, scope) {
 
 # The median seconds of each of some `codes`. They take turns, so that all meet the same state of
 # the machine. The `first` runs may load code, and so count only where more would cost too much.
-time_in_turns <- function(codes, scopes, budget, first = round()) {
+time_in_turns <- function(codes, scopes, budget, size, first = round()) {
   set.seed(1)
   round <- function() unlist(Map(seconds_of, codes, scopes))
-  times <- if (min(first) > least_cap) cbind(first)
+  times <- if (min(first) > least_cap && size != "small") cbind(first)
   # One collection of garbage must not decide a quick call's time.
-  least_rounds <- if (sum(first) < 1.5 * least_cap) 3 else 1
+  least_rounds <- if (sum(first) < 1.5 * least_cap || size == "small") 3 else 1
   while (length(times) < least_rounds * length(codes) || sum(times) < budget * length(codes)) {
     times <- cbind(times, round())
   }
@@ -128,7 +128,7 @@ time_peers <- function(entry, scope, size, ours) {
   }
   times <- time_in_turns(
     c(list(entry$code), entry$peers[quick]), c(scope(entry$table, "smelt"), scopes[quick]),
-    usual_budget, c(ours, first)
+    usual_budget, size, c(ours, first)
   )
   best <- which.min(times[-1])
   list(name = quick[best], seconds = times[best + 1], capped = FALSE, ours = times[1])
@@ -141,7 +141,7 @@ measure_entry <- function(entry, scope, size) {
   codes <- c(entry$code, entry$default)
   lapply(codes, prepare, own)
   budget <- if (is.na(entry$limit)) usual_budget else close_budget[[size]]
-  times <- time_in_turns(codes, list(own), budget)
+  times <- time_in_turns(codes, list(own), budget, size)
   shares <- if (entry$main) serial_shares(entry$code, own) else c(NA, NA)
   row <- function(seconds, beside = NA, its = NA, capped = FALSE, ratio = NA, target = NA,
                   gap = NA) {

@@ -22,7 +22,7 @@ test_that("warnings are worded as cli would word them", {
 test_that("a user's text in a warning stays text", {
   name <- c("{stop('run')}", "{?a/b} \\1 %s", "caf\xe9")
   warning <- catch_cnd(warn_smelt(c("{.field {name}} {?is/are} odd.", i = "See {.val {name[1]}}.")))
-  expect_s3_class(warning, c("smelt_warning", "rlang_warning"))
+  expect_s3_class(warning, "smelt_warning")
   message <- conditionMessage(warning)
   expect_match(message, "{stop('run')}, {?a/b} \\1 %s, and caf<e9> are odd.\n", fixed = TRUE)
   expect_match(message, "See \"{stop('run')}\".", fixed = TRUE)
