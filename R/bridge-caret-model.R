@@ -42,9 +42,10 @@ as_caret_model <- function(method) {
   if (identical(method, "rf")) {
     return(caret_forest())
   }
-  models <- caret::getModelInfo()
+  # caret reads them all from a file each time.
+  models <- process$caret_models <- process$caret_models %||% caret::getModelInfo()
   check_that(is_string(method, names(models)), method, "the name of a caret model", "method")
-  models[[method]]
+  duplicate(models[[method]])
 }
 
 # The functions close over `spec` alone, so they reach parallel workers and hold no data.

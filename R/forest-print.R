@@ -1,13 +1,14 @@
 #' @export
 print.smelt_forest <- function(x, ...) {
-  x <- open_object(x)
+  object <- open_object(x)
+  x <- unclass(object)
   cat("\nCall:\n", deparse(x$call), "\n")
   print_line("Type of random forest", x$type, 36)
   print_line("Number of trees", x$ntree, 36)
   print_line("No. of variables tried at each split", x$mtry, 36)
   cat("\n")
   forest_kind(x)$report(x)
-  invisible(x)
+  invisible(object)
 }
 
 print_line <- function(label, value, width = 35) {

@@ -1,6 +1,7 @@
 #' @export
 print.smelt_preprocess <- function(x, ...) {
-  x <- open_object(x)
+  object <- open_object(x)
+  x <- unclass(object)
   complete <- if (x$dim[1] < x$n_rows) paste0(" (", x$dim[1], " complete)")
   cat(
     "Created from ", x$n_rows, " samples", complete, " and ", x$dim[2], " variables\n\n", sep = ""
@@ -18,7 +19,7 @@ print.smelt_preprocess <- function(x, ...) {
     if (!is.null(report)) report(step)
   }
   print_skipped(x$notes)
-  invisible(x)
+  invisible(object)
 }
 
 print_skipped <- function(notes) {

@@ -7,10 +7,8 @@ method_correlation <- new_method(
     is_flat <- is_constant(frame, na.remove = TRUE)
     varying <- columns[!is_flat]
     correlated <- too_correlated(frame_subset(frame, !is_flat), varying, options$cutoff)
-    Map(
-      c, new_notes(columns[is_flat], "zero variance"),
-      new_notes(varying[correlated], "high correlation")
-    )
+    reasons <- rep(c("zero variance", "high correlation"), c(sum(is_flat), length(correlated)))
+    new_notes(c(columns[is_flat], varying[correlated]), reasons)
   }
 )
 

@@ -27,3 +27,9 @@ test_that("a user's text in a warning stays text", {
   expect_match(message, "{stop('run')}, {?a/b} \\1 %s, and caf<e9> are odd.\n", fixed = TRUE)
   expect_match(message, "See \"{stop('run')}\".", fixed = TRUE)
 })
+
+test_that("a template takes new values each time it is filled", {
+  fill <- function(count) smelt:::fill_templates(c(i = "{count}  row{?s}", "plain"), environment())
+  expect_identical(fill(1), c(i = "1 row", "plain"))
+  expect_identical(fill(2), c(i = "2 rows", "plain"))
+})

@@ -54,3 +54,9 @@ test_that("many features with long names are cut down to the best", {
   expect_identical(nrow(drawn(selection, x)[[1]]), 90000L)
   expect_smelt_error(drawn(smelt::screen_features(x), type = "frequency"), "folds", "object")
 })
+
+test_that("classes take the colours of the palette Dark 3", {
+  for (count in 0:12) {
+    expect_identical(smelt:::class_colours(count), grDevices::hcl.colors(count, "Dark 3"))
+  }
+})

@@ -161,3 +161,13 @@ test_that("bad arguments are named", {
   expect_smelt_error(predict(fit(), tiny, inverse = TRUE), "inverse_transform")
   expect_smelt_warning(fit(colour = "red"), "colour")
 })
+
+test_that("one call's options never reach the next", {
+  methods <- c("range", "pca")
+  stated <- smelt::preProcess(iris, methods, thresh = 0.95)
+  other <- smelt::preProcess(iris, methods, thresh = 0.5, rangeBounds = c(-1, 1))
+  expect_false(identical(other$rotation, stated$rotation))
+  expect_identical(smelt::preProcess(iris, methods), stated)
+  expect_identical(smelt::preProcess(iris, rangeBounds = c(-1, 1))$rangeBounds, c(-1, 1))
+  expect_error(smelt::preProcess(iris, k = 0), class = "smelt_error_argument")
+})
