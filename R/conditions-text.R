@@ -68,8 +68,9 @@ styled_value <- function(content, env, style = NULL) {
 
 in_style <- function(value, style) {
   text <- printable(value)
-  switch(style %||% "field",
+  switch(style %||% "",
     val = if (is.numeric(value) || is.logical(value)) text else encodeString(text, quote = "\""),
+    field = chartr("\n\r\t", "   ", text),
     arg = ,
     code = paste0("`", text, "`", recycle0 = TRUE),
     fn = paste0("`", text, "()`", recycle0 = TRUE),

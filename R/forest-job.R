@@ -81,6 +81,7 @@ tree_settings <- function(outcome, table, sampling, args) {
   nodesize <- check_number(args$nodesize %||% defaults$nodesize, 0, arg = "nodesize")
   check_feature(outcome, "splitrule", !is.null(args$splitrule))
   splitrule <- check_choice(args$splitrule %||% "gini", c("gini", "entropy"), "splitrule")
+  check_entropy_weights(splitrule, outcome[["class_weights"]])
   counts <- args$nodesize_counts %||% if (defaults$counts_in_bag) "draws" else "rows"
   counts_in_bag <- check_choice(counts, c("rows", "draws"), "nodesize_counts") == "draws"
   c(node_settings(whole_size(max(nodesize, 1)), counts_in_bag), list(
@@ -90,6 +91,21 @@ tree_settings <- function(outcome, table, sampling, args) {
     max_depth = if (!is.null(args$max_depth)) check_count(args$max_depth, arg = "max_depth"),
     splitrule = splitrule, monotone = monotone_signs(args$monotone, outcome, table, splitrule)
   ))
+}
+
+# A lighter class would be lost in the rounding of a heavier one's logarithm.
+max_entropy_weight_ratio <- 1e12
+
+check_entropy_weights <- function(splitrule, weights) {
+  if (splitrule == "entropy" && max(weights) > max_entropy_weight_ratio * min(weights)) {
+    stop_argument(
+      c(
+        "The priors in {.arg classwt} are too far apart for {.code splitrule = \"entropy\"}.",
+        i = "A row may weigh at most 1e12 times as much as another. The Gini rule has no such limit."
+      ),
+      arg = "classwt"
+    )
+  }
 }
 
 node_settings <- function(nodesize, counts_in_bag) {

@@ -94,7 +94,7 @@
 #' @param keep.inbag `TRUE` or `FALSE`: keep how often each tree drew each row?
 #' @param ... For a formula, the arguments of the default method.
 #' @param splitrule `NULL`, or in classification `"gini"` (the default) or `"entropy"`: the
-#'   impurity.
+#'   impurity. Under entropy, `classwt` may make a row weigh at most 1e12 times as much as another.
 #' @param minbucket `NULL`, or a whole number: the fewest distinct in-bag rows in a leaf. The
 #'   default is 1. In survival it is 10, but at most two thirds of `nodesize` and a tenth of the
 #'   rows that a tree draws.
@@ -113,8 +113,9 @@
 #' @param max_depth `NULL`, or a whole number: the most splits on the way to a leaf.
 #' @param monotone `NULL`, or a named numeric vector such as `c(income = 1, debt = -1)`. Predictions
 #'   never fall as a column with 1 rises, and never rise with a column with -1. It is for
-#'   regression, and for the probability of the second of two classes. It is an error if such a
-#'   column also reaches the forest in another way, as in `x + I(x^2)`, and with `keep_quantiles`.
+#'   regression, and for the probability of the second of two classes under the Gini rule. It is an
+#'   error if such a column also reaches the forest in another way, as in `x + I(x^2)`, and with
+#'   `keep_quantiles`.
 #' @param calibrate `TRUE` or `FALSE`: correct the probabilities by a smooth curve, learned from the
 #'   out-of-bag votes? The predicted classes then follow the corrected probabilities. The forest's
 #'   own figures judge each row by a curve that was learned without it. It is an error if `sampsize`

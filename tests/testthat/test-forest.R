@@ -146,6 +146,16 @@ test_that("nodesize, minbucket and maxnodes limit the trees", {
   }
 })
 
+test_that("entropy refuses priors that its rounding would lose", {
+  grow <- function(...) smelt::randomForest(Species ~ ., iris, ntree = 50, ...)
+  expect_error(
+    grow(splitrule = "entropy", classwt = c(1, 1e-18, 1e-18)), "classwt",
+    class = "smelt_error_argument"
+  )
+  forest <- grow(splitrule = "entropy", classwt = c(1, 1e-11, 1e-11))
+  expect_lt(mean(predict(forest) != iris$Species), 0.1)
+})
+
 test_that("entropy is the impurity that it claims to be", {
   forest <- seeded_forest(
     Species ~ ., iris, splitrule = "entropy", replace = FALSE, sampsize = 150, mtry = 4

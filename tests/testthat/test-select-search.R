@@ -193,3 +193,16 @@ test_that("Boruta confirms every relevant feature, and rejects noise", {
   hasty <- smelt::select_features(x, iris$Species, "boruta", max_runs = 2, ntree = 10)
   expect_identical(unique(hasty$features$reason), "tentative")
 })
+
+test_that("the lasso reaches its minimum on nearly collinear spectra", {
+  needs("modeldata")
+  x <- as.matrix(modeldata::meats[1:100])
+  y <- modeldata::meats$fat
+  lambda <- 1e-4
+  beta <- c(smelt::select_features(x, y, "lasso", lambda = lambda)$coefficients)
+  z <- standardized(x)
+  slopes <- c(crossprod(z, y - mean(y) - z %*% beta)) / length(y)
+  expect_gt(sum(beta != 0), 10)
+  expect_close(slopes[beta != 0], lambda * sign(beta[beta != 0]), 1e-3)
+  expect_lte(max(abs(slopes)), 1.001 * lambda)
+})

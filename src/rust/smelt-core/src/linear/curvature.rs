@@ -1,6 +1,6 @@
 //! The second derivatives of a loss in some of its coefficients, and the steps they give.
 
-use ndarray::{s, Array2, ArrayViewMut2};
+use ndarray::{s, Array2, ArrayViewMut2, Axis};
 
 use super::design::Design;
 use super::penalty::Penalty;
@@ -15,6 +15,10 @@ use crate::{Control, Result};
 const CHUNK_ROWS: usize = 2048;
 
 const MAX_SWEEPS: usize = 2000;
+
+/// The fewest sweeps between two runs of jumps, and the most jumps in a run.
+const SWEEPS_A_RUN: usize = 8;
+const MAX_JUMPS: usize = 128;
 
 /// Keeps a step finite where the rows that bear on a coefficient are all certain.
 const FLOOR: f64 = 1e-12;
@@ -96,7 +100,7 @@ impl Curvature {
     ) -> Result<Vec<f64>> {
         let products = self.products.as_slice_memory_order().expect("built whole");
         let mut to = from.to_vec();
-        for _ in 0..MAX_SWEEPS {
+        for sweep in 1..=MAX_SWEEPS {
             control.check()?;
             let mut largest = 0.0_f64;
             for (index, products) in products.chunks(from.len()).enumerate() {
@@ -112,8 +116,44 @@ impl Curvature {
             if largest <= tolerance {
                 break;
             }
+            if sweep.is_multiple_of(SWEEPS_A_RUN.max(from.len() / 4)) {
+                for _ in 0..MAX_JUMPS {
+                    control.check()?;
+                    if !self.jump(&mut to, &mut slopes, lambda) {
+                        break;
+                    }
+                }
+            }
         }
         Ok(to)
+    }
+
+    /// Among nearly collinear columns, one coordinate at a time would creep. This moves the
+    /// coefficients that are not zero towards their minimum under their present signs. It stops where
+    /// one reaches zero, and returns whether one did.
+    fn jump(&self, coefficients: &mut [f64], slopes: &mut [f64], lambda: f64) -> bool {
+        let used =
+            Vec::from_iter((0..slopes.len()).filter(|&at| at == 0 || coefficients[at] != 0.0));
+        let products = self.products.select(Axis(0), &used).select(Axis(1), &used);
+        let Ok(factor) = cholesky(products.view()) else { return false };
+        let pull = |at: usize| if at == 0 { 0.0 } else { lambda.copysign(coefficients[at]) };
+        let mut steps = Vec::from_iter(used.iter().map(|&at| -(slopes[at] + pull(at))));
+        solve_by(&factor, &mut steps);
+        let reach = |(&at, step): (&usize, &f64)| (-coefficients[at] / step, at);
+        let crossings = used.iter().zip(&steps).skip(1).map(reach);
+        let first = crossings
+            .filter(|(length, _)| (0.0..1.0).contains(length))
+            .min_by(|a, b| a.0.total_cmp(&b.0));
+        let all = self.products.as_slice_memory_order().expect("built whole");
+        for (&at, step) in used.iter().zip(steps) {
+            let change = match first {
+                Some((_, zeroed)) if zeroed == at => -coefficients[at],
+                _ => step * first.map_or(1.0, |(length, _)| length),
+            };
+            coefficients[at] += change;
+            add_scaled(slopes, change, &all[at * coefficients.len()..][..coefficients.len()]);
+        }
+        first.is_some()
     }
 
     fn by_solving(&mut self, from: &[f64], mut slopes: Vec<f64>, lambda: f64) -> Result<Vec<f64>> {
@@ -126,9 +166,14 @@ impl Curvature {
             }
         };
         add_scaled(&mut slopes[1..], lambda, &from[1..]);
-        let mut step = ArrayViewMut2::from_shape((from.len(), 1), &mut slopes).expect("one column");
-        solve_lower(factor.view(), step.view_mut());
-        solve_transposed(factor.view(), step);
+        solve_by(factor, &mut slopes);
         Ok(from.iter().zip(slopes).map(|(from, step)| from - step).collect())
     }
+}
+
+/// Solves in place for the matrix that has this Cholesky `factor`.
+fn solve_by(factor: &Array2<f64>, values: &mut [f64]) {
+    let mut column = ArrayViewMut2::from_shape((values.len(), 1), values).expect("one column");
+    solve_lower(factor.view(), column.view_mut());
+    solve_transposed(factor.view(), column);
 }
