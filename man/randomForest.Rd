@@ -141,7 +141,7 @@ that fits \code{y} to the out-of-bag predictions?}
 \item{keep.inbag}{\code{TRUE} or \code{FALSE}: keep how often each tree drew each row?}
 
 \item{splitrule}{\code{NULL}, or in classification \code{"gini"} (the default) or \code{"entropy"}: the
-impurity.}
+impurity. Under entropy, \code{classwt} may make a row weigh at most 1e12 times as much as another.}
 
 \item{minbucket}{\code{NULL}, or a whole number: the fewest distinct in-bag rows in a leaf. The
 default is 1. In survival it is 10, but at most two thirds of \code{nodesize} and a tenth of the
@@ -165,8 +165,9 @@ daemon uses one thread, unless \code{num.threads} says otherwise.}
 
 \item{monotone}{\code{NULL}, or a named numeric vector such as \code{c(income = 1, debt = -1)}. Predictions
 never fall as a column with 1 rises, and never rise with a column with -1. It is for
-regression, and for the probability of the second of two classes. It is an error if such a
-column also reaches the forest in another way, as in \code{x + I(x^2)}, and with \code{keep_quantiles}.}
+regression, and for the probability of the second of two classes under the Gini rule. It is an
+error if such a column also reaches the forest in another way, as in \code{x + I(x^2)}, and with
+\code{keep_quantiles}.}
 
 \item{calibrate}{\code{TRUE} or \code{FALSE}: correct the probabilities by a smooth curve, learned from the
 out-of-bag votes? The predicted classes then follow the corrected probabilities. The forest's

@@ -33,3 +33,8 @@ test_that("a template takes new values each time it is filled", {
   expect_identical(fill(1), c(i = "1 row", "plain"))
   expect_identical(fill(2), c(i = "2 rows", "plain"))
 })
+
+test_that("a name stays on one line", {
+  name <- "a\nb"
+  expect_identical(fill_templates("{.field {name}} is odd.", environment()), "a b is odd.")
+})

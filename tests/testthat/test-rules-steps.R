@@ -131,8 +131,13 @@ for_each_step("weights", "weights that undo a thinning undo its effect", functio
     data.matrix(applied(fit, new))
   }
   expected <- result(population)
+  # In their own units, the seconds of a time would outweigh every other column.
+  units <- pmax(apply(expected, 2, stats::sd, na.rm = TRUE), 1, na.rm = TRUE)
   error <- function(found) {
-    if (identical(dim(found), dim(expected))) sum(abs(found - expected), na.rm = TRUE) else Inf
+    if (!identical(dim(found), dim(expected))) {
+      return(Inf)
+    }
+    sum(t(abs(found - expected)) / units, na.rm = TRUE)
   }
   expect_lte(error(result(1:900, weights = weights)), error(result(1:900)) * 0.8 + 1e-8)
 })

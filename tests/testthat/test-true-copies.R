@@ -16,7 +16,7 @@ test_that("copies flatter neither the error, nor importance, nor intervals", {
   new <- one_signal(3000)
   for (rows in list(c(1:400, 1:200), sample(400, replace = TRUE), rep(1:400, 4))) {
     for (select in list(NULL, list(k = 6))) {
-      model <- smelt::fit_pipeline(y ~ ., data[rows, ], select = select, ntree = 60)
+      model <- smelt::fit_pipeline(y ~ ., data[rows, ], select = select, ntree = 150)
       ends <- predict(model, new, "interval")
       expect_close(reported(model)$metrics[["rmse"]], sqrt(mean((ends$fit - new$y)^2)), 0.1)
       expect_close(mean(new$y > ends$lower & new$y < ends$upper), 0.9, 0.05)
