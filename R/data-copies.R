@@ -40,13 +40,12 @@ find_copies <- function(frame, keys, y, roles) {
     return(NULL)
   }
   first <- first_with_response(twin, y)
-  if (!ties_go_together(twin, first, y)) {
-    return(NULL)
-  }
   repeats <- which(first != seq_along(first))
   copied <- c(beyond_chance(frame, twin, first, y), if (is.factor(y)) oversampled(first, y))
   repeats <- repeats[first[repeats] %in% copied]
-  if (are_many(repeats, y)) number_as_met(replace(seq_along(first), repeats, first[repeats]))
+  if (are_many(repeats, y) && ties_go_together(twin, first, y)) {
+    number_as_met(replace(seq_along(first), repeats, first[repeats]))
+  }
 }
 
 # A large table is first judged by the rows of some of its keys, which spares a discrete one the
