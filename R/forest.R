@@ -132,7 +132,7 @@
 #' * In survival, `concordance`, `integrated_brier` and the `event_times`. `predicted` is the risk.
 #' * `importance`, `importanceSD` and `localImportance`: see [importance()].
 #' * `proximity`, `inbag`, and `test`, which holds the matching fields for `xtest`.
-#' * `forest`: the trees, at 16 bytes a node. Read them with [getTree()].
+#' * `forest`: the trees, in a compact form. Read them with [getTree()].
 #' @seealso [predict.smelt_forest()], [tune_forest()], [shap_values()], [feature_importance()],
 #'   [combine()], [as_randomForest()].
 #' @examples
