@@ -190,7 +190,7 @@ tree. In regression, \code{mse} and \code{rsq} after each tree, and the \code{co
 \item In survival, \code{concordance}, \code{integrated_brier} and the \code{event_times}. \code{predicted} is the risk.
 \item \code{importance}, \code{importanceSD} and \code{localImportance}: see \code{\link[=importance]{importance()}}.
 \item \code{proximity}, \code{inbag}, and \code{test}, which holds the matching fields for \code{xtest}.
-\item \code{forest}: the trees, at 16 bytes a node. Read them with \code{\link[=getTree]{getTree()}}.
+\item \code{forest}: the trees, in a compact form. Read them with \code{\link[=getTree]{getTree()}}.
 }
 }
 \description{
