@@ -101,7 +101,7 @@ check_entropy_weights <- function(splitrule, weights) {
     stop_argument(
       c(
         "The priors in {.arg classwt} are too far apart for {.code splitrule = \"entropy\"}.",
-        i = "A row may weigh at most 1e12 times as much as another. The Gini rule has no such limit."
+        i = "A row may weigh at most 1e12 times as much as another. The Gini rule has no limit."
       ),
       arg = "classwt"
     )
