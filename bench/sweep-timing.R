@@ -37,12 +37,7 @@ new_scopes <- function(variables, fixtures) {
 # stops only where it looks for an interrupt, such as after a tree.
 within_seconds <- function(seconds, code) {
   due <- Sys.time() + seconds
-  # ranger prints the error that stops it.
-  old <- options(show.error.messages = FALSE)
-  on.exit({
-    setTimeLimit()
-    options(old)
-  })
+  on.exit(setTimeLimit())
   setTimeLimit(elapsed = seconds)
   tryCatch(list(code), error = function(error) if (Sys.time() < due - 0.01) stop(error))
 }
@@ -106,8 +101,11 @@ serial_shares <- function(code, scope) {
 }
 
 # randomForest can't be stopped in a regression, so on more rows it leaves those to ranger.
+# On the largest tables, ranger is too slow for survival, and randomForest's margins fail on rows
+# that so few trees never leave out.
 peers_of <- function(entry, size, y) {
-  peers <- entry$peers
+  is_alone <- size == "large" && (inherits(y, "Surv") || grepl("margin", entry$name))
+  peers <- if (!is_alone) entry$peers
   is_left <- "ranger" %in% names(peers) ||
     (size == "large" && "randomForest" %in% all.names(entry$code))
   if (size != "small" && is.numeric(y) && is_left) peers[names(peers) != "randomForest"] else peers
@@ -117,9 +115,11 @@ peers_of <- function(entry, size, y) {
 time_peers <- function(entry, scope, size, ours) {
   cap <- if (size == "small") Inf else max(least_cap, cap_factor * entry$target * ours)
   scopes <- sapply(names(entry$peers), scope, table = entry$table, simplify = FALSE)
-  is_ready <- unlist(Map(prepare, entry$peers, scopes, fixture_cap))
+  # ranger can hang when it is stopped after one of its threads has finished.
+  limit <- function(name, seconds) ifelse(name == "ranger", Inf, seconds)
+  is_ready <- unlist(Map(prepare, entry$peers, scopes, limit(names(scopes), fixture_cap)))
   first <- unlist(sapply(names(scopes)[is_ready], simplify = FALSE, function(name) {
-    within_seconds(cap, seconds_of(entry$peers[[name]], scopes[[name]]))
+    within_seconds(limit(name, cap), seconds_of(entry$peers[[name]], scopes[[name]]))
   }))
   quick <- names(first)
   if (length(quick) == 0) {
