@@ -160,8 +160,7 @@ add_calls(
   "mixed", peers = "randomForest",
   importance = importance(permuted), varImpPlot = varImpPlot(permuted),
   getTree = getTree(forest, 1), `getTree labelVar` = getTree(forest, 1, TRUE),
-  treesize = treesize(forest), varUsed = varUsed(forest), margin = margin(forest),
-  combine = combine(forest, forest),
+  treesize = treesize(forest), varUsed = varUsed(forest), combine = combine(forest, forest),
   # randomForest looks for the training rows in the workspace.
   grow = {
     assign("data", data, globalenv())
@@ -172,6 +171,8 @@ add_calls(
   classCenter = classCenter(utils::head(x[first], 500), utils::head(y, 500), near$proximity),
   tuneRF = tuneRF(x, y, ntreeTry = min(trees, 50), improve = 1, trace = FALSE, plot = FALSE)
 )
+# randomForest's margins fail on rows that a few trees never leave out.
+add_calls("mixed", margin = margin(forest), peers = "randomForest", peer_sizes = not_large)
 add_calls("numbers", rfcv = rfcv(x, y, 3, ntree = trees), peers = "randomForest")
 add_calls(
   "gaps", rfImpute = rfImpute(x, y, 2, trees), `rfImpute formula` = rfImpute(y ~ ., data, 2, trees),

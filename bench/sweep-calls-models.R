@@ -162,6 +162,7 @@ for (index in which(is_timed)) {
   name <- paste(generic, class)
   add_calls(
     "mixed", calls = stats::setNames(list(as.call(c(head, object, others))), name),
-    peers = names(Filter(function(shared) name %in% shared, peer_methods))
+    peers = names(Filter(function(shared) name %in% shared, peer_methods)),
+    peer_sizes = if (class == "smelt_margin") not_large else all_sizes
   )
 }

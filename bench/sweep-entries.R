@@ -6,18 +6,20 @@ fixtures <- list()
 
 # Lists the named `calls`, or those in the dots, on a `table`.
 # * `peers` are packages that run the same code, and `ranger` is its own code for the job. smelt
-#   must be `target` times faster than the fastest.
+#   must be `target` times faster than the fastest, on the `peer_sizes`.
 # * `default` is the code without the option, whose cost may be exceeded by the factor `limit`.
 # * A `main` job also reports how much of it runs on one thread.
 add_calls <- function(table, ..., calls = eval(substitute(alist(...))), peers = NULL, ranger = NULL,
-                      target = 1, default = NULL, limit = NA, sizes = all_sizes, main = FALSE) {
+                      target = 1, default = NULL, limit = NA, sizes = all_sizes,
+                      peer_sizes = sizes, main = FALSE) {
   for (label in names(calls)) {
     name <- paste0(label, " [", table, "]")
     stopifnot(nzchar(label), is.null(entries[[name]]))
     code <- calls[[label]]
     entries[[name]] <<- list(
       name = name, table = table, code = code, target = target, default = default, limit = limit,
-      peers = c(sapply(peers, function(peer) code), ranger = ranger), sizes = sizes, main = main
+      peers = c(sapply(peers, function(peer) code), ranger = ranger), sizes = sizes, main = main,
+      peer_sizes = peer_sizes
     )
   }
 }

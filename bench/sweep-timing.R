@@ -10,6 +10,9 @@ cap_factor <- 1.5
 least_cap <- 0.1
 fixture_cap <- 5
 
+# A call that takes longer is timed only once.
+slow_seconds <- 0.5
+
 quietly <- function(code) {
   sink(nullfile())
   on.exit(sink())
@@ -73,9 +76,9 @@ run_once <- function(entry, scope) {
 time_in_turns <- function(codes, scopes, budget, size, first = round()) {
   set.seed(1)
   round <- function() unlist(Map(seconds_of, codes, scopes))
-  times <- if (min(first) > least_cap && size != "small") cbind(first)
+  times <- if (min(first) > slow_seconds && size != "small") cbind(first)
   # One collection of garbage must not decide a quick call's time.
-  least_rounds <- if (sum(first) < 1.5 * least_cap || size == "small") 3 else 1
+  least_rounds <- if (min(first) < slow_seconds || size == "small") 3 else 1
   while (length(times) < least_rounds * length(codes) || sum(times) < budget * length(codes)) {
     times <- cbind(times, round())
   }
@@ -101,10 +104,9 @@ serial_shares <- function(code, scope) {
 }
 
 # randomForest can't be stopped in a regression, so on more rows it leaves those to ranger.
-# On the largest tables, ranger is too slow for survival, and randomForest's margins fail on rows
-# that so few trees never leave out.
+# On the largest tables, ranger is too slow for survival.
 peers_of <- function(entry, size, y) {
-  is_alone <- size == "large" && (inherits(y, "Surv") || grepl("margin", entry$name))
+  is_alone <- !size %in% entry$peer_sizes || (size == "large" && inherits(y, "Surv"))
   peers <- if (!is_alone) entry$peers
   is_left <- "ranger" %in% names(peers) ||
     (size == "large" && "randomForest" %in% all.names(entry$code))

@@ -9,8 +9,8 @@ use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 const LN2_HIGH: f64 = f64::from_bits(0x3FE6_2E42_FEE0_0000);
 const LN2_LOW: f64 = f64::from_bits(0x3DEA_39EF_3579_3C76);
 
-/// Adding this leaves a small integer in the low bits of a double.
-const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
+/// Adding this rounds a small number, and leaves it in the low bits of a double.
+pub(crate) const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
 
 /// 1/2!, 1/3!, ... 1/13!
 const EXP_SERIES: [f64; 12] = {

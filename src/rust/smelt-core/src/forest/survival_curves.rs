@@ -10,6 +10,7 @@ use ndarray::ArrayViewMut2;
 
 use super::assignments::{Assignment, Assignments, Reads, Rows};
 use crate::frame::MISSING;
+use crate::memory::lengthen;
 use crate::simd::vectorized;
 use crate::tree::{Entry, Packed, Periods, Tree};
 use crate::word_map::WordMap;
@@ -230,7 +231,7 @@ impl PeriodEvents {
     ) -> Result<()> {
         self.searches.clear();
         self.short.clear();
-        self.short_sums.resize(self.short_sums.len().max(times.len()), 0.0);
+        lengthen(&mut self.short_sums, times.len());
         let targets = 2 * times.start..2 * times.end - 1;
         let place = |target: u32| (target / 2 - times.start) as usize;
         assignments.each(|assignment| {

@@ -39,6 +39,14 @@ pub fn reserve_more<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     attempt(growth.saturating_mul(size_of::<T>()), || items.try_reserve_exact(growth).ok())
 }
 
+/// Makes a reused buffer at least `len` long. What it holds stays.
+#[inline(always)]
+pub(crate) fn lengthen<T: Clone + Default>(items: &mut Vec<T>, len: usize) {
+    if items.len() < len {
+        items.resize(len, T::default());
+    }
+}
+
 /// `len` copies of `value`.
 pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
     let mut items = with_capacity(len)?;

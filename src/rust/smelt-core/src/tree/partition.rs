@@ -10,6 +10,7 @@ use super::split::splitter::many_levels::encoding::Encoding;
 use super::storage::builder::{midpoint, TreeBuilder};
 use super::storage::node::Rule;
 use crate::bits::set_bits;
+use crate::memory::lengthen;
 use crate::sort::{keyed, unkeyed};
 
 /// What went to one child.
@@ -132,7 +133,7 @@ impl Partition<'_> {
         first: usize,
         marks: &mut Vec<bool>,
     ) -> ChildSize {
-        marks.resize(marks.len().max(self.ranked.codes.max() as usize + 1), false);
+        lengthen(marks, self.ranked.codes.max() as usize + 1);
         let sides: [&mut [u32]; 2] = codes.split_at_mut(first).into();
         sides[0].iter().for_each(|&code| marks[code as usize] = true);
         let is_marked = &marks[..];

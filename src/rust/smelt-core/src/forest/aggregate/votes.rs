@@ -7,6 +7,7 @@ use ndarray::{Array2, ArrayView2, Zip};
 use super::{aggregate, Aggregator, Totals};
 use crate::bits::filter_into;
 use crate::forest::{LeafVector, OobLeaves, Pass};
+use crate::memory::lengthen;
 use crate::simd::{greater, vectorized};
 use crate::tree::{LeafShare, Tree};
 use crate::{Control, Result};
@@ -125,7 +126,7 @@ impl Aggregator for Votes<'_> {
             return;
         };
         // Few votes are for another class than the winner, and they are listed without a branch.
-        self.scratch.resize(self.scratch.len().max(2 * rows.len()), 0);
+        lengthen(&mut self.scratch, 2 * rows.len());
         let (challenges, mut found) = (self.scratch.as_chunks_mut().0, 0);
         let winners = &running.winners[..];
         for (&row, code) in rows.iter().zip(codes) {

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use crate::math::ROUNDER;
 use crate::simd::{greater, lesser, vectorized};
 use crate::{Column, Control, Frame, Result};
 
@@ -118,9 +119,6 @@ pub(crate) fn number_limit(threshold: f64) -> u32 {
 
 /// More than any value of a column with a scale, in its units.
 const MAX_UNITS: f64 = (1 << 28) as f64;
-
-/// Adding this rounds a number, and leaves it in the low bits.
-const ROUNDER: f64 = (3_u64 << 51) as f64;
 
 /// Halfway between two short decimals there often lies a third, whose [`number_key`] would tie with
 /// that threshold. Counted in their own units, they never tie. Whole numbers need no such help.

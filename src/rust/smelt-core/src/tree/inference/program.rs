@@ -10,6 +10,7 @@ use std::hint::select_unpredictable;
 
 use super::bit_vector::{LevelTests, OWN_SETS};
 use super::engine::LeafLabel;
+use crate::memory::lengthen;
 use crate::tree::storage::interner::Interner;
 use crate::tree::storage::node::Packed;
 use crate::tree::storage::stored::Tree;
@@ -156,7 +157,7 @@ impl ProgramCompiler {
             program.splits[number as usize].test = match tree.encoding(node) {
                 Some([table, _]) if table as usize >= leaves + columns.len() => return Ok(None),
                 Some([table, last_left]) => {
-                    self.tables.resize(self.tables.len().max(table as usize + 1), None);
+                    lengthen(&mut self.tables, table as usize + 1);
                     let (column, tests) = match &mut self.tables[table as usize] {
                         Some(known) => known,
                         new => new.insert((node.column(), program.add_table(tree, table, factor)?)),
@@ -188,7 +189,7 @@ impl ProgramCompiler {
             spans[index as usize][0] = spans[2 * number + 1][0] + spans[2 * number + 2][0];
         }
         let [thresholds, by_levels] = self.open.each_mut().map(|open| {
-            open.resize(open.len().max(indices.len()), Default::default());
+            lengthen(open, indices.len());
             &mut open[..]
         });
         let mut found = [0; 2];

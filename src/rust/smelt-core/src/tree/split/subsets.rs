@@ -2,6 +2,7 @@
 
 use std::ops::Add;
 
+use crate::memory::lengthen;
 use crate::simd::LANES;
 use crate::tree::data::ranks::EXACT_LEVELS;
 use crate::tree::data::view::CodeReader;
@@ -82,7 +83,7 @@ impl Subsets {
         values: &[T; MAX_GROUPS],
         room: &'a mut Vec<T>,
     ) -> &'a [T] {
-        room.resize(room.len().max(self.len().max(LANES)), T::default());
+        lengthen(room, self.len().max(LANES));
         match self {
             Self::All(groups) => sum_all_subsets(values, *groups, room, T::add),
             Self::Prefixes(order, groups) => {

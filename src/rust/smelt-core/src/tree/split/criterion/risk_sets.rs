@@ -1,6 +1,7 @@
 //! Who is at risk when, among the samples of one node.
 
 use crate::bits::{set_bits, WORD};
+use crate::memory::lengthen;
 use crate::simd::{lesser, LANES};
 
 /// Numbers a node's own event times without sorting them.
@@ -97,7 +98,7 @@ impl Overlaps {
             first *= LANES;
         }
         self.lowest = first;
-        self.distant.resize(self.distant.len().max(2 * first / LANES), Default::default());
+        lengthen(&mut self.distant, 2 * first / LANES);
     }
 
     /// Starts without any sample.

@@ -1,6 +1,7 @@
 //! Splits between classes on columns of few values, from a table of counts.
 
 use super::keys::NodeKeys;
+use crate::memory::lengthen;
 use crate::simd::{across_lanes, each_lane, vectorized, with_lanes, HALF, LANES};
 use crate::tree::data::sample::Sample;
 use crate::tree::data::view::NodeView;
@@ -101,7 +102,7 @@ impl ClassTable {
 
     fn cleared(&mut self, width: usize, totals: &ClassTotals) -> &mut [LaneKeys] {
         let used = width * (totals.classes() + 2);
-        self.cells.resize(self.cells.len().max(used), LaneKeys::default());
+        lengthen(&mut self.cells, used);
         self.cells[..used].fill(LaneKeys::default());
         &mut self.cells
     }

@@ -6,6 +6,7 @@
 use super::levels::{prefixes, sides_of_prefix, sides_of_subset, subsets};
 use super::plan::SplitSettings;
 use crate::bits::{bits_where, WORD};
+use crate::memory::lengthen;
 use crate::simd::{across_lanes, vectorized, with_lanes, HALF, LANES};
 use crate::tree::data::ranks::{ColumnKind, EXACT_LEVELS};
 use crate::tree::data::view::{CodeReader, NodeView};
@@ -108,7 +109,7 @@ impl HistogramSplitter {
         criterion: &impl Criterion,
         settings: &SplitSettings,
     ) -> Option<Packing> {
-        self.packed.resize(self.packed.len().max(node.samples().len()), 0);
+        lengthen(&mut self.packed, node.samples().len());
         criterion.pack(node.samples(), settings.tally, &mut self.packed)
     }
 

@@ -1,5 +1,6 @@
 //! A node's keys in up to eight columns, one in each SIMD lane.
 
+use crate::memory::lengthen;
 use crate::simd::{across_lanes, vectorized, with_lanes, HALF, LANES};
 use crate::tree::data::view::{ColumnView, NodeView};
 use crate::tree::split::best::{KeyOrder, Missing};
@@ -54,7 +55,7 @@ pub(crate) fn gather_keys<'a>(
     orders: &[KeyOrder],
     entries: &'a mut Vec<LaneKeys>,
 ) -> NodeKeys<'a> {
-    entries.resize(entries.len().max(node.samples().len()), LaneKeys::default());
+    lengthen(entries, node.samples().len());
     let entries = &mut entries[..node.samples().len()];
     let keying = Keying::of(node.columns(), orders);
     let (mut low, mut high) = (LaneKeys([u32::MAX; LANES]), LaneKeys::default());

@@ -11,6 +11,7 @@ use super::network::sort_lanes;
 use super::plan::{SplitMethod, SplitSettings};
 use super::scan::LaneSorter;
 use crate::bits::{set_bits, WORD};
+use crate::memory::lengthen;
 use crate::simd::{vectorized, LANES};
 use crate::tree::data::ranks::ColumnKind;
 use crate::tree::data::view::NodeView;
@@ -158,7 +159,7 @@ impl NodeSplitter {
         let mut best = BestThreshold::above(min_gain);
         match (self.settings.method(node, orders, criterion.gain_form()), criterion.gain_form()) {
             (SplitMethod::Network, _) => {
-                self.keys.resize(self.keys.len().max(NETWORK_SAMPLES), LaneKeys::default());
+                lengthen(&mut self.keys, NETWORK_SAMPLES);
                 let (entries, samples) = (self.keys.first_chunk_mut()?, node.samples());
                 gather_positioned(node, orders, entries);
                 sort_lanes(entries, samples.len());

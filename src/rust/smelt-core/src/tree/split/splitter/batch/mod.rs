@@ -10,6 +10,7 @@ use std::hint::select_unpredictable;
 
 use self::candidates::{Candidates, Lanes};
 use super::plan::SplitSettings;
+use crate::memory::lengthen;
 use crate::rng::Rng;
 use crate::simd::{greater, vectorized, LANES};
 use crate::tree::data::batch_rows::{pad, BatchRows, Job};
@@ -211,12 +212,5 @@ impl BatchSplitter {
         };
         let first_in_bag = Some(packing.in_bag(left));
         Some(Split { gain: packing.gain(best_score), place, condition, first_in_bag })
-    }
-}
-
-#[inline(always)]
-fn lengthen<T: Clone + Default>(items: &mut Vec<T>, len: usize) {
-    if items.len() < len {
-        items.resize(len, T::default());
     }
 }

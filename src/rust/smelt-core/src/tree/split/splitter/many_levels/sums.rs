@@ -1,5 +1,6 @@
 //! A node's deviations summed by level, and their analysis of variance.
 
+use crate::memory::lengthen;
 use crate::simd::{across_lanes, greater, vectorized};
 use crate::tree::data::view::CodeReader;
 use crate::tree::split::criterion::contract::Deviations;
@@ -59,7 +60,7 @@ impl LevelSums {
     fn sum(&mut self, reader: CodeReader<1>, deviations: Deviations, codes: &[u32]) {
         let all = reader.code_limit();
         let mut of_code = std::mem::take(&mut self.level_of_code);
-        of_code.resize(of_code.len().max(all), LevelTotals::default());
+        lengthen(&mut of_code, all);
         let levels = &mut of_code[..all];
         match deviations {
             Deviations::Numbers(moments, _) => {
@@ -74,7 +75,7 @@ impl LevelSums {
             }
             Deviations::Classes(members, totals) => {
                 let (members, width) = (&members[..reader.len()], totals.classes());
-                self.sums_of_code.resize(self.sums_of_code.len().max(all * width), 0.0);
+                lengthen(&mut self.sums_of_code, all * width);
                 let sums = &mut self.sums_of_code[..];
                 reader.each(
                     #[inline(always)]
