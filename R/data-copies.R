@@ -35,16 +35,16 @@ find_copies <- function(frame, keys, y, roles) {
   # A row without weight is a removed row, and nobody's copy.
   removed <- which(roles[["weights"]] == 0)
   twin <- first_equal(replace(keys, removed, -removed))
-  is_repeat <- twin != seq_along(twin)
-  if (sum(!is_repeat) < least_distinct_rows || !are_many(which(is_repeat), y)) {
+  repeats <- repeated_in(twin)
+  if (length(twin) - length(repeats) < least_distinct_rows || !are_many(repeats, y)) {
     return(NULL)
   }
   first <- first_with_response(twin, y)
-  repeats <- which(first != seq_along(first))
+  repeats <- repeated_in(first)
   copied <- c(beyond_chance(frame, twin, first, y), if (is.factor(y)) oversampled(first, y))
   repeats <- repeats[first[repeats] %in% copied]
   if (are_many(repeats, y) && ties_go_together(twin, first, y)) {
-    number_as_met(replace(seq_along(first), repeats, first[repeats]))
+    number_sets(replace(seq_along(first), repeats, first[repeats]))
   }
 }
 
@@ -52,26 +52,42 @@ find_copies <- function(frame, keys, y, roles) {
 # search.
 may_have_copies <- function(keys, y) {
   rows <- if (length(keys) > 2 * screened_rows) which(keys < 2^53 * screened_rows / length(keys))
-  if (anyDuplicated(keys[rows]) == 0) {
-    return(anyDuplicated(keys) > 0)
-  }
   twin <- first_equal(keys[rows])
+  if (length(repeated_in(twin)) == 0) {
+    return(count_distinct(keys) < length(keys))
+  }
   first <- first_with_response(twin, y[rows])
-  if (length(unique(twin[first != twin])) < length(unique(twin)) / 2) {
+  if (length(unique(twin[first != twin])) < length(distinct_in(twin)) / 2) {
     return(TRUE)
   }
   is_rare <- has_rare_response(y[rows], first, which(tabulate(first) > 1))
-  isTRUE(mean(is_rare) > 0.5) && are_many(which(first != seq_along(first)), y[rows])
+  isTRUE(mean(is_rare) > 0.5) && are_many(repeated_in(first), y[rows])
+}
+
+# The rows that are the `first` of their kind, and those that are not.
+distinct_in <- function(first) {
+  which(first == seq_along(first))
+}
+
+repeated_in <- function(first) {
+  which(first != seq_along(first))
+}
+
+# Numbers the sets of rows that have the same `first`, as they are met.
+number_sets <- function(first) {
+  cumsum(first == seq_along(first))[first]
 }
 
 first_with_response <- function(twin, y) {
-  whole <- unname(cbind(twin, matrix(unclass(y), NROW(y))))
-  first_equal(row_keys(as_frame(as_table(whole)), letters[seq_len(ncol(whole))]))
+  values <- unclass(y)
+  parts <- if (is.matrix(y)) lapply(seq_len(ncol(y)), function(j) values[, j]) else list(values)
+  frame <- frame_of_columns(c(list(twin), parts), length(twin))
+  first_equal(run_core(rust_row_keys, frame, NULL, task = "Reading rows"))
 }
 
 # Each row has the first `twin` with its predictors, and the `first` with its response too.
 ties_go_together <- function(twin, first, y) {
-  pairs <- function(first) sum(choose(tabulate(first), 2))
+  pairs <- function(first) (sum(tabulate(first)^2) - length(first)) / 2
   apart <- c(pairs(twin), pairs(first_with_response(numeric(length(twin)), y)))
   chance <- prod(apart) / choose(length(twin), 2)
   needed <- least_joint_ties[[outcome_of(y)]] * (min(apart) - chance)
@@ -81,14 +97,15 @@ ties_go_together <- function(twin, first, y) {
 # The rows whose repeats the columns have too many values to explain.
 beyond_chance <- function(frame, twin, first, y) {
   originals <- which(tabulate(first) > 1)
-  is_mixed <- twin %in% twin[first != twin]
-  is_plain <- !is_mixed[originals]
+  distinct <- distinct_in(twin)
+  is_mixed <- tabulate(twin[first != twin], length(twin)) > 0
+  is_plain <- !is_mixed[twin[originals]]
   is_rare <- has_rare_response(y, first, originals)
   # Equal predictors with different responses show that a response does not repeat by itself.
-  is_copied <- is_rare & length(unique(twin[is_mixed])) >= least_copies
+  is_copied <- is_rare & sum(is_mixed) >= least_copies
   if (isTRUE(mean(is_plain) >= least_agreement)) {
-    limit <- max(most_chance_twins, length(originals) / length(unique(twin)) / 2)
-    is_unlikely <- chance_twins(frame, twin, originals[is_plain]) < limit
+    limit <- max(most_chance_twins, length(originals) / length(distinct) / 2)
+    is_unlikely <- chance_twins(frame, distinct, originals[is_plain]) < limit
     is_copied[is_plain] <- is_copied[is_plain] |
       (is_unlikely["independent", ] & (is_unlikely["near", ] | is_rare[is_plain]))
   }
@@ -100,19 +117,23 @@ beyond_chance <- function(frame, twin, first, y) {
 # than the largest, and yet most of them repeat, about equally often, where those of the largest do
 # not.
 oversampled <- function(first, y) {
-  distinct <- unique(first)
-  counts <- split(tabulate(first)[distinct], y[distinct])
-  repeated <- vapply(counts, function(own) mean(own > 1), 1)
-  is_even <- vapply(counts, function(own) isTRUE(stats::var(own) <= 3 * mean(own)), NA)
-  is_drawn <- lengths(counts) >= least_copies & is_even &
-    repeated > max(0.5, 3 * repeated[which.max(lengths(counts))])
-  distinct[which(is_drawn[y[distinct]])]
+  distinct <- distinct_in(first)
+  counts <- tabulate(first)[distinct]
+  classes <- .subset(y, distinct)
+  sizes <- tabulate(classes, nlevels(y))
+  repeated <- tabulate(classes[counts > 1], nlevels(y)) / sizes
+  is_drawn <- sizes >= least_copies & repeated > max(0.5, 3 * repeated[which.max(sizes)])
+  for (class in which(is_drawn)) {
+    own <- counts[which(classes == class)]
+    is_drawn[class] <- stats::var(own) <= 3 * mean(own)
+  }
+  distinct[which(is_drawn[classes])]
 }
 
-# How many twins some `rows` should have by chance, by two estimates: from the columns as if they
-# were "independent", and from the rows that are "near", in all columns but one.
-chance_twins <- function(frame, twin, rows) {
-  distinct <- c(rows, setdiff(twin, rows))
+# How many twins some of the `distinct` rows should have by chance, by two estimates: from the
+# columns as if they were "independent", and from the rows that are "near", in all columns but one.
+chance_twins <- function(frame, distinct, rows) {
+  distinct <- c(rows, distinct[tabulate(rows, frame$rows)[distinct] == 0])
   twins <- run_core(rust_expected_twins, frame, distinct, length(rows), task = "Reading rows")
   matrix(twins, 2, dimnames = list(c("independent", "near"), NULL))
 }
@@ -122,20 +143,22 @@ has_rare_response <- function(y, first, originals) {
   if (is.factor(y)) {
     return(logical(length(originals)))
   }
-  values <- number_as_met(unclass(y)[seq_along(first)])
-  distinct <- unique(first)
+  values <- first_equal(unclass(y)[seq_along(first)] + 0)
+  distinct <- distinct_in(first)
   is_rare <- tabulate(values[distinct])[values[originals]] < most_response_share * length(distinct)
   is_rare & tabulate(first)[originals] <= most_response_repeats
 }
 
-first_equal <- function(x) {
-  match(x, x)
-}
-
 are_many <- function(rows, y) {
-  classes <- if (is.factor(y)) y else gl(1, NROW(y))
-  shares <- tabulate(classes[rows], nlevels(classes)) / tabulate(classes, nlevels(classes))
-  length(rows) >= least_copies && max(shares, na.rm = TRUE) >= least_copy_share
+  if (length(rows) < least_copies) {
+    return(FALSE)
+  }
+  shares <- if (is.factor(y)) {
+    tabulate(.subset(y, rows), nlevels(y)) / tabulate(y, nlevels(y))
+  } else {
+    length(rows) / NROW(y)
+  }
+  max(shares, na.rm = TRUE) >= least_copy_share
 }
 
 # As find_copies(), for a table that is yet to pass through some stages.

@@ -7,14 +7,28 @@ row_keys <- function(frame, names, meanings = NULL) {
   run_core(rust_row_keys, frame_subset(frame, order), meanings[order], task = "Reading rows")
 }
 
+# As match(x, x), for keys or other numbers. They are equal only if their bits are.
+first_equal <- function(x) {
+  call_core(rust_first_equal, as.double(x))
+}
+
+# As match(), for keys.
+match_keys <- function(keys, training) {
+  run_core(rust_match_keys, as.double(keys), as.double(training), task = "Recognising rows")
+}
+
+count_distinct <- function(keys) {
+  sum(first_equal(keys) == seq_along(keys))
+}
+
 # For each of `keys`, its position among those of `training`, or NA. Equal rows take turns, so that
 # the training table itself is matched row by row.
 match_rows <- function(keys, training) {
-  first <- match(keys, training)
-  if (anyDuplicated(training) == 0) {
+  first <- match_keys(keys, training)
+  kinds <- first_equal(training)
+  if (!is.unsorted(kinds, strictly = TRUE)) {
     return(first)
   }
-  kinds <- match(training, training)
   counts <- tabulate(kinds, length(training))
   known <- which(!is.na(first))
   known <- known[order(first[known])]
@@ -39,5 +53,6 @@ recognised_rows <- function(keys, training) {
 }
 
 twin_share <- function(keys) {
-  mean(keys %in% keys[duplicated(keys)])
+  first <- first_equal(keys)
+  mean(tabulate(first)[first] > 1)
 }

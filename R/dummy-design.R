@@ -91,12 +91,16 @@ design_terms <- function(object, table, unseen) {
       return(list(codes = NULL, numbers = frame_subset(numbers, number_of[part$columns])))
     }
     values <- table_column(table, found[part$columns])
-    codes <- indicator_codes(values, schema$names[part$columns], part$levels, unseen)
+    codes <- indicator_codes(values, part$levels, schema$names[part$columns], unseen)
     level_coding(codes, part$levels, part$contrasts)
   })
 }
 
-indicator_codes <- function(x, name, levels, unseen) {
+# Each row's position among the `levels`, or the next for a new one. Most factors hold just that.
+indicator_codes <- function(x, levels, name = NULL, unseen = "zero") {
+  if (inherits(x, "factor") && identical(attr(x, "levels"), levels) && !anyNA(levels)) {
+    return(x)
+  }
   column <- list(name = name, kind = "factor", levels = levels)
   kind <- column_kind(standard_column(x))
   codes <- conform_column(x, kind, column, if (unseen == "error") stop_unseen else ignore_unseen)

@@ -99,9 +99,7 @@ predict.smelt_dummy_vars <- function(object, newdata, na.action = stats::na.pass
     return(sparse_design(terms, table$rows, dimnames))
   }
   check_size(prod(lengths(dimnames)), "The indicator columns", sparse_advice)
-  result <- run_core(rust_design, terms, table$rows, TRUE, task = "Encoding")
-  dimnames(result) <- dimnames
-  result
+  run_core(rust_design, terms, table$rows, dimnames, task = "Encoding")
 }
 
 #' @export

@@ -76,7 +76,7 @@ same_labels <- function(table, y) {
   # A copy changes its code from one row to the next just where the response does.
   rows <- telling_rows(y)
   factors <- which(table$kinds %in% c("factor", "ordered"))
-  codes <- call_core(rust_read_rows, as_frame(table, factors), rows)
+  codes <- read_rows(as_frame(table, factors), rows, as_matrix = TRUE)
   stays <- codes[-1, , drop = FALSE] == codes[-length(rows), , drop = FALSE]
   own <- .subset(y, rows)
   differs <- stays != (own[-1] == own[-length(own)])
@@ -89,7 +89,7 @@ same_labels <- function(table, y) {
 same_numbers <- function(table, y) {
   rows <- telling_rows(y)
   candidates <- which(table$kinds %in% numeric_kinds)
-  values <- call_core(rust_read_rows, as_frame(table, candidates), rows)
+  values <- read_rows(as_frame(table, candidates), rows, as_matrix = TRUE)
   equal <- .colSums(values == y[rows], length(rows), length(candidates))
   candidates <- candidates[which(equal == length(rows))]
   is_same <- function(column) {

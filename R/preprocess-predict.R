@@ -127,8 +127,8 @@ predict_columns <- function(object, newdata, lazy, kept) {
   imputed <- NULL
   if (length(object$layout$imputed) > 0) {
     # A column that is only imputed, and is complete, is passed on without a copy, in its own type.
-    imputed <- lazy_values(lazy, those_kept(object$layout$imputed))
-    imputed <- imputed[vapply(imputed, anyNA, TRUE)]
+    imputed <- those_kept(object$layout$imputed)
+    imputed <- lazy_values(lazy, imputed[lack_numbers(lazy$table, table_positions(lazy, imputed))])
     computed <- c(computed, names(imputed))
   }
   slots <- c(lazy_slots(lazy, computed), unlist(lazy$slots, use.names = FALSE))
@@ -167,10 +167,8 @@ predict_matrix <- function(object, newdata, lazy, kept, slots) {
   if (frame$layout == "sparse" || length(lazy$slots) > 0) {
     check_size(as.double(frame$rows) * length(slots), "The dense result")
   }
-  result <- transform_frame(frame, lazy$core, slots, as_matrix = TRUE)
-  added <- unlist(object$generated, FALSE, FALSE)
-  dimnames(result) <- result_dimnames(lazy$table, newdata, kept, added)
-  result
+  dimnames <- result_dimnames(lazy$table, newdata, kept, unlist(object$generated, FALSE, FALSE))
+  transform_frame(frame, lazy$core, slots, as_matrix = TRUE, dimnames)
 }
 
 keeps_zeros <- function(lazy) {

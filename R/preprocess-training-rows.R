@@ -104,7 +104,7 @@ as_read_back <- function(labels) {
 # Keys are uniform below 2^53, so the least of them give the number to within 1%.
 distinct_keys <- function(keys, counted = 50000) {
   share <- min(counted / length(keys), 1)
-  length(unique(keys[keys < share * 2^53])) / share
+  count_distinct(keys[keys < share * 2^53]) / share
 }
 
 # Folds by key put equal rows together, and are the same in any order. Without keys, rows are dealt.
@@ -135,12 +135,12 @@ row_folds <- function(step, training, codes) {
   if (is.null(keys)) {
     return(check_unlike_training(codes, known, table))
   }
-  # New rows are usually far fewer than the training rows, so they are the ones to hash.
-  met <- which(if (length(keys) <= 1) known$keys == keys else known$keys %in% keys)
-  if (length(met) > 0) {
-    found <- met[match(keys, known$keys[met])]
-    folds <- known[["folds"]][found] %||% training_folds(table, step$seed, keys)
-    replace(as.double(folds), is.na(found), no_fold)
+  found <- match_keys(keys, known$keys)
+  new <- if (anyNA(found)) which(is.na(found))
+  if (length(new) < length(keys)) {
+    folds <- as.double(known[["folds"]][found] %||% training_folds(table, step$seed, keys))
+    folds[new] <- no_fold
+    folds
   }
 }
 
@@ -148,7 +148,7 @@ row_folds <- function(step, training, codes) {
 small_level_counts <- function(values, levels) {
   is_small <- lengths(levels) * harmless_level_size > lengths(values)
   Map(function(x, levels) {
-    tabulate(encoded_levels(x, levels), length(levels) + 1)
+    tabulate(indicator_codes(x, levels), length(levels) + 1)
   }, values[is_small], levels[is_small])
 }
 

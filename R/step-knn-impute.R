@@ -33,15 +33,17 @@ method_knn_impute <- new_method(
 # so then all rows are donors.
 choose_donors <- function(lazy, columns, k) {
   rows <- lazy$frame$rows
-  slots <- lazy_slots(lazy, columns)
-  values <- set_names(transform_frame(lazy$frame, list(), slots), columns)
-  values[lazy_statistic(lazy, "count", columns) == 0] <- list(numeric(rows))
-  donors <- as_plain_frame(values, rows)
-  complete <- which(stats::complete.cases(donors))
-  if (length(complete) == rows || length(complete) < max(k, min(rows / 3, 40 * k))) {
-    return(donors)
+  frame <- frame_subset(lazy$frame, lazy_slots(lazy, columns))
+  is_empty <- lazy_statistic(lazy, "count", columns) == 0
+  if (any(is_empty)) {
+    frame$data[frame$columns[is_empty]] <- list(numeric(rows))
   }
-  structure(lapply(values, `[`, complete), class = "data.frame", row.names = complete)
+  complete <- complete_rows(frame, as_positions = TRUE)
+  if (length(complete) == rows || length(complete) < max(k, min(rows / 3, 40 * k))) {
+    values <- transform_frame(frame, list(), seq_along(columns))
+    return(as_plain_frame(set_names(values, columns), rows))
+  }
+  structure(read_rows(frame, complete), names = columns, class = "data.frame", row.names = complete)
 }
 
 # The core never calls R, so a summary of the user's runs here, on its donors.

@@ -22,9 +22,9 @@ method_one_hot <- new_method(
     is_excused <- step$unseen == "error" && isTRUE(lazy$training$is_training)
     unseen <- if (is_excused) "zero" else step$unseen
     terms <- Map(function(x, name, levels) {
-      list(level_coding(indicator_codes(x, name, levels, unseen), levels, contrasts = NULL))
+      list(level_coding(indicator_codes(x, levels, name, unseen), levels, contrasts = NULL))
     }, lazy_values(lazy, step$columns), step$columns, step$levels)
-    lazy$added[[step$method]] <- run_core(rust_design, terms, rows, FALSE, task = "Encoding")
+    lazy$added[[step$method]] <- run_core(rust_design, terms, rows, NULL, task = "Encoding")
     lazy
   },
   restore = function(step, frame) {

@@ -14,7 +14,7 @@ method_pool_rare <- new_method(
   relabel = function(step, x, index) {
     kept <- step$levels[[index]]
     other <- length(kept) + 1
-    codes <- indicator_codes(x, step$columns[index], kept, "zero")
+    codes <- indicator_codes(x, kept, step$columns[index])
     codes <- look_up_levels(codes, c(seq_len(other), NA), length(kept))[[1]]
     structure(as.integer(codes), levels = c(kept, unique_beside("other", kept)), class = "factor")
   },
@@ -25,7 +25,7 @@ method_pool_rare <- new_method(
 # source, `x` holds each value once, and `weights` how often it occurs.
 common_levels <- function(x, weights, least) {
   levels <- declared_levels(x)
-  codes <- as.vector(indicator_codes(x, NULL, levels, "zero"))
+  codes <- factor_codes(indicator_codes(x, levels))
   counts <- if (is.null(weights)) {
     tabulate(codes, length(levels))
   } else {

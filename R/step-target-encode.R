@@ -62,7 +62,7 @@ method_target_encode <- new_method(
   sources = function(step) each_from_one(rep(length(step$classes), length(step$columns))),
   apply = function(step, lazy) {
     values <- with_codes_as_labels(lazy_values(lazy, step$columns), step[["coded"]])
-    codes <- Map(encoded_levels, values, step$levels, step$columns)
+    codes <- Map(indicator_codes, values, step$levels, step$columns)
     folds <- row_folds(step, lazy$training, codes)
     encoded <- Map(function(codes, levels, encoding) {
       means <- rbind(if (!is.null(folds)) encoding$by_fold, encoding$values)
@@ -94,12 +94,6 @@ with_codes_as_labels <- function(values, coded) {
   values
 }
 
-# Each row's position among the `levels`, or the next for a new one. Most factors hold just that.
-encoded_levels <- function(x, levels, name = NULL) {
-  is_coded <- is.factor(x) && identical(levels(x), levels) && !anyNA(levels)
-  if (is_coded) x else indicator_codes(x, name, levels, "zero")
-}
-
 # The outcome's `classes`, or the `origin` and `unit` that keep its squares accurate; and its
 # `response` and the `values` to average in memory, or its `column` in a source.
 encoding_outcome <- function(lazy, outcome, weights) {
@@ -118,7 +112,8 @@ encoding_outcome <- function(lazy, outcome, weights) {
     frame <- frame_of_columns(list(y), table$rows)
   }
   if (is.factor(y) || is.character(y)) {
-    return(c(found, list(classes = levels(droplevels(as.factor(y))), origin = 0, unit = 1)))
+    y <- as.factor(y)
+    return(c(found, list(classes = levels(y)[tabulate(y, nlevels(y)) > 0], origin = 0, unit = 1)))
   }
   moments <- column_statistics(frame)
   check_finite(moments, "outcome")
@@ -143,11 +138,11 @@ streamed_level_sums <- function(lazy, columns, outcome, schema, request) {
 }
 
 level_sums <- function(values, y, request, folds, weights = NULL) {
-  codes <- Map(encoded_levels, values, request$levels)
+  codes <- Map(indicator_codes, values, request$levels)
   outcome <- if (is.null(request$classes)) {
     (as.double(y) - request$origin) / request$unit
   } else {
-    as.vector(indicator_codes(y, NULL, request$classes, "missing")) - 1
+    factor_codes(indicator_codes(y, request$classes, unseen = "missing")) - 1
   }
   settings <- list(
     kind = "level_means", fold_count = cross_folds, folds = folds, weights = as.double(weights),

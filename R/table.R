@@ -157,9 +157,14 @@ frame_subset <- function(frame, columns) {
   frame
 }
 
-# Applies `steps`, and returns some `slots` as a list of columns or a matrix.
-transform_frame <- function(frame, steps, slots, as_matrix = FALSE) {
-  run_core(rust_transform, frame, steps, slots, as_matrix, task = "Transforming")
+# Applies `steps`, and returns some `slots` as a list of columns, or a matrix with any `dimnames`.
+transform_frame <- function(frame, steps, slots, as_matrix = FALSE, dimnames = NULL) {
+  run_core(rust_transform, frame, steps, slots, as_matrix, dimnames, task = "Transforming")
+}
+
+# Some `rows` of a frame, as a list of columns or a matrix. A factor gives its codes.
+read_rows <- function(frame, rows, as_matrix = FALSE) {
+  run_core(rust_read_rows, frame, rows, as_matrix, task = "Reading rows")
 }
 
 # The frame of a table whose every column must be a number.
@@ -178,11 +183,20 @@ numeric_frame <- function(table) {
   as_frame(table)
 }
 
-complete_rows <- function(frame) {
+# The number of rows without a missing value, or in memory their positions.
+complete_rows <- function(frame, as_positions = FALSE) {
   if (is_streamed(frame)) {
     return(streamed_complete_rows(frame))
   }
-  run_core(rust_complete_rows, frame, task = "Counting complete rows")
+  run_core(rust_complete_rows, frame, as_positions, task = "Counting complete rows")
+}
+
+# Whether each of some `columns` lacks a number in any row.
+lack_numbers <- function(table, columns) {
+  lacks <- !table$kinds[columns] %in% numeric_kinds
+  frame <- as_frame(table, columns[!lacks])
+  lacks[!lacks] <- run_core(rust_incomplete_columns, frame, task = "Finding missing values")
+  lacks
 }
 
 check_unique_names <- function(table, used = table$names) {

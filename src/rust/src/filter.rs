@@ -2,7 +2,7 @@
 
 use extendr_api::prelude::*;
 use smelt_core::filter as core;
-use smelt_core::summary::{complete_rows, Frequencies};
+use smelt_core::summary::Frequencies;
 
 use crate::failure::reply;
 use crate::input::Input;
@@ -27,15 +27,6 @@ pub(crate) fn frequencies(found: &[Frequencies]) -> List {
         second = gather(found, |counts| counts.second as f64),
         singletons = gather(found, |counts| counts.singletons as f64)
     )
-}
-
-#[extendr]
-fn rust_complete_rows(frame: Robj, job: Robj) -> Robj {
-    reply(|| {
-        let frame = Input::of(&frame).frame()?;
-        Ok(run(&job, &[frame.rows(), frame.width()], |control| complete_rows(&frame, control))?
-            as i32)
-    })
 }
 
 #[extendr]
@@ -88,7 +79,6 @@ fn rust_linear_combinations(frame: Robj, tolerance: f64, job: Robj) -> Robj {
 extendr_module! {
     mod filter;
     fn rust_frequencies;
-    fn rust_complete_rows;
     fn rust_constant_in_class;
     fn rust_correlations;
     fn rust_correlated;

@@ -7,7 +7,7 @@ use smelt_core::Error;
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, joined, Columns};
+use crate::output::{gather, joined, named, Columns};
 
 fn term(term: Input<'_>) -> Outcome<Term<'_>> {
     term.each(coding).map(Term)
@@ -27,12 +27,13 @@ fn coding(variable: Input<'_>) -> Outcome<VariableCoding<'_>> {
     Ok(VariableCoding::Levels { codes: codes.column()?, entries, width })
 }
 
+// A matrix, or without `dimnames` a list of columns.
 #[extendr]
-fn rust_design(terms: Robj, rows: i32, as_matrix: bool, job: Robj) -> Robj {
+fn rust_design(terms: Robj, rows: i32, dimnames: Robj, job: Robj) -> Robj {
     reply(|| {
         let (terms, rows) = (Input::of(&terms).each(term)?, rows as usize);
         let width = terms.iter().map(Term::width).sum();
-        let mut columns = Columns::new(rows, width, as_matrix)?;
+        let mut columns = Columns::new(rows, width, !dimnames.is_null())?;
         let mut slices = columns.slices().into_iter();
         let tasks: Vec<(&Term, Vec<_>)> =
             terms.iter().map(|term| (term, slices.by_ref().take(term.width()).collect())).collect();
@@ -40,7 +41,7 @@ fn rust_design(terms: Robj, rows: i32, as_matrix: bool, job: Robj) -> Robj {
             control.map(tasks, |(term, columns)| term.write(rows, columns, control))
         })?;
         // SAFETY: each column went to one term, and every term succeeded.
-        Ok(unsafe { columns.assume_written() })
+        named(unsafe { columns.assume_written() }, &dimnames)
     })
 }
 

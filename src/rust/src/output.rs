@@ -79,10 +79,9 @@ impl<T: Element> Output<T> {
         Ok(Unwritten::matrix(rows, columns)?.zeroed())
     }
 
-    /// R would copy a large matrix to name it.
     pub(crate) fn named(mut self, dimnames: &Robj) -> Outcome<Self> {
-        let named = self.0.vector.set_attrib(dimnames_symbol(), dimnames).is_ok();
-        named.then_some(self).ok_or_else(|| Failure::Internal("the names do not fit".into()))
+        self.0.vector = named(self.0.vector, dimnames)?;
+        Ok(self)
     }
 
     pub(crate) fn values(&mut self) -> &mut [T] {
@@ -102,8 +101,24 @@ impl<T> From<Output<T>> for Robj {
     }
 }
 
+/// A `result` with any `dimnames`. R would copy a large matrix to name it.
+pub(crate) fn named(mut result: Robj, dimnames: &Robj) -> Outcome<Robj> {
+    let is_named = dimnames.is_null() || result.set_attrib(dimnames_symbol(), dimnames).is_ok();
+    is_named.then_some(result).ok_or_else(|| Failure::Internal("the names do not fit".into()))
+}
+
 pub(crate) fn vector_of<T: Element>(values: &[T]) -> Outcome<Robj> {
     joined(&[values])
+}
+
+/// A vector of the first `len` of some `values`.
+pub(crate) fn vector_from<T: Element>(
+    len: usize,
+    values: impl Iterator<Item = T>,
+) -> Outcome<Robj> {
+    let mut output = Output::vector(len)?;
+    output.values().iter_mut().zip(values).for_each(|(cell, value)| *cell = value);
+    Ok(output.into())
 }
 
 /// One vector of all the `parts`, in order.

@@ -12,7 +12,7 @@ use smelt_core::{Control, Frame};
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, positions, vector_of, Columns, Output};
+use crate::output::{gather, named, positions, vector_from, vector_of, Columns, Output};
 use crate::record::{to_r, Record};
 
 fn step(step: Input<'_>) -> Outcome<Step<'_>> {
@@ -128,7 +128,14 @@ fn rust_fit_box_cox(values: Robj, basis: Robj, settings: Robj, job: Robj) -> Rob
 }
 
 #[extendr]
-fn rust_transform(frame: Robj, steps: Robj, slots: Robj, as_matrix: bool, job: Robj) -> Robj {
+fn rust_transform(
+    frame: Robj,
+    steps: Robj,
+    slots: Robj,
+    as_matrix: bool,
+    dimnames: Robj,
+    job: Robj,
+) -> Robj {
     reply(|| {
         let (frame, slots) = (Input::of(&frame).frame()?, Input::of(&slots).indices()?);
         let pipeline = pipeline(&frame, &steps)?;
@@ -138,7 +145,7 @@ fn rust_transform(frame: Robj, steps: Robj, slots: Robj, as_matrix: bool, job: R
             pipeline.write(outputs, control)
         })?;
         // SAFETY: the pipeline was given every column, and succeeded.
-        Ok(unsafe { columns.assume_written() })
+        named(unsafe { columns.assume_written() }, &dimnames)
     })
 }
 
@@ -181,11 +188,8 @@ fn rust_learn(frame: Robj, steps: Robj, slots: Robj, settings: Robj, job: Robj) 
 #[extendr]
 fn rust_deal_folds(rows: f64, offset: f64, count: f64, seed: f64) -> Robj {
     reply(|| {
-        let mut output = Output::vector(rows as usize)?;
-        let rows = offset as usize..(offset + rows) as usize;
-        let folds = core::deal_folds(rows, count as u64, seed as u64);
-        output.values().iter_mut().zip(folds).for_each(|(output, fold)| *output = fold);
-        Ok(output)
+        let range = offset as usize..(offset + rows) as usize;
+        vector_from(rows as usize, core::deal_folds(range, count as u64, seed as u64))
     })
 }
 

@@ -2,12 +2,13 @@
 
 use extendr_api::prelude::*;
 use smelt_core::forest::OutOfBag;
-use smelt_core::summary::{checksum, expected_twins, row_keys};
+use smelt_core::frame::MISSING_INTEGER;
+use smelt_core::summary::{checksum, expected_twins, first_equal, match_keys, row_keys};
 
 use crate::failure::reply;
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, vector_of};
+use crate::output::{gather, vector_from, vector_of};
 
 #[extendr]
 fn rust_row_keys(frame: Robj, meanings: Robj, job: Robj) -> Robj {
@@ -17,6 +18,25 @@ fn rust_row_keys(frame: Robj, meanings: Robj, job: Robj) -> Robj {
         let size = [frame.rows(), frame.width()];
         let keys = run(&job, &size, |control| row_keys(&frame, &meanings, control))?;
         vector_of(&keys)
+    })
+}
+
+#[extendr]
+fn rust_first_equal(keys: Robj) -> Robj {
+    reply(|| {
+        let firsts = first_equal(Input::of(&keys).slice()?)?;
+        vector_from(firsts.len(), firsts.iter().map(|&first| first as i32 + 1))
+    })
+}
+
+#[extendr]
+fn rust_match_keys(keys: Robj, table: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (keys, table) = (Input::of(&keys).slice()?, Input::of(&table).slice()?);
+        let found =
+            run(&job, &[keys.len() + table.len()], |control| match_keys(keys, table, control))?;
+        let position = |row: &Option<u32>| row.map_or(MISSING_INTEGER, |row| row as i32 + 1);
+        vector_from(found.len(), found.iter().map(position))
     })
 }
 
@@ -55,6 +75,8 @@ fn rust_select_bags(bits: Robj, training: i32, trees: i32, rows: Robj) -> Robj {
 extendr_module! {
     mod rows;
     fn rust_row_keys;
+    fn rust_first_equal;
+    fn rust_match_keys;
     fn rust_expected_twins;
     fn rust_checksum;
     fn rust_select_bags;

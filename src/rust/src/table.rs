@@ -5,11 +5,13 @@ use std::mem::replace;
 use extendr_api::prelude::*;
 use extendr_ffi::SEXPTYPE;
 use smelt_core::frame::MISSING_INTEGER;
+use smelt_core::summary::{complete_rows, incomplete_columns};
 use smelt_core::{memory, Error};
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
-use crate::output::{vector_of, Output};
+use crate::job::run;
+use crate::output::{vector_from, vector_of, Columns, Output};
 
 // Each column's position in R's `plain_kinds`, or NA where R must look closer.
 #[extendr]
@@ -83,14 +85,41 @@ fn rust_codes_as_met(factor: Robj) -> Robj {
     })
 }
 
-// Some rows of a frame, as a matrix. A factor gives its codes.
+// Some rows of a frame, as a list of columns or a matrix. A factor gives its codes.
 #[extendr]
-fn rust_read_rows(frame: Robj, rows: Robj) -> Robj {
+fn rust_read_rows(frame: Robj, rows: Robj, as_matrix: bool, job: Robj) -> Robj {
     reply(|| {
         let (frame, rows) = (Input::of(&frame).frame()?, Input::of(&rows).indices()?);
-        let mut output = Output::matrix(rows.len(), frame.width())?;
-        frame.read_rows(&rows, output.values());
-        Ok(output)
+        let mut columns = Columns::new(rows.len(), frame.width(), as_matrix)?;
+        let outputs = columns.slices();
+        run(&job, &[rows.len(), frame.width()], |control| {
+            frame.write_rows(&rows, outputs, control)
+        })?;
+        // SAFETY: each column was given a value for each of the rows.
+        Ok(unsafe { columns.assume_written() })
+    })
+}
+
+// The rows without a missing value: their number, or with `as_positions` which they are.
+#[extendr]
+fn rust_complete_rows(frame: Robj, as_positions: bool, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        let parts =
+            run(&job, &[frame.rows(), frame.width()], |control| complete_rows(&frame, control))?;
+        let count = parts.iter().map(Vec::len).sum::<usize>();
+        if !as_positions {
+            return Ok(Robj::from(count as i32));
+        }
+        vector_from(count, parts.iter().flatten().map(|&row| row as i32 + 1))
+    })
+}
+
+#[extendr]
+fn rust_incomplete_columns(frame: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let frame = Input::of(&frame).frame()?;
+        run(&job, &[frame.rows(), frame.width()], |control| incomplete_columns(&frame, control))
     })
 }
 
@@ -100,4 +129,6 @@ extendr_module! {
     fn rust_known_codes;
     fn rust_codes_as_met;
     fn rust_read_rows;
+    fn rust_complete_rows;
+    fn rust_incomplete_columns;
 }

@@ -1,8 +1,9 @@
 //! A borrowed, column-major table.
 
 use std::borrow::Cow;
+use std::mem::MaybeUninit;
 
-use crate::{Error, Result};
+use crate::{Control, Error, Result};
 
 /// The NaN that a missing integer becomes. Its payload is the one R prints as `NA`.
 pub const MISSING: f64 = f64::from_bits(0x7FF8_0000_0000_07A2);
@@ -146,10 +147,18 @@ impl<'a> Frame<'a> {
         self.columns.iter().map(|column| column.get(row)).collect()
     }
 
-    /// Fills `out` with the values in some `rows`, column by column.
-    pub fn read_rows(&self, rows: &[usize], out: &mut [f64]) {
-        let values = self.columns.iter().flat_map(|column| rows.iter().map(|&row| column.get(row)));
-        out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
+    /// Fills each of `outputs` with the values of one column in some `rows`.
+    pub fn write_rows(
+        &self,
+        rows: &[usize],
+        outputs: Vec<&mut [MaybeUninit<f64>]>,
+        control: &Control,
+    ) -> Result<()> {
+        let write = |(column, output): (&Column, &mut [MaybeUninit<f64>])| {
+            output.iter_mut().zip(rows).for_each(|(cell, &row)| _ = cell.write(column.get(row)));
+            Ok(())
+        };
+        control.map(self.columns.iter().zip(outputs), write).map(drop)
     }
 
     #[cfg(test)]

@@ -5,6 +5,9 @@ use std::mem::MaybeUninit;
 use crate::frame::MISSING;
 use crate::{memory, Column, Control, Error, Result};
 
+/// Rows between two checks for cancellation, which take longer than a row. A power of two.
+const CHECKED_ROWS: usize = 256;
+
 /// How one variable becomes columns.
 #[derive(Debug)]
 pub enum VariableCoding<'a> {
@@ -109,9 +112,11 @@ impl Term<'_> {
         control: &Control,
         mut visit: impl FnMut(usize, usize, f64),
     ) -> Result<()> {
+        let check =
+            |row: usize| if row & (CHECKED_ROWS - 1) == 0 { control.check() } else { Ok(()) };
         if let [coding] = &self.0[..] {
             for row in 0..rows {
-                control.check()?;
+                check(row)?;
                 let is_known = coding.visit(row, |column, value| {
                     if value != 0.0 {
                         visit(row, column, value);
@@ -125,7 +130,7 @@ impl Term<'_> {
         }
         let (mut products, mut next) = (Vec::new(), Vec::new());
         for row in 0..rows {
-            control.check()?;
+            check(row)?;
             products.clear();
             products.push((0, 1.0));
             let (mut stride, mut known) = (1, true);

@@ -26,8 +26,10 @@ const MOST: usize = 1 << 30;
 /// How often to try again, since another thread may be in the middle of freeing the reserve.
 const RETRIES: usize = 100;
 
-/// The block, which starts with its own layout. A lock could itself allocate.
-static BLOCK: AtomicPtr<Layout> = AtomicPtr::new(null_mut());
+/// The least reserve stays where it is between calls. Made anew, it would lie above a call's
+/// results, and keep the system's allocator from returning their memory when they are freed.
+static LEAST_BLOCK: Block = Block(AtomicPtr::new(null_mut()));
+static EXTRA_BLOCK: Block = Block(AtomicPtr::new(null_mut()));
 static EXTRA: AtomicUsize = AtomicUsize::new(0);
 static IS_SPENT: AtomicBool = AtomicBool::new(false);
 
@@ -38,45 +40,60 @@ thread_local! {
 /// Holds back enough for so many `rows`, summed over the threads, unless the reserve already is.
 pub fn cover(rows: usize) -> Result<()> {
     let bytes = if rows < FEW_ROWS { 0 } else { rows.saturating_mul(A_ROW).min(MOST) };
-    if BLOCK.load(Ordering::Acquire).is_null() || bytes > EXTRA.load(Ordering::Relaxed) {
-        return hold(bytes);
+    if !LEAST_BLOCK.is_held() {
+        LEAST_BLOCK.hold(LEAST)?;
+        IS_SPENT.store(false, Ordering::Relaxed);
+    }
+    if bytes > 0 && (!EXTRA_BLOCK.is_held() || bytes > EXTRA.load(Ordering::Relaxed)) {
+        EXTRA_BLOCK.hold(bytes)?;
+        EXTRA.store(bytes, Ordering::Relaxed);
     }
     Ok(())
 }
 
 /// Gives back all but the least reserve.
 pub fn shrink() -> Result<()> {
-    if EXTRA.load(Ordering::Relaxed) > 0 {
-        release();
-    }
+    EXTRA_BLOCK.release();
     cover(0)
-}
-
-/// Holds back `bytes` more than the least reserve, in place of the present one.
-fn hold(bytes: usize) -> Result<()> {
-    release();
-    let layout = Layout::from_size_align(LEAST.saturating_add(bytes), align_of::<Layout>())
-        .map_err(|_| Error::OutOfMemory)?;
-    // SAFETY: the layout is not empty.
-    let block = unsafe { System.alloc(layout) }.cast::<Layout>();
-    if block.is_null() {
-        return Err(Error::OutOfMemory);
-    }
-    // SAFETY: the block is new, and large and aligned enough for a `Layout`.
-    unsafe { block.write(layout) };
-    BLOCK.store(block, Ordering::Release);
-    EXTRA.store(bytes, Ordering::Relaxed);
-    IS_SPENT.store(false, Ordering::Relaxed);
-    Ok(())
 }
 
 /// Frees the reserve.
 pub fn release() {
-    let block = BLOCK.swap(null_mut(), Ordering::AcqRel);
-    if !block.is_null() {
-        // SAFETY: `hold` allocated the block with the layout that it starts with, and the swap
-        // gave it to this thread alone.
-        unsafe { System.dealloc(block.cast(), block.read()) };
+    EXTRA_BLOCK.release();
+    LEAST_BLOCK.release();
+}
+
+/// Null, or a block that starts with its own layout. A lock could itself allocate.
+struct Block(AtomicPtr<Layout>);
+
+impl Block {
+    fn is_held(&self) -> bool {
+        !self.0.load(Ordering::Acquire).is_null()
+    }
+
+    /// Holds back `bytes`, in place of the present block.
+    fn hold(&self, bytes: usize) -> Result<()> {
+        self.release();
+        let layout = Layout::array::<Layout>(bytes / size_of::<Layout>() + 1)
+            .map_err(|_| Error::OutOfMemory)?;
+        // SAFETY: the layout is not empty.
+        let block = unsafe { System.alloc(layout) }.cast::<Layout>();
+        if block.is_null() {
+            return Err(Error::OutOfMemory);
+        }
+        // SAFETY: the block is new, and large and aligned enough for a `Layout`.
+        unsafe { block.write(layout) };
+        self.0.store(block, Ordering::Release);
+        Ok(())
+    }
+
+    fn release(&self) {
+        let block = self.0.swap(null_mut(), Ordering::AcqRel);
+        if !block.is_null() {
+            // SAFETY: `hold` allocated the block with the layout that it starts with, and the swap
+            // gave it to this thread alone.
+            unsafe { System.dealloc(block.cast(), block.read()) };
+        }
     }
 }
 

@@ -9,8 +9,12 @@ use crate::{memory, Column, Control, Error, Frame, Result};
 /// Values of one column that pass through its transforms together.
 const STRIP: usize = 2048;
 
-/// Rows of one column a task: a huge page, so that no two workers fault the same one.
-const COLUMN_TASK: usize = 1 << 18;
+/// The doubles in a huge page. A column that has some is written a page at a time, so that no two
+/// workers fault the same one.
+const HUGE_PAGE: usize = 1 << 18;
+
+/// Rows of a shorter column a task.
+const SHORT_TASK: usize = 1 << 14;
 
 /// A frame and the steps to apply to it.
 #[derive(Debug)]
@@ -70,6 +74,7 @@ impl<'a> Pipeline<'a> {
         if self.later_steps.is_empty() {
             return self.write_columns(outputs, control);
         }
+        self.prepare(control)?;
         let size = ((1 << 15) / self.slots.max(1)).clamp(128, 512);
         let slots: Vec<usize> = outputs.iter().map(|output| output.0).collect();
         let mut tasks: Vec<Vec<&mut [MaybeUninit<f64>]>> =
@@ -94,16 +99,14 @@ impl<'a> Pipeline<'a> {
         outputs: Vec<(usize, &mut [MaybeUninit<f64>])>,
         control: &Control,
     ) -> Result<()> {
+        let size = if self.frame.rows() < HUGE_PAGE { SHORT_TASK } else { HUGE_PAGE };
         let mut tasks = Vec::new();
         for (slot, output) in outputs {
             tasks.extend(
-                output
-                    .chunks_mut(COLUMN_TASK)
-                    .enumerate()
-                    .map(|(index, part)| (index * COLUMN_TASK, slot, part)),
+                output.chunks_mut(size).enumerate().map(|(index, part)| (index * size, slot, part)),
             );
         }
-        tasks.sort_by_key(|task| task.0);
+        tasks.sort_by_key(|task| task.0 / HUGE_PAGE);
         control.announce(tasks.len());
         let write = |(start, slot, part): (usize, usize, &mut [MaybeUninit<f64>])| {
             for (strip, cells) in part.chunks_mut(STRIP).enumerate() {
@@ -151,7 +154,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Reads a column of the frame from row `start`, through its own transforms.
-    pub(super) fn read(&self, index: usize, start: usize, out: &mut [f64]) {
+    pub(crate) fn read(&self, index: usize, start: usize, out: &mut [f64]) {
         for (strip, values) in out.chunks_mut(STRIP).enumerate() {
             self.frame.columns()[index].read(start + strip * STRIP, values);
             self.transform(index, values);
@@ -162,7 +165,15 @@ impl<'a> Pipeline<'a> {
         self.programs[index].iter().for_each(|transform| transform.apply(values));
     }
 
-    /// Leaves `rows` of every slot in `block`.
+    /// Lets the steps make what all their blocks will share.
+    pub(super) fn prepare(&self, control: &Control) -> Result<()> {
+        self.later_steps.iter().try_for_each(|step| match step {
+            Step::Columns(_) => Ok(()),
+            Step::Rows(step) => step.prepare(self, control),
+        })
+    }
+
+    /// Leaves `rows` of every slot in `block`, once the steps are [prepared](Self::prepare).
     pub(super) fn run(
         &self,
         rows: Range<usize>,

@@ -53,6 +53,7 @@ impl Source<'_> {
     ) -> Result<()> {
         let rows = self.pipeline.frame.rows();
         ensure_room(3 * control.threads(), size.min(rows), self.pipeline.slots)?;
+        self.pipeline.prepare(control)?;
         control.announce(rows.div_ceil(size));
         let work =
             |scratch: &mut Scratch, rows| Ok(self.load(scratch, rows, control)?.map(&summarise));

@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use super::fused::Pipeline;
 use super::transform::Transform;
 use crate::{Control, Error, Result};
 
@@ -98,6 +99,11 @@ pub trait RowStep: Debug + Send + Sync {
     /// Roughly how many operations one row takes, beyond one a slot.
     fn cost_per_row(&self) -> usize {
         0
+    }
+
+    /// Makes what all the blocks of its `pipeline` will share, while every thread can help.
+    fn prepare(&self, _pipeline: &Pipeline, _control: &Control) -> Result<()> {
+        Ok(())
     }
 
     /// Changes the block's slots, or fills those that it adds.

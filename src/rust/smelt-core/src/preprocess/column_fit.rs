@@ -80,7 +80,7 @@ fn fit_column(
     settings: &PowerSettings,
     control: &Control,
 ) -> Result<ColumnFit> {
-    let moments = Moments::of_column(column);
+    let moments = Moments::of_long_column(column, control)?;
     let mut fit = ColumnFit { powers: Vec::new(), moments, median: None, quartiles: None };
     if plan.is_only_moments() {
         return Ok(fit);

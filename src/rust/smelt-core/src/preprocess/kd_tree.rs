@@ -9,6 +9,7 @@
 use std::array::from_fn;
 
 use crate::simd::{extremes, vectorized, LANES};
+use crate::{Control, Result};
 
 /// Points whose distances are summed together, in registers.
 const GROUP: usize = 64;
@@ -81,9 +82,14 @@ struct Node {
 }
 
 impl Node {
-    fn new(columns: &[Vec<f64>], origin: &[f64], rows: &mut [u32]) -> Self {
+    fn new(
+        columns: &[Vec<f64>],
+        origin: &[f64],
+        rows: &mut [u32],
+        control: &Control,
+    ) -> Result<Self> {
         if rows.len() <= LEAF {
-            return Self::leaf(columns, origin, rows);
+            return Ok(Self::leaf(columns, origin, rows));
         }
         let spread = |column: &Vec<f64>| {
             let sample = rows.iter().step_by(rows.len() / GROUP).map(|&row| column[row as usize]);
@@ -98,15 +104,16 @@ impl Node {
             widest[a as usize].total_cmp(&widest[b as usize])
         });
         let (first, second) = rows.split_at_mut(middle);
-        let halves = [Self::new(columns, origin, first), Self::new(columns, origin, second)];
+        let halves =
+            control.map([first, second], |half| Self::new(columns, origin, half, control))?;
         let join = |a: &Approximate, b: &Approximate, pick: fn(f32, f32) -> f32| {
             a.iter().zip(b).map(|(a, b)| from_fn(|lane| pick(a[lane], b[lane]))).collect()
         };
-        Self {
+        Ok(Self {
             low: join(&halves[0].low, &halves[1].low, f32::min),
             high: join(&halves[0].high, &halves[1].high, f32::max),
-            contents: Contents::Split(Box::new(halves)),
-        }
+            contents: Contents::Split(halves.try_into().expect("there are two halves")),
+        })
     }
 
     fn leaf(columns: &[Vec<f64>], origin: &[f64], rows: &[u32]) -> Self {
@@ -199,11 +206,12 @@ pub(super) struct KdTree {
 }
 
 impl KdTree {
-    /// Indexes `rows` of finite `columns`.
-    pub(super) fn new(columns: &[Vec<f64>], rows: &mut [u32]) -> Self {
+    /// Indexes the rows of some finite `columns`.
+    pub(super) fn new(columns: &[Vec<f64>], control: &Control) -> Result<Self> {
+        let mut rows = Vec::from_iter(0..columns[0].len() as u32);
         let first = |column: &Vec<f64>| column.first().copied().unwrap_or_default();
         let origin: Vec<f64> = columns.iter().map(first).collect();
-        Self { root: Node::new(columns, &origin, rows), origin }
+        Ok(Self { root: Node::new(columns, &origin, &mut rows, control)?, origin })
     }
 
     /// Offers the points that may be nearest to `query`, a list of coordinates and values.
@@ -259,7 +267,7 @@ mod tests {
         let columns: Vec<Vec<f64>> = (0..3)
             .map(|_| (0..1000).map(|_| shape(below(&mut rng, 12) as f64)).collect())
             .collect();
-        let tree = KdTree::new(&columns, &mut Vec::from_iter(0..1000));
+        let tree = KdTree::new(&columns, &Control::new(3)).unwrap();
         let mut nearest = Nearest::default();
         for _ in 0..100 {
             let query: Vec<(usize, f64)> = (below(&mut rng, 3)..3)

@@ -5,10 +5,13 @@
 use std::ops::Range;
 
 use super::method::{Learner, Method};
+use crate::control::ranges;
 use crate::pipeline::{Block, RowStep, Step};
 use crate::record::{Fields, Value};
 use crate::rng::hash;
 use crate::{memory, Control, Error, Result};
+
+const ROWS_A_TASK: usize = 8192;
 
 /// Zero-based folds for some `rows` by their position, the same in one batch as in many. Each run
 /// of `count` rows takes every fold once, from a random start.
@@ -64,12 +67,12 @@ pub(super) const METHOD: Method = Method::learning(learner, |slots, fields| {
 fn learner<'a>(settings: &dyn Fields<'a>) -> Result<Learner<'a>> {
     let (folds, classes) = (Folds::read(settings)?, settings.count("classes")?);
     let (outcome, levels) = (settings.slice("outcome")?, settings.numbers("levels")?);
-    let weights = settings.slice("weights")?;
+    let (weights, width) = (settings.slice("weights")?, 2 + classes.max(2));
     Ok(Box::new(move |source, control| {
-        let sum = |(&slot, &levels): (&usize, &f64)| {
-            let (rows, codes) = (levels as usize + 2, source.pipeline.frame.columns()[slot]);
-            let mut sums = memory::matrix(2 + classes.max(2), rows * folds.count)?;
-            for (row, &value) in outcome.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
+        let sum = |slot: usize, rows: usize, part: Range<usize>| {
+            let codes = source.pipeline.frame.columns()[slot];
+            let mut sums = memory::matrix::<f64>(width, rows * folds.count)?;
+            for (row, &value) in part.clone().zip(&outcome[part]).filter(|(_, x)| !x.is_nan()) {
                 let place = folds.of(row) * rows + table_row(codes.get(row), rows);
                 let weight = weights.get(row).copied().unwrap_or(1.0);
                 sums[[0, place]] += weight;
@@ -81,9 +84,17 @@ fn learner<'a>(settings: &dyn Fields<'a>) -> Result<Learner<'a>> {
                     sums[[3, place]] += weight * value * value;
                 }
             }
-            Ok(Value::Matrix(sums.reversed_axes()))
+            Ok(sums)
         };
-        control.map(source.slots.iter().zip(&levels), sum).map(Value::List)
+        let sum_column = |(&slot, &levels): (&usize, &f64)| {
+            let rows = levels as usize + 2;
+            let mut total = memory::matrix::<f64>(width, rows * folds.count)?;
+            // A part's rows must outweigh adding its table to the total.
+            let parts = ranges(outcome.len(), ROWS_A_TASK.max(4 * total.len()));
+            control.fold(parts, || (), |(), part| sum(slot, rows, part), |sums| total += &sums)?;
+            Ok(Value::Matrix(total.reversed_axes()))
+        };
+        control.map(source.slots.iter().zip(&levels), sum_column).map(Value::List)
     }))
 }
 

@@ -1,15 +1,15 @@
 //! Imputation from the nearest training rows.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::OnceLock;
 
 use super::kd_tree::{KdTree, Nearest};
 use super::method::Method;
 use crate::control::ranges;
-use crate::pipeline::{Block, RowStep, Step};
+use crate::pipeline::{Block, Pipeline, RowStep, Step};
 use crate::record::Fields;
 use crate::simd::{has_missing, vectorized};
-use crate::{memory, Control, Error, Frame, Result};
+use crate::summary::{complete_by_block, complete_rows};
+use crate::{memory, Column, Control, Error, Frame, Result};
 
 /// Up to this many rows, measuring every donor is quicker than building a tree of them.
 const SCANNED_ROWS: usize = 32;
@@ -37,6 +37,15 @@ impl RowStep for Imputer<'_> {
         self.slots.len() * self.donors.rows()
     }
 
+    // No step that mixes columns comes before this one, so it gets the values that are read here.
+    fn prepare(&self, pipeline: &Pipeline, control: &Control) -> Result<()> {
+        let rows = pipeline.frame.rows();
+        let read =
+            |index: usize, start, out: &mut [f64]| pipeline.read(self.slots[index], start, out);
+        let complete = complete_by_block(rows, self.slots.len(), read, control)?;
+        self.donors.prepare(rows, &complete, control)
+    }
+
     fn apply(&self, block: &mut Block, control: &Control) -> Result<()> {
         self.donors.impute(block, &self.slots, control)
     }
@@ -60,10 +69,16 @@ pub struct Donors<'a> {
     k: usize,
     scales: &'a [f64],
     fallbacks: &'a [f64],
-    /// The scaled columns, and whether they are complete. Made at the first missing value.
-    scaled: OnceLock<(Vec<Vec<f64>>, bool)>,
-    tree: OnceLock<KdTree>,
-    searches: AtomicUsize,
+    /// Made only if a value is missing.
+    points: OnceLock<Points>,
+}
+
+/// The donors, as distances see them.
+#[derive(Debug)]
+struct Points {
+    columns: Vec<Vec<f64>>,
+    is_complete: bool,
+    tree: Option<KdTree>,
 }
 
 impl<'a> Donors<'a> {
@@ -76,8 +91,7 @@ impl<'a> Donors<'a> {
             return Err(Error::Damaged);
         }
         memory::ensure(frame.cells().saturating_mul(3 * size_of::<f64>()))?;
-        let (scaled, tree, searches) = Default::default();
-        Ok(Self { frame, k, scales, fallbacks, scaled, tree, searches })
+        Ok(Self { frame, k, scales, fallbacks, points: OnceLock::new() })
     }
 
     /// The number of donors.
@@ -85,10 +99,35 @@ impl<'a> Donors<'a> {
         self.frame.rows()
     }
 
+    /// Gets ready for so many `rows`, of which those in the parts of `complete` need no donors.
+    fn prepare(&self, rows: usize, complete: &[Vec<u32>], control: &Control) -> Result<()> {
+        let searches = rows - complete.iter().map(Vec::len).sum::<usize>();
+        if searches == 0 || self.points.get().is_some() {
+            return Ok(());
+        }
+        let scale = |(column, scale): (&Column, &f64)| {
+            let mut values = memory::zeros(self.rows())?;
+            column.read(0, &mut values);
+            values.iter_mut().for_each(|value| *value /= scale);
+            Ok(values)
+        };
+        let columns = control.map(self.frame.columns().iter().zip(self.scales), scale)?;
+        let is_complete = !columns.iter().any(|column| has_missing(column));
+        let tree = (is_complete && searches > SCANNED_ROWS).then(|| KdTree::new(&columns, control));
+        let tree = tree.transpose()?;
+        self.points.get_or_init(|| Points { columns, is_complete, tree });
+        Ok(())
+    }
+
     /// Fills each missing value in the slots with the mean of its donors.
     fn impute(&self, block: &mut Block, slots: &[usize], control: &Control) -> Result<()> {
         let (mut values, mut nearest) = (Vec::new(), Nearest::default());
-        for row in 0..block.rows {
+        let mut is_incomplete = vec![false; block.rows];
+        for &slot in slots {
+            let pairs = is_incomplete.iter_mut().zip(block.slot(slot));
+            pairs.for_each(|(flag, value)| *flag |= value.is_nan());
+        }
+        for row in (0..block.rows).filter(|&row| is_incomplete[row]) {
             control.check()?;
             values.clear();
             values.extend(slots.iter().map(|&slot| block.slot(slot)[row]));
@@ -102,6 +141,7 @@ impl<'a> Donors<'a> {
 
     /// Lists the missing cells of `frame`, which has the donors' columns, for the caller to fill.
     pub fn missing_cells(&self, frame: &Frame, control: &Control) -> Result<Vec<MissingCell>> {
+        self.prepare(frame.rows(), &complete_rows(frame, control)?, control)?;
         let parts =
             control.map_with(ranges(frame.rows(), 64), Nearest::default, |nearest, rows| {
                 let mut cells = Vec::new();
@@ -123,11 +163,12 @@ impl<'a> Donors<'a> {
         let scaled = row.iter().zip(self.scales).map(|(value, scale)| value / scale);
         let query: Vec<(usize, f64)> =
             scaled.enumerate().filter(|(_, value)| value.is_finite()).collect();
-        let (columns, is_complete) = self.scaled.get_or_init(|| self.scale_columns());
+        let points = self.points.get().expect("prepared for a missing value");
+        let Points { columns, is_complete, .. } = points;
         nearest.reset(self.k);
         // Complete donors fill a whole row. Otherwise each column has its own nearest donors.
         if *is_complete && !query.is_empty() {
-            self.search(columns, &query, nearest);
+            points.search(&query, nearest);
         }
         let distances =
             if *is_complete { Vec::new() } else { mean_squared_distances(columns, &query) };
@@ -154,30 +195,19 @@ impl<'a> Donors<'a> {
             );
         }
     }
+}
 
+impl Points {
     /// The scan and the tree measure alike, so they find the same donors.
-    fn search(&self, columns: &[Vec<f64>], query: &[(usize, f64)], nearest: &mut Nearest) {
-        let rows = self.frame.rows() as u32;
-        if self.tree.get().is_some()
-            || self.searches.fetch_add(1, Ordering::Relaxed) >= SCANNED_ROWS
-        {
-            let tree = self.tree.get_or_init(|| KdTree::new(columns, &mut Vec::from_iter(0..rows)));
+    fn search(&self, query: &[(usize, f64)], nearest: &mut Nearest) {
+        if let Some(tree) = &self.tree {
             return tree.search(query, nearest);
         }
-        vectorized!(for row in 0..rows {
+        let columns = &self.columns;
+        vectorized!(for row in 0..columns[0].len() as u32 {
             let steps = query.iter().map(|&(column, value)| columns[column][row as usize] - value);
             nearest.offer(steps.fold(0.0, |sum, step| step.mul_add(step, sum)), row);
         });
-    }
-
-    fn scale_columns(&self) -> (Vec<Vec<f64>>, bool) {
-        let scaled = |(column, scale): (&crate::Column, &f64)| {
-            column.to_real().iter().map(|value| value / scale).collect()
-        };
-        let columns: Vec<Vec<f64>> =
-            self.frame.columns().iter().zip(self.scales).map(scaled).collect();
-        let is_complete = !columns.iter().any(|column| has_missing(column));
-        (columns, is_complete)
     }
 }
 

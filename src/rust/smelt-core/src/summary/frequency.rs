@@ -1,10 +1,9 @@
-//! How often values occur, and how many rows are complete.
+//! How often values occur.
 
-use crate::control::ranges;
 use crate::frame::MISSING_INTEGER;
 use crate::simd::vectorized;
 use crate::sort::ordered_bits;
-use crate::{Column, Control, Frame, Result};
+use crate::Column;
 
 /// Counts are spread over this many tables, so that a run of one value does not
 /// wait on a single counter.
@@ -103,23 +102,6 @@ impl Frequencies {
 
 fn differ_by_rounding(a: f64, b: f64) -> bool {
     (b - a).abs() <= 1e-14 * a.abs() && b - a < 1e-3 && format!("{a:.14e}") == format!("{b:.14e}")
-}
-
-/// The number of rows without a missing value.
-pub fn complete_rows(frame: &Frame, control: &Control) -> Result<usize> {
-    const BLOCK: usize = 2048;
-    let counts = control.map(ranges(frame.rows(), BLOCK), |rows| {
-        let (mut values, mut missing) = (vec![0.0; rows.len()], vec![0_u64; rows.len()]);
-        for column in frame.columns() {
-            column.read(rows.start, &mut values);
-            vectorized!(missing
-                .iter_mut()
-                .zip(&values)
-                .for_each(|(flag, value)| *flag |= u64::from(value.is_nan())));
-        }
-        Ok(missing.iter().filter(|&&flag| flag == 0).count())
-    })?;
-    Ok(counts.iter().sum())
 }
 
 #[cfg(test)]

@@ -4,6 +4,8 @@
 mod checksum;
 mod comoments;
 mod frequency;
+mod key_index;
+mod missing;
 mod moments;
 mod quantiles;
 mod repeats;
@@ -14,7 +16,10 @@ mod value_counts;
 
 pub use checksum::{checksum, fingerprint};
 pub(crate) use comoments::CoMoments;
-pub use frequency::{complete_rows, Frequencies};
+pub use frequency::Frequencies;
+pub use key_index::{first_equal, match_keys};
+pub(crate) use missing::complete_by_block;
+pub use missing::{complete_rows, incomplete_columns};
 pub use moments::Moments;
 pub(crate) use quantiles::quantiles;
 pub use repeats::may_repeat;

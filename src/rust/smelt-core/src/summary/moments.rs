@@ -1,12 +1,17 @@
 //! Count, extremes, mean and spread of one column.
 
+use std::ops::Range;
+
 use crate::control::ranges;
 use crate::math::unit_of;
 use crate::simd::{extremes, sum_by, vectorized};
-use crate::Column;
+use crate::{Column, Control, Result};
 
 /// Values summarised at a time; they stay in the first-level cache.
 const BLOCK: usize = 2048;
+
+/// The rows of a column that are worth a task of their own.
+const ROWS_A_TASK: usize = 8 * BLOCK;
 
 /// The moments of the values that are not missing.
 ///
@@ -56,11 +61,7 @@ impl Moments {
 
     /// Summarises a slice.
     pub fn of(values: &[f64]) -> Self {
-        let mut total = Self::EMPTY;
-        for block in values.chunks(BLOCK) {
-            total.merge(&vectorized!(Self::of_block(block)));
-        }
-        total
+        Self::merged(values.chunks(BLOCK).map(|block| vectorized!(Self::of_block(block))))
     }
 
     /// Summarises values that count by their positive `weights`, whose scale does not matter. The
@@ -84,21 +85,43 @@ impl Moments {
     /// Summarises a column, without expanding or converting it whole.
     pub fn of_column(column: &Column) -> Self {
         match *column {
-            Column::Real(values) => Self::of(values),
             Column::Sparse { values, len, .. } => {
                 let mut total = Self::of(values);
                 total.merge(&Self { count: len - values.len(), min: 0.0, max: 0.0, ..Self::EMPTY });
                 total
             }
-            _ => {
-                let (mut total, mut block) = (Self::EMPTY, vec![0.0; BLOCK.min(column.len())]);
-                for rows in ranges(column.len(), BLOCK) {
-                    column.read(rows.start, &mut block[..rows.len()]);
-                    total.merge(&Self::of(&block[..rows.len()]));
-                }
-                total
-            }
+            _ => Self::merged(Self::of_blocks(column, 0..column.len())),
         }
+    }
+
+    /// As [`of_column`](Self::of_column), to the bit, with the threads sharing a long column.
+    pub(crate) fn of_long_column(column: &Column, control: &Control) -> Result<Self> {
+        if column.len() <= ROWS_A_TASK || matches!(column, Column::Sparse { .. }) {
+            return Ok(Self::of_column(column));
+        }
+        let parts = control.map(ranges(column.len(), ROWS_A_TASK), |rows| {
+            Ok(Vec::from_iter(Self::of_blocks(column, rows)))
+        })?;
+        Ok(Self::merged(parts.into_iter().flatten()))
+    }
+
+    fn merged(parts: impl Iterator<Item = Self>) -> Self {
+        let mut total = Self::EMPTY;
+        parts.for_each(|part| total.merge(&part));
+        total
+    }
+
+    fn of_blocks<'a>(column: &'a Column, rows: Range<usize>) -> impl Iterator<Item = Self> + 'a {
+        let mut buffer = Vec::new();
+        ranges(rows.len(), BLOCK).map(move |block| {
+            let start = rows.start + block.start;
+            if let Column::Real(values) = column {
+                return Self::of(&values[start..][..block.len()]);
+            }
+            buffer.resize(block.len(), 0.0);
+            column.read(start, &mut buffer);
+            Self::of(&buffer)
+        })
     }
 
     #[inline(always)]
@@ -207,6 +230,13 @@ mod tests {
         moments.merge(&Moments::of(&[f64::NAN]));
         moments.merge(&Moments::of(&[4.0, 6.0]));
         assert_eq!((moments.count, moments.mean(), moments.sd()), (3, 4.0, 2.0));
+    }
+
+    #[test]
+    fn threads_that_share_a_column_change_no_bit() {
+        let values = Vec::from_iter((0..50_001).map(|row| f64::from(row).sin()));
+        let shared = Moments::of_long_column(&Column::Real(&values), &Control::new(3));
+        assert_eq!(shared, Ok(Moments::of(&values)));
     }
 
     #[test]
