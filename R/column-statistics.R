@@ -5,7 +5,7 @@
 # these powers, whose estimates come under their names. `weights` are for rows in memory.
 column_statistics <- function(frame, plan = list(), settings = power_settings(), weights = NULL) {
   none <- logical(length(frame$columns))
-  powers <- stated("power")[names(stated("power")) %in% names(plan)]
+  powers <- if (length(plan) > 0) stated("power")[names(stated("power")) %in% names(plan)]
   for (name in names(powers)) {
     powers[[name]] <- list(kind = powers[[name]], wanted = plan[[name]])
   }
@@ -22,12 +22,15 @@ column_statistics <- function(frame, plan = list(), settings = power_settings(),
   } else {
     run_core(rust_fit_columns, frame, plan, settings, task = "Fitting columns")
   }
-  found[names(powers)] <- found$powers
+  if (length(powers) > 0) {
+    found[names(powers)] <- found$powers
+  }
   # Values such as 0.3 and 0.1 + 0.2 differ only by rounding. Whole numbers are exact.
   spread <- found$max - found$min
-  close <- which(spread > 0 & spread / pmax.int(found$max, -found$min) <= 2 * .Machine$double.eps)
-  found$rounded <- close
-  if (length(close) > 0) {
+  is_close <- spread > 0 & spread / pmax.int(found$max, -found$min) <= 2 * .Machine$double.eps
+  found$rounded <- integer()
+  if (any(is_close, na.rm = TRUE)) {
+    close <- which(is_close)
     is_whole <- function(x) x[close] == trunc(x[close])
     found$rounded <- close[!is_whole(found$min) | !is_whole(found$max)]
     found$max[found$rounded] <- found$min[found$rounded]

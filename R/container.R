@@ -44,8 +44,9 @@ rebuild_matrix <- function(x, kept, replaced, replacements, added) {
 
 # The names of a matrix of the columns `kept` from `x`, followed by some `added`.
 result_dimnames <- function(table, x, kept, added) {
-  names <- if (length(added) > 0) c(table$names[kept], added) else colnames(x)[kept]
-  if (!is.null(names) || !is.null(rownames(x))) list(rownames(x), names)
+  given <- dimnames(x)
+  names <- if (length(added) > 0) c(table$names[kept], added) else given[[2]][kept]
+  if (!is.null(names) || !is.null(given[[1]])) list(given[[1]], names)
 }
 
 as_plain_frame <- function(columns, rows) {

@@ -27,5 +27,6 @@ findLinearCombos <- function(x, tol = 1e-7) {
       task = "Finding linear combinations", columns = table$names
     )
   }
-  list(linearCombos = combinations, remove = unlist(lapply(combinations, `[`, 1)))
+  remove <- if (length(combinations) > 0) vapply(combinations, `[`, 1L, 1)
+  list(linearCombos = combinations, remove = remove)
 }

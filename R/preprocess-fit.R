@@ -1,20 +1,21 @@
 # Learning the steps, each from the output of those before it.
 
 # The `fit`, and the `folds` in which any step cross-fits the rows in memory.
-learn_preprocess <- function(table, method, settings, options) {
+learn_preprocess <- function(table, method, options) {
   rows <- table$rows
-  counted <- counted_rows(seq_len(rows), options$roles[["weights"]])
-  if (length(counted) < rows) {
-    table <- table_on_rows(table, counted)
-    options$keyed <- take_rows(options[["keyed"]], counted)
-  }
+  counted <- seq_len(rows)
   if (length(options$roles) > 0) {
+    counted <- counted_rows(counted, options$roles[["weights"]])
+    if (length(counted) < rows) {
+      table <- table_on_rows(table, counted)
+      options["keyed"] <- list(take_rows(options[["keyed"]], counted))
+    }
     options <- options_on_rows(options, counted)
   }
   plan <- withhold_roles(requested_methods(method, table), is.list(method), options)
   table <- with_method_dates(table, plan, is.list(method))
   plan <- plan_methods(plan, is.list(method), table, options)
-  object <- c(settings, list(
+  object <- c(options[kept_options], list(
     method = plan$method, wildcards = plan$wildcards, n_rows = table$rows, steps = list(),
     notes = list(column = character(), method = character(), reason = character()),
     format_version = format_version
@@ -35,29 +36,35 @@ fit_preprocess <- function(object, table, options) {
     table, options$offered_labels, used = which(table$names %in% worked_columns(object$method))
   )
   object <- fit_filters(object, table, options)
-  object$method <- drop_lone_methods(object$method, object$wildcards)
   object$columns <- table$names
 
   planned <- planned_methods(object)
   predictors <- list()
-  for (name in planned[planned %in% names(stated("predictors"))]) {
-    predictors[[name]] <- stated("predictors")[[name]](table, object$method, options)
+  for (name in planned) {
+    predictors_of <- method_table[[name]][["predictors"]]
+    if (!is.null(predictors_of)) {
+      predictors[[name]] <- predictors_of(table, object$method, options)
+    }
   }
   read <- function(methods) {
     in_order_of(unite(c(object$method[methods], predictors[methods])), table$names)
   }
   object$schema <- new_schema(table, positions_in(read(planned), table$names))
-  inputs <- read(planned[runs_in_core(planned)])
+  in_core <- runs_in_core(planned)
+  inputs <- if (all(in_core)) object$schema$names else read(planned[in_core])
   lazy <- new_lazy_frame(table, object$schema, object$schema$positions, inputs)
   options[c("plan", "table")] <- list(object$method, table)
   folds <- NULL
-  for (name in planned) {
+  for (index in seq_along(planned)) {
+    name <- planned[index]
+    later <- planned[-seq_len(index)]
     options$predictors <- predictors[[name]]
-    lazy <- ready_to_fit(lazy, name, options)
+    if (in_core[index]) {
+      lazy <- ready_to_fit(lazy, name, later, options)
+    }
     step <- fit_step(lazy, name, object, options)
     folds <- step[["folds"]] %||% folds
     object <- add_step(object, step)
-    later <- planned[-seq_len(match(name, planned))]
     if (is_learned_from(step, lazy, unite(object$method[later]))) {
       lazy <- track_statistics(advance(lazy, step), step)
     }
@@ -71,7 +78,7 @@ fit_preprocess <- function(object, table, options) {
 planned_methods <- function(object) {
   plan <- object$method
   all <- names(method_table)
-  all[lengths(plan[all]) > 0 | all %in% unlist(object$wildcards, use.names = FALSE)]
+  all[all %in% c(names(plan)[lengths(plan) > 0], object$wildcards, recursive = TRUE)]
 }
 
 runs_in_core <- function(names) {
@@ -79,13 +86,17 @@ runs_in_core <- function(names) {
 }
 
 fit_filters <- function(object, table, options) {
-  if (!any(names(object$method) %in% c("remove", methods_in_role("filter")))) {
-    return(object)
+  filters <- methods_in_role("filter")
+  filters <- filters[filters %in% names(object$method)]
+  requested <- object$method[["remove"]]
+  if (length(requested) > 0) {
+    object <- add_notes(object, "remove", new_notes(requested, "as requested"))
   }
-  requested <- as.character(object$method[["remove"]])
-  object <- add_notes(object, "remove", new_notes(requested, "as requested"))
-  for (name in intersect(methods_in_role("filter"), names(object$method))) {
-    columns <- setdiff(object$method[[name]], object$method[["remove"]])
+  for (name in filters) {
+    columns <- object$method[[name]]
+    if (length(object$method[["remove"]]) > 0) {
+      columns <- setdiff(columns, object$method$remove)
+    }
     notes <- if (length(columns) > 0) fit_by_weight(name, table, columns, options, table_on_rows)
     object <- add_notes(object, name, notes)
     object$method[[name]] <- NULL
@@ -94,6 +105,7 @@ fit_filters <- function(object, table, options) {
   if (length(object$method[["remove"]]) > 0) {
     others <- setdiff(names(object$method), "remove")
     object$method[others] <- lapply(object$method[others], setdiff, object$method$remove)
+    object$method <- drop_lone_methods(object$method, object$wildcards)
   }
   object
 }
@@ -109,12 +121,10 @@ add_notes <- function(object, method, notes) {
   object
 }
 
-ready_to_fit <- function(lazy, name, options) {
-  if (!runs_in_core(name)) {
-    return(lazy)
-  }
+# For a method of the core, and those that come `later`.
+ready_to_fit <- function(lazy, name, later, options) {
   if (is.null(lazy$statistics)) {
-    lazy <- measure_columns(with_frame(lazy), name, options)
+    lazy <- measure_columns(with_frame(lazy), options$plan[c(name, later)], options)
   }
   is_extractor <- method_table[[name]]$role == "extractor"
   if (has_trait(name, "reads_rows") || (is_extractor && isTRUE(lazy$is_costly))) {
@@ -123,15 +133,13 @@ ready_to_fit <- function(lazy, name, options) {
   lazy
 }
 
-# One pass finds what this method and the later ones ask of each column.
-measure_columns <- function(lazy, name, options) {
-  remaining <- names(method_table)[match(name, names(method_table)):length(method_table)]
-  plan <- options$plan[intersect(remaining, names(options$plan))]
+# One pass finds what the methods in `plan` ask of each column.
+measure_columns <- function(lazy, plan, options) {
   wanted <- list()
-  for (method in names(plan)) {
-    is_power <- !is.null(stated("power")[[method]])
-    for (statistic in c(stated("statistic")[[method]], method[is_power])) {
-      wanted[[statistic]] <- lazy$inputs %in% plan[[method]] | wanted[[statistic]] %||% FALSE
+  for (name in names(plan)) {
+    method <- method_table[[name]]
+    for (statistic in c(method[["statistic"]], if (!is.null(method[["power"]])) name)) {
+      wanted[[statistic]] <- lazy$inputs %in% plan[[name]] | wanted[[statistic]] %||% FALSE
     }
   }
   is_first <- is.null(lazy$complete)
@@ -142,8 +150,8 @@ measure_columns <- function(lazy, name, options) {
   found <- column_statistics(lazy$frame, wanted, settings, options$roles[["weights"]])
   if (is_first) {
     check_learnable(plan, lazy$inputs, found, lazy$frame$rows, options$na.remove)
-    incomplete <- which(found$count < lazy$frame$rows)
-    incomplete <- if (length(incomplete) > 0) incomplete[lazy$inputs[incomplete] %in% unite(plan)]
+    is_incomplete <- found$count < lazy$frame$rows
+    incomplete <- if (any(is_incomplete)) which(is_incomplete & lazy$inputs %in% unite(plan))
     lazy$complete <- if (length(incomplete) == 0) {
       lazy$frame$rows
     } else {

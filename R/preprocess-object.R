@@ -2,11 +2,12 @@
 # their `schema`. All else follows from those.
 
 new_preprocess <- function(state) {
-  object <- validate_preprocess(with_caret_fields(with_layout(state)))
+  object <- with_caret_fields(with_layout(state))
   class(object) <- "smelt_preprocess"
   add_checksum(object)
 }
 
+# For steps that were not just fitted, but come from a file.
 validate_preprocess <- function(object) {
   state <- unclass(object)
   methods <- as.character(names(state$steps))
@@ -47,16 +48,19 @@ with_layout <- function(object) {
   roles <- vapply(steps, step_role, "")
   in_core <- runs_in_core(names(steps))
   changed <- worked(in_core & roles == "map")
+  is_extractor <- roles == "extractor"
+  consumed <- worked(is_extractor)
+  if (length(consumed) > 0) {
+    passed_on <- worked(names(steps) %in% methods_with("takes_components"))
+    consumed <- setdiff(consumed, c(object$method[["keep"]], passed_on))
+  }
+  imputed <- worked(in_core & roles == "imputer")
   object$layout <- list(
     inputs = worked(in_core, "predictors"), changed = changed,
-    imputed = setdiff(worked(in_core & roles == "imputer"), changed),
-    consumed = setdiff(
-      worked(roles == "extractor"),
-      c(object$method[["keep"]], worked(names(steps) %in% methods_with("takes_components")))
-    ),
-    removed = as.character(object$method[["remove"]])
+    imputed = if (length(imputed) > 0) setdiff(imputed, changed) else imputed,
+    consumed = consumed, removed = as.character(object$method[["remove"]])
   )
-  object$generated <- lapply(steps[roles == "extractor"], `[[`, "outputs")
+  object$generated <- lapply(steps[is_extractor], `[[`, "outputs")
   # A column that every method skipped is not needed in new data.
   needed <- columns_of(steps, "predictors")
   if (!identical(needed, names)) {
@@ -71,13 +75,16 @@ steps_in_role <- function(steps, role) {
 
 # The columns that some steps work on, and any in their field `also`.
 columns_of <- function(steps, also = NULL) {
-  sets <- NULL
-  for (field in c("columns", also)) {
-    for (step in steps) {
-      sets <- c(sets, step[field])
+  columns <- character()
+  for (step in steps) {
+    for (field in c("columns", also)) {
+      more <- step[[field]]
+      if (length(more) > 0 && !identical(more, columns)) {
+        columns <- if (length(columns) == 0) more else union(columns, more)
+      }
     }
   }
-  unite(sets)
+  columns
 }
 
 gone_columns <- function(object) {

@@ -34,33 +34,40 @@ plan_methods <- function(plan, is_listed, table, options) {
   wildcards <- planned_wildcards(plan, table)
   excluded <- c(plan[["ignore"]], plan[["remove"]])
   named <- if (is_listed) worked_columns(plan)
-  offered <- which(table$kinds %in% c("text", "factor") & !table$names %in% excluded)
-  offered <- offered[!is_listed | table$names[offered] %in% named]
-  methods <- intersect(names(plan), names(method_table))
+  is_other <- table$kinds != "number"
+  offered <- integer()
+  if (any(is_other)) {
+    offered <- which(table$kinds %in% c("text", "factor") & !table$names %in% excluded)
+    offered <- offered[!is_listed | table$names[offered] %in% named]
+  }
+  methods <- names(plan)[!names(plan) %in% names(directives)]
   for (name in methods) {
     plan[[name]] <- usable_columns(name, plan[[name]], table, excluded, is_listed)
   }
-  if (length(methods) > 0 && length(unite(plan[methods])) == 0) {
+  if (length(methods) > 0 && all(lengths(plan[methods]) == 0)) {
     warn_nothing_usable(methods, table)
   }
-  others <- table$names[table$kinds != "number"]
-  plan["ignore"] <- list(union(as.character(plan[["ignore"]]), setdiff(others, unite(plan))))
-
-  check_exclusive(plan)
-  plan <- drop_lone_methods(without_yielded(plan), wildcards)
-  check_conflicts(plan, table)
+  unused <- if (any(is_other)) setdiff(table$names[is_other], unite(plan))
+  plan$ignore <- distinct_values(c(character(), plan[["ignore"]], unused))
+  if (any(methods %in% related_methods)) {
+    check_exclusive(plan)
+    plan <- drop_lone_methods(without_yielded(plan), wildcards)
+    check_conflicts(plan, table)
+    plan <- with_implied(plan, options)
+  }
   list(
-    method = with_implied(plan, options), wildcards = wildcards,
+    method = plan, wildcards = wildcards,
     choices = list(named = named, excluded = excluded, offered_labels = offered)
   )
 }
 
 # For each wildcard, under caret's name for it, the methods that it hands components to.
 planned_wildcards <- function(plan, table) {
-  takers <- plan[names(plan) %in% methods_with("takes_components")]
-  if (length(takers) == 0) {
+  is_taker <- names(plan) %in% methods_with("takes_components")
+  if (!any(is_taker)) {
     return(no_wildcards)
   }
+  takers <- plan[is_taker]
   users <- lapply(names(wildcard_sources), function(wildcard) {
     is_user <- vapply(takers, is.element, NA, el = wildcard) & !wildcard %in% table$names
     as.character(names(takers)[is_user])
@@ -121,7 +128,7 @@ warn_nothing_usable <- function(methods, table) {
 
 check_method_names <- function(names) {
   known <- c(names(method_table), names(directives))
-  unknown <- setdiff(names, known)
+  unknown <- names[!names %in% known]
   if (length(unknown) > 0) {
     meant <- nearest_name(unknown[1], known)
     stop_argument(
@@ -137,7 +144,7 @@ check_method_names <- function(names) {
 common_methods <- function(method, table) {
   check_that(is.character(method) && !anyNA(method), method, "text or a named list", "method")
   check_method_names(method)
-  plan <- set_names(list(), character())
+  plan <- `names<-`(list(), character())
   for (name in method) {
     plan[[name]] <- table$names[table$kinds == "number" | !name %in% names(directives)]
   }
@@ -199,7 +206,8 @@ check_conflicts <- function(plan, table) {
 
 # Those of the `methods` that have columns in the plan.
 planned_among <- function(plan, methods) {
-  methods[lengths(plan[methods]) > 0]
+  methods <- methods[methods %in% names(plan)]
+  if (length(methods) > 0) methods[lengths(plan[methods]) > 0] else methods
 }
 
 without_yielded <- function(plan) {

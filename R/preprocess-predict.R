@@ -64,7 +64,7 @@ transform_batch <- function(object, newdata, is_training = FALSE, folds = NULL) 
     stop_data("{.arg newdata} must be a data frame, as the methods use factors, text or dates.")
   }
   read <- found[positions_in(inputs, object$schema$names)]
-  lazy <- new_lazy_frame(table, object$schema, found, inputs, passthrough = setdiff(kept, read))
+  lazy <- new_lazy_frame(table, object$schema, found, inputs, passthrough = kept[!kept %in% read])
   lazy <- apply_steps_to(lazy, object$steps)
   predict_matrix(object, newdata, lazy, kept, match(kept, c(read, lazy$passthrough)))
 }
@@ -99,18 +99,17 @@ apply_steps_to <- function(lazy, steps) {
 # The positions in `table` of the columns that reach the result.
 kept_columns <- function(object, table, found) {
   removed <- object$layout$removed
-  by_name <- table$is_named && (object$schema$is_named || all(object$columns %in% table$names))
-  if (!by_name && length(removed) > 0) {
-    check_same_width(table, object$schema)
+  kept <- seq_along(table$names)
+  if (length(removed) + length(object$layout$consumed) > 0) {
+    by_name <- table$is_named && (object$schema$is_named || all(object$columns %in% table$names))
+    if (!by_name && length(removed) > 0) {
+      check_same_width(table, object$schema)
+    }
+    is_removed <- (if (by_name) table$names else object$columns) %in% removed
+    consumed <- found[match(object$layout$consumed, object$schema$names)]
+    kept <- kept[!kept %in% c(which(is_removed), consumed)]
   }
-  is_kept <- rep(TRUE, length(table$names))
-  if (length(gone_columns(object)) > 0) {
-    is_kept[which((if (by_name) table$names else object$columns) %in% removed)] <- FALSE
-    is_kept[found[match(object$layout$consumed, object$schema$names)]] <- FALSE
-  }
-  kept <- which(is_kept)
-  added <- generated_names(object)
-  clashes <- if (length(added) > 0) intersect(table$names[kept], added)
+  clashes <- if (length(object$generated) > 0) intersect(table$names[kept], generated_names(object))
   if (length(clashes) > 0) {
     stop_data(
       "{.arg newdata} already has {.field {clashes}}, which preprocessing would add.",
@@ -121,8 +120,10 @@ kept_columns <- function(object, table, found) {
 }
 
 predict_columns <- function(object, newdata, lazy, kept) {
-  is_kept <- tabulate(kept, length(lazy$table$names)) > 0
-  those_kept <- function(names) names[is_kept[table_positions(lazy, names)]]
+  those_kept <- function(names) {
+    is_all <- length(kept) == length(lazy$table$names)
+    if (is_all) names else names[table_positions(lazy, names) %in% kept]
+  }
   computed <- those_kept(object$layout$changed)
   imputed <- NULL
   if (length(object$layout$imputed) > 0) {
@@ -131,7 +132,7 @@ predict_columns <- function(object, newdata, lazy, kept) {
     imputed <- lazy_values(lazy, imputed[lack_numbers(lazy$table, table_positions(lazy, imputed))])
     computed <- c(computed, names(imputed))
   }
-  slots <- c(lazy_slots(lazy, computed), unlist(lazy$slots, use.names = FALSE))
+  slots <- c(lazy_slots(lazy, computed), lazy$slots, recursive = TRUE, use.names = FALSE)
   if (length(slots) > length(computed)) {
     check_size(as.double(lazy$table$rows) * (length(slots) - length(computed)), "The new columns")
   }
@@ -142,16 +143,17 @@ predict_columns <- function(object, newdata, lazy, kept) {
       columns[[place]] <- fill_missing(imputed[[index]], columns[[place]])
     }
   }
-  relabelled <- setdiff(lazy$replaced, if (length(lazy$replaced) > 0) computed)
+  relabelled <- if (length(lazy$replaced) > 0) setdiff(lazy$replaced, computed)
   added <- list()
   for (method in names(object$generated)) {
     own <- lazy$added[[method]] %||% columns[match(lazy$slots[[method]], slots)]
     added <- c(added, `names<-`(as.list(own), object$generated[[method]]))
   }
-  rebuild(
-    newdata, kept, table_positions(lazy, c(computed, relabelled)),
-    c(columns[seq_along(computed)], lazy_values(lazy, relabelled), use.names = FALSE), added
+  values <- c(
+    columns[seq_along(computed)], if (length(relabelled) > 0) lazy_values(lazy, relabelled),
+    use.names = FALSE
   )
+  rebuild(newdata, kept, table_positions(lazy, c(computed, relabelled)), as.list(values), added)
 }
 
 # The columns that are `kept` lie in these `slots` of the lazy frame.

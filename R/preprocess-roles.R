@@ -58,8 +58,8 @@ withhold_roles <- function(plan, is_listed, options) {
     plan$ignore <- union(plan[["ignore"]], setdiff(columns, if (is_listed) plan[["remove"]]))
     plan$remove <- if (is_listed) plan[["remove"]] else setdiff(plan[["remove"]], columns)
   }
-  asking <- planned_among(plan, methods_with("needs_outcome"))
-  if (length(asking) > 0 && !options$knows_outcome) {
+  asking <- if (!options$knows_outcome) planned_among(plan, methods_with("needs_outcome"))
+  if (length(asking) > 0) {
     stop_argument(
       c(
         "{.val {asking[1]}} needs {.arg outcome}, so that it never predicts from it.",

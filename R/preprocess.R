@@ -193,54 +193,21 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
   table <- as_any_table(x)
   check_has_rows(table)
   check_unique_names(table)
-  check_options <- function() {
-    settings <- self_contained(list(
-      thresh = check_number(thresh, 0), pcaComp = check_components(pcaComp), k = check_count(k),
-      knnSummary = as_named_function(knnSummary, "knnSummary"),
-      rangeBounds = check_interval(rangeBounds), threshold = check_number(threshold),
-      degree = check_count(degree, max = 100), func = func,
-      inverse_func = if (!is.null(inverse_func)) check_function(inverse_func),
-      unseen = check_choice(unseen, unseen_rules)
-    ))
+  given <- if (nargs() > 1 + !missing(method)) names(match.call())
+  options <- read_options(given, environment())
+  if (length(given) > 0) {
     # fit_transform() and recipes, which transform the training rows, pass two options of their own.
     dots <- list(...)
     ica <- dots[!names2(dots) %in% c(".with_folds", ".keyed")]
-    options <- c(settings, preprocess_roles(x, table, outcome, weights, groups), list(
-      na.remove = check_flag(na.remove), fudge = check_number(fudge, 0),
-      numUnique = check_count(numUnique, 0), freqCut = freqCut, uniqueCut = uniqueCut,
-      cutoff = cutoff, pca_scale = check_flag(pca_scale), knn_scale = check_flag(knn_scale),
-      ica = ica_options(ica, names(formals(preProcess))),
-      with_folds = isTRUE(dots[[".with_folds"]]), keyed = dots[[".keyed"]],
-      ntree = check_count(ntree, max = 1e6),
-      smoothing = if (!is.null(smoothing)) check_number(smoothing, 0),
-      rare_share = check_number(rare_share, 0),
-      date_parts = check_date_parts(date_parts %||% default_date_parts)
-    ))
-    list(settings = settings, options = options)
+    options[c("ica", "with_folds", "keyed")] <- list(
+      ica_options(ica, names(formals(preProcess))), isTRUE(dots[[".with_folds"]]), dots[[".keyed"]]
+    )
   }
-  # The defaults need checking only once.
-  has_options <- nargs() > 1 + !missing(method)
-  process$defaults <- process$defaults %||% if (!has_options) check_options()
-  checked <- if (has_options) check_options() else duplicate(process$defaults)
-  learned <- learn_preprocess(table, self_contained(method), checked$settings, checked$options)
-  if (has_options) {
-    warn_unread_options(method_names(method), environment())
-  }
+  options <- c(options, preprocess_roles(x, table, outcome, weights, groups))
+  learned <- learn_preprocess(table, self_contained(method), options)
+  warn_unread_options(method, given, environment())
   if (check_flag(verbose)) {
     print(learned$fit)
   }
-  if (checked$options$with_folds) learned else learned$fit
-}
-
-# Names the options, among the `arguments` of preProcess(), that were set for none of its `methods`.
-warn_unread_options <- function(methods, arguments) {
-  if (identical(mget(names(option_defaults), arguments), option_defaults)) {
-    return(invisible())
-  }
-  readers <- stated("options")
-  unread <- setdiff(unlist(readers), unlist(readers[methods]))
-  is_set <- !mapply(identical, mget(unread, arguments), option_defaults[unread])
-  for (name in unread[as.logical(is_set)]) {
-    warn_smelt("Ignoring {.arg {name}}, which none of the methods reads.", "smelt_warning_unread")
-  }
+  if (options$with_folds) learned else learned$fit
 }

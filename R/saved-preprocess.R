@@ -16,7 +16,7 @@ upgrade_format_1.smelt_preprocess <- function(object) {
     "dim", "method", "thresh", "pcaComp", "wildcards", "k", "knnSummary", "rangeBounds", "n_rows",
     "threshold", "degree", "func", "inverse_func", "unseen", "notes", "columns", "schema"
   )
-  new_preprocess(c(old[intersect(kept, names(old))], list(steps = steps)))
+  validate_preprocess(new_preprocess(c(old[intersect(kept, names(old))], list(steps = steps))))
 }
 
 format_1_state <- function(old, name) {

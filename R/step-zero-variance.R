@@ -14,7 +14,8 @@ distinct_frame <- function(table, columns) {
   if (is_streamed(table)) {
     return(as_frame(with_distinct_keys(table, positions), positions))
   }
-  if (!any(vapply(table$originals[positions], inherits, NA, "integer64"))) {
+  originals <- table$originals[positions]
+  if (is.null(originals) || !any(vapply(originals, inherits, NA, "integer64"))) {
     return(as_frame(table, positions))
   }
   frame_subset(countable_frame(table, positions), positions)

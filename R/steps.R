@@ -44,8 +44,19 @@ methods_by_hook <- sapply(method_hooks, simplify = FALSE, function(hook) {
   without_null(lapply(method_table, `[[`, hook))
 })
 
-# The defaults of the options that only some methods read.
-option_defaults <- as.list(formals(preProcess))[unique(unlist(stated("options")))]
+# The methods whose plan depends on that of others, or on how many columns they have.
+related_methods <- unique(c(
+  unlist(lapply(methods_by_hook[c("exclusive", "yields_to", "conflicts", "implies")], names)),
+  methods_with("joint"), methods_with("takes_codes")
+))
+
+# The options that only some methods read.
+method_options <- unique(unlist(stated("options"), use.names = FALSE))
+
+default_options <- c(
+  replace(lapply(formals(preProcess)[option_names], eval), "date_parts", list(default_date_parts)),
+  list(ica = ica_defaults, with_folds = FALSE, keyed = NULL)
+)
 
 # Entries of a method list that say what becomes of columns, and do nothing to them.
 directives <- c(ignore = "ignored", keep = "retained", remove = "removed")

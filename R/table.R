@@ -9,19 +9,21 @@ as_table <- function(x, arg = table_label(substitute(x))) {
     columns <- unclass(x)
     return(new_table(columns, "list", .row_names_info(x, 2L), names(columns), length(columns), arg))
   }
-  if (isS4(x) && methods::is(x, "sparseMatrix")) {
-    x <- as_compressed(x)
-    return(new_table(list(x@p, x@i, x@x), "sparse", nrow(x), colnames(x), ncol(x), arg))
+  if (is.object(x) || !is.matrix(x) || !is.atomic(x)) {
+    if (isS4(x) && methods::is(x, "sparseMatrix")) {
+      x <- as_compressed(x)
+      return(new_table(list(x@p, x@i, x@x), "sparse", nrow(x), colnames(x), ncol(x), arg))
+    }
+    if (isS4(x) && methods::is(x, "Matrix")) {
+      x <- as.matrix(x)
+    }
+    check_in_memory(x, arg)
+    check_that(
+      is.matrix(x) && is.atomic(x) && !inherits(x, "Surv"), x, "a data frame or a matrix", arg
+    )
   }
-  if (isS4(x) && methods::is(x, "Matrix")) {
-    x <- as.matrix(x)
-  }
-  check_in_memory(x, arg)
-  check_that(
-    is.matrix(x) && is.atomic(x) && !inherits(x, "Surv"), x, "a data frame or a matrix", arg
-  )
   if (is.numeric(x) && (!is.object(x) || is_transparent(x))) {
-    return(new_table(x, "matrix", nrow(x), colnames(x), ncol(x), arg))
+    return(new_table(x, "matrix", dim(x)[1], dimnames(x)[[2]], dim(x)[2], arg))
   }
   columns <- lapply(seq_len(ncol(x)), function(column) unname(x[, column]))
   new_table(columns, "list", nrow(x), colnames(x), ncol(x), arg)
@@ -169,7 +171,7 @@ read_rows <- function(frame, rows, as_matrix = FALSE) {
 
 # The frame of a table whose every column must be a number.
 numeric_frame <- function(table) {
-  wrong <- table$names[!table$kinds %in% numeric_kinds]
+  wrong <- if (table$layout == "list") table$names[!table$kinds %in% numeric_kinds]
   if (length(wrong) > 0) {
     first <- table$data[[match(wrong[1], table$names)]]
     stop_data(
