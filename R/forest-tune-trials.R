@@ -1,22 +1,22 @@
 # Growing trees for the trials of tune_forest(), and judging them out of bag.
 
-# Adds so many `trees` to the `states` of some `trials`, and judges those anew. All trials draw the
-# same bags, so that chance favours none.
-extend_trials <- function(states, job, trials, trees, metric) {
+# Adds so many `trees` to the `states` of some `trials`, and judges those anew. Under one `seed` all
+# trials draw the same bags, so that chance favours none.
+extend_trials <- function(states, job, trials, trees, seed, metric) {
   target <- job$settings$ntree
-  job$settings[c("ntree", "seed")] <- list(trees, draw_seed())
-  jobs <- lapply(seq_along(states), function(index) with_trial(job, lapply(trials, `[[`, index)))
+  job$settings[c("ntree", "seed")] <- list(trees, seed)
+  jobs <- lapply(seq_along(states), function(index) with_trial(job, some_trials(trials, index)))
   growths <- vapply(jobs, growth_of, "")
   for (growth in unique(growths)) {
     own <- which(growths == growth)
     sizes <- trials$nodesize[own]
     halves <- cut_totals(jobs[[own[which.min(sizes)]]], sizes * (sizes > min(sizes)))
+    earlier <- states[[own[1]]]
+    times <- Map(function(half, times) half$times + times, halves, earlier$times)
+    judge <- new_judge(times, (earlier$trees + trees) / target, job$training, metric)
     states[own] <- lapply(seq_along(own), function(place) {
-      state <- states[[own[place]]]
-      state$times <- Map(function(half, times) half$times + times, halves, state$times)
-      state$sums <- Map(function(half, sums) half$sums[[place]] + sums, halves, state$sums)
-      state$trees <- state$trees + trees
-      judge_trial(state, job, metric, target)
+      sums <- Map(function(half, sums) half$sums[[place]] + sums, halves, states[[own[place]]]$sums)
+      c(list(trees = earlier$trees + trees, times = times, sums = sums), judge(sums))
     })
   }
   states
@@ -24,7 +24,7 @@ extend_trials <- function(states, job, trials, trees, metric) {
 
 # A trial has two half forests, each with the `times` that it left a row out and their `sums`.
 new_trial <- function() {
-  list(trees = 0, times = list(0, 0), sums = list(0, 0), loss = NA_real_)
+  list(trees = 0, times = list(0, 0), sums = list(0, 0))
 }
 
 # Jobs that agree on this can share their trees, as a tree of a larger node size is the top of one
@@ -46,35 +46,39 @@ cut_totals <- function(job, sizes) {
   run_core(rust_cut_totals, grow_job(job)$passes$oob, classes, settings, task = "Judging settings")
 }
 
-# Adds the `loss` of a forest of `target` trees, and where the metric has them its terms `by_row`.
+# A function from the sums of two half forests, which left rows out so many `times`, to the `loss`
+# of a forest of which they are this `share`, and where the metric has them its terms `by_row`.
 # A forest's loss exceeds that of an endless one in proportion to one over the trees that judge a
 # row, so the halves and the whole give the loss at any size.
-judge_trial <- function(state, job, metric, target) {
-  truth <- job$training$y
-  weights <- job$training$roles[["weights"]] %||% 1
-  weights <- weights * (state$times[[1]] * state$times[[2]] > 0)
-  rows <- which(weights > 0)
+new_judge <- function(times, share, training, metric) {
+  weights <- training$roles[["weights"]]
+  rows <- which(times[[1]] * times[[2]] * (weights %||% 1) > 0)
   if (length(rows) == 0) {
-    return(state)
+    return(function(sums) list(loss = NA_real_))
   }
-  with_whole <- function(halves) c(halves, list(halves[[1]] + halves[[2]]))
-  times <- with_whole(lapply(state$times, function(times) times + (times == 0)))
-  noise <- vapply(times, function(times) sum(1 / times[rows]), 1)
-  reach <- max(1 - state$trees / target, 0) * noise[3] / ((noise[1] + noise[2]) / 2 - noise[3])
+  of_rows <- function(halves) {
+    halves <- lapply(halves, take_rows, rows)
+    c(halves, list(halves[[1]] + halves[[2]]))
+  }
+  truth <- training$y[rows]
+  weights <- weights[rows]
+  times <- of_rows(times)
+  noise <- vapply(times, function(times) sum(1 / times), 1)
+  reach <- max(1 - share, 0) * noise[3] / ((noise[1] + noise[2]) / 2 - noise[3])
   needs_prior <- is.factor(truth) && metric$name %in% c("log_loss", "custom")
-  scores <- Map(if (needs_prior) with_prior_vote else `/`, with_whole(state$sums), times)
-  extrapolate <- function(of) {
-    values <- lapply(scores, of)
-    values[[3]] - ((values[[1]] + values[[2]]) / 2 - values[[3]]) * reach
+  function(sums) {
+    scores <- Map(if (needs_prior) with_prior_vote else `/`, of_rows(sums), times)
+    extrapolate <- function(of) {
+      values <- lapply(scores, of)
+      values[[3]] * (1 + reach) - (values[[1]] + values[[2]]) * (reach / 2)
+    }
+    if (is.null(metric$by_row)) {
+      return(list(loss = as_loss(metric, extrapolate(function(x) metric$value(truth, x, weights)))))
+    }
+    terms <- extrapolate(function(x) metric$by_row(truth, x))
+    value <- metric$finish(max(weighted_mean(terms, weights), 0))
+    list(loss = as_loss(metric, value), rows = rows, by_row = as_loss(metric, terms))
   }
-  if (is.null(metric$by_row)) {
-    value <- extrapolate(function(x) metric_value(metric, truth, x, weights))
-  } else {
-    terms <- extrapolate(function(x) metric$by_row(truth, x))[rows]
-    value <- metric$finish(max(sum(terms * weights[rows]) / sum(weights), 0))
-    state$by_row <- replace(weights * NA, rows, as_loss(metric, terms))
-  }
-  replace(state, "loss", as_loss(metric, value))
 }
 
 # A few trees often give the true class no vote, which a logarithm would punish beyond all measure.

@@ -19,16 +19,23 @@ A forest with the further field \code{tuning}, a data frame of the trials: their
 \code{nodesize} and \code{sampsize}, the \code{trees} that each got, the metric's \code{value} as estimated for a
 forest of \code{ntree} trees, and which was \code{chosen}. A trial that dropped out early is placed by
 how far it then lay behind the leader, so all the values can be compared.
+Where the trials saw a share of the rows, the values are those of forests on that share.
 \code{\link[ggplot2:autoplot]{ggplot2::autoplot()}} with \code{type = "tuning"} draws them.
 }
 \description{
 Searches \code{mtry}, \code{nodesize} and \code{sampsize} by an out-of-bag metric, and grows the best forest. It
-tries up to 16 settings on a twentieth of the trees, and gives more trees only to the best four
-and then the best two. Settings that differ only in \code{nodesize} share their trees, which are cut
-short for the larger sizes. The default setting is always tried, and is kept unless another is
-clearly better. With 500 trees, the search costs one to two times as much as the default forest.
+tries up to 13 settings on a 25th of the trees: three node sizes, with the default \code{mtry},
+half of it and twice it. If the best of those points that way, it also tries four times the
+\code{mtry}, and a smaller sample. It gives more trees only to the best four and then the best two,
+and stops when one is far ahead. Settings that differ only in \code{nodesize} share their trees, which
+are cut short for the larger sizes. The default setting is always tried, and is kept unless
+another is clearly better.
 }
 \details{
+The search costs one to two times as much as the default forest. A trial needs several trees, so
+for a forest of fewer than 40 the trials see only a random share of a large table's rows. On a
+small table, such a forest costs less than its search.
+
 The result's out-of-bag error is slightly optimistic, since the same rows chose its settings.
 }
 \examples{
