@@ -35,8 +35,7 @@ learn_calibration <- function(forest, keeps_decisions = FALSE) {
     expected_slope = if (is.null(totals[["folds"]])) 1 else least_calibration_slope
   )
   folds <- calibration_folds(forest)[rows]
-  weights <- lapply(0:cross_folds, function(left_out) weights * (folds != left_out))
-  found <- run_core(rust_calibrate, votes, weights, task = "Calibrating")
+  found <- run_core(rust_calibrate, votes, weights, folds, cross_folds, task = "Calibrating")
   found <- matrix(found, ncol = 2 + classes, byrow = TRUE)
   c(model, list(parameters = found[1, ], by_fold = found[-1, ]))
 }
@@ -44,22 +43,28 @@ learn_calibration <- function(forest, keeps_decisions = FALSE) {
 # Stratified folds would leak the classes' shares.
 calibration_folds <- function(forest) {
   units <- copies_as_groups(forest$smelt$training$roles)[["groups"]]
-  units <- units %||% seq_along(forest$smelt$training$y)
+  if (is.null(units)) {
+    return(deal_folds(length(forest$smelt$training$y), 1) + 1)
+  }
   deal_folds(max(units), 1)[units] + 1
 }
 
-# Each row takes the parameters that were learned without its one of the `folds`, if it has one.
-calibrate_shares <- function(shares, model, folds = NULL) {
-  parameters <- rbind(model$parameters, model[["by_fold"]])[1 + (folds %||% 0), , drop = FALSE]
-  offsets <- parameters[rep_len(seq_len(nrow(parameters)), nrow(shares)), -(1:2), drop = FALSE]
-  scores <- parameters[, 1] * log(shares + model$floor) + parameters[, 2] * shares + offsets
-  scores[, !model$is_met] <- -Inf
-  odds <- exp(scores - true_class_probability(max.col(scores, "first"), scores))
-  odds / rowSums(odds)
+# Each row's votes, shared out by its calibrated probabilities. A row takes the parameters that were
+# learned without its one of the `folds`, if it has one.
+calibrated_votes <- function(totals, model, folds = NULL) {
+  parameters <- t(rbind(model$parameters, model[["by_fold"]]))
+  parameters[2 + which(!model$is_met), ] <- -Inf
+  run_core(
+    rust_calibrated_votes, totals, parameters, model$floor, folds,
+    task = "Calibrating", rows = length(totals$times)
+  )
 }
 
-# The totals, with each row's votes shared out by its calibrated probabilities. Those of training
-# rows have their `positions`, so that no row is calibrated by its own class.
+calibrate_shares <- function(shares, model) {
+  calibrated_votes(list(votes = shares, times = rep(1, nrow(shares))), model)
+}
+
+# The totals of training rows have their `positions`, so that no row is calibrated by its own class.
 calibrated <- function(totals, forest) {
   model <- forest$smelt$adjustment$calibration
   if (is.null(model)) {
@@ -67,8 +72,7 @@ calibrated <- function(totals, forest) {
   }
   positions <- if (!is.null(model[["by_fold"]])) totals[["positions"]]
   folds <- if (!is.null(positions)) calibration_folds(forest)[positions]
-  shares <- calibrate_shares(totals$votes / pmax(totals$times, 1), model, folds)
-  list(votes = shares * totals$times, times = totals$times)
+  list(votes = calibrated_votes(totals, model, folds), times = totals$times)
 }
 
 # The forest as it decides between the classes.

@@ -58,7 +58,7 @@ plot.smelt_margin <- function(x, sort = TRUE, ...) {
   if (check_flag(sort)) {
     values <- sort(values)
   }
-  classes <- factor(printable(names(values)))
+  classes <- printable_labels(factor(names(values)))
   colours <- class_colours(nlevels(classes))
   draw(
     graphics::plot,

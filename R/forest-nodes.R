@@ -38,9 +38,8 @@ tree_table <- function(object, k = 1) {
   forest <- check_forest(object)
   trees <- kept_trees(forest)
   k <- check_count(k, max = length(trees))
-  nodes <- c(
-    tree_nodes(forest, k), call_core(rust_tree_table, trees[[k]])[c("in_bag", "entries")]
-  )
+  nodes <- c(tree_nodes(forest, k), call_core(rust_tree_contents, trees[[k]]))
+  nodes$left_levels <- left_levels(forest, k, nodes)
   left <- replace(nodes$left, nodes$left == 0, NA)
   columns <- c(
     list(node = seq_along(left), left = left, right = left + 1L),
@@ -55,16 +54,15 @@ split_fields <- function(nodes, state) {
   column <- replace(nodes$column, nodes$column == 0, NA)
   # An ordered factor is cut at a threshold on the positions of its levels.
   is_ordered <- schema$kinds[column] %in% "ordered"
-  left_levels <- nodes$left_levels
-  left_levels[is_ordered] <- Map(
+  nodes$left_levels[is_ordered] <- Map(
     function(levels, threshold) levels[seq_along(levels) <= threshold],
     schema$levels[column[is_ordered]], nodes$point[is_ordered]
   )
   has_threshold <- !is.na(column) & !schema$kinds[column] %in% categorical_kinds
   list(
     column = schema$names[column], threshold = replace(nodes$point, !has_threshold, NA),
-    left_levels = left_levels,
-    missing_left = replace(nodes$missing_left, !state$seen$has_missing[column] %in% TRUE, NA)
+    left_levels = nodes$left_levels,
+    missing_left = replace(missing_left(nodes), !state$seen$has_missing[column] %in% TRUE, NA)
   )
 }
 

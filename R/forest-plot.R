@@ -29,12 +29,14 @@
 #' @export
 plot.smelt_forest <- function(x, type = "l", main = deparse1(substitute(x)), ...) {
   force(main)
+  # A pipeline's figures may not be those in the fields of its forest.
+  with_own_fields <- if (is_pipeline(x)) with_result_fields else identity
   x <- open_model(x, "x")
   own_plot <- forest_kind(x)$plot
   if (!is.null(own_plot)) {
     return(own_plot(x, main = main, ...))
   }
-  errors <- error_curves(with_result_fields(x))
+  errors <- error_curves(with_own_fields(x))
   known <- which(is.finite(errors[, 1]))
   if (length(known) == 0) {
     stop_object("The forest has no finite error to plot.")
@@ -67,7 +69,9 @@ error_curves <- function(forest) {
 draw <- function(plotter, defaults, ...) {
   overrides <- list(...)
   is_kept <- !names2(defaults) %in% setdiff(names(overrides), "")
-  values <- lapply(c(defaults[is_kept], overrides), printable_labels)
+  values <- c(defaults[is_kept], overrides)
+  is_shown <- names2(values) != "col"
+  values[is_shown] <- lapply(values[is_shown], printable_labels)
   # A plot deparses its arguments for labels, which takes long if they hold the data.
   arguments <- lapply(seq_along(values), function(index) call("[[", quote(values), index))
   do.call(plotter, set_names(arguments, names(values)))

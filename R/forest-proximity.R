@@ -115,9 +115,12 @@ classCenter <- function(x, label, prox, nNbr = min(table(as.character(label))) -
   label <- as.character(check_labels(label, table$rows, "label"))
   check_that(!anyNA(label), label, "free of missing values", "label")
   nearest <- nearest_rows(prox, check_count(nNbr, max = table$rows))
-  members <- lapply(set_names(unique(label)), function(class) {
-    rows <- nearest[[which.max(vapply(nearest, function(rows) sum(label[rows] == class), 1))]]
-    rows[label[rows] == class]
+  classes <- unique(label)
+  met <- match(label, classes)[nearest$neighbour]
+  members <- lapply(set_names(seq_along(classes), classes), function(class) {
+    pairs <- which(met == class)
+    rows <- nearest$row[pairs]
+    nearest$neighbour[pairs[rows == which.max(tabulate(rows))]]
   })
   centers <- lapply(table_columns(table), function(column) {
     do.call(c, unname(lapply(members, function(rows) typical_value(column[rows]))))
@@ -128,12 +131,18 @@ classCenter <- function(x, label, prox, nNbr = min(table(as.character(label))) -
   if (all(table$kinds == "number")) as.matrix(centers) else centers
 }
 
+# Pairs of each `row` and a `neighbour` among its nearest, in the order of the rows and then of the
+# proximities.
 nearest_rows <- function(proximity, count) {
-  nearest <- function(values) first_of(order(values, decreasing = TRUE, method = "radix"), count)
   if (!isS4(proximity)) {
-    return(lapply(seq_len(nrow(proximity)), function(row) nearest(proximity[row, ])))
+    if (is.integer(proximity)) {
+      storage.mode(proximity) <- "double"
+    }
+    found <- run_core(rust_nearest_rows, proximity, count, task = "Finding neighbours")
+    return(list(row = rep(seq_len(nrow(proximity)), each = count), neighbour = found))
   }
   cells <- Matrix::mat2triplet(proximity)
-  by_row <- split(seq_along(cells$i), factor(cells$i, seq_len(nrow(proximity))))
-  lapply(by_row, function(own) cells$j[own][nearest(cells$x[own])])
+  order <- order(cells$i, -cells$x, method = "radix")
+  kept <- order[sequence(tabulate(cells$i)) <= count]
+  list(row = cells$i[kept], neighbour = cells$j[kept])
 }

@@ -26,24 +26,30 @@ getTree <- function(rfobj, k = 1, labelVar = FALSE) {
   }
   rfobj <- open_trees(rfobj)
   nodes <- tree_nodes(rfobj, check_count(k, max = length(rfobj$forest$trees)))
-  tree <- cbind(
-    `left daughter` = nodes$left, `right daughter` = nodes$left + (nodes$left > 0),
+  is_split <- nodes$left > 0
+  tree <- list(
+    `left daughter` = nodes$left, `right daughter` = nodes$left + is_split,
     `split var` = nodes$column, `split point` = nodes$point,
-    status = c(-1, split_status(rfobj))[1 + (nodes$left > 0)],
-    prediction = nodes$prediction
+    status = is_split * (split_status(rfobj) + 1) - 1, prediction = nodes$prediction
   )
-  dimnames(tree)[[1]] <- seq_along(nodes$left)
+  rows <- as.character(seq_along(is_split))
   if (check_flag(labelVar)) {
     label <- function(labels, positions) labels[replace(positions, positions == 0, NA)]
-    columns <- lapply(set_names(colnames(tree)), function(name) as.vector(tree[, name]))
-    columns$`split var` <- factor(label(rfobj$smelt$schema$names, nodes$column))
+    tree <- lapply(tree, as.double)
+    names <- rfobj$smelt$schema$names
+    used <- sort(names[tabulate(nodes$column, length(names)) > 0])
+    codes <- label(match(names, used), nodes$column)
+    tree$`split var` <- structure(codes, levels = used, class = "factor")
     if (has_classes(rfobj)) {
-      columns$prediction <- label(rfobj$classes, nodes$prediction)
+      tree$prediction <- label(rfobj$classes, nodes$prediction)
     }
-    tree <- `attr<-`(as_plain_frame(columns, nrow(tree)), "row.names", rownames(tree))
+    tree <- `attr<-`(as_plain_frame(tree, length(rows)), "row.names", rows)
+  } else {
+    tree <- do.call(cbind, tree)
+    dimnames(tree)[[1]] <- rows
   }
-  attr(tree, "left_levels") <- if (anyNA(nodes$point)) nodes$left_levels
-  attr(tree, "missing_left") <- if (any(rfobj$smelt$seen$has_missing)) nodes$missing_left
+  attr(tree, "left_levels") <- if (anyNA(nodes$point)) left_levels(rfobj, k, nodes)
+  attr(tree, "missing_left") <- if (any(rfobj$smelt$seen$has_missing)) missing_left(nodes)
   tree
 }
 
@@ -55,35 +61,44 @@ split_status <- function(forest) {
 
 # A tree's nodes, with levels and classes numbered as the user declared them.
 tree_nodes <- function(forest, k) {
-  nodes <- call_core(rust_tree_table, forest$forest$trees[[k]])
-  is_leaf <- nodes$left == 0
-  by_levels <- which(!is_leaf & is.na(nodes$threshold))
-  if (length(by_levels) != length(nodes$levels) || any(nodes$column > length(forest$forest$ncat))) {
-    stop_damaged()
+  nodes <- call_core(rust_tree_nodes, forest$forest$trees[[k]], level_bits(forest, k))
+  nodes$prediction <- if (has_classes(forest)) {
+    c(0, forest$smelt$outcome$order)[(nodes$value + 1) * (nodes$left == 0) + 1]
+  } else {
+    nodes$value
   }
-  point <- replace(nodes$threshold, is_leaf, 0)
-  missing_left <- replace(!nodes$missing_right, is_leaf, NA)
-  left_levels <- vector("list", length(is_leaf))
-  for (index in seq_along(by_levels)) {
-    node <- by_levels[index]
-    codes <- nodes$levels[[index]]
-    left <- forest$smelt$schema$levels[[nodes$column[node]]][codes]
-    declared <- forest$forest$xlevels[[nodes$column[node]]]
-    point[node] <- if (length(declared) > mask_levels) NA else sum(2^(match(left, declared) - 1))
-    missing_left[node] <- any(codes == 0)
-    left_levels[node] <- list(left)
+  nodes
+}
+
+# For each factor of a tree that a mask can hold, what each code adds to the mask. Code 0 is NA.
+level_bits <- function(forest, k) {
+  levels <- forest$smelt$schema$levels
+  counts <- forest$forest$ncat
+  bits <- vector("list", length(counts))
+  is_used <- split_counts(forest$forest$trees[k], length(counts)) > 0
+  is_factor <- forest$smelt$schema$kinds %in% c("factor", "text")
+  for (column in which(is_used & is_factor & counts <= mask_levels)) {
+    bits[[column]] <- c(0, 2^(match(levels[[column]], forest$forest$xlevels[[column]]) - 1))
   }
-  prediction <- nodes$value
-  if (has_classes(forest)) {
-    prediction <- replace(
-      numeric(length(is_leaf)), is_leaf, forest$smelt$outcome$order[prediction[is_leaf] + 1]
-    )
-  }
-  list(
-    has_entries = nodes$has_entries,
-    left = nodes$left, column = nodes$column, prediction = prediction, missing_left = missing_left,
-    point = point, left_levels = left_levels
-  )
+  bits
+}
+
+missing_left <- function(nodes) {
+  replace(nodes$missing_left == 1, nodes$left == 0, NA)
+}
+
+# For each of a tree's `nodes`, the levels that go left, or NULL unless it splits a factor.
+left_levels <- function(forest, k, nodes) {
+  schema <- forest$smelt$schema
+  found <- call_core(rust_left_levels, forest$forest$trees[[k]])
+  found <- lapply(found, `[`, found$code > 0)
+  is_factor <- schema$kinds %in% c("factor", "text")
+  splits <- which(c(FALSE, is_factor)[nodes$column + 1])
+  levels <- replace(schema$levels, !is_factor, list(NULL))
+  starts <- cumsum(c(0, lengths(levels)))[nodes$column[found$node]]
+  labels <- as.character(unlist(levels, use.names = FALSE))[starts + found$code]
+  by_split <- structure(match(found$node, splits), levels = as.character(splits), class = "factor")
+  replace(vector("list", length(nodes$left)), splits, split(labels, by_split))
 }
 
 #' The sizes of a forest's trees, and the variables that they use
@@ -117,17 +132,19 @@ varUsed <- function(x, by.tree = FALSE, count = TRUE) {
   }
   x <- open_trees(x)
   width <- length(x$smelt$schema$names)
-  columns <- lapply(x$forest$trees, split_columns)
-  describe <- function(columns) {
-    counts <- tabulate(columns, width)
-    if (check_flag(count)) as.double(counts) else which(counts > 0)
+  describe <- function(trees) {
+    counts <- split_counts(trees, width)
+    if (count) counts else which(counts > 0)
   }
+  check_flag(count)
   if (!check_flag(by.tree)) {
-    return(describe(unlist(columns)))
+    return(describe(x$forest$trees))
   }
-  if (count) do.call(cbind, lapply(columns, describe)) else lapply(columns, describe)
+  by_tree <- lapply(x$forest$trees, function(tree) describe(list(tree)))
+  if (count) do.call(cbind, by_tree) else by_tree
 }
 
-split_columns <- function(tree) {
-  call_core(rust_split_columns, tree)
+# How many splits of some `trees` test each of so many columns.
+split_counts <- function(trees, width) {
+  call_core(rust_split_counts, trees, width)
 }

@@ -72,7 +72,7 @@ permutation_importance <- function(forest, pass, truth, metric, sets, roles, rep
     }
   )
   # Shuffling a set changes nothing unless some tree splits on it.
-  is_split <- tabulate(unlist(lapply(pass$trees, split_columns)), length(pass$frame$columns)) > 0
+  is_split <- split_counts(pass$trees, length(pass$frame$columns)) > 0
   used <- unique(rep(seq_along(sets), lengths(sets))[is_split[unlist(sets)]])
   found <- matrix(0, 2, length(sets))
   found[, used] <- if (is.null(keys)) {

@@ -190,3 +190,16 @@ test_that("a summary does not rank noise first for having many values", {
   expect_identical(.Random.seed, state)
   expect_output(summary(smelt::fit_pipeline(y ~ ., data, ntree = 200)), "importance\n flag")
 })
+
+test_that("SHAP values of a few large trees add up, and are the same on any threads", {
+  withr::local_seed(1)
+  x <- data.frame(a = runif(12000), b = runif(12000), shop = factor(sample(90, 12000, TRUE)))
+  forest <- smelt::randomForest(x, x$a + rnorm(12000), ntree = 5, nodesize = 1)
+  on_threads <- function(threads, rows) {
+    withr::with_options(list(smelt.threads = threads), smelt::shap_values(forest, x[rows, ]))
+  }
+  shap <- on_threads(1, 1:3)
+  expect_identical(on_threads(2, 1:3), shap)
+  expect_identical(on_threads(2, 1:40)$values[1:3, ], shap$values)
+  expect_close(rowSums(shap$values) + shap$baseline, predict(forest, x[1:3, ]))
+})

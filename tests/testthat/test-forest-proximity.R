@@ -54,3 +54,12 @@ test_that("outliers and prototypes match randomForest's", {
   mixed <- smelt::classCenter(iris, iris$Species, untied)
   expect_identical(mixed$Species, factor(levels(iris$Species)))
 })
+
+test_that("the nearest rows are the first in order, with ties and missing values", {
+  withr::local_seed(1)
+  proximity <- matrix(sample(c(-2:6 / 6, -0, Inf, NA), 900, TRUE), 30)
+  for (count in c(1, 12, 30)) {
+    expected <- apply(proximity, 1, function(values) order(-values)[seq_len(count)])
+    expect_identical(nearest_rows(proximity, count)$neighbour, c(expected))
+  }
+})

@@ -123,14 +123,17 @@ test_that("calibration finds the least penalised loss within its bounds, also wi
     lead <- sample(c(-3, 0, 1, 8), 1)
     odds <- exp(matrix(rnorm(rows * classes), rows) + lead * diag(classes)[labels, ])
     shares <- odds / rowSums(odds)
-    weights <- list(runif(rows), runif(rows) * (seq_len(rows) %% 5 > 0))
+    # Rows that are alike are pooled.
+    shares <- if (case %% 2 == 0) round(3 * shares) / 3 else shares
+    weights <- runif(rows)
+    folds <- 1 + (seq_len(rows) %% 5 > 0)
     votes <- list(
       shares = shares, classes = classes, labels = labels - 1, floor = 0.01, least_slope = 0.01,
       expected_slope = 1
     )
-    found <- matrix(run_core(rust_calibrate, votes, weights, task = ""), ncol = 2)
-    for (fit in 1:2) {
-      own <- weights[[fit]]
+    found <- matrix(run_core(rust_calibrate, votes, weights, folds, 2, task = ""), ncol = 3)
+    for (fit in 1:3) {
+      own <- weights * (folds != fit - 1)
       counts <- colSums(own * diag(classes)[labels, ])
       offsets <- log(counts + 0.5) - log(colSums(own * shares) + 0.5)
       loss <- function(at) {
@@ -144,4 +147,23 @@ test_that("calibration finds the least penalised loss within its bounds, also wi
       expect_lt(loss(found[, fit]), best$value + 1e-4)
     }
   }
+})
+
+test_that("calibrated votes follow their formula, each row by its fold's parameters", {
+  withr::local_seed(1)
+  rows <- 5000
+  times <- rpois(rows, 3)
+  votes <- prop.table(matrix(rexp(4 * rows), rows), 1) * times
+  parameters <- cbind(matrix(runif(6, 0.1, 3), 3), matrix(rnorm(12), 3))
+  model <- list(
+    parameters = parameters[1, ], by_fold = parameters[-1, ], floor = 0.01,
+    is_met = c(TRUE, FALSE, TRUE, TRUE)
+  )
+  folds <- as.double(sample(2, rows, TRUE))
+  own <- parameters[folds + 1, ]
+  shares <- votes / pmax(times, 1)
+  odds <- (shares + 0.01)^own[, 1] * exp(own[, 2] * shares + own[, -(1:2)])
+  odds[, 2] <- 0
+  found <- calibrated_votes(list(votes = votes, times = times), model, folds)
+  expect_equal(found, odds / rowSums(odds) * times, tolerance = 1e-12)
 })

@@ -3,14 +3,15 @@
 use extendr_api::prelude::*;
 use ndarray::{ArrayViewMut3, ShapeBuilder};
 use smelt_core::explain::{self as core, Grid};
+use smelt_core::tree::Tree;
 
 use crate::failure::reply;
 use crate::input::Input;
 use crate::output::{vector_of, Output};
 use crate::pass::{leaf_vector, seen, PassInput, DEPTH};
 
-/// A typical number of nodes in a tree, for sizing a job.
-const NODES: usize = 1000;
+/// The steps that a node takes, even for one row, for sizing a job.
+const NODE_STEPS: usize = 8;
 
 #[extendr]
 fn rust_shap_values(pass: Robj, classes: Robj, outputs: i32, has_pairs: bool, job: Robj) -> Robj {
@@ -21,7 +22,8 @@ fn rust_shap_values(pass: Robj, classes: Robj, outputs: i32, has_pairs: bool, jo
         let mut values = Output::vector(cells)?;
         let mut pairs = Output::vector(usize::from(has_pairs) * cells * pass.frame.width())?;
         let slices = (values.values(), pairs.values());
-        let baseline = pass.run(&job, NODES, |pass, control| {
+        let nodes = pass.trees.first().map_or(0, Tree::capacity);
+        let baseline = pass.run(&job, NODE_STEPS * nodes, |pass, control| {
             core::shap_values(pass, (vector, outputs), slices.0, slices.1, control)
         })?;
         Ok(list!(values = values, interactions = pairs, baseline = vector_of(&baseline)?))

@@ -2,7 +2,7 @@
 
 use extendr_api::prelude::*;
 use ndarray::s;
-use smelt_core::forest::{pool_proximity, LeafIndex, OutOfBag, Responses};
+use smelt_core::forest::{nearest_rows, pool_proximity, LeafIndex, OutOfBag, Responses};
 use smelt_core::Error;
 
 use crate::failure::reply;
@@ -45,6 +45,18 @@ fn rust_top_proximity(leaves: Robj, rows: i32, top: i32, bags: Robj, job: Robj) 
             columns = vector_of(&positions(&found.columns))?,
             values = vector_of(&found.values)?
         ))
+    })
+}
+
+// The `count` nearest rows of one row after another.
+#[extendr]
+fn rust_nearest_rows(proximity: Robj, count: i32, job: Robj) -> Robj {
+    reply(|| {
+        let proximity = Input::of(&proximity).matrix::<f64>()?;
+        let nearest = run(&job, &[proximity.nrows(), proximity.ncols()], |control| {
+            nearest_rows(proximity, count as usize, control)
+        })?;
+        vector_of(&positions(&nearest.concat()))
     })
 }
 
@@ -94,6 +106,7 @@ extendr_module! {
     mod neighbours;
     fn rust_proximity;
     fn rust_top_proximity;
+    fn rust_nearest_rows;
     fn rust_pool_proximity;
     fn rust_quantiles;
 }

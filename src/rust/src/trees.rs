@@ -4,59 +4,83 @@ use extendr_api::prelude::*;
 use smelt_core::forest::{from_hazard_leaves, OutOfBag, TrainingLeaves};
 use smelt_core::frame::MISSING;
 use smelt_core::tree::{from_wide_nodes, node_means, Node, Periods, Recoding, Rule, Tree};
+use smelt_core::Error;
 
 use crate::failure::{reply, Outcome};
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, positions, raw_list, vector_of};
+use crate::output::{gather, raw_list, vector_of, Output};
 use crate::pass::optional_field;
 
-// One element a node, but for the `levels` of those splits that have any, and the leaves' `entries`.
-// Positions count from 1, and are 0 in a leaf.
+// One element a node. Positions count from 1, and are 0 in a leaf. The point of a split by levels
+// is the sum of its column's `bits` over the codes that go left, or missing without any bits.
 #[extendr]
-fn rust_tree_table(tree: Robj) -> Robj {
+fn rust_tree_nodes(tree: Robj, bits: Robj) -> Robj {
     reply(|| {
         let tree = Tree::new(Input::of(&tree).slice()?);
-        let (nodes, entries) = (tree.nodes()?, tree.all_entries()?);
-        let places = gather(&nodes, |node| match *node {
-            Node::Leaf { .. } => (0, 0),
-            Node::Split { column, left, .. } => (column as i32 + 1, left as i32 + 1),
-        });
-        let thresholds = gather(&nodes, |node| match *node {
-            Node::Split { rule: Rule::Threshold { value, missing_right }, .. } => {
-                (value, missing_right)
-            }
-            _ => (MISSING, false),
-        });
-        let levels = nodes.iter().filter_map(|node| match node {
-            Node::Split { rule: Rule::Levels(codes), .. } => {
-                Some(Ok(gather(codes, |&code| code as i32)))
-            }
-            &Node::Split { rule: Rule::Encoded { table, threshold }, .. } => {
-                Some(tree.table(table).map(|(_, keys)| {
-                    (0..)
-                        .zip(keys)
-                        .filter(|&(_, key)| key <= threshold)
-                        .map(|(code, _)| code)
-                        .collect()
-                }))
-            }
-            _ => None,
-        });
+        let bits = Input::of(&bits).each(|bits| bits.optional(Input::slice::<f64>))?;
+        let nodes = tree.nodes()?;
+        let integers = || Output::<i32>::vector(nodes.len());
+        let (mut columns, mut lefts, mut missing_left) = (integers()?, integers()?, integers()?);
+        let mut points = Output::vector(nodes.len())?;
+        for (index, node) in nodes.iter().enumerate() {
+            let Node::Split { column, rule, left } = node else { continue };
+            let bits = bits.get(*column).ok_or(Error::Damaged)?;
+            let (point, sends_missing_left) = match *rule {
+                Rule::Threshold { value, missing_right } => (value, !missing_right),
+                _ => {
+                    let codes = tree.left_codes(rule)?;
+                    let mask = |bits: &[f64]| {
+                        codes.iter().map(|&code| bits.get(code as usize).unwrap_or(&MISSING)).sum()
+                    };
+                    (bits.map_or(MISSING, mask), codes.first() == Some(&0))
+                }
+            };
+            (columns.values()[index], lefts.values()[index]) =
+                (*column as i32 + 1, *left as i32 + 1);
+            (points.values()[index], missing_left.values()[index]) =
+                (point, sends_missing_left.into());
+        }
         Ok(list!(
-            column = vector_of(&gather(&places, |place| place.0))?,
-            left = vector_of(&gather(&places, |place| place.1))?,
-            threshold = vector_of(&gather(&thresholds, |threshold| threshold.0))?,
-            missing_right = gather(&thresholds, |threshold| threshold.1),
+            column = columns,
+            left = lefts,
+            point = points,
+            missing_left = missing_left,
             value = vector_of(&node_means(&nodes))?,
+            has_entries = tree.has_entries()
+        ))
+    })
+}
+
+// The `code` of each level that a split sends left, and that split's `node`.
+#[extendr]
+fn rust_left_levels(tree: Robj) -> Robj {
+    reply(|| {
+        let tree = Tree::new(Input::of(&tree).slice()?);
+        let (mut nodes, mut codes) = (Vec::new(), Vec::new());
+        for (position, node) in (1..).zip(tree.nodes()?) {
+            if let Node::Split { rule, .. } = node {
+                codes.extend(tree.left_codes(&rule)?.iter().map(|&code| code as i32));
+                nodes.resize(codes.len(), position);
+            }
+        }
+        Ok(list!(node = vector_of::<i32>(&nodes)?, code = vector_of(&codes)?))
+    })
+}
+
+// Each node's `in_bag` count, and the leaves' `entries`.
+#[extendr]
+fn rust_tree_contents(tree: Robj) -> Robj {
+    reply(|| {
+        let tree = Tree::new(Input::of(&tree).slice()?);
+        let entries = tree.all_entries()?;
+        Ok(list!(
             in_bag = vector_of(&tree.covers()?)?,
-            has_entries = !entries.is_empty(),
             entries = list!(
                 node = vector_of(&gather(&entries, |entry| entry.0 as i32 + 1))?,
                 index = vector_of(&gather(&entries, |entry| entry.1 as i32 + 1))?,
                 value = vector_of(&gather(&entries, |entry| entry.2))?
-            ),
-            levels = levels.collect::<smelt_core::Result<List>>()?
+            )
         ))
     })
 }
@@ -121,15 +145,26 @@ fn rust_from_hazard_leaves(
     })
 }
 
+// How many splits of the `trees` test each of so many columns.
 #[extendr]
-fn rust_split_columns(tree: Robj) -> Robj {
-    reply(|| vector_of(&positions(&Tree::new(Input::of(&tree).slice()?).split_columns()?)))
+fn rust_split_counts(trees: Robj, width: i32) -> Robj {
+    reply(|| {
+        let mut counts = Output::<f64>::vector(width as usize)?;
+        for tree in Input::of(&trees).trees()? {
+            for column in tree.split_columns()? {
+                *counts.values().get_mut(column).ok_or(Error::Damaged)? += 1.0;
+            }
+        }
+        Ok(counts)
+    })
 }
 
 extendr_module! {
     mod trees;
-    fn rust_split_columns;
-    fn rust_tree_table;
+    fn rust_split_counts;
+    fn rust_tree_nodes;
+    fn rust_left_levels;
+    fn rust_tree_contents;
     fn rust_recode;
     fn rust_from_wide_nodes;
     fn rust_from_hazard_leaves;

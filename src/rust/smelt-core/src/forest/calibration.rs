@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use crate::control::ranges;
 use crate::math::{exp_m1, ln};
+use crate::rng::hash;
 use crate::simd::{add_scaled, dot, greater, sum_by, sum_pairs, vectorized};
+use crate::word_map::WordMap;
 use crate::{memory, Control, Result};
 
 /// The precisions of the normal priors of an offset, and of the two slopes. They keep the fit
@@ -87,14 +89,58 @@ fn bounded_least_squares([p, q, r]: [f64; 3], [u, v]: [f64; 2], least: [f64; 2])
 }
 
 impl HeldOutVotes<'_> {
-    /// The two slopes and then each class's offset, for rows that count by their `weights`. The
-    /// search begins at the `start`, which is in that order too, or else where the prior has its peak.
+    /// The two slopes and then each class's offset, for rows that count by their `weights`: first
+    /// for all of them, and then without each of the `count` zero-based `folds`.
     pub fn calibrate(
         &self,
         weights: &[f64],
-        start: Option<&[f64]>,
+        (folds, count): (&[usize], usize),
         control: &Control,
     ) -> Result<Vec<f64>> {
+        let (firsts, sets) = self.equal_rows()?;
+        let mut by_fold = memory::zeros(firsts.len() * count)?;
+        for ((set, fold), weight) in sets.iter().zip(folds).zip(weights) {
+            by_fold[set * count + fold] += weight;
+        }
+        let without = |left_out: usize| {
+            let kept =
+                |own: &[f64]| (0..count).filter(|&at| at != left_out).map(|at| own[at]).sum();
+            Vec::from_iter(by_fold.chunks(count).map(kept))
+        };
+        let of_firsts = |values: &[f64]| Vec::from_iter(firsts.iter().map(|&row| values[row]));
+        let shares = Vec::from_iter(self.shares.iter().copied().map(of_firsts));
+        let distinct = HeldOutVotes {
+            shares: &Vec::from_iter(shares.iter().map(Vec::as_slice)),
+            labels: &of_firsts(self.labels),
+            ..*self
+        };
+        let all = distinct.fit(&without(count), None, control)?;
+        let others =
+            control.map(0..count, |fold| distinct.fit(&without(fold), Some(&all), control))?;
+        Ok([all, others.concat()].concat())
+    }
+
+    /// The first of each set of rows with the same shares and class, and each row's set. Few trees
+    /// can vote in only a few ways.
+    fn equal_rows(&self) -> Result<(Vec<usize>, Vec<usize>)> {
+        let mut keys = Vec::from_iter(self.labels.iter().map(|label| label.to_bits()));
+        for shares in self.shares {
+            let cells = keys.iter_mut().zip(*shares);
+            cells.for_each(|(key, share)| *key = hash(*key, share.to_bits()));
+        }
+        let (mut numbers, mut firsts) = (WordMap::default(), memory::with_capacity(keys.len())?);
+        let sets = Vec::from_iter(keys.into_iter().enumerate().map(|(row, key)| {
+            *numbers.entry(key).or_insert_with(|| {
+                firsts.push(row);
+                firsts.len() - 1
+            })
+        }));
+        Ok((firsts, sets))
+    }
+
+    /// The parameters under some `weights`. The search begins at the `start`, or else where the prior
+    /// has its peak.
+    fn fit(&self, weights: &[f64], start: Option<&[f64]>, control: &Control) -> Result<Vec<f64>> {
         let (classes, centers) = (self.shares.len(), self.prior_centers(weights));
         let expand = |at: &[f64]| self.penalised(at, &centers, weights, control);
         let mut at = start.map_or(centers.clone(), |start| [&start[2..], &start[..2]].concat());

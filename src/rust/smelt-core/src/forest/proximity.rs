@@ -119,6 +119,31 @@ impl LeafIndex<'_> {
     }
 }
 
+/// For each row of a square `proximity`, the `count` columns of its greatest values, from the
+/// greatest down. Earlier columns win ties, and missing values come last.
+pub fn nearest_rows(
+    proximity: ArrayView2<f64>,
+    count: usize,
+    control: &Control,
+) -> Result<Vec<Vec<usize>>> {
+    control.map_with(0..proximity.nrows(), Vec::new, |keys: &mut Vec<u128>, row| {
+        let key = |(column, &value): (usize, &f64)| {
+            // Whole numbers in the reverse order of the values.
+            let bits = value.abs().to_bits();
+            let distance = if value < 0.0 { (1 << 63) + bits } else { (1 << 63) - bits };
+            u128::from(if value.is_nan() { u64::MAX } else { distance }) << 64 | column as u128
+        };
+        keys.clear();
+        keys.extend(proximity.row(row).iter().enumerate().map(key));
+        if count < keys.len() {
+            keys.select_nth_unstable(count);
+            keys.truncate(count);
+        }
+        keys.sort_unstable();
+        Ok(keys.iter().map(|&key| key as u64 as usize).collect())
+    })
+}
+
 /// Rows, grouped by their leaves in all trees.
 struct Duplicates {
     of_row: Vec<usize>,

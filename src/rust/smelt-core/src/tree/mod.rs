@@ -30,6 +30,7 @@ pub use split::monotone::Direction;
 pub use storage::node::Rule;
 pub(crate) use storage::node::{Entry, Packed};
 pub use storage::recode::Recoding;
+pub(crate) use storage::sides::BlockTest;
 pub use storage::stored::Tree;
 pub use storage::survival_leaf::Periods;
 pub(crate) use storage::survival_leaf::SurvivalLeaf;

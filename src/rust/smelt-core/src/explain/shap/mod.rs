@@ -34,7 +34,9 @@ const BLOCK: usize = 32;
 const TASK_ROWS: Range<usize> = 256..2048;
 const TASK_CELLS: usize = 1 << 20;
 
+/// A task has so many trees at least, or else so many nodes.
 const MIN_TASK_TREES: usize = 8;
+const MIN_TASK_NODES: usize = 1 << 13;
 
 /// Adds the SHAP values of the first so many `outputs` to `values`, rows by columns by outputs.
 /// `interactions`, unless it is empty, is rows by columns by columns by outputs, and gets pairs
@@ -78,9 +80,10 @@ impl Job<'_> {
     fn run<const B: usize>(self, values: &mut [f64], pairs: &mut [f64]) -> Result<Vec<f64>> {
         let Self { pass: Pass { trees, frame, .. }, control, .. } = self;
         // The trees of a task outweigh its sums. They decide the rounding, and the rows do not.
-        let nodes = trees.iter().map(|tree| tree.capacity()).sum::<usize>();
-        let groups =
-            trees.chunks(MIN_TASK_TREES.max(8 * self.cells() * trees.len() / nodes.max(1)));
+        let nodes = trees.iter().map(|tree| tree.capacity()).sum::<usize>().max(1);
+        let trees_of = |wanted: usize| (wanted * trees.len()).div_ceil(nodes);
+        let least = trees_of(MIN_TASK_NODES).clamp(1, MIN_TASK_TREES);
+        let groups = trees.chunks(least.max(trees_of(8 * self.cells())));
         let size = (frame.rows() * groups.len() / (4 * control.threads()))
             .clamp(TASK_ROWS.start, TASK_ROWS.end)
             .min(TASK_CELLS / (self.cells() + self.pair_cells()))

@@ -1,7 +1,7 @@
 //! What the walk of a tree does, which is the same for every row.
 
 use crate::forest::LeafVector;
-use crate::tree::{Packed, Tree};
+use crate::tree::{BlockTest, Packed, Tree};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -13,7 +13,8 @@ pub(super) enum Step {
 /// The arrival at a split.
 #[derive(Clone, Copy)]
 pub(super) struct Descent {
-    pub(super) node: Packed,
+    pub(super) column: u32,
+    pub(super) test: BlockTest,
     /// The left child's share of the cover.
     pub(super) share: f64,
     /// W of its column, before this split.
@@ -107,7 +108,7 @@ impl Plan {
             let (node, cover) = (tree.node(index)?, covers[index as usize]);
             if !node.is_leaf() {
                 let [left, right] = [false, true].map(|right| index + node.step(right));
-                self.open(node, covers[left as usize] / cover, right)?;
+                self.open(tree, node, covers[left as usize] / cover, right)?;
                 index = left;
                 continue;
             }
@@ -131,7 +132,7 @@ impl Plan {
     }
 
     #[inline(always)]
-    fn open(&mut self, node: Packed, share: f64, right: u32) -> Result<()> {
+    fn open(&mut self, tree: Tree, node: Packed, share: f64, right: u32) -> Result<()> {
         let (depth, parent) = (self.path.len() as u32, self.path.last());
         let earlier = self.latest.get_mut(node.column()).ok_or(Error::Damaged)?.replace(depth);
         let weight = earlier.map_or(1.0, |earlier| {
@@ -140,7 +141,8 @@ impl Plan {
         });
         let is_right = parent.is_some_and(|parent| parent.has_turned);
         let columns = parent.map_or(0, |parent| parent.columns) + usize::from(earlier.is_none());
-        let descent = Descent { node, share, weight, depth, earlier, is_right };
+        let (column, test) = (node.column() as u32, tree.block_test(node));
+        let descent = Descent { column, test, share, weight, depth, earlier, is_right };
         self.steps.push(Step::Down(descent));
         let starts = [self.means.len(); 2];
         self.path.push(Open { descent, right, has_turned: false, columns, starts });
@@ -151,7 +153,7 @@ impl Plan {
     #[inline(always)]
     fn close(&mut self) {
         let Some(Open { descent, columns, starts, .. }) = self.path.pop() else { return };
-        self.latest[descent.node.column()] = descent.earlier;
+        self.latest[descent.column as usize] = descent.earlier;
         let (mut places, ends) = (starts, [starts[1], self.means.len()]);
         while places != ends {
             let outputs = [0, 1].map(|side| {

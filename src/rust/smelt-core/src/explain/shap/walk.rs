@@ -1,11 +1,9 @@
 //! Following a tree's plan for a block of `B` rows, one in each lane.
 
-use std::hint::select_unpredictable;
-
 use super::plan::{side_share, Ascent, Descent, Means, Plan, Step};
 use super::quadrature::gauss_legendre;
-use crate::simd::{across_lanes, greater, LANES};
-use crate::tree::{Packed, Seen, Tree};
+use crate::simd::{across_lanes, LANES};
+use crate::tree::{Seen, Tree};
 
 /// A number for each row.
 #[derive(Clone, Copy)]
@@ -163,16 +161,20 @@ impl<const B: usize> Walk<B> {
         let scales = self.scales[depth * stride..].chunks_exact_mut(LANES);
         for ((points, slopes), scales) in points.chunks_exact(LANES).zip(slopes).zip(scales) {
             let weight = descent.weight;
-            let per_f = ByRow::<LANES>::of(|at| (weight + points[at] * (1.0 - weight)).recip()).0;
+            let ByRow(per_f) = match descent.earlier {
+                Some(_) => ByRow::of(|at| (weight + points[at] * (1.0 - weight)).recip()),
+                None => ByRow([1.0; LANES]),
+            };
             slopes.copy_from_slice(&ByRow::<LANES>::of(|at| points[at] * per_f[at]).0);
             scales.copy_from_slice(&ByRow::<LANES>::of(|at| weight * per_f[at] * per_f[at]).0);
             across_lanes();
         }
         let before = match descent.earlier.map(|earlier| &self.levels[earlier as usize]) {
             Some(earlier) => earlier.follows[usize::from(earlier.is_right)],
-            None => known(descent.node.column(), seen, block),
+            None => known(descent.column as usize, seen, block),
         };
-        let right = going_right(tree, descent.node, block, before);
+        let values = &block.values[descent.column as usize].0;
+        let right = ByRow(tree.going_right(descent.test, (values, block.rows), before.0));
         let left = ByRow::of(|row| before.0[row] - right.0[row]);
         let level = &mut self.levels[depth];
         (level.descent, level.follows) = (*descent, [left, right]);
@@ -217,7 +219,7 @@ impl<const B: usize> Walk<B> {
                 join!(|at| (self.means[own + at], self.means[second as usize * count + at]))
             }
         }
-        let cell = ascent.output as usize * block.values.len() + level.descent.node.column();
+        let cell = ascent.output as usize * block.values.len() + level.descent.column as usize;
         let credit = ByRow::<B>::of(|row| leans.0[row] * total.0[row]);
         add_to(&mut block.credits, block.rows, cell, credit);
         if !self.terms.is_empty() {
@@ -247,7 +249,7 @@ impl<const B: usize> Walk<B> {
                 continue;
             }
             let if_followed = integrate(&self.terms, self.gains[at * count..].iter().copied());
-            let column = other.descent.node.column();
+            let column = other.descent.column as usize;
             let (follows, known) =
                 (&other.follows[usize::from(other.is_right)].0, known(column, seen, block).0);
             let pair = ByRow::<B>::of(|row| {
@@ -275,34 +277,4 @@ fn known<const B: usize>(column: usize, seen: Option<&[Seen]>, block: &Block<B>)
     let Some(seen) = seen else { return ByRow([1.0; B]) };
     let (seen, values) = (seen[column], &block.values[column].0);
     ByRow::of(|row| if seen.lacks(values[row]) { 0.0 } else { 1.0 })
-}
-
-/// The `amounts` of the rows that go right, and 0 for the others.
-#[inline(always)]
-fn going_right<const B: usize>(
-    tree: Tree,
-    node: Packed,
-    block: &Block<B>,
-    ByRow(amounts): ByRow<B>,
-) -> ByRow<B> {
-    let values = &block.values[node.column()].0;
-    if node.has_list() {
-        let mut right = ByRow(amounts);
-        for (amount, &value) in right.0.iter_mut().zip(&values[..block.rows]) {
-            *amount *= f64::from(tree.goes_right(node, value));
-        }
-        right
-    } else if node.has_mask() {
-        let mask = node.value().to_bits();
-        ByRow::of(|row| {
-            // The sum leaves a whole number in its low bits. A missing value has code 0.
-            let code = (greater(values[row], 0.0) + (1_u64 << 52) as f64).to_bits() << 12 >> 12;
-            let is_left = (code < 64) & (mask >> (code % 64) & 1 == 1);
-            select_unpredictable(is_left, 0.0, amounts[row])
-        })
-    } else if node.sends_missing_right() {
-        ByRow::of(|row| select_unpredictable(values[row] <= node.value(), 0.0, amounts[row]))
-    } else {
-        ByRow::of(|row| select_unpredictable(values[row] > node.value(), amounts[row], 0.0))
-    }
 }

@@ -36,6 +36,12 @@ impl<'a> Array<'a> {
         (0..self.len).map(move |index| self.get(index))
     }
 
+    /// The key of `code` in a table.
+    #[inline(always)]
+    pub(super) fn key_of(self, code: u32) -> u32 {
+        self.get(code.min(self.len.saturating_sub(1)))
+    }
+
     /// Whether an ascending list has `code`.
     pub(super) fn contains(self, code: u32) -> bool {
         let (mut first, mut len) = (0, self.len);

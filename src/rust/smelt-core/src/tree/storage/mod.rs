@@ -9,6 +9,7 @@ mod levels;
 pub(crate) mod node;
 mod numbers;
 pub(crate) mod recode;
+pub(crate) mod sides;
 pub(crate) mod stored;
 pub(crate) mod survival_leaf;
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::hint::select_unpredictable;
 
+use crate::tree::split::packed::WHOLE;
+
 pub(super) const LEAF: u32 = 1 << 31;
 pub(super) const LEVEL_LIST: u32 = 1 << 30;
 pub(super) const LEVEL_MASK: u32 = 1 << 29;
@@ -109,7 +111,7 @@ impl Packed {
     #[inline(always)]
     pub(crate) fn class(self) -> usize {
         // The sum leaves a small whole number in its low bits, which is faster than a cast.
-        (self.value() + (1_u64 << 52) as f64).to_bits() as u32 as usize
+        (self.value() + WHOLE).to_bits() as u32 as usize
     }
 
     /// How far ahead the chosen child lies. Meaningless in a leaf.

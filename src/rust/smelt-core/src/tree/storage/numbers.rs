@@ -10,6 +10,7 @@ use super::fields::{width_of, word_at};
 use super::interner::Interner;
 use super::node::Packed;
 use crate::bits::filter_into;
+use crate::tree::split::packed::WHOLE;
 
 /// Stands for a payload that is no whole number, or too large a one.
 pub(super) const NOT_WHOLE: u32 = u32::MAX;
@@ -20,7 +21,7 @@ const MAX_WHOLE_WIDTH: u32 = 24;
 /// The whole number that gives back `value` when it is multiplied by `unit`, or [`NOT_WHOLE`].
 #[inline(always)]
 pub(super) fn whole_units(value: f64, unit: f64) -> u32 {
-    let whole = (value / unit + (1_u64 << 52) as f64).to_bits() as u32;
+    let whole = (value / unit + WHOLE).to_bits() as u32;
     select_unpredictable((f64::from(whole) * unit).to_bits() == value.to_bits(), whole, NOT_WHOLE)
 }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::fields::{low_bits, word_at};
 use super::header::{Header, Sections, ENTRY_BYTES, HEADER_BYTES, SHAPE_BYTES};
 use super::levels::Array;
-use super::node::{Entry, Packed, Rule, COLUMN, ENCODED, KIND_SHIFT, LEAF, LEVEL_MASK};
+use super::node::{Entry, Packed, Rule, COLUMN, ENCODED, KIND_SHIFT, LEAF};
 use super::numbers::Table;
 use crate::bits::set_bits;
 use crate::memory::prefetch;
@@ -61,7 +61,7 @@ impl<'a> Tree<'a> {
 
     /// The number of nodes, unchecked.
     #[inline(always)]
-    pub(crate) fn capacity(&self) -> usize {
+    pub fn capacity(&self) -> usize {
         self.nodes as usize
     }
 
@@ -241,24 +241,9 @@ impl<'a> Tree<'a> {
         })
     }
 
-    /// Whether `value` goes right.
-    #[inline(always)]
-    pub(crate) fn goes_right(&self, node: Packed, value: f64) -> bool {
-        let above = value > node.value();
-        // The cast turns a missing value into code 0.
-        let code = value as u32;
-        if node.has_list() {
-            if let Some([table, last_left]) = self.encoding(node) {
-                let keys = self.keys(table);
-                return keys.get(code.min(keys.len.saturating_sub(1))) > last_left;
-            }
-            return !self.list(node).contains(code);
-        }
-        select_unpredictable(
-            node.test & LEVEL_MASK != 0,
-            (code >= u64::BITS) | (node.payload.wrapping_shr(code) & 1 == 0),
-            above | (value.is_nan() & node.sends_missing_right()),
-        )
+    /// Whether any leaf holds more than its value.
+    pub fn has_entries(&self) -> bool {
+        self.sections.entries < self.sections.levels
     }
 
     /// A leaf's entries.
@@ -319,13 +304,13 @@ impl<'a> Tree<'a> {
     }
 
     #[inline(always)]
-    fn keys(&self, table: u32) -> Array<'a> {
+    pub(super) fn keys(&self, table: u32) -> Array<'a> {
         let at = (self.sections.count_lengths as usize).wrapping_sub(4 * (table as usize + 1));
         Array::at(self.bytes, self.sections.levels.wrapping_add(word_at(self.bytes, at) as u32))
     }
 
     #[inline(always)]
-    fn list(&self, node: Packed) -> Array<'a> {
+    pub(super) fn list(&self, node: Packed) -> Array<'a> {
         Array::at(self.bytes, self.sections.levels.wrapping_add(node.payload as u32))
     }
 

@@ -1,5 +1,7 @@
 //! A whole tree, read at once.
 
+use std::borrow::Cow;
+
 use super::node::{Packed, Rule};
 use super::stored::Tree;
 use crate::simd::vectorized;
@@ -84,6 +86,18 @@ impl<'a> Tree<'a> {
             }
         };
         Ok(nodes.into_iter().enumerate().map(describe).collect())
+    }
+
+    /// The ascending codes of the levels that one of its rules sends left. A threshold has none.
+    pub fn left_codes(self, rule: &Rule) -> Result<Cow<'_, [u32]>> {
+        Ok(match *rule {
+            Rule::Threshold { .. } => Cow::Borrowed(&[]),
+            Rule::Levels(ref codes) => Cow::Borrowed(codes),
+            Rule::Encoded { table, threshold } => {
+                let keys = (0..).zip(self.table(table)?.1);
+                keys.filter(|&(_, key)| key <= threshold).map(|(code, _)| code).collect()
+            }
+        })
     }
 
     /// The entries of every leaf, each after the index of its node.
