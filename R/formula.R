@@ -99,7 +99,7 @@ sum_of <- function(expressions) {
 }
 
 drop_unused_variables <- function(model) {
-  used <- sort(unique(unlist(lapply(model$terms, `[[`, "variables"))))
+  used <- which(seq_along(model$variables) %in% unlist(lapply(model$terms, `[[`, "variables")))
   position <- match(seq_along(model$variables), used)
   model$terms <- lapply(model$terms, function(term) {
     list(variables = position[term$variables], full = term$full)

@@ -24,10 +24,10 @@ spatialSign <- function(x, na.rm = TRUE, ...) {
   if (check_flag(na.rm) && table$layout == "sparse") {
     return(transform_sparse(x, frame, steps))
   }
-  result <- transform_frame(frame, steps, frame$columns, as_matrix = TRUE)
+  dimnames <- result_dimnames(table, x, frame$columns, NULL)
+  result <- transform_frame(frame, steps, frame$columns, as_matrix = TRUE, dimnames)
   if (!na.rm) {
     result[is.na(rowSums(result)), ] <- NA
   }
-  dimnames(result) <- result_dimnames(table, x, frame$columns, NULL)
   result
 }

@@ -37,7 +37,7 @@ for_each_step <- function(rule, description, check) {
 
 for_each_step("row_independence", "a row's result depends on that row alone", function(method) {
   d <- step_rows()
-  fit <- learn_step(d$x, method, outcome = d$y)$fit
+  fit <- validate_preprocess(learn_step(d$x, method, outcome = d$y)$fit)
   mixed <- rbind(d$x[1:20, ], step_rows(20, 2)$x)
   whole <- applied(fit, mixed)
   for (rows in list(40:1, 3, 25, c(1, 1, 30))) {

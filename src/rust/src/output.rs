@@ -61,6 +61,13 @@ impl<T: Element> Unwritten<T> {
         unsafe { std::slice::from_raw_parts_mut(self.data, self.shape.0 * self.shape.1) }
     }
 
+    /// # Safety
+    ///
+    /// Every cell must have been written.
+    pub(crate) unsafe fn assume_written(self) -> Robj {
+        self.vector
+    }
+
     fn zeroed(mut self) -> Output<T> {
         memory::initialized(self.cells(), T::default());
         Output(self)

@@ -8,16 +8,20 @@ use smelt_core::summary::{checksum, expected_twins, first_equal, match_keys, row
 use crate::failure::reply;
 use crate::input::Input;
 use crate::job::run;
-use crate::output::{gather, vector_from, vector_of};
+use crate::output::{gather, vector_from, vector_of, Unwritten};
 
 #[extendr]
 fn rust_row_keys(frame: Robj, meanings: Robj, job: Robj) -> Robj {
     reply(|| {
         let frame = Input::of(&frame).frame()?;
         let meanings = Input::of(&meanings).each(|column| column.optional(Input::slice))?;
-        let size = [frame.rows(), frame.width()];
-        let keys = run(&job, &size, |control| row_keys(&frame, &meanings, control))?;
-        vector_of(&keys)
+        let mut output = Unwritten::vector(frame.rows())?;
+        let keys = output.cells();
+        run(&job, &[frame.rows(), frame.width()], |control| {
+            row_keys(&frame, &meanings, keys, control)
+        })?;
+        // SAFETY: every row was given a key.
+        Ok(unsafe { output.assume_written() })
     })
 }
 

@@ -1,9 +1,12 @@
 //! Recognising rows one by one.
 
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
 use crate::control::ranges;
 use crate::rng::hash;
 use crate::word_map::quick_hash;
-use crate::{memory, Control, Frame, Result};
+use crate::{Control, Frame, Result};
 
 /// The low bits of a number that a key ignores. What is left holds almost 9 decimal digits.
 const IGNORED_BITS: u32 = 24;
@@ -17,41 +20,60 @@ const COLUMNS_A_TASK: usize = 16;
 /// A task's rows, whose sums stay in the cache.
 const ROWS_A_TASK: usize = 4096;
 
-/// For each row, a whole number below 2^53 that depends on its values and on their columns' order.
-/// Numbers are rounded first, so that a copy which went through text has the same keys.
+/// Fills `keys` with a whole number below 2^53 for each row, which depends on its values and on
+/// their columns' order. Numbers are rounded first, so that a copy which went through text has the
+/// same keys.
 ///
 /// A column that has `meanings` holds positions in those, from one, which stand for its values.
-pub fn row_keys(frame: &Frame, meanings: &[Option<&[f64]>], control: &Control) -> Result<Vec<f64>> {
-    let mut keys: Vec<u64> = memory::zeros(frame.rows())?;
-    let size = frame.width().div_ceil(4 * control.threads()).max(COLUMNS_A_TASK);
-    let tiles = ranges(frame.rows(), ROWS_A_TASK)
-        .flat_map(|rows| ranges(frame.width(), size).map(move |columns| (rows.clone(), columns)));
-    control.fold(
-        Vec::from_iter(tiles),
-        Vec::new,
-        |values, (rows, columns)| {
-            let mut sums = vec![0_u64; rows.len()];
-            values.resize(rows.len(), 0.0);
-            for index in columns {
-                frame.columns()[index].read(rows.start, values);
-                if let Some(Some(meanings)) = meanings.get(index) {
-                    let meaning = |code: f64| meanings.get((code as usize).wrapping_sub(1));
-                    values
-                        .iter_mut()
-                        .for_each(|value| *value = *meaning(*value).unwrap_or(&f64::NAN));
-                }
-                let salt = hash(0, index as u64);
-                for (sum, &value) in sums.iter_mut().zip(&*values) {
-                    *sum = sum.wrapping_add(cell_key(value, salt));
-                }
-            }
-            Ok((rows, sums))
-        },
-        |(rows, sums)| {
-            keys[rows].iter_mut().zip(sums).for_each(|(key, sum)| *key = key.wrapping_add(sum));
-        },
-    )?;
-    Ok(keys.into_iter().map(|key| (hash(0, key) >> 11) as f64).collect())
+pub fn row_keys(
+    frame: &Frame,
+    meanings: &[Option<&[f64]>],
+    keys: &mut [MaybeUninit<f64>],
+    control: &Control,
+) -> Result<()> {
+    let blocks = keys.chunks_mut(ROWS_A_TASK).enumerate();
+    // The columns are divided only if the rows make too few tasks.
+    let groups = (4 * control.threads()).div_ceil(blocks.len().max(1));
+    let size = frame.width().div_ceil(groups).max(COLUMNS_A_TASK);
+    let write = |(block, keys): (usize, &mut [MaybeUninit<f64>])| {
+        let rows = block * ROWS_A_TASK..block * ROWS_A_TASK + keys.len();
+        let mut totals = vec![0_u64; keys.len()];
+        control.fold(
+            ranges(frame.width(), size),
+            || (),
+            |(), columns| Ok(cell_sums(frame, meanings, rows.clone(), columns)),
+            |sums| {
+                totals.iter_mut().zip(sums).for_each(|(total, x)| *total = total.wrapping_add(x))
+            },
+        )?;
+        for (key, total) in keys.iter_mut().zip(totals) {
+            key.write((hash(0, total) >> 11) as f64);
+        }
+        Ok(())
+    };
+    control.map(blocks, write).map(drop)
+}
+
+/// What some `columns` add to the key of each of some `rows`.
+fn cell_sums(
+    frame: &Frame,
+    meanings: &[Option<&[f64]>],
+    rows: Range<usize>,
+    columns: Range<usize>,
+) -> Vec<u64> {
+    let (mut sums, mut values) = (vec![0_u64; rows.len()], vec![0.0; rows.len()]);
+    for index in columns {
+        frame.columns()[index].read(rows.start, &mut values);
+        if let Some(Some(meanings)) = meanings.get(index) {
+            let meaning = |code: f64| meanings.get((code as usize).wrapping_sub(1));
+            values.iter_mut().for_each(|value| *value = *meaning(*value).unwrap_or(&f64::NAN));
+        }
+        let salt = hash(0, index as u64);
+        for (sum, &value) in sums.iter_mut().zip(&values) {
+            *sum = sum.wrapping_add(cell_key(value, salt));
+        }
+    }
+    sums
 }
 
 /// What a value adds to its row's key. Each column has its own `salt`.
@@ -70,11 +92,12 @@ fn rounded(value: f64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Column;
 
     fn keys(columns: &[Vec<f64>]) -> Vec<f64> {
-        let borrowed = columns.iter().map(|column| Column::Real(column)).collect();
-        row_keys(&Frame::new(borrowed, columns[0].len()).unwrap(), &[], &Control::new(1)).unwrap()
+        let mut keys = vec![MaybeUninit::new(0.0); columns[0].len()];
+        row_keys(&Frame::of(columns), &[], &mut keys, &Control::new(1)).unwrap();
+        // SAFETY: every cell had a value from the start.
+        keys.iter().map(|key| unsafe { key.assume_init() }).collect()
     }
 
     #[test]
