@@ -206,3 +206,26 @@ test_that("the lasso reaches its minimum on nearly collinear spectra", {
   expect_close(slopes[beta != 0], lambda * sign(beta[beta != 0]), 1e-3)
   expect_lte(max(abs(slopes)), 1.001 * lambda)
 })
+
+test_that("on many rows, models of classes match glmnet's on any number of threads", {
+  needs("glmnet")
+  withr::local_seed(2)
+  rows <- 5000
+  x <- cbind(matrix(rnorm(rows * 5), rows) + rnorm(rows), rare = seq_len(rows) <= 20)
+  signal <- x[, 1] - x[, 2] + 9 * x[, 6] + rnorm(rows)
+  targets <- list(binomial = factor(signal > 0), multinomial = cut(signal, c(-Inf, -3, 0, Inf)))
+  for (family in names(targets)) {
+    for (lambda in c(0.05, 0.001)) {
+      theirs <- by_glmnet(
+        standardized(x), targets[[family]], family,
+        lambda = lambda, standardize = FALSE, thresh = 1e-20, maxit = 1e7
+      )
+      ours <- lapply(1:2, function(threads) {
+        withr::local_options(smelt.threads = threads)
+        smelt::select_features(x, targets[[family]], "lasso", lambda = lambda)$coefficients
+      })
+      expect_close(ours[[1]], as.matrix(do.call(cbind, c(theirs$beta))), 1e-5, info = family)
+      expect_identical(ours[[1]], ours[[2]])
+    }
+  }
+})

@@ -23,19 +23,30 @@ const MAX_JUMPS: usize = 128;
 /// Keeps a step finite where the rows that bear on a coefficient are all certain.
 const FLOOR: f64 = 1e-12;
 
-/// Weighted cross-products of an intercept, which comes first, and some columns.
+/// Weighted cross-products of intercepts and some columns.
 #[derive(Debug)]
 pub(super) struct Curvature {
     /// The weight of each row.
     pub(super) weights: Vec<f64>,
     products: Array2<f64>,
+    is_intercept: Vec<bool>,
     /// The Cholesky factor under a ridge.
     factor: Option<Array2<f64>>,
 }
 
 impl Curvature {
+    /// For one intercept, which comes first, and no columns yet.
     pub(super) fn new(weights: Vec<f64>) -> Self {
-        Self { weights, products: zeros(0, 0), factor: None }
+        Self { weights, products: zeros(0, 0), is_intercept: vec![true], factor: None }
+    }
+
+    /// From the lower triangle of finished `products`.
+    pub(super) fn of_lower(mut products: Array2<f64>, is_intercept: Vec<bool>) -> Self {
+        for first in 0..is_intercept.len() {
+            products[[first, first]] += FLOOR;
+            (0..first).for_each(|second| products[[second, first]] = products[[first, second]]);
+        }
+        Self { weights: Vec::new(), products, is_intercept, factor: None }
     }
 
     /// Takes in the `columns` that are new; the earlier ones must still lead.
@@ -71,6 +82,7 @@ impl Curvature {
             products[[new, new]] += FLOOR;
             (0..known).for_each(|old| products[[new, old]] = products[[old, new]]);
         }
+        self.is_intercept.resize(size, false);
         (self.products, self.factor) = (products, None);
         Ok(())
     }
@@ -105,7 +117,8 @@ impl Curvature {
             let mut largest = 0.0_f64;
             for (index, products) in products.chunks(from.len()).enumerate() {
                 let pull = products[index] * to[index] - slopes[index];
-                let shrunk = (pull.abs() - if index == 0 { 0.0 } else { lambda }).max(0.0);
+                let shrunk =
+                    (pull.abs() - if self.is_intercept[index] { 0.0 } else { lambda }).max(0.0);
                 let next = if shrunk > 0.0 { shrunk.copysign(pull) / products[index] } else { 0.0 };
                 if next != to[index] {
                     add_scaled(&mut slopes, next - to[index], products);
@@ -132,15 +145,18 @@ impl Curvature {
     /// coefficients that are not zero towards their minimum under their present signs. It stops where
     /// one reaches zero, and returns whether one did.
     fn jump(&self, coefficients: &mut [f64], slopes: &mut [f64], lambda: f64) -> bool {
-        let used =
-            Vec::from_iter((0..slopes.len()).filter(|&at| at == 0 || coefficients[at] != 0.0));
+        let used = Vec::from_iter(
+            (0..slopes.len()).filter(|&at| self.is_intercept[at] || coefficients[at] != 0.0),
+        );
         let products = self.products.select(Axis(0), &used).select(Axis(1), &used);
         let Ok(factor) = cholesky(products.view()) else { return false };
-        let pull = |at: usize| if at == 0 { 0.0 } else { lambda.copysign(coefficients[at]) };
+        let pull =
+            |at: usize| if self.is_intercept[at] { 0.0 } else { lambda.copysign(coefficients[at]) };
         let mut steps = Vec::from_iter(used.iter().map(|&at| -(slopes[at] + pull(at))));
         solve_by(&factor, &mut steps);
         let reach = |(&at, step): (&usize, &f64)| (-coefficients[at] / step, at);
-        let crossings = used.iter().zip(&steps).skip(1).map(reach);
+        let crossings =
+            used.iter().zip(&steps).filter(|(&at, _)| !self.is_intercept[at]).map(reach);
         let first = crossings
             .filter(|(length, _)| (0.0..1.0).contains(length))
             .min_by(|a, b| a.0.total_cmp(&b.0));
@@ -157,15 +173,16 @@ impl Curvature {
     }
 
     fn by_solving(&mut self, from: &[f64], mut slopes: Vec<f64>, lambda: f64) -> Result<Vec<f64>> {
+        let penalized = || (0..from.len()).filter(|&at| !self.is_intercept[at]);
         let factor = match &mut self.factor {
             Some(factor) => factor,
             empty => {
                 let mut ridged = self.products.clone();
-                ridged.diag_mut().slice_mut(s![1..]).mapv_inplace(|product| product + lambda);
+                penalized().for_each(|at| ridged[[at, at]] += lambda);
                 empty.insert(cholesky(ridged.view())?)
             }
         };
-        add_scaled(&mut slopes[1..], lambda, &from[1..]);
+        penalized().for_each(|at| slopes[at] += lambda * from[at]);
         solve_by(factor, &mut slopes);
         Ok(from.iter().zip(slopes).map(|(from, step)| from - step).collect())
     }

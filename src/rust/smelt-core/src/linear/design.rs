@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, ShapeBuilder};
 
 use crate::memory::random_access_table;
-use crate::simd::vectorized;
+use crate::simd::{add_scaled, vectorized};
 use crate::summary::Moments;
 use crate::{Column, Control, Error, Frame, Result};
 
@@ -83,6 +83,23 @@ impl Design {
         &self.values[index * self.rows..][..self.rows]
     }
 
+    /// Sets `out` to the scores of some `rows`, under an intercept and a coefficient for each of
+    /// some `columns`.
+    pub(super) fn combine(
+        &self,
+        columns: &[usize],
+        coefficients: &[f64],
+        rows: Range<usize>,
+        out: &mut [f64],
+    ) {
+        out.fill(coefficients[0]);
+        for (&column, &factor) in
+            columns.iter().zip(&coefficients[1..]).filter(|(_, &by)| by != 0.0)
+        {
+            add_scaled(out, factor, &self.column(column)[rows.clone()]);
+        }
+    }
+
     pub(crate) fn view(&self) -> ArrayView2<'_, f64> {
         ArrayView2::from_shape((self.rows, self.width()).f(), &self.values).expect("built so")
     }
@@ -90,7 +107,7 @@ impl Design {
 
 /// Standardises by the weighted mean and deviation of the values that have `weights`, and returns
 /// those two. A missing value becomes 0.
-pub(super) fn standardize_by(weights: &[f64], values: &mut [f64]) -> (f64, f64) {
+pub(crate) fn standardize_by(weights: &[f64], values: &mut [f64]) -> (f64, f64) {
     let known = || values.iter().zip(weights).filter(|(value, _)| !value.is_nan());
     let total: f64 = known().map(|(_, weight)| weight).sum();
     let mean = known().map(|(value, weight)| weight * value).sum::<f64>() / total;

@@ -4,9 +4,10 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use super::condensed::Condensed;
 use super::design::Design;
+use super::outcomes::Outcomes;
 use super::penalty::Penalty;
 use super::ridge::ridge;
-use super::solver::{Outcomes, Solver};
+use super::solver::Solver;
 use crate::target::Target;
 use crate::{Control, Result};
 
@@ -104,7 +105,7 @@ pub(super) fn fit(
 }
 
 fn keeping(solver: &mut Solver, design: &Design, path: &[f64], count: usize) -> Result<f64> {
-    let start = solver.losses()[0];
+    let start = solver.losses[0];
     let is_enough = |solver: &Solver| {
         let sizes = solver.coefficients().mapv(f64::abs).sum_axis(Axis(1));
         let used =
@@ -116,7 +117,7 @@ fn keeping(solver: &mut Solver, design: &Design, path: &[f64], count: usize) -> 
         if is_enough(solver) {
             solver.solve(Penalty::Lasso(lambda), TOLERANCE)?;
         }
-        if is_enough(solver) || solver.losses()[0] < SATURATED * start {
+        if is_enough(solver) || solver.losses[0] < SATURATED * start {
             return Ok(lambda);
         }
     }
@@ -139,7 +140,7 @@ fn validated(
     for &lambda in path {
         let losses = control.map(&mut solvers, |solver| {
             solver.solve(Penalty::Lasso(lambda), PATH_TOLERANCE * lambda)?;
-            Ok(solver.losses())
+            Ok(solver.losses)
         })?;
         control.advance(1);
         let [training, mean] =

@@ -3,8 +3,10 @@
 mod condensed;
 mod curvature;
 mod design;
+mod joint;
 mod lasso;
 mod multinomial;
+mod outcomes;
 mod penalty;
 mod predictor;
 mod ridge;
@@ -12,6 +14,7 @@ mod solver;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use design::standardize_by;
 pub use design::{Contrasts, Design};
 pub use lasso::{lasso, shared_lasso, Lasso, Shrinkage};
 pub use ridge::{ridge, Ridge};

@@ -13,7 +13,7 @@ const MAX_DRIFT: f64 = 0.1;
 const MAX_AGE: usize = 20;
 
 /// A longer step in the log odds could end where the loss is flat, and leave no curvature to return by.
-const MAX_SHIFT: f64 = 8.0;
+pub(super) const MAX_SHIFT: f64 = 8.0;
 
 /// Work is handed out in parts of about this many cells.
 const PART_CELLS: usize = 1 << 18;
@@ -90,30 +90,34 @@ impl PenalisedLoss<'_> {
             }
         }
     }
+}
 
-    fn slopes(&self, columns: &[usize], residuals: &[f64]) -> Result<Vec<f64>> {
-        let parts = columns.chunks(PART_CELLS.div_ceil(self.design.rows));
-        let slope = |&column: &usize| dot(self.design.column(column), residuals);
-        Ok(self.control.map(parts, |part| Ok(Vec::from_iter(part.iter().map(slope))))?.concat())
-    }
+/// The product of the `residuals` with each of some `columns`.
+fn slopes_in(
+    design: &Design,
+    columns: &[usize],
+    residuals: &[f64],
+    control: &Control,
+) -> Result<Vec<f64>> {
+    let parts = columns.chunks(PART_CELLS.div_ceil(design.rows));
+    let slope = |&column: &usize| dot(design.column(column), residuals);
+    Ok(control.map(parts, |part| Ok(Vec::from_iter(part.iter().map(slope))))?.concat())
+}
 
-    /// The change in the scores for a change in the intercept and in `columns`.
-    fn shift(&self, columns: &[usize], changes: &[f64]) -> Result<Vec<f64>> {
-        let mut shift = vec![changes[0]; self.design.rows];
-        let size = (PART_CELLS / changes.len()).clamp(2048, 1 << 14);
-        self.control.map(
-            shift.chunks_mut(size).zip(ranges(self.design.rows, size)),
-            |(out, rows)| {
-                for (&column, &change) in columns.iter().zip(&changes[1..]) {
-                    if change != 0.0 {
-                        add_scaled(out, change, &self.design.column(column)[rows.clone()]);
-                    }
-                }
-                Ok(())
-            },
-        )?;
-        Ok(shift)
-    }
+/// Sets `scores` to those under an intercept and a coefficient for each of some `columns`.
+fn write_scores(
+    design: &Design,
+    columns: &[usize],
+    coefficients: &[f64],
+    scores: &mut [f64],
+    control: &Control,
+) -> Result<()> {
+    let size = (PART_CELLS / coefficients.len()).clamp(2048, 1 << 14);
+    control.map(scores.chunks_mut(size).zip(ranges(design.rows, size)), |(out, rows)| {
+        design.combine(columns, coefficients, rows, out);
+        Ok(())
+    })?;
+    Ok(())
 }
 
 #[derive(Debug)]
@@ -142,14 +146,26 @@ impl LinearPredictor {
         Self { columns, coefficients, scores, outside, curvature: None, age: 0 }
     }
 
+    /// Moves to these `coefficients`.
+    pub(super) fn set(
+        &mut self,
+        coefficients: Vec<f64>,
+        design: &Design,
+        control: &Control,
+    ) -> Result<()> {
+        self.coefficients = coefficients;
+        write_scores(design, &self.columns, &self.coefficients, &mut self.scores, control)
+    }
+
     /// Measures the slopes outside the working set.
-    pub(super) fn survey(&mut self, problem: &PenalisedLoss) -> Result<()> {
-        if self.outside.is_empty() {
-            return Ok(());
-        }
-        let residuals = problem.residuals(&problem.evaluation(&self.scores).means);
+    pub(super) fn survey(
+        &mut self,
+        design: &Design,
+        residuals: &[f64],
+        control: &Control,
+    ) -> Result<()> {
         let columns = Vec::from_iter(self.outside.iter().map(|&(column, _)| column));
-        let slopes = problem.slopes(&columns, &residuals)?;
+        let slopes = slopes_in(design, &columns, residuals, control)?;
         self.outside.iter_mut().zip(slopes).for_each(|((_, size), slope)| *size = slope.abs());
         Ok(())
     }
@@ -179,7 +195,7 @@ impl LinearPredictor {
         let evaluation = problem.evaluation(&self.scores);
         let residuals = problem.residuals(&evaluation.means);
         let mut slopes = vec![sum_by(&residuals, |residual| residual)];
-        slopes.extend(problem.slopes(&self.columns, &residuals)?);
+        slopes.extend(slopes_in(problem.design, &self.columns, &residuals, problem.control)?);
         let violation = problem.penalty.violation(&self.coefficients, &slopes);
         if violation <= idle {
             return Ok(violation);
@@ -210,7 +226,8 @@ impl LinearPredictor {
     fn move_toward(&mut self, problem: &PenalisedLoss, goal: &[f64], loss: f64) -> Result<()> {
         let changes =
             Vec::from_iter(goal.iter().zip(&self.coefficients).map(|(to, from)| to - from));
-        let shift = problem.shift(&self.columns, &changes)?;
+        let mut shift = vec![0.0; self.scores.len()];
+        write_scores(problem.design, &self.columns, &changes, &mut shift, problem.control)?;
         let before = (loss + problem.penalty.of(&self.coefficients)) * (1.0 + 1e-12);
         let longest = match problem.loss {
             RowLoss::Squared => 1.0,

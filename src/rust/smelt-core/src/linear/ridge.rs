@@ -3,9 +3,10 @@
 use ndarray::{Array2, Axis};
 
 use super::design::Design;
-use super::multinomial;
+use super::outcomes::Outcomes;
 use super::penalty::Penalty;
-use super::solver::{Outcomes, Solver};
+use super::solver::Solver;
+use super::{joint, multinomial};
 use crate::linalg::{cholesky, ensure_products, lower_gram, multiply, solve_transposed, zeros};
 use crate::target::Target;
 use crate::{Control, Result};
@@ -51,7 +52,8 @@ pub fn ridge(design: &Design, target: Target, lambda: f64, control: &Control) ->
 }
 
 fn fit(design: &Design, target: Target, lambda: f64, control: &Control) -> Result<Ridge> {
-    if target.classes() > 2 {
+    let classes = target.classes();
+    if classes > 2 && !joint::suits(design.rows, classes, classes * (design.width() + 1)) {
         let (coefficients, scores) = multinomial::fit(design, target, lambda, control)?;
         return Ok(Ridge { coefficients, scores });
     }

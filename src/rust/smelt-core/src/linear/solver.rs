@@ -1,59 +1,28 @@
 //! Minimising a mean loss plus a penalty.
 //!
 //! Numbers and two classes need one linear predictor. More classes have one each, and
-//! take turns: given the others, each is a logistic model with an offset.
+//! take turns: given the others, each is a logistic model with an offset. Where they have few
+//! coefficients for their rows, they step together instead.
 
-use ndarray::Array2;
+use std::ops::Range;
 
-use super::design::{standardize_by, Design};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder};
+
+use super::design::Design;
+use super::joint::{self, Joint, Progress};
+use super::outcomes::{Outcomes, BLOCK_ROWS};
 use super::penalty::Penalty;
 use super::predictor::{LinearPredictor, PenalisedLoss, RowLoss};
+use crate::control::ranges;
 use crate::linalg::zeros;
 use crate::math::{exp_m1, ln};
 use crate::simd::{add_scaled, dot, greater, lesser, vectorized};
-use crate::summary::Moments;
-use crate::target::Target;
 use crate::{Control, Error, Result};
 
 const MAX_ROUNDS: usize = 20_000;
 
 /// One of several classes steps unless it is within this share of the tolerance.
 const TURN_TOLERANCE: f64 = 0.1;
-
-/// A target as each linear predictor sees it. Numbers are standardised.
-#[derive(Debug)]
-pub(super) struct Outcomes {
-    pub(super) targets: Vec<Vec<f64>>,
-    loss: RowLoss,
-    /// A prediction is this mean plus this unit times the score.
-    pub(super) mean: f64,
-    pub(super) unit: f64,
-}
-
-impl Outcomes {
-    /// Rows past the target's, up to the design's, are padding.
-    pub(super) fn new(target: Target, design: &Design) -> Self {
-        let coded = |code: &dyn Fn(f64) -> f64| {
-            let mut values = Vec::from_iter(target.values.iter().map(|&value| code(value)));
-            values.resize(design.rows, 0.0);
-            values
-        };
-        let classes = target.classes();
-        if classes > 0 {
-            let indicator = |class: usize| coded(&|value| f64::from(value == class as f64));
-            let targets = (usize::from(classes == 2)..classes).map(indicator).collect();
-            return Self { targets, loss: RowLoss::Logistic, mean: 0.0, unit: 1.0 };
-        }
-        let (moments, n) = (Moments::of(target.values), target.values.len() as f64);
-        let (mut mean, mut unit) = (moments.mean(), moments.sd() * ((n - 1.0) / n).sqrt());
-        let mut values = coded(&moments.standardizer());
-        if let Some(weights) = &design.weights {
-            let (shift, scale) = standardize_by(weights, &mut values);
-            (mean, unit) = (mean + unit * shift, unit * scale);
-        }
-        Self { targets: vec![values], loss: RowLoss::Squared, mean, unit }
-    }
-}
 
 /// A fit that carries on from one penalty to the next.
 pub(super) struct Solver<'a> {
@@ -63,6 +32,11 @@ pub(super) struct Solver<'a> {
     pub(super) predictors: Vec<LinearPredictor>,
     /// With several predictors, e to the power of each one's scores.
     powers: Vec<Vec<f64>>,
+    /// The rows by the predictors, as of the last survey.
+    residuals: Array2<f64>,
+    /// The mean loss of the rows that are used and of the others, as of the last survey.
+    pub(super) losses: [f64; 2],
+    joint: Option<Progress>,
     control: &'a Control,
 }
 
@@ -98,9 +72,53 @@ impl<'a> Solver<'a> {
             LinearPredictor::new(design, intercept, penalty)
         };
         let predictors = response.targets.iter().map(predictor).collect();
-        let mut solver = Self { design, response, shares, predictors, powers: Vec::new(), control };
-        solver.take_turns(penalty, |predictor, problem| predictor.survey(problem).map(|()| 0.0))?;
+        let mut solver = Self {
+            design,
+            response,
+            shares,
+            predictors,
+            powers: Vec::new(),
+            residuals: zeros(design.rows, response.targets.len()),
+            losses: [0.0; 2],
+            joint: None,
+            control,
+        };
+        solver.survey()?;
         Ok(solver)
+    }
+
+    /// Measures the losses, and the slopes outside the working sets.
+    fn survey(&mut self) -> Result<()> {
+        let Self { design, response, ref shares, ref predictors, control, .. } = *self;
+        let of_block =
+            |[scores, means, losses]: &mut [Vec<f64>; 3],
+             (rows, mut out): (Range<usize>, ArrayViewMut2<f64>)| {
+                scores.clear();
+                predictors
+                    .iter()
+                    .for_each(|own| scores.extend_from_slice(&own.scores[rows.clone()]));
+                response.predict(&rows, scores, means, losses);
+                response.subtract_targets(&rows, shares, means);
+                let shape = out.dim().f();
+                out.assign(&ArrayView2::from_shape(shape, means).expect("filled so"));
+                let mut sums = [dot(losses, &shares[rows.clone()]), 0.0, 0.0];
+                for (row, loss) in rows.zip(&*losses) {
+                    let weight = f64::from(shares[row] == 0.0) * design.weight(row);
+                    (sums[1], sums[2]) = (sums[1] + weight * loss, sums[2] + weight);
+                }
+                Ok(sums)
+            };
+        let outs = self.residuals.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS);
+        let (blocks, mut sums) = (ranges(design.rows, BLOCK_ROWS).zip(outs), [0.0; 3]);
+        control
+            .fold(blocks, Default::default, of_block, |part| add_scaled(&mut sums, 1.0, &part))?;
+        self.losses = [sums[0], sums[1] / sums[2]];
+        let residuals = self.residuals.as_slice_memory_order().expect("built whole");
+        for (predictor, residuals) in self.predictors.iter_mut().zip(residuals.chunks(design.rows))
+        {
+            predictor.survey(design, residuals, control)?;
+        }
+        Ok(())
     }
 
     fn offsets(&self, index: usize) -> Vec<f64> {
@@ -114,20 +132,12 @@ impl<'a> Solver<'a> {
         sums
     }
 
-    fn refresh_powers(&mut self) {
+    /// Lets each predictor step, and returns the steepest slope that any had.
+    fn take_turns(&mut self, penalty: Penalty, tolerance: f64, idle: f64) -> Result<f64> {
         if self.predictors.len() > 1 {
             self.powers =
                 self.predictors.iter().map(|predictor| powers_of(&predictor.scores)).collect();
         }
-    }
-
-    /// Runs `turn` on each predictor, and returns the greatest result.
-    fn take_turns(
-        &mut self,
-        penalty: Penalty,
-        turn: impl Fn(&mut LinearPredictor, &PenalisedLoss) -> Result<f64>,
-    ) -> Result<f64> {
-        self.refresh_powers();
         let mut greatest = 0.0_f64;
         for (index, targets) in self.response.targets.iter().enumerate() {
             self.control.check()?;
@@ -140,7 +150,7 @@ impl<'a> Solver<'a> {
                 penalty,
                 control: self.control,
             };
-            greatest = greatest.max(turn(&mut self.predictors[index], &problem)?);
+            greatest = greatest.max(self.predictors[index].step(&problem, tolerance, idle)?);
             if let Some(powers) = self.powers.get_mut(index) {
                 *powers = powers_of(&self.predictors[index].scores);
             }
@@ -160,12 +170,31 @@ impl<'a> Solver<'a> {
         };
         admit(&mut self.predictors);
         loop {
-            self.converge(penalty, tolerance)?;
-            self.take_turns(penalty, |predictor, problem| predictor.survey(problem).map(|()| 0.0))?;
+            if !self.converge_jointly(penalty, tolerance)? {
+                self.converge(penalty, tolerance)?;
+            }
+            self.survey()?;
             if admit(&mut self.predictors) == 0 {
                 return Ok(());
             }
         }
+    }
+
+    /// Returns whether joint steps suit the working sets, and have reached the minimum.
+    fn converge_jointly(&mut self, penalty: Penalty, tolerance: f64) -> Result<bool> {
+        let Self { design, response, ref shares, ref predictors, control, .. } = *self;
+        let size = predictors.iter().map(|predictor| predictor.coefficients.len()).sum();
+        if response.loss == RowLoss::Squared || !joint::suits(design.rows, predictors.len(), size) {
+            return Ok(false);
+        }
+        let joint = Joint { design, response, shares, predictors, control };
+        let (progress, is_reached) = joint.minimize(self.joint.take(), penalty, tolerance)?;
+        let found = joint.divide(&progress.point);
+        for (predictor, coefficients) in self.predictors.iter_mut().zip(found) {
+            predictor.set(coefficients, design, control)?;
+        }
+        self.joint = Some(progress);
+        Ok(is_reached)
     }
 
     fn converge(&mut self, penalty: Penalty, tolerance: f64) -> Result<()> {
@@ -173,9 +202,7 @@ impl<'a> Solver<'a> {
         // A class that sat out its turns would be carried off by its momentum.
         let idle = if self.predictors.len() > 1 { TURN_TOLERANCE * tolerance } else { tolerance };
         for _ in 0..MAX_ROUNDS {
-            violation = self.take_turns(penalty, |predictor, problem| {
-                predictor.step(problem, tolerance, idle)
-            })?;
+            violation = self.take_turns(penalty, tolerance, idle)?;
             if violation <= tolerance {
                 return Ok(());
             }
@@ -243,27 +270,6 @@ impl<'a> Solver<'a> {
             }
         }
         all
-    }
-
-    /// The mean loss of the rows that were used, and of the others.
-    pub(super) fn losses(&mut self) -> [f64; 2] {
-        self.refresh_powers();
-        let (mut totals, rows) = (vec![0.0; self.design.rows], self.design.rows);
-        let (mut losses, mut means) = (vec![0.0; rows], vec![0.0; rows]);
-        for (index, targets) in self.response.targets.iter().enumerate() {
-            let mut scores = self.predictors[index].scores.clone();
-            add_scaled(&mut scores, -1.0, &self.offsets(index));
-            self.response.loss.evaluate(&scores, targets, &mut losses, &mut means);
-            for row in (0..rows).filter(|&row| self.predictors.len() == 1 || targets[row] == 1.0) {
-                totals[row] = losses[row];
-            }
-        }
-        let (mut sum, mut weight) = (0.0, 0.0);
-        for row in (0..rows).filter(|&row| self.shares[row] == 0.0) {
-            sum += self.design.weight(row) * totals[row];
-            weight += self.design.weight(row);
-        }
-        [dot(&totals, &self.shares), sum / weight]
     }
 }
 

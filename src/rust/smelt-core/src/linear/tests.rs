@@ -101,7 +101,7 @@ fn condensed_rows_give_the_fit_and_the_penalty_of_all() {
     for weights in [None, Some(&weights[..])] {
         let frame = Frame::of(&columns);
         let design = Design::new(&frame, 900, weights, Contrasts::EveryLevel, &control).unwrap();
-        let outcomes = solver::Outcomes::new(target, &design);
+        let outcomes = outcomes::Outcomes::new(target, &design);
         let few = condensed::Condensed::new(&design, &outcomes.targets[0], &folds, &control);
         assert!(few.unwrap().is_some());
         let plain = lasso::fit(&design, &outcomes, Shrinkage::Validated(&folds), &control).unwrap();
