@@ -11,30 +11,47 @@ use crate::sort::{from_ordered_bits, ordered_bits};
 use crate::{Control, Frame, Result};
 
 /// Codes each row by how many of the ascending `cuts` its group has reached.
-pub(super) fn cut(groups: &Groups, cuts: &[usize]) -> Coded {
-    let mut bin_of_group = vec![0; groups.len()];
-    cuts.iter().for_each(|&group| bin_of_group[group] = 1);
-    for group in 1..groups.len() {
-        bin_of_group[group] += bin_of_group[group - 1];
-    }
+fn cut(groups: &Groups, cuts: &[usize]) -> Coded {
+    let bin_of_group = bins_of_groups(groups.len(), cuts);
     let codes = groups.coded.codes.iter().map(|&group| bin_of_group[group as usize]).collect();
     Coded { codes, levels: cuts.len() + 1 }
+}
+
+/// For each of so many groups, how many of the ascending `cuts` it has reached.
+pub(super) fn bins_of_groups(count: usize, cuts: &[usize]) -> Vec<u32> {
+    let mut bins = Vec::with_capacity(count);
+    for (bin, &end) in cuts.iter().chain([&count]).enumerate() {
+        bins.resize(end, bin as u32);
+    }
+    bins
 }
 
 /// Divides runs, which begin at `starts`, into at most `parts` of about equal size
 /// (Reshef et al., 2011). Returns the first run of each part after the first.
 pub(super) fn equal_parts(starts: &[u32], parts: usize) -> Vec<usize> {
-    let total = f64::from(starts[starts.len() - 1]);
-    let (mut cuts, mut held, mut wanted) = (Vec::new(), 0.0, total / parts as f64);
-    for (run, ends) in starts.windows(2).enumerate() {
-        let size = f64::from(ends[1] - ends[0]);
-        if held > 0.0 && (held + size - wanted).abs() >= (held - wanted).abs() {
-            cuts.push(run);
-            (held, wanted) = (0.0, (total - f64::from(ends[0])) / (parts - cuts.len()) as f64);
+    let (runs, total) = (starts.len() - 1, f64::from(starts[starts.len() - 1]));
+    let (mut cuts, mut first) = (Vec::new(), 0);
+    loop {
+        // A run joins a part if that brings the part's size nearer to the wanted one.
+        let start = f64::from(starts[first]);
+        let wanted = (total - start) / (parts - cuts.len()) as f64;
+        let joins = |run: usize| {
+            (f64::from(starts[run]) + f64::from(starts[run + 1])) / 2.0 - start < wanted
+        };
+        let mut stride = 1;
+        while first + stride < runs && joins(first + stride) {
+            (first, stride) = (first + stride, 2 * stride);
         }
-        held += size;
+        while stride > 1 {
+            stride /= 2;
+            first += stride * usize::from(first + stride < runs && joins(first + stride));
+        }
+        first += 1;
+        if first >= runs {
+            return cuts;
+        }
+        cuts.push(first);
     }
-    cuts
 }
 
 /// At most `bins` categories of about equal size. Equal values share one.
