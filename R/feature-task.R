@@ -70,13 +70,13 @@ with_target <- function(task, y) {
     return(replace(task, "y", list(y)))
   }
   # The first rows usually show that there are many values.
-  distinct <- length(unique(utils::head(y, 100)))
-  distinct <- if (distinct > 2) distinct else length(unique(y))
+  distinct <- if (is.factor(y)) sum(tabulate(y) > 0) else length(unique(utils::head(y, 100)))
+  distinct <- if (distinct > 2 || is.factor(y)) distinct else length(unique(y))
   if (distinct < 2) {
     stop_data("The target needs at least two different values.", column = "y")
   }
   task$y <- if (is.factor(y)) {
-    droplevels(y)
+    if (distinct < nlevels(y)) droplevels(y) else y
   } else if (distinct == 2) {
     factor(y == max(y), labels = make.unique(as.character(range(y))))
   } else {

@@ -6,7 +6,7 @@
 
 use ndarray::{Array2, ShapeBuilder};
 
-use super::orthogonal::{append, extend, remove, remove_from_all, LEAST_SHARE};
+use super::orthogonal::{append, extend, remove_from_all, LEAST_SHARE};
 use super::shares;
 use super::space::{Space, Term, Variation};
 use super::terms::{Link, Reading, Terms};
@@ -56,25 +56,25 @@ struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    fn new(space: Space<'a>, question: Question, control: &Control) -> Result<Self> {
+    fn new(space: Space<'a>, question: Question) -> Result<Self> {
+        let control = space.control;
         let Question { given: frame, targets, is_partial, .. } = question;
         let mut basis = vec![space.roots.clone()];
         let terms = control.map(frame.columns(), |column| {
             let reading = Reading::new(column);
             let bins = space.bins(&reading);
             let Terms { straight, curved } = Terms::new(reading, Link::Curved);
-            let mut line = space.directions(straight, &basis);
+            let mut line = space.directions(straight, &basis)?;
             let count = line.len();
-            curved.into_iter().for_each(|term| space.extend(&mut line, &basis, term));
+            curved.into_iter().try_for_each(|term| space.extend(&mut line, &basis, term))?;
             let curve = line.split_off(count);
             Ok((line, (curve, bins)))
         })?;
         let (lines, (curves, bins)): (Vec<_>, (Vec<_>, Vec<_>)) = terms.into_iter().unzip();
         for batch in Vec::from_iter(lines.into_iter().flatten()).chunks_mut(BATCH_TERMS) {
-            control.check()?;
-            append(&mut basis, batch);
+            append(&mut basis, batch, control)?;
         }
-        let mut left = space.directions(targets.iter().map(|&y| y.to_vec()).collect(), &basis);
+        let mut left = space.directions(targets.iter().map(|&y| y.to_vec()).collect(), &basis)?;
         for mut curve in curves {
             control.check()?;
             let share = |y: &Vec<f64>| curve.iter().map(|x| dot(x, y).powi(2)).sum::<f64>();
@@ -82,8 +82,8 @@ impl<'a> Model<'a> {
             let (count, terms) = (basis.len(), curve.len());
             let spare = space.units - (count + terms) as f64;
             if explained * spare > USEFUL_CURVE * (terms * left.len()) as f64 {
-                append(&mut basis, &mut curve);
-                left.iter_mut().for_each(|y| remove(y, &basis[count..]));
+                append(&mut basis, &mut curve, control)?;
+                remove_from_all(&mut Vec::from_iter(&mut left), &basis[count..], control)?;
             }
         }
         for (column, bins) in frame.columns().iter().zip(&bins) {
@@ -95,19 +95,20 @@ impl<'a> Model<'a> {
                 }
                 let count = basis.len();
                 // A threshold takes a sort, and matters only where proxies must be told apart.
-                let step = is_partial
-                    .then(|| space.best_step(&Reading::new(column), &left[target], &basis));
-                step.into_iter().flatten().for_each(|step| space.extend(&mut basis, &[], step));
-                remove(&mut left[target], &basis[count..]);
+                if is_partial {
+                    let step = space.best_step(&Reading::new(column), &left[target], &basis)?;
+                    step.into_iter().try_for_each(|step| space.extend(&mut basis, &[], step))?;
+                }
+                remove_from_all(&mut [&mut left[target]], &basis[count..], control)?;
                 // Bin means of rounding errors would be a term of noise.
                 if dot(&left[target], &left[target]) > LEAST_SHARE {
-                    space.extend(&mut basis, &[], space.bin_means(bins, &left[target]));
+                    space.extend(&mut basis, &[], space.bin_means(bins, &left[target]))?;
                 }
-                left.iter_mut().for_each(|y| remove(y, &basis[count..]));
+                remove_from_all(&mut Vec::from_iter(&mut left), &basis[count..], control)?;
             }
         }
         let mut residuals = Vec::new();
-        left.into_iter().for_each(|y| extend(&mut residuals, &[], y, 1.0));
+        left.into_iter().try_for_each(|y| extend(&mut residuals, &[], y, 1.0, control))?;
         let with_variance = |y: Vec<f64>| {
             let variance = squared_products(&y, &space.roots);
             (y, variance)
@@ -118,8 +119,13 @@ impl<'a> Model<'a> {
 
     /// For each column, the statistic of its straight terms, that of all its terms if a curve adds
     /// any, and that of its bins.
-    fn test(&self, columns: &[Column], link: Link, is_partial: bool) -> Vec<[ChiSquared; 3]> {
-        let mut tests = Vec::new();
+    fn test(
+        &self,
+        columns: &[Column],
+        link: Link,
+        is_partial: bool,
+    ) -> Result<Vec<[ChiSquared; 3]>> {
+        let (mut tests, control) = (Vec::new(), self.space.control);
         let mut open: Vec<(usize, [Vec<Term>; 2])> = Vec::new();
         for reading in columns.iter().map(Reading::new) {
             let bins = (link == Link::Curved).then(|| self.test_bins(&reading));
@@ -138,19 +144,21 @@ impl<'a> Model<'a> {
         }
         let terms = open.iter_mut().flat_map(|(_, terms)| terms).flatten().map(|(term, _)| term);
         let basis = if is_partial { &self.basis[..] } else { &self.basis[..1] };
-        remove_from_all(&mut Vec::from_iter(terms), basis);
+        remove_from_all(&mut Vec::from_iter(terms), basis, control)?;
         for (index, links) in open {
             let (mut directions, mut total) = (Vec::new(), ChiSquared::default());
             for (test, terms) in tests[index].iter_mut().zip(links) {
                 let count = directions.len();
-                terms.into_iter().for_each(|(x, squares)| extend(&mut directions, &[], x, squares));
+                for (x, squares) in terms {
+                    extend(&mut directions, &[], x, squares, control)?;
+                }
                 if directions.len() > count {
                     total = self.sum(total, &directions[count..]);
                     *test = total;
                 }
             }
         }
-        tests
+        Ok(tests)
     }
 
     /// The statistic of the column's bins.
@@ -247,10 +255,10 @@ pub fn partial_tests(
     ensure_terms(question.given, question.targets.len())?;
     let mut tests = Vec::new();
     for variation in variations {
-        let space = Space::new(variation, roles.weights, frame.rows());
-        let model = Model::new(space, question, control)?;
+        let space = Space::new(variation, roles.weights, frame.rows(), control);
+        let model = Model::new(space, question)?;
         let size = (BATCH_CELLS / frame.rows().max(1)).clamp(1, BATCH_TERMS);
-        let test = |columns| Ok(model.test(columns, question.link, question.is_partial));
+        let test = |columns| model.test(columns, question.link, question.is_partial);
         tests.extend(control.map(frame.columns().chunks(size), test)?.into_iter().flatten());
     }
     Ok(tests)
@@ -265,10 +273,10 @@ fn ensure_terms(frame: &Frame, more: usize) -> Result<()> {
 /// orthonormal, over rows of equal weight.
 pub fn straight_terms(frame: &Frame, control: &Control) -> Result<(Array2<f64>, Vec<usize>)> {
     ensure_terms(frame, 0)?;
-    let space = Space::new(Variation::Rows, None, frame.rows());
+    let space = Space::new(Variation::Rows, None, frame.rows(), control);
     let constant = std::slice::from_ref(&space.roots);
     let terms = control.map(frame.columns(), |column| {
-        Ok(space.directions(Terms::new(Reading::new(column), Link::Straight).straight, constant))
+        space.directions(Terms::new(Reading::new(column), Link::Straight).straight, constant)
     })?;
     let owners = terms.iter().enumerate().flat_map(|(column, terms)| vec![column; terms.len()]);
     let owners = Vec::from_iter(owners);

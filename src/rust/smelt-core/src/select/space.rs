@@ -1,11 +1,12 @@
 //! The variation of rows, of groups' means or within groups, as plain vectors.
 
 use super::bins::Bins;
-use super::orthogonal::extend;
+use super::orthogonal::{extend, SPAN};
 use super::partial::ChiSquared;
 use super::terms::Reading;
 use crate::rank::Ranker;
-use crate::simd::{dot, vectorized};
+use crate::simd::{add_scaled, dot, vectorized};
+use crate::{Control, Result};
 
 /// A term as a vector of a space, and the mean square that it had before.
 pub(super) type Term = (Vec<f64>, f64);
@@ -28,10 +29,16 @@ pub(super) struct Space<'a> {
     pub(super) roots: Vec<f64>,
     /// So many units of equal weight would be as precise.
     pub(super) units: f64,
+    pub(super) control: &'a Control,
 }
 
 impl<'a> Space<'a> {
-    pub(super) fn new(variation: Variation<'a>, weights: Option<&'a [f64]>, rows: usize) -> Self {
+    pub(super) fn new(
+        variation: Variation<'a>,
+        weights: Option<&'a [f64]>,
+        rows: usize,
+        control: &'a Control,
+    ) -> Self {
         let mut shares = weights.map_or_else(|| vec![1.0; rows], Vec::from);
         let mut totals = Vec::new();
         if let Variation::Between(groups) | Variation::Within(groups) = variation {
@@ -48,7 +55,7 @@ impl<'a> Space<'a> {
         let total: f64 = shares.iter().sum();
         let units = total * total / dot(&shares, &shares);
         let roots = shares.iter().map(|share| (share / total).sqrt()).collect();
-        Self { variation, weights, totals, roots, units }
+        Self { variation, weights, totals, roots, units, control }
     }
 
     fn group_means(&self, groups: &[usize], values: &[f64]) -> Vec<f64> {
@@ -82,23 +89,46 @@ impl<'a> Space<'a> {
         reading: &Reading,
         y: &[f64],
         basis: &[Vec<f64>],
-    ) -> Option<Vec<f64>> {
-        if let Variation::Between(_) = self.variation {
-            return None;
-        }
-        let (scores, mut ranker) = (reading.bulk_scores()?, Ranker::default());
-        ranker.rank(&scores);
-        let rows = Vec::from_iter(ranker.order().map(|row| row as usize));
-        let (mut sum, mut squares, mut shared) = (0.0, 0.0, vec![0.0; basis.len()]);
-        let gains = rows.windows(2).filter_map(|pair| {
-            let (row, root) = (pair[0], self.roots[pair[0]]);
-            (sum, squares) = (sum + root * y[row], squares + root * root);
-            shared.iter_mut().zip(basis).for_each(|(shared, x)| *shared += root * x[row]);
-            let new = squares - dot(&shared, &shared);
-            (scores[row] < scores[pair[1]] && new > 1e-9).then(|| (row, sum * sum / new))
-        });
-        let (last, _) = super::best(gains)?;
-        Some(scores.iter().map(|&z| f64::from(z <= scores[last])).collect())
+    ) -> Result<Option<Vec<f64>>> {
+        let is_by_row = !matches!(self.variation, Variation::Between(_));
+        let Some(scores) = reading.bulk_scores().filter(|_| is_by_row) else { return Ok(None) };
+        let mut ranker = Ranker::default();
+        let count = ranker.rank(&scores) as usize;
+        // The product of `x` with the indicator of each threshold.
+        let products = |x: &[f64]| {
+            let mut sums = vec![0.0; count];
+            for ((&rank, root), x) in ranker.ranks.iter().zip(&self.roots).zip(x) {
+                sums[rank as usize - 1] += root * x;
+            }
+            let mut below = 0.0;
+            for sum in &mut sums {
+                below += *sum;
+                *sum = below;
+            }
+            sums
+        };
+        let mut new = products(&self.roots);
+        let shared = |directions: &[Vec<f64>]| {
+            let mut squares = vec![0.0; count];
+            for sums in directions.iter().map(|x| products(x)) {
+                squares.iter_mut().zip(sums).for_each(|(squares, sum)| *squares += sum * sum);
+            }
+            Ok(squares)
+        };
+        let parts = basis.chunks((SPAN / y.len()).max(1));
+        self.control.fold(
+            parts,
+            || (),
+            |(), part| shared(part),
+            |squares| add_scaled(&mut new, -1.0, &squares),
+        )?;
+        let gains = products(y).into_iter().zip(new).take(count - 1).enumerate();
+        let gains =
+            gains.filter(|(_, (_, new))| *new > 1e-9).map(|(at, (sum, new))| (at, sum * sum / new));
+        let indicator = |(last, _): (usize, f64)| {
+            ranker.ranks.iter().map(|&rank| f64::from(rank as usize <= last + 1)).collect()
+        };
+        Ok(super::best(gains).map(indicator))
     }
 
     /// For each row, the mean of `y` in its bin.
@@ -131,14 +161,18 @@ impl<'a> Space<'a> {
         directions: &mut Vec<Vec<f64>>,
         basis: &[Vec<f64>],
         values: Vec<f64>,
-    ) {
+    ) -> Result<()> {
         let (values, squares) = self.term(values);
-        extend(directions, basis, values, squares);
+        extend(directions, basis, values, squares, self.control)
     }
 
-    pub(super) fn directions(&self, terms: Vec<Vec<f64>>, basis: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    pub(super) fn directions(
+        &self,
+        terms: Vec<Vec<f64>>,
+        basis: &[Vec<f64>],
+    ) -> Result<Vec<Vec<f64>>> {
         let mut directions = Vec::new();
-        terms.into_iter().for_each(|term| self.extend(&mut directions, basis, term));
-        directions
+        terms.into_iter().try_for_each(|term| self.extend(&mut directions, basis, term))?;
+        Ok(directions)
     }
 }
