@@ -2,12 +2,13 @@
 
 use extendr_api::prelude::*;
 use ndarray::{ArrayViewMut3, ShapeBuilder};
-use smelt_core::explain::{self as core, Grid};
+use smelt_core::explain::{self as core, Curve, Curves, Grid};
 use smelt_core::tree::Tree;
 
-use crate::failure::reply;
+use crate::failure::{reply, Outcome};
 use crate::input::Input;
-use crate::output::{vector_of, Output};
+use crate::job::run;
+use crate::output::{gather, matrix_of, positions, vector_of, Output};
 use crate::pass::{leaf_vector, seen, PassInput, DEPTH};
 
 /// The steps that a node takes, even for one row, for sizing a job.
@@ -71,9 +72,68 @@ fn rust_permuted_changes(pass: Robj, classes: Robj, settings: Robj, job: Robj) -
     })
 }
 
+/// About how many steps a value of a column costs, over all its terms.
+const CURVE_STEPS: usize = 100;
+
+/// Each column has its `values`, and a `count` of levels or of pieces.
+fn curved_columns(columns: &Robj) -> Outcome<Vec<(&[f64], Curve)>> {
+    Input::of(columns).each(|column| {
+        let curve = if column.field("has_levels")?.flag()? { Curve::Levels } else { Curve::Pieces };
+        Ok((column.field("values")?.slice()?, curve(column.field("count")?.count()?)))
+    })
+}
+
+#[extendr]
+fn rust_curve_covariances(columns: Robj, weights: Robj, groups: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (columns, weights) = (curved_columns(&columns)?, Input::of(&weights).slice::<f64>()?);
+        let groups = Input::of(&groups).optional(Input::indices)?;
+        let (all, between) = run(&job, &[weights.len(), columns.len(), CURVE_STEPS], |control| {
+            let curves = Curves::new(&columns, weights, control)?;
+            let between = groups.as_ref().map(|groups| curves.between(groups, control));
+            Ok((curves.covariances(control)?, between.transpose()?))
+        })?;
+        let between = between.map(|between| matrix_of(between.view())).transpose()?;
+        Ok(list!(all = matrix_of(all.view())?, between = between.unwrap_or_else(|| ().into())))
+    })
+}
+
+#[extendr]
+fn rust_curve_values(columns: Robj, weights: Robj, coefficients: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (columns, weights) = (curved_columns(&columns)?, Input::of(&weights).slice::<f64>()?);
+        let coefficients = Input::of(&coefficients).matrix::<f64>()?;
+        let mut output = Output::matrix(weights.len(), coefficients.ncols())?;
+        let out = output.view();
+        run(&job, &[weights.len(), columns.len(), CURVE_STEPS], |control| {
+            Curves::new(&columns, weights, control)?.combine(coefficients, out, control)
+        })?;
+        Ok(output)
+    })
+}
+
+// `subjects` count from 1, and a row that does not count has 0.
+#[extendr]
+fn rust_matched_cells(keys: Robj, subjects: Robj, least: i32, job: Robj) -> Robj {
+    reply(|| {
+        let keys = Input::of(&keys).each(Input::matrix::<f64>)?;
+        let subjects = Input::of(&subjects).slice::<i32>()?;
+        let subjects = gather(subjects, |&subject| (subject as usize).checked_sub(1));
+        let cells = run(&job, &[subjects.len(), keys.len(), CURVE_STEPS], |control| {
+            core::matched_cells(&keys, &subjects, least as usize, control)
+        })?;
+        let rows = Vec::from_iter(cells.iter().flat_map(|cells| positions(&cells.rows)));
+        let sizes = cells.iter().flat_map(|cells| &cells.sizes).map(|&size| size as i32);
+        Ok(list!(rows = vector_of(&rows)?, sizes = vector_of(&Vec::from_iter(sizes))?))
+    })
+}
+
 extendr_module! {
     mod explain;
     fn rust_shap_values;
     fn rust_partial_dependence;
     fn rust_permuted_changes;
+    fn rust_curve_covariances;
+    fn rust_curve_values;
+    fn rust_matched_cells;
 }
