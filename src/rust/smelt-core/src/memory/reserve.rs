@@ -39,7 +39,8 @@ thread_local! {
 
 /// Holds back enough for so many `rows`, summed over the threads, unless the reserve already is.
 pub fn cover(rows: usize) -> Result<()> {
-    let bytes = if rows < FEW_ROWS { 0 } else { rows.saturating_mul(A_ROW).min(MOST) };
+    // Once glibc has freed so large a block, it keeps the pages of results for the next call.
+    let bytes = if rows < FEW_ROWS { 0 } else { rows.saturating_mul(A_ROW).clamp(LEAST, MOST) };
     if !LEAST_BLOCK.is_held() {
         LEAST_BLOCK.hold(LEAST)?;
         IS_SPENT.store(false, Ordering::Relaxed);
