@@ -13,7 +13,7 @@ extend_trials <- function(states, job, trials, trees, seed, metric) {
     halves <- cut_totals(jobs[[own[which.min(sizes)]]], sizes * (sizes > min(sizes)))
     earlier <- states[[own[1]]]
     times <- Map(function(half, times) half$times + times, halves, earlier$times)
-    judge <- new_judge(times, (earlier$trees + trees) / target, job$training, metric)
+    judge <- new_judge(times, target, job$training, metric)
     states[own] <- lapply(seq_along(own), function(place) {
       sums <- Map(function(half, sums) half$sums[[place]] + sums, halves, states[[own[place]]]$sums)
       c(list(trees = earlier$trees + trees, times = times, sums = sums), judge(sums))
@@ -47,10 +47,10 @@ cut_totals <- function(job, sizes) {
 }
 
 # A function from the sums of two half forests, which left rows out so many `times`, to the `loss`
-# of a forest of which they are this `share`, and where the metric has them its terms `by_row`.
+# of a forest of `target` trees on new rows, and where the metric has them its terms `by_row`.
 # A forest's loss exceeds that of an endless one in proportion to one over the trees that judge a
 # row, so the halves and the whole give the loss at any size.
-new_judge <- function(times, share, training, metric) {
+new_judge <- function(times, target, training, metric) {
   weights <- training$roles[["weights"]]
   rows <- which(times[[1]] * times[[2]] * (weights %||% 1) > 0)
   if (length(rows) == 0) {
@@ -64,7 +64,7 @@ new_judge <- function(times, share, training, metric) {
   weights <- weights[rows]
   times <- of_rows(times)
   noise <- vapply(times, function(times) sum(1 / times), 1)
-  reach <- max(1 - share, 0) * noise[3] / ((noise[1] + noise[2]) / 2 - noise[3])
+  reach <- (noise[3] - length(rows) / target) / ((noise[1] + noise[2]) / 2 - noise[3])
   needs_prior <- is.factor(truth) && metric$name %in% c("log_loss", "custom")
   function(sums) {
     scores <- Map(if (needs_prior) with_prior_vote else `/`, of_rows(sums), times)
