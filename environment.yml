@@ -79,3 +79,4 @@ dependencies:
   - r-ranger
   - r-rann
   - r-survival
+  - r-yardstick
