@@ -62,7 +62,7 @@ feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, gro
   forest <- open_model(object)
   check_count(repeats, max = 1000)
   roles <- list(weights = weights, groups = subjects)
-  judged <- judged_rows(forest, data, y, roles, check_flag(all_new))
+  judged <- shuffled_rows(forest, data, y, roles, check_flag(all_new))
   metric <- as_metric(metric, judged$truth, outcome = forest$smelt$outcome)
   sets <- feature_sets(forest, judged$rows, groups, judged$source == "folds")
   permute <- if (judged$source == "folds") {
@@ -107,35 +107,15 @@ judged_values <- function(forest, judged) {
   if (is.null(judged$is_left)) data else take_rows(data, judged$is_left)
 }
 
-# The `rows` with their `truth`, `roles` and `positions` among the training rows, and the `source`
-# of predictions that have not seen them: "new", the trees' "bags", which give the `pass`, or
-# "folds". If some rows can't be judged, the pass, truth and roles are of those where `is_left`.
-judged_rows <- function(forest, data, y, roles, all_new) {
+# As judged_rows(), with the `source` of predictions that have not seen them: "new", the trees'
+# "bags", which give the `pass`, or "folds". If some rows can't be judged, the pass, truth and roles
+# are of those where `is_left`.
+shuffled_rows <- function(forest, data, y, roles, all_new) {
   rows <- explained_rows(forest, data, "data")
-  y <- y %||% formula_response(forest, rows)
-  truth <- if (!is.null(y)) response_like(y, rows$frame$rows, forest$smelt$outcome, "y")
-  positions <- if (all_new) {
-    rep(NA_integer_, rows$frame$rows)
-  } else {
-    training_positions(forest, rows, truth)
-  }
-  if (is.null(truth) && (is.null(positions) || anyNA(positions))) {
-    stop_argument("New rows need their response: give {.arg y}.", arg = "y")
-  }
-  if (is.null(positions)) {
-    warn_smelt(c(
-      "This model no longer knows its training rows, so all of {.arg data} is taken to be new.",
-      i = "On training rows, noise would look important."
-    ))
-  }
-  judged <- list(
-    rows = rows, pass = rows$pass, truth = truth %||% forest$smelt$training$y[positions],
-    positions = positions, roles = roles_of_rows(forest, rows, positions, roles), source = "new"
-  )
-  if (!forest$smelt$settings$is_grouped) {
-    copies <- copies_in_frame(rows$frame, judged$truth, judged$roles)
-    judged$roles <- copies_as_groups(c(judged$roles, list(copies = copies)))
-  }
+  judged <- judged_rows(forest, rows, y %||% formula_response(forest, rows), roles, all_new)
+  judged <- c(judged, list(pass = rows$pass, source = "new"))
+  judged$roles <- independent_units(judged$roles)
+  positions <- judged$positions
   is_own <- !is.na(positions)
   if (!any(is_own)) {
     return(judged)

@@ -9,16 +9,35 @@
 #' | | `"log_loss"` | Mean of minus the log of the true class's probability | Smaller |
 #' | | `"auc"` | Area under the ROC curve | Larger |
 #' | | `"accuracy"` | Share of rows whose predicted class, under any `cutoff`, is right | Larger |
+#' | | `"sensitivity"` | Share of the rows of a class that are predicted as it | Larger |
+#' | | `"specificity"` | Share of the other rows that are not | Larger |
+#' | | `"precision"` | Share of the rows predicted as a class that belong to it | Larger |
+#' | | `"pr_auc"` | Area under the precision-recall curve | Larger |
 #' | Numbers | `"rmse"` (default) | Root mean squared error | Smaller |
 #' | | `"mae"` | Mean absolute error | Smaller |
+#' | | `"r_squared"` | One less the mean squared error over the outcome's variance | Larger |
 #' | Survival | `"concordance"` (default) | Harrell's concordance of the risk | Larger |
 #'
 #' The Brier score is half the sum over the classes, which for two classes is the usual score of
-#' either one. The log loss counts a probability below \eqn{10^{-15}} as that. With more than two
-#' classes, the AUC is the mean over the classes of each one against the rest.
+#' either one. The log loss counts a probability below \eqn{10^{-15}} as that.
+#'
+#' Sensitivity, specificity, precision and both areas are those of the last of two classes. With
+#' more, they are the mean over the classes of each one against the rest. [assess()] can give them
+#' for any class. The precision-recall curve joins its points by straight lines, and starts at a
+#' precision of 1. If all rows have the same probability, its area is the share of the class.
 #'
 #' Accuracy says little when a class is rare, because a model that never predicts that class is
 #' then nearly always right.
+#'
+#' @section Only in assess():
+#' `"calibration_slope"` is the slope of the outcome on the prediction, and is best at 1. Below 1
+#' the predictions are too extreme, and above it too timid. For numbers it is that of least squares.
+#' For classes it is that of a logistic regression on the log odds, where probabilities of 0 and 1
+#' count as 0.001 and 0.999. For survival it is that of a Cox model on the log of the cumulative
+#' hazard, near the median time of the events.
+#'
+#' `"integrated_brier"` is the squared error of the chance of survival, weighted against censoring.
+#' It is averaged from the first event to the time that 5% of the rows outlast.
 #'
 #' @section Your own metric:
 #' A function is called with the true outcomes and the predictions, and returns one number. For
@@ -36,38 +55,82 @@ NULL
 # A metric has its `name`, its `label` and `larger_is_better`. `value(truth, predicted, weights)`
 # gives one number. Where that is `finish()` of a mean over rows, `by_row(truth, predicted)` gives
 # the rows' terms. Predictions of classes are a matrix with a column for each level of `truth`.
-# `view(forest)` is the forest whose scores it judges.
+# `view(forest)` is the forest whose scores it judges. A metric `is_pooled` over folds unless it may
+# compare the predictions of different rows, as each fold has its own model.
+#
+# `measure(truth, predicted, weights)` gives the value with what its bounds need: see new_measure().
+# The value lies within `limits`, and `moved(value, change)` is where a linear change takes it.
 new_metric <- function(name, label, larger_is_better, by_row = NULL, finish = identity,
-                       value = NULL, view = identity) {
+                       value = NULL, view = identity, is_pooled = !is.null(by_row),
+                       measure = NULL, limits = c(0, 1), moved = `+`) {
   value <- value %||% function(truth, predicted, weights) {
+    if (is.null(by_row)) {
+      return(measure(truth, predicted, weights)$value)
+    }
     finish(weighted_mean(by_row(truth, predicted), weights))
+  }
+  measure <- measure %||% function(truth, predicted, weights) {
+    mean_measure(by_row(truth, predicted), weights, limits)
   }
   list(
     name = name, label = label, larger_is_better = larger_is_better, by_row = by_row,
-    finish = finish, value = value, view = view
+    finish = finish, value = value, view = view, is_pooled = is_pooled, measure = measure,
+    limits = limits, moved = moved
   )
 }
 
-# The metrics that suit an outcome. The first is the default. A forest's `outcome` says how it
-# decides between classes.
-metrics_for <- function(y, outcome = NULL) {
-  metrics <- if (is.factor(y)) {
-    list(
-      new_metric("brier", "Brier score", FALSE, brier_terms),
-      new_metric("log_loss", "log loss", FALSE, log_loss_terms),
-      new_metric("auc", "AUC", TRUE, value = mean_auc, view = ranking_forest),
+by_name <- function(...) {
+  set_names(list(...), vapply(list(...), `[[`, "", "name"))
+}
+
+# The metrics that every model reports for an outcome. The first is the default. A forest's
+# `outcome` says how it decides between classes, and `class` is the number of the class of interest.
+metrics_for <- function(y, outcome = NULL, class = NULL) {
+  if (is.factor(y)) {
+    by_name(
+      new_metric("brier", "Brier score", FALSE, brier_terms, measure = brier_measure),
+      new_metric(
+        "log_loss", "log loss", FALSE, log_loss_terms,
+        measure = log_loss_measure, limits = c(0, Inf)
+      ),
+      new_metric("auc", "AUC", TRUE, measure = by_class(roc_measure, class), view = ranking_forest),
       new_metric("accuracy", "accuracy", TRUE, decisions(outcome), view = deciding_forest)
     )
   } else if (is_survival(y)) {
-    value <- function(truth, predicted, weights) concordance_index(truth, predicted, weights)
-    list(new_metric("concordance", "concordance", TRUE, value = value))
+    by_name(new_metric("concordance", "concordance", TRUE, measure = concordance_measure))
   } else {
-    list(
-      new_metric("rmse", "RMSE", FALSE, function(truth, predicted) (predicted - truth)^2, sqrt),
-      new_metric("mae", "MAE", FALSE, function(truth, predicted) abs(predicted - truth))
+    by_name(
+      new_metric(
+        "rmse", "RMSE", FALSE, function(truth, predicted) (predicted - truth)^2, sqrt,
+        measure = rmse_measure, limits = c(0, Inf),
+        moved = function(value, change) sqrt(pmax(value * (value + 2 * change), 0))
+      ),
+      new_metric(
+        "mae", "MAE", FALSE, function(truth, predicted) abs(predicted - truth),
+        limits = c(0, Inf)
+      )
     )
   }
-  set_names(metrics, vapply(metrics, `[[`, "", "name"))
+}
+
+# Those, and the ones that have to be asked for.
+all_metrics <- function(y, outcome = NULL, class = NULL) {
+  rate <- function(name) {
+    measure <- rate_measure(name, outcome, class)
+    new_metric(name, name, TRUE, measure = measure, view = deciding_forest, is_pooled = TRUE)
+  }
+  c(metrics_for(y, outcome, class), if (is.factor(y)) {
+    by_name(rate("sensitivity"), rate("specificity"), rate("precision"), new_metric(
+      "pr_auc", "area under the precision-recall curve", TRUE,
+      measure = by_class(precision_recall_measure, class), view = ranking_forest
+    ))
+  } else if (!is_survival(y)) {
+    by_name(new_metric(
+      "r_squared", "R squared", TRUE,
+      measure = r_squared_measure, is_pooled = TRUE, limits = c(-Inf, 1),
+      moved = function(value, change) 1 - (1 - value) * exp(-change / max(1 - value, 1e-300))
+    ))
+  })
 }
 
 # The metric that a user asked for, or the default, for the outcome `y`.
@@ -75,11 +138,20 @@ as_metric <- function(metric, y, arg = "metric", outcome = NULL) {
   if (is.function(metric)) {
     return(custom_metric(metric, y, arg))
   }
-  metrics <- metrics_for(y, outcome)
+  if (is.null(metric)) {
+    return(metrics_for(y, outcome)[[1]])
+  }
   if (is_string(metric)) {
     metric <- sub("^logloss$", "log_loss", sub("^roc_auc$", "auc", tolower(metric)))
   }
-  metrics[[check_choice(metric %||% names(metrics)[1], names(metrics), arg)]]
+  if (identical(metric, "calibration_slope")) {
+    stop_argument(
+      c("The calibration slope can't rank models, as it is best at 1.", i = "See {.fn assess}."),
+      arg = arg
+    )
+  }
+  metrics <- all_metrics(y, outcome)
+  metrics[[check_choice(metric, names(metrics), arg)]]
 }
 
 # The metric over the rows that have a prediction and some weight, or NA if there are none.
@@ -97,56 +169,6 @@ metric_value <- function(metric, truth, predicted, weights = NULL) {
 # Values of a metric, with the sign that makes smaller better.
 as_loss <- function(metric, values) {
   if (metric$larger_is_better) -values else values
-}
-
-true_class_probability <- function(truth, predicted) {
-  predicted[seq_along(truth) + (as.integer(truth) - 1) * length(truth)]
-}
-
-brier_terms <- function(truth, predicted) {
-  (rowSums(predicted^2) + 1) / 2 - true_class_probability(truth, predicted)
-}
-
-log_loss_terms <- function(truth, predicted) {
-  -log(pmax(true_class_probability(truth, predicted), 1e-15))
-}
-
-# A tie between classes earns its share, so the order of the levels does not matter.
-accuracy_terms <- function(truth, predicted) {
-  top <- true_class_probability(max.col(predicted, "first"), predicted)
-  (true_class_probability(truth, predicted) == top) / rowSums(predicted == top)
-}
-
-# The terms of the accuracy of a forest's own decisions, under its cutoff.
-decisions <- function(outcome) {
-  if (is.null(outcome)) {
-    return(accuracy_terms)
-  }
-  function(truth, predicted) {
-    totals <- list(votes = predicted[, outcome$order, drop = FALSE])
-    as.double(as.integer(majority_vote(totals, outcome, NULL)) == as.integer(truth))
-  }
-}
-
-mean_auc <- function(truth, predicted, weights) {
-  classes <- which(tabulate(truth, nlevels(truth)) > 0)
-  if (length(classes) < 2) {
-    return(NA_real_)
-  }
-  area <- function(class) binary_auc(as.integer(truth) == class, predicted[, class], weights)
-  mean(vapply(if (nlevels(truth) == 2) 2L else classes, area, 1))
-}
-
-# The share of pairs of a case and a control in which the case scores higher. Ties count half.
-binary_auc <- function(is_case, scores, weights = NULL) {
-  order <- order(scores)
-  weights <- (weights %||% rep(1, length(scores)))[order]
-  scores <- scores[order]
-  ends <- c(which(scores[-1] != scores[-length(scores)]), length(scores))
-  cases <- cumsum(weights * is_case[order])[ends]
-  controls <- cumsum(weights * !is_case[order])[ends]
-  below <- (controls + c(0, controls[-length(ends)])) / 2
-  sum(diff(c(0, cases)) * below) / (cases[length(ends)] * controls[length(ends)])
 }
 
 custom_metric <- function(metric, y, arg) {

@@ -1,0 +1,143 @@
+# The figures of one model on some of its judged rows.
+
+# All that is known of a model on the `judged` rows: its `metrics`, the `predictions` that they
+# take, its `folds`, and the `inflation` of its variances.
+model_evidence <- function(forest, judged, class, weights) {
+  truth <- judged$truth
+  outcome <- with_cutoff(forest, NULL, anyNA(judged$positions))
+  class <- if (!is.null(class)) match(class, levels(truth))
+  metrics <- all_metrics(truth, outcome, class)
+  predictions <- unseen_predictions(forest, judged)
+  survival <- if (is_survival(truth)) unseen_survival(forest, judged, weights)
+  if (!is.null(survival)) {
+    metrics$integrated_brier <- integrated_brier_metric()
+    predictions[c("losses", "chances")] <- survival[c("losses", "chances")]
+  }
+  if (!is_survival(truth) || !is.null(survival)) {
+    metrics$calibration_slope <- slope_metric(truth, class)
+  }
+  list(
+    truth = truth, metrics = metrics, predictions = predictions, outcome = outcome,
+    folds = judged_folds(forest, judged), baseline_losses = survival$baseline,
+    inflation = 1 + (held_out_inflation - 1) * mean(!is.na(judged$positions))
+  )
+}
+
+# The one among some `predictions` that a metric takes.
+judged_part <- function(metric, predictions) {
+  part <- if (identical(metric$view, deciding_forest)) {
+    "decisions"
+  } else if (metric$name == "integrated_brier") {
+    "losses"
+  } else if (metric$name == "calibration_slope") {
+    "chances"
+  } else if (!metric$is_pooled) {
+    "ranks"
+  }
+  predictions[[part %||% "scores"]] %||% predictions$scores
+}
+
+# For each metric on some `rows`: the `estimate`, the `baseline`, and the influence of the `units`.
+row_figures <- function(evidence, rows, weights, groups) {
+  is_all <- length(rows) == NROW(evidence$truth)
+  some <- function(x) if (is_all) x else take_rows(x, rows)
+  truth <- some(evidence$truth)
+  predictions <- lapply(evidence$predictions, some)
+  weights <- some(weights)
+  groups <- some(groups)
+  folds <- lapply(evidence$folds, function(fold) c(fold, list(test = which(some(fold$is_tested)))))
+  folds <- Filter(function(fold) length(fold$test) > 0, folds)
+  baseline <- featureless_rows(evidence, folds, rows, truth, weights)
+  lapply(evidence$metrics, function(metric) {
+    predicted <- judged_part(metric, predictions)
+    measure <- metric$measure(truth, predicted, weights)
+    tests <- lapply(folds, `[[`, "test")
+    list(
+      estimate = within_folds(metric, truth, predicted, weights, tests) %||% measure$value,
+      baseline = baseline_value(metric, baseline),
+      units = if (!is.na(measure$value)) unit_terms(measure, weights, groups)
+    )
+  })
+}
+
+# The mean of a metric over the `tests` of several folds, or NULL where their rows are pooled.
+within_folds <- function(metric, truth, predicted, weights, tests) {
+  if (!metric$is_pooled && length(tests) > 1) {
+    resampled <- list(y = truth, weights = weights, tests = tests)
+    each <- vapply(tests, function(test) {
+      metric$value(truth[test], take_rows(predicted, test), weights[test])
+    }, 1)
+    if (!anyNA(each)) stats::weighted.mean(each, fold_sizes(resampled))
+  }
+}
+
+# The `truth`, `weights`, `predictions` and `tests` of the folds in turn, as predicted without
+# features. The rows of one class in one fold are then alike, and so become one.
+featureless_rows <- function(evidence, folds, rows, truth, weights) {
+  if (is.null(folds[[1]]$y)) {
+    return(NULL)
+  }
+  parts <- lapply(folds, function(fold) {
+    part <- list(truth = truth[fold$test], weights = weights[fold$test])
+    if (is.factor(truth)) {
+      sums <- cell_sums(factor_codes(part$truth), nlevels(truth), part$weights)
+      part <- list(truth = factor(levels(truth), levels(truth))[sums > 0], weights = sums[sums > 0])
+    }
+    part$scores <- baseline_predictions(fold$y, fold$weights, NROW(part$truth))
+    if (!is.null(evidence$baseline_losses)) {
+      part$losses <- evidence$baseline_losses(fold, rows[fold$test])
+    }
+    part
+  })
+  stacked <- function(name) {
+    values <- lapply(parts, `[[`, name)
+    do.call(if (is.factor(truth) && name == "scores") rbind else c, values)
+  }
+  sizes <- vapply(parts, function(part) NROW(part$truth), 1L)
+  list(
+    truth = stacked("truth"), weights = stacked("weights"),
+    predictions = list(scores = stacked("scores"), losses = stacked("losses")),
+    tests = Map(seq.int, cumsum(sizes) - sizes + 1L, cumsum(sizes))
+  )
+}
+
+# Predictions without features have no slope.
+baseline_value <- function(metric, rows) {
+  if (is.null(rows) || metric$name == "calibration_slope") {
+    return(NA_real_)
+  }
+  predicted <- judged_part(metric, rows$predictions)
+  within_folds(metric, rows$truth, predicted, rows$weights, rows$tests) %||%
+    metric$value(rows$truth, predicted, rows$weights)
+}
+
+# A row for each of the `figures` of a model.
+metrics_table <- function(figures, evidence, has_units) {
+  bounds <- mapply(function(figure, metric) {
+    if (is.null(figure$units) || !has_units) {
+      return(c(NA_real_, NA_real_))
+    }
+    changes <- bound_changes(figure$units, evidence$inflation[["estimate"]])
+    pmin(pmax(metric$moved(figure$estimate, changes), metric$limits[1]), metric$limits[2])
+  }, figures, evidence$metrics)
+  part <- function(name) vapply(figures, `[[`, 1, name, USE.NAMES = FALSE)
+  list2DF(list(
+    metric = names(figures), estimate = part("estimate"), lower = unname(bounds[1, ]),
+    upper = unname(bounds[2, ]), baseline = part("baseline")
+  ))
+}
+
+# A row for each metric of which a model and the `first` both have figures.
+differences_table <- function(figures, first, metrics, inflation, has_units) {
+  names <- intersect(names(figures), names(first))
+  found <- vapply(names, function(name) {
+    estimate <- figures[[name]]$estimate - first[[name]]$estimate
+    if (is.na(estimate) || !has_units) {
+      return(c(estimate, NA, NA))
+    }
+    changes <- bound_changes(paired_terms(figures[[name]]$units, first[[name]]$units), inflation)
+    most <- diff(metrics[[name]]$limits)
+    pmin(pmax(estimate + c(0, changes), -most), most)
+  }, numeric(3), USE.NAMES = FALSE)
+  list2DF(list(metric = names, estimate = found[1, ], lower = found[2, ], upper = found[3, ]))
+}

@@ -1,0 +1,63 @@
+# An assessment as a report, and as a tidy table.
+
+# What a reader must know beside the figures.
+assessment_notes <- function(forests, evidence, judged, roles) {
+  cutoffs <- lapply(evidence, function(own) {
+    cutoff <- own$outcome[["cutoff"]]
+    if (any(cutoff != cutoff[1])) {
+      paste(printable(own$outcome$classes), signif(cutoff, 3), collapse = ", ")
+    }
+  })
+  cutoffs <- unlist(cutoffs)
+  whose <- if (length(forests) > 1) paste0(" of ", printable(names(cutoffs)))
+  periods <- Map(function(forest, own) {
+    if (!all(is.na(own$positions))) period_note(forest)
+  }, forests, judged)
+  c(
+    paste0("Decisions follow the cutoff", whose, ": ", cutoffs, ".", recycle0 = length(cutoffs) == 0),
+    if (!roles$are_known) "The model has groups, so bounds need the rows' `groups`.",
+    unique(unlist(periods))
+  )
+}
+
+#' @export
+print.smelt_assessment <- function(x, digits = 3, ...) {
+  counts <- format(x$rows, big.mark = ",", trim = TRUE)
+  reasons <- c(no_response = "a response", no_prediction = "a prediction", no_weight = "weight")
+  left_out <- paste(counts[names(reasons)], "without", reasons)[x$rows[names(reasons)] > 0]
+  writeLines(strwrap(c(
+    paste0(x$source, ": ", counts[["judged"]], " judged, with 95% bounds"),
+    if (length(left_out) > 0) paste("Rows left out:", toString(left_out)),
+    if (!is.null(x[["class"]])) {
+      paste("Class of interest:", printable(x$class))
+    } else if (is.factor(x$predictions$.truth)) {
+      "Metrics of one class are averaged over the classes"
+    }
+  ), 80))
+  cat("\n")
+  print_figures(x$metrics, digits)
+  if (!is.null(x[["differences"]])) {
+    cat("\nDifferences from ", printable(x$differences$against[1]), ":\n", sep = "")
+    print_figures(x$differences[names(x$differences) != "against"], digits)
+  }
+  if (length(x$notes) > 0) {
+    writeLines(c("", strwrap(x$notes, 80)))
+  }
+  invisible(x)
+}
+
+# Figures that are to be compared stand together, under their metric.
+print_figures <- function(table, digits) {
+  keys <- intersect(c("metric", "by", "model"), names(table))
+  table <- table[order(number_as_met(table$metric)), union(keys, names(table))]
+  table$metric[duplicated(table$metric)] <- ""
+  print_table(table, digits, most = 60)
+}
+
+#' @rdname assess
+#' @param x An assessment.
+#' @exportS3Method generics::tidy
+tidy.smelt_assessment <- function(x, ...) {
+  refuse_dots(...)
+  as_tidy(x$metrics)
+}

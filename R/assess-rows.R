@@ -1,0 +1,169 @@
+# The rows on which a model is judged, and predictions that have not seen them.
+
+# The `rows`, with their `truth`, their `roles` and their `positions` among the training rows.
+judged_rows <- function(forest, rows, y, roles, all_new) {
+  truth <- if (!is.null(y)) response_like(y, rows$frame$rows, forest$smelt$outcome, "y")
+  positions <- if (all_new) {
+    rep(NA_integer_, rows$frame$rows)
+  } else {
+    training_positions(forest, rows, truth)
+  }
+  if (is.null(truth) && (is.null(positions) || anyNA(positions))) {
+    stop_argument("New rows need their response: give {.arg y}.", arg = "y")
+  }
+  if (is.null(positions)) {
+    warn_smelt(c(
+      "This model no longer knows its training rows, so all of {.arg data} is taken to be new.",
+      i = "On training rows, noise would look like signal."
+    ))
+  }
+  truth <- truth %||% forest$smelt$training$y[positions]
+  roles <- roles_of_rows(forest, rows, positions, roles)
+  if (!forest$smelt$settings$is_grouped) {
+    roles$copies <- copies_in_frame(rows$frame, truth, roles)
+  }
+  list(rows = rows, truth = truth, positions = positions, roles = roles)
+}
+
+# As judged_rows(), for those of the user's rows that have a response, or without `data` for the
+# training rows. They have their `numbers` among the `total`, and their level of `by`.
+assessed_rows <- function(forest, data, y, by, roles, all_new) {
+  if (is.null(data)) {
+    check_that(is.null(y), y, "NULL, unless there is data", "y")
+    check_that(!all_new, all_new, "FALSE, unless there is data", "all_new")
+    return(assessed_training_rows(forest, by, roles))
+  }
+  rows <- explained_rows(forest, data, "data")
+  total <- rows$frame$rows
+  by <- read_levels(by, total, as_table(rows$given))
+  y <- y %||% formula_response(forest, rows)
+  numbers <- seq_len(total)
+  is_missing <- if (!is.null(y)) {
+    like <- forest$smelt$outcome[["prototype"]] %||% list()
+    is.na(read_response(y, total, "y", like, allow_missing = TRUE, allow_survival = TRUE)$values)
+  }
+  if (any(is_missing)) {
+    numbers <- which(!is_missing)
+    if (length(numbers) == 0) {
+      stop_data("The response is missing in every row.", column = "y")
+    }
+    rows <- quiet_rows(forest, take_rows(rows$given, numbers))
+    y <- take_rows(y, numbers)
+    roles <- Map(function(x, role) {
+      if (is_string(x)) x else check_length(x, total, role)[numbers]
+    }, roles, names(roles))
+  }
+  judged <- judged_rows(forest, rows, y, roles, all_new)
+  judged$positions <- judged$positions %||% rep(NA_integer_, length(numbers))
+  c(judged, list(numbers = numbers, total = total, by = by[numbers]))
+}
+
+assessed_training_rows <- function(forest, by, roles) {
+  numbers <- held_out_totals(forest)$positions
+  total <- length(numbers)
+  training <- forest$smelt$training
+  named <- names(role_columns(c(list(by = by), roles)))
+  if (length(named) > 0) {
+    stop_argument(
+      c(
+        "{.arg {named[1]}} names a column, but a model does not store its table.",
+        i = "Give the training rows as {.arg data}. They get their held-out predictions."
+      ),
+      arg = named[1]
+    )
+  }
+  list(
+    truth = training$y, positions = numbers, numbers = numbers, total = total,
+    roles = utils::modifyList(as.list(training$roles), read_roles(roles, total)),
+    by = read_levels(by, total)
+  )
+}
+
+# A missing value is a level too, as a model may well fail there.
+read_levels <- function(by, rows, table = NULL) {
+  if (!is.null(by)) {
+    if (is_string(by) && (rows != 1 || by %in% table$names)) {
+      check_that(by %in% table$names, by, "a value for each row, or the name of a column", "by")
+      by <- original_columns(table, match(by, table$names))[[1]]
+    }
+    name_missing_level(addNA(droplevels(read_labels(by, rows, "by")), ifany = TRUE))
+  }
+}
+
+# The `judged` rows' values of `held_out()` if they were trained on, and otherwise of `new(pass)`.
+unseen_values <- function(judged, held_out, new) {
+  positions <- judged$positions
+  is_new <- is.na(positions)
+  if (all(is_new)) {
+    return(new(judged$rows$pass))
+  }
+  merge <- function(own, new = NULL) {
+    own <- take_rows(own, positions)
+    if (is.null(new)) own else replace(own, is_new, take_rows(new, is_new))
+  }
+  if (any(is_new)) Map(merge, held_out(), new(judged$rows$pass)) else lapply(held_out(), merge)
+}
+
+# What metrics judge: the `scores`, and for classes the `ranks` that order the rows and the
+# `decisions`.
+unseen_predictions <- function(forest, judged) {
+  kind <- forest_kind(forest)
+  views <- function(totals, outcome) {
+    scores <- unname(kind$scores(totals, forest))
+    if (!has_classes(forest)) {
+      return(list(scores = scores, ranks = scores))
+    }
+    is_shuffled <- !is.null(totals[["positions"]]) && !is.null(forest$smelt$adjustment$calibration)
+    list(
+      scores = scores,
+      ranks = if (is_shuffled) unname(kind$scores(totals, ranking_forest(forest))) else scores,
+      decisions = majority_vote(calibrated(totals, deciding_forest(forest)), outcome, NULL)
+    )
+  }
+  outcome <- with_cutoff(forest, NULL, anyNA(judged$positions))
+  unseen_values(
+    judged, function() views(held_out_totals(forest), outcome),
+    function(pass) views(kind$aggregate(pass, outcome), outcome)
+  )
+}
+
+# The rows' terms of the integrated Brier score, as `losses`, with the `chances` of surviving the
+# middle of the events and the `baseline(fold, rows)`. It is NULL if there are no curves.
+unseen_survival <- function(forest, judged, weights) {
+  is_counted <- (weights %||% 1) > 0
+  losses <- survival_losses(judged$truth, weights)
+  has_curves <- all(is.na(judged$positions)) || !is.null(forest$smelt$held_out$integrated_brier)
+  if (is.null(losses) || !has_curves) {
+    return(NULL)
+  }
+  times <- losses$times
+  check_size(3 * length(judged$positions) * length(times), "The survival curves")
+  curves <- unseen_values(
+    judged, function() list(held_out_curves(forest, times)),
+    function(pass) list(survival_curves(forest, pass, times))
+  )[[1]]
+  y <- unclass(judged$truth)
+  middle <- stats::median(y[y[, "status"] == 1 & is_counted, "time"])
+  list(
+    losses = losses$of(curves, TRUE), chances = curves[, which.min(abs(times - middle))],
+    baseline = function(fold, rows) {
+      y <- unclass(fold$y)
+      losses$of(kaplan_meier(y[, "time"], y[, "status"] == 1, fold$weights)(times), rows)
+    }
+  )
+}
+
+# The sets of `judged` rows that one model has predicted: for each, `is_tested` by row, and the `y`
+# and `weights` that it was trained on.
+judged_folds <- function(forest, judged) {
+  y <- forest$smelt$training$y
+  weights <- training_weights(forest)
+  is_new <- is.na(judged$positions)
+  folds <- if (!all(is_new)) stored_folds(forest)
+  whole <- list(is_tested = is_new | is.null(folds), y = y, weights = weights)
+  c(list(whole), lapply(folds, function(fold) {
+    list(
+      is_tested = judged$positions %in% fold$test, y = y[fold$train], weights = weights[fold$train]
+    )
+  }))
+}

@@ -1,0 +1,217 @@
+#' Judge a model, or compare several
+#'
+#' Says how well a model predicts rows that it has not seen: each of its [metrics], with 95% bounds
+#' and with what a model without features would score.
+#'
+#' Give a test set as `data`. Without one, the model is judged by its own held-out predictions, as
+#' in [summary()][summary.smelt_forest]. Training rows among `data` are recognised, as in
+#' [feature_importance()], and get those predictions too. So
+#' `assess(model, training, by = "region")` is honest, and shows where a model fails.
+#'
+#' Rows without a response, a prediction or any weight are left out, and the report counts them.
+#' Predicted classes follow the model's cutoff.
+#'
+#' @section The baseline:
+#' It predicts the training rows' mean, their shares of the classes, or their Kaplan-Meier curve. In
+#' a fold, those are of the fold's own training rows. A model is of use only if it beats this.
+#'
+#' @section The bounds:
+#' They are for the figure that the model would reach on very many more rows like these. They allow
+#' for weights, for skewed errors and for rare classes, and they are a little wide in small samples.
+#' The rows of a group, of a stretch of time, or that are copies of each other count as one unit. If
+#' a model has groups and those of `data` are not known, there are no bounds.
+#'
+#' Held-out predictions get wider bounds, as each row also helps to predict the others. They come
+#' from fewer trees or fewer rows than the model has, so with few of either they are too gloomy.
+#'
+#' No bounds can allow for errors far larger than any in the sample, or for a future that is unlike
+#' the past.
+#'
+#' @section Several models:
+#' They are judged on the rows that all of them predict, and each is compared with the first. The
+#' bounds of a difference are paired by row, so they can exclude zero even where the models' own
+#' bounds overlap.
+#'
+#' @param model A forest from [randomForest()] or a pipeline from [fit_pipeline()], or a list of
+#'   them, whose names label the results.
+#' @param data `NULL`, or a data frame or a matrix of new rows, training rows or both.
+#' @param y `NULL`, or the response of the rows of `data`. It is needed only for new rows, when the
+#'   model was not fitted with a formula.
+#' @param by `NULL`, the name of a column of `data`, or a value for each row. Each of its levels
+#'   gets its own figures.
+#' @param class `NULL`, or a string: the class of interest, for metrics such as the sensitivity. By
+#'   default it is the last of two, and more classes are averaged.
+#' @param weights,groups `NULL`, a value for each row, or the name of a column: see [roles]. By
+#'   default they are read from the columns where training had them, and training rows keep their
+#'   own.
+#' @param ... Must be empty.
+#' @inheritParams feature_importance
+#' @returns A list of class `smelt_assessment`, which prints as a short report:
+#' * `metrics`, a data frame of each `metric`, its `estimate`, its `lower` and `upper` bound and its
+#'   `baseline`. A figure that the rows do not define is `NA`, such as the precision of a class that
+#'   is never predicted. `tidy()` gives it as a tibble.
+#' * `predictions`, a data frame of each judged `.row`, its `.truth`, its prediction as
+#'   [augment()][summary.smelt_forest] names it, and any `.weight`.
+#' * `differences`, for several models: the `estimate` of each `model` less that of the one it is
+#'   set `against`, with bounds.
+#' * `class`, the class of interest, and `source`, which says where the predictions come from.
+#' * `rows`, the numbers of rows that were judged and left out, and the report's `notes`.
+#'
+#' The tables have the columns `model` and `by` where those apply.
+#' @examples
+#' set.seed(1)
+#' flowers <- droplevels(iris[51:150, ])
+#' test <- sample(100, 40)
+#' forest <- randomForest(Species ~ ., flowers[-test, ])
+#' assess(forest, flowers[test, ])
+#'
+#' cars <- randomForest(mpg ~ ., mtcars)
+#' assess(cars, mtcars, by = "am")
+#' assess(list(all = cars, weight = randomForest(mpg ~ wt, mtcars)))
+#' @export
+assess <- function(model, data = NULL, y = NULL, by = NULL, class = NULL, weights = NULL,
+                   groups = NULL, ..., all_new = FALSE) {
+  refuse_dots(...)
+  forests <- open_models(model)
+  given <- without_null(list(weights = weights, groups = groups))
+  check_flag(all_new)
+  judged <- once_each_warning(lapply(forests, assessed_rows, data, y, by, given, all_new))
+  roles <- common_roles(forests, judged, is.null(data))
+  class <- class_of_interest(class, forests[[1]])
+  evidence <- Map(model_evidence, forests, judged, list(class), list(roles$weights))
+
+  first <- judged[[1]]
+  is_predicted <- Reduce(`&`, lapply(evidence, function(own) {
+    !is.na(as.matrix(own$predictions$scores)[, 1])
+  }))
+  is_weighted <- rep_len((roles$weights %||% 1) > 0, length(is_predicted))
+  rows <- which(is_predicted & is_weighted)
+  if (length(rows) == 0) {
+    stop_data("No row has a prediction that has not seen it.")
+  }
+  sets <- if (is.null(by)) list(rows) else split(rows, first$by[rows], drop = TRUE)
+  tables <- lapply(sets, assessment_tables, evidence, roles)
+  table_of <- function(name) stack_tables(lapply(tables, `[[`, name), "by")
+  result <- list(
+    metrics = table_of("metrics"),
+    predictions = stack_tables(Map(prediction_table, evidence, list(first), list(rows),
+      list(roles$weights)), "model"),
+    differences = if (length(forests) > 1) table_of("differences"), class = class,
+    source = paste(unique(unlist(Map(source_label, forests, judged))), collapse = "; "),
+    rows = c(
+      judged = length(rows), no_response = first$total - length(is_predicted),
+      no_prediction = sum(is_weighted & !is_predicted), no_weight = sum(!is_weighted)
+    ),
+    notes = assessment_notes(forests, evidence, judged, roles)
+  )
+  structure(result, class = "smelt_assessment")
+}
+
+# A list of opened models, which has names if there are several.
+open_models <- function(model) {
+  models <- if (is_bare_list(model) && length(model) > 0) model else list(model)
+  forests <- lapply(unname(models), open_model, "model")
+  if (!all(vapply(forests, function(forest) supports(forest$smelt$outcome, "xtest"), NA))) {
+    stop_object("An unsupervised forest has no response to be judged by.")
+  }
+  if (length(models) == 1) {
+    return(forests)
+  }
+  names <- ifelse(nzchar(names2(models)), names2(models), paste("model", seq_along(models)))
+  check_that(anyDuplicated(names) == 0, names, "a list without repeated names", "model")
+  set_names(forests, names)
+}
+
+# The `weights` and `groups` on which all the models are judged, and whether the units `are_known`.
+common_roles <- function(forests, judged, are_training_rows) {
+  agree <- function(values) all(vapply(values, function(x) isTRUE(all.equal(x, values[[1]])), NA))
+  if (length(forests) > 1) {
+    responses <- lapply(judged, function(own) {
+      list(own$numbers, as.double(unclass(own$truth)), levels(own$truth))
+    })
+    labels <- lapply(forests, function(forest) if (are_training_rows) forest$smelt$training$labels)
+    if (!agree(responses) || !agree(lapply(labels, as.character))) {
+      stop_data(c(
+        "The models can't be compared, as their rows or their responses differ.",
+        i = if (are_training_rows) "If they predict the same response, give rows as {.arg data}."
+      ))
+    }
+    if (!agree(lapply(judged, function(own) effective_roles(own$roles)[["weights"]]))) {
+      stop_argument(
+        "The models weigh the rows differently, so give the {.arg weights} to compare them by.",
+        arg = "weights"
+      )
+    }
+  }
+  # The coarsest units are the safest.
+  groups <- Filter(length, lapply(judged, function(own) independent_units(own$roles)[["groups"]]))
+  groups <- if (length(groups) > 0) groups[[which.min(vapply(groups, max, 1))]]
+  is_grouped <- any(vapply(forests, function(forest) forest$smelt$settings$is_grouped, NA))
+  list(
+    weights = judged[[1]]$roles[["weights"]], groups = groups,
+    are_known = !is_grouped || !is.null(groups)
+  )
+}
+
+# NULL where there are no classes, or where several are averaged.
+class_of_interest <- function(class, forest) {
+  classes <- forest$smelt$outcome[["classes"]]
+  check_that(is.null(class) || !is.null(classes), class, "NULL for a model without classes", "class")
+  y <- forest$smelt$training$y
+  met <- if (is.factor(y)) classes[tabulate(y, nlevels(y)) > 0] else classes
+  if (length(met) == 2 || !is.null(class)) shown_class(class, met)
+}
+
+# The `metrics` of all the models on some `rows`, and their `differences`.
+assessment_tables <- function(rows, evidence, roles) {
+  figures <- lapply(evidence, row_figures, rows, roles$weights, roles$groups)
+  differences <- Map(function(figures_of_one, own) {
+    inflation <- max(own$inflation[["difference"]], evidence[[1]]$inflation[["difference"]])
+    cbind(
+      against = names(evidence)[1],
+      differences_table(figures_of_one, figures[[1]], own$metrics, inflation, roles$are_known)
+    )
+  }, figures[-1], evidence[-1])
+  list(
+    metrics = stack_tables(Map(metrics_table, figures, evidence, roles$are_known), "model"),
+    differences = stack_tables(differences, "model")
+  )
+}
+
+# Some `tables` as one. If they have names, those are a factor in a new `column`.
+stack_tables <- function(tables, column) {
+  labels <- names(tables)
+  if (is.null(labels) || length(tables) == 0) {
+    return(tables[1][[1]])
+  }
+  table <- do.call(rbind, c(unname(tables), make.row.names = FALSE))
+  table[[column]] <- factor(rep(labels, vapply(tables, nrow, 1L)), labels)
+  table[union(intersect(c("model", "by"), names(table)), names(table))]
+}
+
+prediction_table <- function(evidence, judged, rows, weights) {
+  outcome <- evidence$outcome
+  scores <- take_rows(evidence$predictions$scores, rows)
+  restored <- function(x) unname(restore_response(x, outcome[["prototype"]]))
+  truth <- evidence$truth[rows]
+  predicted <- if (is.factor(truth)) {
+    c(
+      list(.pred_class = restored(evidence$predictions$decisions[rows])),
+      set_names(table_columns(as_table(scores)), paste0(".pred_", outcome$classes))
+    )
+  } else {
+    list(.pred = restored(scores))
+  }
+  as_plain_frame(without_null(c(
+    list(.row = judged$numbers[rows], .truth = if (is_survival(truth)) truth else restored(truth)),
+    predicted, list(.weight = weights[rows], by = judged$by[rows])
+  )), length(rows))
+}
+
+source_label <- function(forest, judged) {
+  is_new <- is.na(judged$positions)
+  if (all(is_new)) {
+    return("New rows")
+  }
+  paste0(held_out_label(forest), if (any(is_new)) ", and new rows")
+}

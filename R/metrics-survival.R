@@ -1,0 +1,69 @@
+# The measures of survival.
+
+# The influence of a row on the concordance is found from so many ranks of time and of risk.
+concordance_ranks <- 256
+
+concordance_measure <- function(truth, predicted, weights) {
+  value <- concordance_index(truth, predicted, weights)
+  new_measure(value, function() {
+    targets <- survival_targets(truth)
+    is_event <- targets %% 2 == 0
+    time <- coarse_ranks(targets)
+    risk <- coarse_ranks(predicted)
+    size <- c(max(time), max(risk))
+    cells <- time + size[1] * (risk - 1L)
+    table_of <- function(rows) matrix(cell_sums(cells[rows], prod(size), weights[rows]), size[1])
+    later <- outer(seq_len(size[1]), seq_len(size[1]), "<")
+    lower <- (sign(outer(seq_len(size[2]), seq_len(size[2]), function(a, b) b - a)) + 1) / 2
+    # By cell: the weight of the rows that outlast it, and of the events that it outlasts.
+    after <- later %*% table_of(TRUE)
+    before <- crossprod(later, table_of(is_event))
+    pairs <- sum(table_of(is_event) * rowSums(after))
+    gains <- is_event * (after %*% (lower - value))[cells] + tcrossprod(before, lower - value)[cells]
+    list(slopes = gains / pairs, among = is_event, unseen = unseen_share * (0:1 - value))
+  })
+}
+
+coarse_ranks <- function(x) {
+  distinct <- sort(unique(x))
+  findInterval(x, evenly_from(distinct, concordance_ranks))
+}
+
+# Its predictions are the rows' own losses, from survival_losses().
+integrated_brier_metric <- function() {
+  measure <- function(truth, predicted, weights) mean_measure(predicted, weights)
+  new_metric(
+    "integrated_brier", "integrated Brier score", FALSE,
+    measure = measure, is_pooled = TRUE, limits = c(0, Inf)
+  )
+}
+
+# The `times` of the integrated Brier score, and `of(curves, rows)`, which gives some rows' terms of
+# it from their chances of surviving those times, or from one curve for all. It is NULL where there
+# are too few events.
+survival_losses <- function(y, weights) {
+  times <- brier_grid(y, weights)
+  time <- unclass(y)[, "time"]
+  is_event <- unclass(y)[, "status"] == 1
+  uncensored <- kaplan_meier(time, !is_event, weights, is_event)
+  ended <- ifelse(is_event, 1 / uncensored(time, before = TRUE), 0)
+  shares <- c(0.5, rep(1, brier_times - 2), 0.5) / (brier_times - 1)
+  alive <- shares / uncensored(times)
+  of <- function(curves, rows) {
+    outlasted <- findInterval(time[rows], times, left.open = TRUE)
+    ended <- ended[rows]
+    losses <- 0
+    for (at in seq_along(times)) {
+      is_alive <- outlasted >= at
+      errors <- (is_alive - if (is.matrix(curves)) curves[, at] else curves[at])^2
+      losses <- losses + errors * replace(ended * shares[at], is_alive, alive[at])
+    }
+    losses
+  }
+  if (!is.null(times)) list(times = times, of = of)
+}
+
+# The times at which integrated_brier() asks for the curves, or NULL.
+brier_grid <- function(y, weights) {
+  callCC(function(found) if (is.na(integrated_brier(y, found, weights))) NULL)
+}
