@@ -7,7 +7,7 @@ articles:
     contents: [smelt, moving, forests, explain, pipelines, feature-selection, large-data]
 reference:
   - title: Overview
-    contents: [smelt-package, differences-caret, differences-randomForest, limits, roles, text-columns]
+    contents: [smelt-package, differences-caret, differences-randomForest, limits, roles, folds, text-columns]
   - title: Preprocessing
     contents:
       - preProcess

@@ -42,7 +42,7 @@ learn_calibration <- function(forest, keeps_decisions = FALSE) {
 
 # Stratified folds would leak the classes' shares.
 calibration_folds <- function(forest) {
-  units <- copies_as_groups(forest$smelt$training$roles)[["groups"]]
+  units <- independent_units(forest$smelt$training$roles)[["groups"]]
   if (is.null(units)) {
     return(deal_folds(length(forest$smelt$training$y), 1) + 1)
   }

@@ -43,7 +43,7 @@ stratified_sample <- function(scores, totals, roles) {
   scores <- scores[known]
   fits <- totals$means[known]
   spreads <- tree_spread(totals)[known]
-  roles <- role_rows(copies_as_groups(roles), known)
+  roles <- independent_units(role_rows(roles, known))
   weights <- roles[["weights"]] %||% rep(1, length(known))
   if (length(known) == 0) {
     return(new_sample(scores))

@@ -81,7 +81,7 @@ axe_fitted.smelt_forest <- function(x, verbose = FALSE, ...) {
   forest$smelt$training$keys <- whole$smelt$training$keys
   x <- with_forest(x, forest)
   if (is_pipeline(x)) {
-    x$smelt[c("held_out", "job")] <- NULL
+    x$smelt[c("held_out", "job", "judged")] <- NULL
   }
   butchered(x)
 }

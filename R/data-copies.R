@@ -170,9 +170,9 @@ copies_in_table <- function(table, y, roles, columns = which(table$kinds != "oth
   }
 }
 
-# The `roles` for what divides rows, or tests them.
+# The `roles` for what divides rows, or tests them. A time already keeps true copies together.
 copies_as_groups <- function(roles) {
-  copies <- roles[["copies"]]
+  copies <- if (is.null(roles[["time"]])) roles[["copies"]]
   if (!is.null(copies)) {
     sets <- roles$groups <- number_as_met(copies)
     # Only their total matters, and a group has one weight.
@@ -180,9 +180,10 @@ copies_as_groups <- function(roles) {
       (c(rowsum(roles$weights, sets)) / tabulate(sets))[sets]
     }
   }
-  given_roles(roles)
+  roles[names(roles) != "copies"]
 }
 
+# Those that randomForest() takes.
 given_roles <- function(roles) {
   roles[names(roles) %in% names(role_readers)]
 }

@@ -1,7 +1,8 @@
 # What a row is, beyond its predictors and its outcome. `roles` is a list of those that were given,
 # each with a value for every row, and follows its rows into every stage, fold, test and figure.
 
-# How each role is read. Weights are scaled to at most 1, and groups are numbered as they are met.
+# How each role that a forest takes is read. Weights are scaled to at most 1, and groups are
+# numbered as they are met. `data-time.R` reads the time.
 role_readers <- list(
   weights = function(x, rows) check_weights(x, rows),
   strata = function(x, rows) check_labels(x, rows, "strata"),
@@ -10,17 +11,22 @@ role_readers <- list(
 
 # The roles among a list of `arguments`, checked. A string names a column of `table`.
 read_roles <- function(arguments, rows, table = NULL) {
-  given <- without_null(arguments[intersect(names(role_readers), names(arguments))])
+  given <- without_null(arguments[names(arguments) %in% c(names(role_readers), time_roles)])
   if (length(given) == 0) {
     return(given)
   }
-  Map(function(x, role) {
-    if (is_string(x) && rows != 1) {
-      check_that(x %in% table$names, x, "a value for each row, or the name of a column", role)
-      x <- original_columns(table, match(x, table$names))[[1]]
-    }
-    duplicate(role_readers[[role]](x, rows))
-  }, given, names(given))
+  roles <- sapply(intersect(names(role_readers), names(given)), simplify = FALSE, function(role) {
+    duplicate(role_readers[[role]](role_values(given[[role]], role, rows, table), rows))
+  })
+  c(roles, read_time(given[["time"]], given[["gap"]], rows, table))
+}
+
+role_values <- function(x, role, rows, table) {
+  if (!is_string(x) || rows == 1) {
+    return(x)
+  }
+  check_that(x %in% table$names, x, "a value for each row, or the name of a column", role)
+  original_columns(table, match(x, table$names))[[1]]
 }
 
 # The names of the columns that hold some of the roles among the `arguments`.
@@ -68,6 +74,15 @@ effective_roles <- function(roles) {
   roles$weights <- if (any(weights != weights[1])) weights / max(weights)
   roles$groups <- if (anyDuplicated(groups) > 0) number_as_met(groups)
   roles
+}
+
+# The `weights` and `groups` by which tests and standard errors count rows.
+independent_units <- function(roles) {
+  roles <- copies_as_groups(roles)
+  if (is.null(roles[["groups"]]) && !is.null(roles[["time"]])) {
+    roles$groups <- time_blocks(roles$time)
+  }
+  roles[names(roles) %in% c("weights", "groups")]
 }
 
 # Calls a user's function, with those of the `roles` that it has an argument for.

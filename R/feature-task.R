@@ -31,7 +31,7 @@ own_frame <- function(table, schema) {
 }
 
 # `known` has the positions of the task's rows among the user's. If some are `copies` of others,
-# those are its groups.
+# those are its groups. With a time and no groups, blocks of consecutive rows are.
 new_task <- function(x, y, roles = list()) {
   table <- as_columns_table(x)
   if (missing(y) || is.null(y)) {
@@ -45,6 +45,10 @@ new_task <- function(x, y, roles = list()) {
   task <- if (length(known) == length(y)) with_target(task, y) else task_rows(task, known)
   if (identical(max(0L, task$roles$groups), 1L)) {
     stop_argument("{.arg groups} must hold at least two groups.", arg = "groups")
+  }
+  if (!is.null(task$roles[["time"]])) {
+    task$roles$groups <- independent_units(task$roles)[["groups"]]
+    return(c(task, list(known = known)))
   }
   copies <- if (is.null(roles[["groups"]])) copies_in_frame(task$frame, task$y, task$roles)
   if (!is.null(copies)) {

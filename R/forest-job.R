@@ -2,6 +2,12 @@
 
 # `args` is the environment of the call.
 new_job <- function(args, ...) {
+  if (any(time_roles %in% ...names())) {
+    stop_argument(c(
+      "A bare forest takes no {.arg time}, as its bags mix the past with the future.",
+      i = "Give it to {.fn fit_pipeline}, which can also {.arg tune}."
+    ), arg = "time")
+  }
   ignore_dots(..., .known = names(formals(randomForest.default)))
   table <- as_columns_table(args$x, "x")
   check_has_rows(table)

@@ -8,6 +8,9 @@ print.smelt_forest <- function(x, ...) {
   print_line("No. of variables tried at each split", x$mtry, 36)
   cat("\n")
   forest_kind(x)$report(x)
+  if (!is.null(x$smelt$held_out) && !is.null(x$smelt$training$y)) {
+    print_note(period_note(x))
+  }
   invisible(object)
 }
 

@@ -47,6 +47,7 @@ with_p_values <- function(found) {
 permutation_importance <- function(forest, pass, truth, metric, sets, roles, repeats = 1,
                                    keys = NULL) {
   forest <- metric$view(unclass(forest))
+  roles <- independent_units(roles)
   outcome <- forest$smelt$outcome
   kind <- kind_of(outcome)
   totals <- kind$aggregate(pass, outcome)

@@ -92,7 +92,7 @@ model_importance <- function(forest) {
 
 required_importance <- function(forest) {
   model_importance(forest) %||% stop_object(c(
-    "A stage of the pipeline has used the response, so its importance must come from folds.",
+    "{reason_for_folds(forest)}, so its importance must come from folds.",
     i = "Fit it again with {.arg folds}, or give {.fn feature_importance} new rows."
   ))
 }

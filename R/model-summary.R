@@ -56,11 +56,12 @@ model_report <- function(object, forest) {
     type = forest$type, trees = forest$ntree, rows = counted_size(forest),
     width = length(forest$smelt$schema$names), metrics = held_out_metrics(forest)
   )
+  report$note <- period_note(forest)
   if (is_pipeline(object)) {
     report$stages <- Filter(is.list, unclass(object)[c("screen", "preprocess", "selection")])
     report$inputs <- forest$smelt$stages$predictors
-    report$is_supervised <- forest$smelt$stages$is_supervised
-    report$uses_folds <- uses_folds(forest)
+    report$reason_for_folds <- if (uses_folds(forest)) reason_for_folds(forest)
+    report$is_timed <- is_timed(forest)
     report$performance <- object[["performance"]]
   }
   structure(report, class = "smelt_forest_summary")
@@ -81,7 +82,7 @@ print.smelt_forest_summary <- function(x, ...) {
     " features\n",
     sep = ""
   )
-  if (length(x$metrics) > 0 && !isTRUE(x[["uses_folds"]])) {
+  if (length(x$metrics) > 0 && is.null(x[["reason_for_folds"]])) {
     if (all(is.na(x$metrics))) {
       cat("\nThere are no out-of-bag figures, as every tree drew all rows, or all of one class.\n")
     } else {
@@ -90,15 +91,12 @@ print.smelt_forest_summary <- function(x, ...) {
     }
   }
   if (!is.null(x[["performance"]])) {
-    folds <- attr(x$performance, "folds")
-    rows <- attr(x$performance, "rows")
-    cat(
-      "\nOn", if (isTRUE(rows < x$rows)) rows, "held-out rows, learning every stage again in",
-      folds, if (folds == 1) "fold:\n" else "folds:\n"
-    )
-    print_table(x$performance)
-  } else if (isTRUE(x[["is_supervised"]])) {
-    cat("\nA stage has used the response, so only `folds` can estimate the performance.\n")
+    print_fold_performance(x$performance, x$rows, x$is_timed)
+  } else if (!is.null(x[["reason_for_folds"]])) {
+    print_note(paste0(x$reason_for_folds, ", so only `folds` can estimate its performance."))
+  }
+  if (length(x$metrics) > 0) {
+    print_note(x[["note"]])
   }
   if (!is.null(x[["features"]])) {
     cat("\nLeading features, by ", x$measure, " importance:\n", sep = "")

@@ -116,8 +116,8 @@ held_out_totals <- function(forest) {
   } else {
     c(
       "The forest has no out-of-bag results.",
-      i = "They are dropped when forests from different rows are combined, by butcher, and after a
-      stage that has used the response."
+      i = "They are dropped when forests from different rows are combined, by butcher, and in a
+      pipeline that is judged in folds."
     )
   })
   c(totals, list(positions = seq_along(totals$times)))
@@ -126,7 +126,11 @@ held_out_totals <- function(forest) {
 # Where the held-out predictions come from.
 held_out_label <- function(forest) {
   folds <- forest$smelt$held_out[["folds"]]
-  if (is.null(folds)) "Out of bag" else paste("Held out in", folds, "folds")
+  if (is.null(folds)) {
+    return("Out of bag")
+  }
+  rows <- if (is_timed(forest)) "Later rows," else "Held out"
+  paste(rows, "in", folds, if (folds == 1) "fold" else "folds")
 }
 
 # A forest that only predicts: of its training rows, it keeps what it has `learned` from them.

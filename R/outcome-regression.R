@@ -52,10 +52,11 @@ regression_kind <- new_kind(
     outcome
   },
   figures = function(forest) {
-    y <- judged_response(forest)
+    scores <- forest_scores_of(forest)
+    y <- replace(judged_response(forest), is.na(scores), NA)
     weights <- training_weights(forest)
     spread <- root_mean_square(y - weighted_mean(forest$smelt$training$y, weights), weights)
-    c(r_squared = 1 - (root_mean_square(forest_scores_of(forest) - y, weights) / spread)^2)
+    c(r_squared = 1 - (root_mean_square(scores - y, weights) / spread)^2)
   },
   profiles = function(fold, pass, outcome, truth) {
     if (!is.null(fold$smelt$leaves)) {

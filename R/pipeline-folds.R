@@ -1,6 +1,6 @@
 # Learning a whole pipeline again in each fold.
 
-# Calls `judge(fold, pass, test)` with each fold's model, and the pass of its `test` rows.
+# Calls `judge(fold, rows, test, train)` with each fold's model, and its `test` rows as new_rows().
 resample_pipeline <- function(job, data, y, folds, judge) {
   extras <- c(
     "calibrate", "corr.bias", "importance", "localImp", "proximity", "proximity_top", "keep.inbag",
@@ -23,7 +23,7 @@ resample_pipeline <- function(job, data, y, folds, judge) {
       job$arguments$monotone <- NULL
       fold <- learn_fold(job, data_rows(data, train))
     }
-    judge(fold, new_rows(fold, take_rows(data$x, test))$pass, test)
+    judge(fold, new_rows(fold, take_rows(data$x, test)), test, train)
   })
 }
 
@@ -38,9 +38,10 @@ fold_sampsize <- function(sizes, y, roles, train) {
   floor(sizes * unname(replace(shares, is.nan(shares), 0)) + 1e-9)
 }
 
-# The whole model, or NULL if the stages leave it no feature.
+# The whole model with the `columns` that its trees saw, or NULL if the stages leave it no feature.
 learn_fold <- function(job, data) {
-  tryCatch(whole_pipeline(learn_model(job, data)), smelt_error = function(error) {
+  whole <- function(learned) c(whole_pipeline(learned$pipeline), learned["columns"])
+  tryCatch(whole(learn_model(job, data)), smelt_error = function(error) {
     if (inherits(error, c("smelt_error_size", "smelt_error_internal"))) {
       stop(error)
     }
@@ -54,59 +55,51 @@ learn_fold <- function(job, data) {
   })
 }
 
-# Adds the `performance` by some `metrics`, or by all. If the pipeline uses_folds(), their
+# Adds the `performance` by the job's metric, or by all. If the pipeline uses_folds(), their
 # predictions also take the place of the out-of-bag ones.
-cross_validate <- function(pipeline, job, data, folds, metrics = NULL) {
+cross_validate <- function(pipeline, job, data, folds) {
   whole <- whole_pipeline(pipeline)
   outcome <- whole$smelt$outcome
   kind <- kind_of(outcome)
   y <- whole$smelt$training$y
   features <- model_features(whole)$names
-  resampled <- resample_pipeline(job, data, y, folds, function(fold, pass, test) {
+  resampled <- resample_pipeline(job, data, y, folds, function(fold, rows, test, train) {
     roles <- role_rows(copies_as_groups(data$roles), test)
     truth <- without_weightless(y[test], roles[["weights"]])
     own <- fold$smelt$outcome
-    totals <- kind$convert(kind$aggregate(pass, own, truth), own, outcome)
-    result <- list(scores = kind$scores(totals, list(smelt = list(outcome = outcome))))
+    totals <- kind$convert(kind$aggregate(rows$pass, own, truth), own, outcome)
+    past <- list(x = fold$columns, y = y[train], roles = role_rows(data$roles, train))
+    result <- list(
+      scores = kind$scores(totals, list(smelt = list(outcome = outcome))),
+      linear = NULL
+    )
     c(result, if (uses_folds(whole)) list(
       squares = totals[["squares"]], curve = totals[["curve"]],
-      profiles = kind$profiles(fold, pass, outcome, truth),
+      profiles = kind$profiles(fold, rows$pass, outcome, truth),
       importance = feature_permutations(
-        fold, pass, truth, as_metric(NULL, y), as.list(features), roles
+        fold, rows$pass, truth, as_metric(NULL, y), as.list(features), roles
       )
     ))
   })
+  part <- function(name) lapply(resampled$results, `[[`, name)
+  packed <- packed_folds(folds, NROW(y))
   if (uses_folds(whole)) {
-    whole$smelt$held_out <- fold_totals(resampled, whole)
+    whole$smelt$held_out <- c(fold_totals(resampled, whole), packed)
     whole <- kind$learn(whole)
     pipeline$forest$smelt$adjustment <- whole$smelt$adjustment
+    pipeline$forest <- validate_forest(pipeline$forest)
     pipeline <- with_calibration(pipeline, whole)
-    whole$smelt$adjustment$calibration <-
-      pipeline$smelt$calibration %||% whole$smelt$adjustment$calibration
-  }
-  totals <- Map(function(result, test) {
-    c(scores_as_totals(result$scores, whole), list(positions = test))
-  }, resampled$results, resampled$tests)
-  performance <- function(metrics) {
-    figures <- vapply(metrics, function(metric) {
-      held_out_figures(resampled, metric, lapply(totals, kind$scores, metric$view(whole)))
-    }, numeric(3))
-    data.frame(metric = vapply(metrics, `[[`, "", "name"), t(figures), row.names = NULL)
-  }
-  all <- performance(metrics_for(y, outcome))
-  pipeline$performance <- structure(
-    if (is.null(metrics)) all else performance(metrics),
-    folds = length(folds), rows = length(unique(unlist(resampled$tests)))
-  )
-  if (uses_folds(whole)) {
-    pipeline$smelt$held_out <- c(whole$smelt$held_out, list(
-      metrics = set_names(all$mean, all$metric), candidates = candidate_features(pipeline, job)
-    ))
-    importance <- pool_permutations(resampled, lapply(resampled$results, `[[`, "importance"))
+    pipeline$smelt$held_out <-
+      c(whole$smelt$held_out, list(candidates = candidate_features(pipeline, job)))
+    importance <- pool_permutations(resampled, part("importance"))
     pipeline$smelt$importance <- importance[c("importance", "std_error")]
-    pipeline$smelt$job <- self_contained(job[c("spec", "arguments", "recipe", "inputs")])
+    pipeline$smelt$job <-
+      self_contained(job[c("spec", "arguments", "recipe", "inputs", "tune", "metric")])
   }
-  pipeline
+  add_performance(pipeline, list(
+    folds = packed, metric = self_contained(job$metric), scores = lapply(part("scores"), unname),
+    linear = part("linear")
+  ))
 }
 
 # The features that selection chose from.
@@ -136,7 +129,7 @@ fold_totals <- function(resampled, forest) {
   c(scores_as_totals(by_row("scores"), forest), Filter(length, list(
     squares = by_row("squares"), profiles = by_row("profiles"),
     curve = if (length(curves) > 0) rowMeans(simplify2array(curves, except = NULL), TRUE, 2),
-    folds = length(resampled$tests), tests = resampled$tests
+    folds = length(resampled$tests)
   )))
 }
 
@@ -145,7 +138,8 @@ fold_totals <- function(resampled, forest) {
 # again.
 refitted_permutations <- function(pipeline, judged, metric, repeats) {
   job <- pipeline$smelt$job
-  tests <- held_out_totals(open_model(pipeline))$tests
+  forest <- open_model(pipeline)
+  held_out_totals(forest)
   given <- judged$rows$given
   if (!is.null(job$recipe)) {
     given <- formula_predictors(job$recipe, job$inputs$names, given, "data")
@@ -154,10 +148,13 @@ refitted_permutations <- function(pipeline, judged, metric, repeats) {
   own <- which(!is.na(positions))
   x <- located_columns(given, job$inputs, "data")
   data <- data_rows(list(x = x, y = judged$truth, roles = judged$roles), own)
-  tests <- Filter(length, lapply(tests, function(test) which(positions[own] %in% test)))
-  folds <- new_folds(tests, data$y, data$roles)
-  resampled <- resample_pipeline(job, data, data$y, folds, function(fold, pass, test) {
-    list(fold = fold, pass = pass, test = test)
+  folds <- lapply(stored_folds(forest), lapply, function(side) which(positions[own] %in% side))
+  folds <- Filter(function(fold) all(lengths(fold) > 0), folds)
+  if (length(folds) == 0) {
+    stop_data("{.arg data} has too few of the rows that the pipeline's folds train on and test.")
+  }
+  resampled <- resample_pipeline(job, data, data$y, folds, function(fold, rows, test, train) {
+    list(fold = fold, pass = rows$pass, test = test)
   })
   function(sets, keys = NULL) {
     pool_permutations(resampled, lapply(resampled$results, function(result) {

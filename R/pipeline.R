@@ -11,8 +11,13 @@
 #' Selection, and preprocessing by a method such as `"targetEncode"`, use the response of every
 #' training row, so the forest's out-of-bag error would be too good. Such a pipeline therefore
 #' learns all its stages again without each of five folds, and predicts that fold. Its figures,
-#' importance, calibration, intervals and quantiles all come from those predictions. Any other
-#' pipeline takes them out of bag, and its `folds` only give the `performance`.
+#' importance, calibration, intervals and quantiles all come from those predictions. So do those of
+#' a pipeline that is tuned, that has a [time][roles], or whose [folds] you have listed. Any other
+#' pipeline takes them out of bag, and a number of `folds` only gives the `performance`.
+#'
+#' Beside the forest's `mean` and its `std_error`, `performance` has two rivals in the same folds.
+#' The `baseline` uses no features. `linear` is a penalised linear model of the columns that the
+#' forest sees. Where that does as well, a forest may not be worth its trouble.
 #'
 #' If the selection keeps nothing within a fold, that fold is predicted without features. If it
 #' keeps nothing on all the rows, that is an error.
@@ -44,11 +49,15 @@
 #'   `weights` and `groups`, if it has such arguments.
 #' @param ... Arguments of [randomForest()].
 #' @param preprocess_options A list of further arguments for [preProcess()].
-#' @param folds A whole number of folds, a list of each fold's held-out rows, or `FALSE` for none.
-#'   `NULL` runs five if a stage uses the response, and otherwise none.
+#' @param folds A whole number of folds, [folds of your own][folds], or `FALSE` for none. `NULL` runs
+#'   five if out-of-bag figures would not be honest, and otherwise none.
 #' @param metric `NULL` for all the [metrics] that suit the response, or one of them: what
-#'   `performance` reports.
-#' @param weights,strata,groups A value for each row, or a column of the data: see [roles].
+#'   `performance` reports, and what tuning goes by.
+#' @param tune `TRUE` or `FALSE`: choose the forest's settings as [tune_forest()] does? They are
+#'   chosen again inside each fold. The trials on all the rows are in `$forest$tuning`.
+#' @param weights,strata,groups,time A value for each row, or a column of the data: see [roles].
+#' @param gap `NULL`, a number or a `difftime`: how far in `time` each fold's training rows must lie
+#'   before its test rows.
 #' @returns A list of class `smelt_pipeline`, with the fitted `screen`, `preprocess`, `selection`
 #'   and `forest`, and after folds their `performance`.
 #' @examples
@@ -68,29 +77,36 @@ fit_pipeline <- function(x, ...) {
 #' @export
 fit_pipeline.formula <- function(formula, data = NULL, screen = FALSE, preProcess = NULL,
                                  select = NULL, ..., preprocess_options = list(), folds = NULL,
-                                 metric = NULL, weights = NULL, strata = NULL, groups = NULL) {
+                                 metric = NULL, tune = FALSE, weights = NULL, strata = NULL,
+                                 groups = NULL, time = NULL, gap = NULL) {
   check_that(
     inherits(formula, "formula") && length(formula) == 3, formula, "a formula with a response",
     "formula"
   )
   job <- pipeline_job(screen, preProcess, select, preprocess_options, ...)
-  by_row <- list(weights = enquo(weights), strata = enquo(strata), groups = enquo(groups))
+  job[c("tune", "metric")] <- list(check_flag(tune), metric)
+  by_row <- list(
+    weights = enquo(weights), strata = enquo(strata), groups = enquo(groups), time = enquo(time)
+  )
   model <- formula_model(formula, data, quo(), NULL, by_row)
   job[c("recipe", "terms", "role_columns")] <- model[c("recipe", "terms", "role_columns")]
-  learn_pipeline(job, model$predictors, model$response, model, folds, metric, match.call())
+  roles <- c(model[names(by_row)], list(gap = gap))
+  learn_pipeline(job, model$predictors, model$response, roles, folds, match.call())
 }
 
 #' @rdname fit_pipeline
 #' @export
 fit_pipeline.default <- function(x, y, screen = FALSE, preProcess = NULL, select = NULL, ...,
                                  preprocess_options = list(), folds = NULL, metric = NULL,
-                                 weights = NULL, strata = NULL, groups = NULL) {
+                                 tune = FALSE, weights = NULL, strata = NULL, groups = NULL,
+                                 time = NULL, gap = NULL) {
   check_that(!missing(x), NULL, "a formula, a data frame or a matrix", "x")
   check_that(!missing(y) && !is.null(y), NULL, "a response", "y")
   job <- pipeline_job(screen, preProcess, select, preprocess_options, ...)
-  roles <- list(weights = weights, strata = strata, groups = groups)
+  job[c("tune", "metric")] <- list(check_flag(tune), metric)
+  roles <- list(weights = weights, strata = strata, groups = groups, time = time)
   job$role_columns <- role_columns(roles)
-  learn_pipeline(job, x, y, roles, folds, metric, match.call())
+  learn_pipeline(job, x, y, c(roles, list(gap = gap)), folds, match.call())
 }
 
 # What is to be learned, on all the rows and again in each fold: the `spec` of the stages, and the
@@ -115,7 +131,7 @@ pipeline_job <- function(.screen, .preProcess, .select, .options, ...) {
   list(spec = check_stages(spec), arguments = set_names(list(...), given))
 }
 
-learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
+learn_pipeline <- function(job, x, y, roles, folds, call) {
   local_threads(job$arguments[["num.threads"]])
   table <- as_columns_table(x, "x")
   check_has_rows(table)
@@ -128,35 +144,45 @@ learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
     y = if (is.factor(y)) y else restore_response(response$values, response$prototype),
     roles = read_roles(roles, table$rows, table)
   )
-  is_supervised <- length(supervised_stages(job$spec)) > 0
+  reason <- first_fold_reason(job, data$roles, folds)
   allows_folds <- !isFALSE(folds)
-  folds <- check_folds(folds, metric, is_supervised, job$arguments, data)
-  metrics <- function(outcome) {
-    if (!is.null(metric)) list(as_metric(metric, response$values, outcome = outcome))
+  check_split_rows(folds, x)
+  folds <- check_folds(folds, reason, job, data)
+  as_metric(job$metric, response$values)
+  if (is.list(folds) || !is.null(data$roles[["time"]])) {
+    # Their faults should show before anything is fitted.
+    keeping_stream(if (!is.null(folds)) new_folds(folds, response$values, data$roles))
   }
-  metrics(NULL)
 
-  if (is_supervised) {
+  if (identical(reason, "supervised")) {
     data$roles$copies <- copies_in_table(as_table(data$x), response$values, data$roles)
   }
   # The forest's own votes may not be fit to learn from.
   calibrate <- if (is.factor(response$values)) job$arguments[["calibrate"]] %||% NA
   job$arguments$calibrate <- if (!isTRUE(calibrate)) job$arguments[["calibrate"]]
-  pipeline <- learn_model(job, data)
+  pipeline <- learn_model(job, data)$pipeline
   data$roles$copies <- data$roles[["copies"]] %||% pipeline$forest$smelt$training$roles[["copies"]]
   pipeline$forest$smelt$training[c("roles", "role_columns")] <- list(data$roles, job$role_columns)
   # Folds also stand in for bags that never leave out one of the classes.
-  if (allows_folds && length(classes_in_every_bag(pipeline$forest)) > 0) {
-    pipeline$smelt$stages$lacks_out_of_bag <- TRUE
-    folds <- check_folds(folds, metric, TRUE, job$arguments, data)
+  if (is.null(reason) && allows_folds && length(classes_in_every_bag(pipeline$forest)) > 0) {
+    reason <- "bags"
+    folds <- check_folds(folds, reason, job, data)
   }
+  folds <- if (!is.null(folds)) new_folds(folds, response$values, data$roles)
+  kinds <- c(predictors$kinds, pipeline$preprocess$schema$kinds)
+  pipeline$smelt$stages[c("fold_reason", "has_dates", "may_forecast")] <- list(
+    reason, any(kinds %in% calendar_kinds) || reads_dates(job$recipe),
+    !is.null(data$roles[["time"]]) || are_in_turn(folds)
+  )
   pipeline <- start_calibration(pipeline, calibrate)
   if (!is.null(folds)) {
-    folds <- new_folds(folds, response$values, data$roles)
-    pipeline <- cross_validate(pipeline, job, data, folds, metrics(pipeline$forest$smelt$outcome))
+    pipeline <- cross_validate(pipeline, job, data, folds)
   }
   if (uses_folds(pipeline)) {
-    pipeline$forest <- without_held_out_results(pipeline$forest)
+    # Folds that are only listed leave the forest's own figures true of rows like its own.
+    if (reason != "listed" || is_adjusted(pipeline$forest)) {
+      pipeline$forest <- without_held_out_results(pipeline$forest)
+    }
     needed <- pipeline$smelt$stages$needed$names
     others <- job$inputs$names[lengths(term_inputs(job$recipe, job$inputs$names)) == 1]
     pipeline$smelt$raw_keys <- new_raw_keys(data$x, needed, intersect(others, raw_inputs(job)))
@@ -167,40 +193,8 @@ learn_pipeline <- function(job, x, y, roles, folds, metric, call) {
   add_checksum(structure(c(pipeline, fields), class = "smelt_pipeline"))
 }
 
-# Whether a model's held-out predictions come from folds, as its bags can't give any: a stage has
-# used the response, or one of the classes is hardly ever out of bag.
-uses_folds <- function(model) {
-  stages <- model$smelt$stages
-  isTRUE(stages[["is_supervised"]]) || isTRUE(stages[["lacks_out_of_bag"]])
-}
-
-# Why that is so, as the start of a sentence.
-reason_for_folds <- function(model) {
-  if (model$smelt$stages$is_supervised) {
-    "A stage of the pipeline has used the response"
-  } else {
-    "The pipeline's bags hardly ever leave out one of the classes"
-  }
-}
-
-# NULL for no folds, or else their number or their list.
-check_folds <- function(folds, metric, is_supervised, arguments, data) {
-  units <- max(copies_as_groups(data$roles)[["groups"]] %||% NROW(data$y))
-  folds <- if (!isFALSE(folds)) folds %||% if (is_supervised) min(5, units)
-  if (is.null(folds)) {
-    check_that(is.null(metric), metric, "NULL, unless there are folds", "metric")
-    learns <- names(Filter(isTRUE, arguments[c("calibrate", "corr.bias", "keep_quantiles")]))
-    if (is_supervised && length(learns) > 0) {
-      stop_argument(
-        "After a stage that uses the response, {.arg {learns}} must be learned from {.arg folds}.",
-        arg = "folds"
-      )
-    }
-  }
-  folds
-}
-
-# The fitted stages and the `forest`, and under `smelt` how raw rows reach that.
+# The `columns` that the stages give the training rows, and the `pipeline`: the fitted stages, the
+# `forest`, and under `smelt` how raw rows reach that.
 learn_model <- function(job, data) {
   learned <- learn_stages(job$spec, data)
   stages <- new_stages(learned$record, job, data$x)
@@ -212,12 +206,17 @@ learn_model <- function(job, data) {
   arguments$monotone <- staged_monotone(arguments[["monotone"]], learned$record, job)
   x <- as_predictors(learned$x)
   y <- data$y
-  forest <- do.call(function(...) randomForest(x, y, ...), c(arguments, given_roles(data$roles)))
+  forest <- if (isTRUE(job[["tune"]])) {
+    do.call(function(...) tune_forest(x, y, ..., metric = job$metric), c(arguments, given_roles(data$roles)))
+  } else {
+    do.call(function(...) randomForest(x, y, ...), c(arguments, given_roles(data$roles)))
+  }
   forest$call <- quote(randomForest(x = x, y = y))
   fitted <- lapply(
     set_names(c("screen", "preprocess", "selection")), function(x) learned$record[[x]]
   )
-  c(fitted, list(forest = forest, performance = NULL, smelt = list(stages = stages)))
+  own <- list(forest = forest, performance = NULL, smelt = list(stages = stages))
+  list(pipeline = c(fitted, own), columns = x)
 }
 
 without_held_out_results <- function(forest) {

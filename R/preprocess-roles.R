@@ -36,6 +36,15 @@ preprocess_roles <- function(x, table, outcome, weights, groups) {
   c(found, list(roles = read_roles(given, table$rows, table), withheld = withheld))
 }
 
+# Unlike the other roles, a column that holds the time is still preprocessed.
+preprocess_time <- function(table, method, time, gap) {
+  check_that(is_cross_fitted(method), time %||% gap, 'NULL, except for "targetEncode"', "time")
+  if (is_streamed(table)) {
+    stop_needs_rows(cli::format_inline("Learning with a {.arg time}"))
+  }
+  read_time(time, gap, table$rows, table)
+}
+
 outcome_values <- function(outcome, rows) {
   if (!is_survival(outcome)) {
     return(check_length(read_vector(outcome, "outcome"), rows, "outcome"))

@@ -16,8 +16,8 @@ max_streamed_keys <- 2^22
 
 # How a step is cross-fitted on columns with so many `levels`, under their names: its `seed`, what
 # it knows for the `recognition` of its rows, if they can be told apart, and in memory their
-# `folds`.
-plan_cross_fitting <- function(levels, response, options) {
+# `folds`, unless those are given.
+plan_cross_fitting <- function(levels, response, options, folds = NULL) {
   table <- options$table
   groups <- options$roles[["groups"]]
   plan <- list(seed = draw_seed(), recognition = training_keys(options))
@@ -31,8 +31,8 @@ plan_cross_fitting <- function(levels, response, options) {
       stop_indistinct(leaking)
     }
   }
-  if (!is.null(groups)) {
-    plan$folds <- deal_folds(max(groups), plan$seed)[groups]
+  plan$folds <- folds %||% if (!is.null(groups)) deal_folds(max(groups), plan$seed)[groups]
+  if (!is.null(plan$folds)) {
     plan$recognition <- if (!is.null(plan$recognition)) {
       c(plan$recognition, list(folds = as.raw(plan$folds)))
     }

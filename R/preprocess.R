@@ -165,6 +165,8 @@
 #'   each row counts.
 #' @param groups `NULL`, a label for each row, or a string that names such a column: the rows that
 #'   belong together, such as those of one subject.
+#' @param time,gap `NULL`, or the rows' [time and its gap][roles], for `"targetEncode"`. A training
+#'   row is then encoded from earlier rows alone, as a new row will be.
 #' @returns An object of class `smelt_preprocess`, made of plain R data. It has
 #'   caret's fields: `dim` (complete rows, and columns in `method`), `method`, `bc`,
 #'   `yj`, `et`, `invHyperbolicSine`, `mean`, `std`, `ranges`, `median`, `data` (the
@@ -189,7 +191,8 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
                        cutoff = 0.9, rangeBounds = c(0, 1), ..., pca_scale = TRUE,
                        knn_scale = TRUE, threshold = 0, degree = 2, func = NULL,
                        inverse_func = NULL, unseen = "error", ntree = 100, smoothing = NULL,
-                       rare_share = 0.05, date_parts = NULL, weights = NULL, groups = NULL) {
+                       rare_share = 0.05, date_parts = NULL, weights = NULL, groups = NULL,
+                       time = NULL, gap = NULL) {
   table <- as_any_table(x)
   check_has_rows(table)
   check_unique_names(table)
@@ -204,6 +207,9 @@ preProcess <- function(x, method = c("center", "scale"), thresh = 0.95, pcaComp 
     )
   }
   options <- c(options, preprocess_roles(x, table, outcome, weights, groups))
+  if (!is.null(time) || !is.null(gap)) {
+    options$roles <- c(options$roles, preprocess_time(table, method, time, gap))
+  }
   learned <- learn_preprocess(table, self_contained(method), options)
   warn_unread_options(method, given, environment())
   if (check_flag(verbose)) {

@@ -2,37 +2,35 @@
 
 # The folds that a user asked for. `y` and its `roles` are the `known` ones of the user's `rows`.
 new_folds <- function(folds, y, roles, known = seq_len(NROW(y)), rows = NROW(y), arg = "folds") {
-  all <- seq_len(NROW(y))
-  tests <- if (is.list(folds)) {
-    listed_folds(folds, known, rows, roles)
-  } else {
-    groups <- copies_as_groups(roles)[["groups"]]
-    split(all, stratified_folds(y, check_count(folds, 2, NROW(y), arg), groups))
+  if (is.list(folds)) {
+    return(listed_folds(folds, known, rows, roles))
   }
+  if (!is.null(roles[["time"]])) {
+    return(time_folds(check_count(folds, 1, NROW(y), arg), roles, arg))
+  }
+  all <- seq_len(NROW(y))
+  groups <- copies_as_groups(roles)[["groups"]]
+  tests <- split(all, stratified_folds(y, check_count(folds, 2, NROW(y), arg), groups))
   lapply(unname(tests), function(test) list(train = all[-test], test = test))
 }
 
-listed_folds <- function(folds, known, rows, roles) {
-  are_rows <- function(fold) are_within(fold, 1, rows) && all(fold == trunc(fold))
-  ok <- length(folds) > 0 && all(vapply(folds, are_rows, TRUE))
-  check_that(ok, folds, "a number, or a list of row positions", "folds")
-  groups <- roles[["groups"]]
-  places <- if (is.null(roles[["copies"]])) known else known[first_equal(roles$copies)]
-  tests <- lapply(folds, function(fold) which(places %in% fold))
-  # A fold of nothing but later copies has no row of its own.
-  tests <- tests[lengths(tests) > 0 | !vapply(folds, function(fold) any(fold %in% known), NA)]
-  ok <- length(tests) > 0 && all(lengths(tests) > 0 & lengths(tests) < length(known))
-  check_that(ok, folds, "a list of folds that each hold some rows, but not all", "folds")
-  if (any(vapply(tests, function(test) any(groups[test] %in% groups[-test]), TRUE))) {
-    stop_argument(
-      c(
-        "{.arg folds} puts rows of one of the {.arg groups} on both sides of a fold.",
-        i = "Hold out whole groups, or give a number of folds."
-      ),
-      arg = "folds"
-    )
-  }
-  tests
+# Folds as a model keeps them: their `tests`, and the `trains` that are not all the other `rows`.
+packed_folds <- function(folds, rows) {
+  own <- function(fold) if (length(fold$train) + length(fold$test) < rows) fold$train
+  list(tests = lapply(folds, `[[`, "test"), trains = lapply(folds, own))
+}
+
+unpacked_folds <- function(packed, rows) {
+  lapply(seq_along(packed$tests), function(index) {
+    test <- packed$tests[[index]]
+    list(train = packed[["trains"]][[index]] %||% seq_len(rows)[-test], test = test)
+  })
+}
+
+# The folds that an opened model's held-out predictions come from, or NULL out of bag.
+stored_folds <- function(forest) {
+  held_out <- forest$smelt$held_out
+  if (!is.null(held_out[["tests"]])) unpacked_folds(held_out, length(held_out$times))
 }
 
 # Each row's fold. Dealing the rows out in order of the target stratifies any kind. Whole `groups`

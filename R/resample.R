@@ -1,12 +1,15 @@
 # The one loop over folds. A fold has its `train` and its `test` rows.
 
-# Calls `learn(train, test)` for each fold. The result has the `results` of that, the `baselines`
-# that no features predict, and what is needed to judge predictions.
+# Calls `learn(train, test)` for each fold, and has the `results` of that.
 resample <- function(y, roles, folds, learn) {
-  weights <- roles[["weights"]]
+  results <- lapply(folds, function(fold) without_warnings(learn(fold$train, fold$test)))
+  c(new_resampled(y, roles[["weights"]], folds), list(results = results))
+}
+
+# What is needed to judge the folds' predictions, with the `baselines` that no features predict.
+new_resampled <- function(y, weights, folds) {
   list(
     y = y, weights = weights, tests = lapply(folds, `[[`, "test"),
-    results = lapply(folds, function(fold) without_warnings(learn(fold$train, fold$test))),
     baselines = lapply(folds, function(fold) {
       baseline_predictions(y[fold$train], weights[fold$train], length(fold$test))
     })
@@ -22,25 +25,27 @@ baseline_predictions <- function(y, weights, rows) {
   matrix(counts / sum(counts), rows, nlevels(y), byrow = TRUE)
 }
 
-# The `mean` of a metric for each fold's `predictions`, its `std_error` between the folds, and the
-# `baseline`.
+# The figures of each fold's `predictions`, and the `baseline`.
 held_out_figures <- function(resampled, metric, predictions = resampled$results) {
+  baseline <- fold_figures(resampled, metric, resampled$baselines)[["mean"]]
+  c(fold_figures(resampled, metric, predictions), baseline = baseline)
+}
+
+# The `mean` of a metric for each fold's `predictions`, and its `std_error` between the folds.
+fold_figures <- function(resampled, metric, predictions) {
   value <- function(rows, x) metric_value(metric, resampled$y[rows], x, resampled$weights[rows])
   tests <- resampled$tests
   sizes <- fold_sizes(resampled)
-  figures <- function(predictions) {
-    each <- mapply(value, tests, predictions)[sizes > 0]
-    pooled <- if (is.null(metric$by_row) && !anyNA(each)) {
-      # Each fold has its own model, so ranks are not comparable between folds.
-      stats::weighted.mean(each, sizes[sizes > 0])
-    } else {
-      value(unlist(tests), do.call(if (is.factor(resampled$y)) rbind else c, predictions))
-    }
-    freedom <- length(each) / fold_repeats(tests) - 1
-    error <- if (freedom > 1e-9) sqrt(mean((each - mean(each))^2) / freedom) else NA
-    c(mean = pooled, std_error = error)
+  each <- mapply(value, tests, predictions)[sizes > 0]
+  pooled <- if (is.null(metric$by_row) && !anyNA(each)) {
+    # Each fold has its own model, so ranks are not comparable between folds.
+    stats::weighted.mean(each, sizes[sizes > 0])
+  } else {
+    value(unlist(tests), do.call(if (is.factor(resampled$y)) rbind else c, predictions))
   }
-  c(figures(predictions), baseline = figures(resampled$baselines)[["mean"]])
+  freedom <- length(each) / fold_repeats(tests) - 1
+  error <- if (freedom > 1e-9) sqrt(mean((each - mean(each))^2) / freedom) else NA
+  c(mean = pooled, std_error = error)
 }
 
 fold_sizes <- function(resampled) {

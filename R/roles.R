@@ -1,4 +1,4 @@
-#' Weights, groups and strata
+#' Weights, groups, strata and time
 #'
 #' These arguments say what a row is, beyond its predictors and its response. Each is a vector with
 #' a value for every row, or a column of the data: bare with a formula, or by its name as a string.
@@ -28,6 +28,25 @@
 #'
 #' @section Strata:
 #' Each tree draws a number of rows from each stratum, which `sampsize` gives.
+#'
+#' @section Time:
+#' A `time` says that the model is to predict later rows. It is a date, a time, a number or an
+#' ordered factor, and the rows may come in any order. [fit_pipeline()] is then judged in [folds]
+#' that train only on the past, and its figures, importance, calibration and intervals all come
+#' from those. A bare forest takes no `time`, because its bags mix the past with the future.
+#'
+#' Every stage follows the time too. `"targetEncode"` encodes a training row from earlier rows
+#' alone, and tuning judges its trials on the latest quarter of the rows. Rows that are close in
+#' time tend to be alike, so tests and standard errors count 20 or more blocks of consecutive rows,
+#' if there are at least ten different times. That allows for a dependence that is shorter than a
+#' block. A feature that merely drifts along with the response can still pass a test.
+#'
+#' A `gap` is how long a row must lie before another to help predict it, as when an outcome is
+#' known only a month later. That includes the follow-up of survival times. It is one value or a
+#' value for each row, in the unit of the time: days for dates, and a `difftime` for times.
+#'
+#' With `groups` as well, the figures hold for later rows of new groups. To forecast the groups that
+#' you already have, such as the same shops next month, give only `time`.
 #'
 #' @name roles
 #' @examples

@@ -99,7 +99,13 @@ class_columns <- function(probabilities, y) {
 
 # A forest on `x`, which holds some `rows` of the task.
 task_forest <- function(task, x, ..., rows = seq_along(task$y)) {
-  inject(quiet_forest(x, task$y[rows], ..., !!!role_rows(task$roles, rows)))
+  roles <- role_rows(given_roles(task$roles), rows)
+  # A forest draws whole groups, so it could not follow weights within blocks of time.
+  weights <- roles[["weights"]]
+  if (!is.null(task$roles[["time"]]) && any(weights != weights[first_equal(roles$groups)])) {
+    roles$groups <- NULL
+  }
+  inject(quiet_forest(x, task$y[rows], ..., !!!roles))
 }
 
 forest_model <- function(metric) {

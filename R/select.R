@@ -121,8 +121,10 @@
 #' @param fraction A number from 0 to 1: the share of features to keep, rounded up.
 #' @param threshold A number that a kept feature's score must exceed.
 #' @param p_value,p_adjusted A number that a kept feature's p-value must be below.
-#' @param folds `NULL`; a whole number of folds, stratified by the target; or a list of each
-#'   fold's held-out rows, as from `caret::createFolds()`.
+#' @param folds `NULL`; a whole number of folds, stratified by the target; or folds of your own:
+#'   see [folds].
+#' @param time,gap `NULL`, or the rows' [time and its gap][roles]. Tests then count blocks of
+#'   consecutive rows, and `folds` train only on the past.
 #' @param metric `NULL`, or the [metric][metrics] by which `folds` and forests are judged.
 #'   It is an error where neither is, and so is a `model` that nothing fits.
 #' @param model The model that `"rfe"` refits and that `folds` judge by: `"linear"` (least
@@ -152,11 +154,11 @@ select_features <- function(x, ...) {
 select_features.default <- function(x, y, method = "auto", k = NULL, ..., fraction = NULL,
                                     threshold = NULL, p_value = NULL, p_adjusted = NULL,
                                     folds = NULL, model = NULL, metric = NULL, groups = NULL,
-                                    weights = NULL) {
+                                    weights = NULL, time = NULL, gap = NULL) {
   selectors <- as_selectors(method)
   check_that(length(selectors) == 1, method, "one method", "method")
   selector <- selectors[[1]]
-  task <- new_task(x, y, list(weights = weights, groups = groups))
+  task <- new_task(x, y, list(weights = weights, groups = groups, time = time, gap = gap))
   rule <- new_rule(length(task$scales), k, fraction, threshold, p_value, p_adjusted)
   known <- used_options(selector, stops = is_default_rule(rule))
   arguments <- names(formals(select_features.default))
@@ -175,9 +177,12 @@ select_features.default <- function(x, y, method = "auto", k = NULL, ..., fracti
   } else {
     # The user's folds may part copies, which then follow their originals, but not groups.
     units <- if (is.null(task$copies)) task$roles else task["copies"]
+    units$groups <- if (!is.null(groups)) units[["groups"]]
     folds <- new_folds(folds, task$y, units, task$known, NROW(y))
     validation <- cross_validate_selection(task, rank, rule, folds, learner, judge)
     rule$count <- validation$count
+    is_mixed <- any(task$table$kinds %in% calendar_kinds) && is.null(time) && !are_in_turn(folds)
+    attr(validation$performance, "note") <- if (is_mixed) same_period_note
   }
   ranking <- rank(task, rule)
   verdicts <- apply_rule(ranking, rule)
@@ -190,7 +195,8 @@ select_features.default <- function(x, y, method = "auto", k = NULL, ..., fracti
 
 #' @rdname select_features
 #' @export
-select_features.formula <- function(formula, data = NULL, ..., groups = NULL, weights = NULL) {
-  by_row <- list(groups = enquo(groups), weights = enquo(weights))
+select_features.formula <- function(formula, data = NULL, ..., groups = NULL, weights = NULL,
+                                    time = NULL) {
+  by_row <- list(groups = enquo(groups), weights = enquo(weights), time = enquo(time))
   on_formula(select_features.default, formula, data, ..., by_row = by_row)
 }

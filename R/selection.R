@@ -118,6 +118,7 @@ print_performance <- function(x) {
   if (!is.null(x$performance)) {
     cat("\nOn held-out rows, selecting again in each of", x$folds, "folds:\n")
     print(x$performance, digits = 3, row.names = FALSE)
+    print_note(attr(x$performance, "note"))
   }
   if (isFALSE(x$beats_baseline)) {
     cat("No set of features beats the baseline, which uses none.\n")

@@ -13,7 +13,7 @@ check_stages <- function(spec) {
   is_selector <- is.null(select) || is_string(select) || is.list(select) || is.function(select)
   check_that(is_selector, select, "a method's name, a list of arguments or a function", "select")
   given <- c(names(spec[["screen"]]), names(spec$options), if (is.list(select)) names(select))
-  by_row <- intersect(given, c("weights", "groups", "outcome"))
+  by_row <- intersect(given, c("weights", "groups", "outcome", time_roles))
   if (length(by_row) > 0) {
     stop_argument("A stage gets its {.arg {by_row}} from the whole model.", arg = by_row[1])
   }
@@ -22,6 +22,10 @@ check_stages <- function(spec) {
 
 method_names <- function(method) {
   if (is.list(method)) names(method) else method
+}
+
+is_cross_fitted <- function(method) {
+  any(method_names(method) %in% methods_with("cross_fitted"))
 }
 
 # The names of the stages that use the response.
@@ -38,7 +42,7 @@ learn_stages <- function(spec, data, weights = data$roles[["weights"]]) {
   x <- data$x
   y <- data$y
   roles <- copies_as_groups(data$roles)
-  roles <- roles[intersect(c("weights", "groups"), names(roles))]
+  roles <- roles[intersect(c("weights", "groups", time_roles), names(roles))]
   method <- spec$preProcess
   record <- list()
   if (!is.null(spec[["screen"]])) {
@@ -51,7 +55,8 @@ learn_stages <- function(spec, data, weights = data$roles[["weights"]]) {
   }
   if (!is.null(method)) {
     learn <- function(...) fit_transform(x, method, outcome = y, weights = weights, ...)
-    learned <- do.call(learn, c(spec$options, roles[names(roles) == "groups"]))
+    taken <- c("groups", if (is_cross_fitted(method)) time_roles)
+    learned <- do.call(learn, c(spec$options, roles[names(roles) %in% taken]))
     record$preprocess <- learned$fit
     x <- as_predictors(learned$data)
   }

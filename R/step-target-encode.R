@@ -2,6 +2,7 @@
 #
 # A column's `values` have a row for each level, one for unseen levels and one for missing values,
 # and a column for each output. Its `by_fold` has such rows for each fold, learned without it.
+# With a time, the folds are periods, and each is learned from those before it.
 
 method_target_encode <- new_method(
   "target encoded",
@@ -20,9 +21,10 @@ method_target_encode <- new_method(
     count_met <- function(x, levels) {
       if (is.factor(x)) sum(tabulate(x, length(levels)) > 0) else length(levels)
     }
+    periods <- cross_fitting_periods(options$roles)
     step <- c(
       list(levels = levels, coded = coded, classes = outcome$classes),
-      plan_cross_fitting(mapply(count_met, values, levels), outcome$response, options)
+      plan_cross_fitting(mapply(count_met, values, levels), outcome$response, options, periods$folds)
     )
     if (!is.null(step[["recognition"]]) && !is_streamed(lazy$table)) {
       step$recognition$counts <- small_level_counts(values, levels)
@@ -33,10 +35,16 @@ method_target_encode <- new_method(
     } else {
       level_sums(values, outcome$values, request, step$folds, options$roles[["weights"]])
     }
-    c(step, list(
-      encodings = lapply(sums, shrunken_means, outcome, options$smoothing),
-      role = if (length(outcome$classes) > 2) "extractor" else "map"
-    ))
+    past <- lapply(periods$past, function(rows) {
+      folds <- replace(rep(1, lazy$table$rows), rows, 0)
+      level_sums(values, outcome$values, request, folds, options$roles[["weights"]])
+    })
+    encodings <- lapply(seq_along(sums), function(column) {
+      shrunken_means(sums[[column]], outcome, options$smoothing, lapply(past, `[[`, column))
+    })
+    names(encodings) <- names(sums)
+    role <- if (length(outcome$classes) > 2) "extractor" else "map"
+    c(step, list(encodings = encodings, role = role))
   },
   # The request's columns are those to encode, the outcome, and any that make the rows' keys.
   summarise = function(table, request) {
@@ -152,16 +160,16 @@ level_sums <- function(values, y, request, folds, weights = NULL) {
   run_core(rust_learn, frame, list(), seq_along(codes), settings, task = "Summing by level")
 }
 
-# Two classes need one output, the share of the second.
-shrunken_means <- function(sums, outcome, smoothing) {
+# Two classes need one output, the share of the second. The first fold of each of any `past` sums
+# holds the rows that came before a period.
+shrunken_means <- function(sums, outcome, smoothing, past) {
   rows <- nrow(sums) / cross_folds
-  folds <- lapply(seq_len(cross_folds), function(fold) {
-    sums[(fold - 1) * rows + seq_len(rows), , drop = FALSE]
-  })
+  of_fold <- function(fold, sums) sums[(fold - 1) * rows + seq_len(rows), , drop = FALSE]
+  folds <- lapply(seq_len(cross_folds), of_fold, sums)
   total <- Reduce(`+`, folds)
   classes <- length(outcome$classes)
   outputs <- 2 + if (classes > 2) seq_len(classes) else max(classes, 1)
-  encode <- function(sums) {
+  encode <- function(sums, smoothing) {
     lapply(outputs, function(output) {
       squares <- sums[, if (classes > 0) output else 4]
       shrink_levels(sums[, 1], sums[, 2], sums[, output], squares, smoothing)
@@ -170,12 +178,18 @@ shrunken_means <- function(sums, outcome, smoothing) {
   means <- function(encoded) {
     outcome$origin + outcome$unit * do.call(cbind, lapply(encoded, `[[`, "means"))
   }
-  whole <- encode(total)
+  without <- function(fold) {
+    others <- if (length(past) > 0) of_fold(1, past[[fold]]) else Reduce(`+`, folds[-fold])
+    # Without a past, all levels look alike.
+    if (length(past) > 0 && all(others[, 1] == 0)) {
+      return(encode(folds[[fold]], Inf))
+    }
+    encode(others, smoothing)
+  }
+  whole <- encode(total, smoothing)
   list(
     values = means(whole), smoothing = vapply(whole, `[[`, 1, "smoothing"),
-    by_fold = do.call(rbind, lapply(seq_along(folds), function(fold) {
-      means(encode(Reduce(`+`, folds[-fold])))
-    }))
+    by_fold = do.call(rbind, lapply(seq_along(folds), function(fold) means(without(fold))))
   )
 }
 
