@@ -9,7 +9,7 @@ read_time <- function(time, gap, rows, table = NULL) {
     check_that(is.null(gap), gap, "NULL, unless there is a time", "gap")
     return(list())
   }
-  name <- if (is_string(time) && rows != 1) time else "time"
+  name <- if (is.data.frame(time)) names(time) else if (is_string(time)) time else "time"
   time <- role_values(time, "time", rows, table)
   check_that(is.atomic(time) || is.object(time), time, "dates, times or numbers", "time")
   time <- check_length(read_vector(time, "time"), rows, "time")
@@ -63,7 +63,7 @@ period_starts <- function(roles, count, share) {
   distinct <- unique(times)
   count <- min(count, length(distinct) - 1)
   steps <- seq_len(count)
-  firsts <- floor(length(times) * (1 - share + share * (steps - 1) / count)) + 1
+  firsts <- floor(length(times) * (1 - share + share * (steps - 1) / count) + 1e-6) + 1
   # Heavy ties must not make two periods start together.
   spare <- cummax(pmax(match(times[firsts], distinct) - steps, 1))
   distinct[pmin(spare, length(distinct) - count) + steps]

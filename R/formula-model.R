@@ -56,6 +56,11 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
   }
 
   by_row <- lapply(roles$values, function(x) if (length(x) == total) x[chosen$rows] else x)
+  # A time keeps its column's name, for messages.
+  if ("time" %in% names(roles$columns)) {
+    column <- set_names(by_row["time"], roles$columns[["time"]])
+    by_row$time <- as_plain_frame(column, length(chosen$rows))
+  }
   is_filled <- !is.null(na.action) && !all(stats::complete.cases(frame)[chosen$rows])
   c(by_row, list(
     role_columns = roles$columns, unfilled = if (is_filled) take_rows(frame, chosen$rows),

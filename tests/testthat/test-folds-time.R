@@ -1,0 +1,188 @@
+# With a time, nothing learns from the future.
+
+# Several rows a day, around a level that wanders. The date alone can tell that level.
+wandering <- function(days = 120, each = 5) {
+  day <- rep(seq_len(days), each = each)
+  data <- data.frame(date = as.Date("2024-01-01") + day, a = rnorm(length(day)))
+  data$y <- data$a + cumsum(rnorm(days))[day] + rnorm(length(day), sd = 0.3)
+  data[sample(nrow(data)), ]
+}
+
+timed <- function(data, ..., formula = y ~ .) {
+  withr::with_seed(1, smelt::fit_pipeline(formula, data, ..., ntree = 20))
+}
+
+folds_of <- function(pipeline) {
+  smelt:::stored_folds(smelt:::open_model(pipeline))
+}
+
+test_that("each fold trains on all that came before it, less the gap", {
+  withr::local_seed(1)
+  data <- wandering()
+  for (gap in list(NULL, 7, as.difftime(1, units = "weeks"))) {
+    folds <- folds_of(timed(data, time = date, gap = gap, folds = 4))
+    expect_identical(lengths(lapply(folds, `[[`, "test")), rep(75L, 4))
+    for (fold in folds) {
+      start <- min(data$date[fold$test])
+      expect_identical(fold$train, which(data$date < start - if (is.null(gap)) 0 else 7))
+    }
+  }
+  tied <- transform(data, year = c(rep(1, 500), rep(2:4, c(90, 5, 5))))
+  tests <- lapply(folds_of(timed(tied, time = year)), `[[`, "test")
+  expect_identical(tests, lapply(2:4, function(year) which(tied$year == year)))
+})
+
+test_that("a time means the same however it is held", {
+  withr::local_seed(1)
+  data <- wandering(40)
+  expected <- timed(data, time = date, gap = 2)$performance
+  two_days <- as.difftime(48, units = "hours")
+  same <- function(...) expect_identical(timed(data, ...)$performance, expected)
+  same(time = "date", gap = 2)
+  same(time = format(date), gap = two_days)
+  same(time = as.POSIXct(date), gap = two_days)
+  same(time = as.integer(date), gap = 2)
+  same(time = ordered(date), gap = 2)
+  by_position <- withr::with_seed(1, {
+    smelt::fit_pipeline(data[1:2], data$y, time = "date", gap = 2, ntree = 20)
+  })
+  expect_identical(by_position$performance, expected)
+})
+
+test_that("a time that is unclear is refused", {
+  withr::local_seed(1)
+  data <- transform(wandering(40), label = sample(month.name, 200, TRUE))
+  expect_smelt_error(timed(data, time = "label"), "label", "data")
+  expect_smelt_error(timed(data, time = replace(date, 3, NA)), "1 row", "data")
+  expect_smelt_error(timed(data, time = "when"), "when", "argument")
+  expect_smelt_error(timed(data, gap = 3), "time", "argument")
+  expect_smelt_error(timed(data, time = date, gap = -1), "gap", "argument")
+  expect_smelt_error(timed(data, time = date, gap = 30), "shorter", "argument")
+  expect_smelt_error(timed(data, time = as.POSIXct(date), gap = 3), "difftime", "argument")
+  expect_smelt_error(timed(data, time = rep(1, 200)), "different times", "argument")
+  expect_smelt_error(timed(data, time = date, folds = 40), "different times", "argument")
+  expect_smelt_error(smelt::randomForest(y ~ a, data, time = data$date), "fit_pipeline", "argument")
+  expect_smelt_error(smelt::preProcess(data, time = "date"), "targetEncode", "argument")
+})
+
+test_that("the figures and intervals are those of a forecast", {
+  withr::local_seed(1)
+  found <- replicate(12, {
+    data <- wandering(132)
+    is_past <- data$date <= as.Date("2024-01-01") + 120
+    later <- data[!is_past, ]
+    figures <- function(model) {
+      ends <- predict(model, later, "interval", level = 0.8)
+      c(
+        reported = reported(model)$metrics[["rmse"]]^2, true = mean((ends$fit - later$y)^2),
+        covered = mean(later$y >= ends$lower & later$y <= ends$upper)
+      )
+    }
+    cbind(figures(timed(data[is_past, ], time = date)), figures(timed(data[is_past, ])))
+  })
+  found <- rowMeans(found, dims = 2)
+  expect_close(log(found["reported", 1] / found["true", 1]), 0, 0.4)
+  expect_close(found["covered", 1], 0.8, 0.12)
+  # The bags would have promised far too much.
+  expect_lt(found["reported", 2], found["true", 2] / 2)
+  expect_lt(found["covered", 2], 0.6)
+})
+
+test_that("no prediction of a fold changes with what came later, in any stage or kind", {
+  needs("survival")
+  for (kind in names(rule_responses)) {
+    table <- withr::with_seed(1, rule_table(list(kind = kind), 200))
+    is_last <- rank(table$x$day) > 160
+    changed <- rule_responses[[kind]](ifelse(is_last, -table$size, table$size))
+    first_fold <- function(y) {
+      data <- list(x = table$x, y = y, roles = list(time = as.double(table$x$day)))
+      job <- smelt:::pipeline_job(FALSE, "targetEncode", list(k = 3), list(), ntree = 10)
+      job[c("tune", "inputs")] <- list(TRUE, smelt:::column_places(smelt:::as_table(table$x)))
+      folds <- smelt:::new_folds(3, y, data$roles)[1]
+      withr::with_seed(1, smelt:::resample_pipeline(job, data, y, folds, function(fold, rows, ...) {
+        smelt:::forest_scores_of(fold, rows$pass)
+      }))$results
+    }
+    expect_identical(first_fold(changed), first_fold(table$y))
+  }
+})
+
+test_that("out-of-bag figures are not offered, and dates without a time draw a note", {
+  withr::local_seed(1)
+  data <- wandering(40)
+  has_note <- function(model) any(grepl("same$|same period", capture.output(print(model))))
+  model <- timed(data, time = date)
+  expect_null(model$forest$mse)
+  expect_identical(unname(is.na(fitted(model))), data$date <= as.Date("2024-01-21"))
+  expect_false(has_note(model) || has_note(model$forest))
+  expect_smelt_error(fitted(timed(data, time = date, folds = FALSE)), "later rows", "object")
+
+  expect_true(has_note(timed(data)))
+  expect_true(has_note(timed(transform(data, date = format(date)), preProcess = "dateParts")))
+  expect_true(has_note(seeded_forest(y ~ a + as.double(date), data, ntree = 5)))
+  expect_true(has_note(summary(seeded_forest(y ~ ., data, ntree = 5))))
+  expect_true(has_note(smelt::select_features(y ~ ., data, folds = 2)))
+  expect_false(has_note(smelt::select_features(y ~ ., data, folds = 2, time = date)))
+  expect_false(has_note(timed(data, formula = y ~ a)))
+})
+
+test_that("target encoding gives a training row only the outcomes before it", {
+  withr::local_seed(1)
+  data <- data.frame(day = sample(100), shop = sample(letters[1:4], 100, TRUE), y = rnorm(100))
+  learned <- smelt::fit_transform(
+    data, "targetEncode", outcome = "y", time = "day", gap = 5, smoothing = 0
+  )
+  start <- 20 * ((data$day - 1) %/% 20) + 1
+  expected <- vapply(seq_len(100), function(row) {
+    is_source <- data$day + 5 < start[row] & data$shop == data$shop[row]
+    mean(data$y[if (start[row] == 1) start == 1 else is_source])
+  }, 1)
+  expect_close(learned$data$shop, expected)
+  expect_close(predict(learned$fit, data[100:2, ])$shop, expected[100:2])
+  expect_close(predict(learned$fit, data.frame(day = 101, shop = "a"))$shop, {
+    mean(data$y[data$shop == "a"])
+  })
+})
+
+test_that("selection counts blocks of time, and still finds a season and a weak link", {
+  withr::local_seed(1)
+  day <- rep(1:730, each = 3)
+  slow <- function() c(stats::filter(rnorm(730), 0.85, "recursive"))[day]
+  x <- data.frame(season = day %% 91, weak = rnorm(2190), replicate(20, slow()))
+  y <- 2 * sinpi(2 * x$season / 91) + 0.3 * x$weak + slow() / 2 + rnorm(2190)
+  kept <- smelt::select_features(x, y, time = day)$selected
+  expect_true(all(c("season", "weak") %in% kept))
+  expect_lte(length(kept), 3)
+  expect_gt(length(smelt::select_features(x, y)$selected), 8)
+  weighted <- smelt::select_features(
+    x[1:4], y, "forest_permutation", k = 1, time = day, weights = runif(2190), ntree = 20
+  )
+  expect_identical(weighted$selected, "season")
+})
+
+test_that("groups stay apart in time, in a panel too, and weightless rows are no past", {
+  withr::local_seed(1)
+  data <- wandering()
+  for (id in list(sample(30, 600, TRUE), as.integer(data$date) %/% 4)) {
+    for (fold in folds_of(timed(data, time = date, groups = id, preProcess = "scale"))) {
+      expect_lt(max(data$date[fold$train]), min(data$date[fold$test]))
+      expect_length(intersect(id[fold$train], id[fold$test]), 0)
+      expect_gt(length(fold$train), 190)
+    }
+  }
+  is_late <- data$date > as.Date("2024-01-01") + 80
+  folds <- folds_of(timed(data, time = date, weights = as.double(is_late)))
+  expect_identical(sum(is_late[folds[[1]]$train]), 100L)
+})
+
+test_that("classes and survival times are judged in time too", {
+  needs("survival", "generics")
+  for (kind in c("classification", "survival")) {
+    table <- withr::with_seed(1, rule_table(list(kind = kind), 200))
+    model <- withr::with_seed(1, smelt::fit_pipeline(table$x, table$y, time = "day", ntree = 30))
+    expect_gt(reported_skill(model), 0.6)
+    expect_false(anyNA(generics::glance(model)))
+    found <- smelt::feature_importance(model, table$x, table$y)
+    expect_identical(found$feature[found$p_adjusted < 0.05], "a")
+  }
+})
