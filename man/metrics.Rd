@@ -14,19 +14,40 @@ compared with the outcome. It is one of these names, or a function.
     \tab \code{"log_loss"} \tab Mean of minus the log of the true class's probability \tab Smaller \cr
     \tab \code{"auc"} \tab Area under the ROC curve \tab Larger \cr
     \tab \code{"accuracy"} \tab Share of rows whose predicted class, under any \code{cutoff}, is right \tab Larger \cr
+    \tab \code{"sensitivity"} \tab Share of the rows of a class that are predicted as it \tab Larger \cr
+    \tab \code{"specificity"} \tab Share of the other rows that are not \tab Larger \cr
+    \tab \code{"precision"} \tab Share of the rows predicted as a class that belong to it \tab Larger \cr
+    \tab \code{"pr_auc"} \tab Area under the precision-recall curve \tab Larger \cr
    Numbers \tab \code{"rmse"} (default) \tab Root mean squared error \tab Smaller \cr
     \tab \code{"mae"} \tab Mean absolute error \tab Smaller \cr
+    \tab \code{"r_squared"} \tab One less the mean squared error over the outcome's variance \tab Larger \cr
    Survival \tab \code{"concordance"} (default) \tab Harrell's concordance of the risk \tab Larger \cr
 }
 
 
 The Brier score is half the sum over the classes, which for two classes is the usual score of
-either one. The log loss counts a probability below \eqn{10^{-15}} as that. With more than two
-classes, the AUC is the mean over the classes of each one against the rest.
+either one. The log loss counts a probability below \eqn{10^{-15}} as that.
+
+Sensitivity, specificity, precision and both areas are those of the last of two classes. With
+more, they are the mean over the classes of each one against the rest. \code{\link[=assess]{assess()}} can give them
+for any class. The precision-recall curve joins its points by straight lines, and starts at a
+precision of 1. If all rows have the same probability, its area is the share of the class.
 
 Accuracy says little when a class is rare, because a model that never predicts that class is
 then nearly always right.
 }
+\section{Only in assess()}{
+
+\code{"calibration_slope"} is the slope of the outcome on the prediction, and is best at 1. Below 1
+the predictions are too extreme, and above it too timid. For numbers it is that of least squares.
+For classes it is that of a logistic regression on the log odds, where probabilities of 0 and 1
+count as 0.001 and 0.999. For survival it is that of a Cox model on the log of the cumulative
+hazard, near the median time of the events.
+
+\code{"integrated_brier"} is the squared error of the chance of survival, weighted against censoring.
+It is averaged from the first event to the time that 5\% of the rows outlast.
+}
+
 \section{Your own metric}{
 
 A function is called with the true outcomes and the predictions, and returns one number. For
