@@ -62,7 +62,7 @@ feature_importance <- function(object, data = NULL, y = NULL, metric = NULL, gro
   forest <- open_model(object)
   check_count(repeats, max = 1000)
   roles <- list(weights = weights, groups = subjects)
-  judged <- shuffled_rows(forest, data, y, roles, check_flag(all_new))
+  judged <- importance_rows(forest, data, y, roles, check_flag(all_new))
   metric <- as_metric(metric, judged$truth, outcome = forest$smelt$outcome)
   sets <- feature_sets(forest, judged$rows, groups, judged$source == "folds")
   permute <- if (judged$source == "folds") {
@@ -110,7 +110,7 @@ judged_values <- function(forest, judged) {
 # As judged_rows(), with the `source` of predictions that have not seen them: "new", the trees'
 # "bags", which give the `pass`, or "folds". If some rows can't be judged, the pass, truth and roles
 # are of those where `is_left`.
-shuffled_rows <- function(forest, data, y, roles, all_new) {
+importance_rows <- function(forest, data, y, roles, all_new) {
   rows <- explained_rows(forest, data, "data")
   judged <- judged_rows(forest, rows, y %||% formula_response(forest, rows), roles, all_new)
   judged <- c(judged, list(pass = rows$pass, source = "new"))
