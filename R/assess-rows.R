@@ -82,10 +82,7 @@ assessed_training_rows <- function(forest, by, roles) {
 # A missing value is a level too, as a model may well fail there.
 read_levels <- function(by, rows, table = NULL) {
   if (!is.null(by)) {
-    if (is_string(by) && (rows != 1 || by %in% table$names)) {
-      check_that(by %in% table$names, by, "a value for each row, or the name of a column", "by")
-      by <- original_columns(table, match(by, table$names))[[1]]
-    }
+    by <- role_values(by, "by", rows, table)
     name_missing_level(addNA(droplevels(read_labels(by, rows, "by")), ifany = TRUE))
   }
 }

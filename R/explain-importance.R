@@ -114,7 +114,7 @@ importance_rows <- function(forest, data, y, roles, all_new) {
   rows <- explained_rows(forest, data, "data")
   judged <- judged_rows(forest, rows, y %||% formula_response(forest, rows), roles, all_new)
   judged <- c(judged, list(pass = rows$pass, source = "new"))
-  judged$roles <- copies_as_groups(judged$roles)
+  judged$roles <- independent_units(judged$roles)
   positions <- judged$positions
   is_own <- !is.na(positions)
   if (!any(is_own)) {

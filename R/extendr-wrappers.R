@@ -63,6 +63,8 @@ rust_partial_tests <- function(frame, settings, job) .Call(wrap__rust_partial_te
 rust_straight_terms <- function(frame, job) .Call(wrap__rust_straight_terms, frame, job)
 rust_ridge <- function(task, lambda, job) .Call(wrap__rust_ridge, task, lambda, job)
 rust_lasso <- function(task, settings, job) .Call(wrap__rust_lasso, task, settings, job)
+rust_lasso_losses <- function(task, folds, tested, job) .Call(wrap__rust_lasso_losses, task, folds, tested, job)
+rust_lasso_scores <- function(task, lambda, job) .Call(wrap__rust_lasso_scores, task, lambda, job)
 rust_boosting <- function(task, settings, job) .Call(wrap__rust_boosting, task, settings, job)
 rust_moments <- function(frame, steps, job) .Call(wrap__rust_moments, frame, steps, job)
 rust_fingerprints <- function(frame, steps, offset, job) .Call(wrap__rust_fingerprints, frame, steps, offset, job)

@@ -54,7 +54,7 @@ macro_measure <- function(truth, class, measure) {
 }
 
 # The measure of classes, from `binary(tally)` of one class against the rest.
-by_class <- function(binary, class) {
+one_against_rest <- function(binary, class) {
   function(truth, predicted, weights) {
     macro_measure(truth, class, function(class) {
       tally <- score_tally(factor_codes(truth) == class, predicted[, class], weights)

@@ -3,7 +3,7 @@
 # For survival, the predictions are the chances of surviving some time.
 slope_metric <- function(y, class = NULL) {
   measure <- if (is.factor(y)) {
-    by_class(logistic_slope, class)
+    one_against_rest(logistic_slope, class)
   } else {
     if (is_survival(y)) cox_slope else linear_slope
   }

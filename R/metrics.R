@@ -93,7 +93,10 @@ metrics_for <- function(y, outcome = NULL, class = NULL) {
         "log_loss", "log loss", FALSE, log_loss_terms,
         measure = log_loss_measure, limits = c(0, Inf)
       ),
-      new_metric("auc", "AUC", TRUE, measure = by_class(roc_measure, class), view = ranking_forest),
+      new_metric(
+        "auc", "AUC", TRUE,
+        measure = one_against_rest(roc_measure, class), view = ranking_forest
+      ),
       new_metric("accuracy", "accuracy", TRUE, decisions(outcome), view = deciding_forest)
     )
   } else if (is_survival(y)) {
@@ -122,7 +125,7 @@ all_metrics <- function(y, outcome = NULL, class = NULL) {
   c(metrics_for(y, outcome, class), if (is.factor(y)) {
     by_name(rate("sensitivity"), rate("specificity"), rate("precision"), new_metric(
       "pr_auc", "area under the precision-recall curve", TRUE,
-      measure = by_class(precision_recall_measure, class), view = ranking_forest
+      measure = one_against_rest(precision_recall_measure, class), view = ranking_forest
     ))
   } else if (!is_survival(y)) {
     by_name(new_metric(

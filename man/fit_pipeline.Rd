@@ -18,9 +18,12 @@ fit_pipeline(x, ...)
   preprocess_options = list(),
   folds = NULL,
   metric = NULL,
+  tune = FALSE,
   weights = NULL,
   strata = NULL,
-  groups = NULL
+  groups = NULL,
+  time = NULL,
+  gap = NULL
 )
 
 \method{fit_pipeline}{default}(
@@ -33,9 +36,12 @@ fit_pipeline(x, ...)
   preprocess_options = list(),
   folds = NULL,
   metric = NULL,
+  tune = FALSE,
   weights = NULL,
   strata = NULL,
-  groups = NULL
+  groups = NULL,
+  time = NULL,
+  gap = NULL
 )
 }
 \arguments{
@@ -57,13 +63,19 @@ function of \code{x} and \code{y} that returns a selection or column names. The 
 
 \item{preprocess_options}{A list of further arguments for \code{\link[=preProcess]{preProcess()}}.}
 
-\item{folds}{A whole number of folds, a list of each fold's held-out rows, or \code{FALSE} for none.
-\code{NULL} runs five if a stage uses the response, and otherwise none.}
+\item{folds}{A whole number of folds, \link[=folds]{folds of your own}, or \code{FALSE} for none. \code{NULL} runs
+five if out-of-bag figures would not be honest, and otherwise none.}
 
 \item{metric}{\code{NULL} for all the \link{metrics} that suit the response, or one of them: what
-\code{performance} reports.}
+\code{performance} reports, and what tuning goes by.}
 
-\item{weights, strata, groups}{A value for each row, or a column of the data: see \link{roles}.}
+\item{tune}{\code{TRUE} or \code{FALSE}: choose the forest's settings as \code{\link[=tune_forest]{tune_forest()}} does? They are
+chosen again inside each fold. The trials on all the rows are in \verb{$forest$tuning}.}
+
+\item{weights, strata, groups, time}{A value for each row, or a column of the data: see \link{roles}.}
+
+\item{gap}{\code{NULL}, a number or a \code{difftime}: how far in \code{time} each fold's training rows must lie
+before its test rows.}
 
 \item{y}{The response, as in \code{\link[=randomForest]{randomForest()}}.}
 }
@@ -84,8 +96,13 @@ A pipeline goes wherever a forest does: to \link[=predict.smelt_forest]{predict(
 Selection, and preprocessing by a method such as \code{"targetEncode"}, use the response of every
 training row, so the forest's out-of-bag error would be too good. Such a pipeline therefore
 learns all its stages again without each of five folds, and predicts that fold. Its figures,
-importance, calibration, intervals and quantiles all come from those predictions. Any other
-pipeline takes them out of bag, and its \code{folds} only give the \code{performance}.
+importance, calibration, intervals and quantiles all come from those predictions. So do those of
+a pipeline that is tuned, that has a \link[=roles]{time}, or whose \link{folds} you have listed. Any other
+pipeline takes them out of bag, and a number of \code{folds} only gives the \code{performance}.
+
+Beside the forest's \code{mean} and its \code{std_error}, \code{performance} has two rivals in the same folds.
+The \code{baseline} uses no features. \code{linear} is a penalised linear model of the columns that the
+forest sees. Where that does as well, a forest may not be worth its trouble.
 
 If the selection keeps nothing within a fold, that fold is predicted without features. If it
 keeps nothing on all the rows, that is an error.

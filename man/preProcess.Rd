@@ -33,7 +33,9 @@ preProcess(
   rare_share = 0.05,
   date_parts = NULL,
   weights = NULL,
-  groups = NULL
+  groups = NULL,
+  time = NULL,
+  gap = NULL
 )
 }
 \arguments{
@@ -112,6 +114,9 @@ each row counts.}
 
 \item{groups}{\code{NULL}, a label for each row, or a string that names such a column: the rows that
 belong together, such as those of one subject.}
+
+\item{time, gap}{\code{NULL}, or the rows' \link[=roles]{time and its gap}, for \code{"targetEncode"}. A training
+row is then encoded from earlier rows alone, as a new row will be.}
 }
 \value{
 An object of class \code{smelt_preprocess}, made of plain R data. It has

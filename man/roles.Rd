@@ -2,7 +2,7 @@
 % Please edit documentation in R/roles.R
 \name{roles}
 \alias{roles}
-\title{Weights, groups and strata}
+\title{Weights, groups, strata and time}
 \description{
 These arguments say what a row is, beyond its predictors and its response. Each is a vector with
 a value for every row, or a column of the data: bare with a formula, or by its name as a string.
@@ -37,6 +37,27 @@ errors count groups, not rows. A forest needs the weights and strata to be const
 \section{Strata}{
 
 Each tree draws a number of rows from each stratum, which \code{sampsize} gives.
+}
+
+\section{Time}{
+
+A \code{time} says that the model is to predict later rows. It is a date, a time, a number or an
+ordered factor, and the rows may come in any order. \code{\link[=fit_pipeline]{fit_pipeline()}} is then judged in \link{folds}
+that train only on the past, and its figures, importance, calibration and intervals all come
+from those. A bare forest takes no \code{time}, because its bags mix the past with the future.
+
+Every stage follows the time too. \code{"targetEncode"} encodes a training row from earlier rows
+alone, and tuning judges its trials on the latest quarter of the rows. Rows that are close in
+time tend to be alike, so tests and standard errors count 20 or more blocks of consecutive rows,
+if there are at least ten different times. That allows for a dependence that is shorter than a
+block. A feature that merely drifts along with the response can still pass a test.
+
+A \code{gap} is how long a row must lie before another to help predict it, as when an outcome is
+known only a month later. That includes the follow-up of survival times. It is one value or a
+value for each row, in the unit of the time: days for dates, and a \code{difftime} for times.
+
+With \code{groups} as well, the figures hold for later rows of new groups. To forecast the groups that
+you already have, such as the same shops next month, give only \code{time}.
 }
 
 \examples{

@@ -22,10 +22,19 @@ select_features(x, ...)
   model = NULL,
   metric = NULL,
   groups = NULL,
-  weights = NULL
+  weights = NULL,
+  time = NULL,
+  gap = NULL
 )
 
-\method{select_features}{formula}(formula, data = NULL, ..., groups = NULL, weights = NULL)
+\method{select_features}{formula}(
+  formula,
+  data = NULL,
+  ...,
+  groups = NULL,
+  weights = NULL,
+  time = NULL
+)
 }
 \arguments{
 \item{x}{A data frame or a matrix of features.}
@@ -47,8 +56,8 @@ function, as in \code{\link[=score_features]{score_features()}}.}
 
 \item{p_value, p_adjusted}{A number that a kept feature's p-value must be below.}
 
-\item{folds}{\code{NULL}; a whole number of folds, stratified by the target; or a list of each
-fold's held-out rows, as from \code{caret::createFolds()}.}
+\item{folds}{\code{NULL}; a whole number of folds, stratified by the target; or folds of your own:
+see \link{folds}.}
 
 \item{model}{The model that \code{"rfe"} refits and that \code{folds} judge by: \code{"linear"} (least
 squares, or for classes the next), \code{"logistic"} (with penalty \eqn{\|w\|^2/(2n)}) or
@@ -69,6 +78,9 @@ column, which is still a feature if \code{x} or the formula includes it. With a 
 needs no quotes.}
 
 \item{weights}{\code{NULL}, or a number for each row, none negative.}
+
+\item{time, gap}{\code{NULL}, or the rows' \link[=roles]{time and its gap}. Tests then count blocks of
+consecutive rows, and \code{folds} train only on the past.}
 
 \item{formula}{A formula, such as \code{y ~ .}.}
 
