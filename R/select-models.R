@@ -80,13 +80,19 @@ linear_importance <- function(task, columns) {
 linear_predictions <- function(task, columns, train, test) {
   y <- if (is.factor(task$y)) droplevels(task$y[train]) else task$y[train]
   fit <- fit_linear(task_rows(task, c(train, test), columns), seq_along(columns), y)
-  scores <- fit$scores[-seq_along(train), , drop = FALSE]
+  held_out_scores(fit$scores, y, task$y)
+}
+
+# What metrics judge, from a linear model's `scores` of the rows past its target `y`. Probabilities
+# have a column for each level of `all`.
+held_out_scores <- function(scores, y, all) {
+  scores <- scores[-seq_along(y), , drop = FALSE]
   if (!is.factor(y)) {
     return(drop(scores))
   }
   scores <- if (nlevels(y) == 2) cbind(0, scores) else scores
   odds <- exp(scores - true_class_probability(max.col(scores, "first"), scores))
-  class_columns(`colnames<-`(odds / rowSums(odds), levels(y)), task$y)
+  class_columns(`colnames<-`(odds / rowSums(odds), levels(y)), all)
 }
 
 # Probabilities with a column for each level of `y`, in its order.

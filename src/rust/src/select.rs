@@ -195,6 +195,30 @@ fn rust_lasso(task: Robj, settings: Robj, job: Robj) -> Robj {
     })
 }
 
+#[extendr]
+fn rust_lasso_losses(task: Robj, folds: Robj, tested: Robj, job: Robj) -> Robj {
+    reply(|| {
+        let (task, folds) = (Task::of(&task)?, Input::of(&folds).indices()?);
+        let tested = Input::of(&tested).count()?;
+        let path = run(&job, &[task.frame.rows(), task.frame.width(), PASSES], |control| {
+            let design = model_design(&task, control)?;
+            linear::lasso_losses(&design, task.target, &folds, tested, control)
+        })?;
+        Ok(list!(lambda = gather(&path, |step| step.0), loss = gather(&path, |step| step.1)))
+    })
+}
+
+#[extendr]
+fn rust_lasso_scores(task: Robj, lambda: f64, job: Robj) -> Robj {
+    reply(|| {
+        let task = Task::of(&task)?;
+        let scores = run(&job, &[task.frame.rows(), task.frame.width(), PASSES], |control| {
+            linear::lasso_scores(&model_design(&task, control)?, task.target, lambda, control)
+        })?;
+        matrix_of(scores.view())
+    })
+}
+
 fn boosting<'a>(settings: Input, groups: &'a [usize]) -> Outcome<Boosting<'a>> {
     Ok(Boosting {
         rounds: settings.field("rounds")?.count()?,
@@ -230,5 +254,7 @@ extendr_module! {
     fn rust_straight_terms;
     fn rust_ridge;
     fn rust_lasso;
+    fn rust_lasso_losses;
+    fn rust_lasso_scores;
     fn rust_boosting;
 }

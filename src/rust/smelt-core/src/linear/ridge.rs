@@ -7,7 +7,7 @@ use super::outcomes::Outcomes;
 use super::penalty::Penalty;
 use super::solver::Solver;
 use super::{joint, multinomial};
-use crate::linalg::{cholesky, ensure_products, lower_gram, multiply, solve_transposed, zeros};
+use crate::linalg::{cholesky, ensure_products, lower_gram, multiply, solve_transposed};
 use crate::target::Target;
 use crate::{Control, Result};
 
@@ -61,9 +61,5 @@ fn fit(design: &Design, target: Target, lambda: f64, control: &Control) -> Resul
     let mut solver =
         Solver::new(design, &response, |row| row < target.values.len(), penalty, control)?;
     solver.solve(penalty, TOLERANCE)?;
-    let mut scores = zeros(design.rows, solver.predictors.len());
-    for ((row, predictor), score) in scores.indexed_iter_mut() {
-        *score = response.mean + response.unit * solver.predictors[predictor].scores[row];
-    }
-    Ok(Ridge { coefficients: solver.coefficients(), scores })
+    Ok(Ridge { coefficients: solver.coefficients(), scores: solver.scores() })
 }

@@ -259,6 +259,16 @@ impl<'a> Solver<'a> {
             .fold(0.0, |most, &(_, size)| size.max(most))
     }
 
+    /// The design's rows by the predictors, in the target's units.
+    pub(super) fn scores(&self) -> Array2<f64> {
+        let Outcomes { mean, unit, .. } = *self.response;
+        let mut scores = zeros(self.design.rows, self.predictors.len());
+        for ((row, predictor), score) in scores.indexed_iter_mut() {
+            *score = mean + unit * self.predictors[predictor].scores[row];
+        }
+        scores
+    }
+
     /// The design's columns by the predictors, for the standardised response.
     pub(super) fn coefficients(&self) -> Array2<f64> {
         let mut all = zeros(self.design.width(), self.predictors.len());
