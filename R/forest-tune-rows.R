@@ -4,17 +4,26 @@
 trees_for_all_rows <- 40
 least_trial_rows <- 2000
 
-# The job that the trials vary.
-trial_job <- function(job) {
+# The job that the trials vary. If its rows' `roles` hold a time, it has later rows to `test`.
+trial_job <- function(job, roles = list()) {
   job$test <- NULL
+  if (!is.null(roles[["time"]])) {
+    job <- job_for_later_rows(job, roles)
+  }
   job$settings[c("permutations", "localImp", "oob_impurity", "keep.inbag")] <- list(0)
   share <- job$settings$ntree / trees_for_all_rows
   share <- if (share < 1) max(share, least_trial_rows / informative_rows(job)) else 1
-  if (share < 1) with_ranks(thinned_job(job, share)) else job
+  with_ranks(if (share < 1) thinned_job(job, share) else job)
+}
+
+# The `y` and `roles` of the rows that judge the trials.
+judging_rows <- function(job) {
+  job[["test"]] %||% job$training
 }
 
 with_ranks <- function(job) {
-  job$settings$ranks <- run_core(rust_ranks, job$training$frame, task = "Ranking columns")
+  job$settings$ranks <- job$settings$ranks %||%
+    run_core(rust_ranks, job$training$frame, task = "Ranking columns")
   job
 }
 
@@ -34,24 +43,37 @@ informative_rows <- function(job) {
   min(units * min(4 * rare, 1), sum(sampling$sizes)) * min(20 / node, 1)
 }
 
-# The job on a `share` of each stratum's units, and with that share of its draws.
+# The job on a `share` of each stratum's units.
 thinned_job <- function(job, share) {
   sampling <- job$sampling
-  training <- job$training
-  is_drawable <- (sampling$weights %||% 1) > 0
-  units <- lapply(seq_along(sampling$sizes), function(stratum) {
-    own <- which(sampling$stratum == stratum & is_drawable)
+  units <- lapply(drawable_units(sampling), function(own) {
     own[sample.int(length(own), ceiling(share * length(own)))]
   })
   units <- sort(unlist(units))
-  rows <- if (is.null(sampling$unit)) units else which(sampling$unit %in% units)
+  job_on_rows(job, if (is.null(sampling$unit)) units else which(sampling$unit %in% units))
+}
+
+# For each stratum, the units that have weight.
+drawable_units <- function(sampling) {
+  is_drawable <- (sampling$weights %||% 1) > 0
+  lapply(seq_along(sampling$sizes), function(own) which(sampling$stratum == own & is_drawable))
+}
+
+# The job on some of its `rows`, which draws the same share of each stratum.
+job_on_rows <- function(job, rows) {
+  sampling <- job$sampling
+  training <- job$training
+  units <- if (is.null(sampling$unit)) rows else sort(unique(sampling$unit[rows]))
   roles <- role_rows(training$roles, rows)
   roles$copies <- if (!is.null(roles[["copies"]])) number_as_met(roles$copies)
   job$training[c("frame", "y", "roles")] <-
     list(table_on_rows(training$frame, rows), training$y[rows], roles)
-  job$sampling[c("stratum", "sizes", "weights", "unit")] <- list(
-    sampling$stratum[units], ceiling(share * sampling$sizes), sampling$weights[units],
+  job$sampling[c("stratum", "weights", "unit")] <- list(
+    sampling$stratum[units], sampling$weights[units],
     if (!is.null(sampling$unit)) match(sampling$unit[rows], units)
   )
+  left <- as.double(lengths(drawable_units(job$sampling)))
+  job$sampling$sizes <- ceiling(sampling$sizes * left / pmax(lengths(drawable_units(sampling)), 1))
+  job$settings["ranks"] <- list(NULL)
   job
 }

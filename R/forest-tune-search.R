@@ -13,6 +13,8 @@
 #' small table, such a forest costs less than its search.
 #'
 #' The result's out-of-bag error is slightly optimistic, since the same rows chose its settings.
+#' [fit_pipeline()] with `tune = TRUE` tunes within each fold, so its figures are not. Given a
+#' `time`, it judges the trials on the latest rows, where out-of-bag rows would mislead.
 #'
 #' @param x A formula, a data frame or a matrix, as in [randomForest()].
 #' @param ... The other arguments of [randomForest()]. Any of `mtry`, `nodesize` and `sampsize` that
@@ -32,26 +34,36 @@
 tune_forest <- function(x, ..., metric = NULL) {
   job <- if (missing(x)) forest_job(...) else forest_job(x, ...)
   check_that(!is.null(job$training$y), NULL, "a response", "y")
-  job <- tune_job(job, metric)
-  job$call <- tuned_call(match.call(), job)
+  fit_tuned(tune_job(job, metric), match.call())
+}
+
+# As tune_forest(), for a list of randomForest()'s `arguments`, and `roles` that may hold a time.
+tuned_forest <- function(x, y, arguments, roles, metric = NULL) {
+  job <- do.call(function(...) forest_job(x, y, ...), c(arguments, given_roles(roles)))
+  fit_tuned(tune_job(job, metric, roles), quote(tune_forest(x = x, y = y)))
+}
+
+fit_tuned <- function(job, call) {
+  job$call <- tuned_call(call, job)
   forest <- fit_forest(job)
   forest$tuning <- job$tuning
   forest
 }
 
 # The job with its best settings, and with the trials as its `tuning`.
-tune_job <- function(job, metric = NULL) {
+tune_job <- function(job, metric = NULL, roles = list()) {
   local_threads(job$num.threads)
   metric <- as_metric(metric, job$training$y, outcome = job$outcome)
   job <- with_ranks(job)
-  found <- race_settings(trial_job(job), metric)
+  found <- race_settings(trial_job(job, roles), metric)
   trials <- found$trials
   tuning <- list2DF(c(trials[c("mtry", "nodesize")], list(
     sampsize = vapply(trials$share, function(share) sum(scaled_sizes(job, share)), 1),
     trees = vapply(found$states, `[[`, 1, "trees"), value = as_loss(metric, found$losses),
     chosen = seq_along(found$states) == found$best
   )))
-  job$tuning <- structure(tuning, metric = metric$label)
+  rows <- if (is.null(roles[["time"]])) "Out-of-bag" else "Later rows'"
+  job$tuning <- structure(tuning, metric = metric$label, rows = rows)
   with_trial(job, some_trials(trials, found$best))
 }
 
@@ -136,7 +148,7 @@ race_settings <- function(job, metric) {
   trees <- trial_trees(job$settings$ntree)
   found <- explore_settings(job, trees[1], metric)
   states <- found$states
-  roles <- copies_as_groups(job$training$roles)
+  roles <- copies_as_groups(judging_rows(job)$roles)
   racing <- seq_along(states)
   rounds <- list()
   for (round in seq_along(trees)) {

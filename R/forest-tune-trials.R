@@ -1,4 +1,4 @@
-# Growing trees for the trials of tune_forest(), and judging them out of bag.
+# Growing trees for the trials of tune_forest(), and judging them.
 
 # Adds so many `trees` to the `states` of some `trials`, and judges those anew. Under one `seed` all
 # trials draw the same bags, so that chance favours none.
@@ -10,10 +10,14 @@ extend_trials <- function(states, job, trials, trees, seed, metric) {
   for (growth in unique(growths)) {
     own <- which(growths == growth)
     sizes <- trials$nodesize[own]
-    halves <- cut_totals(jobs[[own[which.min(sizes)]]], sizes * (sizes > min(sizes)))
+    halves <- if (is.null(job[["test"]])) {
+      cut_totals(jobs[[own[which.min(sizes)]]], sizes * (sizes > min(sizes)))
+    } else {
+      later_totals(jobs[[own]])
+    }
     earlier <- states[[own[1]]]
     times <- Map(function(half, times) half$times + times, halves, earlier$times)
-    judge <- new_judge(times, target, job$training, metric)
+    judge <- new_judge(times, target, judging_rows(job), metric)
     states[own] <- lapply(seq_along(own), function(place) {
       sums <- Map(function(half, sums) half$sums[[place]] + sums, halves, states[[own[place]]]$sums)
       c(list(trees = earlier$trees + trees, times = times, sums = sums), judge(sums))
@@ -29,9 +33,10 @@ new_trial <- function() {
 
 # Jobs that agree on this can share their trees, as a tree of a larger node size is the top of one
 # of a smaller. It is not where the size changes the least leaf, or which nodes `maxnodes` leaves.
+# Trees are cut short only out of bag.
 growth_of <- function(job) {
   settings <- job$settings
-  nodesize <- if (!is.null(settings$maxnodes)) settings$nodesize
+  nodesize <- if (!is.null(settings$maxnodes) || !is.null(job[["test"]])) settings$nodesize
   paste(settings$mtry, settings$minbucket, sum(job$sampling$sizes), nodesize)
 }
 
@@ -50,8 +55,8 @@ cut_totals <- function(job, sizes) {
 # of a forest of `target` trees on new rows, and where the metric has them its terms `by_row`.
 # A forest's loss exceeds that of an endless one in proportion to one over the trees that judge a
 # row, so the halves and the whole give the loss at any size.
-new_judge <- function(times, target, training, metric) {
-  weights <- training$roles[["weights"]]
+new_judge <- function(times, target, judged, metric) {
+  weights <- judged$roles[["weights"]]
   rows <- which(times[[1]] * times[[2]] * (weights %||% 1) > 0)
   if (length(rows) == 0) {
     return(function(sums) list(loss = NA_real_))
@@ -60,7 +65,7 @@ new_judge <- function(times, target, training, metric) {
     halves <- lapply(halves, take_rows, rows)
     c(halves, list(halves[[1]] + halves[[2]]))
   }
-  truth <- training$y[rows]
+  truth <- judged$y[rows]
   weights <- weights[rows]
   times <- of_rows(times)
   noise <- vapply(times, function(times) sum(1 / times), 1)

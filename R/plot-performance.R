@@ -84,7 +84,7 @@ plot_tuning <- function(forest) {
     ggplot2::scale_x_log10() +
     ggplot2::scale_size("Trees tried", range = c(1, 4)) +
     ggplot2::labs(
-      x = NULL, y = paste("Out-of-bag", attr(trials, "metric")),
+      x = NULL, y = paste(attr(trials, "rows") %||% "Out-of-bag", attr(trials, "metric")),
       caption = "Red: the chosen settings."
     )
 }
