@@ -2,9 +2,8 @@
 # settings that a forecast gains nothing from. So these trials grow on the earlier rows, and are
 # judged on the latest.
 
-# The trials' job on the earlier rows. Those that it is to `test` have their `y` and `roles`.
-job_for_later_rows <- function(job, roles) {
-  fold <- latest_fold(roles)
+# The job on a fold's training rows. Those that it is to `test` have their `y` and `roles`.
+job_in_fold <- function(job, fold, roles) {
   training <- job$training
   job$test <- list(
     frame = table_on_rows(training$frame, fold$test), y = training$y[fold$test],

@@ -4,11 +4,12 @@
 trees_for_all_rows <- 40
 least_trial_rows <- 2000
 
-# The job that the trials vary. If its rows' `roles` hold a time, it has later rows to `test`.
+# The job that the trials vary. If its rows' `roles` have a past, it has later rows to `test`.
 trial_job <- function(job, roles = list()) {
   job$test <- NULL
-  if (!is.null(roles[["time"]])) {
-    job <- job_for_later_rows(job, roles)
+  fold <- if (!is.null(roles[["time"]])) latest_fold(roles)
+  if (!is.null(fold)) {
+    job <- job_in_fold(job, fold, roles)
   }
   job$settings[c("permutations", "localImp", "oob_impurity", "keep.inbag")] <- list(0)
   share <- job$settings$ntree / trees_for_all_rows

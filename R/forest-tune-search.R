@@ -55,14 +55,15 @@ tune_job <- function(job, metric = NULL, roles = list()) {
   local_threads(job$num.threads)
   metric <- as_metric(metric, job$training$y, outcome = job$outcome)
   job <- with_ranks(job)
-  found <- race_settings(trial_job(job, roles), metric)
+  tried <- trial_job(job, roles)
+  found <- race_settings(tried, metric)
   trials <- found$trials
   tuning <- list2DF(c(trials[c("mtry", "nodesize")], list(
     sampsize = vapply(trials$share, function(share) sum(scaled_sizes(job, share)), 1),
     trees = vapply(found$states, `[[`, 1, "trees"), value = as_loss(metric, found$losses),
     chosen = seq_along(found$states) == found$best
   )))
-  rows <- if (is.null(roles[["time"]])) "Out-of-bag" else "Later rows'"
+  rows <- if (is.null(tried[["test"]])) "Out-of-bag" else "Later rows'"
   job$tuning <- structure(tuning, metric = metric$label, rows = rows)
   with_trial(job, some_trials(trials, found$best))
 }

@@ -136,8 +136,8 @@ rival_penalty <- function(frame, y, roles) {
 
 # Some `rows` and their `folds`, of which the first are `tested`.
 inner_folds <- function(y, roles) {
-  if (!is.null(roles[["time"]])) {
-    fold <- latest_fold(roles)
+  fold <- if (!is.null(roles[["time"]])) latest_fold(roles)
+  if (!is.null(fold)) {
     rows <- c(fold$test, fold$train)
     return(list(rows = rows, folds = 1L + (seq_along(rows) > length(fold$test)), tested = 1))
   }

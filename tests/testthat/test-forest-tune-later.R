@@ -40,7 +40,8 @@ test_that("trials in time take groups, strata, survival, and what only later row
   classes <- factor(ifelse(time > 18, "late", x$a > 0.5))
   cases <- list(
     list(y = rnorm(200), roles = list(groups = id, weights = id / 10)),
-    list(y = classes, arguments = list(sampsize = c(60, 20, 60), replace = FALSE)),
+    list(y = classes, arguments = list(sampsize = c("FALSE" = 60, late = 20, "TRUE" = 60), replace = FALSE)),
+    list(y = factor(time > 18)),
     list(y = survival::Surv(rexp(200), runif(200) < 0.7))
   )
   for (case in cases) {
@@ -49,6 +50,12 @@ test_that("trials in time take groups, strata, survival, and what only later row
     expect_true(all(is.finite(forest$tuning$value)))
     expect_identical(NROW(forest$y), 200L)
   }
+})
+
+test_that("rows of one time are tuned out of bag, and say so", {
+  withr::local_seed(1)
+  forest <- tuned_forest(mtcars[-1], mtcars$mpg, list(ntree = 30), list(time = rep(1, 32)))
+  expect_identical(attr(forest$tuning, "rows"), "Out-of-bag")
 })
 
 test_that("tune_forest() refuses a time, and names the way to give one", {
