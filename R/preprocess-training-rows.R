@@ -1,8 +1,8 @@
 # The training rows, which a cross-fitted step treats each without the outcomes of its own fold.
 
-# Folds are numbered from zero, and a new row has the number after the last.
+# Folds are numbered from zero, and a new row has a number beyond the last.
 cross_folds <- 5
-no_fold <- cross_folds
+no_fold <- Inf
 
 # Rows can be told apart if, of those that share a level with an earlier one, this share are
 # distinct.

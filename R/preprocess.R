@@ -166,7 +166,7 @@
 #' @param groups `NULL`, a label for each row, or a string that names such a column: the rows that
 #'   belong together, such as those of one subject.
 #' @param time,gap `NULL`, or the rows' [time and its gap][roles], for `"targetEncode"`. A training
-#'   row is then encoded from earlier rows alone, as a new row will be.
+#'   row then gets the overall mean, plus how far its level lay from the mean in earlier rows.
 #' @returns An object of class `smelt_preprocess`, made of plain R data. It has
 #'   caret's fields: `dim` (complete rows, and columns in `method`), `method`, `bc`,
 #'   `yj`, `et`, `invHyperbolicSine`, `mean`, `std`, `ranges`, `median`, `data` (the

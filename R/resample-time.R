@@ -64,15 +64,18 @@ check_has_past <- function(fold, roles) {
   fold
 }
 
+# The first period has no past and the others lag, so five would cost accuracy.
+cross_periods <- 20
+
 # For cross-fitting in time: each row's one of the `folds`, and the rows that are the `past` of
 # each. It is NULL without a time, and where groups last so long that they would leave little past.
 cross_fitting_periods <- function(roles) {
   if (is.null(roles[["time"]])) {
     return(NULL)
   }
-  starts <- period_starts(roles, cross_folds - 1, 1 - 1 / cross_folds)
+  starts <- period_starts(roles, cross_periods - 1, 1 - 1 / cross_periods)
   folds <- findInterval(roles$time, starts)
-  past <- lapply(c(-Inf, starts, rep(Inf, cross_folds))[seq_len(cross_folds)], rows_before, roles)
+  past <- lapply(c(-Inf, starts), rows_before, roles)
   groups <- roles[["groups"]]
   apart <- Map(function(rows, fold) {
     if (is.null(groups)) rows else rows[!groups[rows] %in% groups[folds == fold]]

@@ -16,12 +16,13 @@ method_target_encode <- new_method(
     coded <- columns[!lazy$table$kinds[table_positions(lazy, columns)] %in% categorical_kinds]
     values <- with_codes_as_labels(values, coded)
     levels <- duplicate(unname(lapply(values, declared_levels)))
-    cells <- sum(lengths(levels) + 2) * (cross_folds + 1) * max(length(outcome$classes), 3)
+    periods <- cross_fitting_periods(options$roles)
+    tables <- (cross_folds + 1) * (1 + length(periods$past))
+    cells <- sum(lengths(levels) + 2) * tables * max(length(outcome$classes), 3)
     check_size(2 * cells, "The target encodings")
     count_met <- function(x, levels) {
       if (is.factor(x)) sum(tabulate(x, length(levels)) > 0) else length(levels)
     }
-    periods <- cross_fitting_periods(options$roles)
     step <- c(
       list(levels = levels, coded = coded, classes = outcome$classes),
       plan_cross_fitting(mapply(count_met, values, levels), outcome$response, options, periods$folds)
@@ -30,15 +31,15 @@ method_target_encode <- new_method(
       step$recognition$counts <- small_level_counts(values, levels)
     }
     request <- c(step[c("levels", "coded", "seed")], outcome[c("classes", "origin", "unit")])
+    sums_by <- function(folds) {
+      level_sums(values, outcome$values, request, folds, options$roles[["weights"]])
+    }
     sums <- if (is_streamed(lazy$table)) {
       streamed_level_sums(lazy, columns, outcome$column, step[["recognition"]]$schema, request)
     } else {
-      level_sums(values, outcome$values, request, step$folds, options$roles[["weights"]])
+      sums_by(if (is.null(periods)) step$folds else 0 * step$folds)
     }
-    past <- lapply(periods$past, function(rows) {
-      folds <- replace(rep(1, lazy$table$rows), rows, 0)
-      level_sums(values, outcome$values, request, folds, options$roles[["weights"]])
-    })
+    past <- lapply(periods$past, function(rows) sums_by(replace(rep(1, lazy$table$rows), rows, 0)))
     encodings <- lapply(seq_along(sums), function(column) {
       shrunken_means(sums[[column]], outcome, options$smoothing, lapply(past, `[[`, column))
     })
@@ -178,18 +179,19 @@ shrunken_means <- function(sums, outcome, smoothing, past) {
   means <- function(encoded) {
     outcome$origin + outcome$unit * do.call(cbind, lapply(encoded, `[[`, "means"))
   }
-  without <- function(fold) {
-    others <- if (length(past) > 0) of_fold(1, past[[fold]]) else Reduce(`+`, folds[-fold])
-    # Without a past, all levels look alike.
-    if (length(past) > 0 && all(others[, 1] == 0)) {
-      return(encode(folds[[fold]], Inf))
-    }
-    encode(others, smoothing)
-  }
   whole <- encode(total, smoothing)
+  without <- function(fold) {
+    if (length(past) == 0) {
+      return(means(encode(Reduce(`+`, folds[-fold]), smoothing)))
+    }
+    # A drift of the overall mean would make the periods' values differ from each other, and from
+    # those of new rows. So only the levels' departures from it come from the past.
+    before <- of_fold(1, past[[fold]])
+    means(encode(before, smoothing)) - means(encode(before, Inf)) + means(encode(total, Inf))
+  }
   list(
     values = means(whole), smoothing = vapply(whole, `[[`, 1, "smoothing"),
-    by_fold = do.call(rbind, lapply(seq_along(folds), function(fold) means(without(fold))))
+    by_fold = do.call(rbind, lapply(seq_along(if (length(past) > 0) past else folds), without))
   )
 }
 
@@ -219,9 +221,10 @@ shrink_levels <- function(weights, squared_weights, sums, squares, smoothing) {
 
 # The columns of `values` at each row's level, within its fold.
 look_up_levels <- function(codes, values, levels, folds = NULL) {
+  count <- NROW(values) / (levels + 2)
   step <- list(
     kind = "level_means", slots = 1L, values = as.double(values), width = NCOL(values),
-    levels = levels, fold_count = NROW(values) / (levels + 2), folds = as.double(folds)
+    levels = levels, fold_count = count, folds = pmin.int(as.double(folds), count - 1)
   )
   transform_frame(frame_of_columns(list(codes), length(codes)), list(step), 1 + seq_len(step$width))
 }

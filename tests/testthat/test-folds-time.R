@@ -132,10 +132,11 @@ test_that("target encoding gives a training row only the outcomes before it", {
   learned <- smelt::fit_transform(
     data, "targetEncode", outcome = "y", time = "day", gap = 5, smoothing = 0
   )
-  start <- 20 * ((data$day - 1) %/% 20) + 1
-  expected <- vapply(seq_len(100), function(row) {
-    is_source <- data$day + 5 < start[row] & data$shop == data$shop[row]
-    mean(data$y[if (start[row] == 1) start == 1 else is_source])
+  start <- 5 * ((data$day - 1) %/% 5) + 1
+  expected <- mean(data$y) + vapply(seq_len(100), function(row) {
+    is_past <- data$day + 5 < start[row]
+    is_source <- is_past & data$shop == data$shop[row]
+    if (any(is_source)) mean(data$y[is_source]) - mean(data$y[is_past]) else 0
   }, 1)
   expect_close(learned$data$shop, expected)
   expect_close(predict(learned$fit, data[100:2, ])$shop, expected[100:2])
