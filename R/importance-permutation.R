@@ -146,6 +146,9 @@ loss_parts <- function(metric, truth, roles) {
 rise_in_loss <- function(before, after, metric, roles) {
   rises <- after - before
   known <- which(!is.na(before[-1]))
+  # Rounding must not pass for a rise, as where all the rows lie beyond a feature's last split.
+  sizes <- c(abs(before[1]), rep(mean(abs(before[1 + known])), length(before) - 1))
+  rises[which(abs(rises) < 1e-12 * sizes)] <- 0
   parts <- mean_with_error(rises[1 + known, , drop = FALSE], role_rows(roles, known))
   # The parts of the RMSE are squares, so their error is brought to its scale.
   is_rescaled <- !is.null(metric$by_row) & !is.na(parts$mean) & parts$mean != 0

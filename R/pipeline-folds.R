@@ -71,7 +71,7 @@ cross_validate <- function(pipeline, job, data, folds) {
     past <- list(x = fold$columns, y = y[train], roles = role_rows(data$roles, train))
     result <- list(
       scores = kind$scores(totals, list(smelt = list(outcome = outcome))),
-      linear = NULL
+      linear = linear_rival(past, plain_table(rows$table))
     )
     c(result, if (uses_folds(whole)) list(
       squares = totals[["squares"]], curve = totals[["curve"]],

@@ -207,7 +207,7 @@ learn_model <- function(job, data) {
   x <- as_predictors(learned$x)
   y <- data$y
   forest <- if (isTRUE(job[["tune"]])) {
-    do.call(function(...) tune_forest(x, y, ..., metric = job$metric), c(arguments, given_roles(data$roles)))
+    tuned_forest(x, y, arguments, data$roles, job$metric)
   } else {
     do.call(function(...) randomForest(x, y, ...), c(arguments, given_roles(data$roles)))
   }

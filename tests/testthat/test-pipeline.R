@@ -82,3 +82,40 @@ test_that("folds that stand in for bags do not blame a stage for using the respo
   fit$smelt$held_out <- NULL
   expect_smelt_error(predict(fit), "hardly ever leave out")
 })
+
+test_that("a tuned pipeline is judged in folds that have tuned without their test rows", {
+  withr::local_seed(1)
+  simulate <- function(rows) {
+    x <- data.frame(matrix(rnorm(rows * 12), rows))
+    cbind(x, y = 2 * sign(x$X1) + rnorm(rows))
+  }
+  train <- simulate(300)
+  new <- simulate(3000)
+  tuned <- smelt::fit_pipeline(y ~ ., train, tune = TRUE, ntree = 60, nodesize = 20)
+  trials <- tuned$forest$tuning
+  expect_identical(trials$mtry[trials$chosen], tuned$forest$mtry)
+  expect_identical(unique(trials$nodesize), 20)
+  expect_gt(tuned$forest$mtry, 4)
+  expect_null(tuned$forest$mse)
+  expect_close(tuned$performance$mean[1], sqrt(mean((predict(tuned, new) - new$y)^2)), 0.1)
+  expect_close(sqrt(mean(residuals(tuned)^2)), tuned$performance$mean[1])
+
+  by_mae <- smelt::fit_pipeline(y ~ ., train, tune = TRUE, metric = "mae", folds = FALSE, ntree = 9)
+  expect_identical(attr(by_mae$forest$tuning, "metric"), "MAE")
+  expect_smelt_error(fitted(by_mae), "settings", "object")
+})
+
+test_that("the linear rival shows when a forest is worth it", {
+  withr::local_seed(1)
+  x <- data.frame(a = rnorm(300), b = rnorm(300))
+  folds <- split(1:300, 1:3)
+  says_so <- function(model) any(grepl("linear model does", capture.output(print(model))))
+  y <- x$a - x$b + rnorm(300, sd = 0.3)
+  straight <- smelt::fit_pipeline(x, y, folds = folds, ntree = 30)
+  errors <- unlist(lapply(folds, function(test) {
+    y[test] - predict(stats::lm(y ~ ., cbind(x, y)[-test, ]), x[test, ])
+  }))
+  expect_close(straight$performance$linear, c(sqrt(mean(errors^2)), mean(abs(errors))), 0.01)
+  expect_true(says_so(straight))
+  expect_false(says_so(smelt::fit_pipeline(x, x$a * x$b, folds = folds, ntree = 30)))
+})
