@@ -12,7 +12,8 @@
 #' Forests from different rows have no common out-of-bag results, and sparse
 #' proximities can't be pooled. A message says what was dropped.
 #'
-#' The forests must agree in `groups`, `monotone`, `cutoff`, `calibrate` and `corr.bias`.
+#' The forests must agree in `groups`, `monotone`, `cutoff`, `calibrate` and `corr.bias`, so
+#' call [choose_cutoff()] on the pooled forest rather than on each.
 #' Pipelines are pooled if they have learned the same stages and have run no folds, whose results
 #' would no longer hold. For more trees in any other, call `update(pipeline, ntree = 1000)`.
 #'

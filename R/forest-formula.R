@@ -50,7 +50,15 @@ update.smelt_forest <- function(object, formula., ..., evaluate = TRUE) {
     return(call)
   }
   call[[1]] <- if (is_pipeline(object)) fit_pipeline else randomForest
-  eval(call, parent.frame())
+  model <- eval(call, parent.frame())
+  goal <- check_forest(object)$smelt$settings[["goal"]]
+  if (is.null(goal) || "cutoff" %in% names(changes) || !has_classes(check_forest(model))) {
+    return(model)
+  }
+  if (!missing(formula.) || !all(names(changes) %in% c("ntree", "num.threads"))) {
+    inform_smelt("The earlier model's cutoff is kept. {.fn choose_cutoff} can fit it to this one.")
+  }
+  with_goal(model, goal)
 }
 
 #' @exportS3Method stats::update

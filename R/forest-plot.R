@@ -47,6 +47,11 @@ plot.smelt_forest <- function(x, type = "l", main = deparse1(substitute(x)), ...
     col = colours, lty = 1, xlab = "Trees",
     ylab = if (has_classes(x)) "Error rate" else "Mean squared error"
   )
+  # A line through one point would not show.
+  if (length(known) == 1 && missing(type)) {
+    type <- "p"
+    defaults$pch <- 19
+  }
   draw(graphics::matplot, defaults, type = type, main = main, ...)
   if (ncol(errors) <= 30) {
     style <- utils::modifyList(defaults[c("col", "lty")], list(...))[c("col", "lty")]

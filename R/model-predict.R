@@ -60,7 +60,8 @@
 #' @param predict.all `TRUE` or `FALSE`: also give every tree's prediction?
 #' @param proximity `TRUE` or `FALSE`: also give the proximities between the rows?
 #' @param nodes `TRUE` or `FALSE`: also give each row's leaf in every tree?
-#' @param cutoff `NULL`, or a number for each class, to replace the forest's own.
+#' @param cutoff `NULL`, or a number for each class, to replace the model's own, which
+#'   [choose_cutoff()] sets.
 #' @param ... Not used.
 #' @param quantiles Probabilities from 0 to 1, for `type = "quantile"`.
 #' @param level A number between 0 and 1: the share of new responses that intervals should hold.

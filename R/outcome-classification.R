@@ -61,6 +61,7 @@ classification_kind <- new_kind(
     list(impurity = impurity, permutation = "MeanDecreaseAccuracy")
   },
   report = function(forest) {
+    writeLines(strwrap(cutoff_note(forest)))
     print_confusion(forest, "OOB estimate of  error rate", forest$ntree)
     print_confusion(forest$test, "Test set error rate", forest$ntree)
   },

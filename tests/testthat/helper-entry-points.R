@@ -71,6 +71,7 @@ entry_calls <- alist(
   tuneRF = tuneRF(x, y, ntreeTry = 2), rfcv = rfcv(x, y, cv.fold = 2, ntree = 2),
   rfImpute = rfImpute(x, y, iter = 1, ntree = 2, proximity_top = 3),
   grow = grow(forest, 2, data = training), combine = combine(forest, forest),
+  choose_cutoff = choose_cutoff(classifier, costs = 1:2),
   update = stats::update(forest, ntree = 2, data = table),
   shap_values = shap_values(complete, x), shap_values = shap_values(pipeline, table),
   partial_dependence = partial_dependence(forest, x, first, grid = 5, individual = TRUE),
