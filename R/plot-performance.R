@@ -1,90 +1,180 @@
-# Plots of how well a model predicts, from its held-out predictions.
-
-# For each class that is shown, `curve(is_case, probability, weights)`, in one data frame.
-class_curves <- function(forest, class, curve) {
-  if (!has_classes(forest) || is.null(forest$smelt$training$y %||% held_out_totals(forest)$y)) {
-    stop_object("This plot needs a forest of classes.")
-  }
-  scores <- forest_scores_of(forest)
-  truth <- judged_response(forest)
-  known <- !is.na(truth) & !is.na(scores[, 1])
-  weights <- training_weights(forest)[known] %||% rep(1, sum(known))
-  shown <- levels(droplevels(truth[known]))
-  # Two classes mirror each other.
-  if (length(shown) == 2 || !is.null(class)) {
-    shown <- shown_class(class, shown)
-  }
-  curves <- lapply(shown, function(class) {
-    found <- curve(
-      truth[known] == class, unname(scores[known, match(class, levels(truth))]), weights
-    )
-    cbind(found, class = paste0(class, attr(found, "note")))
-  })
-  data <- do.call(rbind, curves)
-  replace(data, "class", list(factor(data$class, unique(data$class))))
+#' Plot an assessment
+#'
+#' Draws the predictions that [assess()] has judged, with a colour for each model and a panel for
+#' each level of `by`. Rows count by their weights. Both functions need ggplot2.
+#'
+#' @section Plots:
+#' * `"roc"`, the default for classes: the share of the class that is found, against the share of
+#'   the other rows that is mistaken for it.
+#' * `"precision_recall"`: the share of the chosen rows that are of the class, against the share of
+#'   the class that is found. It says more about a rare class.
+#' * `"lift"`: how many times commoner the class is among the top rows than among all.
+#' * `"calibration"`, the default for numbers: what was observed against what was predicted, in
+#'   tenths of the rows.
+#' * `"residuals"`: the observed less the predicted, in twentieths of the rows.
+#' * `"survival"`, the one plot for survival times: Kaplan-Meier curves for each quarter of the rows
+#'   by predicted risk.
+#'
+#' A dashed line shows a model without features in the first three, and a perfect calibration in
+#' the next two. For numbers, those two also show the rows, or a sample of them by weight. Small
+#' tables are divided into fewer parts.
+#'
+#' @param object,x The result of [assess()].
+#' @param type `NULL`, or a string: one of the plots below.
+#' @param class `NULL` for the assessment's class of interest, or a string: the class to show.
+#' @param ... Not used.
+#' @returns A ggplot. `plot()` draws it, and returns it invisibly.
+#' @examplesIf requireNamespace("ggplot2", quietly = TRUE)
+#' assessment <- assess(randomForest(Species ~ ., iris))
+#' plot(assessment, "precision_recall")
+#' ggplot2::autoplot(assess(randomForest(mpg ~ ., mtcars)), "residuals")
+#' @exportS3Method ggplot2::autoplot
+autoplot.smelt_assessment <- function(object, type = NULL, class = NULL, ...) {
+  check_dots(...)
+  plot_predictions(object, type, class %||% object[["class"]])
 }
 
-unit_square_plot <- function(data, ...) {
-  new_plot(data, .data$x, .data$y, colour = .data$class, ...) +
-    ggplot2::geom_abline(linetype = "dashed", colour = "grey40") +
-    ggplot2::scale_colour_manual(NULL, values = class_colours(nlevels(data$class))) +
-    ggplot2::theme(legend.position = "right", aspect.ratio = 1)
+#' @rdname autoplot.smelt_assessment
+#' @export
+plot.smelt_assessment <- function(x, type = NULL, class = NULL, ...) {
+  check_package("ggplot2", "This plot")
+  plot <- autoplot.smelt_assessment(x, type, class, ...)
+  print(plot)
+  invisible(plot)
 }
 
-plot_roc <- function(forest, class) {
+# How each is drawn, and the outcomes that it suits. The first that suits is the default.
+performance_plots <- list(
+  roc = list(draw = function(...) plot_roc(...), suits = "classes"),
+  precision_recall = list(draw = function(...) plot_precision_recall(...), suits = "classes"),
+  lift = list(draw = function(...) plot_lift(...), suits = "classes"),
+  calibration = list(draw = function(...) plot_calibration(...), suits = c("classes", "numbers")),
+  residuals = list(draw = function(...) plot_residuals(...), suits = c("classes", "numbers")),
+  survival = list(draw = function(...) plot_risk_groups(...), suits = "survival times")
+)
+
+# What the plots read of an assessment, for a model's held-out predictions.
+held_out_predictions <- function(forest, type) {
+  held_out_totals(forest)
+  truth <- forest$smelt$training$y %||% stop_object("This plot needs a model with a response.")
+  is_ranking <- !type %in% c("calibration", "residuals")
+  columns <- c(
+    predicted_columns(if (is_ranking) ranking_forest(forest) else forest, NULL),
+    list(.truth = response_field(truth, forest$smelt$outcome), .weight = training_weights(forest))
+  )
   # The folds' own figure does not rank the rows of one fold against those of another.
-  area <- if (length(forest$smelt$outcome[["classes"]]) == 2) forest$smelt$held_out$metrics[["auc"]]
-  data <- class_curves(ranking_forest(forest), class, function(is_case, probability, weights) {
-    order <- order(-probability)
-    ends <- c(which(diff(probability[order]) != 0), length(order))
-    rate <- function(counts) c(0, cumsum(counts[order])[ends]) / sum(counts)
-    note <- sprintf(" (AUC %.3f)", area %||% binary_auc(is_case, probability, weights))
-    structure(data.frame(x = rate(weights * !is_case), y = rate(weights * is_case)), note = note)
-  })
-  unit_square_plot(data) + ggplot2::geom_path() +
-    ggplot2::labs(
-      x = "False positive rate", y = "True positive rate", subtitle = held_out_label(forest)
-    )
+  metrics <- forest$smelt$held_out[["metrics"]]
+  list(
+    predictions = columns, source = held_out_label(forest),
+    groups = copies_as_groups(forest$smelt$training$roles)[["groups"]],
+    metrics = list(metric = names(metrics), estimate = unname(metrics))
+  )
 }
 
-plot_calibration <- function(forest, class) {
-  data <- class_curves(forest, class, function(is_case, probability, weights) {
-    bins <- ceiling(10 * rank(probability) / length(probability))
-    sums <- unname(rowsum(weights * cbind(1, weights, probability, is_case), bins))
-    rows <- sums[, 1]^2 / sums[, 2]
-    cases <- rows * pmin(sums[, 4] / sums[, 1], 1)
-    data.frame(
-      x = sums[, 3] / sums[, 1], y = cases / rows,
-      low = stats::qbeta(0.025, cases, rows - cases + 1),
-      high = stats::qbeta(0.975, cases + 1, rows - cases)
-    )
-  })
-  limits <- c(0, max(data$x, data$high))
-  unit_square_plot(data, ymin = .data$low, ymax = .data$high) +
-    ggplot2::geom_line() + ggplot2::geom_pointrange(size = 0.25) +
-    ggplot2::coord_cartesian(limits, limits) +
-    ggplot2::labs(
-      x = "Predicted probability", y = "Observed share",
-      subtitle = paste0(held_out_label(forest), ", by tenths of the rows"),
-      caption = "Bars: 95% intervals for the observed share."
-    )
+plot_predictions <- function(assessment, type, class) {
+  truth <- assessment$predictions$.truth
+  kind <- if (is.factor(truth)) "classes" else "numbers"
+  kind <- if (is_survival(truth)) "survival times" else kind
+  suited <- names(Filter(function(plot) kind %in% plot$suits, performance_plots))
+  type <- check_choice(type %||% suited[1], names(performance_plots), "type")
+  if (!type %in% suited) {
+    stop_object(c(
+      "The plot {.val {type}} needs a model of {.or {performance_plots[[type]]$suits}}.",
+      i = "For {kind}, {.arg type} can be {.or {.val {suited}}}."
+    ))
+  }
+  check_that(is.null(class) || is.factor(truth), class, "NULL, unless there are classes", "class")
+  performance_plots[[type]]$draw(plotted_series(assessment, class), assessment)
 }
 
-plot_tuning <- function(forest) {
-  trials <- forest[["tuning"]] %||% stop_object("This plot needs the result of {.fn tune_forest}.")
-  settings <- c("mtry", "nodesize", "sampsize")
-  data <- do.call(rbind, lapply(settings, function(name) cbind(trials, name, x = trials[[name]])))
-  data <- data[!is.na(data$value), ]
-  new_plot(data, .data$x, .data$value) +
-    ggplot2::geom_point(
-      ggplot2::aes(size = .data$trees), colour = plot_colours[["blue"]], alpha = 0.5
+# The rows of each curve: their `truth`, which for a class is whether they are of it, what was
+# `predicted`, their `weights` and `groups`, and the `key` of their model, panel and class.
+plotted_series <- function(assessment, class) {
+  rows <- assessment$predictions
+  truth <- rows$.truth
+  weights <- rows[[".weight"]] %||% rep(1, NROW(truth))
+  is_counted <- weights > 0 & !is.na(truth)
+  classes <- if (is.factor(truth)) levels(truth)[tabulate(truth[is_counted], nlevels(truth)) > 0]
+  if (!is.null(classes) && (length(classes) <= 2 || !is.null(class))) {
+    classes <- shown_class(class, if (is.null(class)) classes else levels(truth))
+  }
+  keys <- without_null(list(model = rows[["model"]], by = rows[["by"]]))
+  keys$model <- if (!is.null(keys$model)) factor(keys$model, unique(keys$model))
+  keys <- lapply(keys, function(key) addNA(as.factor(key), ifany = TRUE))
+  cells <- Reduce(function(cell, key) cell * nlevels(key) + as.integer(key), keys, 0L)
+  parts <- unname(split(seq_along(weights), cells))
+  series <- lapply(classes %||% list(NULL), function(class) {
+    predicted <- rows[[if (is.null(class)) ".pred" else paste0(".pred_", class)]]
+    is_known <- is_counted & !is.na(predicted)
+    values <- if (is.null(class)) unclass(truth) else as.integer(truth) == match(class, levels(truth))
+    lapply(Filter(length, lapply(parts, function(part) part[is_known[part]])), function(part) {
+      list(
+        truth = take_rows(values, part), predicted = as.double(predicted[part]),
+        weights = weights[part], groups = assessment[["groups"]][part],
+        key = c(lapply(keys, `[`, part[1]), list(class = factor(class %||% "", classes %||% "")))
+      )
+    })
+  })
+  series <- do.call(c, series)
+  if (length(series) == 0) stop_data("No row has a prediction to plot.") else series
+}
+
+# One data frame of what `curve()` gives for each series, with the series' keys.
+series_data <- function(series, curve) {
+  do.call(rbind, lapply(series, function(rows) {
+    found <- curve(rows)
+    if (NROW(found) > 0) data.frame(found, rows$key, row.names = NULL)
+  }))
+}
+
+# Colours are for models, or else for classes. The subtitle names a class that no legend does.
+series_plot <- function(data, assessment, ..., colour = NULL) {
+  has_models <- !is.null(data[["model"]])
+  is_classes <- is.factor(assessment$predictions$.truth)
+  colour <- colour %||% if (has_models) "model" else "class"
+  class <- if (is_classes && has_models) paste("class", printable(levels(data$class)))
+  count <- nlevels(data[[colour]])
+  new_plot(data, .data$x, .data$y, colour = .data[[colour]], ...) +
+    ggplot2::scale_colour_manual(
+      NULL,
+      values = if (count == 1) plot_colours[["blue"]] else class_colours(count), drop = FALSE,
+      guide = if (is_classes || count > 1) "legend" else "none"
     ) +
-    ggplot2::geom_point(data = data[data$chosen, ], colour = plot_colours[["red"]], size = 3) +
-    ggplot2::facet_wrap("name", scales = "free_x") +
-    ggplot2::scale_x_log10() +
-    ggplot2::scale_size("Trees tried", range = c(1, 4)) +
+    ggplot2::labs(subtitle = paste(c(assessment$source, class), collapse = ", ")) +
+    if (!is.null(data[["by"]])) ggplot2::facet_wrap("by")
+}
+
+reference_line <- function(geom, ...) {
+  geom(..., linetype = "dashed", colour = "grey40")
+}
+
+# The Kaplan-Meier curve of each quarter of the rows.
+plot_risk_groups <- function(series, assessment) {
+  labels <- c("lowest", "second", "third", "highest")
+  data <- series_data(series, function(rows) {
+    quarters <- split(seq_along(rows$weights), weighted_bins(rows, 4))
+    do.call(rbind, Map(function(part, quarter) {
+      ended <- cbind(1, rows$truth[part, "status"]) * rows$weights[part]
+      found <- sums_from_top(rows$truth[part, "time"], ended)
+      hazard <- pmin(diff(c(0, found$sums[, 2])) / found$sums[, 1], 1)
+      thinned(data.frame(
+        x = c(0, rev(found$scores)), y = cumprod(c(1, rev(1 - hazard))),
+        risk = factor(labels[quarter], labels)
+      ))
+    }, quarters, as.integer(names(quarters))))
+  })
+  panels <- intersect(c("model", "by"), names(data))
+  series_plot(data, assessment, colour = "risk") + ggplot2::geom_step() +
+    ggplot2::expand_limits(y = 0) +
     ggplot2::labs(
-      x = NULL, y = paste(attr(trials, "rows") %||% "Out-of-bag", attr(trials, "metric")),
-      caption = "Red: the chosen settings."
-    )
+      x = "Time", y = "Observed survival", caption = "Colours: quarters of the rows by predicted risk."
+    ) +
+    if (length(panels) > 0) ggplot2::facet_wrap(panels)
+}
+
+# The points of a curve that the eye can tell apart: the first and last in each of its small steps.
+thinned <- function(curve, steps = 500) {
+  moves <- function(x) abs(diff(x)) / max(diff(range(x)), .Machine$double.xmin)
+  step <- floor(cumsum(c(0, moves(curve$x) + moves(curve$y))) * steps)
+  curve[!duplicated(step) | !duplicated(step, fromLast = TRUE), ]
 }

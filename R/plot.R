@@ -13,8 +13,11 @@
 #'   they cover. Tests show which features pass at an adjusted 5%.
 #' * `"frequency"`: how often each feature was chosen in the folds.
 #' * `"performance"`: held-out performance against `k`, within one standard error.
-#' * `"roc"` and `"calibration"`: how well a model's held-out probabilities separate the classes,
-#'   and whether they come true as often as they say. Of two classes, the last is shown.
+#' * `"roc"`, `"precision_recall"`, `"lift"`, `"calibration"`, `"residuals"` and `"survival"`: a
+#'   model's held-out predictions, as in the [plots of an assessment][autoplot.smelt_assessment].
+#'   Of two classes, the last is shown, and of more, all.
+#' * `"cutoff"`: held-out sensitivity, specificity and precision against a class's cutoff, with the
+#'   model's own marked. After [choose_cutoff()], it shows that class, and the target or the cost.
 #' * `"tuning"`: the trials of [tune_forest()].
 #'
 #' @param object The result of [preProcess()], [screen_features()], [score_features()],
@@ -107,14 +110,14 @@ autoplot.smelt_scores <- function(object, top = 25, ...) {
 autoplot.smelt_forest <- function(object, top = 25, ..., type = "scores", class = NULL) {
   check_dots(...)
   forest <- open_model(object)
-  type <- check_choice(type, c("scores", "roc", "calibration", "tuning"))
-  ok <- is.null(class) || type %in% c("roc", "calibration")
+  type <- check_choice(type, c("scores", names(performance_plots), "cutoff", "tuning"))
+  ok <- is.null(class) || !type %in% c("scores", "tuning")
   check_that(ok, class, "NULL, unless the plot is of a class's probabilities", "class")
   switch(type,
     scores = plot_importance(required_importance(forest), top),
-    roc = plot_roc(forest, class),
-    calibration = plot_calibration(forest, class),
-    tuning = plot_tuning(forest)
+    cutoff = plot_cutoff(forest, class),
+    tuning = plot_tuning(forest),
+    plot_predictions(held_out_predictions(forest, type), type, class)
   )
 }
 
