@@ -15,10 +15,12 @@
 #' the luck of a few rows.
 #'
 #' For `sensitivity`, the class is predicted as seldom as the target allows, and for `precision` as
-#' often. The target must still be met with one more mistake, or one more group of mistakes, than
-#' the held-out rows show. New rows then meet it on average, though not in every sample. A target
-#' that the rows can't support is an error, which says what they can. Any other classes have equal
-#' cutoffs.
+#' often. The target must still be met with one more mistake than the held-out rows show, or more if
+#' those of a group are alike. New rows then meet it on average, though not in every sample. Any
+#' other classes have equal cutoffs.
+#'
+#' A target that the rows can't support is an error, which says what they can. No cutoff finds a row
+#' that gets no vote, and some cutoff must reach a precision with 95% confidence.
 #'
 #' @section What follows the cutoff:
 #' [predict()][predict.smelt_forest] and every reported figure do, but probabilities stay as they
@@ -157,18 +159,17 @@ cutoff_for_target <- function(rows, goal) {
   class <- match(goal$class, rows$classes)
   cutoff <- rep(1, length(rows$classes))
   is_case <- rows$truth == class
-  gaps <- score_gaps(class_contest(rows, cutoff, class)$score, rows$weights * cbind(is_case, 1))
-  # The weight of one more row or group like some others.
-  one_more <- function(is_like) {
-    weights <- rows$weights[is_like]
-    weights <- if (is.null(rows$groups)) weights else rowsum(weights, rows$groups[is_like])
-    sum(weights^2) / sum(weights)
-  }
+  score <- class_contest(rows, cutoff, class)$score
+  gaps <- score_gaps(score, rows$weights * cbind(is_case, 1, rows$weights))
   found <- gaps$sums[, 1]
-  reached <- found / if (goal$measure == "sensitivity") {
-    sum(rows$weights[is_case]) + one_more(is_case)
+  reached <- if (goal$measure == "sensitivity") {
+    found / (sum(rows$weights[is_case]) + one_more_row(rows, score, is_case))
   } else {
-    gaps$sums[, 2] + one_more(!is_case)
+    chosen <- gaps$sums[, 2]
+    # Among so many cutoffs, some are precise by luck.
+    units <- chosen^2 / gaps$sums[, 3] / design_effect(rows, score, TRUE)
+    surely <- max(wilson_lower(found / chosen, units), 0, na.rm = TRUE)
+    pmin(found / (chosen + one_more_row(rows, score, !is_case)), surely)
   }
   enough <- which(reached >= goal$value * (1 - 1e-10))
   if (length(enough) == 0) {
@@ -176,13 +177,38 @@ cutoff_for_target <- function(rows, goal) {
     stop_argument(
       c(
         "No cutoff can promise a {goal$measure} of {goal$value} for {.val {goal$class}}.",
-        i = "The held-out rows support at most {most}. More rows or trees may raise that."
+        i = "The held-out rows support at most {most}.",
+        i = "More rows or trees may raise that, or for a rare class a balanced {.arg sampsize}."
       ),
       arg = goal$measure, reachable = most
     )
   }
   best <- if (goal$measure == "sensitivity") enough[1] else enough[which.max(found[enough])]
   moved_cutoff(cutoff, class, gaps$cutoff[best])
+}
+
+# The weight of one more independent row like those `among` the held-out ones.
+one_more_row <- function(rows, score, among) {
+  weights <- rows$weights[among]
+  sum(weights) / effective_rows(weights) * design_effect(rows, score, among)
+}
+
+# How many rows say as much as an independent one, given how alike the scores in a group are.
+design_effect <- function(rows, score, among) {
+  if (is.null(rows$groups)) {
+    return(1)
+  }
+  roles <- role_rows(rows[c("weights", "groups")], among)
+  ranks <- rank(score[among])
+  ratio <- mean_with_error(ranks, roles)$error / mean_with_error(ranks, roles["weights"])$error
+  most <- effective_rows(roles$weights) / effective_rows(rowsum(roles$weights, roles$groups))
+  min(max(ratio^2, 1), most, na.rm = TRUE)
+}
+
+# Wilson's one-sided 95% bound for a share of so many rows.
+wilson_lower <- function(share, rows) {
+  spread <- stats::qnorm(0.95)^2 / rows
+  (share + spread / 2 - sqrt(spread * pmax(share * (1 - share), 0) + spread^2 / 4)) / (1 + spread)
 }
 
 # The goal's costs for the classes of some `rows`.

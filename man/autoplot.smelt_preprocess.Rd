@@ -58,8 +58,11 @@ shows an even sample of at most 300 columns, and names them if there are up to 5
 they cover. Tests show which features pass at an adjusted 5\%.
 \item \code{"frequency"}: how often each feature was chosen in the folds.
 \item \code{"performance"}: held-out performance against \code{k}, within one standard error.
-\item \code{"roc"} and \code{"calibration"}: how well a model's held-out probabilities separate the classes,
-and whether they come true as often as they say. Of two classes, the last is shown.
+\item \code{"roc"}, \code{"precision_recall"}, \code{"lift"}, \code{"calibration"}, \code{"residuals"} and \code{"survival"}: a
+model's held-out predictions, as in the \link[=autoplot.smelt_assessment]{plots of an assessment}.
+Of two classes, the last is shown, and of more, all.
+\item \code{"cutoff"}: held-out sensitivity, specificity and precision against a class's cutoff, with the
+model's own marked. After \code{\link[=choose_cutoff]{choose_cutoff()}}, it shows that class, and the target or the cost.
 \item \code{"tuning"}: the trials of \code{\link[=tune_forest]{tune_forest()}}.
 }
 }

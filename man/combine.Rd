@@ -38,7 +38,8 @@ tree by tree. \code{combine()} has no data to do that with: past the first fores
 Forests from different rows have no common out-of-bag results, and sparse
 proximities can't be pooled. A message says what was dropped.
 
-The forests must agree in \code{groups}, \code{monotone}, \code{cutoff}, \code{calibrate} and \code{corr.bias}.
+The forests must agree in \code{groups}, \code{monotone}, \code{cutoff}, \code{calibrate} and \code{corr.bias}, so
+call \code{\link[=choose_cutoff]{choose_cutoff()}} on the pooled forest rather than on each.
 Pipelines are pooled if they have learned the same stages and have run no folds, whose results
 would no longer hold. For more trees in any other, call \code{update(pipeline, ntree = 1000)}.
 }

@@ -43,7 +43,8 @@ In survival, \code{"risk"} (the same as \code{"response"}), \code{"survival"}, \
 
 \item{nodes}{\code{TRUE} or \code{FALSE}: also give each row's leaf in every tree?}
 
-\item{cutoff}{\code{NULL}, or a number for each class, to replace the forest's own.}
+\item{cutoff}{\code{NULL}, or a number for each class, to replace the model's own, which
+\code{\link[=choose_cutoff]{choose_cutoff()}} sets.}
 
 \item{...}{Not used.}
 
