@@ -20,7 +20,8 @@
 #' other classes have equal cutoffs.
 #'
 #' A target that the rows can't support is an error, which says what they can. No cutoff finds a row
-#' that gets no vote, and some cutoff must reach a precision with 95% confidence.
+#' that gets no vote, and some cutoff must reach a precision with 90% confidence. A precision
+#' that only a handful of rows reach may still fall short on new ones.
 #'
 #' @section What follows the cutoff:
 #' [predict()][predict.smelt_forest] and every reported figure do, but probabilities stay as they
@@ -76,7 +77,7 @@ decided_rows <- function(forest) {
       i = "Grow more trees, lower {.arg sampsize}, or use {.fn fit_pipeline} with {.arg folds}."
     ))
   }
-  roles <- role_rows(copies_as_groups(forest$smelt$training$roles), known)
+  roles <- role_rows(independent_units(forest$smelt$training$roles), known)
   list(
     shares = unname(shares[known, , drop = FALSE]), truth = truth[known], classes = classes,
     weights = roles[["weights"]] %||% rep(1, length(known)), groups = roles[["groups"]]
@@ -167,7 +168,7 @@ cutoff_for_target <- function(rows, goal) {
   } else {
     chosen <- gaps$sums[, 2]
     # Among so many cutoffs, some are precise by luck.
-    units <- chosen^2 / gaps$sums[, 3] / design_effect(rows, score, TRUE)
+    units <- chosen^2 / gaps$sums[, 3] / design_effect(score, rows)
     surely <- max(wilson_lower(found / chosen, units), 0, na.rm = TRUE)
     pmin(found / (chosen + one_more_row(rows, score, !is_case)), surely)
   }
@@ -189,25 +190,13 @@ cutoff_for_target <- function(rows, goal) {
 
 # The weight of one more independent row like those `among` the held-out ones.
 one_more_row <- function(rows, score, among) {
-  weights <- rows$weights[among]
-  sum(weights) / effective_rows(weights) * design_effect(rows, score, among)
-}
-
-# How many rows say as much as an independent one, given how alike the scores in a group are.
-design_effect <- function(rows, score, among) {
-  if (is.null(rows$groups)) {
-    return(1)
-  }
   roles <- role_rows(rows[c("weights", "groups")], among)
-  ranks <- rank(score[among])
-  ratio <- mean_with_error(ranks, roles)$error / mean_with_error(ranks, roles["weights"])$error
-  most <- effective_rows(roles$weights) / effective_rows(rowsum(roles$weights, roles$groups))
-  min(max(ratio^2, 1), most, na.rm = TRUE)
+  sum(roles$weights) / effective_rows(roles$weights) * design_effect(score[among], roles)
 }
 
-# Wilson's one-sided 95% bound for a share of so many rows.
+# Wilson's one-sided 90% bound for a share of so many rows.
 wilson_lower <- function(share, rows) {
-  spread <- stats::qnorm(0.95)^2 / rows
+  spread <- stats::qnorm(0.9)^2 / rows
   (share + spread / 2 - sqrt(spread * pmax(share * (1 - share), 0) + spread^2 / 4)) / (1 + spread)
 }
 

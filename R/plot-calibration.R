@@ -26,8 +26,8 @@ binned_means <- function(rows, most) {
 observed_bounds <- function(found, roles, is_share) {
   mean <- found$mean[2]
   if (!is_share) {
-    quantile <- if (found$freedom > 0.5) stats::qt(0.975, found$freedom) else 0
-    return(mean + c(-1, 1) * if (quantile > 0) quantile * found$error[2] else 0)
+    margin <- if (found$freedom > 0.5) stats::qt(0.975, found$freedom) * found$error[2] else NA
+    return(mean + c(-1, 1) * margin)
   }
   mean <- min(mean, 1)
   rows <- found$freedom + 1
@@ -42,7 +42,8 @@ most_plotted_rows <- 5000
 # An even sample, in which a row's chance follows its weight.
 sampled_rows <- function(rows, most) {
   kept <- order(rows$predicted)
-  kept <- kept[systematic_rows(pmin(most * rows$weights[kept] / sum(rows$weights), 1))]
+  chances <- rows$weights[kept] * min(most / sum(rows$weights), 1 / max(rows$weights))
+  kept <- kept[systematic_rows(chances)]
   data.frame(x = rows$predicted[kept], y = rows$truth[kept])
 }
 
@@ -61,15 +62,25 @@ binned_plot <- function(series, assessment, bins, finish, reference) {
     points[] <- lapply(points, printable_labels)
     total <- sum(lengths(lapply(series, `[[`, "weights")))
     caption <- c(caption, sprintf("Points: %s.", showing(nrow(points), total, "predictions")))
-    alpha <- min(max(8 / sqrt(nrow(points)), 0.1), 0.4)
-    plot <- plot + ggplot2::geom_point(data = points, alpha = alpha, size = 1, stroke = 0)
+    alpha <- min(12 / sqrt(nrow(points)), 0.4)
+    plot <- plot + ggplot2::geom_point(data = points, alpha = alpha, size = 1.5, stroke = 0) +
+      plain_axis(ggplot2::scale_x_continuous, points$x) +
+      plain_axis(ggplot2::scale_y_continuous, points$y)
   }
   plot + reference + ggplot2::geom_line(data = function(data) data[has_company(data), ]) +
-    ggplot2::geom_pointrange(ggplot2::aes(ymin = .data$low, ymax = .data$high), size = 0.25) +
+    ggplot2::geom_linerange(ggplot2::aes(ymin = .data$low, ymax = .data$high), na.rm = TRUE) +
+    ggplot2::geom_point() +
     ggplot2::labs(
       x = if (is_classes) "Predicted probability" else "Predicted",
       caption = paste(caption, collapse = "\n")
     )
+}
+
+# Prices read better as 200,000 than as 2e+05.
+plain_axis <- function(scale, values) {
+  if (is.numeric(values)) {
+    scale(labels = function(x) format(x, big.mark = ",", scientific = 6L, trim = TRUE))
+  }
 }
 
 # Whether a point is not the only one of its series.

@@ -21,7 +21,8 @@
 #'
 #' @param object,x The result of [assess()].
 #' @param type `NULL`, or a string: one of the plots below.
-#' @param class `NULL` for the assessment's class of interest, or a string: the class to show.
+#' @param class `NULL`, or a string: the class to show. The default is the assessment's class of
+#'   interest, or without one every class.
 #' @param ... Not used.
 #' @returns A ggplot. `plot()` draws it, and returns it invisibly.
 #' @examplesIf requireNamespace("ggplot2", quietly = TRUE)
@@ -60,18 +61,21 @@ held_out_predictions <- function(forest, type) {
   is_ranking <- !type %in% c("calibration", "residuals")
   columns <- c(
     predicted_columns(if (is_ranking) ranking_forest(forest) else forest, NULL),
-    list(.truth = response_field(truth, forest$smelt$outcome), .weight = training_weights(forest))
+    list(
+      .truth = response_field(truth, forest$smelt$outcome), .weight = training_weights(forest),
+      .group = independent_units(forest$smelt$training$roles)[["groups"]]
+    )
   )
   # The folds' own figure does not rank the rows of one fold against those of another.
   metrics <- forest$smelt$held_out[["metrics"]]
   list(
     predictions = columns, source = held_out_label(forest),
-    groups = copies_as_groups(forest$smelt$training$roles)[["groups"]],
     metrics = list(metric = names(metrics), estimate = unname(metrics))
   )
 }
 
 plot_predictions <- function(assessment, type, class) {
+  assessment$predictions <- with_class_scores(assessment$predictions)
   truth <- assessment$predictions$.truth
   kind <- if (is.factor(truth)) "classes" else "numbers"
   kind <- if (is_survival(truth)) "survival times" else kind
@@ -87,6 +91,19 @@ plot_predictions <- function(assessment, type, class) {
   performance_plots[[type]]$draw(plotted_series(assessment, class), assessment)
 }
 
+# For classes, `.truth` becomes a factor, and `.pred` a list of the probabilities of its levels.
+with_class_scores <- function(predictions) {
+  rows <- as.list(predictions)
+  # The first is the predicted class.
+  scores <- rows[which(startsWith(names(rows), ".pred_"))[-1]]
+  if (length(scores) > 0) {
+    classes <- substring(names(scores), nchar(".pred_") + 1)
+    rows$.truth <- if (is.factor(rows$.truth)) rows$.truth else factor(rows$.truth, classes)
+    rows[[".pred"]] <- scores
+  }
+  rows
+}
+
 # The rows of each curve: their `truth`, which for a class is whether they are of it, what was
 # `predicted`, their `weights` and `groups`, and the `key` of their model, panel and class.
 plotted_series <- function(assessment, class) {
@@ -95,22 +112,22 @@ plotted_series <- function(assessment, class) {
   weights <- rows[[".weight"]] %||% rep(1, NROW(truth))
   is_counted <- weights > 0 & !is.na(truth)
   classes <- if (is.factor(truth)) levels(truth)[tabulate(truth[is_counted], nlevels(truth)) > 0]
-  if (!is.null(classes) && (length(classes) <= 2 || !is.null(class))) {
+  # Two classes mirror each other.
+  if (length(classes) == 2 || !is.null(class)) {
     classes <- shown_class(class, if (is.null(class)) classes else levels(truth))
   }
   keys <- without_null(list(model = rows[["model"]], by = rows[["by"]]))
-  keys$model <- if (!is.null(keys$model)) factor(keys$model, unique(keys$model))
-  keys <- lapply(keys, function(key) addNA(as.factor(key), ifany = TRUE))
   cells <- Reduce(function(cell, key) cell * nlevels(key) + as.integer(key), keys, 0L)
   parts <- unname(split(seq_along(weights), cells))
   series <- lapply(classes %||% list(NULL), function(class) {
-    predicted <- rows[[if (is.null(class)) ".pred" else paste0(".pred_", class)]]
+    number <- match(class, levels(truth))
+    predicted <- if (is.null(class)) rows[[".pred"]] else rows[[".pred"]][[number]]
     is_known <- is_counted & !is.na(predicted)
-    values <- if (is.null(class)) unclass(truth) else as.integer(truth) == match(class, levels(truth))
+    values <- if (is.null(class)) unclass(truth) else as.integer(truth) == number
     lapply(Filter(length, lapply(parts, function(part) part[is_known[part]])), function(part) {
       list(
         truth = take_rows(values, part), predicted = as.double(predicted[part]),
-        weights = weights[part], groups = assessment[["groups"]][part],
+        weights = weights[part], groups = rows[[".group"]][part],
         key = c(lapply(keys, `[`, part[1]), list(class = factor(class %||% "", classes %||% "")))
       )
     })
@@ -127,21 +144,32 @@ series_data <- function(series, curve) {
   }))
 }
 
-# Colours are for models, or else for classes. The subtitle names a class that no legend does.
-series_plot <- function(data, assessment, ..., colour = NULL) {
-  has_models <- !is.null(data[["model"]])
+# The keys that tell some curves apart: the first by `colour`, and the others by `panels`.
+series_layout <- function(data) {
+  keys <- intersect(c("risk", "model", "class"), names(data))
+  varies <- vapply(data[keys[-1]], nlevels, 1) > 1
+  list(colour = keys[1], panels = c(keys[-1][varies], intersect("by", names(data))))
+}
+
+series_plot <- function(data, assessment) {
+  layout <- series_layout(data)
   is_classes <- is.factor(assessment$predictions$.truth)
-  colour <- colour %||% if (has_models) "model" else "class"
-  class <- if (is_classes && has_models) paste("class", printable(levels(data$class)))
-  count <- nlevels(data[[colour]])
-  new_plot(data, .data$x, .data$y, colour = .data[[colour]], ...) +
+  is_unnamed <- is_classes && !"class" %in% unlist(layout)
+  class <- if (is_unnamed) paste("class", printable(levels(data$class)))
+  count <- nlevels(data[[layout$colour]])
+  new_plot(data, .data$x, .data$y, colour = .data[[layout$colour]]) +
     ggplot2::scale_colour_manual(
       NULL,
-      values = if (count == 1) plot_colours[["blue"]] else class_colours(count), drop = FALSE,
+      values = if (count == 1) plot_colours[["blue"]] else class_colours(count),
       guide = if (is_classes || count > 1) "legend" else "none"
     ) +
     ggplot2::labs(subtitle = paste(c(assessment$source, class), collapse = ", ")) +
-    if (!is.null(data[["by"]])) ggplot2::facet_wrap("by")
+    ggplot2::theme(panel.spacing = ggplot2::unit(1, "lines")) +
+    if (length(layout$panels) > 0) {
+      ggplot2::facet_wrap(layout$panels, labeller = function(labels) {
+        ggplot2::label_value(labels, multi_line = FALSE)
+      })
+    }
 }
 
 reference_line <- function(geom, ...) {
@@ -163,13 +191,11 @@ plot_risk_groups <- function(series, assessment) {
       ))
     }, quarters, as.integer(names(quarters))))
   })
-  panels <- intersect(c("model", "by"), names(data))
-  series_plot(data, assessment, colour = "risk") + ggplot2::geom_step() +
-    ggplot2::expand_limits(y = 0) +
+  series_plot(data, assessment) + ggplot2::geom_step() + ggplot2::expand_limits(y = 0) +
     ggplot2::labs(
-      x = "Time", y = "Observed survival", caption = "Colours: quarters of the rows by predicted risk."
-    ) +
-    if (length(panels) > 0) ggplot2::facet_wrap(panels)
+      x = "Time", y = "Observed survival",
+      caption = "Colours: quarters of the rows by predicted risk."
+    )
 }
 
 # The points of a curve that the eye can tell apart: the first and last in each of its small steps.

@@ -22,12 +22,13 @@ plot_roc <- function(series, assessment) {
     series, function(cases, others) data.frame(x = c(0, of_last(others)), y = c(0, of_last(cases)))
   )
   # The legend has room for one figure a curve.
-  if (is.null(data[["by"]])) {
+  layout <- series_layout(data)
+  if (length(layout$panels) == 0) {
     areas <- assessment$metrics$estimate[is_binary & assessment$metrics$metric == "auc"]
     if (length(areas) != length(series)) {
       areas <- vapply(series, function(x) binary_auc(x$truth, x$predicted, x$weights), 1)
     }
-    key <- if (is.null(data[["model"]])) "class" else "model"
+    key <- layout$colour
     levels(data[[key]]) <- sprintf("%s (AUC %.3f)", levels(data[[key]]), areas)
   }
   series_plot(data, assessment) + reference_line(ggplot2::geom_abline) + ggplot2::geom_path() +
@@ -35,7 +36,7 @@ plot_roc <- function(series, assessment) {
 }
 
 square_panels <- function() {
-  ggplot2::theme(legend.position = "right", aspect.ratio = 1, panel.spacing = ggplot2::unit(1, "lines"))
+  ggplot2::theme(legend.position = "right", aspect.ratio = 1)
 }
 
 plot_precision_recall <- function(series, assessment) {

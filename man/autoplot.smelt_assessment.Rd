@@ -14,7 +14,8 @@
 
 \item{type}{\code{NULL}, or a string: one of the plots below.}
 
-\item{class}{\code{NULL} for the assessment's class of interest, or a string: the class to show.}
+\item{class}{\code{NULL}, or a string: the class to show. The default is the assessment's class of
+interest, or without one every class.}
 
 \item{...}{Not used.}
 }

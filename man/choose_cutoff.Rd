@@ -46,10 +46,12 @@ rows incur, and that which their calibrated probabilities expect. The first alon
 the luck of a few rows.
 
 For \code{sensitivity}, the class is predicted as seldom as the target allows, and for \code{precision} as
-often. The target must still be met with one more mistake, or one more group of mistakes, than
-the held-out rows show. New rows then meet it on average, though not in every sample. A target
-that the rows can't support is an error, which says what they can. Any other classes have equal
-cutoffs.
+often. The target must still be met with one more mistake than the held-out rows show, or more if
+those of a group are alike. New rows then meet it on average, though not in every sample. Any
+other classes have equal cutoffs.
+
+A target that the rows can't support is an error, which says what they can. No cutoff finds a row
+that gets no vote, and some cutoff must reach a precision with 95\% confidence.
 }
 
 \section{What follows the cutoff}{

@@ -122,6 +122,8 @@ bridge_calls <- alist(
 
 plot_calls <- alist(
   autoplot = ggplot2::autoplot(forest), autoplot = ggplot2::autoplot(classifier, type = "roc"),
+  autoplot = ggplot2::autoplot(classifier, type = "cutoff"),
+  autoplot = ggplot2::autoplot(assess(forest, table), "residuals"),
   autoplot = ggplot2::autoplot(steps, x), autoplot = ggplot2::autoplot(scores),
   autoplot = ggplot2::autoplot(selection, type = "scores"),
   autoplot = ggplot2::autoplot(selection, numbers, "correlation", names(numbers)),

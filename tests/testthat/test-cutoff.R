@@ -66,7 +66,7 @@ test_that("targets hold on new rows on average", {
   withr::local_seed(1)
   test <- loans(3000)
   reached <- replicate(20, {
-    forest <- smelt::randomForest(y ~ ., loans(300), ntree = 100)
+    forest <- smelt::randomForest(y ~ ., loans(500), ntree = 100)
     finds <- predict(smelt::choose_cutoff(forest, sensitivity = c(bad = 0.85)), test) == "bad"
     picks <- predict(smelt::choose_cutoff(forest, precision = 0.6, class = "bad"), test) == "bad"
     c(mean(finds[test$y == "bad"]), mean(test$y[picks] == "bad"))
@@ -120,9 +120,10 @@ test_that("a pipeline equals one that was fitted with the chosen cutoff", {
   withr::local_seed(1)
   train <- loans(300)
   withr::local_pdf(NULL)
-  for (stages in list(list(), list(folds = 3), list(select = list(k = 2)))) {
+  for (stages in list(list(), list(folds = 3), list(time = 1:300), list(select = list(k = 2)))) {
     fit <- function(...) {
-      withr::with_seed(2, rlang::inject(smelt::fit_pipeline(y ~ ., train, ntree = 40, !!!stages, ...)))
+      arguments <- c(list(y ~ ., train, ntree = 40, ...), stages)
+      withr::with_seed(2, do.call(smelt::fit_pipeline, arguments))
     }
     chosen <- smelt::choose_cutoff(fit(), sensitivity = c(bad = 0.85))
     grown <- fit(cutoff = chosen$forest$forest$cutoff)
@@ -130,10 +131,12 @@ test_that("a pipeline equals one that was fitted with the chosen cutoff", {
     expect_equal(generics::glance(chosen), generics::glance(grown))
     expect_identical(generics::augment(chosen, train), generics::augment(grown, train))
     expect_identical(chosen$forest$confusion, grown$forest$confusion)
-    expect_close(plot(chosen)[40, 1], mean(fitted(chosen) != train$y))
+    expect_close(plot(chosen)[40, 1], mean(fitted(chosen) != train$y, na.rm = TRUE))
+    expect_identical(smelt::assess(chosen), smelt::assess(grown))
     expect_identical(predict(butcher::butcher(chosen), train), predict(grown, train))
   }
-  streamed <- as.data.frame(predict(chosen, arrow::arrow_table(train)))
+  path <- withr::local_tempfile()
+  streamed <- as.data.frame(predict(chosen, arrow::arrow_table(train), path = path))
   expect_identical(as.character(streamed$.pred_class), as.character(predict(grown, train)))
 })
 
@@ -178,7 +181,8 @@ test_that("what can't be chosen is refused", {
     expect_s3_class(target(error$reachable), "smelt_forest")
     expect_smelt_error(target(error$reachable + 0.001), "at most", "argument")
   }
-  for (other in list(smelt::randomForest(a ~ ., train, ntree = 5), smelt::randomForest(train[1:3]))) {
+  others <- list(smelt::randomForest(a ~ ., train, ntree = 5), smelt::randomForest(train[1:3]))
+  for (other in others) {
     expect_smelt_error(smelt::choose_cutoff(other, 1:2), "model of classes", "object")
   }
   sizes <- c(sum(train$y == "bad"), 50)
@@ -191,5 +195,5 @@ test_that("a level without rows needs no cost, and trees need not be kept", {
   forest <- smelt::randomForest(iris[51:150, 1:4], iris$Species[51:150], keep.forest = FALSE)
   chosen <- smelt::choose_cutoff(forest, c(versicolor = 1, virginica = 30))
   expect_null(chosen[["forest"]])
-  expect_lt(chosen$confusion["virginica", "class.error"], forest$confusion["virginica", "class.error"])
+  expect_lt(chosen$confusion[3, "class.error"], forest$confusion[3, "class.error"])
 })
