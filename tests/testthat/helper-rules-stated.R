@@ -127,10 +127,10 @@ model_rules$one_answer <- list(
     weights <- smelt:::training_weights(smelt:::open_model(model)) %||% rep(1, 90)
     figure <- switch(case$kind,
       classification = stats::weighted.mean(
-        fitted == table$y, weights
+        fitted == table$y, weights, na.rm = TRUE
       ) - report$metrics[["accuracy"]],
       regression = sqrt(
-        stats::weighted.mean((fitted - table$y)^2, weights)
+        stats::weighted.mean((fitted - table$y)^2, weights, na.rm = TRUE)
       ) - report$metrics[["rmse"]],
       0
     )

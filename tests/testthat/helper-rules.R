@@ -34,6 +34,8 @@ rule_options <- list(
   preprocess = function(kind) list(preProcess = c("scale", "medianImpute", "oneHot", "dateParts")),
   select = function(kind) list(select = list(k = 3)),
   folds = function(kind) list(folds = 3),
+  time = function(kind) list(time = "day", folds = 3),
+  tune = function(kind) list(tune = TRUE, folds = 3),
   adjust = function(kind) {
     switch(kind, regression = list(corr.bias = TRUE), classification = list(calibrate = TRUE))
   },
@@ -86,9 +88,10 @@ option_cases <- function(count = length(seeds(30))) {
     kind <- kinds[1 + index %% length(kinds)]
     options <- Filter(length, lapply(rule_options, function(option) option(kind)))
     pair <- sample(options, 2)
-    is_staged <- any(names(pair) %in% c("screen", "preprocess", "select", "folds"))
+    is_staged <- any(names(pair) %in% c("screen", "preprocess", "select", "folds", "time", "tune"))
     class <- if (is_staged || index %% 2 == 0) "pipeline" else "forest"
-    new_case(toString(names(pair)), kind, do.call(c, unname(pair)), class)
+    options <- do.call(c, unname(pair))
+    new_case(toString(names(pair)), kind, options[!duplicated(names(options))], class)
   }))
   c(Map(new_case, "plain", plain$kind, list(list()), plain$class), paired)
 }
