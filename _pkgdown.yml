@@ -4,7 +4,7 @@ template:
 articles:
   - title: Guides
     navbar: ~
-    contents: [smelt, moving, forests, explain, pipelines, feature-selection, large-data]
+    contents: [smelt, moving, forests, explain, pipelines, decisions, feature-selection, large-data]
 reference:
   - title: Overview
     contents: [smelt-package, differences-caret, differences-randomForest, limits, roles, folds, text-columns]
@@ -52,6 +52,8 @@ reference:
       - as_randomForest
   - title: Pipelines and explanations
     contents: [fit_pipeline, shap_values, partial_dependence, feature_importance, autoplot.smelt_shap]
+  - title: Assessment and decisions
+    contents: [assess, autoplot.smelt_assessment, choose_cutoff]
   - title: Plots
     contents: [autoplot.smelt_preprocess, plot.smelt_forest, varImpPlot, partialPlot, MDSplot]
   - title: caret, tidymodels and large data
