@@ -79,6 +79,7 @@ add_calls(
 add_calls("mixed", default = growing, calls = variants(
   "fit_pipeline", fitting,
   screen = c(screen = TRUE), folds = c(folds = 3), weights = c(weights = w),
+  time = c(time = seq_along(y)), tune = c(tune = TRUE),
   groups = c(groups = id), uncalibrated = c(calibrate = FALSE),
   preProcess = c(preProcess = c("YeoJohnson", "oneHot")),
   targetEncode = c(preProcess = "targetEncode", folds = 3)
@@ -86,6 +87,12 @@ add_calls("mixed", default = growing, calls = variants(
 add_calls("regression", fit_pipeline = fit_pipeline(y ~ ., data, ntree = trees), default = growing)
 add_calls(
   "mixed",
+  assess = assess(forest), `assess rows` = assess(forest, x, y, by = y),
+  `assess models` = assess(list(forest, pipeline)),
+  `choose_cutoff costs` = choose_cutoff(forest, costs = c(1, 5)),
+  `choose_cutoff sensitivity` = choose_cutoff(forest, sensitivity = 0.5),
+  `preProcess targetEncode in time` =
+    preProcess(x, "targetEncode", outcome = y, time = seq_along(y), gap = 5),
   `predict pipeline, one row` = predict(pipeline, one_row),
   `shap_values pipeline` = shap_values(pipeline, few),
   `partial_dependence pipeline` = partial_dependence(pipeline, x, first, grid = 10),
@@ -105,7 +112,10 @@ add_calls("numbers", calls = c(
   for_each("autoplot", c("frequency", "performance"), ggplot2::autoplot(selection, type = VALUE))
 ))
 add_calls("mixed", calls = c(
-  for_each("autoplot", c("roc", "calibration"), ggplot2::autoplot(forest, type = VALUE)),
+  for_each(
+    "autoplot", c("roc", "precision_recall", "lift", "calibration", "cutoff"),
+    ggplot2::autoplot(forest, type = VALUE)
+  ),
   alist(
     `autoplot tuning` = ggplot2::autoplot(tuned, type = "tuning"),
     `autoplot waterfall` = ggplot2::autoplot(shap, row = 1),
@@ -117,10 +127,12 @@ add_calls("mixed", calls = c(
 add_fixtures(
   box_cox = BoxCoxTrans(x[[first]] + 1), expo = expoTrans(x[[first]]), margins = margin(forest),
   forest_summary = summary(forest), importances = feature_importance(formula_forest, some),
+  assessment = assess(forest),
   scores = score_features(x, y), dependence = partial_dependence(forest, few, first)
 )
 class_objects <- alist(
   smelt_forest = formula_forest, smelt_pipeline = pipeline, smelt_preprocess = components,
+  smelt_assessment = assessment,
   smelt_selection = selection, smelt_box_cox = box_cox, smelt_expo = expo,
   smelt_dummy_vars = dummies, smelt_margin = margins, smelt_forest_summary = forest_summary,
   smelt_importance = importances, smelt_scores = scores, smelt_shap = shap,
