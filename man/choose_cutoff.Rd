@@ -51,7 +51,8 @@ those of a group are alike. New rows then meet it on average, though not in ever
 other classes have equal cutoffs.
 
 A target that the rows can't support is an error, which says what they can. No cutoff finds a row
-that gets no vote, and some cutoff must reach a precision with 95\% confidence.
+that gets no vote, and some cutoff must reach a precision with 90\% confidence. A precision
+that only a handful of rows reach may still fall short on new ones.
 }
 
 \section{What follows the cutoff}{

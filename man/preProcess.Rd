@@ -116,7 +116,7 @@ each row counts.}
 belong together, such as those of one subject.}
 
 \item{time, gap}{\code{NULL}, or the rows' \link[=roles]{time and its gap}, for \code{"targetEncode"}. A training
-row is then encoded from earlier rows alone, as a new row will be.}
+row then gets the overall mean, plus how far its level lay from the mean in earlier rows.}
 }
 \value{
 An object of class \code{smelt_preprocess}, made of plain R data. It has
