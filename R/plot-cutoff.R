@@ -43,7 +43,7 @@ trade_off <- function(rows, class, rival, costs, score, x) {
   cost <- function(is_missed) if (is.null(costs)) 0 else costs[rows$truth] * is_missed
   terms <- rows$weights * cbind(is_case, !is_case, cost(!is_case), cost(rows$truth != rival))
   found <- sums_from_top(score, terms)
-  sums <- rbind(0, found$sums)[1 + findInterval(-x, -found$scores, left.open = TRUE), , drop = FALSE]
+  sums <- take_rows(rbind(0, found$sums), 1 + findInterval(-x, -found$scores, left.open = TRUE))
   totals <- colSums(terms)
   y <- cbind(
     Sensitivity = sums[, 1] / totals[1], Specificity = 1 - sums[, 2] / totals[2],

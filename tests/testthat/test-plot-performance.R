@@ -8,7 +8,8 @@ plotted <- function(object, ...) {
 }
 
 judged_table <- function(rows) {
-  x <- data.frame(a = rnorm(rows), b = rnorm(rows), site = gl(2, 1, rows), w = sample(3, rows, TRUE))
+  x <- data.frame(a = rnorm(rows), b = rnorm(rows), site = gl(2, 1, rows))
+  x$w <- sample(3, rows, TRUE)
   x$number <- x$a + rnorm(rows)
   x$y <- factor(x$number > 0.5, labels = c("no", "yes"))
   x
@@ -24,10 +25,12 @@ test_that("curves of weighted rows are yardstick's", {
   }
   roc <- oracle(yardstick::roc_curve)[-1, ]
   expect_close(plotted(assessment)[1:2], list(rev(1 - roc$specificity), rev(roc$sensitivity)))
-  expect_close(plotted(assessment, "precision_recall")[-1, 1:2], oracle(yardstick::pr_curve)[-1, 2:3])
+  precision <- oracle(yardstick::pr_curve)[-1, c("recall", "precision")]
+  expect_close(plotted(assessment, "precision_recall")[-1, 1:2], precision)
   gain <- oracle(yardstick::gain_curve)
   lift <- plotted(assessment, "lift")
-  expect_close(lift$x * lift$y, approx(gain$.percent_tested, gain$.percent_found, 100 * lift$x)$y / 100)
+  found <- approx(gain$.percent_tested / 100, gain$.percent_found / 100, lift$x)
+  expect_close(lift$y, found$y / found$x)
   expect_identical(levels(plotted(assessment, "lift", class = "yes")$class), "yes")
 })
 
@@ -43,7 +46,8 @@ test_that("each model has a curve in each panel, and plot() draws the same", {
     data <- plotted(assessment, type)
     alone <- plotted(smelt::assess(models$noise, rows[rows$site == 2, ]), type)
     expect_close(data[data$model == "noise" & data$by == 2, 1:2], alone[1:2])
-    expect_close(plotted(models$real, type = type)[1:2], plotted(smelt::assess(models$real), type)[1:2])
+    own <- plotted(models$real, type = type)
+    expect_close(own[1:2], plotted(smelt::assess(models$real), type)[1:2])
   }
   areas <- sapply(models, function(model) summary(model)$metrics[["auc"]])
   expect_identical(
@@ -97,7 +101,8 @@ test_that("survival is shown by Kaplan-Meier curves of the quarters of risk", {
   curve <- survival::survfit(survival::Surv(time, status) ~ 1, top)
   for (models in list(forest, list(forest, forest))) {
     data <- plotted(smelt::assess(models))
-    expect_close(tail(data[data$risk == "highest", 1:2], length(curve$time)), c(curve$time, curve$surv))
+    highest <- tail(data[data$risk == "highest", 1:2], length(curve$time))
+    expect_close(highest, c(curve$time, curve$surv))
   }
   expect_smelt_error(plotted(forest, type = "roc"), "survival", "object")
 })
