@@ -63,7 +63,9 @@ binned_plot <- function(series, assessment, bins, finish, reference) {
     total <- sum(lengths(lapply(series, `[[`, "weights")))
     caption <- c(caption, sprintf("Points: %s.", showing(nrow(points), total, "predictions")))
     alpha <- min(12 / sqrt(nrow(points)), 0.4)
-    plot <- plot + ggplot2::geom_point(data = points, alpha = alpha, size = 1.5, stroke = 0) +
+    style <- if (is.null(points[["model"]])) list(colour = "grey45")
+    plot <- plot +
+      inject(ggplot2::geom_point(data = points, alpha = alpha, size = 1.5, stroke = 0, !!!style)) +
       plain_axis(ggplot2::scale_x_continuous, points$x) +
       plain_axis(ggplot2::scale_y_continuous, points$y)
   }

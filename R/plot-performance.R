@@ -78,7 +78,7 @@ plot_predictions <- function(assessment, type, class) {
   assessment$predictions <- with_class_scores(assessment$predictions)
   truth <- assessment$predictions$.truth
   kind <- if (is.factor(truth)) "classes" else "numbers"
-  kind <- if (is_survival(truth)) "survival times" else kind
+  kind <- if (is.matrix(truth)) "survival times" else kind
   suited <- names(Filter(function(plot) kind %in% plot$suits, performance_plots))
   type <- check_choice(type %||% suited[1], names(performance_plots), "type")
   if (!type %in% suited) {
@@ -110,7 +110,7 @@ plotted_series <- function(assessment, class) {
   rows <- assessment$predictions
   truth <- rows$.truth
   weights <- rows[[".weight"]] %||% rep(1, NROW(truth))
-  is_counted <- weights > 0 & !is.na(truth)
+  is_counted <- weights > 0
   classes <- if (is.factor(truth)) levels(truth)[tabulate(truth[is_counted], nlevels(truth)) > 0]
   # Two classes mirror each other.
   if (length(classes) == 2 || !is.null(class)) {

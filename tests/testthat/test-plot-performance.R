@@ -63,7 +63,8 @@ test_that("calibration and residuals have the bounds of the usual tests", {
   withr::local_seed(1)
   train <- judged_table(200)
   test <- judged_table(200)
-  assessment <- smelt::assess(smelt::randomForest(number ~ a + b, train, ntree = 30), test)
+  forest <- smelt::randomForest(train[c("a", "b")], train$number, ntree = 30)
+  assessment <- smelt::assess(forest, test, test$number)
   rows <- assessment$predictions[order(assessment$predictions$.pred), ]
   expect_close(
     plotted(assessment)[1, 1:4],
