@@ -269,6 +269,10 @@ with_chosen_cutoff <- function(model, cutoff) {
   if (!is.null(model$smelt[["job"]])) {
     model$smelt$job$arguments$cutoff <- named
   }
+  # A pipeline of an earlier format has not kept what its folds predicted.
+  if (!is.null(model[["performance"]])) {
+    model$performance[model$performance$metric == "accuracy", c("mean", "std_error")] <- NA_real_
+  }
   with_performance(model)
 }
 
