@@ -4,12 +4,15 @@
 # side (Gaffke, 2005), found from its first three moments. For a proportion that is nearly Clopper
 # and Pearson's interval, and for a few normal values nearly Student's. It also allows for skew.
 
-# A training row also helps to predict the others, which raises the variance of a held-out figure
-# by up to these factors.
-held_out_inflation <- c(estimate = 1.5, difference = 2)
+# The factor on a variance, where some `share` of the predictions are held out. A training row also
+# helps to predict the others, which doubles it, but adds little to that of a `plain_error`.
+held_out_inflation <- function(share, plain_error = FALSE) {
+  1 + share * if (plain_error) 0.25 else 1
+}
 
 # A measure's influence by unit: the `terms`, whose sum is its error; the least and the greatest
-# term that one more row could bring, `by_row`, or one more unit, `by_unit`; and the `count`.
+# term that one more row could bring, `by_row`, or one more unit, `by_unit`; the `count` of
+# units; and the measure's `reach`.
 unit_terms <- function(measure, weights, groups) {
   found <- measure$influence()
   rows <- length(found$slopes)
@@ -24,7 +27,8 @@ unit_terms <- function(measure, weights, groups) {
   terms <- if (is.null(weights)) found$slopes else found$slopes * weights
   list(
     terms = if (is.null(groups)) terms else c(rowsum(terms, groups, reorder = FALSE)),
-    by_row = one_more(NULL), by_unit = one_more(groups), count = count(groups)
+    by_row = one_more(NULL), by_unit = one_more(groups), count = count(groups),
+    reach = found$reach %||% 1
   )
 }
 
@@ -32,7 +36,7 @@ paired_terms <- function(units, other) {
   both_ways <- function(part) c(-1, 1) * max(abs(c(units[[part]], other[[part]])))
   list(
     terms = units$terms - other$terms, by_row = both_ways("by_row"),
-    by_unit = both_ways("by_unit"), count = units$count
+    by_unit = both_ways("by_unit"), count = units$count, reach = units$reach
   )
 }
 
@@ -40,7 +44,7 @@ paired_terms <- function(units, other) {
 bound_changes <- function(units, inflation) {
   terms <- units$terms
   n <- units$count
-  seen <- c(min(terms), max(terms))
+  seen <- units$reach * c(min(terms), max(terms))
   if (n < 1.5 || !all(is.finite(seen))) {
     return(c(NA_real_, NA_real_))
   }

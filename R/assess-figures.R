@@ -1,7 +1,7 @@
 # The figures of one model on some of its judged rows.
 
 # All that is known of a model on the `judged` rows: its `metrics`, the `predictions` that they
-# take, its `folds`, and the `inflation` of its variances.
+# take, its `folds`, and the share of the rows that are `held_out`.
 model_evidence <- function(forest, judged, class, weights) {
   truth <- judged$truth
   outcome <- with_cutoff(forest, NULL, anyNA(judged$positions))
@@ -19,8 +19,24 @@ model_evidence <- function(forest, judged, class, weights) {
   list(
     truth = truth, metrics = metrics, predictions = predictions, outcome = outcome,
     folds = judged_folds(forest, judged), baseline_losses = survival$baseline,
-    inflation = 1 + (held_out_inflation - 1) * mean(!is.na(judged$positions))
+    held_out = mean(!is.na(judged$positions)), repeated = repeated_figures(forest, judged, class)
   )
+}
+
+# Where folds test a row more than once, its held-out prediction is their mean, which is better than
+# that of any one model. So on all the `rows` that they test, the folds' own `figures` stand.
+repeated_figures <- function(forest, judged, class) {
+  tests <- lapply(stored_folds(forest), `[[`, "test")
+  is_whole <- function() {
+    identical(sort(judged$positions, na.last = TRUE), held_out_totals(forest)$positions) &&
+      isTRUE(all.equal(judged$roles[["weights"]][order(judged$positions)], training_weights(forest)))
+  }
+  if (anyDuplicated(unlist(tests)) > 0 && is_whole()) {
+    figures <- as.list(forest$smelt$held_out$metrics)
+    figures$auc <- if (is.null(class) || nlevels(judged$truth) == 2) figures[["auc"]]
+    tested <- unique(unlist(tests))
+    list(figures = figures, rows = length(tested) - sum(training_weights(forest)[tested] == 0))
+  }
 }
 
 # The one among some `predictions` that a metric takes.
@@ -48,12 +64,14 @@ row_figures <- function(evidence, rows, weights, groups) {
   folds <- lapply(evidence$folds, function(fold) c(fold, list(test = which(some(fold$is_tested)))))
   folds <- Filter(function(fold) length(fold$test) > 0, folds)
   baseline <- featureless_rows(evidence, folds, rows, truth, weights)
+  tests <- lapply(folds, `[[`, "test")
+  stated <- if (identical(length(rows), evidence$repeated$rows)) evidence$repeated$figures
   lapply(evidence$metrics, function(metric) {
     predicted <- judged_part(metric, predictions)
     measure <- metric$measure(truth, predicted, weights)
-    tests <- lapply(folds, `[[`, "test")
     list(
-      estimate = within_folds(metric, truth, predicted, weights, tests) %||% measure$value,
+      estimate = stated[[metric$name]] %||%
+        within_folds(metric, truth, predicted, weights, tests) %||% measure$value,
       baseline = baseline_value(metric, baseline),
       units = if (!is.na(measure$value)) unit_terms(measure, weights, groups)
     )
@@ -117,7 +135,8 @@ metrics_table <- function(figures, evidence, has_units) {
     if (is.null(figure$units) || !has_units) {
       return(c(NA_real_, NA_real_))
     }
-    changes <- bound_changes(figure$units, evidence$inflation[["estimate"]])
+    inflation <- held_out_inflation(evidence$held_out, metric$name %in% c("rmse", "mae"))
+    changes <- bound_changes(figure$units, inflation)
     pmin(pmax(metric$moved(figure$estimate, changes), metric$limits[1]), metric$limits[2])
   }, figures, evidence$metrics)
   part <- function(name) vapply(figures, `[[`, 1, name, USE.NAMES = FALSE)

@@ -72,10 +72,11 @@ assessed_training_rows <- function(forest, by, roles) {
       arg = named[1]
     )
   }
+  roles <- read_roles(roles, total)
+  kept <- setdiff(names(training$roles), c(names(roles), if (!is.null(roles$groups)) "copies"))
   list(
     truth = training$y, positions = numbers, numbers = numbers, total = total,
-    roles = utils::modifyList(as.list(training$roles), read_roles(roles, total)),
-    by = read_levels(by, total)
+    roles = c(training$roles[kept], roles), by = read_levels(by, total)
   )
 }
 

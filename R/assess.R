@@ -147,9 +147,9 @@ common_roles <- function(forests, judged, are_training_rows) {
   groups <- Filter(length, lapply(judged, function(own) independent_units(own$roles)[["groups"]]))
   groups <- if (length(groups) > 0) groups[[which.min(vapply(groups, max, 1))]]
   is_grouped <- any(vapply(forests, function(forest) forest$smelt$settings$is_grouped, NA))
+  has_groups <- any(vapply(judged, function(own) !is.null(own$roles[["groups"]]), NA))
   list(
-    weights = judged[[1]]$roles[["weights"]], groups = groups,
-    are_known = !is_grouped || !is.null(groups)
+    weights = judged[[1]]$roles[["weights"]], groups = groups, are_known = !is_grouped || has_groups
   )
 }
 
@@ -166,7 +166,7 @@ class_of_interest <- function(class, forest) {
 assessment_tables <- function(rows, evidence, roles) {
   figures <- lapply(evidence, row_figures, rows, roles$weights, roles$groups)
   differences <- Map(function(figures_of_one, own) {
-    inflation <- max(own$inflation[["difference"]], evidence[[1]]$inflation[["difference"]])
+    inflation <- held_out_inflation(max(own$held_out, evidence[[1]]$held_out))
     cbind(
       against = names(evidence)[1],
       differences_table(figures_of_one, figures[[1]], own$metrics, inflation, roles$are_known)

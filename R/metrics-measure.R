@@ -1,7 +1,8 @@
 # A measure is a metric's `value` on some rows, with what its bounds need. `influence()` gives
 # - `slopes`: the derivative of the value by the weight of each row;
 # - `among`: NULL for all rows, or the rows on whose number the value mostly rests;
-# - `unseen`: NULL, or the least and the greatest influence that one more of those could have.
+# - `unseen`: NULL, or the least and the greatest influence that one more of those could have;
+# - `reach`: NULL, or how many times the greatest influence in the sample another may have.
 new_measure <- function(value, influence = NULL) {
   list(value = if (is.finite(value)) value else NA_real_, influence = influence)
 }
@@ -50,11 +51,15 @@ mean_of_measures <- function(measures) {
   })
 }
 
+# Squares and products have so long a tail that a sample tends to miss the worst.
+squares_reach <- 1.25
+
 rmse_measure <- function(truth, predicted, weights) {
   squares <- (predicted - truth)^2
   value <- sqrt(weighted_mean(squares, weights))
   new_measure(value, function() {
-    list(slopes = (squares - value^2) / (2 * max(value, 1e-300) * total_weight(weights, truth)))
+    scale <- 2 * max(value, 1e-300) * total_weight(weights, truth)
+    list(slopes = (squares - value^2) / scale, reach = squares_reach)
   })
 }
 
@@ -64,6 +69,7 @@ r_squared_measure <- function(truth, predicted, weights) {
   variance <- weighted_mean(spreads, weights)
   left <- weighted_mean(squares, weights) / variance
   new_measure(1 - left, function() {
-    list(slopes = (left * spreads - squares) / (variance * total_weight(weights, truth)))
+    scale <- variance * total_weight(weights, truth)
+    list(slopes = (left * spreads - squares) / scale, reach = squares_reach)
   })
 }

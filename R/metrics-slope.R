@@ -26,7 +26,8 @@ linear_slope <- function(truth, predicted, weights) {
   variance <- weighted_mean(x^2, weights)
   slope <- if (min(x) < max(x)) weighted_mean(x * y, weights) / variance else NA_real_
   new_measure(slope, function() {
-    list(slopes = x * (y - slope * x) / (variance * total_weight(weights, x)))
+    scale <- variance * total_weight(weights, x)
+    list(slopes = x * (y - slope * x) / scale, reach = squares_reach)
   })
 }
 

@@ -79,6 +79,10 @@ new_metric <- function(name, label, larger_is_better, by_row = NULL, finish = id
   )
 }
 
+moved_in_logs <- function(value, change) {
+  value * exp(change / max(value, 1e-300))
+}
+
 by_name <- function(...) {
   set_names(list(...), vapply(list(...), `[[`, "", "name"))
 }
@@ -105,8 +109,7 @@ metrics_for <- function(y, outcome = NULL, class = NULL) {
     by_name(
       new_metric(
         "rmse", "RMSE", FALSE, function(truth, predicted) (predicted - truth)^2, sqrt,
-        measure = rmse_measure, limits = c(0, Inf),
-        moved = function(value, change) sqrt(pmax(value * (value + 2 * change), 0))
+        measure = rmse_measure, limits = c(0, Inf), moved = moved_in_logs
       ),
       new_metric(
         "mae", "MAE", FALSE, function(truth, predicted) abs(predicted - truth),
@@ -131,7 +134,7 @@ all_metrics <- function(y, outcome = NULL, class = NULL) {
     by_name(new_metric(
       "r_squared", "R squared", TRUE,
       measure = r_squared_measure, is_pooled = TRUE, limits = c(-Inf, 1),
-      moved = function(value, change) 1 - (1 - value) * exp(-change / max(1 - value, 1e-300))
+      moved = function(value, change) 1 - moved_in_logs(1 - value, -change)
     ))
   })
 }

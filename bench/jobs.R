@@ -27,14 +27,16 @@ python <- function(name, intel = FALSE) {
 }
 
 source("bench/real-tables.R", local = TRUE)
-for (topic in c("preprocess", "forest", "shapes", "selection", "real", "tasks")) {
+for (topic in c("preprocess", "forest", "shapes", "selection", "real", "tasks", "assess")) {
   source(paste0("bench/jobs-", topic, ".R"), local = TRUE)
 }
 
-jobs <- c(preprocessing_jobs, forest_jobs, shape_jobs, selection_jobs, real_jobs, task_jobs)
+jobs <- c(
+  preprocessing_jobs, forest_jobs, shape_jobs, selection_jobs, real_jobs, task_jobs, assess_jobs
+)
 
 job_groups <- list(
   main = c(names(preprocessing_jobs), names(forest_jobs)), shapes = names(shape_jobs),
   selection = names(selection_jobs), real = names(real_jobs), tasks = names(task_jobs),
-  all = names(jobs)
+  assess = names(assess_jobs), all = names(jobs)
 )

@@ -76,6 +76,8 @@ entry_calls <- alist(
   shap_values = shap_values(complete, x), shap_values = shap_values(pipeline, table),
   partial_dependence = partial_dependence(forest, x, first, grid = 5, individual = TRUE),
   feature_importance = feature_importance(forest, table, repeats = 1),
+  assess = print(assess(list(forest, pipeline), table, by = names(table)[5])),
+  assess = assess(classifier, x, classes), assess = assess(survivor, x, times),
   partialPlot = partialPlot(classifier, x, first, n.pt = 2),
   MDSplot = MDSplot(classifier, training[[5]]), varImpPlot = varImpPlot(forest),
   classCenter = classCenter(training[1:3], training[[5]], classifier$proximity, 5),
@@ -117,6 +119,7 @@ bridge_calls <- alist(
   step_smelt_select = step_smelt_select(recipes::recipe(training), 1:2),
   augment = generics::augment(forest, newdata = x), glance = generics::glance(forest),
   tidy = lapply(list(forest, steps, selection, dummies), generics::tidy),
+  tidy = generics::tidy(assess(forest)),
   varImp = caret::varImp(forest), axe_fitted = butcher::axe_fitted(forest)
 )
 

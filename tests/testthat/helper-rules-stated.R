@@ -134,7 +134,13 @@ model_rules$one_answer <- list(
       ) - report$metrics[["rmse"]],
       0
     )
+    assessed <- function(...) {
+      metrics <- quietly(smelt::assess(model, ...))$metrics
+      metrics$estimate[match(names(report$metrics), metrics$metric)]
+    }
     faults(
+      `assess() differs` = is_close(assessed(), report$metrics) &&
+        is_close(assessed(table$x[90:1, ], table$y[90:1]), report$metrics),
       `rankings differ` = identical(
         report$features$feature, tidied$term[order(-tidied$importance)]
       ),
