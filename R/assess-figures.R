@@ -7,7 +7,7 @@ model_evidence <- function(forest, judged, class, weights) {
   outcome <- with_cutoff(forest, NULL, anyNA(judged$positions))
   class <- if (!is.null(class)) match(class, levels(truth))
   metrics <- all_metrics(truth, outcome, class)
-  predictions <- unseen_predictions(forest, judged)
+  predictions <- unseen_predictions(forest, judged, outcome)
   survival <- if (is_survival(truth)) unseen_survival(forest, judged, weights)
   if (!is.null(survival)) {
     metrics$integrated_brier <- integrated_brier_metric()
@@ -28,8 +28,9 @@ model_evidence <- function(forest, judged, class, weights) {
 repeated_figures <- function(forest, judged, class) {
   tests <- lapply(stored_folds(forest), `[[`, "test")
   is_whole <- function() {
-    identical(sort(judged$positions, na.last = TRUE), held_out_totals(forest)$positions) &&
-      isTRUE(all.equal(judged$roles[["weights"]][order(judged$positions)], training_weights(forest)))
+    order <- order(judged$positions)
+    identical(judged$positions[order], held_out_totals(forest)$positions) &&
+      isTRUE(all.equal(judged$roles[["weights"]][order], training_weights(forest)))
   }
   if (anyDuplicated(unlist(tests)) > 0 && is_whole()) {
     figures <- as.list(forest$smelt$held_out$metrics)
@@ -81,11 +82,10 @@ row_figures <- function(evidence, rows, weights, groups) {
 # The mean of a metric over the `tests` of several folds, or NULL where their rows are pooled.
 within_folds <- function(metric, truth, predicted, weights, tests) {
   if (!metric$is_pooled && length(tests) > 1) {
-    resampled <- list(y = truth, weights = weights, tests = tests)
     each <- vapply(tests, function(test) {
       metric$value(truth[test], take_rows(predicted, test), weights[test])
     }, 1)
-    if (!anyNA(each)) stats::weighted.mean(each, fold_sizes(resampled))
+    if (!anyNA(each)) stats::weighted.mean(each, fold_sizes(list(weights = weights, tests = tests)))
   }
 }
 

@@ -14,7 +14,7 @@ assessment_notes <- function(forests, evidence, judged, roles) {
     if (!all(is.na(own$positions))) period_note(forest)
   }, forests, judged)
   c(
-    paste0("Decisions follow the cutoff", whose, ": ", cutoffs, ".", recycle0 = length(cutoffs) == 0),
+    if (length(cutoffs) > 0) paste0("Decisions follow the cutoff", whose, ": ", cutoffs, "."),
     if (!roles$are_known) "The model has groups, so bounds need the rows' `groups`.",
     unique(unlist(periods))
   )

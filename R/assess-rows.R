@@ -104,9 +104,9 @@ unseen_values <- function(judged, held_out, new) {
 
 # What metrics judge: the `scores`, and for classes the `ranks` that order the rows and the
 # `decisions`.
-unseen_predictions <- function(forest, judged) {
+unseen_predictions <- function(forest, judged, outcome) {
   kind <- forest_kind(forest)
-  views <- function(totals, outcome) {
+  views <- function(totals) {
     scores <- unname(kind$scores(totals, forest))
     if (!has_classes(forest)) {
       return(list(scores = scores, ranks = scores))
@@ -118,17 +118,21 @@ unseen_predictions <- function(forest, judged) {
       decisions = majority_vote(calibrated(totals, deciding_forest(forest)), outcome, NULL)
     )
   }
-  outcome <- with_cutoff(forest, NULL, anyNA(judged$positions))
+  if (!all(is.na(judged$positions)) && lacks_held_out_class(forest)) {
+    stop_object(c(
+      "The rows of one of the classes are never out of bag, so the training rows can't be judged.",
+      i = "Give new rows, lower {.arg sampsize}, or use {.fn fit_pipeline}."
+    ))
+  }
   unseen_values(
-    judged, function() views(held_out_totals(forest), outcome),
-    function(pass) views(kind$aggregate(pass, outcome), outcome)
+    judged, function() views(held_out_totals(forest)),
+    function(pass) views(kind$aggregate(pass, outcome))
   )
 }
 
 # The rows' terms of the integrated Brier score, as `losses`, with the `chances` of surviving the
 # middle of the events and the `baseline(fold, rows)`. It is NULL if there are no curves.
 unseen_survival <- function(forest, judged, weights) {
-  is_counted <- (weights %||% 1) > 0
   losses <- survival_losses(judged$truth, weights)
   has_curves <- all(is.na(judged$positions)) || !is.null(forest$smelt$held_out$integrated_brier)
   if (is.null(losses) || !has_curves) {
@@ -141,7 +145,7 @@ unseen_survival <- function(forest, judged, weights) {
     function(pass) list(survival_curves(forest, pass, times))
   )[[1]]
   y <- unclass(judged$truth)
-  middle <- stats::median(y[y[, "status"] == 1 & is_counted, "time"])
+  middle <- stats::median(y[y[, "status"] == 1 & (weights %||% 1) > 0, "time"])
   list(
     losses = losses$of(curves, TRUE), chances = curves[, which.min(abs(times - middle))],
     baseline = function(fold, rows) {

@@ -92,10 +92,10 @@ assess <- function(model, data = NULL, y = NULL, by = NULL, class = NULL, weight
   sets <- if (is.null(by)) list(rows) else split(rows, first$by[rows], drop = TRUE)
   tables <- lapply(sets, assessment_tables, evidence, roles)
   table_of <- function(name) stack_tables(lapply(tables, `[[`, name), "by")
+  predictions <- lapply(evidence, prediction_table, first, rows, roles$weights)
   result <- list(
     metrics = table_of("metrics"),
-    predictions = stack_tables(Map(prediction_table, evidence, list(first), list(rows),
-      list(roles$weights)), "model"),
+    predictions = stack_tables(predictions, "model"),
     differences = if (length(forests) > 1) table_of("differences"), class = class,
     source = paste(unique(unlist(Map(source_label, forests, judged))), collapse = "; "),
     rows = c(
@@ -156,7 +156,7 @@ common_roles <- function(forests, judged, are_training_rows) {
 # NULL where there are no classes, or where several are averaged.
 class_of_interest <- function(class, forest) {
   classes <- forest$smelt$outcome[["classes"]]
-  check_that(is.null(class) || !is.null(classes), class, "NULL for a model without classes", "class")
+  check_that(is.null(class) || !is.null(classes), class, "NULL, unless there are classes", "class")
   y <- forest$smelt$training$y
   met <- if (is.factor(y)) classes[tabulate(y, nlevels(y)) > 0] else classes
   if (length(met) == 2 || !is.null(class)) shown_class(class, met)

@@ -19,7 +19,8 @@ concordance_measure <- function(truth, predicted, weights) {
     after <- later %*% table_of(TRUE)
     before <- crossprod(later, table_of(is_event))
     pairs <- sum(table_of(is_event) * rowSums(after))
-    gains <- is_event * (after %*% (lower - value))[cells] + tcrossprod(before, lower - value)[cells]
+    gain <- lower - value
+    gains <- is_event * (after %*% gain)[cells] + tcrossprod(before, gain)[cells]
     list(slopes = gains / pairs, among = is_event, unseen = unseen_share * (0:1 - value))
   })
 }
@@ -43,15 +44,17 @@ integrated_brier_metric <- function() {
 # are too few events.
 survival_losses <- function(y, weights) {
   times <- brier_grid(y, weights)
+  if (is.null(times)) {
+    return(NULL)
+  }
   time <- unclass(y)[, "time"]
   is_event <- unclass(y)[, "status"] == 1
   uncensored <- kaplan_meier(time, !is_event, weights, is_event)
-  ended <- ifelse(is_event, 1 / uncensored(time, before = TRUE), 0)
   shares <- c(0.5, rep(1, brier_times - 2), 0.5) / (brier_times - 1)
   alive <- shares / uncensored(times)
   of <- function(curves, rows) {
     outlasted <- findInterval(time[rows], times, left.open = TRUE)
-    ended <- ended[rows]
+    ended <- ifelse(is_event[rows], 1 / uncensored(time[rows], before = TRUE), 0)
     losses <- 0
     for (at in seq_along(times)) {
       is_alive <- outlasted >= at
@@ -60,7 +63,7 @@ survival_losses <- function(y, weights) {
     }
     losses
   }
-  if (!is.null(times)) list(times = times, of = of)
+  list(times = times, of = of)
 }
 
 # The times at which integrated_brier() asks for the curves, or NULL.

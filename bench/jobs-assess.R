@@ -21,7 +21,9 @@ assess_job <- function(respond, metrics, estimate) {
       "smelt", function(data) smelt::assess(data$forest, data$new),
       function(found) found$metrics$estimate[match(metrics, found$metrics$metric)], with_forest
     ),
-    yardstick = tool("yardstick", function(data) estimate(data$forest, data$new), setup = with_forest)
+    yardstick = tool("yardstick", setup = with_forest, function(data) {
+      estimate(data$forest, data$new)
+    })
   )
 }
 

@@ -23,8 +23,9 @@ test_that("new rows are judged by predict(), under the cutoff and for the class 
     decided <- unname(predict(model, new))
     low <- unname(predict(model, new, "prob")[, "low"])
     oracle <- function(metric, predicted) metric(new$class, predicted, case_weights = w)
+    brier <- function(low) weighted.mean((low - (new$class == "low"))^2, w)
     expected <- c(
-      brier = oracle(yardstick::brier_class_vec, low), auc = oracle(yardstick::roc_auc_vec, low),
+      brier = brier(low), auc = oracle(yardstick::roc_auc_vec, low),
       accuracy = oracle(yardstick::accuracy_vec, decided),
       sensitivity = oracle(yardstick::sens_vec, decided),
       specificity = oracle(yardstick::spec_vec, decided),
@@ -34,7 +35,7 @@ test_that("new rows are judged by predict(), under the cutoff and for the class 
     expect_close(figure(found)[names(expected)], expected)
     expect_identical(found$predictions$.pred_class, decided)
     expect_close(found$predictions$.pred_low, low)
-    featureless <- oracle(yardstick::brier_class_vec, rep(mean(training$class == "low"), 200))
+    featureless <- brier(mean(training$class == "low"))
     expect_close(figure(found, "baseline")[["brier"]], featureless)
   }
   expect_output(print(found), "New rows: 200.*interest: low.*cutoff: low 0.75, high 0.25")
@@ -71,7 +72,7 @@ test_that("held-out figures and baselines are those of the folds", {
   )
   for (y in list(table$class, table$size, survival::Surv(table$time, table$status))) {
     for (design in designs) {
-      model <- do.call(smelt::fit_pipeline, c(list(table[1:3], y, ntree = 10), design))
+      model <- do.call(smelt::fit_pipeline, c(list(table[1:3], y, ntree = 25), design))
       found <- smelt::assess(model)
       expect_close(figure(found)[model$performance$metric], model$performance$mean)
       expect_close(figure(found, "baseline")[model$performance$metric], model$performance$baseline)
@@ -97,12 +98,11 @@ test_that("training rows are never scored as new, and `by` shows where a model f
   errors <- split(data.frame(x = (expected - both$size)^2, w = 1:2), addNA(both$g))
   rmse <- found$metrics[found$metrics$metric == "rmse", ]
   expect_identical(levels(rmse$by), c("a", "b", "c", "NA"))
-  expect_close(rmse$estimate, sqrt(sapply(errors, function(e) weighted.mean(e$x, e$w, na.rm = TRUE))))
+  expect_close(rmse$estimate^2, sapply(errors, function(e) weighted.mean(e$x, e$w, na.rm = TRUE)))
   expect_gt(rmse$lower[3], rmse$upper[1])
   expect_output(print(found), "Out of bag, and new rows: 148.*2 without a response")
-  expect_identical(
-    smelt::assess(forest, by = training$g)$metrics, smelt::assess(forest, training, by = "g")$metrics
-  )
+  by_name <- smelt::assess(forest, training, by = "g")
+  expect_identical(smelt::assess(forest, by = training$g)$metrics, by_name$metrics)
   expect_identical(smelt::assess(forest, training, all_new = TRUE)$source, "New rows")
 })
 
@@ -121,7 +121,7 @@ test_that("models are compared on the same rows, in pairs", {
   expect_equal(mae$upper - mae$lower, diff(t.test(gaps)$conf.int), tolerance = 0.1)
   expect_output(print(found), "Differences from full")
 
-  later <- smelt::fit_pipeline(table["a"], table$size, time = 1:300, ntree = 10)
+  later <- smelt::fit_pipeline(table["a"], table$size, time = 1:300, ntree = 25)
   rows <- with(smelt::assess(list(full, later))$predictions, split(.row, model))
   expect_identical(rows[[1]], unname(which(!is.na(fitted(later)))))
   expect_identical(rows[[2]], rows[[1]])
@@ -146,12 +146,17 @@ test_that("assess() says what it lacks", {
   expect_smelt_error(smelt::assess(list(forest, 1)), "model", "argument")
   expect_smelt_error(smelt::assess(forest, new, rep(NA_real_, 30)), "missing", "data")
   expect_smelt_error(smelt::assess(smelt::randomForest(table[1:2], ntree = 2)), "unsup", "object")
+  drawn <- min(table(table$class))
+  balanced <- suppressWarnings(
+    smelt::randomForest(class ~ a, table, sampsize = c(drawn, drawn), replace = FALSE, ntree = 20)
+  )
+  expect_smelt_error(smelt::assess(balanced), "never out of bag", "object")
   found <- smelt::assess(forest, new, new$size)
   expect_true(all(is.na(found$metrics$lower)))
   expect_output(print(found), "need the rows' `groups`")
   expect_false(anyNA(smelt::assess(forest, new, new$size, groups = rep(1:10, 3))$metrics$lower))
   table$day <- as.Date("2020-01-01") + 1:60
-  expect_output(print(smelt::assess(smelt::randomForest(size ~ day, table))), "same period")
+  expect_output(print(smelt::assess(smelt::randomForest(size ~ day, table))), "A date is among")
 })
 
 test_that("the bounds of a proportion are near Clopper and Pearson's", {
@@ -173,8 +178,9 @@ test_that("bounds hold their level with groups and weights", {
   forest <- smelt::randomForest(y ~ a, draw(200), ntree = 20, nodesize = 100, calibrate = TRUE)
   truth <- figure(smelt::assess(forest, draw(10000)))
   samples <- draw(25 * 120)
+  sample <- (samples$id - 1) %/% 25
   coverage <- function(...) {
-    found <- smelt::assess(forest, samples, by = (samples$id - 1) %/% 25, weights = "w", ...)$metrics
+    found <- smelt::assess(forest, samples, by = sample, weights = "w", ...)$metrics
     tapply(found$lower <= truth & truth <= found$upper, found$metric, mean)
   }
   covered <- coverage(groups = "id")

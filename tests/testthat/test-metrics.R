@@ -47,7 +47,7 @@ test_that("the metrics of a class are yardstick's, and so are their macro averag
   set.seed(1)
   for (classes in 2:3) {
     rows <- graded(classes)
-    decided <- factor(letters[max.col(rows$shares)], levels(rows$truth))
+    decided <- factor(letters[max.col(rows$shares, "first")], levels(rows$truth))
     shares <- if (classes == 2) rows$shares[, 2] else rows$shares
     for (weights in list(NULL, rows$weights)) {
       oracle <- function(metric, predicted, ...) {
