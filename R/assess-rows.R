@@ -134,7 +134,8 @@ unseen_predictions <- function(forest, judged, outcome) {
 # middle of the events and the `baseline(fold, rows)`. It is NULL if there are no curves.
 unseen_survival <- function(forest, judged, weights) {
   losses <- survival_losses(judged$truth, weights)
-  has_curves <- all(is.na(judged$positions)) || !is.null(forest$smelt$held_out$integrated_brier)
+  has_curves <- !is.null(forest[["forest"]]) &&
+    (all(is.na(judged$positions)) || !is.null(forest$smelt$held_out$integrated_brier))
   if (is.null(losses) || !has_curves) {
     return(NULL)
   }

@@ -3,9 +3,9 @@
 #' Says how well a model predicts rows that it has not seen: each of its [metrics], with 95% bounds
 #' and with what a model without features would score.
 #'
-#' Give a test set as `data`. Without one, the model is judged by its own held-out predictions, as
-#' in [summary()][summary.smelt_forest]. Training rows among `data` are recognised, as in
-#' [feature_importance()], and get those predictions too. So
+#' Give a test set as `data`. Without one, the model is judged by its own held-out predictions:
+#' those of [fitted()][summary.smelt_forest], which are out of bag or from [folds]. Training rows
+#' among `data` are recognised, as in [feature_importance()], and get those predictions too. So
 #' `assess(model, training, by = "region")` is honest, and shows where a model fails.
 #'
 #' Rows without a response, a prediction or any weight are left out, and the report counts them.

@@ -65,9 +65,9 @@ Says how well a model predicts rows that it has not seen: each of its \link{metr
 and with what a model without features would score.
 }
 \details{
-Give a test set as \code{data}. Without one, the model is judged by its own held-out predictions, as
-in \link[=summary.smelt_forest]{summary()}. Training rows among \code{data} are recognised, as in
-\code{\link[=feature_importance]{feature_importance()}}, and get those predictions too. So
+Give a test set as \code{data}. Without one, the model is judged by its own held-out predictions:
+those of \link[=summary.smelt_forest]{fitted()}, which are out of bag or from \link{folds}. Training rows
+among \code{data} are recognised, as in \code{\link[=feature_importance]{feature_importance()}}, and get those predictions too. So
 \code{assess(model, training, by = "region")} is honest, and shows where a model fails.
 
 Rows without a response, a prediction or any weight are left out, and the report counts them.

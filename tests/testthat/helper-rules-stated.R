@@ -134,13 +134,14 @@ model_rules$one_answer <- list(
       ) - report$metrics[["rmse"]],
       0
     )
-    assessed <- function(...) {
+    # summary() takes R squared about the mean of all the rows, even of those that no fold tests.
+    shared <- setdiff(names(report$metrics), if (anyNA(fitted)) "r_squared")
+    is_assessed <- function(...) {
       metrics <- quietly(smelt::assess(model, ...))$metrics
-      metrics$estimate[match(names(report$metrics), metrics$metric)]
+      is_close(metrics$estimate[match(shared, metrics$metric)], report$metrics[shared])
     }
     faults(
-      `assess() differs` = is_close(assessed(), report$metrics) &&
-        is_close(assessed(table$x[90:1, ], table$y[90:1]), report$metrics),
+      `assess() differs` = is_assessed() && is_assessed(table$x[90:1, ], table$y[90:1]),
       `rankings differ` = identical(
         report$features$feature, tidied$term[order(-tidied$importance)]
       ),

@@ -67,8 +67,8 @@ test_that("held-out figures and baselines are those of the folds", {
   set.seed(1)
   table <- assessed_table(120)
   designs <- list(
-    list(folds = 3, weights = rep(0:2, 40)), list(time = 1:120, folds = 2),
-    list(folds = list(1:60, 31:90, 61:120))
+    list(preProcess = "targetEncode", folds = 3, weights = rep(0:2, 40)),
+    list(time = 1:120, folds = 2), list(folds = list(1:60, 31:90, 61:120))
   )
   for (y in list(table$class, table$size, survival::Surv(table$time, table$status))) {
     for (design in designs) {
@@ -121,7 +121,7 @@ test_that("models are compared on the same rows, in pairs", {
   expect_equal(mae$upper - mae$lower, diff(t.test(gaps)$conf.int), tolerance = 0.1)
   expect_output(print(found), "Differences from full")
 
-  later <- smelt::fit_pipeline(table["a"], table$size, time = 1:300, ntree = 25)
+  later <- smelt::fit_pipeline(table["a"], table$size, time = 1:300, ntree = 40)
   rows <- with(smelt::assess(list(full, later))$predictions, split(.row, model))
   expect_identical(rows[[1]], unname(which(!is.na(fitted(later)))))
   expect_identical(rows[[2]], rows[[1]])
