@@ -43,7 +43,7 @@ integrated_brier_metric <- function() {
 # it from their chances of surviving those times, or from one curve for all. It is NULL where there
 # are too few events.
 survival_losses <- function(y, weights) {
-  times <- brier_grid(y, weights)
+  times <- brier_grid(without_weightless(y, weights), weights)
   if (is.null(times)) {
     return(NULL)
   }

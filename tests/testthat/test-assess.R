@@ -76,6 +76,9 @@ test_that("held-out figures and baselines are those of the folds", {
       found <- smelt::assess(model)
       expect_close(figure(found)[model$performance$metric], model$performance$mean)
       expect_close(figure(found, "baseline")[model$performance$metric], model$performance$baseline)
+      reported <- smelt:::held_out_metrics(smelt:::open_model(model))
+      reported <- reported[names(reported) != "r_squared"]
+      expect_close(figure(found)[names(reported)], reported)
       expect_identical(sum(found$rows), 120L)
       again <- smelt::assess(model, table[120:1, ], y[120:1])
       expect_equal(again$metrics, found$metrics)
@@ -129,7 +132,7 @@ test_that("models are compared on the same rows, in pairs", {
     expect_smelt_error(smelt::assess(list(full, other)), "differ", "data")
   }
   expect_smelt_error(smelt::assess(list(full, fit(b ~ a)), new), "differ", "data")
-  weighted <- smelt::randomForest(size ~ a, table, weights = rep(1:2, 150), ntree = 20)
+  weighted <- smelt::randomForest(size ~ a, table, weights = rep(1:2, 150), ntree = 50)
   expect_smelt_error(smelt::assess(list(full, weighted)), "weights", "argument")
 })
 
