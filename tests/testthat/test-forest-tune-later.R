@@ -40,7 +40,7 @@ test_that("trials in time take groups, strata, survival, and what only later row
   classes <- factor(ifelse(time > 18, "late", x$a > 0.5))
   cases <- list(
     list(y = rnorm(200), roles = list(groups = id, weights = id / 10)),
-    list(y = classes, arguments = list(sampsize = c("FALSE" = 60, late = 20, "TRUE" = 60), replace = FALSE)),
+    list(y = classes, arguments = list(sampsize = c(table(classes)) - 2, replace = FALSE)),
     list(y = factor(time > 18)),
     list(y = survival::Surv(rexp(200), runif(200) < 0.7))
   )
