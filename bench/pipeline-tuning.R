@@ -36,7 +36,11 @@ with_tidymodels <- function(train, new) {
   )
   model <- parsnip::set_engine(model, "ranger", num.threads = !!threads)
   workflow <- workflows::workflow(outcome ~ ., model)
-  metric <- yardstick::metric_set(if (is_class) yardstick::brier_class else yardstick::rmse)
+  metric <- if (is_class) {
+    yardstick::metric_set(yardstick::brier_class)
+  } else {
+    yardstick::metric_set(yardstick::rmse)
+  }
   grid <- expand.grid(
     mtry = unique(round(sqrt(ncol(train) - 1) * c(0.5, 1, 2))),
     min_n = if (is_class) c(2, 10, 40) else c(2, 5, 20)
