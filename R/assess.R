@@ -23,9 +23,10 @@
 #'
 #' Held-out predictions get wider bounds, as each row also helps to predict the others. They come
 #' from fewer trees or fewer rows than the model has, so with few of either they are too gloomy.
+#' A calibration is learned from those predictions, so judge a calibrated model's slope on new rows.
 #'
-#' No bounds can allow for errors far larger than any in the sample, or for a future that is unlike
-#' the past.
+#' No bounds can allow for a future that is unlike the past, or for errors far larger than any in
+#' the sample. With log-normal errors, those of the RMSE and R squared hold nine times in ten.
 #'
 #' @section Several models:
 #' They are judged on the rows that all of them predict, and each is compared with the first. The
