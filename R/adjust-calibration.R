@@ -16,32 +16,52 @@ learn_calibration <- function(forest, keeps_decisions = FALSE) {
   totals <- forest$smelt$held_out
   classes <- ncol(totals$votes)
   labels <- class_targets(forest$smelt$outcome, judged_response(forest))
-  most <- min(calibration_rows, max(calibration_cells %/% classes, 10 * classes))
-  rows <- evenly_from(which(totals$times > 0 & !is.na(labels)), most)
+  model <- list(
+    floor = 0.5 / max(mean(totals$times), 1), is_met = tabulate(labels + 1, classes) > 0,
+    keeps_decisions = keeps_decisions
+  )
+  is_known <- totals$times > 0 & !is.na(labels)
+  folds <- dealt_calibration_folds(forest)
+  found <- fit_calibration(forest, which(is_known), labels, folds, model$floor)
+  # In a forecast, later rows would tell each fold how common the classes had become.
+  earlier <- lapply(forecast_folds(forest), function(fold) {
+    rows <- fold$train[is_known[fold$train]]
+    if (any(model$is_met & tabulate(labels[rows] + 1, classes) == 0)) {
+      return(c(1, numeric(classes + 1)))
+    }
+    fit_calibration(forest, rows, labels, folds, model$floor)[1, ]
+  })
+  c(model, list(parameters = found[1, ], by_fold = do.call(rbind, earlier) %||% found[-1, ]))
+}
+
+# The parameters of some `rows`, and below them those without each of the `folds`.
+fit_calibration <- function(forest, rows, labels, folds, floor) {
+  totals <- forest$smelt$held_out
+  classes <- ncol(totals$votes)
+  rows <- evenly_from(rows, min(calibration_rows, max(calibration_cells %/% classes, 10 * classes)))
   weights <- as_row_counts(training_weights(forest)[rows]) %||% rep(1, length(rows))
   # Copies of a row say no more than it does.
   copies <- forest$smelt$training$roles[["copies"]][rows]
   if (!is.null(copies)) {
     weights <- weights * effective_rows(c(rowsum(weights, copies))) / sum(weights)
   }
-  model <- list(
-    floor = 0.5 / max(mean(totals$times), 1), is_met = tabulate(labels + 1, classes) > 0,
-    keeps_decisions = keeps_decisions
-  )
   # Folds that selected nothing say nothing of the slope, and then the votes deserve no trust.
   votes <- list(
     shares = take_rows(totals$votes, rows) / totals$times[rows], classes = classes,
-    labels = labels[rows], floor = model$floor, least_slope = least_calibration_slope,
+    labels = labels[rows], floor = floor, least_slope = least_calibration_slope,
     expected_slope = if (is.null(totals[["folds"]])) 1 else least_calibration_slope
   )
-  folds <- calibration_folds(forest)[rows]
-  found <- run_core(rust_calibrate, votes, weights, folds, cross_folds, task = "Calibrating")
-  found <- matrix(found, ncol = 2 + classes, byrow = TRUE)
-  c(model, list(parameters = found[1, ], by_fold = found[-1, ]))
+  found <- run_core(rust_calibrate, votes, weights, folds[rows], cross_folds, task = "Calibrating")
+  matrix(found, ncol = 2 + classes, byrow = TRUE)
+}
+
+# Each training row's set of the parameters `by_fold`.
+calibration_folds <- function(forest) {
+  forecast_fold_of_rows(forest) %||% dealt_calibration_folds(forest)
 }
 
 # Stratified folds would leak the classes' shares.
-calibration_folds <- function(forest) {
+dealt_calibration_folds <- function(forest) {
   units <- independent_units(forest$smelt$training$roles)[["groups"]]
   if (is.null(units)) {
     return(deal_folds(length(forest$smelt$training$y), 1) + 1)
@@ -94,11 +114,16 @@ ranking_forest <- function(forest) {
 check_calibration_rows <- function(forest) {
   classes <- classes_in_every_bag(forest)
   if (length(classes) > 0) {
+    has_folds <- !is.null(stored_folds(forest))
+    how <- if (has_folds) "never tested" else "hardly ever out of bag"
     stop_argument(
       c(
-        "The rows of {.val {classes}} are hardly ever out of bag, so {.arg calibrate} has nothing
-        to learn from.",
-        i = "Lower {.arg sampsize}, or use {.fn fit_pipeline}, whose default learns from folds."
+        "The rows of {.val {classes}} are {how}, so {.arg calibrate} has nothing to learn from.",
+        i = if (has_folds) {
+          "Give {.arg folds} that test some of them, or leave {.arg calibrate} out."
+        } else {
+          "Lower {.arg sampsize}, or use {.fn fit_pipeline}, whose default learns from folds."
+        }
       ),
       arg = "calibrate"
     )

@@ -36,7 +36,8 @@
 #' @param precision `NULL`, or a number between 0 and 1: the share of the rows that are given the
 #'   class which should belong to it.
 #' @param class `NULL`, or a string: the class of interest. A name on the target says the same, as
-#'   in `sensitivity = c(bad = 0.9)`. The default is the last class.
+#'   in `sensitivity = c(bad = 0.9)`. The default is the last class. The model keeps one that
+#'   you name, and [assess()] and the plots then show it.
 #' @returns The model, with its new cutoff. That of a forest is in `$forest$cutoff`.
 #' @examples
 #' set.seed(1)
@@ -101,7 +102,7 @@ cutoff_goal <- function(given, class, classes, met) {
     # A level without rows needs no cost.
     costed <- if (length(value) == length(classes)) classes else met
     value <- set_names(by_label(value, costed, "costs"), costed)
-    return(list(measure = measure, value = value, class = shown))
+    return(list(measure = measure, value = value, class = if (!is.null(class)) shown))
   }
   ok <- length(value) == 1 && are_within(value, .Machine$double.xmin, 1)
   check_that(ok, value, "a number between 0 and 1", measure)

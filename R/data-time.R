@@ -47,8 +47,10 @@ read_gap <- function(gap, time, rows) {
     ok <- column_kind(time) != "time" || isTRUE(all(gap == 0))
     check_that(ok, gap, 'a duration, such as as.difftime(7, units = "days")', "gap")
   }
-  ok <- length(gap) %in% c(1, rows) && are_within(gap, 0, .Machine$double.xmax)
-  rep_len(as.double(check_that(ok, gap, "a number or a duration of at least 0", "gap")), rows)
+  # Stages hand it on by row.
+  ok <- length(gap) %in% c(1, rows) && are_within(gap, 0, .Machine$double.xmax) &&
+    all(gap == gap[1])
+  rep_len(as.double(check_that(ok, gap, "one number or duration of at least 0", "gap")), rows)
 }
 
 # Those of some `rows` from which a model for the time `start` may learn.
@@ -70,7 +72,7 @@ period_starts <- function(roles, count, share) {
 }
 
 # With fewer times than these, blocks would leave a test no power.
-least_blocked_times <- 10
+least_blocked_times <- 5
 least_time_blocks <- 20
 
 # Rows that are close in time are alike, so tests count blocks of consecutive rows, as in the method

@@ -62,7 +62,11 @@ partial_dependence <- function(object, data = NULL, features, grid = 50, individ
   places <- expand.grid(unname(lapply(sides, seq_along)))
   predicted <- list(.pred = restore_response(c(means), state$outcome[["prototype"]]))
   result <- as_plain_frame(c(Map(`[`, sides, places), predicted), length(means))
-  structure(result, class = c("smelt_dependence", "data.frame"), type = state$outcome$type)
+  structure(
+    result,
+    class = c("smelt_dependence", "data.frame"), type = state$outcome$type,
+    kept_class = kept_class(forest)
+  )
 }
 
 # A feature's `points`. If it moves just one `column` of the trees, it has that column's `codes` for

@@ -19,7 +19,8 @@ formula_response <- function(forest, rows) {
   response <- if (length(terms) == 3) forest$smelt$recipe[["response"]] %||% terms[[2]]
   columns <- if (is.language(response)) formula_columns(rows$given, "data")
   if (!is.null(columns) && all(all.vars(response) %in% names(columns))) {
-    response_column(evaluate_variables(list(y = response), columns, environment(terms))[[1]])
+    variable <- set_names(list(response), expression_label(response))
+    response_column(evaluate_variables(variable, columns, environment(terms))[[1]])
   }
 }
 
@@ -34,6 +35,11 @@ check_features <- function(features, known, arg) {
 # The class of interest, in every plot: the one that is asked for, or else the last.
 shown_class <- function(class, classes) {
   if (!is.null(classes)) check_choice(class %||% classes[length(classes)], classes, "class")
+}
+
+# The class that a model's cutoff was chosen for, which then takes the place of the last.
+kept_class <- function(forest) {
+  forest$smelt$settings[["goal"]][["class"]]
 }
 
 prediction_label <- function(type, class = NULL) {

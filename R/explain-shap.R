@@ -64,7 +64,7 @@ shap_values <- function(object, newdata = NULL, interactions = FALSE) {
     data = data, type = outcome$type
   )
   result$interactions <- if (interactions) gather("interactions", 2)
-  structure(result, class = "smelt_shap")
+  structure(result, class = "smelt_shap", kept_class = kept_class(forest))
 }
 
 # Adds up an array of `rows` by one or two `sides` of the trees' columns, by feature.

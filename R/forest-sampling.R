@@ -77,15 +77,18 @@ check_sizes <- function(sizes, available, labels, replace) {
 }
 
 # The classes whose rows are out of bag in less than a `share` of the trees, as under a balanced
-# `sampsize` that takes all of the rarest.
+# `sampsize` that takes all of the rarest. With folds, those that none has tested.
 classes_in_every_bag <- function(forest, share = 0.05) {
   times <- forest$smelt$held_out$times
   y <- judged_response(forest)
-  if (!is.factor(y) || is.null(times) || !is.null(forest$smelt$held_out[["folds"]])) {
+  if (!is.factor(y) || is.null(times)) {
     return(character())
   }
   rows <- tabulate(y, nlevels(y))
   left_out <- vapply(split(times, y), sum, 1)
+  if (!is.null(forest$smelt$held_out[["folds"]])) {
+    return(levels(y)[rows > 0 & left_out == 0])
+  }
   # With few rows and trees, that may be chance.
   levels(y)[rows * forest$ntree >= 50 & left_out < share * rows * forest$ntree]
 }

@@ -56,7 +56,7 @@ model_report <- function(object, forest) {
     type = forest$type, trees = forest$ntree, rows = counted_size(forest),
     width = length(forest$smelt$schema$names), metrics = held_out_metrics(forest)
   )
-  report$note <- period_note(forest)
+  report$notes <- c(cutoff_note(forest), period_note(forest))
   if (is_pipeline(object)) {
     report$stages <- Filter(is.list, unclass(object)[c("screen", "preprocess", "selection")])
     report$inputs <- forest$smelt$stages$predictors
@@ -96,7 +96,7 @@ print.smelt_forest_summary <- function(x, ...) {
     print_note(paste0(x$reason_for_folds, ", so only `folds` can estimate its performance."))
   }
   if (length(x$metrics) > 0) {
-    print_note(x[["note"]])
+    print_note(x[["notes"]])
   }
   if (!is.null(x[["features"]])) {
     cat("\nLeading features, by ", x$measure, " importance:\n", sep = "")

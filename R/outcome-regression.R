@@ -21,7 +21,12 @@ regression_kind <- new_kind(
   fields = function(...) regression_fields(...),
   as_totals = means_as_totals,
   learn = function(forest) {
-    forest$smelt$adjustment$line <- if (is_adjusted(forest)) bias_line(forest)
+    if (is_adjusted(forest)) {
+      forest$smelt$adjustment$line <- bias_line(forest)
+      # In a forecast, each fold is corrected only by what came before it.
+      earlier <- lapply(forecast_folds(forest), function(fold) bias_line(forest, fold$train))
+      forest$smelt$adjustment$line_by_fold <- do.call(rbind, earlier)
+    }
     forest$smelt$adjustment$quantiles <- if (!is.null(forest$smelt$leaves)) learn_quantiles(forest)
     forest
   },
@@ -70,14 +75,24 @@ regression_kind <- new_kind(
 )
 
 corrected_means <- function(totals, forest) {
-  line <- forest$smelt$adjustment$line
-  if (is.null(line)) known_means(totals) else line[1] + line[2] * known_means(totals)
+  adjustment <- forest$smelt$adjustment
+  if (is.null(adjustment[["line"]])) {
+    return(known_means(totals))
+  }
+  positions <- if (!is.null(adjustment[["line_by_fold"]])) totals[["positions"]]
+  folds <- if (!is.null(positions)) forecast_fold_of_rows(forest)[positions]
+  lines <- rbind(adjustment$line, adjustment[["line_by_fold"]])[1 + (folds %||% 0), , drop = FALSE]
+  lines[, 1] + lines[, 2] * known_means(totals)
 }
 
-# The line that fits the response to the held-out means. Under a constraint it must not fall.
-bias_line <- function(forest) {
+# The line that fits the response to the held-out means, of all `rows` or of some. Under a
+# constraint it must not fall.
+bias_line <- function(forest, rows = NULL) {
   points <- cbind(known_means(forest$smelt$held_out), judged_response(forest))
   is_known <- stats::complete.cases(points)
+  if (!is.null(rows)) {
+    is_known[-rows] <- FALSE
+  }
   if (!any(is_known)) {
     return(c(0, 1))
   }

@@ -48,7 +48,11 @@ learn_fold <- function(job, data) {
     if (!isTRUE(error$has_no_features)) {
       kind <- if (inherits(error, "smelt_error_data")) "data" else "argument"
       stop_smelt(kind, c(
-        "The pipeline can't be learned without the rows of one of its folds.",
+        if (is.null(data$roles[["time"]])) {
+          "The pipeline can't be learned without the rows of one of its folds."
+        } else {
+          paste("The pipeline can't be learned from the", NROW(data$y), "rows before one fold.")
+        },
         i = "Give other {.arg folds}, or {.code folds = FALSE} to do without its figures."
       ), emptyenv(), parent = error)
     }

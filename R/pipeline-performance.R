@@ -22,9 +22,10 @@ add_performance <- function(pipeline, judged) {
   all <- performance(metrics_for(y, outcome))
   metric <- as_metric(judged$metric, y, outcome = outcome)
   shown <- if (is.null(judged$metric)) all else performance(list(metric))
+  tested <- unique(unlist(resampled$tests))
   pipeline$performance <- structure(
     shown,
-    folds = length(resampled$tests), rows = length(unique(unlist(resampled$tests))),
+    folds = length(resampled$tests), rows = length(tested) - sum(resampled$weights[tested] == 0),
     linear_suffices = isTRUE(as_loss(metric, shown$linear[1] - shown$mean[1]) <= 0)
   )
   if (uses_folds(whole)) {

@@ -16,8 +16,10 @@
 #' pipeline takes them out of bag, and a number of `folds` only gives the `performance`.
 #'
 #' Beside the forest's `mean` and its `std_error`, `performance` has two rivals in the same folds.
-#' The `baseline` uses no features. `linear` is a penalised linear model of the columns that the
-#' forest sees. Where that does as well, a forest may not be worth its trouble.
+#' The `baseline` uses no features. `linear` is a lasso of the columns that the forest sees, or for
+#' survival times one of the log-rank scores. Where that does as well, a forest may not be worth its
+#' trouble. The lasso learns from at most 20,000 rows, and from fewer if there are very many columns
+#' or classes. It is `NA` if that leaves under 1,000, as with over about 30 classes.
 #'
 #' If the selection keeps nothing within a fold, that fold is predicted without features. If it
 #' keeps nothing on all the rows, that is an error.

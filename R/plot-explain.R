@@ -29,7 +29,7 @@
 autoplot.smelt_shap <- function(object, type = NULL, row = NULL, feature = NULL, class = NULL,
                                 top = 12, ...) {
   check_dots(...)
-  class <- shown_class(class, names(object$baseline))
+  class <- shown_class(class %||% attr(object, "kept_class"), names(object$baseline))
   values <- shap_matrix(object, class)
   label <- prediction_label(object$type, class)
   applies <- c(
@@ -149,6 +149,7 @@ autoplot.smelt_dependence <- function(object, class = NULL, ...) {
   check_dots(...)
   features <- setdiff(names(object), c(".class", ".row", ".pred"))
   classes <- levels(object[[".class"]])
+  class <- class %||% attr(object, "kept_class")
   shows_all <- is.null(class) && length(classes) > 2 && length(features) == 1
   class <- if (!shows_all) shown_class(class, classes)
   label <- if (shows_all) "Probability" else prediction_label(attr(object, "type") %||% "", class)

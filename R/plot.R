@@ -117,7 +117,7 @@ autoplot.smelt_forest <- function(object, top = 25, ..., type = "scores", class 
     scores = plot_importance(required_importance(forest), top),
     cutoff = plot_cutoff(forest, class),
     tuning = plot_tuning(forest),
-    plot_predictions(held_out_predictions(forest, type), type, class)
+    plot_predictions(held_out_predictions(forest, type), type, class %||% kept_class(forest))
   )
 }
 

@@ -72,7 +72,10 @@ rsplit_pair <- function(split, rows) {
   split <- unclass(split)
   if (NROW(split$data) != rows) {
     stop_argument(
-      "{.arg folds} was made for {NROW(split$data)} row{?s}, but the data have {rows}.",
+      c(
+        "{.arg folds} was made for {NROW(split$data)} row{?s}, but the data have {rows}.",
+        i = "Fit to the table that the folds hold, which is {.code folds$splits[[1]]$data}."
+      ),
       arg = "folds"
     )
   }

@@ -84,3 +84,17 @@ cross_fitting_periods <- function(roles) {
     list(folds = as.double(folds), past = apart)
   }
 }
+
+# A model's folds, if its held-out predictions are forecasts.
+forecast_folds <- function(forest) {
+  if (isTRUE(forest$smelt$stages[["may_forecast"]])) stored_folds(forest)
+}
+
+# The first of those that tests each training row, or 0.
+forecast_fold_of_rows <- function(forest) {
+  tests <- lapply(forecast_folds(forest), `[[`, "test")
+  if (length(tests) > 0) {
+    numbers <- rep(seq_along(tests), lengths(tests))
+    replace(numeric(length(forest$smelt$held_out$times)), rev(unlist(tests)), rev(numbers))
+  }
+}

@@ -106,7 +106,9 @@ test_that("a forest equals one that was grown with the chosen cutoff", {
     expect_identical(chosen$test[same], grown$test[same])
     expect_close(chosen$err.rate, replace(grown$err.rate, row(grown$err.rate) < 40, NA))
     expect_close(chosen$test$err.rate, replace(grown$test$err.rate, row(grown$err.rate) < 40, NA))
-    expect_identical(summary(chosen), summary(grown))
+    figures <- c("metrics", "features")
+    expect_identical(summary(chosen)[figures], summary(grown)[figures])
+    expect_match(summary(chosen)$notes, "chosen for the costs")
     expect_identical(fitted(chosen), fitted(grown))
     expect_identical(predict(unserialize(serialize(chosen, NULL)), test), predict(grown, test))
   }

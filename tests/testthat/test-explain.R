@@ -203,3 +203,9 @@ test_that("SHAP values of a few large trees add up, and are the same on any thre
   expect_identical(on_threads(2, 1:40)$values[1:3, ], shap$values)
   expect_close(rowSums(shap$values) + shap$baseline, predict(forest, x[1:3, ]))
 })
+
+test_that("a column named y does not stand in for a formula's response", {
+  cars <- cbind(mtcars, y = 0)
+  forest <- seeded_forest(mpg ~ wt + hp, cars[1:20, ], ntree = 20)
+  expect_identical(smelt::assess(forest, cars[21:32, ])$predictions$.truth, cars$mpg[21:32])
+})

@@ -187,3 +187,43 @@ test_that("classes and survival times are judged in time too", {
     expect_identical(found$feature[found$p_adjusted < 0.05], "a")
   }
 })
+
+test_that("a fold is calibrated and corrected only by what came before it", {
+  withr::local_seed(1)
+  data <- data.frame(day = 1:600, x = rnorm(600))
+  size <- runif(600) + 0.7 * (data$day > 300)
+  later <- data$day > 400
+  responses <- list(function(size) factor(size > 0.9), identity)
+  options <- list(list(), list(corr.bias = TRUE))
+  for (kind in 1:2) {
+    held_out <- function(size) {
+      data$y <- responses[[kind]](size)
+      model <- rlang::inject(timed(data, formula = y ~ x, time = day, folds = 3, !!!options[[kind]]))
+      scores <- as.matrix(unclass(predict(model, type = if (kind == 1) "prob" else "response")))
+      list(model = model, scores = scores[, 1])
+    }
+    found <- held_out(size)
+    expect_close(held_out(replace(size, later, 1 - size[later]))$scores[301:400], {
+      found$scores[301:400]
+    })
+    # Noise can't foresee the jump.
+    expect_gt(mean(abs(found$scores[301:400] - found$scores[501:600])), 0.3)
+  }
+})
+
+test_that("a class that no fold tests keeps its probability", {
+  withr::local_seed(1)
+  data <- data.frame(day = 1:600, z = c(rnorm(300), runif(300, -2, 0.9)))
+  data$y <- factor(data$z > 1)
+  model <- timed(data, formula = y ~ z, time = day)
+  expect_gt(predict(model, data.frame(z = 2), "prob")[, "TRUE"], 0.9)
+  expect_smelt_error(timed(data, time = day, calibrate = TRUE), "TRUE", "argument")
+})
+
+test_that("a few waves count as so many units", {
+  withr::local_seed(1)
+  wave <- rep(1:8, each = 50)
+  x <- data.frame(real = rnorm(400), replicate(10, rnorm(8)[wave]))
+  y <- x$real + rnorm(8)[wave] + rnorm(400)
+  expect_identical(smelt::select_features(x, y, time = wave)$selected, "real")
+})
