@@ -41,7 +41,8 @@
 #' @param by `NULL`, the name of a column of `data`, or a value for each row. Each of its levels
 #'   gets its own figures.
 #' @param class `NULL`, or a string: the class of interest, for metrics such as the sensitivity. By
-#'   default it is the last of two, and more classes are averaged.
+#'   default it is the one given to [choose_cutoff()], or else the last of two. More classes are
+#'   averaged.
 #' @param weights,groups `NULL`, a value for each row, or the name of a column: see [roles]. By
 #'   default they are read from the columns where training had them, and training rows keep their
 #'   own.
@@ -52,7 +53,8 @@
 #'   `baseline`. A figure that the rows do not define is `NA`, such as the precision of a class that
 #'   is never predicted. `tidy()` gives it as a tibble.
 #' * `predictions`, a data frame of each judged `.row`, its `.truth`, its prediction as
-#'   [augment()][summary.smelt_forest] names it, and any `.weight`.
+#'   [augment()][summary.smelt_forest] names it, and any `.weight`. Rows that count as one unit
+#'   share a `.group`.
 #' * `differences`, for several models: the `estimate` of each `model` less that of the one it is
 #'   set `against`, with bounds.
 #' * `class`, the class of interest, and `source`, which says where the predictions come from.
@@ -93,7 +95,7 @@ assess <- function(model, data = NULL, y = NULL, by = NULL, class = NULL, weight
   sets <- if (is.null(by)) list(rows) else split(rows, first$by[rows], drop = TRUE)
   tables <- lapply(sets, assessment_tables, evidence, roles)
   table_of <- function(name) stack_tables(lapply(tables, `[[`, name), "by")
-  predictions <- lapply(evidence, prediction_table, first, rows, roles$weights)
+  predictions <- lapply(evidence, prediction_table, first, rows, roles)
   result <- list(
     metrics = table_of("metrics"),
     predictions = stack_tables(predictions, "model"),
@@ -160,6 +162,7 @@ class_of_interest <- function(class, forest) {
   check_that(is.null(class) || !is.null(classes), class, "NULL, unless there are classes", "class")
   y <- forest$smelt$training$y
   met <- if (is.factor(y)) classes[tabulate(y, nlevels(y)) > 0] else classes
+  class <- class %||% kept_class(forest)
   if (length(met) == 2 || !is.null(class)) shown_class(class, met)
 }
 
@@ -185,12 +188,14 @@ stack_tables <- function(tables, column) {
   if (is.null(labels) || length(tables) == 0) {
     return(tables[1][[1]])
   }
-  table <- do.call(rbind, c(unname(tables), make.row.names = FALSE))
+  # rbind() would drop the class of survival times.
+  columns <- do.call(Map, c(list(c), unname(tables)))
+  table <- as_plain_frame(columns, sum(vapply(tables, nrow, 1L)))
   table[[column]] <- factor(rep(labels, vapply(tables, nrow, 1L)), labels)
   table[union(intersect(c("model", "by"), names(table)), names(table))]
 }
 
-prediction_table <- function(evidence, judged, rows, weights) {
+prediction_table <- function(evidence, judged, rows, roles) {
   outcome <- evidence$outcome
   scores <- take_rows(evidence$predictions$scores, rows)
   restored <- function(x) unname(restore_response(x, outcome[["prototype"]]))
@@ -205,7 +210,8 @@ prediction_table <- function(evidence, judged, rows, weights) {
   }
   as_plain_frame(without_null(c(
     list(.row = judged$numbers[rows], .truth = if (is_survival(truth)) truth else restored(truth)),
-    predicted, list(.weight = weights[rows], by = judged$by[rows])
+    predicted,
+    list(.weight = roles$weights[rows], .group = roles$groups[rows], by = judged$by[rows])
   )), length(rows))
 }
 

@@ -65,8 +65,3 @@ survival_losses <- function(y, weights) {
   }
   list(times = times, of = of)
 }
-
-# The times at which integrated_brier() asks for the curves, or NULL.
-brier_grid <- function(y, weights) {
-  callCC(function(found) if (is.na(integrated_brier(y, found, weights))) NULL)
-}

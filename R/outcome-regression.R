@@ -60,7 +60,7 @@ regression_kind <- new_kind(
     scores <- forest_scores_of(forest)
     y <- replace(judged_response(forest), is.na(scores), NA)
     weights <- training_weights(forest)
-    spread <- root_mean_square(y - weighted_mean(forest$smelt$training$y, weights), weights)
+    spread <- root_mean_square(y - weighted_mean(y[!is.na(y)], weights[!is.na(y)]), weights)
     c(r_squared = 1 - (root_mean_square(scores - y, weights) / spread)^2)
   },
   profiles = function(fold, pass, outcome, truth) {

@@ -97,7 +97,7 @@ with_class_scores <- function(predictions) {
   # The first is the predicted class.
   scores <- rows[which(startsWith(names(rows), ".pred_"))[-1]]
   if (length(scores) > 0) {
-    classes <- substring(names(scores), nchar(".pred_") + 1)
+    classes <- sub(".pred_", "", names(scores), fixed = TRUE, useBytes = TRUE)
     rows$.truth <- if (is.factor(rows$.truth)) rows$.truth else factor(rows$.truth, classes)
     rows[[".pred"]] <- scores
   }

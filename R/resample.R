@@ -37,7 +37,7 @@ fold_figures <- function(resampled, metric, predictions) {
   tests <- resampled$tests
   sizes <- fold_sizes(resampled)
   each <- mapply(value, tests, predictions)[sizes > 0]
-  pooled <- if (is.null(metric$by_row) && !anyNA(each)) {
+  pooled <- if (!metric$is_pooled && !anyNA(each)) {
     # Each fold has its own model, so ranks are not comparable between folds.
     stats::weighted.mean(each, sizes[sizes > 0])
   } else {

@@ -13,27 +13,35 @@ kaplan_meier <- function(time, is_event, weights = NULL, is_gone = FALSE) {
 
 brier_times <- 50
 
-# The mean over time of the squared error in the chance of survival, with rows weighted against
-# censoring (Graf and others, 1999). `survival(times)` gives a matrix of rows by times.
-integrated_brier <- function(y, survival, weights = NULL) {
+# The times over which the Brier score is integrated, or NULL if there are too few events.
+brier_grid <- function(y, weights) {
   events <- event_times(y)
   if (length(events) < 2) {
-    return(NA_real_)
+    return(NULL)
   }
-  y <- unclass(y)
-  is_known <- !is.na(y[, "time"] + y[, "status"])
-  time <- y[is_known, "time"]
-  is_event <- y[is_known, "status"] == 1
-  known_weights <- weights[is_known]
+  is_known <- !is.na(rowSums(unclass(y)))
+  time <- unclass(y)[is_known, "time"]
   # At the very end, a few rows would stand for all the censored ones.
   time_outlasted <- if (is.null(weights)) {
     stats::quantile(time, 0.95, names = FALSE)
   } else {
-    exchangeable_quantile(new_sample(time, known_weights), 0.95)
+    exchangeable_quantile(new_sample(time, weights[is_known]), 0.95)
   }
   last <- max(min(max(events), time_outlasted), events[2])
-  times <- as.double(seq(events[1], last, length.out = brier_times))
-  uncensored <- kaplan_meier(time, !is_event, known_weights, is_event)
+  as.double(seq(events[1], last, length.out = brier_times))
+}
+
+# The mean over time of the squared error in the chance of survival, with rows weighted against
+# censoring (Graf and others, 1999). `survival(times)` gives a matrix of rows by times.
+integrated_brier <- function(y, survival, weights = NULL) {
+  times <- brier_grid(y, weights)
+  if (is.null(times)) {
+    return(NA_real_)
+  }
+  y <- unclass(y)
+  is_known <- !is.na(y[, "time"] + y[, "status"])
+  is_event <- y[is_known, "status"] == 1
+  uncensored <- kaplan_meier(y[is_known, "time"], !is_event, weights[is_known], is_event)
   rows <- list(
     times = y[, "time"], ended_weights = y[, "status"] / uncensored(y[, "time"], before = TRUE),
     weights = weights

@@ -36,7 +36,8 @@ model was not fitted with a formula.}
 gets its own figures.}
 
 \item{class}{\code{NULL}, or a string: the class of interest, for metrics such as the sensitivity. By
-default it is the last of two, and more classes are averaged.}
+default it is the one given to \code{\link[=choose_cutoff]{choose_cutoff()}}, or else the last of two. More classes are
+averaged.}
 
 \item{weights, groups}{\code{NULL}, a value for each row, or the name of a column: see \link{roles}. By
 default they are read from the columns where training had them, and training rows keep their
@@ -51,7 +52,8 @@ A list of class \code{smelt_assessment}, which prints as a short report:
 \code{baseline}. A figure that the rows do not define is \code{NA}, such as the precision of a class that
 is never predicted. \code{tidy()} gives it as a tibble.
 \item \code{predictions}, a data frame of each judged \code{.row}, its \code{.truth}, its prediction as
-\link[=summary.smelt_forest]{augment()} names it, and any \code{.weight}.
+\link[=summary.smelt_forest]{augment()} names it, and any \code{.weight}. Rows that count as one unit
+share a \code{.group}.
 \item \code{differences}, for several models: the \code{estimate} of each \code{model} less that of the one it is
 set \code{against}, with bounds.
 \item \code{class}, the class of interest, and \code{source}, which says where the predictions come from.

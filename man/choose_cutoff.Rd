@@ -24,7 +24,8 @@ the cost of missing a row of that class.}
 class which should belong to it.}
 
 \item{class}{\code{NULL}, or a string: the class of interest. A name on the target says the same, as
-in \code{sensitivity = c(bad = 0.9)}. The default is the last class.}
+in \code{sensitivity = c(bad = 0.9)}. The default is the last class. The model keeps one that
+you name, and \code{\link[=assess]{assess()}} and the plots then show it.}
 }
 \value{
 The model, with its new cutoff. That of a forest is in \verb{$forest$cutoff}.

@@ -101,8 +101,10 @@ a pipeline that is tuned, that has a \link[=roles]{time}, or whose \link{folds} 
 pipeline takes them out of bag, and a number of \code{folds} only gives the \code{performance}.
 
 Beside the forest's \code{mean} and its \code{std_error}, \code{performance} has two rivals in the same folds.
-The \code{baseline} uses no features. \code{linear} is a penalised linear model of the columns that the
-forest sees. Where that does as well, a forest may not be worth its trouble.
+The \code{baseline} uses no features. \code{linear} is a lasso of the columns that the forest sees, or for
+survival times one of the log-rank scores. Where that does as well, a forest may not be worth its
+trouble. The lasso learns from at most 20,000 rows, and from fewer if there are very many columns
+or classes. It is \code{NA} if that leaves under 1,000, as with over about 30 classes.
 
 If the selection keeps nothing within a fold, that fold is predicted without features. If it
 keeps nothing on all the rows, that is an error.

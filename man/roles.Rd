@@ -46,15 +46,19 @@ ordered factor, and the rows may come in any order. \code{\link[=fit_pipeline]{f
 that train only on the past, and its figures, importance, calibration and intervals all come
 from those. A bare forest takes no \code{time}, because its bags mix the past with the future.
 
+For the figures, each fold is calibrated only by the folds before it, so the first is not.
+Nothing is calibrated if no fold tests one of the classes.
+
 Every stage follows the time too. \code{"targetEncode"} encodes a training row from earlier rows
 alone, and tuning judges its trials on the latest quarter of the rows. Rows that are close in
 time tend to be alike, so tests and standard errors count 20 or more blocks of consecutive rows,
-if there are at least ten different times. That allows for a dependence that is shorter than a
-block. A feature that merely drifts along with the response can still pass a test.
+or else the different times if there are at least five. That allows for a dependence that is
+shorter than a block. A feature that merely drifts along with the response can still pass a test.
 
 A \code{gap} is how long a row must lie before another to help predict it, as when an outcome is
-known only a month later. That includes the follow-up of survival times. It is one value or a
-value for each row, in the unit of the time: days for dates, and a \code{difftime} for times.
+known only a month later. It is in the unit of the time: days for dates, and a \code{difftime} for
+times. Survival times are used whole, even where the follow-up of a training row runs on into the
+period that is tested.
 
 With \code{groups} as well, the figures hold for later rows of new groups. To forecast the groups that
 you already have, such as the same shops next month, give only \code{time}.

@@ -134,8 +134,7 @@ model_rules$one_answer <- list(
       ) - report$metrics[["rmse"]],
       0
     )
-    # summary() takes R squared about the mean of all the rows, even of those that no fold tests.
-    shared <- setdiff(names(report$metrics), if (anyNA(fitted)) "r_squared")
+    shared <- names(report$metrics)
     is_assessed <- function(...) {
       metrics <- quietly(smelt::assess(model, ...))$metrics
       is_close(metrics$estimate[match(shared, metrics$metric)], report$metrics[shared])

@@ -77,7 +77,6 @@ test_that("held-out figures and baselines are those of the folds", {
       expect_close(figure(found)[model$performance$metric], model$performance$mean)
       expect_close(figure(found, "baseline")[model$performance$metric], model$performance$baseline)
       reported <- smelt:::held_out_metrics(smelt:::open_model(model))
-      reported <- reported[names(reported) != "r_squared"]
       expect_close(figure(found)[names(reported)], reported)
       expect_identical(sum(found$rows), 120L)
       again <- smelt::assess(model, table[120:1, ], y[120:1])
