@@ -53,11 +53,11 @@ bound_changes <- function(units, inflation) {
   extremes <- c(min(seen[1], unseen[1]), max(seen[2], unseen[2]))
   size <- max(abs(extremes), 1e-300)
   terms <- terms / size
-  squares <- terms * terms
+  powers <- c(crossprod(terms), crossprod(terms * terms, terms))
   extremes <- extremes / size
   mean <- n * extremes / (n + 1)
-  second <- n^2 * (sum(squares) + extremes^2) / (n + 1) - mean^2
-  third <- n^3 * (sum(squares * terms) + extremes^3) / (n + 1) - 3 * mean * second - mean^3
+  second <- n^2 * (powers[1] + extremes^2) / (n + 1) - mean^2
+  third <- n^3 * (powers[2] + extremes^3) / (n + 1) - 3 * mean * second - mean^3
   variance <- second / (n + 2)
   skew <- ifelse(variance > 0, 2 * third / ((n + 2) * (n + 3)) / variance^1.5, 0)
   size * (mean + sqrt(inflation * variance) * skewed_quantile(c(0.025, 0.975), skew))

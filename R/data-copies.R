@@ -79,9 +79,7 @@ number_sets <- function(first) {
 }
 
 first_with_response <- function(twin, y) {
-  values <- unclass(y)
-  parts <- if (is.matrix(y)) lapply(seq_len(ncol(y)), function(j) values[, j]) else list(values)
-  frame <- frame_of_columns(c(list(twin), parts), length(twin))
+  frame <- frame_of_columns(c(list(twin), response_parts(y)), length(twin))
   first_equal(run_core(rust_row_keys, frame, NULL, task = "Reading rows"))
 }
 

@@ -56,3 +56,9 @@ twin_share <- function(keys) {
   first <- first_equal(keys)
   mean(tabulate(first)[first] > 1)
 }
+
+# A response as the columns that its keys are made from.
+response_parts <- function(y) {
+  values <- unclass(y)
+  if (is.matrix(y)) lapply(seq_len(ncol(y)), function(part) values[, part]) else list(values)
+}

@@ -3,7 +3,7 @@
 # The mean of `x`, or of each of its columns, over rows that count by their `weights`.
 weighted_mean <- function(x, weights = NULL) {
   if (is.null(weights)) {
-    return(if (is.matrix(x)) colMeans(x) else mean(x))
+    return(if (is.matrix(x)) colMeans(x) else .colMeans(x, length(x), 1L))
   }
   drop(crossprod(take_rows(x, weights > 0), weights[weights > 0])) / sum(weights)
 }

@@ -9,17 +9,21 @@ training_positions <- function(forest, rows, truth = NULL) {
     return(if (!is.null(keys)) recognised_rows(keys$given, keys$training))
   }
   with_response <- function(y, keys = NULL) {
-    columns <- c(lapply(asplit(matrix(as.double(unclass(y)), NROW(y)), 2), c), keys)
+    columns <- c(response_parts(y), keys)
     row_keys(frame_of_columns(columns, NROW(y)), letters[seq_along(columns)])
   }
-  numbered <- lapply(keys, function(own) list(match(own, keys$training)))
+  numbered <- lapply(keys, function(own) list(match_keys(own, keys$training)))
+  is_met <- !all(is.na(numbered$given[[1]]))
   responses <- with_response(y)
   found <- list(
-    recognised_rows(with_response(truth, numbered$given), with_response(y, numbered$training)),
-    recognised_rows(keys$given, keys$training),
+    if (is_met) {
+      recognised_rows(with_response(truth, numbered$given), with_response(y, numbered$training))
+    },
+    if (is_met) recognised_rows(keys$given, keys$training) else numbered$given[[1]],
     if (twin_share(responses) < 0.1) recognised_rows(with_response(truth), responses)
   )
-  Reduce(function(known, more) ifelse(is.na(known), more, known), Filter(length, found))
+  fill <- function(known, more) replace(more, !is.na(known), known[!is.na(known)])
+  Reduce(fill, Filter(length, found))
 }
 
 # The keys of the `given` rows and of the `training` rows.

@@ -10,13 +10,16 @@ assessed_input <- function(respond) {
   }
 }
 
-assess_job <- function(respond, metrics, estimate) {
+task_inputs$million_classes <- assessed_input(function(signal) factor(signal > 1))
+task_inputs$million_responses <- assessed_input(identity)
+
+assess_job <- function(input, metrics, estimate) {
   with_forest <- function(data) {
     set.seed(1)
     list(forest = smelt::randomForest(y ~ ., data$training, ntree = 50), new = data$new)
   }
   job(
-    assessed_input(respond), 1, within_tolerance(1e-8),
+    input, 1, within_tolerance(1e-8),
     smelt = tool(
       "smelt", function(data) smelt::assess(data$forest, data$new),
       function(found) found$metrics$estimate[match(metrics, found$metrics$metric)], with_forest
@@ -29,7 +32,7 @@ assess_job <- function(respond, metrics, estimate) {
 
 assess_jobs <- list(
   assess_classes = assess_job(
-    function(signal) factor(signal > 1),
+    "million_classes",
     c("brier", "auc", "pr_auc", "accuracy", "sensitivity", "specificity", "precision"),
     function(forest, new) {
       chances <- unname(stats::predict(forest, new, "prob")[, 2])
@@ -46,11 +49,14 @@ assess_jobs <- list(
       ))
     }
   ),
-  assess_numbers = assess_job(identity, c("rmse", "mae", "r_squared"), function(forest, new) {
-    predicted <- unname(stats::predict(forest, new))
-    c(
-      yardstick::rmse_vec(new$y, predicted), yardstick::mae_vec(new$y, predicted),
-      yardstick::rsq_trad_vec(new$y, predicted)
-    )
-  })
+  assess_numbers = assess_job(
+    "million_responses", c("rmse", "mae", "r_squared"),
+    function(forest, new) {
+      predicted <- unname(stats::predict(forest, new))
+      c(
+        yardstick::rmse_vec(new$y, predicted), yardstick::mae_vec(new$y, predicted),
+        yardstick::rsq_trad_vec(new$y, predicted)
+      )
+    }
+  )
 )

@@ -56,11 +56,24 @@ pub fn first_equal(keys: &[f64]) -> Result<Vec<u32>> {
     Ok(KeyIndex::new(bytemuck::cast_slice(keys))?.firsts)
 }
 
-/// For each of `keys`, the first position in `table` that has the same bits. New rows are usually
-/// far fewer than the training rows, so the `keys` are the ones that are indexed.
+/// For each of `keys`, the first position in `table` that has the same bits. The shorter of the two
+/// is indexed.
 pub fn match_keys(keys: &[f64], table: &[f64], control: &Control) -> Result<Vec<Option<u32>>> {
-    let index = KeyIndex::new(bytemuck::cast_slice(keys))?;
     let mut found = memory::filled(None, keys.len())?;
+    if table.len() < keys.len() {
+        let index = KeyIndex::new(bytemuck::cast_slice(table))?;
+        control.map(
+            found.chunks_mut(KEYS_A_TASK).zip(keys.chunks(KEYS_A_TASK)),
+            |(out, keys)| {
+                for (place, key) in out.iter_mut().zip(keys) {
+                    *place = index.find(key.to_bits()).map(|first| first as u32);
+                }
+                Ok(())
+            },
+        )?;
+        return Ok(found);
+    }
+    let index = KeyIndex::new(bytemuck::cast_slice(keys))?;
     let hit = |row: usize| Some((index.find(table[row].to_bits())?, row as u32));
     control.fold(
         ranges(table.len(), KEYS_A_TASK),
