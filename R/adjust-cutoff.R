@@ -50,6 +50,9 @@ choose_cutoff <- function(model, costs = NULL, sensitivity = NULL, precision = N
   forest <- open_model(model, "model")
   rows <- decided_rows(forest)
   goal <- without_null(list(costs = costs, sensitivity = sensitivity, precision = precision))
+  if (is.null(names(c(sensitivity, precision)))) {
+    class <- class %||% kept_class(forest)
+  }
   goal <- cutoff_goal(goal, class, forest$smelt$outcome$classes, met_classes(rows))
   cutoff <- if (is.null(costs)) {
     cutoff_for_target(rows, goal)

@@ -7,7 +7,7 @@ other_names <- c(
   max.features = "mtry", case.weights = "weights",
   sample.fraction = "sampsize", write.forest = "keep.forest", quantreg = "keep_quantiles",
   local.importance = "localImp", verbose = "do.trace", max.depth = "max_depth",
-  n.jobs = "num.threads"
+  n.jobs = "num.threads", newdata = "data"
 )
 
 # Other packages' arguments whose job is done in another way.
@@ -56,7 +56,12 @@ refuse_dots <- function(..., .known = names(formals(sys.function(sys.parent())))
   given <- ...names() %||% character(...length())
   check_all_named(given)
   meant <- meant_name(given[1], setdiff(.known, "..."))
-  advice <- if (length(meant) > 0) "Did you mean {.arg {meant}}?" else "See {.fn predict}."
+  is_for_predict <- length(nearest_name(given[1], names(formals(predict.smelt_forest)))) > 0
+  advice <- if (length(meant) > 0) {
+    "Did you mean {.arg {meant}}?"
+  } else if (is_for_predict) {
+    "See {.fn predict}."
+  }
   stop_argument(c("There is no argument {.arg {given[1]}}.", i = advice), arg = given[1])
 }
 

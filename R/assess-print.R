@@ -25,8 +25,9 @@ print.smelt_assessment <- function(x, digits = 3, ...) {
   counts <- format(x$rows, big.mark = ",", trim = TRUE)
   reasons <- c(no_response = "a response", no_prediction = "a prediction", no_weight = "weight")
   left_out <- paste(counts[names(reasons)], "without", reasons)[x$rows[names(reasons)] > 0]
+  has_bounds <- !all(is.na(x$metrics$lower))
   writeLines(strwrap(c(
-    paste0(x$source, ": ", counts[["judged"]], " judged, with 95% bounds"),
+    paste0(x$source, ": ", counts[["judged"]], " judged", if (has_bounds) ", with 95% bounds"),
     if (length(left_out) > 0) paste("Rows left out:", toString(left_out)),
     if (!is.null(x[["class"]])) {
       paste("Class of interest:", printable(x$class))

@@ -1,12 +1,12 @@
 # The rows on which a model is judged, and predictions that have not seen them.
 
 # The `rows`, with their `truth`, their `roles` and their `positions` among the training rows.
-judged_rows <- function(forest, rows, y, roles, all_new) {
+judged_rows <- function(forest, rows, y, roles, all_new, locate = training_positions) {
   truth <- if (!is.null(y)) response_like(y, rows$frame$rows, forest$smelt$outcome, "y")
   positions <- if (all_new) {
     rep(NA_integer_, rows$frame$rows)
   } else {
-    training_positions(forest, rows, truth)
+    locate(forest, rows, truth)
   }
   if (is.null(truth) && (is.null(positions) || anyNA(positions))) {
     stop_argument("New rows need their response: give {.arg y}.", arg = "y")
@@ -53,7 +53,7 @@ assessed_rows <- function(forest, data, y, by, roles, all_new) {
       if (is_string(x)) x else check_length(x, total, role)[numbers]
     }, roles, names(roles))
   }
-  judged <- judged_rows(forest, rows, y, roles, all_new)
+  judged <- judged_rows(forest, rows, y, roles, all_new, certain_positions)
   judged$positions <- judged$positions %||% rep(NA_integer_, length(numbers))
   c(judged, list(numbers = numbers, total = total, by = by[numbers]))
 }

@@ -8,6 +8,10 @@
 #' among `data` are recognised, as in [feature_importance()], and get those predictions too. So
 #' `assess(model, training, by = "region")` is honest, and shows where a model fails.
 #'
+#' In a table of few values, many new rows equal a training row by chance. There, give the two kinds
+#' separately, or keep the row names that training had. A mixture that can't be sorted out is an
+#' error, though a few training rows among many new ones may pass as new.
+#'
 #' Rows without a response, a prediction or any weight are left out, and the report counts them.
 #' Predicted classes follow the model's cutoff.
 #'
@@ -25,13 +29,18 @@
 #' from fewer trees or fewer rows than the model has, so with few of either they are too gloomy.
 #' A calibration is learned from those predictions, so judge a calibrated model's slope on new rows.
 #'
+#' Leaving a row out moves its prediction a little away from its own response. Where the predictions
+#' hardly differ otherwise, as with a few useless factors, that puts the held-out areas and slope
+#' below chance, bounds and all. Read that as no skill.
+#'
 #' No bounds can allow for a future that is unlike the past, or for errors far larger than any in
 #' the sample. With log-normal errors, those of the RMSE and R squared hold nine times in ten.
 #'
 #' @section Several models:
 #' They are judged on the rows that all of them predict, and each is compared with the first. The
 #' bounds of a difference are paired by row, so they can exclude zero even where the models' own
-#' bounds overlap.
+#' bounds overlap. Held-out predictions can be compared only if all have kept the same groups apart,
+#' and if all or none are forecasts.
 #'
 #' @param model A forest from [randomForest()] or a pipeline from [fit_pipeline()], or a list of
 #'   them, whose names label the results.
@@ -54,7 +63,7 @@
 #'   is never predicted. `tidy()` gives it as a tibble.
 #' * `predictions`, a data frame of each judged `.row`, its `.truth`, its prediction as
 #'   [augment()][summary.smelt_forest] names it, and any `.weight`. Rows that count as one unit
-#'   share a `.group`.
+#'   share a `.group`. Without `data`, `.row` counts the rows left by any `subset` or `na.action`.
 #' * `differences`, for several models: the `estimate` of each `model` less that of the one it is
 #'   set `against`, with bounds.
 #' * `class`, the class of interest, and `source`, which says where the predictions come from.
@@ -76,11 +85,13 @@ assess <- function(model, data = NULL, y = NULL, by = NULL, class = NULL, weight
                    groups = NULL, ..., all_new = FALSE) {
   refuse_dots(...)
   forests <- open_models(model)
-  given <- without_null(list(weights = weights, groups = groups))
+  by <- column_or_values(enquo(by), data)
+  given <- lapply(list(weights = enquo(weights), groups = enquo(groups)), column_or_values, data)
+  given <- without_null(given)
   check_flag(all_new)
   judged <- once_each_warning(lapply(forests, assessed_rows, data, y, by, given, all_new))
   roles <- common_roles(forests, judged, is.null(data))
-  class <- class_of_interest(class, forests[[1]])
+  class <- class_of_interest(class, forests)
   evidence <- Map(model_evidence, forests, judged, list(class), list(roles$weights))
 
   first <- judged[[1]]
@@ -110,6 +121,12 @@ assess <- function(model, data = NULL, y = NULL, by = NULL, class = NULL, weight
   structure(result, class = "smelt_assessment")
 }
 
+# The name of a column of `data`, if that is what was written, and otherwise its value.
+column_or_values <- function(quosure, data) {
+  name <- if (quo_is_symbol(quosure)) as_name(quosure)
+  if (isTRUE(name %in% colnames(data))) name else with_formula_errors(eval_tidy(quosure))
+}
+
 # A list of opened models, which has names if there are several.
 open_models <- function(model) {
   models <- if (is_bare_list(model) && length(model) > 0) model else list(model)
@@ -125,44 +142,13 @@ open_models <- function(model) {
   set_names(forests, names)
 }
 
-# The `weights` and `groups` on which all the models are judged, and whether the units `are_known`.
-common_roles <- function(forests, judged, are_training_rows) {
-  agree <- function(values) all(vapply(values, function(x) isTRUE(all.equal(x, values[[1]])), NA))
-  if (length(forests) > 1) {
-    responses <- lapply(judged, function(own) {
-      list(own$numbers, as.double(unclass(own$truth)), levels(own$truth))
-    })
-    labels <- lapply(forests, function(forest) if (are_training_rows) forest$smelt$training$labels)
-    if (!agree(responses) || !agree(lapply(labels, as.character))) {
-      stop_data(c(
-        "The models can't be compared, as their rows or their responses differ.",
-        i = if (are_training_rows) "If they predict the same response, give rows as {.arg data}."
-      ))
-    }
-    if (!agree(lapply(judged, function(own) effective_roles(own$roles)[["weights"]]))) {
-      stop_argument(
-        "The models weigh the rows differently, so give the {.arg weights} to compare them by.",
-        arg = "weights"
-      )
-    }
-  }
-  # The coarsest units are the safest.
-  groups <- Filter(length, lapply(judged, function(own) independent_units(own$roles)[["groups"]]))
-  groups <- if (length(groups) > 0) groups[[which.min(vapply(groups, max, 1))]]
-  is_grouped <- any(vapply(forests, function(forest) forest$smelt$settings$is_grouped, NA))
-  has_groups <- any(vapply(judged, function(own) !is.null(own$roles[["groups"]]), NA))
-  list(
-    weights = judged[[1]]$roles[["weights"]], groups = groups, are_known = !is_grouped || has_groups
-  )
-}
-
 # NULL where there are no classes, or where several are averaged.
-class_of_interest <- function(class, forest) {
-  classes <- forest$smelt$outcome[["classes"]]
+class_of_interest <- function(class, forests) {
+  classes <- forests[[1]]$smelt$outcome[["classes"]]
   check_that(is.null(class) || !is.null(classes), class, "NULL, unless there are classes", "class")
-  y <- forest$smelt$training$y
+  y <- forests[[1]]$smelt$training$y
   met <- if (is.factor(y)) classes[tabulate(y, nlevels(y)) > 0] else classes
-  class <- class %||% kept_class(forest)
+  class <- class %||% unique(unlist(lapply(forests, kept_class)))
   if (length(met) == 2 || !is.null(class)) shown_class(class, met)
 }
 
@@ -189,7 +175,8 @@ stack_tables <- function(tables, column) {
     return(tables[1][[1]])
   }
   # rbind() would drop the class of survival times.
-  columns <- do.call(Map, c(list(c), unname(tables)))
+  in_order <- function(table) as.list(table)[order(match(names(table), names(tables[[1]])))]
+  columns <- do.call(Map, c(list(c), lapply(unname(tables), in_order)))
   table <- as_plain_frame(columns, sum(vapply(tables, nrow, 1L)))
   table[[column]] <- factor(rep(labels, vapply(tables, nrow, 1L)), labels)
   table[union(intersect(c("model", "by"), names(table)), names(table))]

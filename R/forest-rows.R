@@ -30,7 +30,12 @@ response_like <- function(y, rows, outcome, arg) {
   like <- outcome[["prototype"]] %||% list()
   truth <- read_response(y, rows, arg, like, allow_survival = TRUE)$values
   if (!is.null(outcome[["classes"]]) && !is_survival(truth)) {
-    truth <- factor(as.character(if (is.logical(y)) y else truth), outcome$classes)
+    labels <- as.character(if (is.logical(y)) y else truth)
+    unseen <- if (is.factor(truth)) setdiff(labels, outcome$classes)
+    if (length(unseen) > 0) {
+      stop_argument("Training never saw the class{?es} {.val {unseen}}.", arg = arg)
+    }
+    truth <- factor(labels, outcome$classes)
   }
   is_alike <- kind_of(outcome)$accepts(truth) && !anyNA(truth)
   check_that(is_alike, y, "of the same kind and classes as the training response", arg)

@@ -8,13 +8,18 @@ least_trial_rows <- 2000
 trial_job <- function(job, roles = list()) {
   job$test <- NULL
   fold <- if (!is.null(roles[["time"]])) latest_fold(roles)
-  if (!is.null(fold)) {
+  if (!is.null(fold) && can_judge(job$training$y[fold$test])) {
     job <- job_in_fold(job, fold, roles)
   }
   job$settings[c("permutations", "localImp", "oob_impurity", "keep.inbag")] <- list(0)
   share <- job$settings$ntree / trees_for_all_rows
   share <- if (share < 1) max(share, least_trial_rows / informative_rows(job)) else 1
   with_ranks(if (share < 1) thinned_job(job, share) else job)
+}
+
+# Rows of one class, or without an event, could not tell the trials apart.
+can_judge <- function(y) {
+  if (is_survival(y)) length(event_times(y)) > 0 else any(y != y[1])
 }
 
 # The `y` and `roles` of the rows that judge the trials.

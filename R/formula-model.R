@@ -30,8 +30,9 @@ formula_model <- function(formula, data, subset, na.action, by_row = list(),
     values <- evaluate_variables(recipe$expressions, columns, found$env)
   }
 
-  if (predicts && is.call(model$response) && !is_survival(response[[1]])) {
-    recipe$response <- learn_response(model$response, columns, found$env)
+  if (predicts && is.call(model$response)) {
+    learn <- if (is_survival(response[[1]])) learn_status_coding else learn_response
+    recipe$response <- learn(model$response, columns, found$env)
   }
 
   frame <- as_plain_frame(c(response, spread_matrices(values, total)), total)

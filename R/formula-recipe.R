@@ -100,6 +100,24 @@ learn_response <- function(expression, columns, env) {
   )
 }
 
+# Surv() takes a status of 1 for censored only if it also meets a 2, which new rows may lack. This
+# is NULL unless training had that coding.
+learn_status_coding <- function(expression, columns, env) {
+  if (!is_call(expression, "Surv")) {
+    return(NULL)
+  }
+  expression <- match.call(survival::Surv, expression)
+  part <- intersect(c("event", "time2"), names(expression))[1]
+  status <- if (!is.na(part)) list(expression[[part]])
+  values <- if (!is.null(status)) {
+    evaluate_variables(set_names(status, expression_label(status[[1]])), columns, env)[[1]]
+  }
+  if (is.numeric(values) && 2 %in% values) {
+    expression[[part]] <- call("==", status[[1]], 2)
+    duplicate(expression)
+  }
+}
+
 # Calls whose arguments are not evaluated in the usual way.
 quoting_calls <- c("function", "~", "quote", "$", "@", "::", ":::", "{", "with", "local")
 

@@ -99,7 +99,7 @@ metrics_for <- function(y, outcome = NULL, class = NULL) {
       ),
       new_metric(
         "auc", "AUC", TRUE,
-        measure = one_against_rest(roc_measure, class), view = ranking_forest
+        measure = one_against_rest(roc_measure, if (nlevels(y) > 2) class), view = ranking_forest
       ),
       new_metric("accuracy", "accuracy", TRUE, decisions(outcome), view = deciding_forest)
     )
@@ -140,7 +140,7 @@ all_metrics <- function(y, outcome = NULL, class = NULL) {
 }
 
 # The metric that a user asked for, or the default, for the outcome `y`.
-as_metric <- function(metric, y, arg = "metric", outcome = NULL) {
+as_metric <- function(metric, y, arg = "metric", outcome = NULL, class = NULL) {
   if (is.function(metric)) {
     return(custom_metric(metric, y, arg))
   }
@@ -156,7 +156,7 @@ as_metric <- function(metric, y, arg = "metric", outcome = NULL) {
       arg = arg
     )
   }
-  metrics <- all_metrics(y, outcome)
+  metrics <- all_metrics(y, outcome, class)
   metrics[[check_choice(metric, names(metrics), arg)]]
 }
 

@@ -8,22 +8,26 @@ training_positions <- function(forest, rows, truth = NULL) {
   if (is.null(keys) || is.null(truth) || is.null(y)) {
     return(if (!is.null(keys)) recognised_rows(keys$given, keys$training))
   }
-  with_response <- function(y, keys = NULL) {
-    columns <- c(response_parts(y), keys)
-    row_keys(frame_of_columns(columns, NROW(y)), letters[seq_along(columns)])
-  }
-  numbered <- lapply(keys, function(own) list(match_keys(own, keys$training)))
-  is_met <- !all(is.na(numbered$given[[1]]))
-  responses <- with_response(y)
+  is_met <- !all(is.na(match_keys(keys$given, keys$training)))
+  whole <- if (is_met) keys_with_response(keys, truth, y)
+  responses <- response_keys(y)
   found <- list(
-    if (is_met) {
-      recognised_rows(with_response(truth, numbered$given), with_response(y, numbered$training))
-    },
-    if (is_met) recognised_rows(keys$given, keys$training) else numbered$given[[1]],
-    if (twin_share(responses) < 0.1) recognised_rows(with_response(truth), responses)
+    if (is_met) recognised_rows(whole$given, whole$training),
+    if (is_met) recognised_rows(keys$given, keys$training) else rep(NA_integer_, NROW(truth)),
+    if (twin_share(responses) < 0.1) recognised_rows(response_keys(truth), responses)
   )
   fill <- function(known, more) replace(more, !is.na(known), known[!is.na(known)])
   Reduce(fill, Filter(length, found))
+}
+
+# Paired `keys` that also hold the `truth` of the given rows, and the `y` of the training rows.
+keys_with_response <- function(keys, truth, y) {
+  Map(function(own, y) response_keys(y, match_keys(own, keys$training)), keys, list(truth, y))
+}
+
+response_keys <- function(y, ...) {
+  columns <- c(response_parts(y), list(...))
+  row_keys(frame_of_columns(columns, NROW(y)), letters[seq_along(columns)])
 }
 
 # The keys of the `given` rows and of the `training` rows.
@@ -82,7 +86,7 @@ roles_of_rows <- function(forest, rows, positions, given = list()) {
   stated <- read_roles(replace(columns, names(given), given), table$rows, table)
   if (is_weighted && is.null(stated[["weights"]]) && anyNA(positions %||% NA)) {
     inform_smelt(
-      "The model has weights, but those of the new rows are not known, so all are equal."
+      "The model has weights, but those of the new rows are not known, so they count equally."
     )
   }
   utils::modifyList(Filter(Negate(anyNA), known), stated)

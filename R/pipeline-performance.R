@@ -20,7 +20,8 @@ add_performance <- function(pipeline, judged) {
     data.frame(metric = vapply(metrics, `[[`, "", "name"), t(figures), row.names = NULL)
   }
   all <- performance(metrics_for(y, outcome))
-  metric <- as_metric(judged$metric, y, outcome = outcome)
+  class <- if (!is.null(kept_class(whole))) match(kept_class(whole), levels(y))
+  metric <- as_metric(judged$metric, y, outcome = outcome, class = class)
   shown <- if (is.null(judged$metric)) all else performance(list(metric))
   tested <- unique(unlist(resampled$tests))
   pipeline$performance <- structure(

@@ -164,6 +164,7 @@ series_plot <- function(data, assessment) {
       guide = if (is_classes || count > 1) "legend" else "none"
     ) +
     ggplot2::labs(subtitle = paste(c(assessment$source, class), collapse = ", ")) +
+    ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE)) +
     ggplot2::theme(panel.spacing = ggplot2::unit(1, "lines")) +
     if (length(layout$panels) > 0) {
       ggplot2::facet_wrap(layout$panels, labeller = function(labels) {

@@ -53,7 +53,7 @@ A list of class \code{smelt_assessment}, which prints as a short report:
 is never predicted. \code{tidy()} gives it as a tibble.
 \item \code{predictions}, a data frame of each judged \code{.row}, its \code{.truth}, its prediction as
 \link[=summary.smelt_forest]{augment()} names it, and any \code{.weight}. Rows that count as one unit
-share a \code{.group}.
+share a \code{.group}. Without \code{data}, \code{.row} counts the rows left by any \code{subset} or \code{na.action}.
 \item \code{differences}, for several models: the \code{estimate} of each \code{model} less that of the one it is
 set \code{against}, with bounds.
 \item \code{class}, the class of interest, and \code{source}, which says where the predictions come from.
@@ -71,6 +71,10 @@ Give a test set as \code{data}. Without one, the model is judged by its own held
 those of \link[=summary.smelt_forest]{fitted()}, which are out of bag or from \link{folds}. Training rows
 among \code{data} are recognised, as in \code{\link[=feature_importance]{feature_importance()}}, and get those predictions too. So
 \code{assess(model, training, by = "region")} is honest, and shows where a model fails.
+
+In a table of few values, many new rows equal a training row by chance. There, give the two kinds
+separately, or keep the row names that training had. A mixture that can't be sorted out is an
+error, though a few training rows among many new ones may pass as new.
 
 Rows without a response, a prediction or any weight are left out, and the report counts them.
 Predicted classes follow the model's cutoff.
@@ -92,6 +96,10 @@ Held-out predictions get wider bounds, as each row also helps to predict the oth
 from fewer trees or fewer rows than the model has, so with few of either they are too gloomy.
 A calibration is learned from those predictions, so judge a calibrated model's slope on new rows.
 
+Leaving a row out moves its prediction a little away from its own response. Where the predictions
+hardly differ otherwise, as with a few useless factors, that puts the held-out areas and slope
+below chance, bounds and all. Read that as no skill.
+
 No bounds can allow for a future that is unlike the past, or for errors far larger than any in
 the sample. With log-normal errors, those of the RMSE and R squared hold nine times in ten.
 }
@@ -100,7 +108,8 @@ the sample. With log-normal errors, those of the RMSE and R squared hold nine ti
 
 They are judged on the rows that all of them predict, and each is compared with the first. The
 bounds of a difference are paired by row, so they can exclude zero even where the models' own
-bounds overlap.
+bounds overlap. Held-out predictions can be compared only if all have kept the same groups apart,
+and if all or none are forecasts.
 }
 
 \examples{

@@ -123,7 +123,7 @@ test_that("models are compared on the same rows, in pairs", {
   expect_equal(mae$upper - mae$lower, diff(t.test(gaps)$conf.int), tolerance = 0.1)
   expect_output(print(found), "Differences from full")
 
-  later <- smelt::fit_pipeline(table["a"], table$size, time = 1:300, ntree = 40)
+  later <- smelt::fit_pipeline(table["a"], table$size, folds = list(1:50, 51:90), ntree = 40)
   rows <- with(smelt::assess(list(full, later))$predictions, split(.row, model))
   expect_identical(rows[[1]], unname(which(!is.na(fitted(later)))))
   expect_identical(rows[[2]], rows[[1]])

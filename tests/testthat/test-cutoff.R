@@ -134,7 +134,7 @@ test_that("a pipeline equals one that was fitted with the chosen cutoff", {
     expect_identical(generics::augment(chosen, train), generics::augment(grown, train))
     expect_identical(chosen$forest$confusion, grown$forest$confusion)
     expect_close(plot(chosen)[40, 1], mean(fitted(chosen) != train$y, na.rm = TRUE))
-    expect_identical(smelt::assess(chosen), smelt::assess(grown))
+    expect_identical(smelt::assess(chosen), smelt::assess(grown, class = "bad"))
     expect_identical(predict(butcher::butcher(chosen), train), predict(grown, train))
   }
   path <- withr::local_tempfile()

@@ -184,7 +184,7 @@ test_that("classes and survival times are judged in time too", {
     expect_gt(reported_skill(model), 0.6)
     expect_false(anyNA(generics::glance(model)))
     found <- smelt::feature_importance(model, table$x, table$y)
-    expect_identical(found$feature[found$p_adjusted < 0.05], "a")
+    expect_identical(found$feature[found$p_adjusted < 0.01], "a")
   }
 })
 
@@ -226,4 +226,13 @@ test_that("a few waves count as so many units", {
   x <- data.frame(real = rnorm(400), replicate(10, rnorm(8)[wave]))
   y <- x$real + rnorm(8)[wave] + rnorm(400)
   expect_identical(smelt::select_features(x, y, time = wave)$selected, "real")
+})
+
+test_that("tuning falls back on the bags where the latest rows are all of one class", {
+  withr::local_seed(1)
+  data <- data.frame(day = 1:400, x = rnorm(400), z = rnorm(400))
+  data$y <- factor(data$x > 1 & data$day <= 300)
+  trials <- timed(data, time = day, tune = TRUE, metric = "auc", folds = FALSE)$forest$tuning
+  expect_false(anyNA(trials$value))
+  expect_identical(attr(trials, "rows"), "Out-of-bag")
 })
