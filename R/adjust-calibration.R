@@ -114,19 +114,19 @@ ranking_forest <- function(forest) {
 check_calibration_rows <- function(forest) {
   classes <- classes_in_every_bag(forest)
   if (length(classes) > 0) {
-    has_folds <- !is.null(stored_folds(forest))
-    how <- if (has_folds) "never tested" else "hardly ever out of bag"
-    stop_argument(
+    message <- if (is.null(stored_folds(forest))) {
       c(
-        "The rows of {.val {classes}} are {how}, so {.arg calibrate} has nothing to learn from.",
-        i = if (has_folds) {
-          "Give {.arg folds} that test some of them, or leave {.arg calibrate} out."
-        } else {
-          "Lower {.arg sampsize}, or use {.fn fit_pipeline}, whose default learns from folds."
-        }
-      ),
-      arg = "calibrate"
-    )
+        "The rows of {.val {classes}} are hardly ever out of bag, so {.arg calibrate} has nothing
+        to learn from.",
+        i = "Lower {.arg sampsize}, or use {.fn fit_pipeline}, whose default learns from folds."
+      )
+    } else {
+      c(
+        "No fold tests a row of {.val {classes}}, so {.arg calibrate} has nothing to learn from.",
+        i = "Give {.arg folds} that test some of them, or leave {.arg calibrate} out."
+      )
+    }
+    stop_argument(message, arg = "calibrate")
   }
   forest
 }

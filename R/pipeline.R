@@ -51,8 +51,8 @@
 #'   `weights` and `groups`, if it has such arguments.
 #' @param ... Arguments of [randomForest()].
 #' @param preprocess_options A list of further arguments for [preProcess()].
-#' @param folds A whole number of folds, [folds of your own][folds], or `FALSE` for none. `NULL` runs
-#'   five if out-of-bag figures would not be honest, and otherwise none.
+#' @param folds A whole number of folds, [folds of your own][folds], or `FALSE` for none. `NULL`
+#'   runs five if out-of-bag figures would not be honest, and otherwise none.
 #' @param metric `NULL` for all the [metrics] that suit the response, or one of them: what
 #'   `performance` reports, and what tuning goes by.
 #' @param tune `TRUE` or `FALSE`: choose the forest's settings as [tune_forest()] does? They are

@@ -6,7 +6,7 @@ side_names <- list(c("train", "test"), c("index", "indexOut"), c("analysis", "as
 # Folds of the `known` ones of the user's `rows`.
 listed_folds <- function(folds, known, rows, roles) {
   pairs <- as_pairs(folds, rows)
-  are_rows <- function(side) is.null(side) || (are_within(side, 1, rows) && all(side == trunc(side)))
+  are_rows <- function(x) is.null(x) || (are_within(x, 1, rows) && all(x == trunc(x)))
   ok <- length(pairs) > 0 && all(vapply(unlist(pairs, FALSE), are_rows, NA))
   check_that(ok, folds, "a number, or a list of row positions or of pairs of them", "folds")
   # Copies follow their original, unless a time tells them apart.
@@ -59,8 +59,10 @@ as_pair <- function(fold, rows) {
   if (inherits(fold, "rsplit")) {
     return(rsplit_pair(fold, rows))
   }
-  is_unnamed_pair <- is.list(fold) && length(fold) == 2 && is.null(names(fold))
-  if (is_unnamed_pair) set_names(fold, side_names[[1]]) else named_sides(fold) %||% list(test = fold)
+  if (is.list(fold) && length(fold) == 2 && is.null(names(fold))) {
+    names(fold) <- side_names[[1]]
+  }
+  named_sides(fold) %||% list(test = fold)
 }
 
 named_sides <- function(x) {

@@ -23,9 +23,10 @@ method_target_encode <- new_method(
     count_met <- function(x, levels) {
       if (is.factor(x)) sum(tabulate(x, length(levels)) > 0) else length(levels)
     }
+    met <- mapply(count_met, values, levels)
     step <- c(
       list(levels = levels, coded = coded, classes = outcome$classes),
-      plan_cross_fitting(mapply(count_met, values, levels), outcome$response, options, periods$folds)
+      plan_cross_fitting(met, outcome$response, options, periods$folds)
     )
     if (!is.null(step[["recognition"]]) && !is_streamed(lazy$table)) {
       step$recognition$counts <- small_level_counts(values, levels)

@@ -63,8 +63,8 @@ function of \code{x} and \code{y} that returns a selection or column names. The 
 
 \item{preprocess_options}{A list of further arguments for \code{\link[=preProcess]{preProcess()}}.}
 
-\item{folds}{A whole number of folds, \link[=folds]{folds of your own}, or \code{FALSE} for none. \code{NULL} runs
-five if out-of-bag figures would not be honest, and otherwise none.}
+\item{folds}{A whole number of folds, \link[=folds]{folds of your own}, or \code{FALSE} for none. \code{NULL}
+runs five if out-of-bag figures would not be honest, and otherwise none.}
 
 \item{metric}{\code{NULL} for all the \link{metrics} that suit the response, or one of them: what
 \code{performance} reports, and what tuning goes by.}

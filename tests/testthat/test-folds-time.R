@@ -198,7 +198,8 @@ test_that("a fold is calibrated and corrected only by what came before it", {
   for (kind in 1:2) {
     held_out <- function(size) {
       data$y <- responses[[kind]](size)
-      model <- rlang::inject(timed(data, formula = y ~ x, time = day, folds = 3, !!!options[[kind]]))
+      arguments <- list(data, formula = y ~ x, time = "day", folds = 3)
+      model <- do.call(timed, c(arguments, options[[kind]]))
       scores <- as.matrix(unclass(predict(model, type = if (kind == 1) "prob" else "response")))
       list(model = model, scores = scores[, 1])
     }
