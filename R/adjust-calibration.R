@@ -23,6 +23,12 @@ learn_calibration <- function(forest, keeps_decisions = FALSE) {
   is_known <- totals$times > 0 & !is.na(labels)
   folds <- dealt_calibration_folds(forest)
   found <- fit_calibration(forest, which(is_known), labels, folds, model$floor)
+  warm_up <- totals[["warm_up"]]
+  if (!is.null(warm_up)) {
+    forest$smelt$held_out$votes[warm_up$rows, ] <- warm_up$votes
+    forest$smelt$held_out$times[warm_up$rows] <- rowSums(warm_up$votes)
+    is_known <- forest$smelt$held_out$times > 0 & !is.na(labels)
+  }
   # In a forecast, later rows would tell each fold how common the classes had become.
   earlier <- lapply(forecast_folds(forest), function(fold) {
     rows <- fold$train[is_known[fold$train]]
@@ -100,7 +106,12 @@ deciding_forest <- function(forest) {
   if (isTRUE(forest$smelt$adjustment$calibration$keeps_decisions)) {
     forest$smelt$adjustment$calibration <- NULL
   }
-  forest
+  if (is.null(forest$smelt$settings[["goal"]])) forest else on_final_scale(forest)
+}
+
+# A chosen cutoff is for the final calibration, from which those of forecasts can lie far.
+on_final_scale <- function(forest) {
+  if (isTRUE(forest$smelt$stages[["may_forecast"]])) ranking_forest(forest) else forest
 }
 
 # The forest as it orders the rows, which the calibrations of different folds would shuffle.

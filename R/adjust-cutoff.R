@@ -70,7 +70,8 @@ decided_rows <- function(forest) {
     stop_object("A cutoff is for a model of classes, and this one's type is {.val {forest$type}}.")
   }
   outcome <- forest$smelt$outcome
-  shares <- forest_scores_of(deciding_forest(forest))[, outcome$order, drop = FALSE]
+  shares <- forest_scores_of(on_final_scale(deciding_forest(forest)))
+  shares <- shares[, outcome$order, drop = FALSE]
   truth <- class_targets(outcome, judged_response(forest)) + 1
   known <- which(!is.na(truth) & !is.na(shares[, 1]))
   classes <- outcome$classes[outcome$order]

@@ -4,15 +4,16 @@
 # With more equal training rows than this share, values alone can't tell which row is which.
 most_twin_share <- 0.1
 
-# As training_positions(), but it refuses rows that may be a mixture of both kinds.
+# As matching_positions(), but it refuses rows that may be a mixture of both kinds.
 certain_positions <- function(forest, rows, truth) {
-  found <- training_positions(forest, rows, truth)
+  found <- matching_positions(forest, rows, truth)
   training <- forest$smelt$training
   if (is.null(found) || is.null(truth) || is.null(training$y)) {
     return(found)
   }
   is_original <- !duplicated(training$roles[["copies"]] %||% seq_len(NROW(training$y)))
-  if (is.double(training$keys) && twin_share(training$keys[is_original]) <= most_twin_share) {
+  own <- if (is.null(training[["raw_keys"]])) training$keys
+  if (is.double(own) && twin_share(own[is_original]) <= most_twin_share) {
     return(found)
   }
   keys <- keys_with_response(paired_keys(forest, rows), truth, training$y)

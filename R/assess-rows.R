@@ -1,12 +1,12 @@
 # The rows on which a model is judged, and predictions that have not seen them.
 
 # The `rows`, with their `truth`, their `roles` and their `positions` among the training rows.
-judged_rows <- function(forest, rows, y, roles, all_new, locate = training_positions) {
+judged_rows <- function(forest, rows, y, roles, all_new, locate = matching_positions) {
   truth <- if (!is.null(y)) response_like(y, rows$frame$rows, forest$smelt$outcome, "y")
   positions <- if (all_new) {
     rep(NA_integer_, rows$frame$rows)
   } else {
-    locate(forest, rows, truth)
+    training_positions(forest, rows, truth, locate)
   }
   if (is.null(truth) && (is.null(positions) || anyNA(positions))) {
     stop_argument("New rows need their response: give {.arg y}.", arg = "y")

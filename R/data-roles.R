@@ -22,7 +22,7 @@ read_roles <- function(arguments, rows, table = NULL) {
 }
 
 role_values <- function(x, role, rows, table) {
-  if (!is_string(x) || rows == 1) {
+  if (!is_string(x) || (rows == 1 && !(role == "time" && x %in% table$names))) {
     return(x)
   }
   check_that(x %in% table$names, x, "a value for each row, or the name of a column", role)

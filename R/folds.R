@@ -27,7 +27,8 @@
 #'
 #' Slices of time tell only the folds about time. Give `time` as well, so that target encoding,
 #' selection and tuning follow it. A fold that is given by its held-out rows then trains only on the
-#' rows before them, and a pair that trains on later rows than it tests is an error.
+#' rows before them, and is skipped if there are none. A pair that trains on later rows than it
+#' tests is an error.
 #'
 #' @name folds
 #' @examples

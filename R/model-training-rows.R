@@ -1,8 +1,32 @@
 # Which of some rows a model was trained on, and what their roles are.
 
-# Each row's position among the training rows, or NA. It is NULL if the model can't tell. Rows are
-# known by their predictors, or where those were edited by a response that is a row's own.
-training_positions <- function(forest, rows, truth = NULL) {
+# Each row's position among the training rows, or NA. It is NULL if the model can't tell. A row that
+# is later than all of those is new, and the others are for `locate()`.
+training_positions <- function(forest, rows, truth = NULL, locate = matching_positions) {
+  is_later <- row_times(forest, rows) > max(forest$smelt$training$roles[["time"]], -Inf)
+  if (!any(is_later)) {
+    return(locate(forest, rows, truth))
+  }
+  positions <- rep(NA_integer_, length(is_later))
+  if (!all(is_later)) {
+    earlier <- quiet_rows(forest, take_rows(rows$given, !is_later))
+    positions[!is_later] <- locate(forest, earlier, truth[!is_later])
+  }
+  positions
+}
+
+# The rows' times, if they have the column where training had them. The numbers of an ordered factor
+# depend on which levels it has.
+row_times <- function(forest, rows) {
+  columns <- as.list(forest$smelt$training$role_columns)
+  table <- if (is_timed(forest)) as_table(rows$given)
+  if (isTRUE(table$kinds[match(columns[["time"]], table$names)] != "ordered")) {
+    tryCatch(read_time(columns$time, NULL, table$rows, table)$time, smelt_error = function(e) NULL)
+  }
+}
+
+# Rows are known by their predictors, or where those were edited by a response that is a row's own.
+matching_positions <- function(forest, rows, truth) {
   keys <- paired_keys(forest, rows)
   y <- forest$smelt$training$y
   if (is.null(keys) || is.null(truth) || is.null(y)) {
@@ -30,8 +54,18 @@ response_keys <- function(y, ...) {
   row_keys(frame_of_columns(columns, NROW(y)), letters[seq_along(columns)])
 }
 
-# The keys of the `given` rows and of the `training` rows.
+# The keys of the `given` rows and of the `training` rows. Times that training had tell equal rows
+# apart.
 paired_keys <- function(forest, rows) {
+  keys <- paired_predictor_keys(forest, rows)
+  times <- list(row_times(forest, rows), forest$smelt$training$roles[["time"]])
+  if (is.null(times[[1]]) || !all(times[[1]] %in% times[[2]])) {
+    return(keys)
+  }
+  keys_with_response(keys, match(times[[1]], times[[2]]), first_equal(times[[2]]))
+}
+
+paired_predictor_keys <- function(forest, rows) {
   state <- forest$smelt
   keys <- state$training$keys
   if (!is.null(state$training[["raw_keys"]])) {

@@ -25,3 +25,30 @@ with_calibration <- function(pipeline, forest = pipeline$forest) {
 with_pooled_forest <- function(model, forest) {
   if (is_pipeline(model)) add_checksum(with_calibration(with_forest(model, forest))) else forest
 }
+
+# The first of some forecasts has no earlier fold to be calibrated by. So the latest of its training
+# `rows` are predicted too, which gives their `votes`. It is NULL where that can't be done.
+warm_up_votes <- function(whole, job, data) {
+  folds <- forecast_folds(whole)
+  if (length(folds) == 0) {
+    return(NULL)
+  }
+  roles <- data$roles
+  roles$time <- roles[["time"]] %||% as.double(seq_len(NROW(data$y)))
+  starts <- vapply(folds, function(fold) min(roles$time[fold$test]), 1)
+  past <- folds[[which.min(starts)]]$train
+  fold <- lapply(latest_fold(role_rows(roles, past)), function(side) past[side])
+  judge <- function(fold, rows, ...) {
+    totals <- totals_in_fold(fold, rows$pass, whole$smelt$outcome)
+    totals$votes / pmax(totals$times, 1) * whole$ntree
+  }
+  if (length(fold) > 0) {
+    tryCatch(
+      list(
+        rows = fold$test,
+        votes = resample_pipeline(job, data, whole$smelt$training$y, list(fold), judge)$results[[1]]
+      ),
+      smelt_error_data = function(error) NULL, smelt_error_argument = function(error) NULL
+    )
+  }
+}

@@ -70,11 +70,10 @@ cross_validate <- function(pipeline, job, data, folds) {
   resampled <- resample_pipeline(job, data, y, folds, function(fold, rows, test, train) {
     roles <- role_rows(copies_as_groups(data$roles), test)
     truth <- without_weightless(y[test], roles[["weights"]])
-    own <- fold$smelt$outcome
-    totals <- kind$convert(kind$aggregate(rows$pass, own, truth), own, outcome)
+    totals <- totals_in_fold(fold, rows$pass, outcome, truth)
     past <- list(x = fold$columns, y = y[train], roles = role_rows(data$roles, train))
     result <- list(
-      scores = kind$scores(totals, list(smelt = list(outcome = outcome))),
+      scores = plain_scores(totals, outcome),
       linear = linear_rival(past, plain_table(rows$table))
     )
     c(result, if (uses_folds(whole)) list(
@@ -89,6 +88,9 @@ cross_validate <- function(pipeline, job, data, folds) {
   packed <- packed_folds(folds, NROW(y))
   if (uses_folds(whole)) {
     whole$smelt$held_out <- c(fold_totals(resampled, whole), packed)
+    if (has_classes(whole) && (is_adjusted(whole) || pipeline$smelt$calibrates)) {
+      whole$smelt$held_out$warm_up <- warm_up_votes(whole, job, data)
+    }
     whole <- kind$learn(whole)
     pipeline$forest$smelt$adjustment <- whole$smelt$adjustment
     pipeline$forest <- validate_forest(pipeline$forest)
@@ -104,6 +106,16 @@ cross_validate <- function(pipeline, job, data, folds) {
     folds = packed, metric = self_contained(job$metric), scores = lapply(part("scores"), unname),
     linear = part("linear")
   ))
+}
+
+# What a `fold` says of the rows of a `pass`, under the whole model's `outcome`.
+totals_in_fold <- function(fold, pass, outcome, truth = NULL) {
+  own <- fold$smelt$outcome
+  kind_of(outcome)$convert(kind_of(outcome)$aggregate(pass, own, truth), own, outcome)
+}
+
+plain_scores <- function(totals, outcome) {
+  kind_of(outcome)$scores(totals, list(smelt = list(outcome = outcome)))
 }
 
 # The features that selection chose from.

@@ -165,6 +165,7 @@ learn_pipeline <- function(job, x, y, roles, folds, call) {
   pipeline <- learn_model(job, data)$pipeline
   data$roles$copies <- data$roles[["copies"]] %||% pipeline$forest$smelt$training$roles[["copies"]]
   pipeline$forest$smelt$training[c("roles", "role_columns")] <- list(data$roles, job$role_columns)
+  pipeline$forest <- validate_forest(pipeline$forest)
   # Folds also stand in for bags that never leave out one of the classes.
   if (is.null(reason) && allows_folds && length(classes_in_every_bag(pipeline$forest)) > 0) {
     reason <- "bags"

@@ -26,15 +26,16 @@ listed_folds <- function(folds, known, rows, roles) {
   }, found, pairs)
   ok <- any(is_kept) && all(lengths(unlist(found[is_kept], FALSE)) > 0)
   check_that(ok, folds, "a list of folds that each hold some rows, but not all", "folds")
-  unname(Map(function(fold, pair) {
-    if (is.null(roles[["time"]])) {
-      return(check_groups_apart(fold, roles[["groups"]]))
-    }
-    if (!is.null(pair[["train"]])) {
-      check_trains_on_past(fold, roles$time)
-    }
-    check_has_past(past_fold(fold$test, roles, fold$train), roles)
-  }, found[is_kept], pairs[is_kept]))
+  found <- unname(found[is_kept])
+  if (is.null(roles[["time"]])) {
+    return(lapply(found, check_groups_apart, roles[["groups"]]))
+  }
+  is_pair <- vapply(pairs[is_kept], function(pair) !is.null(pair[["train"]]), NA)
+  lapply(found[is_pair], check_trains_on_past, roles$time)
+  found <- lapply(found, function(fold) past_fold(fold$test, roles, fold$train))
+  # The first part of a partition can only be learned from.
+  is_tested <- is_pair | vapply(found, has_past, NA, roles)
+  lapply(if (any(is_tested)) found[is_tested] else found, check_has_past, roles)
 }
 
 # A list of each fold's `test` rows and, unless they are all the others, its `train` rows.

@@ -168,7 +168,7 @@ select_features.default <- function(x, y, method = "auto", k = NULL, ..., fracti
   options <- options_of(selector, list(..., model = learner, metric = judge))
   rank <- function(task, rule) rank_features(task, selector, options, rule)
   if (is.null(folds)) {
-    check_that(length(k) <= 1, k, "one number, unless there are folds", "k")
+    check_that(length(k) <= 1, k, "one number, unless the selection itself has folds", "k")
     unused <- "NULL for this method, unless there are folds"
     check_that(is.null(model) || "model" %in% known, model, unused, "model")
     uses_metric <- "metric" %in% known || ("model" %in% known && isTRUE(learner$uses_metric))

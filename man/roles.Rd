@@ -46,8 +46,9 @@ ordered factor, and the rows may come in any order. \code{\link[=fit_pipeline]{f
 that train only on the past, and its figures, importance, calibration and intervals all come
 from those. A bare forest takes no \code{time}, because its bags mix the past with the future.
 
-For the figures, each fold is calibrated only by the folds before it, so the first is not.
-Nothing is calibrated if no fold tests one of the classes.
+For the figures, each fold is calibrated only by predictions of earlier rows. The first takes one
+more fit for that. Nothing is calibrated if no fold tests one of the classes. A row that is later
+than all the training rows always counts as new, if \code{time} named a column.
 
 Every stage follows the time too. \code{"targetEncode"} encodes a training row from earlier rows
 alone, and tuning judges its trials on the latest quarter of the rows. Rows that are close in

@@ -71,6 +71,7 @@ test_that("a time trims listed folds to their past", {
     list(list(train = 11:18, test = 21:25))
   )
   expect_smelt_error(listed(list(train = 11:32, test = 1:10), time = 1:32), "later", "argument")
+  expect_equal(as_folds(list(1:20, 21:32), roles = roles), list(list(train = 1:18, test = 21:32)))
   expect_smelt_error(listed(list(1:10), time = 1:32), "earlier", "argument")
 })
 

@@ -237,3 +237,45 @@ test_that("tuning falls back on the bags where the latest rows are all of one cl
   expect_false(anyNA(trials$value))
   expect_identical(attr(trials, "rows"), "Out-of-bag")
 })
+
+test_that("under a balanced sample, the first fold is calibrated, and a cutoff holds later", {
+  withr::local_seed(1)
+  data <- data.frame(day = 1:8000, a = rnorm(8000), b = rnorm(8000))
+  data$y <- factor(runif(8000) < plogis(-3 + 1.5 * data$a))
+  later <- data[-(1:3000), ]
+  figure <- function(found, name) found$metrics$estimate[found$metrics$metric == name]
+  model <- timed(
+    data[1:3000, ], formula = y ~ a + b, time = day, folds = 1, sampsize = c(30, 30),
+    calibrate = TRUE
+  )
+  expect_close(model$performance$mean[1], figure(smelt::assess(model, later), "brier"), 0.015)
+  chosen <- smelt::choose_cutoff(model, sensitivity = c(`TRUE` = 0.8))
+  expect_close(figure(smelt::assess(chosen), "sensitivity"), 0.8, 0.06)
+  expect_close(figure(smelt::assess(chosen, later), "sensitivity"), 0.8, 0.12)
+})
+
+test_that("quantiles come from the folds in time", {
+  withr::local_seed(1)
+  data <- data.frame(day = 1:3000, a = rnorm(3000))
+  data$y <- data$a + rnorm(3000)
+  model <- timed(data[1:800, ], formula = y ~ a, time = day, keep_quantiles = TRUE)
+  ends <- predict(model, data[-(1:800), ], "quantile", quantiles = c(0.1, 0.9))
+  expect_close(mean(data$y[-(1:800)] >= ends[, 1] & data$y[-(1:800)] <= ends[, 2]), 0.8, 0.07)
+  own <- predict(model, type = "quantile", quantiles = 0.5)
+  expect_identical(unname(is.na(own[, 1])), 1:800 <= 400)
+})
+
+test_that("the time tells training rows from later ones that equal them", {
+  needs("generics")
+  withr::local_seed(1)
+  data <- data.frame(day = sample(30, 900, TRUE), u = gl(3, 300), v = gl(2, 1, 900))
+  data$y <- factor(runif(900) < as.integer(data$u) / 4)
+  is_later <- data$day > 20
+  model <- timed(data[!is_later, ], formula = y ~ u + v, time = day)
+  expected <- replace(predict(model, data), !is_later, fitted(model))
+  expect_identical(generics::augment(model, data)$.pred_class, unname(expected))
+  expect_identical(smelt::assess(model, data[is_later, ])$source, "New rows")
+  expect_identical(smelt::assess(model, data[which(is_later)[1], ])$source, "New rows")
+  shuffled <- `rownames<-`(data[sample(which(!is_later)), ], NULL)
+  expect_equal(smelt::assess(model, shuffled)$metrics, smelt::assess(model)$metrics)
+})
