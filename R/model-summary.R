@@ -1,15 +1,16 @@
 #' Summarise a model, and its fit to the training rows
 #'
 #' Every figure here comes from predictions that have not seen their rows, so it estimates the
-#' performance on new ones. They are out of bag, or from the folds of a pipeline whose stages use
-#' the response. Rows count by their [weights][roles]. `glance()` and `augment()` are methods for
-#' the generics package, which broom and tidymodels export.
+#' performance on new ones. They are out of bag, or from the folds of a [pipeline][fit_pipeline]
+#' that needs them. Rows count by their [weights][roles]. [assess()] adds bounds, and judges new
+#' rows. `glance()` and `augment()` are methods for the generics package, which broom and tidymodels
+#' export.
 #'
 #' @section The leading features:
 #' A model holds one measure of importance, which does not favour columns with many values.
 #' `summary()`, `tidy()`, `autoplot()`, vip and mlr3 all report it. It is the debiased impurity of
-#' [importance()], added up for each raw column. After a stage that uses the response, it is the
-#' [feature_importance()] in the folds.
+#' [importance()], added up for each raw column. Where the figures come from folds, it is the
+#' [feature_importance()] in those.
 #'
 #' @param object,x A forest from [randomForest()], or a pipeline from [fit_pipeline()].
 #' @param data,newdata For `augment()`, a data frame. The training rows in `data` get their held-out

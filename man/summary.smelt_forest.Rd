@@ -40,16 +40,17 @@ probability of the true class.
 }
 \description{
 Every figure here comes from predictions that have not seen their rows, so it estimates the
-performance on new ones. They are out of bag, or from the folds of a pipeline whose stages use
-the response. Rows count by their \link[=roles]{weights}. \code{glance()} and \code{augment()} are methods for
-the generics package, which broom and tidymodels export.
+performance on new ones. They are out of bag, or from the folds of a \link[=fit_pipeline]{pipeline}
+that needs them. Rows count by their \link[=roles]{weights}. \code{\link[=assess]{assess()}} adds bounds, and judges new
+rows. \code{glance()} and \code{augment()} are methods for the generics package, which broom and tidymodels
+export.
 }
 \section{The leading features}{
 
 A model holds one measure of importance, which does not favour columns with many values.
 \code{summary()}, \code{tidy()}, \code{autoplot()}, vip and mlr3 all report it. It is the debiased impurity of
-\code{\link[=importance]{importance()}}, added up for each raw column. After a stage that uses the response, it is the
-\code{\link[=feature_importance]{feature_importance()}} in the folds.
+\code{\link[=importance]{importance()}}, added up for each raw column. Where the figures come from folds, it is the
+\code{\link[=feature_importance]{feature_importance()}} in those.
 }
 
 \examples{
