@@ -79,8 +79,7 @@ number_sets <- function(first) {
 }
 
 first_with_response <- function(twin, y) {
-  frame <- frame_of_columns(c(list(twin), response_parts(y)), length(twin))
-  first_equal(run_core(rust_row_keys, frame, NULL, task = "Reading rows"))
+  first_equal(response_keys(y, twin))
 }
 
 # Each row has the first `twin` with its predictors, and the `first` with its response too.

@@ -57,8 +57,10 @@ twin_share <- function(keys) {
   mean(tabulate(first)[first] > 1)
 }
 
-# A response as the columns that its keys are made from.
-response_parts <- function(y) {
+# The keys of a response, together with any further columns.
+response_keys <- function(y, ...) {
   values <- unclass(y)
-  if (is.matrix(y)) lapply(seq_len(ncol(y)), function(part) values[, part]) else list(values)
+  parts <- if (is.matrix(y)) lapply(seq_len(ncol(y)), function(j) values[, j]) else list(values)
+  frame <- frame_of_columns(c(parts, list(...)), NROW(y))
+  run_core(rust_row_keys, frame, NULL, task = "Reading rows")
 }

@@ -32,6 +32,11 @@ forest_scores_of <- function(forest, pass = NULL) {
   kind$scores(totals, forest)
 }
 
+# Those of some `totals`, without any adjustment.
+plain_scores <- function(totals, outcome) {
+  kind_of(outcome)$scores(totals, list(smelt = list(outcome = outcome)))
+}
+
 # What the kinds that average their leaves share.
 
 aggregate_means <- function(pass, truth = NULL, earlier = NULL) {

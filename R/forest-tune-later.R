@@ -18,7 +18,7 @@ later_totals <- function(job) {
   kind <- kind_of(job$outcome)
   lapply(unname(split(pass$trees, 1:2)), function(trees) {
     totals <- kind$aggregate(replace(pass, "trees", list(trees)), job$outcome)
-    scores <- unname(kind$scores(totals, list(smelt = job["outcome"])))
+    scores <- unname(plain_scores(totals, job$outcome))
     list(times = rep(length(trees), pass$frame$rows), sums = list(scores * length(trees)))
   })
 }

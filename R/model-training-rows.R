@@ -49,11 +49,6 @@ keys_with_response <- function(keys, truth, y) {
   Map(function(own, y) response_keys(y, match_keys(own, keys$training)), keys, list(truth, y))
 }
 
-response_keys <- function(y, ...) {
-  columns <- c(response_parts(y), list(...))
-  row_keys(frame_of_columns(columns, NROW(y)), letters[seq_along(columns)])
-}
-
 # The keys of the `given` rows and of the `training` rows. Times that training had tell equal rows
 # apart.
 paired_keys <- function(forest, rows) {

@@ -114,10 +114,6 @@ totals_in_fold <- function(fold, pass, outcome, truth = NULL) {
   kind_of(outcome)$convert(kind_of(outcome)$aggregate(pass, own, truth), own, outcome)
 }
 
-plain_scores <- function(totals, outcome) {
-  kind_of(outcome)$scores(totals, list(smelt = list(outcome = outcome)))
-}
-
 # The features that selection chose from.
 candidate_features <- function(pipeline, job) {
   fit <- pipeline[["preprocess"]]
